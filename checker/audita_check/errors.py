@@ -1,0 +1,44 @@
+"""The two ways to fail: evidence that breaks a rule, and input that a person can correct."""
+
+
+class Rejected(Exception):
+    """Evidence or a proof breaks the numbered rule of the specification."""
+
+    def __init__(self, rule: str, reason: str) -> None:
+        super().__init__(rule, reason)
+        self.rule = rule
+        self.reason = reason
+
+    def __str__(self) -> str:
+        return f"rule {self.rule}: {self.reason}"
+
+
+class InputError(Exception):
+    """A file or argument cannot be used. `where` is a file, with its line if there is one."""
+
+    def __init__(self, message: str, help: str, where: str | None = None) -> None:
+        super().__init__(message, help, where)
+        self.message = message
+        self.help = help
+        self.where = where
+
+    def __str__(self) -> str:
+        return f"{self.where}: {self.message}" if self.where else self.message
+
+
+def printable(text: str) -> str:
+    """Escape line ends, control characters and direction overrides, so that text cannot pose as other output."""
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+
+
+def quoted(text: str, most: int = 80) -> str:
+    """Set a party's text apart from the sentence around it."""
+    shown = text if len(text) <= most else text[:most] + "..."
+    return '"' + printable(shown.replace("\\", "\\\\").replace('"', '\\"')) + '"'
+
+
+def describe(error: InputError) -> str:
+    """The error as a terminal shows it."""
+    return f"error: {printable(str(error))}\n help: {printable(error.help)}"
