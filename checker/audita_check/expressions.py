@@ -71,6 +71,7 @@ class Binder:
     within: Fraction | None
     after: str | None
     where: Node
+    rows: list[dict[Field, Any]]
     keys: list[tuple[Node, Node]] = field(default_factory=list)
     """Equalities in `where` between something of the item alone and something of no item: these can be looked up."""
     inputs: list[Node] | None = None
@@ -200,7 +201,8 @@ class Context:
         if "after" in spec:
             outer.append(self._variable(spec["after"], "held"))
         within = duration(spec["within"]) if "within" in spec else None
-        binder = Binder(var, source, of, within, spec.get("after"), inner.read(spec["where"], "bool"))
+        rows = self.tables[of].rows if source == "table" else []
+        binder = Binder(var, source, of, within, spec.get("after"), inner.read(spec["where"], "bool"), rows)
         args = [inner.read(rest[0], *() if op == "last" else ["number"])] if rest else []
         args += [self.read(default, args[0].type) for default in rest[1:]]
         gated = source == "slice" or binder.where.gated

@@ -17,7 +17,8 @@ class Stamp(NamedTuple):
     """Nanoseconds since 1970, on the recorder's clock and on the signer's."""
 
 
-class Revision(NamedTuple):
+@dataclass(eq=False)
+class Revision:
     id: str
     registry: Registry
     sealed: Stamp
@@ -33,6 +34,11 @@ class Principal:
     accepted: dict[str, Stamp] = field(default_factory=dict)
     """When it signed each revision."""
 
+    def active(self, moment: tuple[int, int]) -> bool:
+        """Whether it was enrolled and not revoked at a time and position."""
+        changes = (keys for stamp, keys in reversed(self.keys) if (stamp.times[0], stamp.position) <= moment)
+        return bool(next(changes, ()))
+
 
 class Governance:
     """The state that the governance entries of one log add up to."""
@@ -41,7 +47,6 @@ class Governance:
         self.origin = origin
         self.operators = tuple(key.public for key in trust.operators if key.name == origin)
         self.used_keys = set(trust.public_keys())
-        self.latest: int | None = None
         self.next_seq = 0
         self.prev: str | None = None
         """`next_seq` and `prev` continue the operator's own sequence."""
@@ -52,6 +57,7 @@ class Governance:
         """Whether the custodian signs in the name of some principal."""
         self.revisions: list[Revision] = []
         self.principals: dict[str, Principal] = {}
+        self.roles: dict[str, list[Principal]] = {}
 
     def signers(self, statement: Json) -> tuple[bytes, ...]:
         """R3. The keys that may sign this statement now."""
@@ -107,6 +113,8 @@ class Governance:
             raise Rejected("R4", f"{quoted(name)} must be enrolled exactly once, before its key changes")
         elif type == "enrol":
             self.principals[name] = Principal(name, statement["roles"], id, [(stamp, self._claim(statement["key"]))])
+            for role in statement["roles"]:
+                self.roles.setdefault(role, []).append(self.principals[name])
         else:
             self.principals[name].keys.append((stamp, self._claim(statement["key"]) if type == "rotate" else ()))
         self.next_seq, self.prev = self.next_seq + 1, id

@@ -88,6 +88,10 @@ class Registry:
     """Each kind and field that some rule reads."""
     core: Json
 
+    def kind(self, name: str) -> Kind:
+        """A log can hold kinds that this registry lacks. It says nothing about them."""
+        return self.kinds.get(name) or Kind([], {}, False, {}, None, None)
+
 
 def read_value(type: str, value: Json) -> Any:
     """D6. The value of a field or of a table's cell."""

@@ -1,0 +1,334 @@
+"""Whether each principal kept its duties (spec/duties.md).
+
+A `Holder` is given its own messages and receipts and nothing else of the log, so nobody else can put it in breach.
+"""
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from itertools import count
+from typing import Any, NamedTuple
+
+from .evaluate import Budget, Env, Instant, Scope, Seen, Truth, agreed, every, opposite, some
+from .evidence import Evidence, Message
+from .expressions import NOW, Node
+from .governance import Principal, Revision
+from .registry import Duty, Obligation, Prohibition
+from .wire import SECOND
+
+END = 2**63
+"""Breaks a tie in time after every position in a log."""
+ANYONE = ""
+"""The recipient of a required message that is owed to nobody in particular."""
+
+Sighting = tuple[Seen, ...]
+"""One message, as a holder saw it on each of the two clocks."""
+
+
+class Span(NamedTuple):
+    """The part of a log that is judged."""
+
+    start: int
+    end: int
+    """In nanoseconds. A deadline at or after `end` is pending."""
+    messages: Sequence[Message]
+    before: int
+    """A message counts as unacknowledged if it has no receipt before this position."""
+
+
+@dataclass(eq=False)
+class Case:
+    """One duty, on one occasion."""
+
+    duty: Duty
+    holder: str
+    message: Message | None
+    """What a prohibition judges, or what started an obligation's time running."""
+    breached: Truth
+    required: Message | None = None
+    """The message that an obligation asks for, timed at the deadline."""
+    owed: dict[str, Truth] = field(default_factory=dict)
+    """For each recipient, whether that message was omitted."""
+    met: bool = False
+    pending: bool = False
+    """Both are as the recorder's clock has it, and inform no finding."""
+    period: int = 1
+
+    @property
+    def key(self) -> tuple[Duty, str, Message | None, int]:
+        return self.duty, self.holder, self.message, self.period
+
+
+def holders(evidence: Evidence, budget: Budget, unread_before: int | None = None) -> dict[str, "Holder"]:
+    """B1. With `unread_before`, what was not acknowledged before that position counts as received when sent."""
+    sent: dict[str, list[Message]] = defaultdict(list)
+    received: dict[str, dict[Message, Sighting]] = defaultdict(dict)
+    for holder, message, stamp in evidence.receipts:
+        received[holder][message] = tuple(Seen((time, stamp.position), message) for time in stamp.times)
+    for message in evidence.messages.values():
+        sent[message.author].append(message)
+    deemed = list(_deliveries(evidence))
+    if unread_before is not None:
+        deemed += [(name, message, 0) for name, message in unacknowledged(evidence, unread_before)]
+    for name, message, delay in deemed:
+        # The sender's own clock could be set to frame the recipient, so the recorder's serves for both.
+        seen = Seen((message.times[0] + delay, message.position), message)
+        actual = received[name].get(message, (seen, seen))
+        received[name][message] = tuple(seen if seen.moment < other.moment else other for other in actual)
+    return {
+        name: Holder(principal, sent[name], list(received[name].values()), evidence, budget)
+        for name, principal in evidence.governance.principals.items()
+    }
+
+
+def _deliveries(evidence: Evidence) -> Iterator[tuple[str, Message, int]]:
+    for message in evidence.messages.values():
+        if (delay := message.revision.registry.kind(message.kind).delivered) is not None:
+            for name in message.to:
+                accepted = evidence.governance.principals[name].accepted.get(message.revision.id)
+                if name != message.author and accepted and accepted.position < message.position:
+                    yield name, message, int(delay * SECOND)
+
+
+def unacknowledged(evidence: Evidence, before: int) -> list[tuple[str, Message]]:
+    """Each recipient and message with no receipt before a position, where the evidence would show one."""
+    acknowledged = {(holder, message) for holder, message, stamp in evidence.receipts if stamp.position < before}
+    return [
+        (name, message)
+        for message in evidence.messages.values()
+        if message.position < before
+        and (message.position >= evidence.first or message.times[0] > evidence.since.get(message.kind, -1))
+        for name in message.to
+        if name != message.author and (name, message) not in acknowledged
+    ]
+
+
+def cases(everyone: dict[str, "Holder"], span: Span) -> list[Case]:
+    """Every occasion on which a duty applied in the span."""
+    found = [case for message in span.messages for case in everyone[message.author].judge(message)]
+    return found + [case for holder in everyone.values() for case in holder.obligations(span)]
+
+
+class Holder:
+    def __init__(
+        self, principal: Principal, sent: list[Message], received: list[Sighting], evidence: Evidence, budget: Budget
+    ) -> None:
+        self.principal, self.evidence, self.budget = principal, evidence, budget
+        self.sightings: dict[tuple[str, str], list[Sighting]] = defaultdict(list)
+        for message in sent:
+            self.sightings["sent", message.kind].append(_as_sent(message))
+        for sighting in received:
+            self.sightings["received", sighting[0].message.kind].append(sighting)
+        self.scopes = [Scope(evidence, budget, clock, self._pools(clock), principal.name) for clock in (0, 1)]
+
+    def _pools(self, clock: int) -> dict[tuple[str, str], list[Seen]]:
+        return {
+            key: sorted((sighting[clock] for sighting in sightings), key=lambda seen: seen.moment)
+            for key, sightings in self.sightings.items()
+        }
+
+    def duties(self, revision: Revision) -> list[Duty]:
+        """B2. A principal holds the duties of its roles, in the revisions that it signed."""
+        if revision.id not in self.principal.accepted:
+            return []
+        self.budget.spend(len(revision.registry.duties))
+        return [duty for duty in revision.registry.duties if duty.role in self.principal.roles]
+
+    def _supposing(self, message: Message | None) -> list[Scope]:
+        if message is None:
+            return self.scopes
+        return [replace(scope, supposed=_as_sent(message)[scope.clock]) for scope in self.scopes]
+
+    def judge(self, message: Message, supposed: Message | None = None) -> Iterator[Case]:
+        """B3. The prohibitions on one of the holder's messages, perhaps had it also received `supposed`."""
+        for duty in self.duties(message.revision):
+            if isinstance(duty, Prohibition) and duty.kind == message.kind:
+                cited = [self.evidence.messages[id] for id in message.cites]
+                answers = (
+                    scope.value(duty.when, {duty.var: seen, NOW: Instant(seen.moment, cited)})
+                    for scope, seen in zip(self._supposing(supposed), _as_sent(message), strict=True)
+                )
+                yield Case(duty, self.principal.name, message, agreed(answers))
+
+    def obligations(self, span: Span) -> Iterator[Case]:
+        """B5. Each obligation whose deadline is not before the span."""
+        revisions = self.evidence.governance.revisions
+        for revision, later in zip(revisions, [*revisions[1:], None], strict=True):
+            accepted = self.principal.accepted.get(revision.id)
+            if accepted is None or (later and later.sealed.times[0] < span.start):
+                continue
+            for duty in self.duties(revision):
+                if not isinstance(duty, Obligation):
+                    continue
+                source, kind = (duty.trigger.source, duty.trigger.kind) if duty.trigger else ("sent", duty.kind)
+                earliest = span.start - int(duty.within * SECOND)
+                self.evidence.reach(kind, max(earliest, accepted.times[0]))
+                self.budget.spend(len(self.sightings[source, kind]))
+                starts: list[Sighting | None] = [
+                    sighting
+                    for sighting in self.sightings[source, kind]
+                    if earliest <= sighting[0].moment[0] <= span.end
+                    and accepted.position < sighting[0].moment[1] < (later.sealed.position if later else END)
+                ]
+                outset = [(max(earliest, time), accepted.position) for time in accepted.times]
+                for sighting in starts if duty.trigger else [None, *starts]:
+                    begins = [seen.moment for seen in sighting] if sighting else outset
+                    yield from self._periods(_Occasion(duty, revision, sighting, begins), later, span.end)
+
+    def _periods(self, occasion: "_Occasion", later: Revision | None, end: int) -> Iterator[Case]:
+        """B8. A recurring obligation falls due again after each period that passes without its message."""
+        for period in count(1):
+            case = self._decide(occasion, period, end, self.scopes)
+            if case is None or case.required is None:
+                return
+            deadline = case.required.times[0]
+            if self._in_doubt(occasion, case.required.times, later):
+                case.owed = {name: owed and None for name, owed in case.owed.items()}
+                case.breached = some(case.owed.values())
+            yield case
+            ended = (later and later.sealed.times[0] <= deadline) or not self.principal.active((deadline, END))
+            if occasion.duty.trigger or case.met or deadline >= end or ended:
+                return
+
+    def _in_doubt(self, occasion: "_Occasion", deadline: tuple[int, int], later: Revision | None) -> bool:
+        """B7. The response may still be on its way, or the operator may have made it impossible to record."""
+        limit = deadline[0] + self.evidence.governance.grace
+        changes = [stamp.times[0] for stamp, _ in self.principal.keys[1:]]
+        if (later and later.sealed.times[0] <= limit) or any(
+            deadline[0] - occasion.duty.within * SECOND <= time <= limit for time in changes
+        ):
+            return True
+        moved_on = self.evidence.clocks.get(self.principal.name, -1) > deadline[1]
+        return not moved_on and self.evidence.times[self.evidence.last] <= limit
+
+    def responses(self, supposed: Message, end: int) -> Iterator[Case]:
+        """S6. What the holder would have had to send, had it received a message that was never sent."""
+        accepted, sighting = self.principal.accepted.get(supposed.revision.id), _as_sent(supposed)
+        for duty in self.duties(supposed.revision) if accepted and accepted.times[0] <= supposed.times[0] else ():
+            if isinstance(duty, Obligation) and duty.trigger and duty.trigger[1:3] == ("received", supposed.kind):
+                occasion = _Occasion(duty, supposed.revision, sighting, [seen.moment for seen in sighting], real=False)
+                if case := self._decide(occasion, 1, end, self._supposing(supposed)):
+                    yield case
+
+    def _decide(self, occasion: "_Occasion", period: int, end: int, scopes: list[Scope]) -> Case | None:
+        """B6. Read the obligation on each clock, and keep what the two agree on."""
+        duty, name = occasion.duty, self.principal.name
+        if not self.principal.active(occasion.begins[0]):
+            return None
+        readings = [_Reading(occasion, period, scope) for scope in scopes]
+        if all(reading.arises is False for reading in readings):
+            return None
+        fields = {key: agreed(reading.required.fields.get(key) for reading in readings) for key in duty.fields}
+        required = replace(readings[0].required, fields=fields)
+        unmet = [reading.unmet() for reading in readings]
+        owed = {
+            recipient: agreed(
+                every([reading.deadline < end, answers.get(recipient, False)])
+                for reading, answers in zip(readings, unmet, strict=True)
+            )
+            for recipient in sorted({*unmet[0], *unmet[1]})
+        }
+        breached = some(owed.values())
+        pending = breached is False and some(unmet[0].values()) is not False
+        message = occasion.sighting[0].message if occasion.sighting else None
+        return Case(duty, name, message, breached, required, owed, readings[0].met, pending, period)
+
+
+def _as_sent(message: Message) -> Sighting:
+    return tuple(Seen((time, message.position), message) for time in message.times)
+
+
+class _Occasion(NamedTuple):
+    duty: Obligation
+    revision: Revision
+    sighting: Sighting | None
+    """The trigger, or the last message that met a recurring obligation, or None if it has not been met yet."""
+    begins: list[tuple[int, int]]
+    real: bool = True
+
+
+class _Reading:
+    """One obligation, on one clock."""
+
+    def __init__(self, occasion: _Occasion, period: int, scope: Scope) -> None:
+        self.occasion, self.duty, self.scope = occasion, occasion.duty, scope
+        duty, seen = self.duty, occasion.sighting[scope.clock] if occasion.sighting else None
+        scope.budget.spend(50)
+        self.begins = occasion.begins[scope.clock]
+        recorded, signed = (begins[0] + period * int(duty.within * SECOND) for begins in occasion.begins)
+        self.deadline = signed if scope.clock else recorded
+        self.met = False
+        self.cited = [seen.message] if seen and duty.trigger else []
+        self.env: Env = {NOW: Instant(self.begins)} | ({duty.trigger.var: seen} if duty.trigger else {})
+        fields = {key: _sendable(scope.value(node, self.env)) for key, node in duty.fields.items()}
+        cites = tuple(message.id for message in self.cited)
+        self.required = Message(
+            "", duty.name, -1, (recorded, signed), scope.holder, duty.kind, (), cites, fields, occasion.revision
+        )
+        if duty.trigger:
+            self.arises = scope.value(duty.trigger.where, self.env)
+        else:
+            self.arises = seen is None or self._matches(seen)
+
+    def _matches(self, seen: Seen) -> Truth:
+        self.scope.budget.spend(1 + len(self.required.fields))
+        pairs = [(seen.message.fields.get(key), wanted) for key, wanted in self.required.fields.items()]
+        same = every(None if given is None or wanted is None else given == wanted for given, wanted in pairs)
+        return same is not False and every([same, self.scope.value(self.duty.where, self.env | {self.duty.var: seen})])
+
+    def _recipients(self) -> dict[str, Truth]:
+        """Who must be told, and whether that is certain."""
+        to, governance = self.duty.to, self.scope.evidence.governance
+        if isinstance(to, Node):
+            if (name := self.scope.value(to, self.env)) is None:
+                return dict.fromkeys([ANYONE, *governance.principals])
+            known = name in governance.principals and governance.principals[name].active(self.begins)
+            return {name: True} if known else {ANYONE: None}  # No message can be addressed to a stranger.
+        peers = governance.roles.get(to or "", [])
+        names = [peer.name for peer in peers if peer.active(self.begins) and peer.name != self.scope.holder]
+        return dict.fromkeys(names or [ANYONE], True)
+
+    def unmet(self) -> dict[str, Truth]:
+        """For each recipient: the obligation arose, is not excused, and no matching message went to it in time."""
+        if self.arises is False:
+            return {}
+        unmet = self._recipients()
+        self.scope.budget.spend(len(unmet))
+        if self.occasion.real:
+            self._strike_off(unmet)
+        self.met = some(unmet.values()) is False
+        if self.met:
+            return unmet
+        required = replace(self.required, to=tuple(name for name in unmet if name != ANYONE))
+        period_begins = max((self.begins[0], self.begins[1] + 1), (self.deadline - int(self.duty.within * SECOND), 0))
+        excuses = []
+        for moment in (period_begins, (self.deadline, END)):
+            then = Seen(moment, replace(required, times=(moment[0], moment[0])))
+            env = self.env | {self.duty.var: then, NOW: Instant(moment, self.cited)}
+            excuses.append(self.scope.value(self.duty.unless, env))
+        binding = every([self.arises, opposite(some(excuses))])
+        return {name: every([binding, answer]) for name, answer in unmet.items()}
+
+    def _strike_off(self, unmet: dict[str, Truth]) -> None:
+        duty, scope = self.duty, self.scope
+        scope.evidence.reach(duty.kind, self.begins[0])
+        wanted = tuple(self.required.fields.values())
+        sent = scope.lookup(
+            "sent", duty.kind, duty, lambda seen: tuple(map(seen.message.fields.get, duty.fields)), wanted
+        )
+        for position in range(bisect_right(sent, self.begins, key=lambda seen: seen.moment), len(sent)):
+            if sent[position].moment[0] > self.deadline or some(unmet.values()) is False:
+                return
+            scope.budget.spend(len(sent[position].message.to))
+            missed = opposite(self._matches(sent[position]))
+            for name in unmet.keys() & {ANYONE, *sent[position].message.to}:
+                unmet[name] = every([unmet[name], missed])
+
+
+def _sendable(value: Any) -> Any:
+    """No field can hold a number such as 1/3, so a demand for one is left open, not held against anyone."""
+    numbers = value if isinstance(value, tuple) else [value]
+    fits = all(10**40 % n.denominator == 0 and abs(n) < 10**40 for n in numbers if isinstance(n, Fraction))
+    return value if fits else None
