@@ -25,6 +25,9 @@ class InputError(Exception):
     def __str__(self) -> str:
         return f"{self.where}: {self.message}" if self.where else self.message
 
+    def describe(self) -> str:
+        return f"error: {printable(str(self))}\n help: {printable(self.help)}"
+
 
 def printable(text: str) -> str:
     """Escape line ends, control characters and direction overrides, so that text cannot pose as other output."""
@@ -41,4 +44,4 @@ def quoted(text: str, most: int = 80) -> str:
 
 def describe(error: InputError) -> str:
     """The error as a terminal shows it."""
-    return f"error: {printable(str(error))}\n help: {printable(error.help)}"
+    return error.describe()

@@ -1,1 +1,20 @@
 """The duty language: its compiler to the core registry, and the tools for its authors."""
+
+from audita_check.wire import Json
+
+from .compilation import Compilation
+from .diagnostics import Diagnostic, DutyError, Source
+
+__all__ = ["Compilation", "Diagnostic", "DutyError", "compile_registry", "compile_source"]
+
+
+def compile_source(text: str, source: str = "<text>") -> Compilation:
+    """Compile a registry and its scenarios. Errors in the text are returned with the warnings, and not raised."""
+    from .compiler import Compiler  # Lark takes a while to load.
+
+    return Compiler(Source(text, source)).compile()
+
+
+def compile_registry(text: str, source: str = "<text>") -> Json:
+    """The core registry, which the checker has accepted. Raises `DutyError`, which lists every error."""
+    return compile_source(text, source).require().core
