@@ -71,6 +71,8 @@ class Compilation:
     spans: Mapping[tuple[str, str], Span]
     """Where each name is declared, by sort and name. The sorts are `role`, `kind`, `table`, `duty`, `harm`, ..."""
     scenarios: tuple[Scenario, ...]
+    places: Mapping[int, Span]
+    """Where an expression in `core` was written, by its `id()`. One that the compiler made up may have no place."""
 
     def require(self) -> "Compilation":
         """This compilation, if it has no errors."""

@@ -71,7 +71,9 @@ class Compiler:
                 self.report.error(self.declarations[0].span, f"the checker refuses this registry: {refusal}", help)
         spans = {(sort, key): token.span for sort, names in symbols.names.items() for key, token in names.items()}
         result = None if self.report.failed else core
-        return Compilation(self.report.source, result, self.report.in_order(), spans, tuple(scenarios.values()))
+        return Compilation(
+            self.report.source, result, self.report.in_order(), spans, tuple(scenarios.values()), rules.places
+        )
 
     def _declare_all(self) -> str:
         """Names may be used before they are declared. Returns that of the registry."""

@@ -4,11 +4,13 @@ While a rule is being compiled, its numbers are `Fraction`s and each binder's va
 expression can be put inside any other without capturing a variable. `finish` gives it its sealed spelling.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from fractions import Fraction
 from itertools import count
 
 from audita_check.wire import Json, spell
+
+from .diagnostics import Span
 
 FOLDS = ("exists", "count", "sum", "max", "last")
 _VARIABLES = {"var": 1, "field": 1, "author": 1, "to": 1, "time": 1, "seen": 1, "same": 2, "cites": 2, "before": 2}
@@ -75,15 +77,15 @@ def children(expr: Json) -> list[Json]:
 
 
 def mapped(expr: Json, change: Callable[[Json], Json]) -> Json:
-    """The expression with each of its `children` changed."""
-    if type(expr) is bool or expr[0] in _LEAVES:
+    """The expression with each of its `children` changed. If none is, it is the very same object."""
+    before = children(expr)
+    parts = [change(child) for child in before]
+    if all(new is old for new, old in zip(parts, before, strict=True)):
         return expr
-    if expr[0] in FOLDS:
-        binder = {**expr[1], "where": change(expr[1]["where"])}
-        if binder["from"] == "list":
-            binder["of"] = change(binder["of"])
-        return [expr[0], binder, *map(change, expr[2:])]
-    return [expr[0], *map(change, expr[1:])]
+    if expr[0] not in FOLDS:
+        return [expr[0], *parts]
+    of = parts.pop(0) if expr[1]["from"] == "list" else expr[1]["of"]
+    return [expr[0], {**expr[1], "of": of, "where": parts[0]}, *parts[1:]]
 
 
 def walk(expr: Json) -> Iterator[Json]:
@@ -101,26 +103,45 @@ def mentions(expr: Json, var: str) -> bool:
     )
 
 
-def unused_name(wanted: str, taken: Mapping[str, str] | list[str]) -> str:
-    names = set(taken.values() if isinstance(taken, Mapping) else taken)
-    return next(name for n in count(1) if (name := wanted if n == 1 else f"{wanted[:120]}{n}") not in names)
+def unused_name(wanted: str, taken: Collection[str]) -> str:
+    return next(name for n in count(1) if (name := wanted if n == 1 else f"{wanted[:120]}{n}") not in taken)
 
 
-def finish(expr: Json, names: Mapping[str, str]) -> Json:
-    """Spell each number, and give each variable its author's name unless that would hide one of `names`."""
+class Places:
+    """Where in the text each expression was written. Core expressions are plain lists, so it goes by identity."""
+
+    def __init__(self) -> None:
+        self._known: dict[int, tuple[Json, Span]] = {}
+        """Holding on to each expression keeps its identity from being used again."""
+
+    def note(self, expr: Json, span: Span | None) -> Json:
+        if span and type(expr) is list:
+            self._known.setdefault(id(expr), (expr, span))
+        return expr
+
+    def of(self, expr: Json) -> Span | None:
+        return self._known[id(expr)][1] if id(expr) in self._known else None
+
+
+def finish(expr: Json, names: Mapping[str, str], placed: Callable[[Json, Json], Json]) -> Json:
+    """Spell each number, and give each variable its author's name unless that would hide one of `names`.
+
+    `placed` is given each part before and after, and returns the latter.
+    """
     op = operator(expr)
     if op == "number":
-        return [op, spell(expr[1])]
+        return placed(expr, [op, spell(expr[1])])
     if op in _VARIABLES:
-        return [op, *(names[var] for var in expr[1 : 1 + _VARIABLES[op]]), *expr[1 + _VARIABLES[op] :]]
+        return placed(expr, [op, *(names[var] for var in expr[1 : 1 + _VARIABLES[op]]), *expr[1 + _VARIABLES[op] :]])
     if op not in FOLDS:
-        return mapped(expr, lambda part: finish(part, names))
+        return placed(expr, mapped(expr, lambda part: finish(part, names, placed)))
     binder = dict(expr[1])
-    name = unused_name(binder["var"].partition(" ")[0], names)
+    name = unused_name(binder["var"].partition(" ")[0], names.values())
     inner = {**names, binder["var"]: name}
-    binder |= {"var": name, "where": finish(binder["where"], inner)}
+    binder |= {"var": name, "where": finish(binder["where"], inner, placed)}
     if binder["from"] == "list":
-        binder["of"] = finish(binder["of"], names)
+        binder["of"] = finish(binder["of"], names, placed)
     if "after" in binder:
         binder["after"] = names[binder["after"]]
-    return [op, binder, *(finish(part, scope) for part, scope in zip(expr[2:], (inner, names), strict=False))]
+    rest = (finish(part, scope, placed) for part, scope in zip(expr[2:], (inner, names), strict=False))
+    return placed(expr, [op, binder, *rest])

@@ -36,6 +36,7 @@ class Translator:
         self.symbols, self.folds = symbols, folds
         self.serial = count()
         self.steps = 0
+        self.places = core.Places()
         self._sound: dict[str, bool | None] = {}
         """Whether each `let` compiles by itself: None while that is being found out."""
 
@@ -71,6 +72,7 @@ class Translator:
             self.too_large(scope, node.span)
         rule: Callable[[Node, Scope], Value] = getattr(self, f"_{node.rule}", partial(self.folds, self))
         value = rule(node, scope)
+        self.places.note(value.expr, node.span)
         if value.constant is not None:
             try:
                 number(spell(value.constant), ratio=True)

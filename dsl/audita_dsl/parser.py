@@ -166,7 +166,8 @@ class _Reader:
             else:
                 break
             parts = self.tokens[self.at + length - 1 : self.at + length + more]
-            if tight and parts[-1].span.end - parts[0].span.end != sum(p.span.end - p.span.start for p in parts[1:]):
+            written = self.text[parts[0].span.end : parts[-1].span.end]
+            if "\n" in written or (tight and any(map(str.isspace, written))):
                 break
             length += more
         parts = self.tokens[self.at : self.at + length]

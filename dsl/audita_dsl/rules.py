@@ -32,6 +32,7 @@ def assembled(**members: Callable[[], Json]) -> dict[str, Json]:
 class Rules:
     def __init__(self, translator: Translator) -> None:
         self.t, self.symbols, self.report = translator, translator.symbols, translator.symbols.report
+        self.places: dict[int, Span] = {}
 
     def expression(self, node: Node | None, scope: Scope, wanted: Type = BOOL) -> Json:
         """An expression in its sealed spelling. An absent condition is true."""
@@ -42,7 +43,13 @@ class Rules:
         if next(islice(core.walk(expr), MAX_SIZE, None), None) is not None:
             self.t.too_large(scope, node.span)
         messages = [value.expr for value in (*scope.variables.values(), scope.subject) if value and value.type.of]
-        return core.finish(linear(expr), {var: var for var in messages})
+        expr = self.t.places.note(linear(expr), node.span)
+        return core.finish(expr, {var: var for var in messages}, self._placed)
+
+    def _placed(self, draft: Json, sealed: Json) -> Json:
+        if span := self.t.places.of(draft):
+            self.places[id(self.t.places.note(sealed, span))] = span
+        return sealed
 
     def clauses(self, clauses: Sequence[Node], allowed: Collection[str], what: str) -> dict[str, Node]:
         found: dict[str, Node] = {}
