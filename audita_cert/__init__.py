@@ -1,1 +1,33 @@
 """Audita: sealed records of what agents told each other, and certificates of who caused a harm."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from audita_cert.record.clients import Agent, Operator
+    from audita_cert.record.keys import PrivateKey
+    from audita_cert.record.protocol import Refused, Sent
+    from audita_cert.record.reading import Record
+    from audita_cert.record.recorder import Recorder
+    from audita_check.errors import InputError
+
+__all__ = ["Agent", "InputError", "Operator", "PrivateKey", "Record", "Recorder", "Refused", "Sent"]
+
+_HOMES = {
+    "Agent": "audita_cert.record.clients",
+    "InputError": "audita_check.errors",
+    "Operator": "audita_cert.record.clients",
+    "PrivateKey": "audita_cert.record.keys",
+    "Record": "audita_cert.record.reading",
+    "Recorder": "audita_cert.record.recorder",
+    "Refused": "audita_cert.record.protocol",
+    "Sent": "audita_cert.record.protocol",
+}
+
+if not TYPE_CHECKING:  # Hidden from type checkers, which would otherwise accept any misspelt name.
+
+    def __getattr__(name: str) -> object:
+        """Import a public name when it is first used, so that the `audita` command starts fast."""
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(_HOMES[name]), name)

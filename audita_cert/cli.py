@@ -5,9 +5,10 @@ import os
 import sys
 from collections.abc import Sequence
 
+from audita_cert.commands import importing
 from audita_check.errors import InputError, Rejected, describe, printable
 
-GROUPS = ()
+GROUPS = (importing,)
 
 
 def build_parser() -> argparse.ArgumentParser:

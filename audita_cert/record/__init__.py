@@ -1,0 +1,1 @@
+"""The evidence record: signing (`clients`), admission (`admission`, `recorder`), storage (`store`) and reading."""

@@ -1,0 +1,103 @@
+"""Cutting from a record the evidence that a certificate carries (spec/record.md)."""
+
+from collections.abc import Collection, Iterable, Mapping
+from itertools import chain
+
+from audita_cert.record.sealed import SealedLog, checked_opening, statement_of
+from audita_cert.record.tree import LostHash
+from audita_check.entries import MAX_ENTRY_CHARACTERS, Entry, field_digest, statement_id
+from audita_check.errors import InputError
+from audita_check.merkle import leaf_hash
+from audita_check.wire import Json, b64
+
+MAX_OFFERED = 10_000
+MAX_OFFERED_CHARACTERS = 2**25
+"""Junk in a record must not make its certificates too large to check."""
+
+Reads = Collection[tuple[str, str]]
+Carried = dict[int, Entry | None]
+
+
+def cut_excerpt(
+    log: SealedLog, first: int, last: int, since: Mapping[str, int], reads: Reads | None, withhold: Collection[int]
+) -> Json:
+    if not 0 <= first <= last < log.size:
+        message = f"entries {first} to {last} are not within the {log.size} that are sealed"
+        raise InputError(message, "seal the record, or use a copy with a later checkpoint", log.store.where)
+    carried: Carried = {entry.position: entry for entry in log.span(first, last + 1)}
+    carried |= {p: None for p in range(first, last + 1) if p not in carried}
+    carried |= {entry.position: entry for entry in log.governance(last)}
+    heads = _carry_chains(log, carried, first, since)
+    statements = {position: statement_of(entry) for position, entry in carried.items() if entry}
+    for entry in log.with_ids(_referred_to(carried, statements, first), last):
+        carried[entry.position], statements[entry.position] = entry, statement_of(entry)
+    positions = sorted(carried)
+    try:
+        entries = [str(carried[p]) if carried[p] else [p, b64(log.tree.leaf(p))] for p in positions]
+        proof = log.tree.inclusion(positions)
+    except LostHash as lost:
+        raise log.lost(f"a tree hash within entries {lost.start} to {lost.end - 1}") from None
+    hidden = set(withhold)
+    shown = ((p, _shown(log, p, statements[p], reads)) for p in sorted(statements) if p not in hidden)
+    return {
+        "checkpoint": log.note,
+        "range": [first, last],
+        "entries": entries,
+        "proof": [b64(hash) for hash in proof],
+        "heads": heads,
+        "fields": {str(position): opening for position, opening in shown if opening},
+        "offered": _offered(log, positions),
+    }
+
+
+def _carry_chains(log: SealedLog, carried: Carried, first: int, since: Mapping[str, int]) -> dict[str, int]:
+    """Add each chain back to its time, and return the heads. A lost entry ends a chain, and shows as a gap."""
+    if (start := carried[first]) is None:
+        return {}
+    if (heads := log.heads(start)) is None:
+        if (lost := next((p for p in range(first - 1, -1, -1) if log.entry(p) is None), None)) is None:
+            message = f"the recorder's links in entry {first} do not match the entries before it"
+            raise InputError(message, "`audita verify` shows what the recorder got wrong", log.store.where)
+        carried[lost] = None
+        return {}
+    for kind, time in since.items():
+        position = start.link if kind == start.chain else heads.get(kind)
+        later = first
+        while position is not None and position < later:
+            entry = carried[position] = log.entry(position)
+            if entry is None or entry.time <= time:
+                break
+            later, position = position, entry.link
+    return heads
+
+
+def _referred_to(carried: Carried, statements: Mapping[int, Json], first: int) -> set[str]:
+    """The ids that the range cites or a receipt acknowledges, and that are not yet carried."""
+    ids = {id for position, statement in statements.items() if position >= first for id in statement.get("cites", ())}
+    ids |= {statement["message"] for statement in statements.values() if "message" in statement}
+    return ids - {statement_id(entry.statement) for entry in carried.values() if entry}
+
+
+def _shown(log: SealedLog, position: int, statement: Json, reads: Reads | None) -> Json | None:
+    if "fields" not in statement:
+        return None
+    opening = checked_opening(log.store, position, statement) or {}
+    for name, part in opening.items():
+        if type(part) is list and reads is not None and (statement["kind"], name) not in reads:
+            opening[name] = field_digest(name, *part)
+    return opening if any(type(part) is list for part in opening.values()) else None
+
+
+def _offered(log: SealedLog, positions: Iterable[int]) -> list[str]:
+    """What is not sealed, among the rows of the carried entries and everything outside the checkpoint."""
+    rows = ((p, log.store.entry(p)) for p in positions)
+    altered = (text for p, text in rows if text is not None and leaf_hash(text.encode()) != log.tree.leaf(p))
+    items: dict[str, None] = {}
+    room = MAX_OFFERED_CHARACTERS
+    for text in chain(altered, log.store.outside(log.size)):
+        item = text[: MAX_ENTRY_CHARACTERS + 1]
+        if item not in items and not log.is_sealed(item):
+            if len(items) == MAX_OFFERED or (room := room - len(item)) < 0:
+                break
+            items[item] = None
+    return sorted(items)

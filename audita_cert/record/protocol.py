@@ -1,0 +1,63 @@
+"""What signers and a recorder exchange. A recorder behind a network needs only to be a `Log`."""
+
+from collections.abc import Callable
+from typing import NamedTuple, Protocol
+
+from audita_cert.record.store import Cursor
+from audita_check.entries import Entry, statement_id
+from audita_check.errors import InputError
+from audita_check.governance import Revision
+from audita_check.wire import Json
+
+Clock = Callable[[], int]
+"""Nanoseconds since 1970."""
+
+
+class Refused(InputError):
+    """The recorder did not take a statement, and the log is as it was."""
+
+
+class Submission(NamedTuple):
+    """A signed statement on its way to the recorder, with the fields of a message."""
+
+    statement: str
+    signature: str
+    opening: Json | None = None
+
+    @property
+    def id(self) -> str:
+        return statement_id(self.statement)
+
+
+class Sent(NamedTuple):
+    """All that another agent needs to acknowledge or cite a message."""
+
+    id: str
+    kind: str
+    author: str
+
+
+class Standing(NamedTuple):
+    """What the log holds about one signer."""
+
+    cursor: Cursor
+    enrolment: str | None = None
+    accepted: Revision | None = None
+    """The latest registry revision that it signed."""
+    custodial: bool = False
+    """Whether the operator signs in its name."""
+
+
+class Log(Protocol):
+    origin: str
+
+    def append(self, *submissions: Submission) -> list[Entry]:
+        """Store all of them durably, or raise and store none."""
+
+    def revision(self) -> Revision | None:
+        """The registry revision in force."""
+
+    def standing(self, principal: str | None) -> Standing:
+        """With None, the operator's."""
+
+    def acknowledged(self, principal: str, id: str) -> bool: ...

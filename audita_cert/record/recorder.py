@@ -1,0 +1,244 @@
+"""The sequencer: it gives each admitted statement its position, time and links, and seals the tree."""
+
+import re
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Self
+
+from audita_cert.files import staged, write_text
+from audita_cert.record.admission import admit, read_submission
+from audita_cert.record.clients import Operator
+from audita_cert.record.keys import PrivateKey, StrPath, sign_checkpoint, trust_text
+from audita_cert.record.protocol import Clock, Standing, Submission
+from audita_cert.record.sealed import latest_checkpoint, own_trust
+from audita_cert.record.store import MERGE, Cursor, Store
+from audita_cert.record.tree import LostHash, SealedTree, fold
+from audita_check.entries import (
+    GOVERNANCE,
+    LABEL,
+    SEAL,
+    SEALS,
+    Entry,
+    chain_of,
+    heads_digest,
+    read_entry,
+    read_statement,
+)
+from audita_check.errors import InputError, Rejected, quoted
+from audita_check.governance import Governance, Revision
+from audita_check.merkle import leaf_hash
+from audita_check.notes import KEY_NAME, SIGNER, NoteKey
+from audita_check.trust import Trust, read_trust
+from audita_check.wire import SECOND, Json
+
+DEFAULT_GRACE = 10 * SECOND
+
+
+class Recorder:
+    """Appends to a record. Any number of threads and processes may do so at once.
+
+    `Recorder(path, key)` opens a record that exists. Times are nanoseconds since 1970.
+    """
+
+    _governed: Entry | None
+    """The latest entry that `_governance` has taken in."""
+    _last: str | None
+
+    def __init__(self, path: StrPath, key: PrivateKey, *, clock: Clock = time.time_ns) -> None:
+        self.clock, self._key = clock, key
+        self._store = Store(Path(path), writable=True)
+        try:
+            self.origin, self.trust = self._store.about("origin"), own_trust(self._store)
+            if NoteKey(self.origin, SIGNER, key.public) not in self.trust.recorders:
+                raise InputError("this is not the record's recorder key", "use the key that created it", str(path))
+            self._forget()
+            with self._store.transaction(write=False):
+                self._catch_up()
+        except BaseException:
+            self.close()
+            raise
+
+    @classmethod
+    def create(
+        cls,
+        path: StrPath,
+        origin: str,
+        key: PrivateKey,
+        operator: PrivateKey,
+        *,
+        clock: Clock = time.time_ns,
+        grace: int = DEFAULT_GRACE,
+        imported: Mapping[str, str] | None = None,
+        witnesses: Sequence[NoteKey] = (),
+        quorum: int = 0,
+    ) -> Self:
+        """Start a log named `origin` in a new file. The operator's key signs the first entry, and is not kept."""
+        if not (re.fullmatch(KEY_NAME, origin) and LABEL.fullmatch(origin)):
+            help = "use at most 200 characters with no space or +, such as plant.example/line-3"
+            raise InputError(f"{quoted(origin)} cannot name a log", help)
+        recorders, operators = ((NoteKey(origin, SIGNER, signer.public),) for signer in (key, operator))
+        text = trust_text(Trust(recorders, operators, tuple(witnesses), quorum))
+        read_trust(text.encode(), str(path))
+        with staged(Path(path), replace=False) as draft:
+            store = Store(draft, writable=True, new=True)
+            try:
+                with store.transaction():
+                    store.set_about("origin", origin)
+                    store.set_about("trust", text)
+            finally:
+                store.close()
+            with cls(draft, key, clock=clock) as log:
+                terms = {"grace": str(grace), "imported": None if imported is None else dict(imported)}
+                log.append(Operator(log, operator, clock=clock).sign("genesis", **terms))
+        return cls(path, key, clock=clock)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Entries since the last `seal` stay stored, and stay unsealed."""
+        self._store.close()
+
+    def write_trust(self, path: StrPath) -> None:
+        """Write a new trust file with the log's public keys."""
+        write_text(Path(path), trust_text(self.trust), replace=False)
+
+    @contextmanager
+    def batch(self) -> Iterator[None]:
+        """Make the appends in a block one transaction. None of them is durable until the block ends well."""
+        with self._store.transaction():
+            self._catch_up()
+            try:
+                yield
+            except LostHash:
+                raise self._damaged("a hash of its tree is lost") from None
+
+    def append(self, *submissions: Submission) -> list[Entry]:
+        """Store all of the submissions, or raise `Refused` and store none."""
+        entries = []
+        with self.batch():
+            for submission in submissions:
+                statement = read_submission(submission)
+                entry = self._next(chain_of(statement), submission.signature, submission.statement)
+                admit(statement, entry, submission.opening, self._governance, self._store)
+                self._add(entry, statement, submission.opening)
+                entries.append(entry)
+        return entries
+
+    def seal(self) -> str:
+        """Add an entry that shows the time, then sign and store a checkpoint of the whole log, and return it."""
+        with self.batch():
+            self._add(self._next(SEALS, "-", SEAL), None, None)
+            note = sign_checkpoint(self.origin, self._size, self._tree().root, self._key)
+            self._store.put_checkpoint(note)
+        return note
+
+    def revision(self) -> Revision | None:
+        with self._current():
+            return self._governance.revisions[-1] if self._governance.revisions else None
+
+    def standing(self, principal: str | None) -> Standing:
+        with self._current():
+            governance = self._governance
+            if principal is None:
+                return Standing(Cursor(governance.next_seq, governance.prev))
+            if (enrolled := governance.principals.get(principal)) is None:
+                return Standing(Cursor())
+            signed = (revision for revision in reversed(governance.revisions) if revision.id in enrolled.accepted)
+            custodial = enrolled.keys[-1][1] == governance.operators
+            return Standing(self._store.cursor(principal), enrolled.enrolment, next(signed, None), custodial)
+
+    def acknowledged(self, principal: str, id: str) -> bool:
+        return self._store.acknowledged(principal, id)
+
+    @contextmanager
+    def _current(self) -> Iterator[None]:
+        with self._store.transaction(write=False):
+            self._catch_up()
+            yield
+
+    def _next(self, chain: str, signature: str, statement: str) -> Entry:
+        heads, now = self._heads, max(self.clock(), self._time)
+        if type(now) is not int or now >= 2**63:
+            raise InputError("the recorder's clock gives no usable time", "return whole nanoseconds since 1970")
+        digest = heads_digest(heads | {chain: self._size})
+        return Entry(self._size, now, heads.get(GOVERNANCE), chain, heads.get(chain), digest, signature, statement)
+
+    def _add(self, entry: Entry, statement: Json | None, opening: Json | None) -> None:
+        if entry.chain == GOVERNANCE:
+            self._governed = entry
+        self._heads[entry.chain], self._size, self._time = entry.position, entry.position + 1, entry.time
+        self._last = str(entry)
+        self._store.append(entry, statement, opening)
+
+    def _forget(self) -> None:
+        self._governance = Governance(self.origin, self.trust)
+        self._governed = None
+        self._heads: dict[str, int] = {}
+        self._size, self._time = 0, 0
+        self._last = None
+
+    def _catch_up(self) -> None:
+        """Bring the state in memory into line with the file, after another writer's commit or a rollback."""
+        store = self._store
+        if (size := store.size()) == self._size and store.entry(size - 1) == self._last:
+            return
+        if self._governed is not None and store.entry(self._governed.position) != str(self._governed):
+            self._forget()
+        try:
+            self._load(size)
+        except BaseException:
+            self._forget()
+            raise
+
+    def _load(self, size: int) -> None:
+        if size == 0:
+            return
+        self._size, self._heads = size, self._store.heads(size - 1)
+        try:
+            tree = self._tree()
+            last = self._stored(size - 1, tree)
+            if heads_digest(self._heads) != last.heads:
+                raise self._damaged("its index of chains is wrong")
+            self._time, self._last = last.time, str(last)
+            unseen, position = [], self._heads.get(GOVERNANCE)
+            while position is not None and (self._governed is None or position > self._governed.position):
+                unseen.append(self._stored(position, tree))
+                position = unseen[-1].governance
+            for entry in reversed(unseen):
+                statement = read_statement(entry.statement)
+                self._governance.check_signature(statement, entry.statement, entry.signature)
+                self._governance.apply(statement, entry)
+                self._governed = entry
+        except LostHash:
+            raise self._damaged("a hash of its tree is lost") from None
+        except Rejected as fault:
+            raise self._damaged(fault.reason) from None
+
+    def _tree(self) -> SealedTree:
+        """The stored tree, if it extends the latest checkpoint. To sign any other would be to equivocate."""
+        if (root := fold(self._store.hash, 0, self._size)) is None:
+            raise LostHash(0, self._size)
+        tree = SealedTree(self._size, root, self._store.hash)
+        if latest := latest_checkpoint(self._store, self.origin, self.trust):
+            _, checkpoint = latest
+            if checkpoint.size > tree.size or tree.consistency(checkpoint.size)[0] != checkpoint.root:
+                raise self._damaged("it does not extend its own latest checkpoint")
+        return tree
+
+    def _stored(self, position: int, tree: SealedTree) -> Entry:
+        text = self._store.entry(position)
+        if text is None or leaf_hash(text.encode()) != tree.leaf(position):
+            raise self._damaged(f"entry {position} is lost or altered")
+        entry = read_entry(text)
+        if entry.position != position or (entry.governance or 0) >= max(position, 1):
+            raise self._damaged(f"entry {position} is out of place")
+        return entry
+
+    def _damaged(self, cause: str) -> InputError:
+        return InputError(f"the recorder cannot add to this record: {cause}", MERGE, self._store.where)

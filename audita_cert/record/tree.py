@@ -1,0 +1,131 @@
+"""Growing an RFC 6962 tree, and proving things about it from stored hashes that may have been edited."""
+
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Iterator
+
+from audita_check.merkle import node_hash, split
+
+Hashes = Callable[[int, int], bytes | None]
+"""The hash of the leaves from `start` up to `end`, if it is known."""
+
+CACHED_NODES = 2**14
+
+
+class LostHash(Exception):
+    """Nothing at hand ties the leaves from `start` up to `end` to the root."""
+
+    def __init__(self, start: int, end: int) -> None:
+        super().__init__(start, end)
+        self.start, self.end = start, end
+
+
+def is_perfect(start: int, end: int) -> bool:
+    """Only these subtrees are stored: they stay the same as the tree grows."""
+    return (end - start).bit_count() == 1
+
+
+def fold(known: Hashes, start: int, end: int) -> bytes | None:
+    """The hash of a subtree, from the largest parts of it that are known."""
+    if (hash := known(start, end) if is_perfect(start, end) else None) or end - start == 1:
+        return hash
+    middle = split(start, end)
+    if (left := fold(known, start, middle)) is None or (right := fold(known, middle, end)) is None:
+        return None
+    return node_hash(left, right)
+
+
+def completed(known: Hashes, position: int, leaf: bytes) -> Iterator[tuple[int, int, bytes]]:
+    """The perfect subtrees that end with a new leaf, smallest first."""
+    start, end, hash = position, position + 1, leaf
+    yield start, end, hash
+    while start & (width := end - start):
+        if (left := fold(known, start - width, start)) is None:
+            raise LostHash(start - width, start)
+        start, hash = start - width, node_hash(left, hash)
+        yield start, end, hash
+
+
+class SealedTree:
+    """The tree under one root. Each hash that it returns was checked on the way down from that root.
+
+    Each source is a guess at the hashes. A later one is asked only where the earlier ones do not add up.
+    """
+
+    def __init__(self, size: int, root: bytes, *sources: Hashes) -> None:
+        self.size, self.root, self._sources = size, root, sources
+        self._children: dict[tuple[int, int], tuple[bytes, bytes] | None] = {}
+
+    def _open(self, start: int, end: int, hash: bytes) -> tuple[int, bytes, bytes]:
+        middle = split(start, end)
+        if (start, end) not in self._children:
+            if len(self._children) >= CACHED_NODES:  # Failures are kept: each cost a pass over its subtree.
+                self._children = {node: None for node, pair in self._children.items() if pair is None}
+            self._children[start, end] = self._find_children(start, middle, end, hash)
+        if (pair := self._children[start, end]) is None:
+            raise LostHash(start, end)
+        return middle, *pair
+
+    def _find_children(self, start: int, middle: int, end: int, hash: bytes) -> tuple[bytes, bytes] | None:
+        lefts, rights = [], []
+        for source in self._sources:
+            lefts.append(fold(source, start, middle))
+            rights.append(fold(source, middle, end))
+            for left in filter(None, lefts):
+                for right in filter(None, rights):
+                    if node_hash(left, right) == hash:
+                        return left, right
+        return None
+
+    def leaf(self, position: int) -> bytes:
+        start, end, hash = 0, self.size, self.root
+        while end - start > 1:
+            middle, left, right = self._open(start, end, hash)
+            start, end, hash = (start, middle, left) if position < middle else (middle, end, right)
+        return hash
+
+    def subtrees(self, first: int = 0, stop: int | None = None) -> Iterator[tuple[int, int, bytes]]:
+        """In order, each leaf from `first` up to `stop`. A subtree that cannot be opened comes whole."""
+        pending = [(0, self.size, self.root)]
+        while pending:
+            start, end, hash = pending.pop()
+            if end <= first or (stop is not None and start >= stop):
+                continue
+            try:
+                if end - start > 1:
+                    middle, left, right = self._open(start, end, hash)
+                    pending += [(middle, end, right), (start, middle, left)]
+                    continue
+            except LostHash:
+                pass
+            yield start, end, hash
+
+    def inclusion(self, positions: Iterable[int]) -> list[bytes]:
+        """The proof that `check_inclusion` takes."""
+        wanted = sorted(positions)
+
+        def beside(start: int, end: int, hash: bytes) -> list[bytes]:
+            held = bisect_left(wanted, end) - bisect_left(wanted, start)
+            if held in (0, end - start):
+                return [] if held else [hash]
+            middle, left, right = self._open(start, end, hash)
+            return beside(start, middle, left) + beside(middle, end, right)
+
+        return beside(0, self.size, self.root)
+
+    def consistency(self, old_size: int) -> tuple[bytes, list[bytes]]:
+        """The root of the first `old_size` leaves, and the proof that `check_consistency` takes."""
+        start, end, hash = 0, self.size, self.root
+        siblings, lefts = [], []
+        while end != old_size:
+            middle, left, right = self._open(start, end, hash)
+            if old_size > middle:
+                start, hash = middle, right
+                siblings.append(left)
+                lefts.append(left)
+            else:
+                end, hash = middle, left
+                siblings.append(right)
+        proof = ([hash] if start else []) + siblings[::-1]
+        for left in reversed(lefts):
+            hash = node_hash(left, hash)
+        return hash, proof
