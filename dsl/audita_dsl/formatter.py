@@ -34,7 +34,7 @@ class _Layout:
         self.starts: dict[int, int] = {}
         """The offset of each token that must start a line, and its indentation."""
         self.nests: dict[int, list[tuple[Span, bool]]] = {}
-        """By the offset at which it starts: each stretch whose later lines are indented, and whether a bracket ends it."""
+        """By where it starts: each stretch whose later lines are indented, and whether a bracket ends it."""
         self.tight: set[int] = set()
         """The offsets of tokens that take no space after them."""
         self.apart: set[int] = set()

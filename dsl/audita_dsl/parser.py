@@ -9,7 +9,7 @@ from typing import Any
 
 import lark
 
-from .diagnostics import Report, Span, closest, listed
+from .diagnostics import Report, Source, Span, closest, listed
 from .tokens import Token, tokenize
 
 DECLARATIONS = ("registry", "roles", "unit", "let", "table", "message", "safeguard", "duty", "harm", "scenario")
@@ -58,12 +58,22 @@ def parse(report: Report) -> Syntax:
     return _Reader(report).read()
 
 
+def continuations(text: str) -> set[str]:
+    """What can follow the start of a declaration: keywords and symbols as written, and sorts such as `NAME`."""
+    reader = _Reader(Report(Source(text, "")), probing=True)
+    reader.read()
+    literals = {terminal: text for text, terminal in reader.terminals.items()}
+    found = {literals.get(terminal, terminal) for terminal in reader.accepted}
+    return found.union(DECLARATIONS) - {_END} if _END in found else found
+
+
 class _Unreadable(Exception):
     """The declaration has an error, which has been reported."""
 
 
 class _Reader:
-    def __init__(self, report: Report) -> None:
+    def __init__(self, report: Report, *, probing: bool = False) -> None:
+        self.probing, self.accepted = probing, {_END}
         self.report, self.text = report, report.source.text
         self.parser, self.terminals = _grammar()
         tokens = tokenize(report)
@@ -73,7 +83,7 @@ class _Reader:
 
     def read(self) -> Syntax:
         while self.at < len(self.tokens):
-            first = self.at
+            first, self.accepted = self.at, set()
             try:
                 self.syntax.declarations.append(self._declaration())
             except _Unreadable:
@@ -115,6 +125,8 @@ class _Reader:
                 raise self._unexpected(state.accepts(), token, first) from None
             fed[token.span.start] = token
             self.at += length
+        if self.probing:
+            self.accepted = state.accepts()
         try:
             tree = state.feed_eof()
         except lark.UnexpectedToken:
