@@ -5,10 +5,14 @@ import os
 import sys
 from collections.abc import Sequence
 
-from audita_cert.commands import importing
+from audita_cert.commands import audit, importing, solve
 from audita_check.errors import InputError, Rejected, describe, printable
 
-GROUPS = (importing,)
+GROUPS = (
+    importing,
+    audit,
+    solve,
+)
 
 
 def build_parser() -> argparse.ArgumentParser:

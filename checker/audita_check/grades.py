@@ -1,41 +1,92 @@
-"""Grades of a causal model, established by trying every intervention."""
+"""Checks a proof of grades from both sides, with no search (spec/proofs.md)."""
 
 from collections.abc import Sequence
 from fractions import Fraction
+from itertools import pairwise
+from math import inf
 
+from .circuit import Circuit, flip, hold, narrow, selectors_of
 from .errors import Rejected
-from .model import Grade, Model, actual_values, holds
-from .wire import Json
+from .kernel import Meter
+from .model import Grade, Model
+from .theory import Theory
+from .wire import Json, expect, expect_list, members
+
+VERSION = 1
 
 
-def check_grades(model: Model, groups: Sequence[frozenset[int]], proof: Json, *, by_party: bool = False) -> list[Grade]:
-    if proof != {"version": 0}:
-        raise Rejected("P1", "the proof has an unknown version")
-    actual = actual_values(model)
-    worlds: list[tuple[list[bool], tuple[int, ...], tuple[int, ...]]] = [([], (), ())]
-    for index, variable in enumerate(model.variables):
-        grown = []
-        for values, flipped, held in worlds:
-            value = holds(variable.equation, values)
-            grown.append(([*values, value], flipped, held))
-            if value != actual[index]:
-                grown.append(([*values, not value], flipped, (*held, index)))
-            elif variable.owner is not None:
-                grown.append(([*values, not value], (*flipped, index), held))
-        worlds = grown
-        if len(worlds) > 2**20:
-            raise Rejected("P2", "the model is too large")
-    defeats = sorted((len(x), len(w), x, w) for values, x, w in worlds if not values[model.outcome])
-    causes: list[tuple[tuple[int, ...], tuple[int, ...]]] = []
-    for _, _, x, w in defeats:
-        if not any(set(other) <= set(x) for other, _ in causes):
-            causes.append((x, w))
+def _variables(value: Json, model: Model, what: str) -> tuple[int, ...]:
+    if any(a >= b for a, b in pairwise([-1, *expect_list(value, int, "P1", what), len(model.variables)])):
+        raise Rejected("P1", f"{what} must be positions of variables, in rising order")
+    return tuple(value)
+
+
+def start(model: Model, proof: Json, by_party: bool, meter: Meter) -> Theory:
+    """P6 and P10: what the steps of the proof start from, once the flips that defeat on their own are set aside."""
+    members(proof, ["version", "alone", "causes", "steps"], "P1", "the proof")
+    if expect(proof["version"], int, "P1", "the proof's version") != VERSION:
+        raise Rejected("P1", f"the proof is not of version {VERSION}")
+    circuit = Circuit(model, selectors_of(model), meter)
+    if not circuit.occurred:
+        raise Rejected("M7", "the outcome did not occur")
+    alone = _variables(proof["alone"], model, "the lone causes")
+    if not all(circuit.trials(([flip(variable)], [0]) for variable in alone)):
+        raise Rejected("P20", "a variable said to be a cause on its own does not defeat the outcome")
+    return Theory(model, narrow(model, circuit, alone), by_party)
+
+
+def check_grades(
+    model: Model, groups: Sequence[frozenset[int]], proof: Json, *, by_party: bool = False, meter: Meter | None = None
+) -> list[Grade]:
+    """Proved bounds on the best grade in each group. Pass one `meter` to limit the work of several proofs together."""
+    theory = start(model, proof, by_party, meter or Meter())
+    for step in expect(proof["steps"], list, "P1", "the proof's steps"):
+        theory.apply(step)
+    if theory.ledger.cases:
+        raise Rejected("P18", "the proof ends inside a case")
+
+    # P22: each cause shows that its variables have at least its grade.
+    Cause = tuple[float, tuple[int, ...], tuple[int, ...]]
+    best: dict[int, Cause] = {variable: (1, (variable,), ()) for variable in proof["alone"]}
+    for flipped, held in _causes(model, theory, proof["causes"]):
+        cost = len({model.variables[variable].owner for variable in flipped} if by_party else flipped) + len(held)
+        for variable in flipped:
+            if variable not in best or cost < best[variable][0]:
+                best[variable] = cost, flipped, held
+
+    # P23: the ledger bounds the cost of every cause that has a given flip. No cause has a flip that was narrowed away.
+    floors = {atom // 2 - 1: max(theory.ledger.floor(atom), 1) for atom in theory.flips}
+    floors |= dict.fromkeys(proof["alone"], 1)
     grades = []
     for group in groups:
-        best = Grade(Fraction(0), Fraction(0))
-        for x, w in causes:
-            grade = Fraction(1, len({model.variables[v].owner for v in x} if by_party else x) + len(w))
-            if grade > best.low and not group.isdisjoint(x):
-                best = Grade(grade, grade, x, w)
-        grades.append(best)
+        theory.kernel.meter.spend(4 * len(group))
+        least = min((floors.get(variable, inf) for variable in group), default=inf)
+        found = [best[variable] for variable in sorted(group) if variable in best]
+        most, flipped, held = min(found, key=lambda cause: cause[0], default=(inf, (), ()))
+        grades.append(Grade(_grade(most), _grade(least), flipped, held))
     return grades
+
+
+def _grade(cost: float) -> Fraction:
+    return Fraction(0) if cost == inf else Fraction(1, int(cost))
+
+
+def _causes(model: Model, theory: Theory, listed: Json) -> list[tuple[tuple[int, ...], tuple[int, ...]]]:
+    circuit, causes = theory.circuit, []
+    for item in expect(listed, list, "P1", "the proof's causes"):
+        members(item, ["flip", "hold"], "P1", "a cause")
+        flipped, held = _variables(item["flip"], model, "a cause"), _variables(item["hold"], model, "the witnesses")
+        circuit.meter.spend(20 + len(flipped) + len(held))
+        if not set(flipped).isdisjoint(held) or not circuit.selectors.issuperset(map(hold, held)):
+            raise Rejected("P20", "a witness is flipped too, or can never help")
+        if not circuit.selectors.issuperset(map(flip, flipped)):
+            raise Rejected(
+                "P21", "a cause has a variable that is no candidate, can never help, or is a cause on its own"
+            )
+        causes.append((flipped, held))
+    if not all(circuit.trials(([*map(flip, flipped), *map(hold, held)], [0]) for flipped, held in causes)):
+        raise Rejected("P20", "a cause, with its witnesses, does not defeat the outcome")
+    flips = ([*map(flip, flipped)] for flipped, _ in causes)
+    if any(circuit.trials(((atoms, atoms) for atoms in flips), theory.cores)):
+        raise Rejected("P21", "a cause is not shown to be minimal")
+    return causes

@@ -1,0 +1,24 @@
+"""When a search must settle for bounds."""
+
+import time
+from math import inf
+
+
+class Exhausted(Exception):
+    """The deadline has passed, or the effort is used up."""
+
+
+class Budget:
+    def __init__(self, deadline: float | None, effort: int | None) -> None:
+        self.deadline = inf if deadline is None else deadline
+        self.effort = inf if effort is None else effort
+        self.spent = 0
+        """Conflicts in the solvers, plus one for each call."""
+
+    def seconds(self) -> float:
+        return self.deadline - time.monotonic()
+
+    def spend(self, effort: int) -> None:
+        self.spent += effort
+        if self.spent > self.effort or self.seconds() <= 0:
+            raise Exhausted
