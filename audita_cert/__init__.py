@@ -4,6 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from audita_cert.auditing import NotProvable, audit, blame_shift, exonerate
+    from audita_cert.files import write_certificate
     from audita_cert.record.clients import Agent, Operator
     from audita_cert.record.keys import PrivateKey
     from audita_cert.record.protocol import Refused, Sent
@@ -11,17 +13,36 @@ if TYPE_CHECKING:
     from audita_cert.record.recorder import Recorder
     from audita_check.errors import InputError
 
-__all__ = ["Agent", "InputError", "Operator", "PrivateKey", "Record", "Recorder", "Refused", "Sent"]
+__all__ = [
+    "Agent",
+    "InputError",
+    "NotProvable",
+    "Operator",
+    "PrivateKey",
+    "Record",
+    "Recorder",
+    "Refused",
+    "Sent",
+    "audit",
+    "blame_shift",
+    "exonerate",
+    "write_certificate",
+]
 
 _HOMES = {
     "Agent": "audita_cert.record.clients",
     "InputError": "audita_check.errors",
+    "NotProvable": "audita_cert.auditing",
     "Operator": "audita_cert.record.clients",
     "PrivateKey": "audita_cert.record.keys",
     "Record": "audita_cert.record.reading",
     "Recorder": "audita_cert.record.recorder",
     "Refused": "audita_cert.record.protocol",
     "Sent": "audita_cert.record.protocol",
+    "audit": "audita_cert.auditing",
+    "blame_shift": "audita_cert.auditing",
+    "exonerate": "audita_cert.auditing",
+    "write_certificate": "audita_cert.files",
 }
 
 if not TYPE_CHECKING:  # Hidden from type checkers, which would otherwise accept any misspelt name.

@@ -82,6 +82,7 @@ def check_output(path: Path) -> None:
         raise InputError("the file exists and is not a certificate", "choose another name for the output", str(path))
 
 
-def write_certificate(path: Path, certificate: Json) -> None:
-    check_output(path)
-    write_text(path, certificate_text(certificate))
+def write_certificate(path: str | os.PathLike[str], certificate: Json) -> None:
+    """Write a certificate whole or not at all, and over no file but another certificate."""
+    check_output(Path(path))
+    write_text(Path(path), certificate_text(certificate))

@@ -39,7 +39,8 @@ def printable(text: str) -> str:
 def quoted(text: str, most: int = 80) -> str:
     """Set a party's text apart from the sentence around it."""
     shown = text if len(text) <= most else text[:most] + "..."
-    return '"' + printable(shown.replace("\\", "\\\\").replace('"', '\\"')) + '"'
+    # A run of spaces could push what follows it to the start of a terminal's next line.
+    return '"' + printable(shown.replace("\\", "\\\\").replace('"', '\\"').replace("  ", " \\x20")) + '"'
 
 
 def describe(error: InputError) -> str:

@@ -1,0 +1,185 @@
+"""Check a certificate from its bytes and the reader's trust file (spec/certificates.md).
+
+1. Read it strictly (E1 to E6, C1).
+2. Verify the evidence against the trust file (T, R).
+3. Rebuild the breaches and the models from the evidence alone (D, B, S).
+4. Check the proof of each grade (M, P).
+5. Draw the findings (V), and compare them with what the certificate claims (C3).
+"""
+
+from fractions import Fraction
+
+from . import remarks
+from .blameshift import Comparison, check_shift
+from .equivocation import check_equivocation
+from .errors import InputError, Rejected, quoted
+from .evidence import Evidence, open_evidence
+from .exoneration import ground
+from .model_certificate import check_model_certificate
+from .registry import read_registry
+from .trust import Trust
+from .verdict import Analysis, Graded, conclude, grade
+from .wire import SECOND, Json, canonical, expect, expect_list, members, parse, spell
+
+FORMAT = "audita-certificate/1"
+_MEMBERS = {
+    "attribution": (),
+    "advisory": ("standard",),
+    "exoneration": ("principal",),
+    "blame-shift": ("victim", "coalition", "switches"),
+}
+
+
+def check(data: bytes, trust: Trust | None = None) -> Json:
+    """Return the verdict of a valid certificate. Raise `Rejected`, which names a rule, for any other."""
+    try:
+        return _check(read_certificate(data), trust)
+    except RecursionError:
+        raise Rejected("E6", "the rules nest too deeply to evaluate") from None
+
+
+def read_certificate(data: bytes) -> Json:
+    certificate = expect(parse(data), dict, "C1", "a certificate")
+    if certificate.get("format") != FORMAT:
+        raise Rejected("C1", f"this is not a certificate in the format {FORMAT}")
+    if expect(certificate.get("kind"), str, "C1", "the kind") not in (*_MEMBERS, "model", "equivocation"):
+        raise Rejected("C1", f"{quoted(certificate['kind'])} is not a kind of certificate")
+    return certificate
+
+
+def _check(certificate: Json, trust: Trust | None) -> Json:
+    kind = certificate["kind"]
+    if kind == "model":
+        return {"valid": True, **check_model_certificate(certificate)}
+    if trust is None:
+        raise InputError(
+            "this certificate rests on a record, so it needs a trust file",
+            "add --trust FILE, with a file that you got from the log's operator, not from the auditor",
+        )
+    if kind == "equivocation":
+        return {"valid": True, **check_equivocation(certificate, trust)}
+    analysis = analyse(certificate, trust)
+    claim, details = derive(certificate, analysis)
+    if canonical(certificate["claim"]) != canonical(claim):
+        raise Rejected("C3", f"the claim is not what the evidence proves: {_difference(certificate['claim'], claim)}")
+    return state(kind, analysis, claim | details)
+
+
+def analyse(certificate: Json, trust: Trust) -> Analysis:
+    common = ("format", "kind", "claim", "report", "harm", "evidence", "proofs")
+    members(certificate, (*common, *_MEMBERS[certificate["kind"]]), "C1", "the certificate")
+    evidence = open_evidence(certificate["evidence"], trust)
+    if "standard" in certificate:
+        adopt(evidence, certificate["standard"])
+    position = expect(certificate["report"], int, "C1", "the position of the report")
+    return Analysis(evidence, position, expect(certificate["harm"], str, "C1", "the name of the harm"))
+
+
+def adopt(evidence: Evidence, standard: Json) -> None:
+    """C9. Judge by a registry that nobody sealed, as if every revision had been that one."""
+    registry = read_registry(standard)
+    for revision in evidence.governance.revisions:
+        revision.registry = registry
+
+
+def derive(certificate: Json, analysis: Analysis) -> tuple[Json, Json]:
+    """What the certificate must claim, and the same with its reasons. The claim that it makes is not read here."""
+    claim: Json
+    if certificate["kind"] == "blame-shift":
+        coalition = expect_list(certificate["coalition"], str, "C7", "the coalition")
+        comparison = Comparison(analysis, expect(certificate["victim"], str, "C7", "the victim"), coalition)
+        claim = {"victim": comparison.victim, "coalition": sorted(set(coalition))}
+        claim |= check_shift(comparison, certificate["switches"], certificate["proofs"])
+        undone, names = set(certificate["switches"]), comparison.slice.model.variables
+        return claim, {
+            "switches": [names[index].name for index in sorted(undone)],
+            "held": [names[index].name for index in sorted(comparison.switches.keys() - undone)],
+        }
+    graded, claim = grade(analysis, certificate["proofs"]), {"status": analysis.status}
+    if certificate["kind"] == "exoneration":
+        if (name := expect(certificate["principal"], str, "C6", "the principal")) not in graded:
+            raise Rejected("C6", f"{quoted(name)} is not a principal of this record")
+        graded = {name: graded[name]}
+        claim |= {
+            "principal": name,
+            "ground": ground(analysis, name, conclude(analysis, name, graded[name])["finding"]),
+        }
+    principals = {name: conclude(analysis, name, each) for name, each in graded.items()}
+    return claim | {"principals": principals}, _reasons(analysis, graded, principals)
+
+
+def _reasons(analysis: Analysis, graded: dict[str, list[Graded]], principals: Json) -> Json:
+    causes: dict[object, tuple[int, Json]] = {}
+    conduits, detailed = remarks.conduits(analysis), {}
+    for name, each in graded.items():
+        # Show a culpable party's breach at work, and for anyone else the cause that gives its best proved grade.
+        culpable = principals[name]["finding"] == "culpable"
+        options = [(one.slice, one.breaches if culpable else one.own) for one in each]
+        shown = None
+        if (best := max(options, key=lambda option: option[1].low, default=None)) and best[1].low:
+            if best not in causes:
+                causes[best] = len(causes), remarks.cause(best[0].model, best[1])
+            shown = causes[best][0]
+        detailed[name] = principals[name] | {
+            "roles": analysis.evidence.governance.principals[name].roles,
+            "cause": shown,
+            "conduit": name in conduits,
+            "occasions": [remarks.occasion(case) for case in analysis.cases[name] if case.breached is not False],
+            "had_it_heard": [remarks.occasion(case) for case in analysis.unheard[name]],
+        }
+    grades = [one for each in graded.values() for one in each]
+    return {
+        "principals": detailed,
+        "causes": [cause for _, cause in causes.values()],
+        "tight": all(g.low == g.high for one in grades for g in (one.own, one.breaches, one.suspected)),
+    }
+
+
+def state(kind: str, analysis: Analysis, findings: Json) -> Json:
+    """The verdict as `--json` gives it."""
+    governance = analysis.evidence.governance
+    imported = governance.imported is not None or governance.custodial
+    grace = spell(Fraction(governance.grace, SECOND))
+    return {
+        "valid": True,
+        "imported": imported,
+        "kind": kind,
+        "advisory": kind == "advisory",
+        "status": analysis.status,
+        **findings,
+        **remarks.source(analysis),
+        "incomplete": analysis.incomplete,
+        "unexplained": remarks.failed_part(analysis.slices[0]) if analysis.status == "unexplained" else None,
+        "completions": len(analysis.slices),
+        "open_questions": list(dict.fromkeys(text for slice in analysis.slices for text in slice.answers.questions)),
+        "missing": remarks.missing(analysis.evidence),
+        "suspect": [suspect._asdict() for suspect in analysis.evidence.suspects],
+        "doubts": remarks.doubts(analysis),
+        "replay": "not replayed",
+        "proved": [
+            f"every entry used is in the sealed log, signed by {'the custodian' if imported else 'its author'}",
+            *(
+                []
+                if analysis.incomplete
+                else ["nothing sealed in the window is left out", "each breach and each grade"]
+            ),
+        ],
+        "attested": ["the recorder gave each entry its time, and its link to the last of its kind"],
+        "assumed": [
+            "the custodian's file is true and whole"
+            if imported
+            else "each key was held only by the party that the operator enrolled it for",
+            "everything sent was recorded" + ("" if imported else f", within {grace} s"),
+            "nobody was influenced outside the record",
+            "the report of the harm is honest",
+            "the registry describes the world",
+        ],
+    }
+
+
+def _difference(claimed: Json, proved: Json, path: str = "") -> str:
+    if isinstance(claimed, dict) and isinstance(proved, dict):
+        for key in sorted(claimed.keys() | proved.keys()):
+            if key not in claimed or key not in proved or canonical(claimed[key]) != canonical(proved[key]):
+                return _difference(claimed.get(key), proved.get(key), f"{path}{quoted(key)} ")
+    return f"{path}is claimed as {canonical(claimed)[:200]} and proved as {canonical(proved)[:200]}"
