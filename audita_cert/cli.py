@@ -2,17 +2,13 @@
 
 import argparse
 import os
+import pkgutil
 import sys
 from collections.abc import Sequence
+from importlib import import_module
 
-from audita_cert.commands import audit, importing, solve
+from audita_cert import commands as groups
 from audita_check.errors import InputError, Rejected, describe, printable
-
-GROUPS = (
-    importing,
-    audit,
-    solve,
-)
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -20,8 +16,10 @@ def build_parser() -> argparse.ArgumentParser:
         prog="audita", description="Certify who caused a harm, to what degree, and who broke a declared duty."
     )
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for group in GROUPS:
-        group.register(commands)
+    names = sorted(module.name for module in pkgutil.iter_modules(groups.__path__))
+    for name in names:
+        if name != "duty_source" and name.partition("_")[0] not in set(names) - {name}:
+            import_module(f"{groups.__name__}.{name}").register(commands)
     return parser
 
 

@@ -5,6 +5,7 @@ from itertools import combinations
 
 from .errors import Rejected, quoted
 from .grades import check_grades
+from .kernel import Meter
 from .model import FALSE, TRUE, Grade, Model, Variable, actual_values
 from .verdict import ZERO, Analysis, Problem, check_proofs, owned_by
 from .wire import Json, expect_list, members
@@ -62,8 +63,10 @@ def check_shift(comparison: Comparison, chosen: Json, proofs: Json) -> Json:
     posed = [comparison.problem(world) for world in comparison.worlds(chosen)]
     problems = [problem for problem in dict.fromkeys(posed) if problem]
     grades: dict[Problem | None, Grade] = {None: ZERO}
+    meter = Meter()
     for problem, proof in zip(problems, check_proofs(problems, proofs), strict=True):
-        grades[problem] = check_grades(*problem, members(proof, ["grades"], "C4", "the proof for a model")["grades"])[0]
+        members(proof, ["grades"], "C4", "the proof for a model")
+        grades[problem] = check_grades(*problem, proof["grades"], meter=meter)[0]
     reference, undone, *subsets = (grades[problem] for problem in posed)
     if undone.high > reference.low:
         raise Rejected("C8", "undoing these breaches does not bring the victim's involvement down to the reference")

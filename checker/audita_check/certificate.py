@@ -117,9 +117,9 @@ def _reasons(analysis: Analysis, graded: dict[str, list[Graded]], principals: Js
         options = [(one.slice, one.breaches if culpable else one.own) for one in each]
         shown = None
         if (best := max(options, key=lambda option: option[1].low, default=None)) and best[1].low:
-            if best not in causes:
-                causes[best] = len(causes), remarks.cause(best[0].model, best[1])
-            shown = causes[best][0]
+            if (key := (best[0], id(best[1].cause), id(best[1].witnesses))) not in causes:  # Long causes are shared.
+                causes[key] = len(causes), remarks.cause(best[0].model, best[1])
+            shown = causes[key][0]
         detailed[name] = principals[name] | {
             "roles": analysis.evidence.governance.principals[name].roles,
             "cause": shown,

@@ -11,6 +11,7 @@ from .errors import Rejected
 from .evidence import Evidence
 from .grades import check_grades
 from .incident import Incident, find_report, window
+from .kernel import Meter
 from .model import Grade, Model
 from .slice import Slice
 from .wire import Json, expect, members
@@ -143,14 +144,15 @@ def grade(analysis: Analysis, proofs: Json) -> dict[str, list[Graded]]:
     """C4. Check one proof for each distinct model, and give each principal its grades in each completion."""
     plain: dict[Problem, dict[Group, Grade]] = {}
     by_party: dict[Problem, dict[Group, Grade]] = {}
+    meter = Meter()
     for problem, proof in zip(analysis.problems, check_proofs(analysis.problems, proofs), strict=True):
         parties = problem.party_groups
         members(proof, ["grades", *(["by_party"] if parties else [])], "C4", "the proof for a model")
         plain[problem] = by_party[problem] = dict(
-            zip(problem.groups, check_grades(*problem, proof["grades"]), strict=True)
+            zip(problem.groups, check_grades(*problem, proof["grades"], meter=meter), strict=True)
         )
         if parties:
-            grades = check_grades(problem.model, parties, proof["by_party"], by_party=True)
+            grades = check_grades(problem.model, parties, proof["by_party"], by_party=True, meter=meter)
             by_party[problem] = dict(zip(parties, grades, strict=True))
     graded: dict[str, list[Graded]] = {name: [] for name in analysis.principals}
     for slice, stakes, problem in zip(analysis.slices, analysis.stakes, analysis.posed, strict=True):

@@ -1,0 +1,1 @@
+"""Replay: re-execute the world to confirm or refute a cause."""
