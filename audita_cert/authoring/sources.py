@@ -1,0 +1,71 @@
+"""A registry from either of its homes: a file in the duty language, or a revision that a record seals."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from audita_cert.files import read_text
+from audita_cert.record.reading import Record
+from audita_cert.record.values import format_time
+from audita_check.errors import InputError, Rejected, printable, quoted
+from audita_check.evidence import Evidence, open_evidence
+from audita_check.registry import Registry, read_registry
+from audita_check.trust import read_trust
+from audita_dsl import Compilation, compile_source
+
+RECORD_START = b"SQLite format 3\0"
+
+
+class Origin(NamedTuple):
+    registry: Registry
+    label: str
+    """Where it comes from, safe to print."""
+
+
+def is_record(path: Path) -> bool:
+    with suppress(OSError):
+        if path.is_file():  # A pipe can be read only once.
+            with path.open("rb") as file:
+                return file.read(len(RECORD_START)) == RECORD_START
+    return False
+
+
+def compile_file(path: Path) -> Compilation:
+    if is_record(path):
+        raise InputError("this is a record, not a registry", "give a file in the duty language here", str(path))
+    return compile_source(read_text(path), str(path))
+
+
+def open_log(path: Path, trust: Path | None, *, whole: bool) -> Evidence:
+    """Verify a whole record, or only its governance. Without `trust`, the keys are those in the record itself."""
+    keys = None if trust is None else read_trust(read_text(trust).encode(), str(trust))
+    with Record(path, keys) as record:
+        try:
+            return open_evidence(record.excerpt(0 if whole else record.size - 1, record.size - 1), record.trust)
+        except Rejected as fault:
+            raise InputError(
+                f"the record cannot be read: {fault}", "`audita verify` shows its state", str(path)
+            ) from None
+
+
+def revisions(path: Path, trust: Path | None) -> list[Origin]:
+    """Oldest first. A file in the duty language is its own only revision."""
+    if not is_record(path):
+        return [Origin(read_registry(compile_file(path).require().core), printable(str(path)))]
+    governance = open_log(path, trust, whole=False).governance
+    return [
+        Origin(
+            revision.registry,
+            f"revision {number} of {len(governance.revisions)} in the log {quoted(governance.origin)}, "
+            f"sealed as entry {revision.sealed.position} at {format_time(revision.sealed.times[0])}",
+        )
+        for number, revision in enumerate(governance.revisions, 1)
+    ]
+
+
+def pick(origins: list[Origin], number: int | None, path: Path) -> Origin:
+    """A revision by its number, counted from 1, or else the latest."""
+    if number is not None and not 1 <= number <= len(origins):
+        help = f"give a number from 1 to {len(origins)}" if len(origins) > 1 else "it holds only one"
+        raise InputError(f"there is no revision {number}", help, str(path))
+    return origins[-1 if number is None else number - 1]

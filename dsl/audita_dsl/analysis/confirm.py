@@ -1,0 +1,60 @@
+"""The checker's own evaluator has the last word on every example that the solver finds."""
+
+from collections import defaultdict
+from typing import Any
+
+from audita_check.duties import Case
+from audita_check.evaluate import Budget, Env, Scope, Seen
+from audita_check.expressions import Node
+from audita_check.registry import Harm, Obligation, Prohibition
+
+from ..sketch import wait_until
+from ..tally import tally
+from .occasions import Owing
+from .runs import Run, nanoseconds
+from .terms import Term, value_in
+from .worlds import Slot
+
+
+def judged(run: Run, duty: Prohibition, slot: Slot) -> bool | None:
+    """Whether the message breaches the prohibition."""
+    sketch, sent = run.sketch()
+    message = sent[run.sendings[slot]]
+    found = tally(sketch.evidence, message.times[0]).cases[duty.name]
+    return next((case.breached for case in found if case.message is message), None)
+
+
+def owed(run: Run, model: Term, owing: Owing, response: Slot | None = None) -> Case | None:
+    """The occasion of the obligation, once its deadline has passed. It first enrols and addresses the recipients."""
+    duty: Obligation = owing.duty
+    if owing.recipient is not None:
+        run.principals.setdefault(value_in(model, owing.recipient), [duty.role])
+    if isinstance(duty.to, str) and response in run.sendings:
+        to = run.sendings[response].to
+        to += [name for name, roles in run.everyone().items() if duty.to in roles and name not in (run.holder, *to)]
+    sketch, sent = run.sketch()
+    deadline = nanoseconds(value_in(model, owing.deadline))
+    wait_until(sketch.evidence, deadline + 1)
+    trigger = sent[run.sendings[owing.trigger]] if owing.trigger else None
+    found = tally(sketch.evidence, deadline).cases[duty.name]
+    return next((case for case in found if case.holder == run.holder and case.message is trigger), None)
+
+
+class _HarmScope(Scope):
+    states: dict[str, Node]
+
+    def value(self, node: Node, env: Env) -> Any:
+        return self.value(self.states[node.data], env) if node.op == "state" else super().value(node, env)
+
+
+def holds(run: Run, harm: Harm, rule: Node, report: Slot) -> bool:
+    """Whether a part of the harm rule holds when the report cites every other message, so that all are present."""
+    last = run.sendings[report]
+    last.cites = [sending for sending in run.sendings.values() if sending is not last]
+    sketch, sent = run.sketch()
+    pools = defaultdict(list)
+    for number, sending in enumerate(last.cites):
+        pools["slice", sending.kind].append(Seen((0, number), sent[sending]))
+    scope = _HarmScope(sketch.evidence, Budget(), 0, pools)
+    scope.states = harm.states
+    return scope.value(rule, {harm.var: Seen((0, 0), sent[last])}) is True

@@ -1,0 +1,146 @@
+"""Whether others can leave a holder with no way to meet an obligation and keep its prohibitions.
+
+It is a game. The others choose a history that ends in the trigger, and then fall silent. The holder chooses its
+response. Each escape that the holder finds is ruled out, as a strategy, before the others choose again.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import z3
+
+from audita_check.registry import Obligation, Prohibition, Registry
+from audita_check.wire import Json
+
+from .confirm import judged, owed
+from .encoder import Encoder
+from .occasions import Owing, forbids
+from .runs import Run
+from .search import solve, solve_plainly
+from .terms import Items, Term, Undecided, all_of, constant, earlier, value_in
+from .worlds import Bounded, Slot
+
+MAX_ROUNDS = 40
+
+
+@dataclass(frozen=True)
+class Conflict:
+    prohibitions: list[Prohibition]
+    """None of them can be left out. There are none if the obligation cannot be met at all."""
+    run: Run
+    """The history, and a response that meets the obligation if there is one."""
+    certain: bool
+    """False if the holder might escape by sending more, or longer lists, than the search allows it."""
+
+
+def conflicts(registry: Registry, duty: Obligation, bound: int) -> Iterator[Conflict]:
+    held = [other for other in registry.duties if isinstance(other, Prohibition) and other.role == duty.role]
+    rivals = [other for other in held if other.kind == duty.kind]
+    if (duty.trigger and duty.trigger.source == "sent") or (not rivals and duty.where.data is True):
+        return
+    for size in sorted({1, bound}):
+        game = _Game(Bounded(registry, (duty.role,), size), duty, rivals, held)
+        while conflict := game.play(rivals):
+            yield conflict
+            if not conflict.prohibitions:
+                return
+            rivals = [other for other in rivals if other not in conflict.prohibitions]
+
+
+class _Game:
+    def __init__(self, world: Bounded, duty: Obligation, rivals: list[Prohibition], held: list[Prohibition]) -> None:
+        self.world, encoder = world, Encoder(world)
+        self.owing = Owing(encoder, duty)
+        cores = [world.registry.core["duties"][each.name] for each in (duty, *rivals)]
+        kinds = sorted({kind for kind in _own_kinds(cores) if world.may_send(kind)})
+        self.moves = [*map(world.move, kinds), self.owing.response()]
+        moments = [self.owing.begins, *(move.seen for move in self.moves)]
+        self.in_order = all_of([*map(earlier, moments, moments[1:]), moments[-1].time <= self.owing.deadline])
+        self.met = self.owing.met_by(self.moves[-1])
+        self.relieved = z3.Or(self.met, self.owing.excused(chosen=True))
+        self.lawful = {rival: _lawful(encoder, [rival], self.moves) for rival in rivals}
+        self.setting = [self.owing.arises, world.holder != constant("")]
+        checked: list[Slot] = []
+        # What the holder did earlier was lawful. To say so may bring in further kinds.
+        while slots := [slot for slot in self.history() if slot not in checked]:
+            self.setting.append(_lawful(encoder, held, slots))
+            checked += slots
+
+    def history(self) -> list[Slot]:
+        return [slot for slot in self.world.slots() if not slot.chosen]
+
+    def escape(self, rivals: list[Prohibition]) -> Term:
+        return all_of([self.in_order, self.relieved, *(self.lawful[rival] for rival in rivals)])
+
+    def play(self, rivals: list[Prohibition]) -> Conflict | None:
+        facts, escape = list(self.setting), self.escape(rivals)
+        for _ in range(MAX_ROUNDS):
+            if (trap := solve(facts)) is None:
+                return None
+            if (way := solve([escape, *self.pinned(trap)])) is None:
+                trap = solve_plainly(self.world, facts, self.history())
+                if (way := solve([escape, *self.pinned(trap)])) is None:
+                    return self.conflict(trap, rivals)
+            facts.append(z3.Not(z3.substitute(escape, *self.strategy(way, escape))))
+        raise Undecided(f"the search did not settle in {MAX_ROUNDS} rounds")
+
+    def given(self) -> list[Term]:
+        unknowns = [unknown for slot in self.history() for unknown in slot.unknowns]
+        return [self.world.holder, self.world.horizon.time, self.owing.begins.time, *unknowns]
+
+    def pinned(self, model: Term) -> list[Term]:
+        return [term == model.eval(term, model_completion=True) for term in self.given()]
+
+    def strategy(self, way: Term, escape: Term) -> list[tuple[Term, Term]]:
+        """The holder's choices as terms of the history, so that they answer many histories and not only this one."""
+        chosen = [unknown for slot in (*self.moves, *self.world.spares) for unknown in slot.unknowns]
+        values = [(term, way.eval(term, model_completion=True)) for term in chosen]
+        texts = {value_in(way, term): term for term in self.given() if z3.is_string(term)}
+        pairs = [
+            (term, texts.get(value_in(way, term), value) if z3.is_string(term) else value)
+            for term, value in values
+            if not z3.is_real(term)
+        ]
+        numbers = [(term, value) for term, value in values if z3.is_real(term)]
+        _, witnesses = way.project_with_witness([term for term, _ in numbers], z3.substitute(escape, *pairs))
+        found = [(term, witnesses[term] if term in witnesses else value) for term, value in numbers]
+        for _ in numbers:  # One witness may be given in terms of another.
+            found = [(term, z3.substitute(witness, *found)) for term, witness in found]
+        found = [(term, z3.substitute(witness, *numbers)) for term, witness in found]
+        general = pairs + found
+        return general if value_in(way, z3.substitute(escape, *general)) else pairs + numbers
+
+    def conflict(self, trap: Term, rivals: list[Prohibition]) -> Conflict:
+        pinned, needed, response = self.pinned(trap), rivals, self.moves[-1]
+        for rival in rivals:
+            if solve([self.escape(fewer := [other for other in needed if other is not rival]), *pinned]) is None:
+                needed = fewer
+        run = Run(self.world, trap, self.history())
+        confirmed = (case := owed(run, trap, self.owing)) is not None and case.breached is True
+        facts = [self.in_order, self.met, *pinned, *(z3.Not(move.present) for move in self.moves[:-1])]
+        if reply := solve_plainly(self.world, facts, [response]):
+            run = Run(self.world, reply, self.world.slots())
+            confirmed &= (case := owed(run, reply, self.owing, response)) is not None and case.met
+            confirmed &= any(judged(run, rival, response) for rival in needed)
+        if not confirmed:
+            raise Undecided("the checker's evaluator did not confirm the solver's example")
+        lists = any(isinstance(value, Items) and key not in self.owing.fields for key, value in response.values.items())
+        cores = [self.world.registry.core["duties"][each.name] for each in (self.owing.duty, *needed)]
+        return Conflict(needed, run, certain=not lists and not any(map(self.world.may_send, _own_kinds(cores))))
+
+
+def _lawful(encoder: Encoder, duties: list[Prohibition], slots: list[Slot]) -> Term:
+    return all_of(
+        z3.Not(z3.And(slot.present, slot.own, forbids(encoder, duty, slot)))
+        for slot in slots
+        for duty in duties
+        if duty.kind == slot.kind
+    )
+
+
+def _own_kinds(core: Json) -> Iterator[str]:
+    """The kinds of which some binder may read the holder's own messages."""
+    if isinstance(core, dict) and core.get("from") in ("sent", "cited") and "of" in core:
+        yield core["of"]
+    for part in core.values() if isinstance(core, dict) else core if isinstance(core, list) else ():
+        yield from _own_kinds(part)

@@ -1,0 +1,170 @@
+"""The questions that are asked of each rule, and their answers as diagnostics."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from audita_check.registry import Duty, Harm, Obligation, Prohibition, read_registry
+from audita_check.wire import Json
+from audita_check.words import condition
+
+from ..compilation import Compilation
+from ..diagnostics import Diagnostic, Span, listed
+from .conflicts import conflicts
+from .questions import Clause, Question, can_be_breached, can_be_judged, can_be_met, can_hold
+from .runs import Run
+from .terms import Undecided
+
+Severity = Literal["error", "warning", "unknown"]
+
+
+class Bounds(NamedTuple):
+    """The most messages of each kind, and items of each list, in a run that is searched."""
+
+    examples: int = 12
+    conflicts: int = 3
+
+
+class Example(NamedTuple):
+    """A run in which a rule does its job."""
+
+    rule: str
+    shows: str
+    steps: list[str]
+
+
+@dataclass(frozen=True)
+class Finding:
+    severity: Severity
+    code: str
+    rules: tuple[str, ...]
+    diagnostic: Diagnostic
+    clauses: tuple[Diagnostic, ...] = ()
+    """Those that cannot hold together, each in words and at its place."""
+    steps: tuple[str, ...] = ()
+
+    def render(self) -> str:
+        *head, help = self.diagnostic.render().split("\n")
+        lines = [self.severity + head[0].removeprefix(self.diagnostic.severity), *head[1:]]
+        for clause in self.clauses:
+            words, *place, _ = clause.render().split("\n")
+            lines += [
+                " clause" + words.removeprefix(clause.severity),
+                *place[: 3 * (clause.span != self.diagnostic.span)],
+            ]
+        lines += [" example:", *(f"   {step}" for step in self.steps)] if self.steps else []
+        return "\n".join([*lines, help])
+
+    def json(self) -> Json:
+        clauses = [{key: clause.json()[key] for key in ("message", "line", "column")} for clause in self.clauses]
+        details = {"code": self.code, "rules": self.rules, "clauses": clauses, "example": self.steps}
+        return {**self.diagnostic.json(), "severity": self.severity, **details}
+
+
+class _Never(NamedTuple):
+    """What to say if the answer to a question is no."""
+
+    code: str
+    severity: Severity
+    can: str
+    help: str
+
+
+_FIRES = _Never("never-fires", "error", "be breached", "as written it binds nobody: change one of these clauses")
+_ALLOWS = _Never(
+    "always-fires", "warning", "be kept by one who sends the message", "to forbid them all, leave out the condition"
+)
+_MET = _Never("never-kept", "error", "be kept", "no response meets it: change one of these clauses")
+_OCCURS = _Never("never-occurs", "error", "occur", "every report would be unexplained: change one of these clauses")
+_HOLDS = _Never("never-holds", "warning", "hold", "change one of these clauses, or remove the state")
+
+
+def analyse(
+    compilation: Compilation, bounds: Bounds, progress: Callable[[int, int], None] = lambda done, total: None
+) -> Iterator[Finding | Example]:
+    """Each duty and harm, in the order of the source. The compilation must have no errors."""
+    analyst = _Analyst(compilation, bounds)
+    rules = [("duty", duty.name, analyst.duty(duty)) for duty in analyst.registry.duties]
+    rules += [("harm", name, analyst.harm(harm)) for name, harm in analyst.registry.harms.items()]
+    for done, (_, _, answers) in enumerate(sorted(rules, key=lambda rule: compilation.spans[rule[:2]])):
+        progress(done, len(rules))
+        yield from answers
+
+
+class _Analyst:
+    def __init__(self, compilation: Compilation, bounds: Bounds) -> None:
+        self.compilation, self.bounds = compilation, bounds
+        self.registry = read_registry(compilation.core)
+
+    def duty(self, duty: Duty) -> Iterator[Finding | Example]:
+        """Once one thing is wrong with a duty, the later questions would only say so again."""
+        registry, span, questions = self.registry, self.compilation.spans["duty", duty.name], []
+        if isinstance(duty, Prohibition):
+            questions.append((can_be_judged(registry, duty, breached=True), _FIRES))
+            if duty.when.data is not True:
+                questions.append((can_be_judged(registry, duty, breached=False), _ALLOWS))
+        elif isinstance(duty, Obligation):
+            questions += [(can_be_breached(registry, duty), _FIRES), (can_be_met(registry, duty), _MET)]
+        for question, never in questions:
+            yield (answer := self.ask(question, never, duty.name, f"the duty `{duty.name}`", span))
+            if isinstance(answer, Finding) and answer.severity != "unknown":
+                return
+        if isinstance(duty, Obligation):
+            yield from self.conflicts(duty, span)
+
+    def harm(self, harm: Harm) -> Iterator[Finding | Example]:
+        span, core = self.compilation.spans["harm", harm.name], self.registry.core["harms"][harm.name]
+        for state in core["states"]:
+            question = can_hold(self.registry, harm, Clause(harm.states[state["name"]], state["when"]))
+            yield self.ask(question, _HOLDS, harm.name, f"the state `{state['name']}` of `{harm.name}`", span)
+        question = can_hold(self.registry, harm, Clause(harm.when, core["when"]))
+        yield self.ask(question, _OCCURS, harm.name, f"the harm `{harm.name}`", span)
+
+    def _said(self, message: str, help: str, span: Span) -> Diagnostic:
+        return Diagnostic("warning", message, help, self.compilation.source, span)
+
+    def ask(self, question: Question, never: _Never, rule: str, subject: str, span: Span) -> Finding | Example:
+        try:
+            answer = question.answer(self.bounds.examples)
+        except Undecided as reason:
+            help = "show it with a scenario, or search further with --bound"
+            said = self._said(f"cannot tell whether {subject} can {never.can}: {reason}", help, span)
+            return Finding("unknown", never.code, (rule,), said)
+        if isinstance(answer, Run):
+            return Example(rule, f"{subject} can {never.can}", answer.lines())
+        clauses = tuple(
+            self._said(
+                f"{'this is never false: ' * clause.negated}{condition(clause.node)}",
+                "",
+                self.compilation.places.get(id(clause.core), span),
+            )
+            for clause in answer
+        )
+        if question.roles and not question.for_any_roles().impossible():
+            message = f"{subject} can never {never.can} unless its holder has a second role"
+            help = f"it reads the holder's own messages of a kind that `{question.roles[0]}` cannot send"
+            return Finding("warning", never.code, (rule,), self._said(message, help, span), clauses)
+        said = self._said(f"{subject} can never {never.can}", never.help, span)
+        return Finding(never.severity, never.code, (rule,), said, clauses)
+
+    def conflicts(self, duty: Obligation, span: Span) -> Iterator[Finding]:
+        try:
+            for conflict in conflicts(self.registry, duty, self.bounds.conflicts):
+                names = [rival.name for rival in conflict.prohibitions]
+                if names:
+                    message = f"others can force `{duty.name}` into conflict with {listed(names)}"
+                    help = (
+                        f"here silence breaches `{duty.name}`, and every `{duty.kind}` that meets it, such as the last "
+                        f"step, is forbidden: say which duty yields, as with `unless {names[0]}`"
+                    )
+                else:
+                    message = f"others can make `{duty.name}` impossible to keep"
+                    help = "no response to this trigger meets the duty: narrow the trigger, or add `unless`"
+                message += "" if conflict.certain else ", unless the holder sends more than the search allows it"
+                severity: Severity = "error" if conflict.certain else "warning"
+                said = self._said(message, help, span)
+                yield Finding(severity, "conflict", (duty.name, *names), said, steps=tuple(conflict.run.lines()))
+        except Undecided as reason:
+            message = f"cannot tell whether others can force `{duty.name}` into conflict: {reason}"
+            said = self._said(message, "try a smaller --conflict-bound, and cover the case with a scenario", span)
+            yield Finding("unknown", "conflict", (duty.name,), said)
