@@ -1,0 +1,2 @@
+import Audita.Lemmas.Model
+import Audita.Verdict
