@@ -112,7 +112,7 @@ class Document:
             header = MEANINGS.get(name, "") if type is HEADER.get(name) else ""
             return _code(f"{before[-2].text}.{name}: {type.spelling()}") + header if type else None
         unit = self._unit(name)
-        if unit and "UNIT" in self._continuations(before):
+        if unit and "MEASURE" in self._continuations(before):
             return f"1 {name} is {spell(unit.scale)} {Unit(unit.powers) if unit.powers else ''}".strip()
         if binding := self._variables(offset).get(name):
             return _code(f"{name}: {binding[1]}")
@@ -144,7 +144,7 @@ class Document:
             return _fields(self._members(before[-2].text, offset))
         allowed = self._continuations(before)
         found = [Completion(word, "keyword") for word in sorted(allowed) if word.isalpha() and word.islower()]
-        if "UNIT" in allowed:
+        if "MEASURE" in allowed:
             found += [Completion(name, "type") for name in BASIC_TYPES if before[-1].sort != "number"]
             found += [Completion(name, "unit") for name in (*self.symbols.units, *STANDARD)]
         if "NAME" in allowed:

@@ -19,7 +19,7 @@ from .parser import Node
 from .scope import ANYWHERE, CONSTANT, UNLESS, Scope, Use
 from .symbols import Failed, Symbols, gather
 from .tokens import Token
-from .units import PLAIN
+from .units import PLAIN, STANDARD
 from .values import BOOL, DURATION, LISTS, NUMBER, TEXT, TIME, Type, Value, converted, unified
 
 MAX_SIZE = 20_000
@@ -239,6 +239,8 @@ class Translator:
         known = [*scope.variables, *names["let"], "true", "false", *(BUILT_IN if scope.place.in_duty else ())]
         known += names["duty"] if scope.place == UNLESS else ()
         help = suggest(name.text, known, f'write `"{name.text}"` if it is text')
+        if name.text in STANDARD and self.symbols.report.source.text[: node.span.start].rstrip().endswith(("/", "*")):
+            help = "a unit follows a number and has no space in it, as in `3 m/s`"
         for var, value in scope.variables.items():
             if value and name.text in self.symbols.fields.get(value.type.of, ()):
                 help = f"did you mean `{var}.{name.text}`?"

@@ -20,7 +20,7 @@ _PHRASES = ("sort", "direction", "manner", "claim", "relation", "additive", "mul
 """Rules whose whole content is their keywords."""
 _OPERATORS = {"+", "-", "*", "/", "==", "!=", "<", "<=", ">", ">=", ".", "(", "and", "or", "implies", "in", "not"}
 _OPERATORS |= {"starts", "ends", "contains", "cites", "before"}
-_SORTS = {"NAME": "a name", "STRING": "text in quotes", "NUMBER": "a number", "WHOLE": "a number", "UNIT": "a type"}
+_SORTS = {"NAME": "a name", "STRING": "text in quotes", "NUMBER": "a number", "WHOLE": "a number", "MEASURE": "a type"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -139,10 +139,10 @@ class _Reader:
         """The terminal that a token is in this place, the token as such, and how many tokens that takes up."""
         if token.sort == "word" and self.terminals.get(token.text) in choices and not self._is_name(token, choices):
             return self.terminals[token.text], token, 1
-        if "UNIT" in choices and (token.sort in ("word", "name") or (token.sort, token.text) == ("symbol", "%")):
+        if "MEASURE" in choices and (token.sort in ("word", "name") or (token.sort, token.text) == ("symbol", "%")):
             after_number = self._ahead(-1).sort == "number"
             if not (after_number and self._starts_line()):
-                return "UNIT", *self._unit(tight=after_number)
+                return "MEASURE", *self._unit(tight=after_number)
         match token.sort:
             case "word" | "name":
                 return "NAME", Token("name", token.text, token.span), 1
@@ -213,17 +213,23 @@ class _Reader:
     def _advice(self, token: Token, literals: list[str], first: int) -> str | None:
         """Recognise the slips that people often make."""
         before, after = self.text[: token.span.start], self.text[token.span.end : token.span.end + 2]
-        around = before[-2:] + token.text + after
+        around, opening = before[-2:] + token.text + after, self.tokens[first].span.start
         if token.text == "=" and "==" in literals:
             return "compare with `==`"
         if re.search(r"[0-9],[0-9]", around) or (token.text == "." and after[:1].isdigit()):
             return "write a decimal as in `0.5`, with a point and a digit on each side"
+        if token.text == "1" and "list" in literals:
+            return "write `Hz` or `s^-1` for 1/s"
         if token.text == "-" and re.search(r"\w-\w", around):
             return "a name has no hyphen: use `_`, or put it in backquotes (or in quotes, for a principal)"
         if token.text in ("<", "<=", ">", ">=", "==", "!=") and "and" in literals:
             return "join two comparisons with `and`, and put `if` and quantifiers in brackets before comparing them"
-        if token.text in ("if", *QUANTIFIERS) and "count" in literals:
-            return f"put `{token.text} ...` in brackets"
+        if self._ahead(-1).text in ("if", "not", *QUANTIFIERS) and "+" in literals:
+            return f"put `{self._ahead(-1).text} ...` in brackets"
+        if token.text in ("within", "after") and "within" not in literals and "where" in before[opening:]:
+            return "a binder's parts come in this order: `x: KIND received within T after y where ...`"
+        if literals == [":"] and self._ahead(-2).text in ("send", "receives", "sends", "by", "effect"):
+            return f"give the message a name, as in `m: {self._ahead(-1).text}`"
         if token.text == "}" and "within" in literals and "}" not in literals:
             return "an obligation needs a deadline, as in `within 500 ms`"
         if token.sort in ("name", "unit"):

@@ -232,7 +232,8 @@ class Rules:
         name, text, clauses = node.parts
         states = [clause for clause in clauses.parts if clause.rule == "state"]
         given = self.clauses([c for c in clauses.parts if c not in states], (*_NEEDED, "at"), "a harm")
-        for rule in _NEEDED.keys() - given.keys():
+        missing = [rule for rule in _NEEDED if rule not in given]
+        for rule in missing:
             self.report.error(name.span, f"this harm has no `{_SPELLING.get(rule, rule)}`", f"add `{_NEEDED[rule]}`")
         if "reported" not in given:
             raise Failed
@@ -259,7 +260,7 @@ class Rules:
                 self.report.warn(
                     label.span, f"the state `{label.text}` is never used", "use it in `when`, or remove it"
                 )
-        if _NEEDED.keys() - given.keys():
+        if missing:
             raise Failed
         return result
 

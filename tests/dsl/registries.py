@@ -1,0 +1,52 @@
+"""A small registry to hang one rule on, and a way to ask the checker's evaluator about it."""
+
+from audita_check.duties import holders
+from audita_check.evaluate import MAX_STEPS, Budget
+from audita_check.registry import read_registry
+from audita_check.wire import SECOND
+from audita_dsl import compile_registry, compile_source
+from audita_dsl.sketch import Sketch
+from tests.support import EXAMPLES
+
+FILES = sorted([*EXAMPLES.glob("catalogue/*.duty"), EXAMPLES / "cell/cell.duty", EXAMPLES / "warehouse/warehouse.duty"])
+PRELUDE = """registry test
+roles robot, boss
+message act by robot { speed: m/s, zone: text, n: number, ok: bool, tags: list of text, due: time, gaps: list of mm }
+message order by boss { speed: km/h, zone: text, n: number, ok: bool }
+message undo by boss { zone: text, n: number }
+"""
+
+
+def forbidding(condition, declarations=""):
+    return f"{PRELUDE}duty rule {{\n  robot must not send m: act\n  when {condition}\n}}\n{declarations}"
+
+
+def condition(text, declarations=""):
+    return compile_registry(forbidding(text, declarations))["duties"]["rule"]["when"]
+
+
+def found(text, severity):
+    """Each diagnostic as what it points at, its message and its hint."""
+    compilation = compile_source(text)
+    assert (compilation.core is None) == any(d.severity == "error" for d in compilation.diagnostics)
+    shown = compilation.source.text
+    return [(shown[slice(*d.span)], d.message, d.help) for d in compilation.diagnostics if d.severity == severity]
+
+
+def judged(core, events):
+    """Whether each `act` is a breach, and the steps that took.
+
+    An event is (seconds, kind, fields), and for what the robot receives, optionally how long before it was sent.
+    """
+    sketch = Sketch(read_registry(core), {"r": ["robot"], "b": ["boss"]})
+    acts = []
+    for seconds, kind, fields, *age in events:
+        message = sketch.send(seconds * SECOND, "r" if kind == "act" else "b", kind, fields)
+        if kind == "act":
+            acts.append(message)
+        else:
+            message.times = ((seconds - sum(age)) * SECOND,) * 2
+            sketch.receive(seconds * SECOND, "r", message)
+    budget = Budget()
+    robot = holders(sketch.evidence, budget)["r"]
+    return [case.breached for act in acts for case in robot.judge(act)], MAX_STEPS - budget.left
