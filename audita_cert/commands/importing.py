@@ -39,7 +39,7 @@ def run_import(arguments: argparse.Namespace) -> int:
 
     path: Path = arguments.file
     text = read_text(path)
-    if not text.startswith('{"principal"') and traces.looks_like_trace(text):
+    if traces.looks_like_trace(text):
         events = list(traces.read_trace(path, arguments.complaint))
     else:
         events = list(read_events(text, str(path)))

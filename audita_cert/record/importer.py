@@ -31,21 +31,31 @@ class Imported(NamedTuple):
 
 
 def import_events(
-    events: Iterable[Event], registry: Json, out: StrPath, *, source: str, sha256: str, end: int | None = None
+    events: Iterable[Event],
+    registry: Json,
+    out: StrPath,
+    *,
+    source: str,
+    sha256: str,
+    start: int | None = None,
+    end: int | None = None,
 ) -> Imported:
     """Write a sealed record to `out` and its trust file to `out.trust`: both, or on any error neither.
 
     Messages and receipts come in order of time; principals may come anywhere. `source` and `sha256` name the file
-    that the events were read from. The seal is timed at the last event, or at `end` if that is later.
+    that the events were read from. The log runs from the first event to the last, or wider, from `start` to `end`.
     """
     path, trust_path = Path(out), Path(f"{out}.trust")
     with staged(path, replace=False) as draft, staged(trust_path, replace=False) as trust_draft:
         events = list(events)
         timed = [event for event in events if not isinstance(event, PrincipalEvent)]
         writer = _Writer(read_registry(registry), events)
-        if not timed:
+        if timed:
+            writer.advance(timed[0])
+        elif start is None:
             raise InputError("there is no message to import", "give a file of principals and messages", source)
-        writer.advance(timed[0])
+        if start is not None and (not timed or start < writer.time):
+            writer.time = start
         draft.unlink()
         custodian, origin = PrivateKey(), f"imported/{secrets.token_hex(8)}"
         terms = {"source": source.encode(errors="replace").decode(), "sha256": sha256}

@@ -2,8 +2,7 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Collection, Iterable, Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from types import MappingProxyType
 from typing import Self
@@ -11,12 +10,11 @@ from typing import Self
 from audita_cert.record.admission import POSITION
 from audita_cert.record.excerpt import Reads, cut_excerpt
 from audita_cert.record.keys import StrPath
-from audita_cert.record.sealed import SealedLog, checked_opening, latest_checkpoint, own_trust, statement_of
+from audita_cert.record.sealed import SealedLog, authentic, checked_opening, latest_checkpoint, own_trust, statement_of
 from audita_cert.record.store import MERGE, Store
 from audita_cert.record.values import is_text, suggest
-from audita_check.entries import GOVERNANCE, Entry, read_statement
-from audita_check.errors import InputError, Rejected, quoted
-from audita_check.governance import Governance
+from audita_check.entries import GOVERNANCE, Entry
+from audita_check.errors import InputError, quoted
 from audita_check.trust import Trust
 from audita_check.wire import Json, canonical
 
@@ -35,11 +33,8 @@ class Record:
         try:
             self.origin, self.trust = store.about("origin"), trust or own_trust(store)
             if (latest := latest_checkpoint(store, self.origin, self.trust)) is None:
-                if trust is None:
-                    help = "have its recorder seal it, or use another party's copy"
-                    raise InputError("the record has no checkpoint that its recorder signed", help, store.where)
-                help = "check that the trust file is this log's, and that the record was sealed"
-                raise InputError("no recorder in the trust file signed a checkpoint of this record", help, store.where)
+                help = "have the recorder seal it, or use `audita merge`; a trust file must be this log's own"
+                raise InputError("the record has no checkpoint that a trusted recorder signed", help, store.where)
         except BaseException:
             store.close()
             raise
@@ -149,21 +144,9 @@ class Record:
         if not messages:
             return []
         found: dict[str, int] = {}
-        for entry in authentic(self.origin, self.trust, self.sealed.governance(messages[-1].position), messages):
+        for entry in authentic(
+            self.origin, self.trust, sorted({*self.sealed.governance(messages[-1].position), *messages})
+        ):
             if entry.chain != GOVERNANCE:
                 found.setdefault(entry.statement, entry.position)
         return list(found.values())
-
-
-def authentic(origin: str, trust: Trust, chain: Iterable[Entry], others: Iterable[Entry]) -> Iterator[Entry]:
-    """Those entries that meet R3 to R5 under the governance in force at their positions."""
-    governance = Governance(origin, trust)
-    for entry in sorted((*chain, *others), key=lambda entry: entry.position):
-        with suppress(Rejected):
-            statement = read_statement(entry.statement)
-            governance.check_signature(statement, entry.statement, entry.signature)
-            if "kind" in statement:
-                governance.check_authored(statement, entry)
-            else:
-                governance.apply(statement, entry)
-            yield entry

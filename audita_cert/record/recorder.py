@@ -1,5 +1,6 @@
 """The sequencer: it gives each admitted statement its position, time and links, and seals the tree."""
 
+import itertools
 import re
 import time
 from collections.abc import Iterator, Mapping, Sequence
@@ -12,7 +13,7 @@ from audita_cert.record.admission import admit, read_submission
 from audita_cert.record.clients import Operator
 from audita_cert.record.keys import PrivateKey, StrPath, sign_checkpoint, trust_text
 from audita_cert.record.protocol import Clock, Standing, Submission
-from audita_cert.record.sealed import latest_checkpoint, own_trust
+from audita_cert.record.sealed import SealedLog, authentic, latest_checkpoint, own_trust
 from audita_cert.record.store import MERGE, Cursor, Store
 from audita_cert.record.tree import LostHash, SealedTree, fold
 from audita_check.entries import (
@@ -30,7 +31,7 @@ from audita_check.errors import InputError, Rejected, quoted
 from audita_check.governance import Governance, Revision
 from audita_check.merkle import leaf_hash
 from audita_check.notes import KEY_NAME, SIGNER, NoteKey
-from audita_check.trust import Trust, read_trust
+from audita_check.trust import Checkpoint, Trust, read_trust
 from audita_check.wire import SECOND, Json
 
 DEFAULT_GRACE = 10 * SECOND
@@ -54,8 +55,8 @@ class Recorder:
             if NoteKey(self.origin, SIGNER, key.public) not in self.trust.recorders:
                 raise InputError("this is not the record's recorder key", "use the key that created it", str(path))
             self._forget()
-            with self._store.transaction(write=False):
-                self._catch_up()
+            with self._current():
+                self._check_unsealed()
         except BaseException:
             self.close()
             raise
@@ -82,13 +83,9 @@ class Recorder:
         text = trust_text(Trust(recorders, operators, tuple(witnesses), quorum))
         read_trust(text.encode(), str(path))
         with staged(Path(path), replace=False) as draft:
-            store = Store(draft, writable=True, new=True)
-            try:
-                with store.transaction():
-                    store.set_about("origin", origin)
-                    store.set_about("trust", text)
-            finally:
-                store.close()
+            with Store(draft, writable=True, new=True) as store, store.transaction():
+                store.set_about("origin", origin)
+                store.set_about("trust", text)
             with cls(draft, key, clock=clock) as log:
                 terms = {"grace": str(grace), "imported": None if imported is None else dict(imported)}
                 log.append(Operator(log, operator, clock=clock).sign("genesis", **terms))
@@ -219,6 +216,31 @@ class Recorder:
             raise self._damaged("a hash of its tree is lost") from None
         except Rejected as fault:
             raise self._damaged(fault.reason) from None
+
+    def _check_unsealed(self) -> None:
+        """Whoever stored the file could have added to its tail, and the next seal would vouch for that."""
+        latest = latest_checkpoint(self._store, self.origin, self.trust)
+        if (sealed := latest[1].size if latest else 0) == self._size:
+            return
+        log = SealedLog(self._store, "", Checkpoint(self.origin, self._size, self._tree().root, {}))
+        before = log.governance(sealed - 1) if sealed else []
+        expected = sealed
+        latest_seq: dict[str, int] = {}
+        for entry in authentic(self.origin, self.trust, itertools.chain(before, log.span(sealed, self._size))):
+            if entry.position < sealed:
+                continue
+            if entry.position != expected:
+                break
+            if "kind" in (statement := read_statement(entry.statement)):
+                if latest_seq.get(statement["author"], statement["seq"] - 1) != statement["seq"] - 1:
+                    break
+                latest_seq[statement["author"]] = statement["seq"]
+            expected += 1
+        for author, seq in latest_seq.items():
+            if expected == self._size and self._store.cursor(author).seq != seq + 1:
+                raise self._damaged(f"its unsealed entries repeat a statement of {quoted(author)}")
+        if expected != self._size:
+            raise self._damaged(f"the unsealed entry {expected} is not one that it would have taken")
 
     def _tree(self) -> SealedTree:
         """The stored tree, if it extends the latest checkpoint. To sign any other would be to equivocate."""

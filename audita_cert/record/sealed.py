@@ -12,6 +12,7 @@ from audita_cert.record.store import MERGE, Store
 from audita_cert.record.tree import LostHash, SealedTree
 from audita_check.entries import GOVERNANCE, Entry, commitment, heads_digest, read_entry, read_statement, statement_id
 from audita_check.errors import InputError, Rejected
+from audita_check.governance import Governance
 from audita_check.merkle import leaf_hash
 from audita_check.trust import Checkpoint, Trust, open_checkpoint, read_trust
 from audita_check.wire import Json, parse
@@ -65,6 +66,22 @@ def checked_opening(store: Store, position: int, statement: Json) -> Json | None
     return None
 
 
+def authentic(origin: str, trust: Trust, entries: Iterable[Entry]) -> Iterator[Entry]:
+    """Those that meet R3 to R5, of some entries in log order that include all the governance."""
+    governance = Governance(origin, trust)
+    for entry in entries:
+        try:
+            statement = read_statement(entry.statement)
+            governance.check_signature(statement, entry.statement, entry.signature)
+            if "kind" in statement:
+                governance.check_authored(statement, entry)
+            else:
+                governance.apply(statement, entry)
+        except Rejected:
+            continue
+        yield entry
+
+
 class SealedLog:
     def __init__(self, store: Store, note: str, checkpoint: Checkpoint) -> None:
         self.store, self.note, self.checkpoint, self.size = store, note, checkpoint, checkpoint.size
@@ -104,7 +121,7 @@ class SealedLog:
 
     def span(self, first: int, stop: int) -> Iterator[Entry]:
         """The surviving entries from `first` up to `stop`."""
-        for start, end, hash in self.tree.subtrees(first, stop):
+        for start, end, hash in self.tree.leaves(first, stop):
             if end - start == 1 and (entry := self.entry(start, hash)):
                 yield entry
 

@@ -6,10 +6,10 @@ make look-ups fast, and follow from the entries.
 
 import sqlite3
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from audita_cert.record.tree import completed
 from audita_check.entries import ENTRY_FORMAT, Entry, statement_id
@@ -103,6 +103,12 @@ class Store:
                     self.run(f"CREATE TABLE IF NOT EXISTS {name} {_TABLES[name]}")
                 for name, columns in _INDEXES.items():
                     self.run(f"CREATE INDEX IF NOT EXISTS {name} ON {columns}")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
 
     def close(self) -> None:
         with self._lock:
@@ -215,6 +221,12 @@ class Store:
     def offer(self, item: str) -> None:
         """Keep something that claims to be an entry and is not sealed."""
         self.run("INSERT INTO offered VALUES (?)", item)
+
+    def withdraw(self, is_stored: Callable[[str], bool]) -> None:
+        """Drop the offered items that turn out to be entries in their proper rows."""
+        for row, item in self.run("SELECT rowid, CAST(item AS TEXT) FROM offered"):
+            if is_stored(item):
+                self.run("DELETE FROM offered WHERE rowid = ?", row)
 
     # Fields
 

@@ -83,21 +83,26 @@ class SealedTree:
             start, end, hash = (start, middle, left) if position < middle else (middle, end, right)
         return hash
 
-    def subtrees(self, first: int = 0, stop: int | None = None) -> Iterator[tuple[int, int, bytes]]:
-        """In order, each leaf from `first` up to `stop`. A subtree that cannot be opened comes whole."""
+    def nodes(self, first: int = 0, stop: int | None = None) -> Iterator[tuple[int, int, bytes, bool]]:
+        """From the root down and left to right, each subtree that meets a range, and whether its children follow."""
         pending = [(0, self.size, self.root)]
         while pending:
             start, end, hash = pending.pop()
             if end <= first or (stop is not None and start >= stop):
                 continue
-            try:
-                if end - start > 1:
+            opened = False
+            if end - start > 1:
+                try:
                     middle, left, right = self._open(start, end, hash)
                     pending += [(middle, end, right), (start, middle, left)]
-                    continue
-            except LostHash:
-                pass
-            yield start, end, hash
+                    opened = True
+                except LostHash:
+                    pass
+            yield start, end, hash, opened
+
+    def leaves(self, first: int = 0, stop: int | None = None) -> Iterator[tuple[int, int, bytes]]:
+        """In order, each leaf from `first` up to `stop`. A subtree that cannot be opened comes whole."""
+        return ((start, end, hash) for start, end, hash, opened in self.nodes(first, stop) if not opened)
 
     def inclusion(self, positions: Iterable[int]) -> list[bytes]:
         """The proof that `check_inclusion` takes."""

@@ -1,0 +1,146 @@
+"""The two changes that a holder may make to its copy of a record: shredding fields, and filling gaps."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from audita_cert.record.forks import author_proofs, fork_between, proves
+from audita_cert.record.keys import StrPath
+from audita_cert.record.reading import Record
+from audita_cert.record.sealed import (
+    SealedLog,
+    checked_opening,
+    latest_checkpoint,
+    own_trust,
+    parse_entry,
+    statement_of,
+)
+from audita_cert.record.store import Store
+from audita_cert.record.tree import LostHash, SealedTree, is_perfect
+from audita_check.errors import InputError, quoted
+from audita_check.trust import Trust
+from audita_check.wire import Json
+
+
+def shred(path: StrPath, reference: str) -> int:
+    """Destroy a message's fields and their salts in this file, and return its position. The seal stands."""
+    with Record(path) as record:
+        position = record.find(reference)
+    with Store(Path(path), writable=True) as store:
+        store.shred(position)
+    return position
+
+
+@dataclass
+class Merged:
+    size: int = 0
+    """How many entries are sealed afterwards."""
+    entries: int = 0
+    fields: int = 0
+    """Messages whose fields were filled in."""
+    hashes: int = 0
+    left_shredded: int = 0
+    still_missing: int = 0
+    forked: bool = False
+    """If so, nothing was changed."""
+    proofs: list[Json] = field(default_factory=list)
+
+
+def merge(
+    path: StrPath,
+    other: StrPath,
+    trust: Trust | None = None,
+    *,
+    restore_shredded: bool = False,
+    progress: Callable[[int, int], None] = lambda done, total: None,
+) -> Merged:
+    """Take from `other` whatever this copy lacks and the recorder's checkpoint vouches for, in one transaction."""
+    with Store(Path(path), writable=True) as store, Store(Path(other)) as source:
+        if Path(path).samefile(other):
+            raise InputError("both names are of one file", "give another party's copy second", str(other))
+        origin, trust = store.about("origin"), trust or own_trust(store)
+        if (latest := latest_checkpoint(source, origin, trust)) is None:
+            message = f"the file holds no checkpoint of {quoted(origin)} that a trusted recorder signed"
+            raise InputError(message, "give a sealed copy of the same log; each import is a log of its own", str(other))
+        with store.transaction():
+            theirs = SealedLog(source, *latest)
+            mine = SealedLog(store, *own) if (own := latest_checkpoint(store, origin, trust)) else None
+            small, large = (theirs, mine) if mine and mine.size >= theirs.size else (mine, theirs)
+            here = mine or SealedLog(store, *latest)
+            tree = _joint_tree(large, here, theirs)
+            try:
+                fork = fork_between(small.note, small.checkpoint, large.note, tree) if small else None
+            except LostHash:
+                message = "between them, the copies have lost too many tree hashes to show that they are one history"
+                raise InputError(message, "use a more complete copy", str(other)) from None
+            if fork:
+                proofs = [fork] if proves(fork, trust) else []
+                return Merged(here.size, forked=True, proofs=[*proofs, *author_proofs(here, theirs, trust)])
+            result = _fill(here, theirs, tree, mine.size if mine else 0, restore_shredded, progress)
+            if large is theirs:
+                store.put_checkpoint(theirs.note)
+            return result
+
+
+def _joint_tree(larger: SealedLog, mine: SealedLog, theirs: SealedLog) -> SealedTree:
+    def either(one: SealedLog, other: SealedLog) -> Callable[[int, int], bytes | None]:
+        return lambda start, end: one.row_leaf(start, end) or other.row_leaf(start, end)
+
+    sources = mine.store.hash, theirs.store.hash, either(theirs, mine), either(mine, theirs)
+    return SealedTree(larger.size, larger.checkpoint.root, *sources, theirs.stored_leaf, mine.stored_leaf)
+
+
+def _fill(
+    mine: SealedLog,
+    theirs: SealedLog,
+    tree: SealedTree,
+    sealed: int,
+    restore_shredded: bool,
+    progress: Callable[[int, int], None],
+) -> Merged:
+    store, result = mine.store, Merged(tree.size)
+    for start, end, hash, opened in tree.nodes():
+        progress(start, tree.size)
+        if is_perfect(start, end) and (stored := store.hash(start, end)) != hash:
+            if end - start == 1 and start >= sealed and stored is not None and stored == mine.row_leaf(start, end):
+                message = f"the unsealed entry {start} in this copy is not the one that the other copy seals"
+                raise InputError(message, "keep this copy as evidence, and merge it into the other", store.where)
+            store.put_hash(start, end, hash)
+            result.hashes += 1
+        if opened:
+            continue
+        text = (mine.text(start, hash) or theirs.text(start, hash)) if end - start == 1 else None
+        if (entry := parse_entry(text or "")) is None or entry.position != start:
+            result.still_missing += end - start
+            continue
+        statement = statement_of(entry)
+        if store.entry(start) != text:
+            store.put_entry(entry, statement)
+            result.entries += 1
+        if "fields" in statement:
+            _fill_fields(store, theirs.store, start, statement, restore_shredded, result)
+
+    def in_place(item: str) -> bool:
+        entry = parse_entry(item)
+        return entry is not None and store.entry(entry.position) == item
+
+    store.withdraw(in_place)
+    return result
+
+
+def _fill_fields(store: Store, source: Store, position: int, statement: Json, restore: bool, result: Merged) -> None:
+    def whole(opening: Json | None) -> bool:
+        return opening is not None and all(type(part) is list for part in opening.values())
+
+    if whole(own := checked_opening(store, position, statement)):
+        return
+    if store.is_shredded(position) and not restore:
+        result.left_shredded += 1
+        return
+    joined = checked_opening(source, position, statement)
+    if joined is not None:
+        joined |= {name: part for name, part in (own or {}).items() if type(part) is list}
+        if joined != own:
+            store.put_opening(position, joined)
+            result.fields += 1
+    result.still_missing += not whole(joined)
