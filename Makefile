@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
 
-.PHONY: demo test lint clean
+.PHONY: demo test lint proofs clean
 
 demo: $(READY)
 	$(BIN)/audita demo
@@ -15,6 +15,10 @@ lint: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+proofs: $(READY)
+	proofs/build.sh
+	$(BIN)/pytest -q proofs/tests
 
 clean:
 	rm -rf .venv build dist

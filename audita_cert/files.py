@@ -71,15 +71,15 @@ def _lines(value: Json, depth: int) -> str:
     return canonical(value)
 
 
-def check_output(path: Path) -> None:
-    """A certificate may take the place of an earlier certificate, and of no other file: that could be evidence."""
+def check_output(path: Path, starts: tuple[bytes, ...] = (CERTIFICATE_START,), what: str = "a certificate") -> None:
+    """An output may take the place of an earlier one of its kind, and of no other file: that could be evidence."""
     try:
         with path.open("rb") as file:
             start = file.read(64).replace(b"\r", b"")
     except OSError:
         return  # Writing reports whatever is wrong with the path.
-    if start and not start.startswith(CERTIFICATE_START):
-        raise InputError("the file exists and is not a certificate", "choose another name for the output", str(path))
+    if start and not start.startswith(starts):
+        raise InputError(f"the file exists and is not {what}", "choose another name for the output", str(path))
 
 
 def write_certificate(path: str | os.PathLike[str], certificate: Json) -> None:

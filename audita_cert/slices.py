@@ -22,7 +22,7 @@ def slices_smtlib(analysis: Analysis, advisory: bool) -> str:
     """One script, with a section for each completion."""
     from audita_dsl.smt import smtlib
 
-    head = "; ADVISORY: these duties were not sealed in the log.\n" if advisory else ""
+    head = "; Audita slice\n" + ("; ADVISORY: these duties were not sealed in the log.\n" if advisory else "")
     if analysis.incomplete:
         return f"{head}; There is no slice: {analysis.incomplete}.\n"
     sections = (

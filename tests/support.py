@@ -1,11 +1,14 @@
 """Paths and the two commands, for every test."""
 
+import json
 import os
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+from jsonschema import Draft202012Validator
+from referencing import Registry, Resource
 
 ROOT = Path(__file__).resolve().parent.parent
 EXAMPLES = ROOT / "examples"
@@ -26,3 +29,10 @@ def run(program, *arguments, **options):
     result = subprocess.run(command, capture_output=True, text=True, check=False, **options)
     assert "Traceback" not in result.stderr, result.stderr
     return result
+
+
+def validate(document, schema):
+    """Raise unless the document meets `spec/schemas/<schema>.schema.json`."""
+    schemas = {path.name: json.loads(path.read_text()) for path in (ROOT / "spec/schemas").iterdir()}
+    registry = Registry().with_resources((name, Resource.from_contents(each)) for name, each in schemas.items())
+    Draft202012Validator(schemas[f"{schema}.schema.json"], registry=registry).validate(document)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from audita_cert.files import check_output, read_text, write_certificate, write_text
-from audita_check.errors import InputError, describe, printable
+from audita_check.errors import describe, printable
 
 if TYPE_CHECKING:
     from audita_cert.auditing import Auditor, Issued
@@ -84,8 +84,7 @@ def _run(arguments: argparse.Namespace) -> int:
 
     check_output(arguments.out)
     for path in filter(None, (arguments.smtlib, arguments.slice)):
-        if path.exists() and path.suffix not in (".smt2", ".json"):
-            raise InputError("the file exists, and could be evidence", "end the name in .smt2 or .json", str(path))
+        check_output(path, (b"; Audita slice", b'{\n "format": "audita-slice/'), "a slice")
     standard = arguments.standard and compile_registry(read_text(arguments.standard), str(arguments.standard))
     request = Request(arguments.incident, arguments.harm, arguments.withhold, arguments.all_fields, standard)
     try:
