@@ -26,7 +26,7 @@ def read_trace(path: Path | str, complaint: str | None) -> list[Event]:
     source = str(path)
     spans = read_spans(read_text(Path(path)), source)
     try:
-        steps = [interpret(span) for span in spans]
+        steps = interpret(spans)
         _require_content(steps, source)
         traces = defaultdict(list)
         for step in steps:

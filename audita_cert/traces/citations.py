@@ -100,8 +100,13 @@ class Flow:
         return self._supplied[key]
 
     def _gaps(self, state: _Progress, doubts: list[str]) -> list[Message]:
-        texts = [f"{state.run.agent} may have received more than the trace shows: {doubt}" for doubt in doubts]
-        return [self._supply(APPLICATION, "gap", text, []) for text in texts]
+        """A gap's name gives its reason, because a verdict names the missing evidence and does not quote it."""
+        gaps = []
+        for doubt in doubts:
+            text = f"{state.run.agent} may have received more than the trace shows: {doubt}"
+            gaps.append(gap := self._supply(APPLICATION, "gap", text, []))
+            gap.id = f"{gap.id.removesuffix(f' ({doubt})')} ({doubt})"
+        return gaps
 
     # Agents and models
 
@@ -141,7 +146,7 @@ class Flow:
         if launch and state not in launch.callees:
             launch.callees.append(state)
         earlier = self._known(state)
-        self._take(state, step.inputs)
+        self._take(state, _briefing(state.run, step) + step.inputs)
         doubts = list(step.doubts)
         if unshown := [exchange for exchange in state.exchanges if exchange.answer and not exchange.shown]:
             prompt = gist("\n".join(turn.text for turn in step.inputs))
@@ -334,6 +339,14 @@ class Flow:
         inside = state.run.inside
         outer = (other for other in self._runs if inside and other.run.step is inside and other is not state)
         return [message for other in outer for message in other.outputs]
+
+
+def _briefing(run: Run, model: Step) -> list[Turn]:
+    """What the agent's span shows that it was told, where that holds figures which its first prompt does not."""
+    if run.step is None or model is not run.models[0] or not (opening := _transcript(run.step.inputs)[0]):
+        return []
+    shown = {figure for turn in model.inputs for figure in received_figures(turn.text)}
+    return [turn for turn in opening if not model.inputs or received_figures(turn.text) - shown]
 
 
 def _transcript(turns: list[Turn]) -> tuple[list[Turn], list[Turn]]:

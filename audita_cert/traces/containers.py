@@ -109,7 +109,7 @@ def _span(raw: dict[str, Json], service: str, where: str) -> Span:
     attributes = _attributes(_first(raw, ("attributes", "Attributes", "tags")))
     attributes |= {key.removeprefix("attributes."): raw[key] for key in raw if key.startswith("attributes.")}
     events = [
-        (str(event.get("name", "")), _attributes(event.get("attributes")))
+        (str(event.get("name") or event.get("event_name") or ""), _attributes(event.get("attributes")))
         for event in _objects(_first(raw, ("events", "span_events")))
     ]
     parents = [link.get("spanID") for link in _objects(raw.get("references"))]

@@ -31,7 +31,7 @@ _AGENT = ("gen_ai.agent.name", "agent.name", "agent_name")
 _TOOL = ("gen_ai.tool.name", "tool.name", "ai.toolCall.name")
 _CALL_ID = ("gen_ai.tool.call.id", "tool_call.id", "tool.id", "ai.toolCall.id")
 _MODEL = ("gen_ai.response.model", "llm.model_name", "gen_ai.request.model", "ai.model.id")
-_SYSTEM = ("gen_ai.system_instructions",)
+_SYSTEM = ("gen_ai.system_instructions", "gen_ai.system_prompt", "system_prompt")
 _PROMPT = (
     *("gen_ai.input.messages", "llm.input_messages", "gen_ai.prompt", "gcp.vertex.agent.llm_request"),
     *("llm.prompts", "ai.prompt.messages"),
@@ -51,8 +51,13 @@ _DEFINITIONS = ("gen_ai.tool.definitions", "llm.tools", "llm.request.functions",
 _REQUEST = ("llm.invocation_parameters", "input.value", "gcp.vertex.agent.llm_request")
 _TOKENS = ("gen_ai.usage.input_tokens", "gen_ai.usage.prompt_tokens", "llm.token_count.prompt")
 
-_ANY_INPUT = re.compile(r"(^|[._])(inputs?|prompts?|query|question|messages|args|arguments)$", re.IGNORECASE)
-_ANY_OUTPUT = re.compile(r"(^|[._])(outputs?|completion|response|result|answer|reply)$", re.IGNORECASE)
+_ANY_INPUT = re.compile(
+    r"(^|[._])(inputs?|prompts?|query|question|request|messages|args|arguments)([._](value|text|content))?$",
+    re.IGNORECASE,
+)
+_ANY_OUTPUT = re.compile(
+    r"(^|[._])(outputs?|completion|response|result|answer|reply)([._](value|text|content))?$", re.IGNORECASE
+)
 _NOT_CONTENT = re.compile(r"^(http|url|db|rpc|net|messaging)\.|token|usage|cost")
 _HOSTED = re.compile(
     r'"type": ?"(web_search|web_fetch|file_search|code_interpreter|code_execution|mcp)'
@@ -82,9 +87,16 @@ class Step:
     pins: dict[str, str] = field(default_factory=dict)
 
 
-def interpret(span: Span) -> Step:
-    attributes = _Attributes(span)
-    step = Step(span, _role(span, attributes), agent=attributes.text(_AGENT), node=_graph_node(attributes))
+def interpret(spans: list[Span]) -> list[Step]:
+    """Roles are guessed only where no span is a known agent or model, so a stray attribute cannot invent an agent."""
+    read = [(span, attributes := _Attributes(span), _role(span, attributes)) for span in spans]
+    if not any(role in ("agent", "model") for _, _, role in read):
+        read = [(span, values, _guess_role(span, values) if role == "other" else role) for span, values, role in read]
+    return [_step(*parts) for parts in read]
+
+
+def _step(span: Span, attributes: "_Attributes", role: Role) -> Step:
+    step = Step(span, role, agent=attributes.text(_AGENT), node=_graph_node(attributes))
     if step.role == "tool":
         _read_tool(step, attributes)
     elif step.role != "other":
@@ -139,23 +151,28 @@ class _Attributes:
 
     def guess(self, pattern: re.Pattern[str]) -> Json:
         keys = sorted(key for key in self.flat if pattern.search(key) and not _NOT_CONTENT.search(key))
-        keys = [key for key in keys if pattern is _ANY_OUTPUT or "output" not in key]
+        keys = [key for key in keys if pattern is _ANY_OUTPUT or not _ANY_OUTPUT.search(key.removesuffix(".messages"))]
         return max((self.flat[key] for key in keys), key=lambda value: len(as_text(value)), default=None)
 
 
 def _role(span: Span, attributes: _Attributes) -> Role:
     kinds = [kind for key in _KIND if (kind := attributes.text((key,)).lower())]
+    kinds += re.findall("^(invoke_agent|execute_tool) ", span.name)
     if attributes.text(_TOOL) == "(merged tools)":
         return "other"  # ADK repeats the results of parallel calls in one more span.
+    if "agent" in kinds and _graph_node(attributes) and not attributes.get(_AGENT):
+        return "other"  # In a graph, any function with "agent" in its name is labelled as one.
     if known := [_ROLES[kind] for kind in kinds if kind in _ROLES]:
         return known[0]
     if attributes.get(_TOOL):
         return "tool"
-    if attributes.get(_PROMPT + _COMPLETION) not in (None, "{}") or any(
-        name == "gen_ai.choice" for name, _ in span.events
-    ):
-        return "other" if kinds and not attributes.get(_MODEL) else "model"
-    if kinds or attributes.guess(_ANY_OUTPUT) is None:
+    talks = attributes.get(_PROMPT + _COMPLETION) not in (None, "{}") or any(name in _CHOSEN for name, _ in span.events)
+    return "model" if talks and (attributes.get(_MODEL) or not kinds) else "other"
+
+
+def _guess_role(span: Span, attributes: _Attributes) -> Role:
+    """A span with an output is an agent, unless its labels, its name or its attributes' names say otherwise."""
+    if attributes.guess(_ANY_OUTPUT) is None:
         return "other"
     labels = [as_text(value) for key, value in attributes.flat.items() if re.search(r"(kind|type)$", key)]
     for label in (*labels, span.name, *attributes.flat):
@@ -223,6 +240,8 @@ def _read_conversation(step: Step, attributes: _Attributes) -> None:
         step.outputs += conversation({"role": "assistant", "tool_calls": calls}, "assistant")
     system = conversation(attributes.get(_SYSTEM), "system")
     step.inputs[:0] = [turn for turn in system if turn not in step.inputs]
+    if step.role == "agent" and (offered := attributes.get(_DEFINITIONS)):
+        step.inputs.insert(0, Turn("system", as_text(offered)))
     if step.role == "model":
         requests = [request for key in _REQUEST if isinstance(request := decoded(attributes.get((key,))), dict)]
         requests += [request["config"] for request in requests if isinstance(request.get("config"), dict)]

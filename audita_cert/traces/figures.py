@@ -25,6 +25,7 @@ _PERCENT = re.compile(r" ?(%|per ?cent)", re.IGNORECASE)
 
 _RECEIVED = re.compile(rf"(?P<digits>\.?[0-9]+(?:[.,'_ ][0-9]+)*)(?:[eE](?P<power>[-+]?[0-9]{{1,2}})\b)?{_SCALE}")
 _FRACTION = re.compile(r"(?:\b([0-9]{1,9}) )?\b([0-9]{1,9})(?: ?/ ?|\}\{)([1-9][0-9]{0,8})\b")
+_ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})|(?:\\x|%)([0-9a-fA-F]{2})")
 _HEX = re.compile(r"\b0x[0-9a-fA-F]{1,16}\b")
 
 _STATED = re.compile(rf"(?P<digits>[0-9]+(?:[.,][0-9]+)*){_SCALE}")
@@ -35,12 +36,13 @@ _NOT_PROSE = re.compile(
             r"\A.*^Final Answer:|<think(?:ing)?>.*?(?:</think(?:ing)?>|\Z)",  # thoughts before the reply
             r"```.*?(?:```|\Z)|`[^`\n]*`",  # code
             r"(?<!\S)\S*?(?:://|www\.|\w@\w)\S*|\]\([^)\s]*\)|</?[a-z][^<>\n]*>|&#\d+;",  # addresses and markup
+            r"\x1b\[[\d;]*[a-z]",  # colours in a terminal
             r"^[ \t>*_+•-]*(?:#+[ *_]*[\d.]+|\(?\d+(?:\.\d+)*[.):][*_]*(?=[ \t]+\S))",  # numbering
             r"^[ \t>*_+•-]*\d+(?:\.\d+)+[ *_]+(?=(?-i:[A-Z][a-z]))",
             r"^[ \t]*\|[ *]*\d{1,3}[ .*]*\|",  # the number of a table's row
             r"(?<!\\)\[\^?[\d, -]+\]|【[^】\n]*】|\(\d{1,3}\)",  # references
             rf"\b\d\d?\.? (?:of )?{_MONTH}|\b{_MONTH}\.? \d\d?(?:(?:,| and| to| or) \d\d?)*\b",
-            r"\b[\d.]+ ?(?:[ap]\.?m\b|o'clock|uhr\b|utc\b|gmt\b)",
+            r"\b\d\d?(?:\.?\d\d)? ?(?:[ap]\.?m\b|o'clock|uhr\b|utc\b|gmt\b)",
             r"[_^]\{[^{}\n]*\}",  # indices and exponents
         ]
     ),
@@ -51,7 +53,7 @@ _MONEY_BEFORE = re.compile(rf"(?:{_MONEY}) ?-?\Z")
 _MONEY_AFTER = re.compile(rf" ?(?:{_MONEY}|dollars?\b|euros?\b)")
 _JOINED_BEFORE = re.compile(r"(?:[\w.#^§/\\'+]|\w[-:]|\d[ ,]|\d\) |\d ?[-/] ?[$€£]?)\Z")
 _JOINED_AFTER = re.compile(r"\w|[-:/'.]\w|[-/][$€£]| ?[-/] ?[$€£]?\d| \d|\+(?!\d)|[.]{3}|\*+\d|\^")
-_UNIT = re.compile(r"(?:[mkµn]?[gsmlLWV]|[KMGT]i?B|kWh|mph|cm|min|h)\b(?![-/.]?\w)")
+_UNIT = re.compile(r" ?(?:[mk\u03bcn]?[gsmlLWV]|[KMGT]i?B|kWh|mph|cm|min|h|°[CF]?)(?![-/.']?\w)")
 _PER = re.compile(r"/[A-Za-z]+\b(?![/.]\w)")
 _HEDGE = re.compile(
     r"(?:[~≈<>≤≥±]|\\(?:approx|sim|pm|[lg]eq?)|\b(?:about|around|approx\w*|roughly|nearly|almost|circa|ca|some|over|under"
@@ -97,7 +99,10 @@ class Figure(NamedTuple):
 
 def received_figures(text: str) -> set[Fraction]:
     """Every number that a reader could take from the text, without signs."""
-    plain = _plain("\n".join(leaves(text, keys=True)))
+    plain = "\n".join(leaves(text, keys=True))
+    if (unescaped := _ESCAPE.sub(lambda match: chr(int(match[match.lastindex or 0], 16)), plain)) != plain:
+        plain += "\n" + unescaped
+    plain = _plain(plain)
     found = spelled_numbers(plain) | {Fraction(int(digits, 16)) for digits in _HEX.findall(plain)}
     for whole, above, below in _FRACTION.findall(plain):
         part = round(Fraction(int(above), int(below)), 12)
@@ -193,7 +198,8 @@ def _figure(prose: str, match: re.Match[str]) -> Figure | None:
             return None
     if percent and value in (0, 100):
         return None
-    factors = [Fraction(_scale(match)), Fraction(1)]
+    scale = _scale(match)  # A table may give `1.2 billion` as 1.2, or as 1200 under "in millions".
+    factors = [Fraction(scale), *(Fraction(size) for size in (1, 10**3, 10**6, 10**9) if size < scale)]
     factors += [Fraction(1, 100)] if percent else [Fraction(100)] if money and decimals == 2 else []
     factors += [Fraction(size) for pattern, sizes in _SMALLER_UNITS if pattern.match(after) for size in sizes]
     readings = [

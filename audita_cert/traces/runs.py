@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 from audita_check.errors import InputError
 
@@ -64,14 +65,16 @@ def find_runs(tree: Tree) -> list[Run]:
     def place(step: Step) -> tuple[Step | str, str]:
         """What encloses the step, and the name of its agent."""
         outer = enclosing(step)
+        within = takewhile(lambda other: other is not outer, [step, *tree.above(step)])
+        own = next((other.agent for other in within if other.agent), "")
         if outer is not None:
-            name = step.agent if step.agent and fold(step.agent) != fold(outer.name) else outer.name
+            name = own if own and fold(own) != fold(outer.name) else outer.name
             caller = enclosing(outer)
             inherited = outer.role == "tool" and caller is not None and fold(name) == fold(caller.name)
             return outer, outer.name if inherited else name
         root = [step, *tree.above(step)][-1].span
         stand_in = f"unnamed agent {(root.parent or root.id)[:8]}" if named else step.span.service or "agent"
-        return root.parent, step.agent or step.node or stand_in
+        return root.parent, own or step.node or stand_in
 
     for step in tree.steps:
         if step.role == "agent":
