@@ -7,6 +7,7 @@ from audita_cert.record.sealed import SealedLog, checked_opening, statement_of
 from audita_cert.record.tree import LostHash
 from audita_check.entries import MAX_ENTRY_CHARACTERS, Entry, field_digest, statement_id
 from audita_check.errors import InputError
+from audita_check.evidence import MAX_ENTRIES
 from audita_check.merkle import leaf_hash
 from audita_check.wire import Json, b64
 
@@ -24,6 +25,9 @@ def cut_excerpt(
     if not 0 <= first <= last < log.size:
         message = f"entries {first} to {last} are not within the {log.size} that are sealed"
         raise InputError(message, "seal the record, or use a copy with a later checkpoint", log.store.where)
+    if last - first >= MAX_ENTRIES:
+        message = f"entries {first} to {last} are more than the {MAX_ENTRIES} that a certificate may carry"
+        raise InputError(message, "give the harm a shorter window", log.store.where)
     carried: Carried = {entry.position: entry for entry in log.span(first, last + 1)}
     carried |= {p: None for p in range(first, last + 1) if p not in carried}
     carried |= {entry.position: entry for entry in log.governance(last)}

@@ -105,8 +105,8 @@ class Record:
 
     def last_before(self, time: int) -> int | None:
         """The last surviving entry whose time, on the recorder's clock, is before `time`."""
-        earlier = range(self._boundary(0, time) - 1, -1, -1)
-        return next((position for position in earlier if self.entry(position)), None)
+        boundary = self._boundary(0, time)
+        return boundary - 1 if boundary else None
 
     def first_from(self, position: int, time: int) -> int | None:
         """The first surviving entry at or after `position` whose time is at least `time`."""
@@ -132,6 +132,8 @@ class Record:
             return cut_excerpt(self.sealed, first, last, since, reads, withhold)
 
     def _boundary(self, first: int, time: int) -> int:
+        """The first position from which no surviving entry is before `time`."""
+
         def reached(position: int) -> bool:
             entry = next(self.sealed.span(position, self.size), None)
             return entry is None or entry.time >= time

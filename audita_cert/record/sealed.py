@@ -170,14 +170,15 @@ class SealedLog:
         """The heads that an entry commits to, unless too much is lost to find them."""
         if heads_digest(hinted := self.store.heads(at.position)) == at.heads:
             return hinted
-        heads, chains, explained = {}, set(), bytearray(at.position + 1)
+        heads, chains, explained = {}, set(), set()
         for entry in self.span(0, self.size):
             chains.add(entry.chain)
             # A lost entry is known to be in a chain if the next entry of that chain survives.
             for position in (entry.link, entry.position):
                 if position is not None and position <= at.position:
-                    heads[entry.chain], explained[position] = position, True
-        lost = [position for position, known in enumerate(explained) if not known]
+                    heads[entry.chain] = position
+                    explained.add(position)
+        lost = list(islice((p for p in range(at.position, -1, -1) if p not in explained), MAX_GUESSES))
         names = sorted(chains | hinted.keys() | self._declared_kinds(at.position))
         return next((guess for guess in _guesses(heads, lost, names) if heads_digest(guess) == at.heads), None)
 

@@ -197,6 +197,13 @@ class Store:
         if (displaced := self.entry(entry.position)) not in (None, text):
             self.offer(displaced or "")
         self.run("REPLACE INTO entries VALUES (?, ?)", entry.position, text)
+        self.index(entry, statement)
+
+    def clear_indexes(self) -> None:
+        for table in ("chains", "messages", "receipts", "authors"):
+            self.run(f"DELETE FROM {table}")
+
+    def index(self, entry: Entry, statement: Json | None) -> None:
         self.run("REPLACE INTO chains VALUES (?, ?)", entry.chain, entry.position)
         if statement is None or "kind" not in statement:
             return

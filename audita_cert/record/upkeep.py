@@ -98,7 +98,7 @@ def _fill(
     restore_shredded: bool,
     progress: Callable[[int, int], None],
 ) -> Merged:
-    store, result = mine.store, Merged(tree.size)
+    store, result, any_lost = mine.store, Merged(tree.size), False
     for start, end, hash, opened in tree.nodes():
         progress(start, tree.size)
         if is_perfect(start, end) and (stored := store.hash(start, end)) != hash:
@@ -111,7 +111,7 @@ def _fill(
             continue
         text = (mine.text(start, hash) or theirs.text(start, hash)) if end - start == 1 else None
         if (entry := parse_entry(text or "")) is None or entry.position != start:
-            result.still_missing += end - start
+            result.still_missing, any_lost = result.still_missing + end - start, True
             continue
         statement = statement_of(entry)
         if store.entry(start) != text:
@@ -125,7 +125,16 @@ def _fill(
         return entry is not None and store.entry(entry.position) == item
 
     store.withdraw(in_place)
+    if not any_lost:  # Otherwise the indexes are all that is known of the lost entries.
+        _index_afresh(store)
     return result
+
+
+def _index_afresh(store: Store) -> None:
+    store.clear_indexes()
+    for position, text in store.entries(0, store.size() - 1):
+        if (entry := parse_entry(text)) and entry.position == position:
+            store.index(entry, statement_of(entry))
 
 
 def _fill_fields(store: Store, source: Store, position: int, statement: Json, restore: bool, result: Merged) -> None:

@@ -128,9 +128,10 @@ class Editor:
     def __init__(self, path):
         self.path = path
 
-    def sql(self, statement, *values):
+    def sql(self, statement, *values, secure_delete=True):
         with closing(sqlite3.connect(self.path)) as db, db:
             db.execute("PRAGMA synchronous = OFF")
+            db.execute(f"PRAGMA secure_delete = {secure_delete}")
             return db.execute(statement, values).fetchall()
 
     def entry(self, position):

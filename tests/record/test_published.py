@@ -1,0 +1,72 @@
+"""The schemas and the manual, against real output."""
+
+import json
+import re
+import shlex
+import subprocess
+import sys
+
+from jsonschema import Draft202012Validator
+
+from audita_cert import PrivateKey, Record
+from tests.record.forger import Editor
+from tests.support import EXAMPLES, ROOT, run
+
+MANUAL = (ROOT / "docs" / "records.md").read_text(encoding="utf-8")
+
+
+def schema(name):
+    document = json.loads((ROOT / "spec" / "schemas" / f"{name}.schema.json").read_bytes())
+    Draft202012Validator.check_schema(document)
+    return Draft202012Validator(document)
+
+
+def assert_fits_exactly(validator, value):
+    validator.validate(value)
+    assert not validator.is_valid(value | {"extra": 1})
+    for key in value:
+        assert not validator.is_valid(value | {key: -0.5}), key
+
+
+def blocks(language):
+    return re.findall(rf"```{language}\n(.*?)```", MANUAL, re.DOTALL)
+
+
+def test_every_type_of_statement_fits_its_schema(world, sent):
+    world.operator.rotate("amr-7", PrivateKey().public)
+    world.operator.revoke("amr-7")
+    entries = (Editor(world.path).entry(position) for position in range(26))
+    statements = {json.loads(entry.statement)["type"]: json.loads(entry.statement) for entry in entries}
+    del statements["seal"]
+    assert len(statements) == 8
+    for statement in statements.values():
+        assert_fits_exactly(schema("statement"), statement)
+
+
+def test_evidence_fits_its_schema(world, sent):
+    Editor(world.path).overwrite(17, "junk")
+    with Record(world.path) as record:
+        assert_fits_exactly(schema("evidence"), record.excerpt(16, 22, reads={("drive", "speed")}))
+
+
+def test_the_example_events_fit_their_schema():
+    validator = schema("event")
+    for path in EXAMPLES.glob("*/*.jsonl"):
+        for line in path.read_text(encoding="utf-8").splitlines():
+            validator.validate(json.loads(line))
+    for line in blocks("jsonl")[0].splitlines():
+        assert_fits_exactly(validator, json.loads(line))
+
+
+def test_the_manuals_examples_run(tmp_path):
+    (tmp_path / "examples").symlink_to(EXAMPLES)
+    (tmp_path / "events.jsonl").write_text(blocks("jsonl")[0], encoding="utf-8")
+    script = subprocess.run([sys.executable, "-c", "\n".join(blocks("python"))], cwd=tmp_path, capture_output=True)
+    assert (script.returncode, script.stdout) == (0, b"{'speed': '0.8', 'zone': 'A'}\n"), script.stderr
+    commands = re.findall(r"^\$ (.*)\n((?:[^$].*\n|\n)*)", "".join(blocks("console")), re.MULTILINE)
+    assert len(commands) == 5
+    for command, shown in commands:
+        result = run(*shlex.split(command), cwd=tmp_path)
+        assert result.stderr == ""
+        for part in shown.split("..."):
+            assert part.strip() in result.stdout, command
