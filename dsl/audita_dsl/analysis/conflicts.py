@@ -17,6 +17,7 @@ from .encoder import Encoder
 from .occasions import Owing, forbids
 from .runs import Run
 from .search import solve, solve_plainly
+from .strategies import generalise
 from .terms import Items, Term, Undecided, all_of, constant, earlier, value_in
 from .worlds import Bounded, Slot
 
@@ -74,6 +75,7 @@ class _Game:
 
     def play(self, rivals: list[Prohibition]) -> Conflict | None:
         facts, escape = list(self.setting), self.escape(rivals)
+        chosen = [unknown for slot in (*self.moves, *self.world.spares) for unknown in slot.unknowns]
         for _ in range(MAX_ROUNDS):
             if (trap := solve(facts)) is None:
                 return None
@@ -81,7 +83,7 @@ class _Game:
                 trap = solve_plainly(self.world, facts, self.history())
                 if (way := solve([escape, *self.pinned(trap)])) is None:
                     return self.conflict(trap, rivals)
-            facts.append(z3.Not(z3.substitute(escape, *self.strategy(way, escape))))
+            facts.append(z3.Not(generalise(escape, way, chosen, self.given())))
         raise Undecided(f"the search did not settle in {MAX_ROUNDS} rounds")
 
     def given(self) -> list[Term]:
@@ -89,26 +91,7 @@ class _Game:
         return [self.world.holder, self.world.horizon.time, self.owing.begins.time, *unknowns]
 
     def pinned(self, model: Term) -> list[Term]:
-        return [term == model.eval(term, model_completion=True) for term in self.given()]
-
-    def strategy(self, way: Term, escape: Term) -> list[tuple[Term, Term]]:
-        """The holder's choices as terms of the history, so that they answer many histories and not only this one."""
-        chosen = [unknown for slot in (*self.moves, *self.world.spares) for unknown in slot.unknowns]
-        values = [(term, way.eval(term, model_completion=True)) for term in chosen]
-        texts = {value_in(way, term): term for term in self.given() if z3.is_string(term)}
-        pairs = [
-            (term, texts.get(value_in(way, term), value) if z3.is_string(term) else value)
-            for term, value in values
-            if not z3.is_real(term)
-        ]
-        numbers = [(term, value) for term, value in values if z3.is_real(term)]
-        _, witnesses = way.project_with_witness([term for term, _ in numbers], z3.substitute(escape, *pairs))
-        found = [(term, witnesses[term] if term in witnesses else value) for term, value in numbers]
-        for _ in numbers:  # One witness may be given in terms of another.
-            found = [(term, z3.substitute(witness, *found)) for term, witness in found]
-        found = [(term, z3.substitute(witness, *numbers)) for term, witness in found]
-        general = pairs + found
-        return general if value_in(way, z3.substitute(escape, *general)) else pairs + numbers
+        return [term == constant(value_in(model, term)) for term in self.given()]
 
     def conflict(self, trap: Term, rivals: list[Prohibition]) -> Conflict:
         pinned, needed, response = self.pinned(trap), rivals, self.moves[-1]

@@ -10,7 +10,22 @@ import z3
 
 from audita_check.expressions import FOLDS, HISTORY, LISTS, NOW, Binder, Field, Node
 
-from .terms import FALSE, SORTS, TRUE, Items, Moment, Term, Undecided, all_of, any_of, choose, constant, earlier, listed
+from .terms import (
+    FALSE,
+    SORTS,
+    TRUE,
+    Items,
+    Moment,
+    Term,
+    Undecided,
+    all_of,
+    any_of,
+    choose,
+    constant,
+    earlier,
+    listed,
+    longest,
+)
 from .worlds import RECIPIENTS, Bounded, Endless, Slot, Unsent, World
 
 Env = dict[str, Any]
@@ -115,7 +130,7 @@ class Encoder:
                 left.has(index) != right.has(index), z3.And(left.has(index), left.at(index) != right.at(index))
             )
 
-        return z3.Not(self._some(None if None in (left.most, right.most) else max(left.most, right.most), differs))
+        return z3.Not(self._some(longest(left, right), differs))
 
     def among(self, item: Term, items: Items) -> Term:
         return self._some(items.most, lambda index: all_of([items.has(index), items.at(index) == item]))

@@ -134,7 +134,7 @@ class _Analyst:
             return Example(rule, f"{subject} can {never.can}", answer.lines())
         clauses = tuple(
             self._said(
-                f"{'this is never false: ' * clause.negated}{condition(clause.node)}",
+                f"{'cannot then be false: ' * clause.negated}{condition(clause.node)}",
                 "",
                 self.compilation.places.get(id(clause.core), span),
             )

@@ -98,7 +98,9 @@ def can_be_breached(registry: Registry, duty: Obligation) -> Question:
         owing = Owing(encoder, duty)
 
         def confirm(run: Run, model: Term) -> bool:
-            return (case := owed(run, model, owing)) is not None and case.breached is True
+            if (case := owed(run, model, owing)) and case.breached is None and duty.unless.data is not False:
+                raise Undecided("`unless` reads a field that the duty does not fix, so an omission is left open")
+            return case is not None and case.breached is True
 
         return [owing.arises, z3.Not(owing.excused())], confirm
 

@@ -20,7 +20,7 @@ from ..sketch import Sketch
 from .terms import Term, Undecided, value_in
 from .worlds import RECIPIENTS, Bounded, Slot
 
-_DEFAULTS = {"bool": False, "text": "A", "number": Fraction(0), "time": Fraction(START), "texts": (), "numbers": ()}
+_DEFAULTS = {"bool": False, "text": "a", "number": Fraction(0), "time": Fraction(START), "texts": (), "numbers": ()}
 
 
 @dataclass(eq=False)

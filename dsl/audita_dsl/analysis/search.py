@@ -91,6 +91,6 @@ class _Plain:
                     return
                 self.tidy(value.at(index), origin)
         elif z3.is_string(value):
-            self.prefer(value == constant(text) for text in "ABC")
+            self.prefer(value == constant(text) for text in "abc")
         elif z3.is_real(value):
             self.round(value, origin)

@@ -76,13 +76,17 @@ def listed(terms: list[Term], sort: Term) -> Items:
     return Items(has, at, len(terms))
 
 
+def longest(first: Items, second: Items) -> int | None:
+    return None if first.most is None or second.most is None else max(first.most, second.most)
+
+
 def choose(test: Term, then: Term, otherwise: Term) -> Term:
     if not isinstance(then, Items):
         return z3.If(test, then, otherwise)
     return Items(
         lambda index: z3.If(test, then.has(index), otherwise.has(index)),
         lambda index: z3.If(test, then.at(index), otherwise.at(index)),
-        None if then.most is None or otherwise.most is None else max(then.most, otherwise.most),
+        longest(then, otherwise),
     )
 
 
@@ -94,8 +98,21 @@ def value_in(model: Term, term: Term) -> Any:
     if z3.is_bool(value):
         return z3.is_true(value)
     if z3.is_string(value):
+        return _text(value)
+    if not (z3.is_rational_value(value) or z3.is_algebraic_value(value)):
+        raise Undecided("the solver gave a number that cannot be read")
+    return Fraction((value.approx(20) if z3.is_algebraic_value(value) else value).as_fraction())
+
+
+def _text(value: Term) -> str:
+    """Z3 may give a text in pieces, with a repeated piece as a power."""
+    if z3.is_string_value(value):
         size = z3.Z3_get_string_length(value.ctx_ref(), value.as_ast())
         codes = (ctypes.c_uint * size)()
         z3.Z3_get_string_contents(value.ctx_ref(), value.as_ast(), size, codes)
         return "".join(map(chr, codes))
-    return Fraction((value.approx(20) if z3.is_algebraic_value(value) else value).as_fraction())
+    if value.decl().name() == "str.++":
+        return "".join(map(_text, value.children()))
+    if value.decl().name() == "str.power" and z3.is_int_value(value.arg(1)):
+        return _text(value.arg(0)) * int(value.arg(1).as_long())
+    raise Undecided("the solver gave a text that cannot be read")

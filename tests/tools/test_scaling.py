@@ -1,0 +1,57 @@
+"""The work of evaluating duties is linear in the log, and the shortcuts that make it so change no answer."""
+
+import random
+from itertools import product
+
+import pytest
+
+from audita_check import expressions
+from audita_check.registry import read_registry
+from audita_dsl import compile_registry
+from audita_dsl.tally import tally
+from bench.duties import TARGET, WORKLOADS, evaluate, generate, subjects
+from tests.tools.generate import CASES, SOURCE, Conditions, condition, forbidding, random_log
+
+
+@pytest.mark.parametrize("many", [False, True], ids=["few keys", "many keys"])
+@pytest.mark.parametrize("workload", WORKLOADS)
+def test_ten_times_the_messages_take_about_ten_times_the_steps(workload, many):
+    """Steps are counted, not timed. On logs this short, a five-minute window is still filling, hence the slack."""
+    core, parts = subjects(workload)
+    short, long = (generate(workload, core, size, many) for size in (300, 3000))
+    for name, part in parts.items():
+        assert evaluate(long, part)[1] <= 1.5 * TARGET * evaluate(short, part)[1], name
+
+
+def answers(core, seed):
+    evidence = random_log(random.Random(seed), read_registry(core), 24, unknown=0.05 * (seed % 2))
+    return [(case.message.id, case.breached) for case in tally(evidence).cases["rule"]]
+
+
+def nested(chance):
+    """A search of the history that holds a further one, as in "a lock with no later unlock"."""
+    make = Conditions(chance)
+    outer, scope = make.binder({"m": "held"}, 1)
+    inner, _ = make.binder({outer["var"]: "held"} if scope[outer["var"]] == "held" else scope, 1)
+    part = chance.choice([["not", ["exists", inner]], ["exists", inner], ["<", ["count", inner], ["number", "2"]]])
+    return ["exists", outer | {"where": ["and", outer["where"], part]}]
+
+
+def by_hand():
+    """Each of these would be wrong if a shortcut were taken too freely."""
+    for source, limit, inner in product(
+        ["received", "sent"], ["", "after m", "after z"], ["", "within 1 s", "after x"]
+    ):
+        search = f"exists x: q {source} {limit} where x.f and not exists y: p received {inner} where y.k == x.k"
+        when = f"latest z: p received satisfies {search}" if limit == "after z" else search
+        yield compile_registry(f"{SOURCE}duty rule {{ actor must not send m: p when {when} }}")
+
+
+def test_shortcuts_change_no_answer(monkeypatch):
+    cores = [forbidding(make(random.Random(seed))) for seed in range(CASES) for make in (condition, nested)]
+    cores += [*by_hand()] * 6
+    quick = [answers(core, seed) for seed, core in enumerate(cores)]
+    monkeypatch.setattr(expressions, "_plan", lambda *_: None)
+    for seed, core in enumerate(cores):
+        assert answers(core, seed) == quick[seed], core["duties"]
+    assert {breached for each in quick for _, breached in each} == {True, False, None}
