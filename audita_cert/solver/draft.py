@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
-from audita_check.kernel import FALSE, TRUE, Fact
+from audita_check.kernel import TRUE, Fact
 from audita_check.theory import Theory
 from audita_check.wire import Json
 
@@ -83,21 +83,13 @@ class Draft:
             return [(weight, (-lit, other)) for weight, other in gate.terms()]
         return [(1, (-lit, *gate.lits))]
 
-    def without(self, flips: Iterable[int]) -> Rival:
-        """The rival that drops these flips and keeps the witnesses."""
-        dropped = sorted(flips)
-        return self._rival(["without", dropped], dict.fromkeys(dropped, FALSE))
-
-    def only(self, flips: set[int], holds: set[int]) -> Rival:
-        """The rival that drops all flips but these, and has just these witnesses."""
-        replaced = {atom: FALSE for atom in self.theory.flips if atom not in flips}
-        replaced |= {atom: TRUE if atom in holds else FALSE for atom in self.theory.holds}
-        return self._rival(["only", sorted(flips), sorted(holds)], replaced)
-
-    def _rival(self, step: list[Json], replaced: dict[int, int]) -> Rival:
-        first = self.atoms + 1
-        defeat = self.theory.circuit.copy(replaced, self.define)
-        rival = Rival(step, range(first, self.atoms + 1), defeat)
+    def rival(self, flips: Iterable[int], holds: Iterable[int] | None = None) -> Rival:
+        """The rival without these flips, or if `holds` is given, with only these flips and those witnesses."""
+        first, named, held = self.atoms + 1, sorted(flips), None if holds is None else sorted(holds)
+        _, defeat = self.theory.rival(named, held, self.define)
+        rival = Rival(
+            ["without", named] if held is None else ["only", named, held], range(first, self.atoms + 1), defeat
+        )
         self.rivals |= dict.fromkeys(rival.atoms, rival)
         return rival
 

@@ -17,41 +17,43 @@ MAX_WEIGHT = 2**31 - 1
 _TRUE_UNIT = re.compile(r"\(define-fun a(\d+) \(\) Bool\s+true\)")
 
 
-def _term(gate: Fact, prefix: str) -> str:
-    lits = [f"{prefix}{lit}" if lit > 0 else f"(not {prefix}{-lit})" for lit in gate.lits]
+def _term(gate: Fact, lits: list[str]) -> str:
     if gate.need in (1, gate.total()):
         return f"({'or' if gate.need == 1 else 'and'} {' '.join(lits)})"
     weights = [weight for weight, _ in gate.terms()]
     if gate.total() <= MAX_WEIGHT:
         return f"((_ pbge {gate.need} {' '.join(map(str, weights))}) {' '.join(lits)})"
-    return (
-        f"(>= (+ {' '.join(f'(ite {lit} {weight} 0)' for weight, lit in zip(weights, lits, strict=True))}) {gate.need})"
-    )
+    terms = (f"(ite {lit} {weight} 0)" for weight, lit in zip(weights, lits, strict=True))
+    return f"(>= (+ {' '.join(terms)}) {gate.need})"
+
+
+def _formula(trees: Trees, flips: list[int]) -> str:
+    """Two copies of the circuit: `a` defeats the outcome, and `b` is its rival without the units marked `d`."""
+
+    def name(copy: str, lit: int) -> str:
+        return f"{copy}{lit}" if lit > 0 else f"(not {copy}{-lit})"
+
+    circuit = trees.draft.theory.circuit
+    constants = ["needed", *(f"a{unit}" for unit in trees.units), *(f"d{unit}" for unit in flips)]
+    lets = [f"(b{unit} (and a{unit} (not d{unit})))" for unit in flips]
+    for atom, gate in trees.core.items():
+        lets.append(f"(a{atom} {_term(gate, [name('a', lit) for lit in gate.lits])})")
+        rival = [f"a{atom}" if -lit in circuit.holds else name("b", lit) for lit in gate.lits]
+        lets.append(f"(b{atom} {_term(gate, rival)})")
+    body = f"(and a{circuit.defeat} (=> needed (not b{circuit.defeat})))"
+    declarations = "".join(f"(declare-const {constant} Bool)" for constant in constants)
+    return f"{declarations}(assert {''.join(f'(let ({let}) ' for let in lets)}{body}{')' * len(lets)})"
 
 
 class Finder:
-    """Two copies of the circuit: `a` defeats the outcome, and `b` is the same with the units marked `d` dropped."""
-
     def __init__(self, trees: Trees, flips: list[int], budget: Budget) -> None:
         self._flips, self._budget = flips, budget
-        defeat, droppable = trees.draft.theory.circuit.defeat, set(flips)
-        lines = ["(declare-const needed Bool)"]
-        for unit in trees.units:
-            kept = f"(and a{unit} (not d{unit}))" if unit in droppable else f"a{unit}"
-            lines.append(f"(declare-const a{unit} Bool)(declare-const d{unit} Bool)(define-fun b{unit} () Bool {kept})")
-        lines += [
-            f"(define-fun {copy}{atom} () Bool {_term(gate, copy)})"
-            for atom, gate in trees.core.items()
-            for copy in "ab"
-        ]
-        lines.append(f"(assert a{defeat})(assert (=> needed (not b{defeat})))")
         self._context = z3.Context()
         small = all(gate.total() <= MAX_WEIGHT for gate in trees.core.values())
         self._solver = z3.SolverFor("QF_FD" if small else "QF_LIA", ctx=self._context)
         self._solver.set(ctrl_c=False)
-        self._solver.from_string("\n".join(lines))
+        self._solver.from_string(_formula(trees, flips))
         self._terms: dict[tuple[str, bool], z3.BoolRef] = {}
-        self._steps = 0
 
     def _literal(self, name: str, value: bool) -> z3.BoolRef:
         if (name, value) not in self._terms:

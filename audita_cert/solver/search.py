@@ -22,7 +22,7 @@ from .simulate import Simulator
 SURVEY_WORK = int(os.environ.get("SW", 100_000))
 """The survey stops once its calls, times the size of the circuit, come to this."""
 SURVEY_CONFLICTS = 5000
-PATIENCE = int(os.environ.get("PAT", 3000))
+PATIENCE = int(os.environ.get("PAT", 20000))
 """Conflicts without progress, after which units are no longer bounded together but one by one."""
 BLOCKER_EFFORT = int(os.environ.get("BE", 100))
 
@@ -33,7 +33,7 @@ class Search:
         self.trees = trees = causes.trees
         self.draft, theory = trees.draft, trees.draft.theory
         self.encoder = Encoder(self.draft)
-        self.holds = set(theory.holds)
+        self.holds = theory.circuit.holds
         self.flips = [unit for unit in trees.units if unit not in self.holds]
         self.monotone = all(lit > 0 for gate in trees.core.values() for lit in gate.lits)
         self.exact = Simulator(trees, hopeful=False)
@@ -92,8 +92,10 @@ class Search:
         """Shrink a defeating intervention to a cause, which keeps wanted units if it can, and note it."""
         price, needed = self.trees.price, set()
         while True:
-            order = sorted(units, key=lambda unit: (unit in self.holds, unit in wanted, -price.get(unit, 1), unit))
-            units = self.exact.shrink(units, order)
+            order = sorted(units - self.holds, key=lambda unit: (unit in wanted, -price.get(unit, 1), unit))
+            # With all held that has not changed, no flip is kept merely to do the work of a witness.
+            fewer = self.exact.shrink(units | self.exact.idle(units, self.holds), order)
+            units = fewer if len(fewer - self.holds) < len(order) else units
             flips = units - self.holds
             doubtful = [] if self.monotone else self.hopeful.spare(flips, [unit for unit in order if unit in flips])
             for unit in doubtful:
@@ -103,7 +105,7 @@ class Search:
                 needed.add(unit)
             else:
                 break
-        holds = units & self.holds
+        holds = self.exact.shrink(units, sorted(units & self.holds)) & self.holds
         if self.causes.improves(flips, cost := self.causes.cost(flips, holds)):
             cores = [self._essential(unit, flips) for unit in doubtful]
             self.causes.add(Cause(cost, flips, holds, cores))
@@ -141,7 +143,7 @@ class Search:
     def _block(self, prover: Prover, number: int) -> None:
         flips, holds = self.blockers[number]
         if number not in self.rivals:
-            self.rivals[number] = self.draft.only({each for unit in flips for each in self.trees.flips(unit)}, holds)
+            self.rivals[number] = self.draft.rival({each for unit in flips for each in self.trees.flips(unit)}, holds)
         self._exclude(prover, self.rivals[number], [unit for unit in self.flips if unit not in flips])
 
     def _raise(self, prover: Prover, bound: Bound, patience: float) -> bool:
@@ -153,6 +155,21 @@ class Search:
         while bound.floor < goal:
             if self.budget.spent > limit:
                 return False
+            if os.environ.get("V"):
+                print(
+                    len(wanted),
+                    "floor",
+                    bound.floor,
+                    "goal",
+                    goal,
+                    "spent",
+                    self.budget.spent,
+                    "blk",
+                    len(self.blockers),
+                    "soft",
+                    len(bound.soft),
+                    "%.2f" % __import__("time").process_time(),
+                )
             # With no cause known, the first question is whether there is one, at any cost.
             blind = goal == inf
             core = prover.core([bound.case.lit] if blind else bound.assumptions())
@@ -160,10 +177,10 @@ class Search:
                 bound.pay(prover.refutation(core))
             elif not blind and bound.relax():
                 pass
-            elif not critical and self.exact.defeats(prover.true - wanted):
+            elif not critical and self.hopeful.defeats(prover.true - wanted):
                 critical = True
                 dropped = (flip for unit in bound.units for flip in self.trees.flips(unit))
-                self._exclude(prover, self.draft.without(dropped), bound.units)
+                self._exclude(prover, self.draft.rival(dropped), bound.units)
             else:
                 found = prover.true - self.holds
                 known = (number for number, (flips, _) in enumerate(self.blockers) if flips < found)

@@ -41,6 +41,11 @@ class Simulator:
         changed, self._on = self._on ^ units, set(units)
         return self._toggle(changed)
 
+    def idle(self, units: set[int], holds: set[int]) -> set[int]:
+        """The holds that change nothing when added to these units."""
+        self.defeats(units)
+        return {hold for hold in holds if self._readers[hold][0][0] not in self._true}
+
     def spare(self, units: set[int], among: Iterable[int]) -> list[int]:
         """Those that the units can do without, each on its own."""
         self.defeats(units)

@@ -5,7 +5,6 @@ a selector that is in none. To the rest of the circuit a unit is one input, with
 """
 
 from collections.abc import Iterator
-from itertools import pairwise
 
 from audita_check.kernel import Fact
 
@@ -32,7 +31,13 @@ class Trees:
         """The gates above the units."""
         self.place = {unit: (unit, 0) for unit in self.units}
         """The unit that each atom is in, and the sum of the surcharges on its way there."""
+        self._fork: dict[int, tuple[int, int]] = {}
+        """The next gate on each atom's way that needs more than one input, and the input by which it is reached."""
         for atom, parent in reversed(self.parent.items()):
+            if circuit.gates[parent].need > 1:
+                self._fork[atom] = atom, parent
+            elif parent in self._fork:
+                self._fork[atom] = self._fork[parent]
             unit, extra = self.place[parent]
             self.place[atom] = unit, extra + self.surcharge[atom]
 
@@ -76,25 +81,28 @@ class Trees:
 
         Inputs of equal price take turns, so that a few sets cover them all.
         """
-        way = [] if through is None else [through]
-        while way and way[-1] != unit:
-            way.append(self.parent[way[-1]])
-        forced = {parent: atom for atom, parent in pairwise(way)}
-        flips, stack = [], [unit]
+        flips, stack = [], [unit if through is None else through]
+        while through in self._fork:
+            through, gate = self._fork[through]
+            stack += self._choose(gate, through)
+            through = gate
         while stack:
-            atom = stack.pop()
-            if atom not in self._choices:
+            if (atom := stack.pop()) in self._choices:
+                stack += self._choose(atom, None)
+            else:
                 flips.append(atom)
-                continue
-            sure, tied = self._choices[atom]
-            chosen = dict.fromkeys([*sure, forced[atom]] if atom in forced else sure)
-            turn = self._turn.get(atom, 0)
-            while len(chosen) < self.draft.gates[atom].need:
-                chosen[tied[turn % len(tied)]] = None
-                turn += 1
-            self._turn[atom] = turn
-            stack += chosen
         return flips
+
+    def _choose(self, gate: int, given: int | None) -> list[int]:
+        """The cheapest inputs that change a gate, together with the one that is given."""
+        sure, tied = self._choices[gate]
+        chosen = dict.fromkeys(sure if given is None else [*sure, given])
+        turn = self._turn.get(gate, 0)
+        while len(chosen) < self.draft.gates[gate].need:
+            chosen[tied[turn % len(tied)]] = None
+            turn += 1
+        self._turn[gate] = turn
+        return [lit for lit in chosen if lit != given]
 
     def descend(self, cases: dict[int, Case], flip: int) -> None:
         """Open a case for each atom between a flip and its unit, which already has one, to collect the surcharges."""

@@ -5,6 +5,7 @@ Its inputs are selectors, which flip or hold a variable. Each gate says that som
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import reduce
+from heapq import heappop, heappush
 from math import gcd
 from operator import and_
 
@@ -74,6 +75,8 @@ class Circuit:
                     self.helpful.update([-lit for lit in gate.lits])
         self.gates = {atom: gate for atom, gate in self.gates.items() if atom in self.readers}
         self.selectors = allowed & self.readers.keys()
+        self.holds = {atom for atom in self.selectors if atom % 2}
+        self.flips = self.selectors - self.holds
 
     def _expression(self, expr: Expr) -> tuple[bool, int]:
         if isinstance(expr, int):
@@ -97,21 +100,32 @@ class Circuit:
         self.gates[self.atoms] = gate
         return self.atoms
 
-    def copy(self, replaced: dict[int, int], define: Callable[[Fact], int]) -> int:
-        """P11: the literal for defeat in a copy with constants for some selectors. It shares what they do not reach."""
-        reached, stack = set(), list(replaced)
-        while stack:
-            fresh = set(map(abs, self.readers[stack.pop()])) - reached
-            reached |= fresh
-            stack += fresh
-        lits = replaced | {-atom: -lit for atom, lit in replaced.items()}
-        for atom in sorted(reached):
-            old = self.gates[atom]
-            self.meter.spend(TERM_WORK + 4 * len(old.lits))
-            gate = simplify(old.need, [(weight, lits.get(lit, lit)) for weight, lit in old.terms()])
-            lits[atom] = gate if isinstance(gate, int) else define(gate)
-            lits[-atom] = -lits[atom]
-        return lits.get(self.defeat, self.defeat)
+    def copy(self, replaced: dict[int, int], define: Callable[[Fact], int], *, blank: bool) -> int:
+        """P11: the literal for defeat in a copy with some selectors replaced. If `blank`, the others are off.
+
+        Only what a replacement reaches is visited. All else is shared, or if `blank` is false, as nothing has changed.
+        """
+        lits: dict[int, int] = {}
+
+        def new(lit: int) -> int:
+            return lits.get(lit) or ((FALSE if lit > 0 else TRUE) if blank else lit)
+
+        queue, seen = sorted(replaced), set(replaced)
+        while queue:
+            if old := self.gates.get(atom := heappop(queue)):
+                self.meter.spend(TERM_WORK + 4 * len(old.lits))
+                # Unless `blank`, a variable is held if it was held or would have kept its value anyway.
+                terms = [(w, atom if -lit in self.holds and not blank else new(lit)) for w, lit in old.terms()]
+                gate = atom if terms == list(old.terms()) else simplify(old.need, terms)
+                lit = gate if isinstance(gate, int) else define(gate)
+            else:
+                lit = replaced[atom]
+            if lit != new(atom):
+                lits[atom], lits[-atom] = lit, -lit
+                for reader in set(map(abs, self.readers[atom])) - seen:
+                    seen.add(reader)
+                    heappush(queue, reader)
+        return FALSE if self.defeat == FALSE else new(self.defeat)
 
     def trials(
         self, runs: Iterable[tuple[Sequence[int], Sequence[int]]], cores: Sequence[Sequence[int]] | None = None

@@ -55,7 +55,7 @@ def check_grades(
                 best[variable] = cost, flipped, held
 
     # P23: the ledger bounds the cost of every cause that has a given flip. No cause has a flip that was narrowed away.
-    floors = {atom // 2 - 1: max(theory.ledger.floor(atom), 1) for atom in theory.flips}
+    floors = {atom // 2 - 1: max(theory.ledger.floor(atom), 1) for atom in theory.circuit.flips}
     floors |= dict.fromkeys(proof["alone"], 1)
     grades = []
     for group in groups:

@@ -4,7 +4,7 @@ The assignments under study are the causes of the model, each with its fewest wi
 circuit was narrowed to exclude.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from .circuit import Circuit, flip
 from .errors import Rejected
@@ -44,15 +44,13 @@ class Theory:
         """P10: the facts that a proof starts from."""
         self.circuit = circuit
         self.kernel = kernel = Kernel(circuit.atoms, circuit.meter)
-        self.flips = sorted(atom for atom in circuit.selectors if atom % 2 == 0)
-        self.holds = sorted(atom for atom in circuit.selectors if atom % 2)
         self.cores: list[Sequence[int]] = []
         kernel.facts.append(Fact([circuit.defeat]))
         for atom, gate in circuit.gates.items():
             kernel.explain(atom, gate)
 
         # A cause needs each of its flips. So if one has a single way to the outcome, each gate on that way changes.
-        needed = set(self.flips)
+        needed = set(circuit.flips)
         for atom, gate in circuit.gates.items():
             private = [lit for lit in gate.lits if lit in needed and len(circuit.readers[lit]) == 1]
             kernel.facts += [Fact((-lit, atom)) for lit in private]
@@ -64,27 +62,25 @@ class Theory:
             if variable.owner is not None and flip(index) in circuit.selectors:
                 parties.setdefault(variable.owner if by_party else index, []).append(flip(index))
         self.parties = {own[0] if len(own) == 1 else kernel.define(Fact(own)): own for own in parties.values()}
-        self.ledger = Ledger(kernel, [*self.parties, *self.holds])
+        self.ledger = Ledger(kernel, [*self.parties, *circuit.holds])
 
-    def _is_flip(self, lit: int) -> bool:
-        return lit % 2 == 0 and lit in self.circuit.selectors
+    def rival(self, flips: list[int], held: list[int] | None, define: Callable[[Fact], int]) -> tuple[list[int], int]:
+        """P11: drop these flips, or else keep only these flips, with `held` as the witnesses.
 
-    def rival(self, dropped: Sequence[int], held: Sequence[int] | None) -> None:
-        """P11: a cause that has one of the dropped flips does not defeat without them, under any witnesses."""
-        self.kernel.meter.spend(TERM_WORK * len(dropped if held is None else self.circuit.selectors))
-        if not all(map(self._is_flip, dropped)):
-            raise Rejected("P11", "a rival drops something that is not a flip of the circuit")
-        replaced = dict.fromkeys(dropped, FALSE)
-        if held is not None:
-            on = set(held)
-            replaced |= {atom: TRUE if atom in on else FALSE for atom in self.holds}
-        defeat = self.circuit.copy(replaced, self.kernel.define)
-        self.kernel.facts += [Fact((-atom, -defeat)) for atom in dropped]
+        Returns the flips that were dropped, and the literal that says the rest defeat the outcome.
+        """
+        if not self.circuit.flips.issuperset(flips) or not self.circuit.holds.issuperset(held or ()):
+            raise Rejected("P11", "a rival names a flip or a hold that the circuit does not have")
+        if held is None:
+            return flips, self.circuit.copy(dict.fromkeys(flips, FALSE), define, blank=False)
+        replaced = {atom: atom for atom in flips} | dict.fromkeys(held, TRUE)
+        return sorted(self.circuit.flips.difference(flips)), self.circuit.copy(replaced, define, blank=True)
 
     def apply(self, step: Json) -> None:
         kernel, ledger = self.kernel, self.ledger
-        name, *parts = step if type(step) is list and step else [None]
-        if type(name) is not str or tuple(map(type, parts)) != SHAPES.get(name):
+        parts: list[Json]
+        name, *parts = step if type(step) is list and step else [step]
+        if type(step) is not list or type(name) is not str or tuple(map(type, parts)) != SHAPES.get(name):
             raise Rejected("P9", "a step has an unknown name or the wrong parts")
         for part in parts:
             if type(part) is list:
@@ -100,14 +96,14 @@ class Theory:
             case "gate":
                 kernel.known(parts[1])
                 kernel.define(_inequality(*parts))
-            case "without":
-                self.rival(parts[0], None)
-            case "only":
-                kept = set(parts[0])
-                self.rival([atom for atom in self.flips if atom not in kept], parts[1])
+            case "without" | "only":
+                # A cause that has a dropped flip cannot defeat without it, under any witnesses.
+                dropped, defeat = self.rival(parts[0], parts[1] if name == "only" else None, kernel.define)
+                kernel.meter.spend(TERM_WORK * len(dropped))
+                kernel.facts += [Fact((-atom, -defeat)) for atom in dropped]
             case "core":
                 self.cores.append(kernel.fact(parts[0]).lits)
-                if not all(lit in self.circuit.gates or self._is_flip(lit) for lit in self.cores[-1]):
+                if not all(lit in self.circuit.gates or lit in self.circuit.flips for lit in self.cores[-1]):
                     raise Rejected("P15", "a core has something other than flips and gates of the circuit")
             case "open":
                 ledger.open(*parts)
