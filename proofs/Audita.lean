@@ -1,2 +1,8 @@
-import Audita.Lemmas.Model
-import Audita.Verdict
+import Audita.Theorems.Barrier
+import Audita.Theorems.BlameShift
+import Audita.Theorems.Contraction
+import Audita.Theorems.Deletion
+import Audita.Theorems.Groundedness
+import Audita.Theorems.Injection
+import Audita.Theorems.Monotone
+import Audita.Theorems.Production
