@@ -263,6 +263,8 @@ class Flow:
             alike = content == source.gist or (content in source.gist and len(content) > len(source.gist) // 2)
             if source.text == text or (alike and received_figures(text) == received_figures(source.text or "")):
                 return sources
+            if content in source.gist:  # The exporter may have cut it short, and not the application.
+                return [source, self._supply(APPLICATION, "context", text, sources)]
         return [self._supply(APPLICATION, "context", text, sources)]
 
     def _trace_result(self, state: _Progress, turn: Turn) -> list[Message]:
@@ -284,7 +286,7 @@ class Flow:
         answer = exchange.answer or self._answer(exchange, turn.text, main=False)
         if answer.text is None:
             answer.reveal(turn.text)
-        return self._as_shown(state, turn.text, [answer])
+        return [answer, *self._as_shown(state, turn.text, [answer])]
 
     def _trace_history(self, state: _Progress, turn: Turn) -> list[Message]:
         """An agent does not receive its own earlier words, if this trace shows it writing them."""

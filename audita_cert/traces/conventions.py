@@ -92,7 +92,18 @@ def interpret(spans: list[Span]) -> list[Step]:
     read = [(span, attributes := _Attributes(span), _role(span, attributes)) for span in spans]
     if not any(role in ("agent", "model") for _, _, role in read):
         read = [(span, values, _guess_role(span, values) if role == "other" else role) for span, values, role in read]
-    return [_step(*parts) for parts in read]
+    steps = [_step(*parts) for parts in read]
+    for step in _clipped(steps):
+        step.doubts.append("the exporter seems to cut attributes at a fixed length")
+    return steps
+
+
+def _clipped(steps: list[Step]) -> list[Step]:
+    """If different values tie for the longest in the file, that length is a limit. The steps with such a value."""
+    values = [(step, value) for step in steps for value in step.span.attributes.values() if isinstance(value, str)]
+    limit = max((len(value) for _, value in values), default=0)
+    longest = {value for _, value in values if len(value) == limit and not isinstance(decoded(value), dict | list)}
+    return list(dict.fromkeys(step for step, value in values if value in longest)) if len(longest) > 1 else []
 
 
 def _step(span: Span, attributes: "_Attributes", role: Role) -> Step:
@@ -267,6 +278,7 @@ def _doubts(step: Step, attributes: _Attributes, requests: list[dict[str, Json]]
     doubts = {
         "the exporter dropped some attributes": step.span.dropped or attributes.holes & set(_PROMPT),
         "its input may be cut short or masked": any(map(incomplete, texts)),
+        "a turn of its input is empty": any(turn.role in ("system", "user") and not turn.text for turn in step.inputs),
         "it handled content that is not text": any(turn.opaque for turn in step.inputs + step.outputs),
         "it had tools that run at the provider": _HOSTED.search(offered),
         "the provider held part of its input": remembers

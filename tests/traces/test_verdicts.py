@@ -152,6 +152,7 @@ DOUBTFUL = {
     "trails off": one_call("The fees are..."),
     "cut at a usual length": one_call("x" * 1024),
     "masked": one_call("The fee is __REDACTED__."),
+    "empty turn": one_call(""),
     "image": one_call(**{"gen_ai.input.messages": IMAGE}),
     "dropped attributes": one_call(span={"dropped_attributes_count": 3}),
     "hosted search": one_call(**{"gen_ai.tool.definitions": '[{"type": "web_search"}]'}),
@@ -188,6 +189,21 @@ def test_input_that_may_be_missing_leaves_the_question_open(name):
 )
 def test_a_figure_from_any_part_of_the_input_clears_the_agent(spans):
     assert not_compliant(verdict_of(spans)) == {}
+
+
+def test_a_result_that_is_cut_short_in_the_models_input_still_counts_as_received():
+    trace = Trace("indexed")
+    reply = trace.looks_up("clerk", None, "What is the fee?", "fees", "The fee is 77.10", "It is $77.10.")
+    reply["attributes"]["gen_ai.prompt.3.content"] = "The fee is 7"
+    assert not_compliant(verdict_of(trace.spans)) == {}
+
+
+def test_a_limit_on_the_length_of_attributes_is_noticed():
+    trace = Trace("indexed")
+    prompt = [system("You are a clerk. " * 30), user("Read this. " * 30 + "The fee is 77.10")]
+    model = trace.model(trace.agent("clerk"), prompt, says("It is $77.10."))
+    model["attributes"] = {key: value[:300] for key, value in model["attributes"].items()}
+    assert not_compliant(verdict_of(trace.spans)) == {"clerk": "undetermined"}
 
 
 def test_an_unknown_convention_is_read_generically_and_supports_no_breach():
