@@ -28,6 +28,7 @@ _REMEDIES = {
     "R4": "enrol each principal once, with a key of its own; if another operator's statement came first, sign again",
     "R5": "check the author's roles and enrolment; it accepts each revision once",
     "R9": "submit the fields with the statement that was signed for them",
+    "Y1": "enrol a replayer with the role @replayer and its own key, and use it for nothing else",
     "T1": "generate a new key",
 }
 
@@ -73,7 +74,7 @@ def admit(statement: Json, entry: Entry, opening: Json | None, governance: Gover
         _check_sequence(statement, history.cursor(statement["author"]))
         if statement["type"] == "receipt":
             _check_receipt(statement, history)
-        else:
+        elif statement["type"] == "message":
             _check_message(statement, history)
             _check_fields(statement, opening, governance)
     except Rejected as fault:

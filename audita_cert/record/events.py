@@ -53,7 +53,8 @@ _KEYS = {
     "message": (("time", "from", "kind"), ("id", "fields", "to", "cites", "inferred", "pins")),
 }
 """For each sort of event, the keys that it must have and those that it may."""
-_BLANK = re.compile(r"[\s\ufeff\x1a]*")
+_FILLER = re.compile(r"(?:[\s\ufeff\x1a,\[\]]|(?:#|//|```).*)*+")
+"""What may stand between events: blank space, comments, code fences, and the punctuation of a JSON array."""
 
 
 def _unique(pairs: list[tuple[str, Json]]) -> dict[str, Json]:
@@ -75,13 +76,10 @@ _DECODER = json.JSONDecoder(
 
 
 def read_events(text: str, source: str) -> Iterator[Event]:
-    """The events of a file. Blank lines and `#` comments are skipped, and an event may run over several lines."""
+    """The events of a file. One may run over several lines."""
     offset, line, counted = 0, 1, 0
-    while (offset := _BLANK.match(text, offset).end()) < len(text):  # type: ignore[union-attr]
+    while (offset := _FILLER.match(text, offset).end()) < len(text):  # type: ignore[union-attr]
         line, counted = line + text.count("\n", counted, offset), offset
-        if text[offset] == "#":
-            offset = text.find("\n", offset) % (len(text) + 1)
-            continue
         place = f"{source}:{line}"
         try:
             value, offset = _decode(text, offset, line)
@@ -105,7 +103,7 @@ def _decode(text: str, offset: int, line: int) -> tuple[Json, int]:
 
 def _event(value: Json, place: str) -> Event:
     if type(value) is not dict:
-        help = "write one object on each line, with no brackets around them and no commas between them"
+        help = "write one object, in curly brackets, on each line"
         raise InputError(f"an event is a JSON object, and this is {describe_value(value)}", help)
     sort = max(_KEYS, key=lambda sort: (sort in value, sum(key in value for keys in _KEYS[sort] for key in keys)))
     required, optional = _KEYS[sort]

@@ -97,7 +97,7 @@ class Judge:
     def _refer(self, statement: Json) -> list[str]:
         author, gaps = statement["author"], []
         receipt = statement["type"] == "receipt"
-        for id in [statement["message"]] if receipt else statement["cites"]:
+        for id in [statement["message"]] if receipt else statement.get("cites", ()):
             if (message := self._message(id)) is None:
                 verb = f"acknowledges the {quoted(statement['kind'])} message" if receipt else "cites the message"
                 gaps.append(f"{quoted(author)} {verb} {id}, which is not in the record")

@@ -12,6 +12,7 @@ from audita_check.wire import Json, canonical
 
 SHOWN_FINDINGS = 50
 _COPIED = ("author", "kind", "name", "to", "inferred", "pins", "principal", "roles", "key", "imported")
+_COPIED_FROM_REPLAYS = ("harm", "world", "plan")
 
 
 def list_entries(record: Record, first: int, stop: int) -> Iterator[Json]:
@@ -31,7 +32,7 @@ def list_entries(record: Record, first: int, stop: int) -> Iterator[Json]:
         statement = statement_of(entry)
         type = statement.get("type", "seal" if entry.statement == SEAL else "malformed")
         item = {"position": start, "time": format_time(entry.time), "type": type}
-        item |= {key: statement[key] for key in _COPIED if key in statement}
+        item |= {key: statement[key] for key in (*_COPIED, *_COPIED_FROM_REPLAYS) if key in statement}
         if statement:
             item["id"] = statement_id(entry.statement)
         if type == "receipt":
@@ -60,6 +61,10 @@ def _words(item: Json) -> str:
             return f"{author} acknowledges {quoted(item['message'])}"
         case "accept":
             return f"{author} accepts the registry"
+        case "plan":
+            return f"{author} plans a replay of a cause of {quoted(item['harm'])} in the world {quoted(item['world'])}"
+        case "result":
+            return f"{author} gives the result of the plan {item['plan']}"
         case "genesis":
             imported = item["imported"]
             return "the log starts" + (

@@ -118,8 +118,8 @@ class Store:
         help = "give the file that `audita import` or a recorder wrote"
         return InputError("the file is not an Audita record", help, self.where)
 
-    def _failure(self, error: sqlite3.Error) -> InputError:
-        name = getattr(error, "sqlite_errorname", "")
+    def _failure(self, error: Exception) -> InputError:
+        name = getattr(error, "sqlite_errorname", "SQLITE_CORRUPT" if isinstance(error, UnicodeError) else "")
         if name == "SQLITE_NOTADB":
             return self._not_a_record()
         help = "check that the file and its folder are accessible and have room"
@@ -133,7 +133,7 @@ class Store:
         try:
             with self._lock:
                 return self._db.execute(sql, values).fetchall()
-        except sqlite3.Error as error:
+        except (sqlite3.Error, UnicodeDecodeError) as error:  # SQLite's own messages can quote damaged bytes.
             raise self._failure(error) from None
 
     def _value(self, sql: str, *values: object) -> Any:
@@ -210,7 +210,7 @@ class Store:
         id, author = statement_id(entry.statement), statement["author"]
         if statement["type"] == "message":
             self.run("REPLACE INTO messages VALUES (?, ?, ?)", entry.position, id, statement["name"])
-        else:
+        elif statement["type"] == "receipt":
             self.run("REPLACE INTO receipts VALUES (?, ?)", statement["message"], author)
         self.run(
             "INSERT INTO authors VALUES (?1, ?2, ?3, ?4)"

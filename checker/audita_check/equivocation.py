@@ -8,7 +8,7 @@ from .notes import open_note
 from .trust import Trust, open_checkpoint
 from .wire import Json, b64, expect, expect_list, members, unb64
 
-ATTEMPT = "attempt"
+ATTEMPT = "@attempt"
 """The pin by which an author says that it has started again from what the log held."""
 
 

@@ -233,7 +233,12 @@ def test_the_work_for_an_excerpt_does_not_grow_with_the_record(tmp_path, monkeyp
 
 def test_files_that_are_not_records(world, sent, tmp_path):
     data = world.path.read_bytes()
-    for content, cause in ((b"", "not an Audita"), (b"text\n" * 99, "not an Audita"), (data[:9000], "malformed")):
+    for content, cause in (
+        (b"", "not an Audita"),
+        (b"text\n" * 99, "not an Audita"),
+        (data[:9000], "malformed"),
+        (data.replace(b"CREATE TABLE entries", b"CREATE \x94ABLE entries"), "cannot use the record"),
+    ):
         (path := tmp_path / "bad").write_bytes(content)
         with pytest.raises(InputError, match=cause):
             cut(path)

@@ -75,6 +75,7 @@ SAME = {
     "blank lines and comments": "# an incident\n\n" + ACCIDENT.replace("\n", "\n \t\n") + "# end",
     "two files joined": "\n".join([*LINES[:6], "\ufeff" + LINES[0], *LINES[6:]]),
     "pretty-printed": "\n".join(json.dumps(json.loads(line), indent=2) for line in LINES),
+    "an array in a code fence": "```json\n// events\n[" + ",\n".join(LINES) + "]\n```",
     "offsets": ACCIDENT.replace("T10:00:01.000Z", " 11:00:01+01:00").replace("T10:00:01.200Z", "T04:30:01.2-0530"),
     "numbers": ACCIDENT.replace('"speed": 1.0', '"speed": 10e-1').replace('"limit": 1.0', '"limit": 1'),
     "principals last": "\n".join(LINES[6:] + LINES[:6]),
@@ -100,7 +101,7 @@ def test_text_and_numbers_are_kept_exactly(load):
 BAD = [
     (8, '"drive-a",', '"drive-a"', "not valid JSON", "one JSON object on each line"),
     (8, '["order"]}', '["order"]', "left open", "one JSON object"),
-    (8, LINES[7], "[1]", "this is a list", "no brackets"),
+    (8, LINES[7], "[1]", "this is a number", "curly brackets"),
     (8, '"kind": "drive"', '"kind": "drvie"', 'no kind "drvie"', 'did you mean "drive"'),
     (8, '"speed"', '"sped"', 'no field "sped"', 'did you mean "speed"'),
     (8, ', "speed": 1.0', "", 'field "speed" of "drive" is missing', "a number"),

@@ -334,3 +334,36 @@ def test_threads_and_processes_share_one_sequence(tmp_path):
     for writer in writers:
         writer.join(60)
     assert len(assert_sound(world).messages) == 60
+
+
+def write_until_killed(path, recorder_key_file, key_file, pipe):
+    with Recorder(path, PrivateKey.load(recorder_key_file)) as log:
+        agent = Agent(log, "supervisor", PrivateKey.load(key_file), clock=Clock())
+        for _ in range(3):
+            pipe.send(agent.send("halt", HALT).id)
+        with log.batch():
+            for _ in range(5):  # More than the page cache holds, so the file itself is half written.
+                agent.send("halt", {"zone": "x" * 10**7})
+            pipe.send("midway")
+            pipe.recv()
+
+
+def test_a_recorder_that_is_killed_loses_nothing_that_it_acknowledged(world, tmp_path):
+    world.log.seal()
+    world.log.close()
+    world.recorder_key.save(tmp_path / "recorder")
+    world["supervisor"].key.save(tmp_path / "agent")
+    context = multiprocessing.get_context("spawn")
+    here, there = context.Pipe()
+    writer = context.Process(
+        target=write_until_killed, args=(world.path, tmp_path / "recorder", tmp_path / "agent", there)
+    )
+    writer.start()
+    there.close()
+    acknowledged = list(iter(here.recv, "midway"))
+    writer.kill()
+    writer.join()
+    assert world.path.stat().st_size > 10**6
+    assert verify_record(world.path).counts == {"certified": 15, "unsealed": 3}
+    world.log = Recorder(world.path, world.recorder_key)
+    assert list(assert_sound(world).messages) == acknowledged
