@@ -105,7 +105,9 @@ def _unmet(expected: Expectation, judged: Tally) -> Iterator[tuple[str, list[str
         outcomes = sorted({outcome(case) for case in cases})
         verb = {"breaches": "breach", "keeps": "keep", "pending": "have time left for"}[expected.claim]
         if expected.claim == "keeps":
-            against = [case for case in cases if outcome(case) not in ("kept", "excused")][:1]
+            # A recurring duty always has one period still running.
+            running = ["pending"] if "kept" in outcomes and getattr(cases[0].duty, "trigger", True) is None else []
+            against = [case for case in cases if outcome(case) not in ("kept", "excused", *running)][:1]
         else:
             against = [] if ("pending" if expected.claim == "pending" else "breached") in outcomes else cases[-2:]
         if not cases:

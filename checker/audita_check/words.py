@@ -84,7 +84,8 @@ def _phrase(node: Node) -> tuple[int, str]:
             return RELATION, f"{right} is {'more than' if op == '<' else 'at least'} {left}"
         return RELATION, f"{left} {_RELATIONS[op][negated]} {right}"
     if op in FOLDS:
-        items, parts = _binder(node.data), [condition(arg, TERM) for arg in args]
+        items, parts = _items(node.data), [condition(arg, TERM) for arg in args]
+        items += "" if node.data.where.data is True else f" for which {condition(node.data.where, RELATION)}"
         if op == "exists":
             return CLAUSE, f"there is {'no' if negated else 'some'} {items}"
         otherwise = "".join(f", or {default} if there is none" for default in parts[1:])
@@ -99,7 +100,7 @@ def _phrase(node: Node) -> tuple[int, str]:
     return CLAUSE, f" {op} ".join(parts)
 
 
-def _binder(binder: Binder) -> str:
+def _items(binder: Binder) -> str:
     if binder.source == "list":
         text = f"item {word(binder.var)} of {condition(binder.of, TERM)}"
     elif binder.source == "table":
@@ -107,16 +108,21 @@ def _binder(binder: Binder) -> str:
     else:
         text = f"{word(binder.of)} message {word(binder.var)} {_SOURCES[binder.source]}"
     text += "" if binder.within is None else f" at most {spell(binder.within)} s ago"
-    text += "" if binder.after is None else f" after {word(binder.after)}"
-    return text if binder.where.data is True else f"{text} for which {condition(binder.where, RELATION)}"
+    return text + ("" if binder.after is None else f" after {word(binder.after)}")
 
 
 def _clause(lead: str, node: Node | None, omit: bool | None = None) -> Iterator[str]:
-    """A condition, with a line for each of its main parts. Nothing if it is the constant `omit`."""
-    if node is not None and node.op in ("and", "or") and len(node.args) > 1:
-        yield f"  {lead} {'all' if node.op == 'and' else 'any'} of these:"
-        yield from (f"    - {condition(arg)}" for arg in node.args)
-    elif node is not None and not (node.op == "const" and node.data is omit):
+    """A condition as an outline, with a line for each of its main parts. Nothing if it is the constant `omit`."""
+    if node is None or (node.op == "const" and node.data is omit):
+        return
+    search = node.args[0] if node.op == "not" else node
+    if search.op == "exists" and search.data.where.op in ("and", "or"):
+        found = f"there is {'some' if search is node else 'no'} {_items(search.data)}"
+        yield from _clause(f"{lead} {found} for which", search.data.where)
+    elif node.op in ("and", "or") and len(node.args) > 1:
+        yield f"  {lead} {'all' if node.op == 'and' else 'any'} of these hold:"
+        yield from (f"  {line}" for arg in node.args for line in _clause("-", arg))
+    else:
         yield f"  {lead} {condition(node)}"
 
 
@@ -134,7 +140,7 @@ def _declared(fields: dict[str, Field]) -> str:
 
 def duty_lines(duty: Duty) -> list[str]:
     lines = [f"Duty {word(duty.name)} {literal(duty.text)}", f"  Held by each {word(duty.role)}."]
-    message = f"{word(duty.kind)} message {word(duty.var)}"
+    message = f"{word(duty.kind)} message" + f" {word(duty.var)}" * (duty.var != duty.kind)
     if isinstance(duty, Prohibition):
         lines += [f"  It must send no {message}", *_clause("when", duty.when, True)]
         lines += [] if duty.instead is None else [f"  To comply it would change: {_values(duty.instead) or 'nothing'}"]
@@ -146,7 +152,10 @@ def duty_lines(duty: Duty) -> list[str]:
         lines.append(f"  it must send, {period}, a {message}")
         lines += [f"  with {_values(duty.fields)}"] if duty.fields else []
         lines += [f"  to each {word(duty.to)}"] if isinstance(duty.to, str) else _clause("to the principal", duty.to)
-        lines += [*_clause("such that", duty.where, True), *_clause("unless", duty.unless, False)]
+        lines += [
+            *_clause("such that", duty.where, True),
+            *_clause("unless, at the start or the deadline,", duty.unless, False),
+        ]
     return [*lines, f"  A breach can be culpable for: {'any harm' if duty.guards is None else _names(duty.guards)}"]
 
 
@@ -155,14 +164,17 @@ def harm_lines(harm: Harm) -> list[str]:
     lines += [f"  Reported by a {word(harm.kind)} message {word(harm.var)}.", *_clause("Its time is", harm.at)]
     lines.append(f"  The slice covers the {spell(harm.window)} s before it.")
     lines += [line for name, node in harm.states.items() for line in _clause(f"The state {word(name)} means", node)]
-    return [*lines, *_clause("It happens when", harm.when)]
+    lines += _clause("It happens when", harm.when)
+    return lines + ["  Nobody is culpable for it unless a replay confirms the cause."] * harm.replay
 
 
 def kind_lines(name: str, kind: Kind) -> list[str]:
     lines = [f"{'Safeguard' if kind.safeguard else 'Message'} {word(name)}", f"  Sent by: {_names(kind.by)}"]
     lines.append(f"  Fields: {_declared(kind.fields)}")
-    lines += [f"  Needs {count} of the {word(cited)} messages that it cites." for cited, count in kind.needs.items()]
-    lines += [] if kind.delivered is None else [f"  Counts as received within {spell(kind.delivered)} s."]
+    lines += [f"  Needs at most {count} of the {word(cited)} messages it cites." for cited, count in kind.needs.items()]
+    lines += (
+        [] if kind.delivered is None else [f"  Counts as received, acknowledged or not, in {spell(kind.delivered)} s."]
+    )
     if effect := kind.effect:
         lines.append(f"  As {word(effect.source)}, it can produce a {word(effect.kind)} message {word(effect.var)}")
         lines += _clause("only if", effect.where)

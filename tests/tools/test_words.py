@@ -4,8 +4,6 @@ import copy
 import json
 import random
 
-import pytest
-
 from audita_check.errors import Rejected
 from audita_check.registry import read_registry
 from audita_check.words import condition, duty_lines, registry_lines
@@ -14,6 +12,36 @@ from tests.support import EXAMPLES
 from tests.tools import generate
 
 WAREHOUSE = compile_registry((EXAMPLES / "warehouse/warehouse.duty").read_text())
+EVERYTHING = """
+registry r
+roles robot, boss
+table limits { zone: text, top: m/s }
+  row "A", 1 m/s
+message order by boss, robot { speed: m/s, due: time, tags: list of text }
+  effect m: move where m.speed <= speed
+  delivered within 2 s
+safeguard move by robot, boss { speed: m/s }
+  needs 2 order
+duty slow "Words." {
+  robot must not send m: move
+  when (exists l: limits where m.speed > l.top) or not latest o: order received within 3 s satisfies "x" in o.tags
+  instead { speed: sum(o.speed for o: order cited) }
+  guards crash
+}
+duty obey {
+  when robot receives o: order where o.due < now
+  must send r: move { speed: o.speed } to o.author where r cites o within 1 s
+  unless exists later: order received after o
+}
+duty alive { robot must send move to boss every 5 s }
+harm crash "Words." {
+  reported by c: order
+  window 1 min
+  at c.due
+  state moving = count(m: move) > 1
+  when moving and c.speed > 0 m/s
+}
+"""
 
 
 def words(when):
@@ -25,15 +53,17 @@ def test_duties_read_as_sentences_with_units():
     assert duty_lines(duties["creep_near_people"])[1:] == [
         "  Held by each planner.",
         "  It must send no drive message d",
-        "  when all of these:",
+        "  when all of these hold:",
         "    - d.speed [m/s] is more than 0.3",
-        "    - there is some presence message p received at most 10 s ago for which (p.zone is d.zone and p.occupied)",
+        "    - there is some presence message p received at most 10 s ago for which all of these hold:",
+        "      - p.zone is d.zone",
+        "      - p.occupied",
         "  A breach can be culpable for: any harm",
     ]
     assert duty_lines(duties["halt_on_entry"])[2:-1] == [
         "  For each presence message p that it has received",
         "  where p.occupied",
-        "  it must send, within 0.5 s, a halt message " + duties["halt_on_entry"].var,
+        "  it must send, within 0.5 s, a halt message",
         "  with zone = p.zone",
         "  to each robot",
     ]
@@ -62,7 +92,9 @@ def test_different_conditions_never_print_alike():
     ]
     drawn = [generate.condition(random.Random(seed), seed % 4) for seed in range(20 * generate.CASES)]
     cores = {json.dumps(when): when for when in [*awkward, *drawn]}
-    assert len({words(when) for when in cores.values()}) == len(cores)
+    duties = [read_registry(generate.forbidding(when)).duties[0] for when in cores.values()]
+    assert len({condition(duty.when) for duty in duties}) == len(cores)
+    assert len({tuple(duty_lines(duty)) for duty in duties}) == len(cores)
 
 
 def edits(value):
@@ -85,9 +117,8 @@ def edits(value):
         )
 
 
-@pytest.mark.parametrize("name", ["warehouse/warehouse", "catalogue/robots"])
-def test_every_edit_to_a_registry_shows_in_its_words(name):
-    core = compile_registry((EXAMPLES / f"{name}.duty").read_text())
+def test_every_edit_to_a_registry_shows_in_its_words():
+    core = compile_registry(EVERYTHING)
     original, accepted = registry_lines(read_registry(core)), 0
     for edited in edits(core):
         try:
@@ -96,7 +127,12 @@ def test_every_edit_to_a_registry_shows_in_its_words(name):
             continue
         accepted += 1
         assert registry_lines(registry) != original, edited
-    assert accepted > 150
+    assert accepted > 100
+
+
+def test_a_demand_for_replay_is_printed():
+    demanding = {**WAREHOUSE, "harms": {"collision": {**WAREHOUSE["harms"]["collision"], "replay": True}}}
+    assert "unless a replay confirms" in registry_lines(read_registry(demanding))[-1]
 
 
 def test_a_party_cannot_pass_its_text_or_names_off_as_the_printer_s():

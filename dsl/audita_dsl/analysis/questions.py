@@ -49,7 +49,10 @@ class Question:
 
     def impossible(self, dropped: Collection[Node] = ()) -> bool:
         encoder = Encoder(Endless(self.registry, self.roles), self.states, dropped)
-        return refuted([*self.pose(encoder)[0], *encoder.axioms])
+        try:
+            return refuted([*self.pose(encoder)[0], *encoder.axioms])
+        except Undecided:
+            return False
 
     def answer(self, bound: int) -> Run | list[Clause]:
         """An example, or the clauses that cannot hold together. Raises `Undecided` if there is neither."""
