@@ -30,6 +30,7 @@ MEANINGS = {
     "unless": "Excuses the obligation if it holds just after the trigger, or at the deadline.",
     "guards": "A breach of this duty is culpable only for these harms.",
     "instead": "The fields that a compliant message would have had, for replay.",
+    "replay": "Nobody is culpable for this harm until a sealed replay confirms the cause.",
     "holder": "The name of the principal that holds the duty.",
     "now": "The moment at which the condition is read.",
     "author": "The name of the principal that sent the message.",

@@ -20,7 +20,7 @@ from .symbols import Failed, gather
 from .tokens import Token
 from .values import BOOL, TEXT, TIME, Type, Value
 
-_SPELLING = {"reported": "reported by", "delivered": "delivered within"}
+_SPELLING = {"reported": "reported by", "delivered": "delivered within", "replay": "requires replay"}
 _NEEDED = {"reported": "reported by r: KIND", "window": "window 60 s", "when": "when CONDITION"}
 
 
@@ -231,7 +231,7 @@ class Rules:
     def harm(self, node: Node) -> Json:
         name, text, clauses = node.parts
         states = [clause for clause in clauses.parts if clause.rule == "state"]
-        given = self.clauses([c for c in clauses.parts if c not in states], (*_NEEDED, "at"), "a harm")
+        given = self.clauses([c for c in clauses.parts if c not in states], (*_NEEDED, "at", "replay"), "a harm")
         missing = [rule for rule in _NEEDED if rule not in given]
         for rule in missing:
             self.report.error(name.span, f"this harm has no `{_SPELLING.get(rule, rule)}`", f"add `{_NEEDED[rule]}`")
@@ -262,7 +262,7 @@ class Rules:
                 )
         if missing:
             raise Failed
-        return result
+        return result | ({"replay": True} if "replay" in given else {})
 
     def _state(self, name: str, node: Node, scope: Scope) -> Json:
         return {"name": name, "when": self._circuit(node, scope)}

@@ -194,7 +194,7 @@ def test_the_caret_stands_under_the_fault_after_tabs_wide_and_control_characters
         "error: `act` has no field `sped`\n"
         "  --> a.duty:6:50\n"
         ' 6 | duty d "日本\\x1b" {    robot must not send m: act when m.sped > 0 }\n'
-        "   |                                                         ^^^^\n"
+        f"   | {' ' * 57}^^^^\n"
         " help: did you mean `speed`?"
     )
     assert raised.value.where == "a.duty:6:50"

@@ -50,3 +50,10 @@ def test_the_textmate_grammar_has_every_keyword():
 def test_compiled_registries_fit_the_schema(text):
     Draft202012Validator.check_schema(SCHEMA.schema)
     SCHEMA.validate(compile_registry(text))
+
+
+def test_a_harm_can_require_replay():
+    core = compile_registry(DEPOT.replace("  window 60 s", "  window 60 s\n  requires replay"))
+    SCHEMA.validate(core)
+    assert core["harms"]["collision"]["replay"] is True
+    assert "replay" not in compile_registry(DEPOT)["harms"]["collision"]
