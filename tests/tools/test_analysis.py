@@ -174,6 +174,12 @@ def test_a_conflict_that_rests_on_the_holder_s_own_messages_is_a_warning():
     assert summary(rules) == [("warning", "conflict", "reply", "rule")]
 
 
+def test_a_way_out_that_the_search_cannot_see_is_no_error():
+    go = "duty go { when robot receives o: order must send motion within 1 s }\n"
+    lower_case = forbid("lower(m.zone) == m.zone and exists h: halt received")
+    assert summary(go + lower_case) == [("warning", "conflict", "go", "rule")]
+
+
 def test_a_harm_or_a_state_that_cannot_occur():
     harm = "harm crash { reported by h: hit window 1 min %s }"
     [never] = findings(

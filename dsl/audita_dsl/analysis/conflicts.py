@@ -31,7 +31,7 @@ class Conflict:
     run: Run
     """The history, and a response that meets the obligation if there is one."""
     certain: bool
-    """False if the holder might escape by sending more, or longer lists, than the search allows it."""
+    """False if the holder might escape with more messages, longer lists or other capitals than the search gives it."""
 
 
 def conflicts(registry: Registry, duty: Obligation, bound: int) -> Iterator[Conflict]:
@@ -61,6 +61,7 @@ class _Game:
         self.relieved = z3.Or(self.met, self.owing.excused(chosen=True))
         self.lawful = {rival: _lawful(encoder, [rival], self.moves) for rival in rivals}
         self.setting = [self.owing.arises, world.holder != constant("")]
+        self.lowers = encoder.lowers
         checked: list[Slot] = []
         # What the holder did earlier was lawful. To say so may bring in further kinds.
         while slots := [slot for slot in self.history() if slot not in checked]:
@@ -107,9 +108,10 @@ class _Game:
             confirmed &= any(judged(run, rival, response) for rival in needed)
         if not confirmed:
             raise Undecided("the checker's evaluator did not confirm the solver's example")
-        lists = any(isinstance(value, Items) and key not in self.owing.fields for key, value in response.values.items())
+        free = [value for key, value in response.values.items() if key not in self.owing.fields]
+        roomy = any(isinstance(value, Items) or (self.lowers and z3.is_string(value)) for value in free)
         cores = [self.world.registry.core["duties"][each.name] for each in (self.owing.duty, *needed)]
-        return Conflict(needed, run, certain=not lists and not any(map(self.world.may_send, _own_kinds(cores))))
+        return Conflict(needed, run, certain=not roomy and not any(map(self.world.may_send, _own_kinds(cores))))
 
 
 def _lawful(encoder: Encoder, duties: list[Prohibition], slots: list[Slot]) -> Term:

@@ -66,6 +66,8 @@ class Encoder:
         self.axioms: list[Term] = []
         """What is true of the functions that stand for counts, sums and the like in an endless world."""
         self.capitals = sorted({text for text in _texts(world.registry.core) if text != text.translate(_LOWER)})
+        self.lowers = False
+        """Whether `lower` was met, which no world models exactly."""
         self._quantified: list[Term] = []
         self._functions: dict[tuple[str, ...], Term] = {}
         self._left = MAX_TERMS
@@ -153,6 +155,7 @@ class Encoder:
 
     def _lower(self, text: Term) -> Term:
         """Exact on the registry's own texts. Of others, an example supposes that they have no capitals."""
+        self.lowers = True
         if isinstance(self.world, Endless):
             lowered = z3.Function("@lower", text.sort(), text.sort())(text)
             self._axiom(all_of(z3.Not(z3.Contains(lowered, constant(capital))) for capital in self.capitals))

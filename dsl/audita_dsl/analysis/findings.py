@@ -160,7 +160,7 @@ class _Analyst:
                 else:
                     message = f"others can make `{duty.name}` impossible to keep"
                     help = "no response to this trigger meets the duty: narrow the trigger, or add `unless`"
-                message += "" if conflict.certain else ", unless the holder sends more than the search allows it"
+                message += "" if conflict.certain else ", unless the holder has a way out beyond the search"
                 severity: Severity = "error" if conflict.certain else "warning"
                 said = self._said(message, help, span)
                 yield Finding(severity, "conflict", (duty.name, *names), said, steps=tuple(conflict.run.lines()))
