@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection
 from contextlib import ExitStack
 from functools import cache
 from itertools import combinations
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from audita_cert.gathering import Gatherer, Request
 from audita_cert.record.keys import StrPath
@@ -13,10 +13,11 @@ from audita_cert.record.reading import Record
 from audita_cert.record.values import suggest
 from audita_cert.solver import prove_grades
 from audita_check.blameshift import MAX_EXHAUSTIVE, Comparison
-from audita_check.certificate import derive, state
+from audita_check.certificate import analyse, derive, state
 from audita_check.errors import InputError, Rejected, quoted
 from audita_check.grades import check_grades
 from audita_check.model import Grade
+from audita_check.trust import Trust
 from audita_check.verdict import ZERO, Analysis, Problem
 from audita_check.wire import Json
 
@@ -44,6 +45,14 @@ class Auditor:
         with ExitStack() as stack:
             opened = record if isinstance(record, Record) else stack.enter_context(Record(record))
             self.base, self.analysis = Gatherer(opened, request).gather()
+
+    @classmethod
+    def of_evidence(cls, base: Json, trust: Trust) -> Self:
+        """From what a `Gatherer` took out of a record, perhaps on another machine."""
+        auditor = cls.__new__(cls)
+        auditor.deadline, auditor.request, auditor.progress, auditor.base = None, Request(), None, base
+        auditor.analysis = analyse(base | {"kind": "attribution", "claim": None, "proofs": None}, trust)
+        return auditor
 
     def attribution(self) -> Issued:
         if self.request.standard is not None:

@@ -1,6 +1,7 @@
 """Choosing the incident in a record, and gathering the evidence that its certificate must carry."""
 
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -8,12 +9,14 @@ from audita_cert.record.reading import Record
 from audita_cert.record.sealed import statement_of
 from audita_cert.record.values import suggest
 from audita_check.certificate import FORMAT, adopt
-from audita_check.errors import InputError, quoted
+from audita_check.entries import REPLAYS
+from audita_check.errors import InputError, Rejected, quoted
 from audita_check.evidence import Evidence, Message, ShortChain, open_evidence
 from audita_check.expressions import HISTORY, Binder, Node
 from audita_check.governance import Governance
 from audita_check.incident import window
 from audita_check.registry import Harm, Obligation, Prohibition, Registry, read_registry
+from audita_check.replay import open_sequel, shared_entries
 from audita_check.verdict import Analysis
 from audita_check.wire import SECOND, Json
 
@@ -55,6 +58,7 @@ class Gatherer:
         grace = alone.governance.grace
         first = self.record.last_before(start) or 0
         last = self.record.first_from(position, report.times[0] + grace) or self.record.size - 1
+        ending = self._ending(report, harm)
         since = _lookback(self.registries, start - 2 * grace)
         while True:
             excerpt, evidence = self._open(first, last, since)
@@ -66,7 +70,30 @@ class Gatherer:
                     raise
                 since[short.kind] = max(2 * short.time - report.times[0], -1)
                 continue
-            return {"format": FORMAT, "evidence": excerpt, "report": position, "harm": harm.name}, analysis
+            base = {"format": FORMAT, "evidence": excerpt, "report": position, "harm": harm.name}
+            if ending is not None and analysis.sequel is None:
+                shared = set(shared_entries(excerpt))
+                entries = [item for item in ending["entries"] if item not in shared]
+                base["sequel"] = {"entries": entries, "proof": ending["proof"], "heads": ending["heads"]}
+                analysis.sequel = open_sequel(analysis, excerpt, base["sequel"], self.record.trust)
+            return base, analysis
+
+    def _ending(self, report: Message, harm: Harm) -> Json | None:
+        """The last entry, with the replays since the report, unless some is lost. What their worlds read is shown."""
+        end = self.record.size - 1
+        with suppress(InputError, Rejected):
+            excerpt = self.record.excerpt(end, end, since={REPLAYS: report.times[0] - 1}, reads=())
+            evidence = open_evidence(excerpt, self.record.trust)
+            for _, plan, _ in evidence.replays:
+                if self.reads is not None and (plan.get("report"), plan.get("harm")) == (report.id, harm.name):
+                    self.reads |= {
+                        (kind, name)
+                        for kind in plan["reads"]
+                        for each in self.registries
+                        for name in each.kind(kind).fields
+                    }
+            return None if evidence.gaps else excerpt
+        return None
 
     def _open(self, first: int, last: int, since: dict[str, int]) -> tuple[Json, Evidence]:
         excerpt = self.record.excerpt(first, last, since=since, reads=self.reads, withhold=self.withheld)

@@ -4,7 +4,8 @@
 2. Verify the evidence against the trust file (T, R).
 3. Rebuild the breaches and the models from the evidence alone (D, B, S).
 4. Check the proof of each grade (M, P).
-5. Draw the findings (V), and compare them with what the certificate claims (C3).
+5. Draw the findings (V), and weaken those that replay does not bear out (Y).
+6. Compare them with what the certificate claims (C3).
 """
 
 from fractions import Fraction
@@ -17,6 +18,7 @@ from .evidence import Evidence, open_evidence
 from .exoneration import ground
 from .model_certificate import check_model_certificate
 from .registry import read_registry
+from .replay import ATTESTED, NOT_REPLAYED, Replays, open_sequel
 from .trust import Trust
 from .verdict import Analysis, Graded, conclude, grade
 from .wire import SECOND, Json, canonical, expect, expect_list, members, parse, spell
@@ -67,12 +69,15 @@ def _check(certificate: Json, trust: Trust | None) -> Json:
 
 def analyse(certificate: Json, trust: Trust) -> Analysis:
     common = ("format", "kind", "claim", "report", "harm", "evidence", "proofs")
-    members(certificate, (*common, *_MEMBERS[certificate["kind"]]), "C1", "the certificate")
+    members(certificate, (*common, *_MEMBERS[certificate["kind"]]), "C1", "the certificate", optional=["sequel"])
     evidence = open_evidence(certificate["evidence"], trust)
     if "standard" in certificate:
         adopt(evidence, certificate["standard"])
     position = expect(certificate["report"], int, "C1", "the position of the report")
-    return Analysis(evidence, position, expect(certificate["harm"], str, "C1", "the name of the harm"))
+    analysis = Analysis(evidence, position, expect(certificate["harm"], str, "C1", "the name of the harm"))
+    if "sequel" in certificate:
+        analysis.sequel = open_sequel(analysis, certificate["evidence"], certificate["sequel"], trust)
+    return analysis
 
 
 def adopt(evidence: Evidence, standard: Json) -> None:
@@ -85,13 +90,14 @@ def adopt(evidence: Evidence, standard: Json) -> None:
 def derive(certificate: Json, analysis: Analysis) -> tuple[Json, Json]:
     """What the certificate must claim, and the same with its reasons. The claim that it makes is not read here."""
     claim: Json
+    replays = Replays(analysis)
     if certificate["kind"] == "blame-shift":
         coalition = expect_list(certificate["coalition"], str, "C7", "the coalition")
         comparison = Comparison(analysis, expect(certificate["victim"], str, "C7", "the victim"), coalition)
         claim = {"victim": comparison.victim, "coalition": sorted(set(coalition))}
         claim |= check_shift(comparison, certificate["switches"], certificate["proofs"])
         undone, names = set(certificate["switches"]), comparison.slice.model.variables
-        return claim, {
+        return claim, replays.disclose([], []) | {
             "switches": [names[index].name for index in sorted(undone)],
             "held": [names[index].name for index in sorted(comparison.switches.keys() - undone)],
         }
@@ -105,30 +111,42 @@ def derive(certificate: Json, analysis: Analysis) -> tuple[Json, Json]:
             "ground": ground(analysis, name, conclude(analysis, name, graded[name])["finding"]),
         }
     principals = {name: conclude(analysis, name, each) for name, each in graded.items()}
-    return claim | {"principals": principals}, _reasons(analysis, graded, principals)
+    standings = {
+        name: replays.of_culprit(name, graded[name]) for name, one in principals.items() if one["finding"] == "culpable"
+    }
+    for name, standing in standings.items():
+        if standing not in (ATTESTED, NOT_REPLAYED):
+            principals[name]["finding"] = "undetermined"
+    return claim | {"principals": principals}, _reasons(replays, graded, principals, standings)
 
 
-def _reasons(analysis: Analysis, graded: dict[str, list[Graded]], principals: Json) -> Json:
+def _reasons(replays: Replays, graded: dict[str, list[Graded]], principals: Json, standings: dict[str, str]) -> Json:
+    analysis = replays.analysis
     causes: dict[object, tuple[int, Json]] = {}
     conduits, detailed = remarks.conduits(analysis), {}
     for name, each in graded.items():
         # Show a culpable party's breach at work, and for anyone else the cause that gives its best proved grade.
-        culpable = principals[name]["finding"] == "culpable"
-        options = [(one.slice, one.breaches if culpable else one.own) for one in each]
+        options = [(one, one.breaches if name in standings else one.own) for one in each]
         shown = None
         if (best := max(options, key=lambda option: option[1].low, default=None)) and best[1].low:
-            if (key := (best[0], id(best[1].cause), id(best[1].witnesses))) not in causes:  # Long causes are shared.
-                causes[key] = len(causes), remarks.cause(best[0].model, best[1])
+            if (
+                key := (best[0].slice, id(best[1].cause), id(best[1].witnesses))
+            ) not in causes:  # Long causes are shared.
+                causes[key] = (
+                    len(causes),
+                    remarks.cause(best[0].slice.model, best[1]) | {"replay": replays.of_cause(best[0], best[1].cause)},
+                )
             shown = causes[key][0]
         detailed[name] = principals[name] | {
             "roles": analysis.evidence.governance.principals[name].roles,
             "cause": shown,
+            "replay": standings.get(name),
             "conduit": name in conduits,
             "occasions": [remarks.occasion(case) for case in analysis.cases[name] if case.breached is not False],
             "had_it_heard": [remarks.occasion(case) for case in analysis.unheard[name]],
         }
     grades = [one for each in graded.values() for one in each]
-    return {
+    return replays.disclose([cause["replay"] for _, cause in causes.values()], list(standings.values())) | {
         "principals": detailed,
         "causes": [cause for _, cause in causes.values()],
         "tight": all(g.low == g.high for one in grades for g in (one.own, one.breaches, one.suspected)),
@@ -155,7 +173,6 @@ def state(kind: str, analysis: Analysis, findings: Json) -> Json:
         "missing": remarks.missing(analysis.evidence),
         "suspect": [suspect._asdict() for suspect in analysis.evidence.suspects],
         "doubts": remarks.doubts(analysis),
-        "replay": "not replayed",
         "proved": [
             f"every entry used is in the sealed log, signed by {'the custodian' if imported else 'its author'}",
             *(
@@ -164,7 +181,10 @@ def state(kind: str, analysis: Analysis, findings: Json) -> Json:
                 else ["nothing sealed in the window is left out", "each breach and each grade"]
             ),
         ],
-        "attested": ["the recorder gave each entry its time, and its link to the last of its kind"],
+        "attested": [
+            "the recorder gave each entry its time, and its link to the last of its kind",
+            *(["the replayer made each run as planned, and its world is faithful"] if findings["plans"] else []),
+        ],
         "assumed": [
             "the custodian's file is true and whole"
             if imported

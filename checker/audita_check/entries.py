@@ -15,15 +15,18 @@ from .wire import Json, b64, canonical, digest, expect, expect_list, members, na
 
 ENTRY_FORMAT = "audita-entry/1"
 STATEMENT_FORMAT = "audita-statement/1"
-GOVERNANCE, SEALS = "@governance", "@seal"
+GOVERNANCE, SEALS, REPLAYS = "@governance", "@seal", "@replay"
+REPLAYER = "@replayer"
 SEAL = '{"type":"seal"}'
 MAX_ENTRY_CHARACTERS = 2**20
+MAX_RUNS = 1_000_000
 SALT_BYTES = 16
 
 NAME = re.compile(r"[^\x00-\x20\x7f-\xa0@][^\x00-\x20\x7f-\xa0]{0,127}")
 """Kinds, fields, roles and the other names of a registry."""
 LABEL = re.compile(r"[^\x00-\x1f\x7f-\x9f]{1,200}")
 """Names of principals and of messages."""
+PROBABILITY = re.compile(r"0\.[0-9]{0,5}[1-9]")
 _HASH = re.compile(r"[A-Za-z0-9+/]{42}[AEIMQUYcgkosw048]=")
 
 
@@ -84,6 +87,25 @@ def _distinct(test: Test) -> Test:
     return lambda value: type(value) is list and all(map(test, value)) and len(set(value)) == len(value)
 
 
+def _each(test: Test, length: int | None = None) -> Test:
+    return lambda value: type(value) is list and all(map(test, value)) and length in (None, len(value))
+
+
+def _count(value: Json) -> bool:
+    return type(value) is int and value >= 0
+
+
+def _reference(value: Json) -> object:
+    match value:
+        case ["message", id]:
+            return _hash(id)
+        case ["state", name]:
+            return _name(name)
+        case ["omission" | "assumed", duty, holder, trigger, period]:
+            return _name(duty) and _label(holder) and _optional(_hash)(trigger) and _count(period)
+    return False
+
+
 def _texts(value: Json) -> bool:
     return type(value) is dict and all(type(item) is str for item in value.values())
 
@@ -91,12 +113,18 @@ def _texts(value: Json) -> bool:
 _hash, _name, _label = _matches(_HASH), _matches(NAME), _matches(LABEL)
 _digits = _matches(re.compile(r"0|[1-9][0-9]{0,17}|[1-8][0-9]{18}"))
 _COMMON: dict[str, Test] = {"type": _name, "log": _label, "clock": _digits}
-_CHAINED = _COMMON | {"seq": lambda value: type(value) is int and value >= 0, "prev": _optional(_hash)}
+_CHAINED = _COMMON | {"seq": _count, "prev": _optional(_hash)}
 _AUTHORED = _CHAINED | {"author": _label, "registry": _hash, "kind": _name}
+_REPLAYED = _AUTHORED | {"kind": lambda value: value == REPLAYS}
 _SHAPES: dict[str, dict[str, Test]] = {
     "genesis": _CHAINED | {"grace": _digits, "imported": _optional(_texts)},
     "registry": _CHAINED | {"registry": lambda value: type(value) is dict},
-    "enrol": _CHAINED | {"principal": _label, "roles": _distinct(_name), "key": _optional(_hash)},
+    "enrol": _CHAINED
+    | {
+        "principal": _label,
+        "roles": lambda roles: roles == [REPLAYER] or _distinct(_name)(roles),
+        "key": _optional(_hash),
+    },
     "rotate": _CHAINED | {"principal": _label, "key": _hash},
     "revoke": _CHAINED | {"principal": _label},
     "accept": _COMMON | {"author": _label, "enrolment": _hash, "registry": _hash},
@@ -109,6 +137,27 @@ _SHAPES: dict[str, dict[str, Test]] = {
         "inferred": lambda value: type(value) is bool,
         "pins": _texts,
         "fields": _hash,
+    },
+    "plan": _REPLAYED
+    | {
+        "report": _hash,
+        "harm": _name,
+        "cause": _each(_reference),
+        "held": _each(_reference),
+        "world": _label,
+        "pins": _texts,
+        "reads": _distinct(_name),
+        "runs": lambda value: _count(value) and 0 < value <= MAX_RUNS,
+        "test": _optional(_each(_matches(PROBABILITY), 2)),
+    },
+    "result": _REPLAYED
+    | {
+        "plan": _hash,
+        "factual": _each(_count, 3),
+        "flipped": _each(_count, 3),
+        "matched": _each(_count, 2),
+        "differs": _optional(_count),
+        "trace": _hash,
     },
 }
 

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from .entries import (
     GOVERNANCE,
+    REPLAYS,
     SEAL,
     SEALS,
     Entry,
@@ -53,6 +54,14 @@ class Receipt(NamedTuple):
     stamp: Stamp
 
 
+class Sealed(NamedTuple):
+    """A plan or a result."""
+
+    id: str
+    statement: Json
+    entry: Entry
+
+
 class Suspect(NamedTuple):
     position: int | None
     """None for an item that was offered and is not sealed."""
@@ -87,6 +96,7 @@ class Evidence:
     messages: dict[str, Message] = field(default_factory=dict)
     """By id, in log order."""
     receipts: list[Receipt] = field(default_factory=list)
+    replays: list[Sealed] = field(default_factory=list)
     clocks: dict[str, int] = field(default_factory=dict)
     """The latest time that each principal signed."""
     since: dict[str, int] = field(default_factory=dict)
@@ -231,6 +241,9 @@ class _Reader:
         if position >= evidence.first and (statement["seq"], statement["prev"]) != (seq + 1, prev):
             evidence.gaps.append(Gap(f"a statement that came before entry {entry.position}", author))
         self.latest[author], evidence.clocks[author] = (statement["seq"], id, entry.position), stamp.times[1]
+        if entry.chain == REPLAYS:
+            evidence.replays.append(Sealed(id, statement, entry))
+            return
         if statement["type"] == "receipt":
             if (message := evidence.messages.get(statement["message"])) is None:
                 evidence.gaps.append(Gap(f"the {quoted(entry.chain)} message {statement['message']}", None, author))

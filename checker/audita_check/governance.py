@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from .entries import Entry, chain_of, signed_bytes, statement_id
+from .entries import REPLAYER, REPLAYS, Entry, chain_of, signed_bytes, statement_id
 from .errors import Rejected, quoted
 from .notes import public_key, verifies
 from .registry import Registry, read_registry
@@ -33,6 +33,7 @@ class Principal:
     """From each stamp on, the keys that sign for it: its own, the custodian's, or none once it is revoked."""
     accepted: dict[str, Stamp] = field(default_factory=dict)
     """When it signed each revision."""
+    replayer: bool = False
 
     def active(self, moment: tuple[int, int]) -> bool:
         """Whether it was enrolled and not revoked at a time and position."""
@@ -87,6 +88,8 @@ class Governance:
             raise Rejected("R5", f"{quoted(principal.name)} must accept the revision once, before it acts under it")
         if statement["type"] == "accept" and statement["enrolment"] != principal.enrolment:
             raise Rejected("R5", "it accepts another enrolment than its author's")
+        if "kind" in statement and principal.replayer != (statement["kind"] == REPLAYS):
+            raise Rejected("Y1", "only a replayer signs plans and results, and it signs no message or receipt")
         if statement["type"] == "message":
             kind = self.revisions[-1].registry.kinds.get(statement["kind"])
             if kind is None or not any(role in kind.by for role in principal.roles):
@@ -111,6 +114,10 @@ class Governance:
             self.revisions.append(Revision(id, read_registry(statement["registry"]), stamp))
         elif ((name := statement["principal"]) in self.principals) == (type == "enrol"):
             raise Rejected("R4", f"{quoted(name)} must be enrolled exactly once, before its key changes")
+        elif type == "enrol" and statement["roles"] == [REPLAYER]:
+            if statement["key"] is None:
+                raise Rejected("Y1", "a replayer needs a key of its own")
+            self.principals[name] = Principal(name, [], id, [(stamp, self._claim(statement["key"]))], replayer=True)
         elif type == "enrol":
             self.principals[name] = Principal(name, statement["roles"], id, [(stamp, self._claim(statement["key"]))])
             for role in statement["roles"]:

@@ -74,6 +74,8 @@ class Harm(NamedTuple):
     at: Node | None
     states: dict[str, Node]
     when: Node
+    replay: bool = False
+    """Whether nobody is culpable for it until a replay confirms the cause."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -159,7 +161,8 @@ def _kind(key: str, spec: Json, roles: Mapping[str, None], context: Context) -> 
 
 
 def _harm(key: str, spec: Json, context: Context) -> Harm:
-    members(spec, Harm._fields[1:], "D1", "a harm")
+    if members(spec, Harm._fields[1:-1], "D1", "a harm", optional=["replay"]).get("replay", True) is not True:
+        raise Rejected("D1", "a harm's replay is true, or is left out")
     context = context.bind(spec["var"], "message", kind := name(spec["kind"], context.kinds, "kind"))
     at = None if spec["at"] is None else context.read(spec["at"], "number")
     states: dict[str, Node] = {}
@@ -169,7 +172,7 @@ def _harm(key: str, spec: Json, context: Context) -> Harm:
             raise Rejected("D2", f"the state {quoted(state['name'])} is declared twice")
         states[state["name"]] = context.read(state["when"], "bool")
     text, when = expect(spec["text"], str, "D1", "the text of a harm"), context.read(spec["when"], "bool")
-    return Harm(key, text, spec["var"], kind, duration(spec["window"]), at, states, when)
+    return Harm(key, text, spec["var"], kind, duration(spec["window"]), at, states, when, "replay" in spec)
 
 
 def _duty(

@@ -20,6 +20,12 @@ _GROUNDS = {
     "no-production-path": "nothing that led to the harm acted on its breach",
     "no-cause": "its breach is part of no cause of the harm",
 }
+_STANDINGS = {
+    "attested": "A sealed replay confirmed that cause.",
+    "refuted": "The model makes it culpable, but a sealed replay REFUTED a cause that it is part of.",
+    "unconfirmed": "The model makes it culpable, but this harm requires a replay, and none has confirmed the cause.",
+    "unread": "The model makes it culpable, but the certificate does not show whether a replay refuted that.",
+}
 _DOUBTS = {
     "other_reports": "Other reports of harm",
     "cut_by_window": "Cited, but outside the window",
@@ -80,6 +86,40 @@ def _suspect(item: Json) -> str:
     return ("an offered item" if item["position"] is None else f"entry {item['position']}") + f": {item['reason']}"
 
 
+def runs_in_words(plan: Json, result: Json) -> str:
+    (harm, _, silent), (still, _, lost), (agreed, aligned) = result["factual"], result["flipped"], result["matched"]
+    if plan["test"] is not None:
+        return (
+            f"Of {plan['runs']} runs in each arm, {harm} had the harm as recorded and {still} when flipped; "
+            f"{silent} and {lost} gave no output. "
+            f"Alpha {plan['test'][0]}, delta {plan['test'][1]}, action match {agreed}/{aligned}."
+        )
+    if not harm or result["differs"] is not None:
+        return "The factual run did not reproduce the record."
+    ending = "still had the harm" if still else "gave no output" if lost else "had no harm"
+    return f"The factual run reproduced the record, and the flipped run {ending}."
+
+
+def _plan_lines(plan: Json) -> Iterator[str]:
+    who = f"planned by {_name(plan['replayer'])} in entry {plan['position']}, in the world {quoted(plan['world'])}"
+    yield f"  {plan['outcome'].upper()}: {who}."
+    yield from _bullets(plan["flipped"], lambda name: f"flipped: {name}", "    ")
+    yield from _bullets(plan["results"], lambda result: runs_in_words(plan, result), "    ")
+
+
+def _replay_lines(verdict: Json) -> Iterator[str]:
+    """Y11. Refuted plans come first and confirmed ones last, as the list may be cut short."""
+    plans = sorted(verdict["plans"], key=lambda plan: (plan["outcome"] != "refuted", plan["outcome"] == "confirmed"))
+    yield f"Causes: {verdict['replay']}." + (" This harm requires a replay." if verdict["replay_required"] else "")
+    yield from (line for plan in plans[:MOST] for line in _plan_lines(plan))
+    if len(plans) > MOST:
+        yield f"  And {len(plans) - MOST} more plans, which --json lists."
+    if read := verdict["replays_read_to"]:
+        yield f"  Replays are shown up to entry {read['position']}, at {read['time']}. There may be later ones."
+    else:
+        yield "  The certificate does not show that it holds every replay."
+
+
 def _principal(name: str, result: Json, causes: list[Json]) -> Iterator[str]:
     yield f"  Party {_name(name)} is {_FINDINGS[result['finding']]}"
     for title, cases in (
@@ -98,6 +138,8 @@ def _principal(name: str, result: Json, causes: list[Json]) -> Iterator[str]:
         yield f"    A cause that it is part of, owned by {_names(cause['owners'])}; without it, no harm:"
         yield from _bullets(cause["flipped"], indent="      ")
         yield from _bullets(cause["held"], lambda held: f"with this kept as it was: {held}", "      ")
+    if result["replay"] in _STANDINGS:
+        yield f"    {_STANDINGS[result['replay']]}"
 
 
 def _findings(verdict: Json) -> Iterator[str]:
@@ -144,6 +186,8 @@ def _record_lines(verdict: Json) -> Iterator[str]:
     yield f"Reported by {_name(incident['report']['author'])} in {quoted(incident['report']['name'])}{when}."
     if verdict["incomplete"]:
         yield f"INCOMPLETE: {verdict['incomplete']}, so no finding can be made."
+    if verdict["replay"] == "refuted":
+        yield "REFUTED: a sealed replay contradicts the model from which these results are drawn."
     if verdict["unexplained"]:
         yield f"UNEXPLAINED: the record does not meet the harm rule, as {verdict['unexplained']}."
     yield ""
@@ -170,7 +214,7 @@ def _record_lines(verdict: Json) -> Iterator[str]:
     yield f"Witnesses: {', '.join(f'{quoted(name)} at {time}' for name, time in log['witnesses']) or 'none'}."
     sealed = "chosen afterwards" if verdict["imported"] else f"sealed {registry['sealed']}"
     yield f"Duties: {quoted(registry['name'])}, {'advisory and not sealed' if verdict['advisory'] else sealed}."
-    yield f"Causes: {verdict['replay']}."
+    yield from _replay_lines(verdict)
     for key in ("proved", "attested", "assumed"):
         yield from (f"{key.capitalize()}:", *_bullets(verdict[key]))
 

@@ -71,6 +71,8 @@ class Analysis:
             for name, principal in evidence.governance.principals.items()
             if principal.roles and principal.keys[0][0].position < position
         )
+        self.sequel = evidence if evidence.last == evidence.checkpoint.size - 1 else None
+        """Evidence that holds every plan and result up to the checkpoint (Y4)."""
         self.slices: list[Slice] = []
         self.cases: dict[str, list[Case]] = defaultdict(list)
         self.unheard: dict[str, list[Case]] = defaultdict(list)

@@ -1,0 +1,1 @@
+"""A simulated facility: its physics, the incidents drawn in it, and the world that replays them."""
