@@ -87,7 +87,7 @@ class Agent:
     def resync(self) -> None:
         """Give up whatever was signed and did not reach the log, and carry on from what did."""
         with self._lock:
-            self._cursor, self._enrolment, self._revision, self._custodial = self.log.standing(self.name)
+            self._cursor, self._enrolment, self._revision, self._custodians = self.log.standing(self.name)
             self._receipts = set()
             self._start_afresh()
         if self._enrolment is None:
@@ -160,7 +160,8 @@ class Agent:
             cited = {message.id: message for message in cites}
             receipts = [receipt for message in cited.values() for receipt in self.sign_receipt(message)]
             members: dict[str, Json] = {"kind": kind, "name": name, "to": _distinct(to), "cites": list(cited)}
-            members |= {"inferred": inferred, "pins": {**(pins or {}), **self._mark}, "fields": commitment(opening)}
+            mark = {} if self.key.public in self._custodians else {ATTEMPT: self._mark}
+            members |= {"inferred": inferred, "pins": {**(pins or {}), **mark}, "fields": commitment(opening)}
             own = self._next("message", members, opening)
             return Signed(Sent(own.id, kind, self.name), [*receipts, own])
 
@@ -178,7 +179,7 @@ class Agent:
 
     def _start_afresh(self) -> None:
         """Q5. From here it may sign a sequence number again. A new mark says so, and nobody can call that a fork."""
-        self._mark = {} if self._custodial else {ATTEMPT: b64(secrets.token_bytes(9))}
+        self._mark = b64(secrets.token_bytes(9))
 
     def _accepted(self) -> Revision:
         if self._revision is None:

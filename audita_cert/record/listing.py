@@ -116,7 +116,7 @@ def verification_lines(report: Verification, *, held: bool) -> Iterator[str]:
         yield f"This log was imported from {source}. Its custodian signed it, and its authors did not."
     when = "" if report.time is None else f", up to {format_time(report.time)} on the recorder's clock"
     state = "INTACT" if report.intact else "NOT INTACT"
-    yield f"{state}: the log {quoted(report.origin)} seals {report.size} entries{when}."
+    yield f"{state}: the log {quoted(report.origin)} seals {report.size or 'no'} entries{when}."
     certified, suspect, missing = (report.counts[name] for name in ("certified", "suspect", "missing"))
     word = "certified" if report.imported is None else "as imported"
     yield f"  {certified} {word}, {suspect} suspect, {missing} missing"

@@ -44,8 +44,8 @@ class Standing(NamedTuple):
     enrolment: str | None = None
     accepted: Revision | None = None
     """The latest registry revision that it signed."""
-    custodial: bool = False
-    """Whether the operator signs in its name."""
+    custodians: tuple[bytes, ...] = ()
+    """The operator's keys, which may sign in a principal's name."""
 
 
 class Log(Protocol):

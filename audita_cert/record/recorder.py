@@ -147,8 +147,7 @@ class Recorder:
             if (enrolled := governance.principals.get(principal)) is None:
                 return Standing(Cursor())
             signed = (revision for revision in reversed(governance.revisions) if revision.id in enrolled.accepted)
-            custodial = enrolled.keys[-1][1] == governance.operators
-            return Standing(self._store.cursor(principal), enrolled.enrolment, next(signed, None), custodial)
+            return Standing(self._store.cursor(principal), enrolled.enrolment, next(signed, None), governance.operators)
 
     def acknowledged(self, principal: str, id: str) -> bool:
         return self._store.acknowledged(principal, id)

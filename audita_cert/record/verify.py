@@ -36,7 +36,7 @@ PROBLEMS = {
     "missing": "sealed, and gone from this copy, in whole or in its fields",
     "unchecked": "sealed, but what is missing keeps it from being checked",
     "gaps": "other entries refer to it, and the record does not hold it",
-    "faults": "the log itself breaks the rules",
+    "faults": "in the log itself, or in its checkpoints",
 }
 
 
@@ -92,7 +92,9 @@ def verify_record(
         log = _readable_log(store, report.origin, trust)
         if log is None:
             report.add(
-                "faults", None, "no trusted recorder signed a checkpoint of this record: nothing in it is sealed"
+                "faults",
+                None,
+                "no trusted recorder signed a checkpoint of it: it is unsealed, forged, or of another log",
             )
             return report
         report.size, report.cosigners = log.size, [key.name for key in log.checkpoint.cosigned]
