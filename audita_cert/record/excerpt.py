@@ -33,6 +33,8 @@ def cut_excerpt(
     carried |= {entry.position: entry for entry in log.governance(last)}
     heads = _carry_chains(log, carried, first, since)
     statements = {position: statement_of(entry) for position, entry in carried.items() if entry}
+    for entry in _originals(log, carried, statements):
+        carried[entry.position], statements[entry.position] = entry, statement_of(entry)
     for entry in log.with_ids(_referred_to(carried, statements, first), last):
         carried[entry.position], statements[entry.position] = entry, statement_of(entry)
     positions = sorted(carried)
@@ -73,6 +75,26 @@ def _carry_chains(log: SealedLog, carried: Carried, first: int, since: Mapping[s
                 break
             later, position = position, entry.link
     return heads
+
+
+def _originals(log: SealedLog, carried: Carried, statements: Mapping[int, Json]) -> list[Entry]:
+    """The earlier entries that carried ones repeat. Without them, a replay would pass for a new statement (R10)."""
+    grace = int(statements.get(0, {}).get("grace", 0))
+    found, texts = [], set()
+    earliest: dict[str, int] = {}
+    for position in sorted(statements, reverse=True):
+        if (later := carried[position]) is None or "kind" not in statements[position]:
+            continue
+        texts.add(later.statement)
+        # R5. No statement is certified more than the grace before its own clock, so the search is short.
+        time = int(statements[position]["clock"]) - grace
+        time = earliest[later.chain] = min(time, earliest.get(later.chain, time))
+        while later.link is not None and later.link < later.position and later.link not in carried:
+            if (later := log.entry(later.link)) is None or later.time < time:
+                break
+            if later.statement in texts:
+                found.append(later)
+    return found
 
 
 def _referred_to(carried: Carried, statements: Mapping[int, Json], first: int) -> set[str]:

@@ -125,8 +125,9 @@ class Record:
         """The evidence for a range, as `open_evidence` takes it.
 
         Beside the range it holds the governance up to `last`, each chain in `since` back to its first entry that is
-        not after that time, and the messages that the range cites or that a carried receipt acknowledges. It shows
-        the (kind, field) pairs in `reads`, or all of them, except at the positions in `withhold`.
+        not after that time, the messages that the range cites or that a carried receipt acknowledges, and the
+        original of any replay. It shows the (kind, field) pairs in `reads`, or all of them, except at the
+        positions in `withhold`.
         """
         with self.sealed.store.transaction(write=False):
             return cut_excerpt(self.sealed, first, last, since, reads, withhold)
