@@ -214,6 +214,7 @@ def test_the_work_for_an_excerpt_does_not_grow_with_the_record(tmp_path, monkeyp
         world = World(tmp_path / str(filler))
         with world.log.batch():
             for number in range(filler):
+                world.clock.advance(1)
                 world["supervisor"].send("halt", HALT, name=f"h{number}")
                 if number % 10 == 0:
                     world.log.seal()
@@ -225,7 +226,7 @@ def test_the_work_for_an_excerpt_does_not_grow_with_the_record(tmp_path, monkeyp
             with Record(world.path) as record:
                 [last] = record.messages("contact")
                 assert last == record.find("contact")
-                record.excerpt(record.last_before(world.clock() - 60 * SECOND), last, since={"halt": START})
+                record.excerpt(record.last_before(world.clock() - 60 * SECOND), last, since={"halt": world.clock()})
         return steps[0]
 
     assert work(2000) < 2 * work(50)
