@@ -22,7 +22,7 @@ OPTIONS = {"lrat": 1, "binary": 0, "phase": 0, "lucky": 0, "elim": 0}
 
 
 class Prover:
-    """A solver that knows the circuit defeats the outcome. It loads a gate when a clause or assumption first needs it."""
+    """A solver that knows the circuit defeats the outcome. It loads each gate when that is first needed."""
 
     def __init__(self, encoder: Encoder, budget: Budget, inputs: Iterable[int]) -> None:
         self.encoder, self.budget = encoder, budget
@@ -151,7 +151,8 @@ class _Trace:
     @cached_property
     def _index(self) -> tuple[dict[int, bytes], dict[int, Reason | None], dict[int, int]]:
         """The derived lines and the input clauses by number, and the number of each unit or empty clause."""
-        lines, units = {}, {}
+        lines: dict[int, bytes] = {}
+        units: dict[int, int] = {}
         for line in self.text.splitlines():
             number, first, second, _ = (line + b" ").split(b" ", 3)
             if first != b"d":

@@ -84,7 +84,7 @@ class Search:
             wanted = {unit for unit in self.causes.units if self.causes.target(unit) == inf}
             if not wanted or (found := self.finder.needing(wanted, SURVEY_CONFLICTS)) is None:
                 return
-            flips, holds = self._cause_within(found, wanted)
+            flips, _ = self._cause_within(found, wanted)
             if flips.isdisjoint(wanted):
                 self.finder.exclude_supersets(flips)
 

@@ -1,11 +1,14 @@
 """Certificates of the grades of a bare model, with no record behind it (spec/model.md)."""
 
+from fractions import Fraction
+
 from .errors import Rejected, quoted
 from .grades import check_grades
 from .model import Model
 from .modelfile import read_model
 from .wire import Json, canonical, digest, members
 
+CLAIM = ("model", "grades", "bounds", "tight")
 SHOWN = 8
 """Names that one sentence lists before it counts the rest."""
 
@@ -49,20 +52,20 @@ def findings(source: Json, model: Model, proof: Json) -> Json:
 
 
 def claim_of(result: Json) -> Json:
-    return {key: result[key] for key in ("grades", "bounds", "tight")}
+    return {key: result[key] for key in CLAIM}
 
 
 def check_model_certificate(certificate: Json) -> Json:
     model, proof = model_and_proof(certificate)
     result = findings(certificate["model"], model, proof)
-    claim = members(certificate["claim"], ["grades", "bounds", "tight"], "M11", "the claim")
+    claim = members(certificate["claim"], CLAIM, "M11", "the claim")
     if canonical(claim) != canonical(claim_of(result)):
         proved = result["grades"] | result["bounds"]
         claimed = {key: each for part in claim.values() if type(part) is dict for key, each in part.items()}
         for owner in (owner for owner in proved if claimed.get(owner) != proved[owner]):
             said, truth = quoted(str(claimed.get(owner, "nothing"))), proved[owner]
             raise Rejected("M11", f"for {quoted(owner)} the certificate claims {said}, but its proof gives {truth}")
-        raise Rejected("M11", "the claim is not what the proof shows")
+        raise Rejected("M11", "the claim is about another model, or is not what the proof shows")
     return result
 
 
@@ -73,25 +76,24 @@ def _listing(names: list[str]) -> str:
 
 def model_lines(result: Json) -> list[str]:
     lines = [
-        f"This certificate is valid. It grades who caused {quoted(result['outcome'])} in a model of "
+        f"This certificate is valid. It grades who caused {quoted(result['outcome'])}, in a model of "
         f"{result['variables']} variables.",
         "It rests on no record, so it does not show that the model describes what happened.",
-        "A grade of 1/n means that it takes n changes, one of them the party's own, to avoid the outcome in a way",
-        "that needs the party's change. Grades are not shares of damages, and need not add up to 1.",
+        "A party has grade 1/n if the smallest way to avoid the outcome that needs a change of its own has n parts:",
+        "things changed, and things kept as they were. Grades are not shares of damages, and need not add up to 1.",
     ]
     if not result["tight"]:
         lines += ["", "NOT TIGHT: the search was cut short, so for some parties only a range is proved."]
-    ranges = {owner: f"between {low} and {high}" for owner, (low, high) in result["bounds"].items()}
-    for each in sorted(result["causes"], key=lambda each: len(each["cause"]) + len(each["witnesses"])):
-        parties: dict[str, list[str]] = {}
-        for owner in each["owners"]:
-            parties.setdefault(ranges.pop(owner, None) or result["grades"][owner], []).append(owner)
-        lines += ["", *(f"Grade {grade}: {_listing(names)}" for grade, names in parties.items())]
-        held = f", with {_listing(each['witnesses'])} kept as it was," if each["witnesses"] else ""
-        lines.append(f"  Changing {_listing(each['cause'])}{held} avoids the outcome. No fewer of those changes do.")
-    lines += [
-        f"Grade {text}: {quoted(owner)}. No cause was found, and none ruled out." for owner, text in ranges.items()
-    ]
-    if cleared := [owner for owner, grade in result["grades"].items() if grade == "0"]:
-        lines += ["", f"Grade 0, part of no cause: {_listing(cleared)}"]
-    return [*lines, "", f"The model's SHA-256 is {result['model']}. Add --json to see every name."]
+    causes = {owner: cause for cause in result["causes"] for owner in cause["owners"]}
+    ranges: dict[tuple[str, str], list[str]] = {}
+    for owner, (low, high) in ({owner: (g, g) for owner, g in result["grades"].items()} | result["bounds"]).items():
+        ranges.setdefault((low, high), []).append(owner)
+    for (low, high), names in sorted(ranges.items(), key=lambda item: [-Fraction(end) for end in item[0]]):
+        lines += ["", f"Grade {low if low == high else f'between {low} and {high}'}: {_listing(names)}"]
+        if low == "0":
+            lines.append("  Part of no cause." if high == "0" else "  No cause was found, and none is ruled out.")
+        for cause in {id(causes[name]): causes[name] for name in names[:SHOWN] if name in causes}.values():
+            held = f", with {_listing(cause['witnesses'])} kept unchanged," if cause["witnesses"] else ""
+            each = " Each of those changes is needed." if len(cause["cause"]) > 1 else ""
+            lines.append(f"  Changing {_listing(cause['cause'])}{held} avoids the outcome.{each}")
+    return [*lines, "", f"The model's digest is {result['model']}. Add --json to see every name."]

@@ -27,14 +27,14 @@ SHAPES = {
 }
 
 
-def _terms(items: list[int], weights: list[int]) -> list[tuple[int, int]]:
+def weighted(items: list[int], weights: list[int]) -> list[tuple[int, int]]:
     if weights and (len(weights) != len(items) or min(weights) < 1):
         raise Rejected("P9", "a step needs one positive weight for each item, or none at all")
     return list(zip(weights or [1] * len(items), items, strict=True))
 
 
 def _inequality(need: int, lits: list[int], weights: list[int]) -> Fact:
-    if not 1 <= need <= sum(weight for weight, _ in _terms(lits, weights)):
+    if not 1 <= need <= sum(weight for weight, _ in weighted(lits, weights)):
         raise Rejected("P9", "an inequality is always true or never true")
     return Fact(lits, weights or None, need)
 
@@ -91,8 +91,9 @@ class Theory:
             case "clause":
                 kernel.propagate(*parts)
             case "sum":
-                scale = _terms([0], [parts[3]])[0][0]
-                kernel.combine(_inequality(*parts[:3]), scale, _terms(*parts[4:]))
+                if parts[3] < 1:
+                    raise Rejected("P9", "the scale of a sum must be positive")
+                kernel.combine(_inequality(*parts[:3]), parts[3], weighted(*parts[4:]))
             case "gate":
                 kernel.known(parts[1])
                 kernel.define(_inequality(*parts))
@@ -108,7 +109,7 @@ class Theory:
             case "open":
                 ledger.open(*parts)
             case "shift":
-                ledger.shift(_terms(*parts))
+                ledger.shift(weighted(*parts))
             case "close":
                 ledger.close()
             case "split":

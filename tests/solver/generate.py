@@ -6,10 +6,28 @@ from . import oracle
 
 
 def random_model(random, most=9):
-    """A model whose outcome is true. The mix of gates, sharing, negation and owners varies from one to the next."""
+    """A model whose outcome is true. Most are picked for having few variables that are causes on their own."""
+    models = [_model(random, most) for _ in range(random.choice([1, 12, 12]))]
+    return max(models, key=lambda model: _depth(random, model))
+
+
+def _depth(random, model):
+    """How many candidates were needed in random defeating sets, without defeating on their own."""
+    candidates = [v for v, (_, owner) in enumerate(model) if owner is not None and not oracle.defeats(model, [v], [])]
+    needed = set()
+    for _ in range(6):
+        flipped = [v for v in candidates if random.random() < 0.6]
+        held = [v for v in range(len(model)) if v not in flipped and random.random() < 0.2]
+        if oracle.defeats(model, flipped, held):
+            needed |= {v for v in flipped if not oracle.defeats(model, set(flipped) - {v}, held)}
+    return len(needed)
+
+
+def _model(random, most):
+    """The mix of gates, sharing, negation and owners varies from one to the next."""
     size = random.randint(3, most)
     roots = random.randint(2, max(2, size - 1))
-    negation, weighted = random.choice([0, 0.15, 0.4]), random.choice([0, 0, 0.6])
+    negation, weighted = random.choice([0, 0.15, 0.3, 0.4]), random.choice([0, 0, 0.6])
     truth, owned, parties = random.choice([0.6, 1]), random.choice([0, 0.4, 0.9]), random.choice([2, 4, 99])
     scale = random.choice([1, 1, 1, 10**6, 10**30])
     unread = []
