@@ -69,14 +69,15 @@ def holders(evidence: Evidence, budget: Budget, unread_before: int | None = None
         received[holder][message] = tuple(Seen((time, stamp.position), message) for time in stamp.times)
     for message in evidence.messages.values():
         sent[message.author].append(message)
-    deemed = list(_deliveries(evidence))
+    # The recipient's clock may be up to the grace ahead, and must not make a timely receipt look late.
+    deemed = [(name, m, (delay, delay + evidence.governance.grace)) for name, m, delay in _deliveries(evidence)]
     if unread_before is not None:
-        deemed += [(name, message, 0) for name, message in unacknowledged(evidence, unread_before)]
-    for name, message, delay in deemed:
+        deemed += [(name, message, (0, 0)) for name, message in unacknowledged(evidence, unread_before)]
+    for name, message, delays in deemed:
         # The sender's own clock could be set to frame the recipient, so the recorder's serves for both.
-        seen = Seen((message.times[0] + delay, message.position), message)
-        actual = received[name].get(message, (seen, seen))
-        received[name][message] = tuple(seen if seen.moment < other.moment else other for other in actual)
+        latest = [Seen((message.times[0] + delay, message.position), message) for delay in delays]
+        pairs = zip(received[name].get(message, latest), latest, strict=True)
+        received[name][message] = tuple(min(pair, key=lambda seen: seen.moment) for pair in pairs)
     return {
         name: Holder(principal, sent[name], list(received[name].values()), evidence, budget)
         for name, principal in evidence.governance.principals.items()

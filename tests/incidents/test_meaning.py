@@ -123,7 +123,7 @@ class TestDelivery:
     GUARANTEED = WAREHOUSE.replace("occupied: bool }", "occupied: bool } delivered within 100 ms")
 
     def test_a_guaranteed_message_counts_without_a_receipt(self, tmp_path):
-        site = Site(tmp_path, self.GUARANTEED).moving()
+        site = Site(tmp_path, self.GUARANTEED, grace=1).moving()
         site.send(102, "scanner", "presence", to="supervisor", zone="A", occupied=True)
         assert summary(site.contact().verdict(), "supervisor") == ("culpable", "1")
 
