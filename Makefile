@@ -2,13 +2,17 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
 
-.PHONY: demo test lint proofs clean
+.PHONY: demo test test-system lint proofs clean
 
 demo: $(READY)
-	$(BIN)/audita demo
+	$(BIN)/audita demo --out demo
 
 test: $(READY)
-	$(BIN)/pytest -q -n auto --maxprocesses 4
+	$(BIN)/pytest -q -n auto --maxprocesses 4 -m "not system"
+
+test-system: $(READY)
+	$(BIN)/pip install --quiet --constraint requirements.lock --editable '.[system]'
+	$(BIN)/pytest -q -n 2 -m system
 
 lint: $(READY)
 	$(BIN)/ruff check .

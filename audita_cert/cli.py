@@ -18,7 +18,7 @@ def build_parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     names = sorted(module.name for module in pkgutil.iter_modules(groups.__path__))
     for name in names:
-        if name != "duty_source" and name.partition("_")[0] not in set(names) - {name}:
+        if name.partition("_")[0] not in set(names) - {name}:  # `duty` registers `duty_source` and its like.
             import_module(f"{groups.__name__}.{name}").register(commands)
     return parser
 
