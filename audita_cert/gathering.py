@@ -38,7 +38,9 @@ class Gatherer:
         self.record, self.request = record, request
         self.withheld = {record.find(name) for name in request.withhold}
         end = record.size - 1
-        sealed = open_evidence(record.excerpt(end, end, reads=()), record.trust).governance
+        self.last = record.excerpt(end, end, reads=())
+        at_end = open_evidence(self.last, record.trust)
+        sealed, self.replayless = at_end.governance, not at_end.gaps and REPLAYS not in self.last["heads"]
         self.registries = [revision.registry for revision in sealed.revisions]
         if request.standard is not None:
             standard = read_registry(request.standard)
@@ -80,6 +82,8 @@ class Gatherer:
 
     def _ending(self, report: Message, harm: Harm) -> Json | None:
         """The last entry, with the replays since the report, unless some is lost. What their worlds read is shown."""
+        if self.replayless:
+            return self.last
         end = self.record.size - 1
         with suppress(InputError, Rejected):
             excerpt = self.record.excerpt(end, end, since={REPLAYS: report.times[0] - 1}, reads=())

@@ -91,7 +91,7 @@ def _enrol(
 def _record(agents: dict[str, Agent], drawn: Draw, steps: list[Step], advance: Callable[[int], None]) -> None:
     """Each recipient acknowledges a message on the tick after it was sent, before it acts."""
     advance(0)
-    agents["site"].send("layout", {"state": drawn.layout.text()}, name="layout")
+    agents["site"].send("layout", name="layout", pins={"checkpoint": drawn.layout.text()})
     sent: dict[str, Sent] = {}
     by_tick: dict[int, list[Step]] = defaultdict(list)
     for step in steps:

@@ -12,7 +12,6 @@ from .plant import REACTIVE, REPORTS, Changes, Step, execute
 
 NAME = "facility"
 FIELDS = {
-    "layout": ("state",),
     "order": ("zone", "limit"),
     "drive": ("zone", "speed"),
     "presence": ("zone", "robot"),
@@ -46,7 +45,7 @@ class Facility:
         if not layouts:
             raise CannotReplay("the evidence holds no layout of the facility")
         layout, *messages = (*scene.messages[layouts[-1] :], scene.report)
-        checkpoint = Checkpoint(read_layout(_fields(layout)["state"]), layout.time, {})
+        checkpoint = Checkpoint(read_layout(layout.pins.get("checkpoint", "")), layout.time, {})
         for message in messages:
             checkpoint.steps[message.id] = _step(message, checkpoint)
         return checkpoint
