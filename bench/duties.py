@@ -6,11 +6,13 @@ Each of the fifteen duties of the catalogue is timed alone, and each example reg
 one ten times as long. Exits 1 if any takes more than twelve times as long. The logs repeat a cycle of work that is
 mostly lawful, since a lawful log gives a search no early end. With few keys the cycles reuse three zones, tags, tasks
 or questions; with many, each has its own. Signatures are not checked: that cost is the same for every entry.
+The cycle collector is paused while the clock runs.
 """
 
 import argparse
 import gc
 import random
+import statistics
 import sys
 import time
 from fractions import Fraction
@@ -151,7 +153,6 @@ def evaluate(evidence, core):
     adopt(evidence, core)
     budget, messages = Budget(), list(evidence.messages.values())
     budget.left = allowed = STEPS_PER_MESSAGE * len(messages)
-    gc.collect()
     gc.disable()
     try:
         started = time.process_time()
@@ -161,10 +162,18 @@ def evaluate(evidence, core):
         gc.enable()
 
 
+def compare(short, long, core):
+    """The short log is run ten times, around the long one, so that a busy machine slows both alike."""
+    before = [evaluate(short, core) for _ in range(5)]
+    seconds, steps, breaches = evaluate(long, core)
+    mean = statistics.mean(run[0] for run in [*before, *(evaluate(short, core) for _ in range(5))])
+    return seconds / mean, mean, seconds, steps / before[0][1], breaches
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--messages", type=int, default=100_000, help="the length of the longer log")
-    parser.add_argument("--rounds", type=int, default=3, help="the best of this many runs counts")
+    parser.add_argument("--rounds", type=int, default=3, help="the median of this many ratios counts")
     parser.add_argument("--only", default="", help="time only the duties whose names contain this")
     arguments = parser.parse_args()
     print(f"{'duty':24}{'keys':>5}{'short s':>9}{'long s':>9}{'ratio':>7}{'steps':>7}{'breaches':>9}")
@@ -177,14 +186,14 @@ def main():
             for name, part in parts.items():
                 print(f"{name:24}{'many' if many else 'few':>5}", end="")
                 try:
-                    runs = [[evaluate(log, part) for log in logs] for _ in range(arguments.rounds)]
+                    runs = sorted(compare(*logs, part) for _ in range(arguments.rounds))
                 except Rejected:
                     print(f"  stopped at {STEPS_PER_MESSAGE} steps a message", flush=True)
                     worst = float("inf")
                     continue
-                short, long = map(min, zip(*runs, strict=True))
-                worst = max(worst, ratio := long[0] / short[0])
-                print(f"{short[0]:9.3f}{long[0]:9.3f}{ratio:7.1f}{long[1] / short[1]:7.1f}{long[2]:9}", flush=True)
+                ratio, short, long, steps, breaches = runs[len(runs) // 2]
+                worst = max(worst, ratio)
+                print(f"{short:9.3f}{long:9.3f}{ratio:7.1f}{steps:7.1f}{breaches:9}", flush=True)
     print(f"worst ratio {worst:.1f}; the target is at most {TARGET}")
     return int(worst > TARGET)
 
