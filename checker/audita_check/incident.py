@@ -56,11 +56,21 @@ def _check_range(evidence: Evidence, report: Message, start: int) -> None:
         raise Rejected("S2", "the range does not end where the grace period after the report ends")
 
 
+def _within_grace(evidence: Evidence, report: Message) -> Evidence:
+    """S2. The entry that closes the range shows only the time, since any junk sealed before it would take its place."""
+    last = evidence.last
+    if last == report.position or evidence.times[last] < report.times[0] + evidence.governance.grace:
+        return evidence
+    messages = {id: message for id, message in evidence.messages.items() if message.position != last}
+    return replace(evidence, messages=messages, receipts=[r for r in evidence.receipts if r.stamp.position != last])
+
+
 class Incident:
     """Made only from evidence with no gaps."""
 
     def __init__(self, evidence: Evidence, report: Message, harm: Harm, start: int, end: int) -> None:
         _check_range(evidence, report, start)
+        evidence = _within_grace(evidence, report)
         self.evidence, self.report, self.harm, self.budget = evidence, report, harm, Budget()
         earlier = [m for m in evidence.messages.values() if m.times[0] >= start and m.position < report.position]
         # S3. What the report descends from came before it, whatever the clocks say. With `at`, that is not enough.

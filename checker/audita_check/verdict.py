@@ -102,7 +102,7 @@ class Analysis:
             self.incomplete = f"what is missing could be filled in more than {MAX_COMPLETIONS} ways"
         if names := {name for name, _ in unacknowledged(self.evidence, incident.span.before)}:
             certain = {case.key for case in incident.cases if case.breached}
-            hearing = holders(self.evidence, incident.budget, incident.span.before)
+            hearing = holders(incident.evidence, incident.budget, incident.span.before)
             span = incident.span._replace(messages=[m for m in incident.span.messages if m.author in names])
             for case in cases({name: hearing[name] for name in sorted(names)}, span):
                 if case.breached is not False and case.key not in certain:
