@@ -25,10 +25,13 @@ def Value.sendable (value : Value) : Option Value :=
   | .numbers items => if items.all fits then value else none
   | _ => value
 
+/-- The place of one of the holder's messages, which is bound to `var`. -/
+def Reader.placeOf (r : Reader) (var : String) (message : Message) : Place :=
+  Place.bind { now := message.stamp.on r.clock, cited := r.log.citedBy message } var (r.item (.message message.asSent))
+
 /-- B3. Whether a message meets a prohibition's condition. -/
 def Reader.forbids (r : Reader) (duty : Duty) (when : Term) (message : Message) : Truth :=
-  let place : Place := { now := message.stamp.on r.clock, cited := r.log.citedBy message }
-  r.holds (place.bind duty.var (r.item (.message message.asSent))) when
+  r.holds (r.placeOf duty.var message) when
 
 /-- An obligation whose time has started to run. -/
 structure Occasion where

@@ -140,7 +140,7 @@ theorem view_forbids {when : Term} (grounded : when.grounded) (duty : Duty) {own
     (author : own.author = r.holder) : r.view.forbids duty when own = r.forbids duty when own := by
   have concerned : own.asSent.message ∈ r.view.log.messages :=
     List.mem_filter.2 ⟨mem, by simp [Log.concerns, Message.asSent, author]⟩
-  simp only [forbids, view_item concerned, Log.view_citedBy mem author]
+  simp only [forbids, placeOf, view_item concerned, Log.view_citedBy mem author]
   exact view_holds grounded fun m (hm : m ∈ r.log.citedBy own) => Log.mem_citedBy (Log.view_citedBy mem author ▸ hm)
 
 end Reader
