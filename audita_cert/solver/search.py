@@ -21,6 +21,7 @@ from .simulate import Simulator
 
 SURVEY_WORK = int(os.environ.get("SW", 100_000))
 """The survey stops once its calls, times the size of the circuit, come to this."""
+SURVEY_CALLS = 200
 SURVEY_CONFLICTS = 5000
 PATIENCE = int(os.environ.get("PAT", 20000))
 """Conflicts without progress, after which units are no longer bounded together but one by one."""
@@ -80,7 +81,7 @@ class Search:
 
     def _survey(self) -> None:
         """Find a cause for each group, however dear, so that a search cut short still shows who is a cause."""
-        for _ in range(4 + SURVEY_WORK // (len(self.trees.core) + len(self.trees.units))):
+        for _ in range(min(SURVEY_CALLS, 4 + SURVEY_WORK // (len(self.trees.core) + len(self.trees.units)))):
             wanted = {unit for unit in self.causes.units if self.causes.target(unit) == inf}
             if not wanted or (found := self.finder.needing(wanted, SURVEY_CONFLICTS)) is None:
                 return
