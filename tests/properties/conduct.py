@@ -1,0 +1,202 @@
+"""The oracle, part 1: who breached what. A truth is True, False, or None where it is an open question."""
+
+from dataclasses import dataclass
+from math import inf
+from typing import NamedTuple
+
+from .incidents import CLOCKS, RECORDER, SIGNED, Message, Receipt
+
+
+def agreed(on_recorder, on_signed):
+    return on_recorder if on_recorder == on_signed else None
+
+
+def either(truths):
+    truths = list(truths)
+    return True if True in truths else None if None in truths else False
+
+
+class Held(NamedTuple):
+    """A message in somebody's history, on one clock."""
+
+    seen: int
+    order: float
+    message: Message
+    own: bool
+
+
+@dataclass
+class Past:
+    """All that a duty may read."""
+
+    held: list
+    now: int
+    clock: int
+
+    def received(self, kind, within=inf):
+        return [h.message for h in self.held if not h.own and h.message.kind == kind and self.now - h.seen <= within]
+
+    def sent(self, kind, within=inf):
+        return [h.message for h in self.held if h.own and h.message.kind == kind and self.now - h.seen <= within]
+
+    def time(self, message):
+        return message.times[self.clock]
+
+
+@dataclass(eq=False)
+class Debt:
+    """A message that an obligation required, and to whom it is owed. The recipient None is nobody in particular."""
+
+    duty: object
+    holder: str
+    cause: object  # the trigger, or the start and period of a recurring duty
+    fields: dict
+    deadlines: tuple
+    owed: dict
+
+    @property
+    def truth(self):
+        return either(self.owed.values())
+
+
+class Span:
+    """The window of an incident, and the part of the log that bears on it."""
+
+    def __init__(self, incident):
+        self.incident, self.rules, report = incident, incident.rules, incident.report
+        self.harm = self.rules.harms[report.kind]
+        signed = report.times[SIGNED]
+        self.end = min(self.harm.at(report, signed) if self.harm.at else signed, report.times[RECORDER])
+        self.start = self.end - self.harm.window
+
+        at = incident.events.index(report)
+        self.events, self.last = incident.events, incident.ends
+        for index, event in enumerate(incident.events[at:], at):
+            if event.times[RECORDER] >= report.times[RECORDER] + incident.grace:
+                self.events, self.last = incident.events[: max(index, at + 1)], event.times[RECORDER]
+                break
+        self.order = {event: index for index, event in enumerate(self.events)}
+
+        self.window, reached = [], set(report.cites)
+        for message in reversed(self.events[:at]):
+            if isinstance(message, Message) and message.times[RECORDER] >= self.start:
+                acted_on = message in reached and not self.harm.at
+                if min(message.times) <= self.end or acted_on:
+                    self.window.insert(0, message)
+                    if message in reached:
+                        reached.update(message.cites)
+
+
+class Conduct:
+    """One principal's duties. With `attentive`, as if it had received at once whatever it never acknowledged."""
+
+    def __init__(self, span, holder, attentive=False):
+        self.span, self.holder = span, holder
+        role = span.incident.roles[holder]
+        self.prohibitions = [duty for duty in span.rules.prohibitions if duty.role == role]
+        self.obligations = [duty for duty in span.rules.obligations if duty.role == role]
+        earlier = span.events[: span.order[span.incident.report]]
+        acknowledged = {event.message for event in earlier if event.author == holder and isinstance(event, Receipt)}
+        self.unheard = [e for e in earlier if isinstance(e, Message) and holder in e.to and e not in acknowledged]
+        self.history = [self._history(clock, attentive) for clock in CLOCKS]
+
+    def _history(self, clock, attentive):
+        span, places = self.span, {}
+        for order, event in enumerate(span.events):
+            if event.author == self.holder:
+                message = event if isinstance(event, Message) else event.message
+                places.setdefault(message, []).append((event.times[clock], order))
+            elif isinstance(event, Message) and self.holder in event.to:
+                if event.kind in span.rules.delivered:
+                    # A signed clock may run ahead by the grace.
+                    slack = span.incident.grace if clock == SIGNED else 0
+                    due = event.times[RECORDER] + span.rules.delivered[event.kind] + slack
+                    places.setdefault(event, []).append((due, order))
+                if attentive and event in self.unheard:
+                    places.setdefault(event, []).append((event.times[RECORDER], order))
+        return {m: Held(*min(options), m, m.author == self.holder) for m, options in places.items()}
+
+    def past(self, clock, now, order, unsent=None):
+        """What came before this place. An unsent message is taken as received before all else at its time."""
+        held = list(self.history[clock].values())
+        if unsent:
+            held.append(Held(unsent.times[clock], -1, unsent, False))
+        return Past([h for h in held if (h.seen, h.order) < (now, order)], now, clock)
+
+    def forbidden(self, message, unsent=None):
+        """For each prohibition on one of its own messages, whether the message breaches it."""
+        duties = [duty for duty in self.prohibitions if duty.kind == message.kind]
+        pasts = [self.past(c, message.times[c], self.span.order[message], unsent) for c in CLOCKS] if duties else []
+        return {duty: agreed(*(duty.when(message, past) for past in pasts)) for duty in duties}
+
+    def debts(self):
+        found = []
+        for duty in self.obligations:
+            for cause, trigger, places, periods in self._occasions(duty):
+                debt = self._debt(duty, cause, trigger, places, periods)
+                if places[RECORDER][0] <= self.span.end and debt.deadlines[RECORDER] >= self.span.start:
+                    if self._response_may_be_on_its_way(debt):
+                        debt.owed = {to: False if owed is False else None for to, owed in debt.owed.items()}
+                    found.append(debt)
+        return [debt for debt in found if debt.truth is not False]
+
+    def debts_if_sent(self, unsent):
+        """What an unsent message would have obliged it to send."""
+        places = [(time, -1) for time in unsent.times]
+        duties = [duty for duty in self.obligations if duty.trigger == unsent.kind and duty.where(unsent)]
+        return [self._debt(duty, unsent.id, unsent, places, 1, unsent) for duty in duties]
+
+    def _places(self, message):
+        return [self.history[clock][message][:2] for clock in CLOCKS]
+
+    def _occasions(self, duty):
+        span = self.span
+        if duty.trigger:
+            for message, held in self.history[RECORDER].items():
+                if message.kind == duty.trigger and not held.own and duty.where(message):
+                    yield message.id, message, self._places(message), 1
+            return
+        first = max(span.incident.begins, span.start - duty.within)
+        sent = [h for h in self.history[RECORDER].values() if h.own and h.message.kind == duty.kind]
+        starts = [[(first, -1)] * 2] + [self._places(h.message) for h in sent if h.seen >= first]
+        for places in starts:
+            began = places[RECORDER]
+            met = min((h.seen for h in sent if h[:2] > began), default=inf)
+            periods = 1
+            while (opens := began[0] + (periods - 1) * duty.within) <= span.end and (periods == 1 or opens < met):
+                yield (began, periods), None, places, periods
+                periods += 1
+
+    def _debt(self, duty, cause, trigger, places, periods, unsent=None):
+        fields = duty.fields(trigger)
+        deadlines = tuple(seen + periods * duty.within for seen, _ in places)
+        recipients = [name for name, role in self.span.incident.roles.items() if role == duty.to] or [None]
+
+        def owed(to, clock):
+            (seen, order), deadline = places[clock], deadlines[clock]
+            responses = [
+                h.message
+                for h in self.history[clock].values()
+                if h.own and h.message.kind == duty.kind and (seen, order) < h[:2] and h.seen <= deadline
+            ]
+            met = any(fields.items() <= r.fields.items() and (to is None or to in r.to) for r in responses)
+            if deadline >= self.span.end or (met and not unsent):
+                return False
+            moments = [(seen, order + 0.5), (deadline, inf)]
+            return not any(duty.unless(trigger, self.past(clock, *moment, unsent)) for moment in moments)
+
+        truths = {to: agreed(owed(to, RECORDER), owed(to, SIGNED)) for to in recipients}
+        return Debt(duty, self.holder, cause, fields, deadlines, truths)
+
+    def _response_may_be_on_its_way(self, debt):
+        span = self.span
+        spoke_since = any(e.author == self.holder and e.times[SIGNED] > debt.deadlines[SIGNED] for e in span.events)
+        return span.last <= debt.deadlines[RECORDER] + span.incident.grace and not spoke_since
+
+    def breaches(self):
+        """The truth of each breach that is not false, by duty and by message or occasion."""
+        found = {(debt.duty, debt.cause): debt.truth for debt in self.debts()}
+        for message in self.span.window:
+            if message.author == self.holder:
+                found |= {(duty, message): truth for duty, truth in self.forbidden(message).items()}
+        return {breach: truth for breach, truth in found.items() if truth is not False}
