@@ -3,7 +3,7 @@
 import operator
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from heapq import merge
@@ -13,6 +13,7 @@ from typing import Any, NamedTuple, TypeAlias
 from .errors import Rejected
 from .evidence import Evidence, Message
 from .expressions import HISTORY, NOW, Binder, Node
+from .shortcuts import plan
 from .wire import SECOND
 
 MAX_STEPS = 50_000_000
@@ -115,6 +116,8 @@ class Scope:
     """One message that was never sent, taken as received."""
     indexes: dict[Hashable, dict[Hashable, list[Seen]]] = field(default_factory=dict)
     memo: dict[Hashable, tuple[int, Any]] = field(default_factory=dict)
+    skips: dict[Hashable, tuple[Moment, dict[int, int]]] = field(default_factory=dict)
+    """For a list of items: from what moment on, and from which positions to which, a search may jump."""
 
     def value(self, node: Node, env: Env) -> Any:
         op, args = node.op, node.args
@@ -177,12 +180,13 @@ class Scope:
             self.budget.spend(len(env[NOW].cited))
             items = [Seen(env[NOW].moment, message) for message in env[NOW].cited if message.kind == binder.of]
         else:
+            keys = plan(binder).keys
             items = self.lookup(
                 binder.source,
                 binder.of,
                 binder,
-                lambda item: tuple(self.value(mine, {binder.var: item}) for mine, _ in binder.keys),
-                tuple(self.value(other, env) for _, other in binder.keys),
+                lambda item: tuple(self.value(mine, {binder.var: item}) for mine, _ in keys),
+                tuple(self.value(other, env) for _, other in keys),
             )
         if items is None or binder.source not in HISTORY:
             return items, 0, len(items or ())
@@ -200,19 +204,54 @@ class Scope:
     def _supposes(self, binder: Binder) -> bool:
         return self.supposed is not None and (binder.source, binder.of) == ("received", self.supposed.message.kind)
 
+    def _positions(self, node: Node, items: Sequence[Any], start: int, stop: int, env: Env) -> Iterable[int]:
+        """From the last to the first, perhaps without the items that can no longer matter."""
+        shortcuts = plan(node.data)
+        traits = None if node.op in ("count", "sum") else shortcuts.traits
+        if (shortcuts.lapsing or traits is not None) and self.supposed is None:
+            key = (node, id(items), *(self.value(part, env) for part in shortcuts.outer))
+            since, skips = self.skips.get(key, (env[NOW].moment, {}))
+            if since <= env[NOW].moment:
+                self.skips[key] = env[NOW].moment, skips
+                return self._skipping(node.data, traits, items, range(start, stop), skips, dict(env))
+        return range(stop - 1, start - 1, -1)
+
+    def _skipping(
+        self,
+        binder: Binder,
+        traits: list[Node] | None,
+        items: Sequence[Any],
+        span: range,
+        skips: dict[int, int],
+        env: Env,
+    ) -> Iterator[int]:
+        """`skips` links a position to the next one below it that is still of use."""
+        above, met = span.stop, set()
+        while (position := skips.get(above, above - 1)) >= span.start:
+            self.budget.spend(1 + len(traits or ()))
+            env[binder.var] = items[position]
+            likeness = position if traits is None else tuple(self.value(trait, env) for trait in traits)
+            if likeness in met or every(self.value(part, env) for part in plan(binder).lapsing) is False:
+                skips[above] = skips.get(position, position - 1)
+            else:
+                met.add(likeness)
+                yield (above := position)
+
     def _fold(self, node: Node, env: Env) -> Any:
         op, binder = node.op, node.data
         items, start, stop = self.candidates(binder, env)
         if items is None:
             return None
-        total, key = _EMPTY[op], None
-        if binder.inputs is not None and not self._supposes(binder):
+        total, key, inputs, ceiling = _EMPTY[op], None, plan(binder).inputs, plan(binder).ceiling
+        if op == "exists" and ceiling and self.value(ceiling, env) is False:
+            return False
+        if inputs is not None and not self._supposes(binder):
             # The same question, asked later, needs only the items that have arrived since.
-            key = (node, start, *(self.value(part, env) for part in binder.inputs))
+            key = (node, start, *(self.value(part, env) for part in inputs))
             if key in self.memo and self.memo[key][0] <= stop:
                 start, total = self.memo[key]
         inner = dict(env)
-        for position in range(stop - 1, start - 1, -1):
+        for position in self._positions(node, items, start, stop, env):
             if total is True if op == "exists" else total is None and op != "last":
                 break
             self.budget.spend(1)

@@ -1,6 +1,6 @@
 """Core expressions: reading, typing, and the limits on what each may see (spec/registry.md)."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import Any, NamedTuple
@@ -72,10 +72,10 @@ class Binder:
     after: str | None
     where: Node
     rows: list[dict[Field, Any]]
-    keys: list[tuple[Node, Node]] = field(default_factory=list)
-    """Equalities in `where` between something of the item alone and something of no item: these can be looked up."""
-    inputs: list[Node] | None = None
-    """If the fold's result on a run of items depends only on the values of some expressions, those expressions."""
+    amount: Node | None = None
+    """What a `sum` or a `max` reads of each item."""
+    plan: Any = field(default=None, init=False)
+    """Its shortcuts, once the evaluator has needed them."""
 
 
 def name(value: Json, known: Mapping[str, object] | None = None, what: str = "name") -> str:
@@ -208,42 +208,10 @@ class Context:
         gated = source == "slice" or binder.where.gated
         if any(arg.gated for arg in args) or (gated and op in ("max", "last")):
             raise Rejected("D5", f"{quoted(op)} cannot depend in this way on which messages are present")
-        _plan(binder, [binder.where] if op == "last" else [binder.where, *args[:1]])
+        binder.amount = args[0] if op in ("sum", "max") else None
         free = frozenset().union(*(node.free for node in (binder.where, *args, *outer))) - {var}
         if source in (*HISTORY, "cited"):
             free |= {NOW}
         return Node(
             op, args[0].type if args else "bool" if op == "exists" else "number", tuple(args), binder, free, gated
         )
-
-
-def _plan(binder: Binder, body: list[Node]) -> None:
-    """Note the shortcuts that keep evaluation linear in the length of a log. They change no result."""
-    for part in _conjuncts(binder.where):
-        if part.op == "==" and not part.gated:
-            for mine, other in (part.args, part.args[::-1]):
-                if mine.free == {binder.var} and binder.var not in other.free:
-                    binder.keys.append((mine, other))
-    if binder.source in HISTORY and binder.within is None:
-        inputs = [found for node in body for found in _inputs(node, {binder.var})]
-        binder.inputs = None if None in inputs else [node for node in inputs if node]
-
-
-def _conjuncts(node: Node) -> list[Node]:
-    return [part for arg in node.args for part in _conjuncts(arg)] if node.op == "and" else [node]
-
-
-def _inputs(node: Node, bound: set[str]) -> Iterator[Node | None]:
-    """The largest parts that read no `bound` variable, and `None` if the rest reads messages that may grow."""
-    if not node.free & bound:
-        if node.free:
-            yield node
-        return
-    parts = list(node.args)
-    if isinstance(binder := node.data, Binder):
-        if binder.source not in ("table", "list"):
-            yield None
-        parts += [binder.where, *([binder.of] if binder.source == "list" else [])]
-        bound = bound | {binder.var}
-    for part in parts:
-        yield from _inputs(part, bound)

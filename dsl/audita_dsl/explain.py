@@ -162,7 +162,7 @@ class _Explainer:
     def fold(self, node: Node, env: Env) -> Iterator[str]:
         """The items that a binder selects, or if there are none, the latest that it passed over."""
         binder: Binder = node.data
-        items, start, stop = self.scope.candidates(replace(binder, keys=[]), env)
+        items, start, stop = self.scope.candidates(replace(binder, where=_TRUE), env)
         if items is None:
             yield "the list is unknown"
             return

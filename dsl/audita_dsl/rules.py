@@ -14,7 +14,6 @@ from . import core
 from .diagnostics import Span, listed
 from .expressions import MAX_SIZE, Translator
 from .parser import Node
-from .rewrite import linear
 from .scope import EFFECT, HARM, PROHIBITION, RECURRING, REPORT, RESPONSE, TRIGGER, UNLESS, Scope
 from .symbols import Failed, gather
 from .tokens import Token
@@ -43,7 +42,7 @@ class Rules:
         if next(islice(core.walk(expr), MAX_SIZE, None), None) is not None:
             self.t.too_large(scope, node.span)
         messages = [value.expr for value in (*scope.variables.values(), scope.subject) if value and value.type.of]
-        expr = self.t.places.note(linear(expr), node.span)
+        expr = self.t.places.note(expr, node.span)
         return core.finish(expr, {var: var for var in messages}, self._placed)
 
     def _placed(self, draft: Json, sealed: Json) -> Json:

@@ -10,6 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from audita_check import shortcuts
 from audita_dsl import compile_registry
 from tests.dsl.registries import forbidding, judged
 
@@ -87,11 +88,8 @@ MEANINGS = {
 
 
 @cache
-def compiled(text, rewriting=True):
-    if rewriting:
-        return compile_registry(forbidding(text))
-    with mock.patch("audita_dsl.rules.linear", lambda expr: expr):
-        return compile_registry(forbidding(text))
+def compiled(text):
+    return compile_registry(forbidding(text))
 
 
 @given(trace=TRACES)
@@ -105,7 +103,7 @@ def unanswered(link, after=""):
     return f"exists {ORDERS} and not exists u: undo received {after} where {link}"
 
 
-REWRITTEN = [
+PAIRED = [
     unanswered("u.zone == m.zone and u.time > o.time"),
     unanswered("u.zone == o.zone and u.time >= o.time"),
     unanswered("u.zone == m.zone and o.n + m.n > u.n"),
@@ -113,8 +111,6 @@ REWRITTEN = [
     unanswered("u.zone == o.zone", "after o"),
     unanswered("o before u and u.n > 0"),
     f"every {ORDERS} and o.ok satisfies exists u: undo received where u.time > o.time",
-]
-LEFT_ALONE = [
     unanswered("u.n == o.n and u.time > o.time"),
     unanswered("u.time > o.time or u.n > 0"),
     unanswered("u.time > o.time", "after o"),
@@ -124,17 +120,11 @@ LEFT_ALONE = [
 ]
 
 
-def test_the_rewrite_applies_only_where_one_ordering_links_the_two_messages():
-    assert [text for text in REWRITTEN + LEFT_ALONE if compiled(text) != compiled(text, False)] == REWRITTEN
-
-
 @given(trace=TRACES, withheld=st.sets(st.integers(0, 15), max_size=3))
-def test_the_rewrite_preserves_meaning(trace, withheld):
-    for text in REWRITTEN:
-        truth = run(compiled(text, False), trace)
-        assert run(compiled(text), trace) == truth, text
-        partial = run(compiled(text), trace, withheld)
-        assert all(answer in (None, whole) for answer, whole in zip(partial, truth, strict=True)), text
+def test_pairing_messages_gives_the_same_answers_without_shortcuts(trace, withheld):
+    quick = [run(compiled(text), trace, withheld) for text in PAIRED]
+    with mock.patch.object(shortcuts, "_plan", lambda _: shortcuts.Plan([])):
+        assert [run(compiled(text), trace, withheld) for text in PAIRED] == quick
 
 
 def steps(core, rounds):
@@ -142,10 +132,11 @@ def steps(core, rounds):
     return judged(core, [(at, *cycle[at % 3]) for at in range(3 * rounds)])[1]
 
 
-@pytest.mark.parametrize("text", [REWRITTEN[0], REWRITTEN[4], *list(MEANINGS)[:4]])
+@pytest.mark.parametrize("text", [PAIRED[0], PAIRED[1], PAIRED[4], *list(MEANINGS)[:4]])
 def test_work_grows_in_step_with_the_log(text):
     assert steps(compiled(text), 200) <= 11 * steps(compiled(text), 20)
 
 
-def test_without_the_rewrite_it_would_not():
-    assert steps(compiled(REWRITTEN[0], False), 100) > 50 * steps(compiled(REWRITTEN[0], False), 10)
+def test_without_shortcuts_it_would_not():
+    with mock.patch.object(shortcuts, "_plan", lambda _: shortcuts.Plan([])):
+        assert steps(compiled(PAIRED[0]), 100) > 50 * steps(compiled(PAIRED[0]), 10)

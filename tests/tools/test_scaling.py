@@ -5,7 +5,7 @@ from itertools import product
 
 import pytest
 
-from audita_check import expressions
+from audita_check import shortcuts
 from audita_check.registry import read_registry
 from audita_dsl import compile_registry
 from audita_dsl.tally import tally
@@ -24,7 +24,7 @@ def test_ten_times_the_messages_take_about_ten_times_the_steps(workload, many):
 
 
 def answers(core, seed):
-    evidence = random_log(random.Random(seed), read_registry(core), 24, unknown=0.05 * (seed % 2))
+    evidence = random_log(random.Random(seed), read_registry(core), 30, unknown=0.05 * (seed % 2))
     return [(case.message.id, case.breached) for case in tally(evidence).cases["rule"]]
 
 
@@ -39,19 +39,31 @@ def nested(chance):
 
 def by_hand():
     """Each of these would be wrong if a shortcut were taken too freely."""
-    for source, limit, inner in product(
-        ["received", "sent"], ["", "after m", "after z"], ["", "within 1 s", "after x"]
-    ):
-        search = f"exists x: q {source} {limit} where x.f and not exists y: p received {inner} where y.k == x.k"
-        when = f"latest z: p received satisfies {search}" if limit == "after z" else search
+    searches = [
+        f"exists x: q {source} {limit} where x.f and not exists y: p received {inner} where y.k == x.k"
+        for source, limit, inner in product(
+            ["received", "sent"], ["", "after m", "after z"], ["", "within 1 s", "after x"]
+        )
+    ]
+    searches += [
+        f"exists x: q received where {key} and not exists y: p received where {link} and {order}"
+        for key, link in [("x.k == m.k", "y.k == m.k"), ("x.f", "y.k == m.k"), ("x.f", "y.n < m.n and y.f")]
+        for order in ["y.time > x.time", "y.n >= x.n", "y.n < x.n", "y.n > x.n + m.n"]
+    ]
+    searches += [
+        f"{total}(x.n for x: q received where exists y: p received where y.k == x.k{default}) > 1"
+        for total, default in [("sum", ""), ("max", " else 0")]
+    ]
+    for search in searches:
+        when = f"latest z: p received satisfies {search}" if "after z" in search else search
         yield compile_registry(f"{SOURCE}duty rule {{ actor must not send m: p when {when} }}")
 
 
 def test_shortcuts_change_no_answer(monkeypatch):
     cores = [forbidding(make(random.Random(seed))) for seed in range(CASES) for make in (condition, nested)]
-    cores += [*by_hand()] * 6
+    cores += [*by_hand()] * 4
     quick = [answers(core, seed) for seed, core in enumerate(cores)]
-    monkeypatch.setattr(expressions, "_plan", lambda *_: None)
+    monkeypatch.setattr(shortcuts, "_plan", lambda _: shortcuts.Plan([]))
     for seed, core in enumerate(cores):
         assert answers(core, seed) == quick[seed], core["duties"]
     assert {breached for each in quick for _, breached in each} == {True, False, None}
