@@ -53,8 +53,10 @@ class Case:
     """For each recipient, whether that message was omitted."""
     met: bool = False
     pending: bool = False
-    """Both are as the recorder's clock has it, and inform no finding."""
+    """Both are as the recorder's clock has it."""
     period: int = 1
+    recurs: bool = False
+    """Whether another period of a recurring obligation may follow."""
 
     @property
     def key(self) -> tuple[Duty, str, Message | None, int]:
@@ -190,7 +192,7 @@ class Holder:
                 case.breached = some(case.owed.values())
             yield case
             ended = (later and later.sealed.times[0] <= deadline) or not self.principal.active((deadline, END))
-            if occasion.duty.trigger or case.met or deadline >= end or ended:
+            if not case.recurs or deadline >= end or ended:
                 return
 
     def _in_doubt(self, occasion: "_Occasion", deadline: tuple[int, int], later: Revision | None) -> bool:
@@ -234,7 +236,8 @@ class Holder:
         breached = some(owed.values())
         pending = breached is False and some(unmet[0].values()) is not False
         message = occasion.sighting[0].message if occasion.sighting else None
-        return Case(duty, name, message, breached, required, owed, readings[0].met, pending, period)
+        recurs = not (duty.trigger or readings[0].met or readings[0].arises is False)
+        return Case(duty, name, message, breached, required, owed, readings[0].met, pending, period, recurs)
 
 
 def _as_sent(message: Message) -> Sighting:
