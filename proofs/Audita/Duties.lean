@@ -123,9 +123,9 @@ def owedOn (span : Span) (recipient : Recipient) : Truth :=
   Truth.and (some (o.deadline period r.clock < span.stop)) <|
     (o.arises r).and ((o.excused r period).not.and (o.unmet r period recipient))
 
-/-- B8. It certainly was met by the end of this period. -/
-def met : Bool :=
-  o.arises r ≠ some false ∧ Truth.any r.log.governance.recipients (o.unmet r period) = some false
+/-- B8. It certainly never arose, or was met by the end of this period. -/
+def over : Bool :=
+  o.arises r = some false ∨ Truth.any r.log.governance.recipients (o.unmet r period) = some false
 
 variable (log : Log) (holder : Principal) (superseded : Option Moment) (span : Span)
 
@@ -142,9 +142,9 @@ def owed (recipient : Recipient) : Truth :=
   let on (clock : Clock) := o.owedOn ⟨log, holder.name, clock⟩ period span recipient
   (Truth.agreed (on .recorder) (on .signed)).and (if o.inDoubt period log holder superseded then none else some true)
 
-/-- B8. A period does not fall due if the one before it was met. -/
+/-- B8. A period does not fall due if the obligation was over before it. -/
 def breached : Truth :=
-  if 1 < period ∧ o.met ⟨log, holder.name, .recorder⟩ (period - 1) then some false
+  if 1 < period ∧ o.over ⟨log, holder.name, .recorder⟩ (period - 1) then some false
   else Truth.any log.governance.recipients (o.owed period log holder superseded span)
 
 /-- B8. The periods that begin before the span ends, the revision is superseded, or the key is revoked. -/

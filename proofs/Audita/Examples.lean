@@ -2,7 +2,8 @@ import Audita.Duties
 
 /-! # A small deployment, on which the theorems about duties are tried
 
-A supervisor must halt the robots within a second of learning that a cell is occupied. A robot must not move once halted.
+A supervisor must halt the robots within a second of learning that a cell is occupied. A robot must not move
+once halted.
 -/
 namespace Audita.Examples
 
@@ -16,7 +17,8 @@ def haltOnEntry : Duty where
   kind := "halt"
   rule := .obligation
     { trigger := some ⟨"e", .received, "entry", .read "e" (.field occupied)⟩
-      fields := [], test := .const (.bool true), to := .role "robot", within := 1000000000, excuse := .const (.bool false) }
+      fields := [], test := .const (.bool true), to := .role "robot", within := 1000000000,
+      excuse := .const (.bool false) }
 
 def stayHalted (source : Source) : Duty :=
   let yes := Term.const (.bool true)
@@ -29,7 +31,8 @@ def scanner : Principal := ⟨"scanner", ["sensor"], [(⟨0, 0⟩, true)]⟩
 /-- Entry `n` is made at second `n`, on both clocks. -/
 def second (n : Int) : Stamp := ⟨n, n * 1000000000, n * 1000000000⟩
 
-def cell (source : Source := .history .received "halt" none none) (delivered : List (String × Int) := []) : Governance :=
+def cell (source : Source := .history .received "halt" none none) (delivered : List (String × Int) := []) :
+    Governance :=
   ⟨0, [supervisor, robot, scanner], [(⟨0, 0⟩, ⟨delivered, [haltOnEntry, stayHalted source]⟩)]⟩
 
 def entry : Message := ⟨"entry", second 3, "scanner", "entry", ["sam"], [], 0⟩
@@ -50,7 +53,8 @@ def span : Span := ⟨0, 10000000000, ["entry", "motion"]⟩
 def struck (owed : Bool) : Slice :=
   let moved : CaseName := ⟨0, "stay_halted", "motion", none, none⟩
   if owed then
-    ⟨⟨[⟨.const false, "sam"⟩, ⟨.not (.var 0), "arm"⟩], 1⟩, [(0, ⟨0, "halt_on_entry", "entry", some 1, none⟩), (1, moved)]⟩
+    ⟨⟨[⟨.const false, "sam"⟩, ⟨.not (.var 0), "arm"⟩], 1⟩,
+      [(0, ⟨0, "halt_on_entry", "entry", some 1, none⟩), (1, moved)]⟩
   else ⟨⟨[⟨.const true, "arm"⟩], 0⟩, [(0, moved)]⟩
 
 end Audita.Examples

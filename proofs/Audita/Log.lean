@@ -90,20 +90,20 @@ def acknowledged (message : Message) : Option Stamp :=
   (log.receipts.find? fun r => r.author = holder ∧ r.message = message.id).map (·.stamp)
 
 /-- When a message counts as received because its kind is declared `delivered`, in a revision that the holder signed. -/
-def delivered (message : Message) : Option Moment := do
+def delivered (message : Message) : Option Stamp := do
   let (_, registry) ← log.governance.revisions[message.revision]?
   let delay ← registry.delivered.lookup message.kind
   let accepted ← log.accepted holder message.revision
   guard (holder ∈ message.to ∧ holder ≠ message.author ∧ accepted.position < message.stamp.position)
-  return ⟨message.stamp.recorded + delay, message.stamp.position⟩
+  let due := message.stamp.recorded + delay
+  return ⟨message.stamp.position, due, due + log.governance.grace⟩
 
 def sighting (message : Message) : Direction → Option Sighting
   | .sent => if message.author = holder then some message.asSent else none
   | .received =>
     match log.acknowledged holder message, log.delivered holder message with
-    | some receipt, some delivery => some ⟨message, fun clock => min (receipt.on clock) delivery⟩
-    | some receipt, none => some ⟨message, receipt.on⟩
-    | none, some delivery => some ⟨message, fun _ => delivery⟩
+    | some receipt, some delivery => some ⟨message, fun clock => min (receipt.on clock) (delivery.on clock)⟩
+    | some stamp, none | none, some stamp => some ⟨message, stamp.on⟩
     | none, none => none
 
 /-- B1. The messages of one kind that the holder received or sent, in order on one clock. -/
@@ -135,7 +135,8 @@ def view : Log :=
 
 end Log
 
-/-- `whole` shows each field that `shown` does, with the same value. It fills in the others in any way, or not at all. -/
+/-- `whole` shows each field that `shown` does, with the same value. It fills in the others in any way,
+or not at all. -/
 def Fields.FilledBy (shown whole : Fields) : Prop :=
   ∀ key value, shown.lookup key = some value → whole.lookup key = some value
 

@@ -46,5 +46,8 @@ def contract (group : List Nat) (last : Nat) : Model :=
     variables := m.variables.mapIdx fun i v =>
       if i = last then ⟨.all (group.map m.equation), v.owner⟩ else if i ∈ group then ⟨.const true, none⟩ else v }
 
+/-- The variable of the contraction that stands for `i`. -/
+def merged (group : List Nat) (last i : Nat) : Nat := if i ∈ group then last else i
+
 end Model
 end Audita

@@ -3,6 +3,9 @@ import Audita.Duties
 /-! # What a slice asks of the evidence (V1) -/
 namespace Audita
 
+/-- The same log, with other fields. -/
+abbrev Log.withFields (log : Log) (fields : Fields) : Log := { log with fields }
+
 /-- An expression of a harm rule or an effect, with its variables bound to messages or rows. -/
 structure Query where
   bindings : List (String × Element)

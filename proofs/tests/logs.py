@@ -11,17 +11,24 @@ TICK = 500_000_000
 """Everything happens on a coarse grid, so that ties and exact deadlines are common."""
 
 
-def evidence(rng, path):
-    """Some fields are then withheld, one by one."""
-    key, grace = PrivateKey(), rng.choice([0, 1, 2]) * TICK
-    story = _Story(rng, grace)
-    with Recorder.create(path, "lean.example/log", PrivateKey(), key, clock=story.now, grace=grace) as log, log.batch():
-        story.play(log, Operator(log, key, clock=story.now))
+def verified(path, play, clock, grace=0):
+    """The evidence of a log that `play` writes, given the recorder and the operator."""
+    key = PrivateKey()
+    with Recorder.create(path, "lean.example/log", PrivateKey(), key, clock=clock, grace=grace) as log, log.batch():
+        play(log, Operator(log, key, clock=clock))
         log.seal()
     with Record(path) as record:
         opened = open_evidence(record.excerpt(0, record.size - 1), record.trust)
     assert not opened.suspects
     assert not opened.gaps
+    return opened
+
+
+def evidence(rng, path):
+    """Some fields are withheld, one by one."""
+    grace = rng.choice([0, 1, 2]) * TICK
+    story = _Story(rng, grace)
+    opened = verified(path, story.play, story.now, grace)
     hidden = rng.choice([0, 0.1, 0.4])
     for message in opened.messages.values():
         message.fields = {field: shown for field, shown in message.fields.items() if rng.random() >= hidden}

@@ -108,11 +108,25 @@ class Place(NamedTuple):
                 binder["after"] = rng.choice(self.named("held"))
         inner = self.bind(var, sort)
         binder["where"] = rng.random() < 0.25 or inner.term("bool", depth)
-        if sort in ("held", "message") and rng.random() < 0.25:  # The Python evaluator looks these up in an index.
-            key = ["==", ["field", var, "ok"], self.term("bool", 0)]
-            binder["where"] = ["and", key, binder["where"]]
+        if sort == "held" and rng.random() < 0.4:
+            binder["where"] = ["and", *rng.sample(self.idioms(var), rng.choice([1, 2]))]
         body = [inner.term(type, depth)] if op in ("sum", "max", "last") else []
         return [op, binder, *body, *([self.term(type, depth)] if op in ("max", "last") else [])]
+
+    def idioms(self, var):
+        """Conditions on a held item for which the Python evaluator has shortcuts."""
+        rng, other, inner = self.rng, f"x{len(self.sorts) + 1}", self.bind(var, "held")
+        link = rng.choice([["==", ["field", other, "ok"], ["field", var, "ok"]], ["cites", other, var]])
+        where = ["and", link, rng.random() < 0.6 or inner.bind(other, "held").term("bool", 0)]
+        later = {"var": other, "from": rng.choice(HISTORY), "of": rng.choice(KINDS), "where": where}
+        later |= rng.choice([{}, {"after": var}, {"within": rng.choice(DURATIONS)}])
+        return [
+            ["==", ["field", var, "ok"], self.term("bool", 0)],
+            [rng.choice(["<", "<="]), self.term("number", 0), ["field", var, "size"]],
+            ["not", ["exists", later]],
+            ["exists", later],
+            inner.term("bool", 0),
+        ]
 
 
 def place_of_message(rng):

@@ -4,6 +4,9 @@ import os
 from collections import Counter
 from random import Random
 
+import pytest
+
+from audita_cert import Agent, PrivateKey
 from audita_check.duties import Span, cases, holders
 from audita_check.evaluate import Budget, Instant, Seen
 from audita_check.expressions import NOW, Context
@@ -27,21 +30,61 @@ def test_every_duty_has_the_same_breaches(lean, tmp_path):
         last = evidence.times[evidence.last]
         start, end = rng.choice([0, 0, 9]) * logs.TICK, last - rng.choice([0, 0, 1, 6]) * logs.TICK
         window = [message for message in evidence.messages.values() if start <= message.times[0] <= end]
-        found = cases(holders(evidence, Budget()), Span(start, end, window, evidence.last))
-        ours = Counter((c.holder, *[*export.case_name(evidence, c).values()][:4], c.breached) for c in found)
-        answer = lean("cases", **export.log(evidence), start=start, stop=end, window=[m.id for m in window])
-        proved = Counter(map(tuple, answer))
-        assert not ours - proved, f"seed {seed}"
-        # Python lists no obligation that did not arise, and no period after one that was met.
-        assert all(period and breached is False for *_, period, breached in proved - ours), f"seed {seed}"
+        found = _same_cases(lean, evidence, Span(start, end, window, evidence.last), f"seed {seed}")
         seen.update((_sort(case.duty), case.breached) for case in found)
     print(f"{LOGS} logs, {seen.total()} cases: {dict(seen)}")
     assert len(seen) == 3 * 3
     assert min(seen.values()) >= LOGS // 4
 
 
+def _same_cases(lean, evidence, span, label):
+    found = cases(holders(evidence, Budget()), span)
+    ours = Counter((case.holder, *[*export.case_name(evidence, case).values()][:4], case.breached) for case in found)
+    window = [message.id for message in span.messages]
+    proved = Counter(map(tuple, lean("cases", **export.log(evidence), start=span.start, stop=span.end, window=window)))
+    assert not ours - proved, label
+    # Python lists no obligation that did not arise, and no period after one is over.
+    assert all(period and breached is False for *_, period, breached in proved - ours), label
+    return found
+
+
 def _sort(duty):
     return ("triggered" if duty.trigger else "recurring") if isinstance(duty, Obligation) else "prohibition"
+
+
+TO_WHOEVER_IS_NAMED = {
+    "trigger": {"var": "t", "from": "sent", "kind": "call", "where": ["not", ["field", "t", "ok"]]},
+    "kind": "reply",
+    "to": ["principal", ["field", "t", "who"]],
+    "unless": ["in", ["text", "bob"], ["to", "m"]],
+}
+STARTED_ON_ONE_CLOCK = {"where": ["or", ["field", "m", "ok"], ["<", ["time", "m"], ["number", "5"]]]}
+
+
+@pytest.mark.parametrize(
+    ("terms", "hidden", "whole"), [(TO_WHOEVER_IS_NAMED, "who", [True]), (STARTED_ON_ONE_CLOCK, "ok", [None])]
+)
+def test_withholding_a_field_settles_nothing(lean, tmp_path, terms, hidden, whole):
+    """Two corners that random logs seldom reach."""
+    duty = {"type": "obligation", "text": "", "role": "pilot", "guards": None, "var": "m", "kind": "call"}
+    duty |= {"trigger": None, "fields": {}, "where": True, "to": None, "within": "2", "unless": False} | terms
+    times = [0, 0]
+
+    def play(log, operator):
+        revision, key = operator.revise(registries.registry(Random(0)) | {"duties": {"only": duty}}), PrivateKey()
+        operator.enrol("ann", "pilot", key.public)
+        operator.enrol("bob", "tower", PrivateKey().public)
+        ann = Agent(log, "ann", key, clock=lambda: times[1] * logs.TICK)
+        ann.accept(revision)
+        for times[:], ok in [((10, 1), False), ((14, 14), True)]:
+            ann.send("call", {"ok": ok, "who": "ann", "size": 0, "at": "1970-01-01T00:00:00Z", "tags": [], "sizes": []})
+        times[0] = 40
+
+    evidence = logs.verified(tmp_path / "record", play, lambda: times[0] * logs.TICK)
+    first, span = next(iter(evidence.messages.values())), Span(0, 30 * logs.TICK, [], evidence.last)
+    assert [case.breached for case in _same_cases(lean, evidence, span, "whole") if case.message is first] == whole
+    first.fields = {field: shown for field, shown in first.fields.items() if field.name != hidden}
+    assert [case.breached for case in _same_cases(lean, evidence, span, "withheld") if case.message is first] == [None]
 
 
 def test_every_expression_has_the_same_value(lean, tmp_path):

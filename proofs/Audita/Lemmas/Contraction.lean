@@ -3,8 +3,6 @@ import Audita.Lemmas.Monotone
 /-! A model and its contraction have the same causes, once each message of the group is renamed to the last. -/
 namespace Audita.Model
 
-def merged (group : List Nat) (last i : Nat) : Nat := if i ∈ group then last else i
-
 variable {m : Model} {harmful : Nat → Bool} {group X : List Nat} {last : Nat} {author : String}
 
 theorem Ordered.holds_masked (ordered : m.Ordered) {i k : Nat} (le : i ≤ k) (v : Nat → Bool) :
@@ -75,10 +73,12 @@ theorem value (ordered : m.Ordered) {f g : Intervention} (outside : ∀ i, i ∉
 theorem actual (ordered : m.Ordered) (i : Nat) : (m.contract group last).actual i = m.actual i := by
   have sent (j) (hj : j ∈ group) : m.value (fun _ => none) j = true := (joint.members j hj).2.2.2.1
   have := joint.last_mem
-  simp only [Model.actual, joint.value ordered (f := fun _ => none) (g := fun _ => none) (by simp) (by simp) (by simp) (by simp)]
+  simp only [Model.actual,
+    joint.value ordered (f := fun _ => none) (g := fun _ => none) (by simp) (by simp) (by simp) (by simp)]
   grind
 
-theorem defeats (ordered : m.Ordered) : (m.contract group last).Defeats (X.map (merged group last)) [] ↔ m.Defeats X [] := by
+theorem defeats (ordered : m.Ordered) :
+    (m.contract group last).Defeats (X.map (merged group last)) [] ↔ m.Defeats X [] := by
   have mem := joint.last_mem
   have members := joint.members
   have renamed (i : Nat) : i ∈ X.map (merged group last) ↔ (i ∉ group ∧ i ∈ X) ∨ (i = last ∧ ∃ x ∈ group, x ∈ X) := by

@@ -1,5 +1,6 @@
 import Audita.Lemmas.History
 import Audita.Lemmas.Truth
+import Audita.Questions
 
 /-! Filling in unknown fields changes no known result: of an expression, and then of each step of a duty. -/
 namespace Audita
@@ -33,12 +34,11 @@ structure Place.Refines (p q : Place) : Prop where
 
 theorem Place.Refines.refl (p : Place) : p.Refines p := ⟨rfl, rfl, by simp⟩
 
-theorem Place.Refines.bind {p q : Place} (h : p.Refines q) (var : String) {a b : Item} (item : ∀ part, a part ⊑ b part) :
+theorem Place.Refines.bind {p q : Place} (h : p.Refines q) (var : String) {a b : Item}
+    (item : ∀ part, a part ⊑ b part) :
     (p.bind var a).Refines (q.bind var b) :=
   ⟨h.now, h.cited, fun name part => by by_cases same : name = var <;> simp [Place.bind, same, item, h.env]⟩
 
-/-- The same log, with other fields. -/
-abbrev Log.withFields (log : Log) (fields : Fields) : Log := { log with fields }
 abbrev Reader.withFields (r : Reader) (fields : Fields) : Reader := ⟨r.log.withFields fields, r.holder, r.clock⟩
 
 variable {r : Reader} {whole : Fields} (fills : r.log.fields.FilledBy whole)
@@ -153,37 +153,31 @@ theorem owed_refines (fills : log.fields.FilledBy whole) (recipient : Recipient)
   have on := fun clock => o.owedOn_refines (r := ⟨log, holder.name, clock⟩) fills period span recipient
   .and (.agreed (on _) (on _)) (.refl _)
 
-/-- If a message is certainly owed once the fields are filled in, no earlier period was certainly met. -/
-theorem not_met (fills : log.fields.FilledBy whole) (positive : 0 ≤ o.terms.within)
-    (h : Truth.any log.governance.recipients (o.owed period (log.withFields whole) holder superseded span) = some true) :
-    o.met ⟨log, holder.name, .recorder⟩ (period - 1) = false := by
+/-- If a message is certainly owed, the obligation was not over a period earlier. -/
+theorem not_over (positive : 0 ≤ o.terms.within)
+    (h : Truth.any log.governance.recipients (o.owed period log holder superseded span) = some true) :
+    o.over ⟨log, holder.name, .recorder⟩ (period - 1) = false := by
   obtain ⟨recipient, mem, owes⟩ := Truth.any_eq_true.1 h
   simp only [owed, owedOn, Truth.and_eq_true, Truth.agreed_eq_true] at owes
-  have unmet := Truth.any_eq_true.2 ⟨recipient, mem, o.unmet_earlier period positive owes.1.1.2.2.2⟩
-  refine decide_eq_false fun ⟨_, met⟩ => ?_
-  cases unmet.symm.trans (Refines.any (o.unmet_refines (r := ⟨log, _, _⟩) fills (period - 1)) _ met)
+  obtain ⟨_, arises, _, unmet⟩ := owes.1.1
+  simp [over, arises, Truth.any_eq_true.2 ⟨recipient, mem, o.unmet_earlier period positive unmet⟩]
+
+theorem breached_refines (fills : log.fields.FilledBy whole) (positive : 0 ≤ o.terms.within) :
+    o.breached period log holder superseded span ⊑ o.breached period (log.withFields whole) holder superseded span := by
+  have owed := Refines.any (items := log.governance.recipients) (o.owed_refines period holder superseded span fills)
+  have due := o.not_over (log := log.withFields whole) period holder superseded span positive
+  have stays : o.over ⟨log, holder.name, .recorder⟩ (period - 1) →
+      o.over ⟨log.withFields whole, holder.name, .recorder⟩ (period - 1) := by
+    simp only [over, decide_eq_true_eq]
+    exact Or.imp (o.arises_refines (r := ⟨log, _, _⟩) fills _)
+      (Refines.any (o.unmet_refines (r := ⟨log, _, _⟩) fills _) _)
+  intro known
+  have := owed known
+  cases known <;> simp only [breached] <;> grind
 
 end Occasion
 
 omit fills
-
-/-- A certain breach stays certain, and a certain absence of breach never turns into a breach. -/
-def Upheld (shown whole : Truth) : Prop :=
-  (shown = some true → whole = some true) ∧ (shown = some false → whole ≠ some true)
-
-theorem Refines.upheld {a b : Truth} (h : a ⊑ b) : Upheld a b := ⟨h true, fun no => by simp [h false no]⟩
-
-theorem Occasion.breached_upheld {log : Log} (fills : log.fields.FilledBy whole) (o : Occasion)
-    (positive : 0 ≤ o.terms.within) (period : Nat) (holder : Principal) (superseded : Option Moment) (span : Span) :
-    Upheld (o.breached period log holder superseded span)
-      (o.breached period (log.withFields whole) holder superseded span) := by
-  have owed := (Refines.any (items := log.governance.recipients)
-    (o.owed_refines period holder superseded span fills)).upheld
-  have shown := o.not_met period holder superseded span fills positive
-  have filled := o.not_met (log := log.withFields whole) (whole := whole) period holder superseded span
-    (fun _ _ => id) positive
-  simp only [Upheld, breached] at *
-  grind
 
 /-- Two lists of the same length, whose items are related in turn. -/
 inductive Paired {α : Type} (R : α → α → Prop) : List α → List α → Prop where
@@ -214,9 +208,9 @@ theorem right (h : Paired R as bs) : ∀ b ∈ bs, ∃ a ∈ as, R a b := by ind
 
 end Paired
 
-theorem Log.cases_upheld {log : Log} (fills : log.fields.FilledBy whole) (timed : log.governance.Timed)
+theorem Log.cases_refine {log : Log} (fills : log.fields.FilledBy whole) (timed : log.governance.Timed)
     (holder : Principal) (span : Span) :
-    Paired (fun a b => a.name = b.name ∧ Upheld a.breached b.breached)
+    Paired (fun a b => a.name = b.name ∧ a.breached ⊑ b.breached)
       (log.cases holder span) ((log.withFields whole).cases holder span) := by
   refine .flatMap fun ⟨revision, _⟩ mem => .flatMap fun _ _ => .flatMap fun duty held => ?_
   have positive := timed revision (List.fst_mem_of_mem_zipIdx mem) duty (List.mem_filter.1 held).1
@@ -224,9 +218,9 @@ theorem Log.cases_upheld {log : Log} (fills : log.fields.FilledBy whole) (timed 
   split
   next when _ =>
     have on := fun clock => Reader.forbids_refines (r := ⟨log, holder.name, clock⟩) fills duty when
-    exact .map fun message => ⟨rfl, (Refines.agreed (on _ message) (on _ message)).upheld⟩
+    exact .map fun message => ⟨rfl, .agreed (on _ message) (on _ message)⟩
   next terms eq =>
-    refine .flatMap fun o arose => .map fun _ => ⟨rfl, o.breached_upheld fills ?_ ..⟩
+    refine .flatMap fun o arose => .map fun _ => ⟨rfl, o.breached_refines _ _ _ _ fills ?_⟩
     rw [(Log.mem_occasions arose).1]
     exact Int.le_of_lt (by simpa [eq, Rule.timed] using positive)
 

@@ -98,7 +98,8 @@ theorem Slice.mem_stake {slice : Slice} {cases : List Case} {i : Nat} : i ∈ sl
 
 theorem finding_eq_culpable {completions : Option (List Slice)} {cases : List Case} {further : Bool} :
     finding completions harm principal cases further = .culpable ↔
-      ∃ slices, completions = some slices ∧ ∀ s ∈ slices, 0 < s.model.grade .byVariable (s.breaches harm principal cases) := by
+      ∃ slices, completions = some slices ∧
+        ∀ s ∈ slices, 0 < s.model.grade .byVariable (s.breaches harm principal cases) := by
   cases completions with
   | none => simp [finding]
   | some slices =>

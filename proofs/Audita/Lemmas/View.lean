@@ -36,7 +36,8 @@ variable (log : Log) (holder : String)
 @[simp] theorem view_governance : (log.view holder).governance = log.governance := rfl
 @[simp] theorem view_lastTime : (log.view holder).lastTime = log.lastTime := rfl
 
-@[simp] theorem view_accepted (revision : Nat) : (log.view holder).accepted holder revision = log.accepted holder revision :=
+@[simp] theorem view_accepted (revision : Nat) :
+    (log.view holder).accepted holder revision = log.accepted holder revision :=
   congrArg _ (find?_filter_of_imp (by simp +contextual))
 
 @[simp] theorem view_acknowledged (m : Message) : (log.view holder).acknowledged holder m = log.acknowledged holder m :=
@@ -132,7 +133,8 @@ theorem view_eval {term : Term} (grounded : term.grounded) {place : Place} (cite
       body hb (place := place.bind _ _) cited]
     exact Option.bind_congr fun elements eq => Fold.apply_congr (fun e he => by simp [items elements eq e he]) ..
 
-theorem view_holds {term : Term} (grounded : term.grounded) {place : Place} (cited : place.cited ⊆ r.view.log.messages) :
+theorem view_holds {term : Term} (grounded : term.grounded) {place : Place}
+    (cited : place.cited ⊆ r.view.log.messages) :
     r.view.holds place term = r.holds place term := by
   simp only [holds, view_eval grounded cited]
 
@@ -206,7 +208,8 @@ theorem view_draft (now : Moment) : o.draft r.view now = o.draft r now := by
 
 theorem view_excused : o.excused r.view period = o.excused r period := by
   simp only [excused, view_place own, view_draft own]
-  refine Truth.any_congr fun _ _ => Reader.view_holds (own.grounded _ (by simp [Rule.terms])) fun m (h : m ∈ o.cited) => ?_
+  refine Truth.any_congr fun _ _ =>
+    Reader.view_holds (own.grounded _ (by simp [Rule.terms])) fun m (h : m ∈ o.cited) => ?_
   simp only [cited, List.mem_ite_nil_right, Option.mem_toList, Option.map_eq_some_iff] at h
   obtain ⟨_, s, seen, rfl⟩ := h
   exact own.sighting s seen
@@ -215,8 +218,8 @@ theorem view_owedOn : o.owedOn r.view period = o.owedOn r period := by
   funext span recipient
   simp only [owedOn, view_arises own, view_excused own, view_unmet own]
 
-theorem view_met : o.met r.view period = o.met r period := by
-  unfold met
+theorem view_over : o.over r.view period = o.over r period := by
+  unfold over
   rw [view_arises own, view_unmet own]
   rfl
 
@@ -231,7 +234,7 @@ theorem view_breached {o : Occasion} {log : Log} {holder : Principal} (own : o.O
     rw [Log.view_movedOn]
     rfl
   unfold breached owed
-  simp only [on, doubt, view_met (r := ⟨log, holder.name, .recorder⟩) own, Log.view_governance]
+  simp only [on, doubt, view_over (r := ⟨log, holder.name, .recorder⟩) own, Log.view_governance]
 
 end Occasion
 

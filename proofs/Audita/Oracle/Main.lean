@@ -73,7 +73,8 @@ def shifts (request : Json) : Parse Json := do
 /-- The producers, given the messages whose effect failed. -/
 def produced (request : Json) : Parse Json := do
   let failed : List String ← get request "failed"
-  let found := producers (← message (← get request "report")) (fun m _ => m.id ∉ failed) (← each request "window" message)
+  let found := producers (← message (← get request "report")) (fun m _ => m.id ∉ failed)
+    (← each request "window" message)
   return toJson (found.map (·.id))
 
 def answer (line : String) : Parse Json := do

@@ -73,7 +73,8 @@ partial def term (registry : Json) (scope : List (String × Json)) (json : Json)
       over (.table (← each table "rows" (cells (← get table "columns")))) (← get table "columns")
     | source =>
       let kind ← get binder "of"
-      let history := .history (direction source) kind (← maybe binder "within" duration) (← maybe binder "after" (·.getStr?))
+      let history :=
+        .history (direction source) kind (← maybe binder "within" duration) (← maybe binder "after" (·.getStr?))
       over (if source = "cited" then .cited kind else if source = "slice" then .slice kind else history)
         (← fieldsOf registry kind)
   match (← json.getArr?).toList with
@@ -166,7 +167,8 @@ partial def expr : Json → Parse Expr
   | position => .var <$> position.getNat?
 
 def model (json : Json) : Parse Model := do
-  return ⟨← each json "variables" fun v => do return ⟨← expr (← get v "equation"), ← get v "owner"⟩, ← get json "outcome"⟩
+  return ⟨← each json "variables" fun v => do return ⟨← expr (← get v "equation"), ← get v "owner"⟩,
+    ← get json "outcome"⟩
 
 def caseName (json : Json) : Parse CaseName := do
   return ⟨← get json "revision", ← get json "duty", ← get json "message", ← get json "period", ← get json "guards"⟩

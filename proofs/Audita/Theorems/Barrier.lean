@@ -17,12 +17,14 @@ theorem completeness_barrier (fallible : work.HasHonestErrors) {standard : work.
 /-- Honest errors are the only obstacle, provided that the record keeps right answers apart from wrong ones. -/
 theorem barrier_is_tight
     (faithful : ∀ i o i' o', work.record i o = work.record i' o' → work.correct i o → work.correct i' o') :
-    (∃ standard, work.ReadsOnlyRecord standard ∧ work.Sound standard ∧ work.Complete standard) ↔ ¬work.HasHonestErrors := by
+    (∃ standard, work.ReadsOnlyRecord standard ∧ work.Sound standard ∧ work.Complete standard) ↔
+      ¬work.HasHonestErrors := by
   refine ⟨fun ⟨_, blind, both⟩ fallible => completeness_barrier fallible blind both, fun infallible => ?_⟩
   refine ⟨fun run => ∃ i o, work.recordOf run = work.record i o ∧ ¬work.correct i o, ?_, ?_, ?_⟩
   · intro a b same
     simp only [same]
-  · exact fun input seed ⟨i, o, same, wrong⟩ => infallible ⟨input, seed, fun right => wrong (faithful _ _ i o same right)⟩
+  · exact fun input seed ⟨i, o, same, wrong⟩ =>
+      infallible ⟨input, seed, fun right => wrong (faithful _ _ i o same right)⟩
   · exact fun input output wrong => ⟨input, output, rfl, wrong⟩
 
 /-- If an honest agent could give any right answer, a sound and complete test of the record marks the work itself. -/
@@ -45,7 +47,8 @@ theorem some_saboteur_is_compliant {Input Output Seed : Type} {work : Work Input
   next none =>
     exact completeness_barrier fallible (standard := fun run => ¬(work.recordOf run).Kept holder span)
       (fun _ _ same => by simp only [same])
-      ⟨fun input seed => not_not_intro (fair input seed), fun input output wrong kept => none ⟨input, output, wrong, kept⟩⟩
+      ⟨fun input seed => not_not_intro (fair input seed),
+        fun input output wrong kept => none ⟨input, output, wrong, kept⟩⟩
 
 namespace Examples
 
@@ -55,7 +58,8 @@ def doubling (slip : Bool → Nat) : Work Nat Nat Bool (Nat × Nat) := ⟨fun n 
 theorem a_slipping_agent_errs : (doubling Bool.toNat).HasHonestErrors := ⟨0, true, nofun⟩
 
 /-- "Reads only the record" is needed: a standard that could see intent would be sound and complete. -/
-theorem seeing_intent_would_do : ∃ standard, (doubling Bool.toNat).Sound standard ∧ (doubling Bool.toNat).Complete standard :=
+theorem seeing_intent_would_do :
+    ∃ standard, (doubling Bool.toNat).Sound standard ∧ (doubling Bool.toNat).Complete standard :=
   ⟨fun | .honest .. => False | .sabotage .. => True, fun _ _ => id, fun _ _ _ => trivial⟩
 
 theorem a_perfect_agent_can_be_audited : let work := doubling fun _ => 0
@@ -63,12 +67,14 @@ theorem a_perfect_agent_can_be_audited : let work := doubling fun _ => 0
   (barrier_is_tight (by simp +contextual [doubling])).2 (by simp [Work.HasHonestErrors, doubling])
 
 theorem checking_the_sum_marks_answers (n a : Nat) : a ≠ 2 * n ↔ ¬(doubling fun _ => 0).correct n a :=
-  complete_standard_marks_answers (work := doubling fun _ => 0) (fun (n, a) => a ≠ 2 * n) (fun _ _ right => ⟨true, right.symm⟩)
+  complete_standard_marks_answers (work := doubling fun _ => 0) (fun (n, a) => a ≠ 2 * n)
+    (fun _ _ right => ⟨true, right.symm⟩)
     (fun _ _ wrong => wrong rfl) (fun _ _ wrong => wrong) n a
 
 /-- The arm says whether its path is occupied. It is, but the arm's sight may fail. -/
 def looking : Work Unit Bool Bool Log :=
-  ⟨fun _ said => said = true, fun _ sees => sees, fun _ said => { startup with fields := [(("motion", occupied), .bool said)] }⟩
+  ⟨fun _ said => said = true, fun _ sees => sees,
+    fun _ said => { startup with fields := [(("motion", occupied), .bool said)] }⟩
 
 theorem a_lying_arm_is_compliant :
     ∃ input output, ¬looking.correct input output ∧ (looking.record input output).Kept robot span :=

@@ -30,7 +30,8 @@ theorem blame_shift_set_exists (happened : ∀ i ∈ m.positions, (m.owner i).is
   constructor
   · intro raised
     obtain ⟨listed, sub, down, least⟩ := exists_minimal (fun undone =>
-      (m.undo omissions undone).involvement .byVariable victim ≤ (m.undo omissions switches).involvement .byVariable victim)
+      (m.undo omissions undone).involvement .byVariable victim ≤
+        (m.undo omissions switches).involvement .byVariable victim)
       switches Rat.le_refl
     refine ⟨listed, ?_, mem_subsets.2 sub, down, fun fewer mem other => ?_⟩
     · rintro rfl
@@ -41,7 +42,8 @@ theorem blame_shift_set_exists (happened : ∀ i ∈ m.positions, (m.owner i).is
 
 namespace Examples
 
-/-- An attacker's harmful command (1) cites the victim's harmless message (0). A faulty sensor (2) also does the harm. -/
+/-- An attacker's harmful command (1) cites the victim's harmless message (0). A faulty sensor (2) also does
+the harm. -/
 def framing : Model :=
   ⟨[⟨.const true, "victim"⟩, ⟨.var 0, "attacker"⟩, ⟨.const true, "sensor"⟩, ⟨.any [.var 1, .var 2], none⟩], 3⟩
 

@@ -48,7 +48,8 @@ theorem chunked_is_conjunctive : chunked.Conjunctive (fun _ => true) [1, 2] 2 "p
     rcases i with _ | _ | _ | _ | _ <;> simp_all [chunked, equation, Expr.holds]
 
 theorem chunked_keeps_its_grade : (chunked.contract [1, 2] 2).involvement .byVariable "planner" = 1 / 2 :=
-  (contraction_keeps_involvement (by decide +kernel) (.of_signs rfl (by decide +kernel)) chunked_is_conjunctive ..).trans
+  (contraction_keeps_involvement (by decide +kernel) (.of_signs rfl (by decide +kernel))
+    chunked_is_conjunctive ..).trans
     (by decide +kernel)
 
 /-- One command, sent twice, of which either copy is enough. -/
@@ -56,7 +57,8 @@ def repeated : Model := ⟨[⟨.const true, "planner"⟩, ⟨.const true, "plann
 
 /-- The messages must be conjunctive: repeating a command does lower a grade. Counting by party (V4) undoes that. -/
 theorem repeating_lowers_a_grade :
-    repeated.involvement .byVariable "planner" = 1 / 2 ∧ repeated.involvement .byParty "planner" = 1 := by decide +kernel
+    repeated.involvement .byVariable "planner" = 1 / 2 ∧ repeated.involvement .byParty "planner" = 1 := by
+  decide +kernel
 
 end Examples
 end Audita

@@ -5,8 +5,8 @@ import Audita.Questions
 
 /-! # Deleting evidence only widens the interval, which keeps the true grade
 
-`log` is the record as it is shown, and `whole` is any way to fill in its unknown fields, the true one among them. A whole
-entry that is lost makes the verdict incomplete (R11), and so gives [0, 1] and `undetermined` by definition.
+`log` is the record as it is shown, and `whole` is any way to fill in its unknown fields, the true one among them.
+A whole entry that is lost makes the verdict incomplete (R11), and so gives [0, 1] and `undetermined` by definition.
 -/
 namespace Audita
 
@@ -24,18 +24,19 @@ theorem known_value_holds_under_every_filling (holder : String) (clock : Clock) 
     Reader.eval ⟨log, holder, clock⟩ place term ⊑ Reader.eval ⟨log.withFields whole, holder, clock⟩ place term :=
   Reader.eval_refines (r := ⟨log, holder, clock⟩) fills term (.refl place)
 
-/-- Deleting fields makes no breach: one that is certain on what is shown is certain under every filling. -/
-theorem deletion_makes_no_breach (timed : log.governance.Timed) {holder : Principal} {span : Span} {name : CaseName}
-    (h : ⟨name, some true⟩ ∈ log.cases holder span) : ⟨name, some true⟩ ∈ (log.withFields whole).cases holder span := by
-  obtain ⟨⟨_, _⟩, mem, rfl, upheld⟩ := (Log.cases_upheld fills timed holder span).left _ h
-  exact upheld.1 rfl ▸ mem
+/-- A duty that was certainly breached, or certainly kept, on what is shown is so under every filling. -/
+theorem known_breach_holds_under_every_filling (timed : log.governance.Timed) {holder : Principal} {span : Span}
+    {name : CaseName} {known : Bool} (h : ⟨name, some known⟩ ∈ log.cases holder span) :
+    ⟨name, some known⟩ ∈ (log.withFields whole).cases holder span := by
+  obtain ⟨⟨_, _⟩, mem, rfl, refines⟩ := (Log.cases_refine fills timed holder span).left _ h
+  exact refines _ rfl ▸ mem
 
 /-- Deleting fields hides no breach: a true breach stays true, or becomes an open question. -/
 theorem deletion_hides_no_breach (timed : log.governance.Timed) {holder : Principal} {span : Span} {name : CaseName}
     (h : ⟨name, some true⟩ ∈ (log.withFields whole).cases holder span) :
     ∃ case ∈ log.cases holder span, case.name = name ∧ case.breached ≠ some false := by
-  obtain ⟨case, mem, same, upheld⟩ := (Log.cases_upheld fills timed holder span).right _ h
-  exact ⟨case, mem, same, fun kept => upheld.2 kept rfl⟩
+  obtain ⟨case, mem, same, refines⟩ := (Log.cases_refine fills timed holder span).right _ h
+  exact ⟨case, mem, same, fun kept => nomatch refines _ kept⟩
 
 theorem Query.value_refines (query : Query) : query.value log ⊑ query.value (log.withFields whole) := by
   have on (clock : Clock) : query.on ⟨log, "", clock⟩ ⊑ query.on ⟨log.withFields whole, "", clock⟩ := by
@@ -90,7 +91,8 @@ theorem interval_keeps_true_grade (answer : Nat → Bool) (value : Nat → Value
 /-- No deletion silently exonerates. If on the whole record a true breach is part of a cause, in even one completion,
 then after any deletion its holder is `culpable` or `undetermined`. -/
 theorem deletion_never_exonerates (timed : log.governance.Timed) {holder : Principal} {span : Span} {harm : String}
-    {slices : List Slice} {slice : Slice} (found : (log.withFields whole).completions builder questions needs = some slices)
+    {slices : List Slice} {slice : Slice}
+    (found : (log.withFields whole).completions builder questions needs = some slices)
     (mem : slice ∈ slices)
     (guilty : 0 < slice.model.grade .byVariable
       (slice.stake harm holder.name (((log.withFields whole).cases holder span).filter (·.breached = some true))))
@@ -123,7 +125,8 @@ theorem deletion_never_convicts (timed : log.governance.Timed) {holder : Princip
       ∀ case ∈ (log.withFields whole).cases holder span, case.name.period.isSome →
         case.name ∈ slice.judged.map (·.2) → case.breached ≠ some false)
     {further : Bool} (further' : Bool)
-    (h : finding (log.completions builder questions needs) harm holder.name (log.cases holder span) further = .culpable) :
+    (h : finding (log.completions builder questions needs) harm holder.name (log.cases holder span) further =
+      .culpable) :
     finding ((log.withFields whole).completions builder questions needs) harm holder.name
       ((log.withFields whole).cases holder span) further' = .culpable := by
   obtain ⟨slices, found, all⟩ := finding_eq_culpable.1 h
@@ -132,10 +135,10 @@ theorem deletion_never_convicts (timed : log.governance.Timed) {holder : Princip
     Std.lt_of_lt_of_le (all slice (sub mem)) (Model.grade_mono fun i breach => ?_)⟩
   obtain ⟨owner, case, listed, judged⟩ := Slice.mem_stake.1 breach
   obtain ⟨own, breached⟩ := List.mem_filter.1 listed
-  obtain ⟨filled, listed, same, upheld⟩ := (Log.cases_upheld fills timed holder span).left case own
+  obtain ⟨filled, listed, same, refines⟩ := (Log.cases_refine fills timed holder span).left case own
   refine Slice.mem_stake.2 ⟨owner, filled, List.mem_filter.2 ⟨listed, decide_eq_true ?_⟩, same ▸ judged⟩
   obtain certain | ⟨_, omission⟩ := of_decide_eq_true breached
-  · exact .inl (upheld.1 certain)
+  · exact .inl (refines _ certain)
   · have := omitted fewer eq slice mem filled listed (same ▸ omission) (List.mem_map.2 ⟨_, judged.1, same⟩)
     rcases _ : filled.breached with _ | _ | _ <;> simp_all
 
@@ -149,9 +152,14 @@ def shredded : Log := { startup with fields := startup.fields.withhold fun _ => 
 theorem shredded_is_filled : shredded.fields.FilledBy startup.fields :=
   withheld_is_filled_by_original startup.fields fun _ => false
 
+theorem the_arm_kept_its_duty_whatever_was_shredded :
+    ⟨⟨0, "stay_halted", "motion", none, none⟩, some false⟩ ∈ (shredded.withFields startup.fields).cases robot span :=
+  known_breach_holds_under_every_filling shredded_is_filled (by decide +kernel) (by decide +kernel)
+
 def wasOccupied : Query := ⟨[("e", .message entry.asSent)], .read "e" (.field occupied)⟩
 def build : Builder Nat Value := .ask 0 fun owed => .done (struck owed)
-def completionsOf (log : Log) : Option (List Slice) := log.completions build (fun _ => .holds wasOccupied) fun _ => wasOccupied
+def completionsOf (log : Log) : Option (List Slice) :=
+  log.completions build (fun _ => .holds wasOccupied) fun _ => wasOccupied
 
 theorem shredding_widens : interval (completionsOf startup) .byVariable "sam" = ⟨1, 1⟩ ∧
     interval (completionsOf shredded) .byVariable "sam" = ⟨0, 1⟩ := by decide +kernel
@@ -162,7 +170,8 @@ theorem shredding_keeps_the_grade : 1 ≤ (interval (completionsOf shredded) .by
     (fun _ => Refines.iff.2 (.inr (by decide +kernel))) .byVariable "sam").2
 
 theorem shredding_does_not_clear_sam :
-    finding (completionsOf shredded) "struck" "sam" (shredded.cases supervisor span) false ∈ [.culpable, .undetermined] :=
+    finding (completionsOf shredded) "struck" "sam" (shredded.cases supervisor span) false ∈
+      [.culpable, .undetermined] :=
   deletion_never_exonerates (log := shredded) (holder := supervisor) (slices := [struck true])
     shredded_is_filled _ _ _ (by decide +kernel) rfl (.head _) (by decide +kernel) _
 

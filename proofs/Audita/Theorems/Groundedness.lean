@@ -6,7 +6,8 @@ import Audita.Lemmas.View
 namespace Audita
 
 /-- Two logs that give a principal the same view give it the same breaches, whatever else anyone signed. The view is its
-own statements, the messages that it received or cites, the operator's statements, and the time at which the range ends. -/
+own statements, the messages that it received or cites, the operator's statements, and the time at which the
+range ends. -/
 theorem breaches_depend_only_on_own_view {log other : Log} {holder : Principal} (grounded : log.governance.Grounded)
     (same : log.view holder.name = other.view holder.name) (span : Span) :
     log.cases holder span = other.cases holder span := by
@@ -53,10 +54,14 @@ def framed (governance : Governance := cell) : Log :=
   { startup with governance, messages := [entry, ⟨"halt", second 5, "sam", "halt", ["arm"], [], 0⟩, motion] }
 
 theorem arm_is_not_framed :
-    finding (Builder.completions (Question := Unit) (Value := Unit) (.done (struck false)) (fun _ => none) fun _ => none)
+    finding (Builder.completions (Question := Unit) (Value := Unit) (.done (struck false))
+        (fun _ => none) fun _ => none)
       "struck" "arm" (framed.cases robot span) false ≠ .culpable :=
   compliant_is_never_culpable (log := startup) (attacked := framed) (holder := robot) (span := span)
     (by decide +kernel) (by decide +kernel) rfl _ _ _ _ _
+
+theorem the_halt_is_outside_the_arms_view : ∀ m ∈ (framed.view "arm").messages, m.author = "arm" := fun _ h =>
+  (view_is_own_doing (log := framed) (by decide +kernel) h).resolve_right (by simp [framed, startup, motion, entry])
 
 /-- The arm is fully involved, and a duty did apply to it. The same evaluator does find Sam's omission. -/
 theorem arm_is_involved : (struck false).model.involvement .byVariable "arm" = 1 ∧
@@ -64,10 +69,12 @@ theorem arm_is_involved : (struck false).model.involvement .byVariable "arm" = 1
     finding (some [struck true]) "struck" "sam" (startup.cases supervisor span) false = .culpable := by decide +kernel
 
 /-- D4 is needed: a duty that could read `slice` would let Sam put the arm in breach. -/
-theorem reading_the_slice_would_frame : ((framed (cell (.slice "halt"))).cases robot span).map (·.breached) = [some true] := by
+theorem reading_the_slice_would_frame :
+    ((framed (cell (.slice "halt"))).cases robot span).map (·.breached) = [some true] := by
   decide +kernel
 
-/-- The view is wider than receipts: one who accepts a `delivered` kind can be in breach over a message that it never got. -/
+/-- The view is wider than receipts: one who accepts a `delivered` kind can be in breach over a message that it
+never got. -/
 theorem delivered_kinds_bind_without_receipt :
     ((framed (cell (delivered := [("halt", 0)]))).cases robot span).map (·.breached) = [some true] := by decide +kernel
 

@@ -6,7 +6,8 @@ open Verifier
 
 variable {Entry Key : Type} {v : Verifier Entry Key}
 
-theorem Verifier.entitled_of_signer {certified genuine : List Entry} (sub : certified ⊆ genuine) {author : Option String}
+theorem Verifier.entitled_of_signer {certified genuine : List Entry} (sub : certified ⊆ genuine)
+    {author : Option String}
     {key : Key} (h : key ∈ v.signers certified author) : v.Entitled genuine key author := by
   cases author with
   | none => exact h
@@ -65,7 +66,8 @@ def attacked : List Signed :=
     ⟨2, "alice", none⟩, ⟨1, "alice", none⟩]
 
 theorem forgeries_stay_out :
-    (toy.sort attacked).certified = [⟨1, "alice", none⟩, ⟨0, none, some ("mallory", [2])⟩, ⟨0, none, some ("alice", [1])⟩] := by
+    (toy.sort attacked).certified =
+      [⟨1, "alice", none⟩, ⟨0, none, some ("mallory", [2])⟩, ⟨0, none, some ("alice", [1])⟩] := by
   refine (injections_change_nothing attacked (·.key = 2) fun entry mem injected => .inr ?_).1.trans (by decide +kernel)
   simp only [attacked, List.mem_cons, List.not_mem_nil, or_false] at mem
   obtain rfl | rfl | rfl | rfl | rfl := mem <;> simp_all [Entitled, toy, attacked, grants]

@@ -5,7 +5,8 @@ import Audita.Production
 namespace Audita
 open Model
 
-/-- In any model, a variable from which no chain of equations leads to the outcome has grade 0, even if it is a candidate. -/
+/-- In any model, a variable from which no chain of equations leads to the outcome has grade 0, even if it is
+a candidate. -/
 theorem unread_has_grade_zero {m : Model} {group : List Nat} (cut : ∀ x ∈ group, ¬m.Feeds x) (counting : Counting) :
     m.grade counting group = 0 := by
   refine grade_eq_zero_iff.2 fun X W cause x hx hg => ?_
@@ -27,7 +28,8 @@ theorem unread_has_grade_zero {m : Model} {group : List Nat} (cut : ∀ x ∈ gr
 variable {report message : Message} {effect : Message → List Message → Bool} {window : List Message}
 
 /-- Going back from the report finds only messages that have a production path. -/
-theorem producer_has_path (h : message ∈ producers report effect window) : ProductionPath report effect window message := by
+theorem producer_has_path (h : message ∈ producers report effect window) :
+    ProductionPath report effect window message := by
   suffices ∀ part, part ⊆ window → ∀ m ∈ producers report effect part, ProductionPath report effect window m from
     this window (fun _ => id) message h
   intro part inside
@@ -44,7 +46,8 @@ theorem producer_has_path (h : message ∈ producers report effect window) : Pro
     next => exact later
 
 /-- A message with no production path has grade 0 whatever it says, and whatever the harm rule makes of it. `variables`
-are those that stand for it, if any do. The slice must give owners to producers alone among messages, as S4 and S5 do. -/
+are those that stand for it, if any do. The slice must give owners to producers alone among messages, as
+S4 and S5 do. -/
 theorem no_production_path_has_grade_zero {m : Model} {variables : List Nat}
     (owners : ∀ i ∈ variables, (m.owner i).isSome → message ∈ producers report effect window)
     (cut : ¬ProductionPath report effect window message) (counting : Counting) : m.grade counting variables = 0 :=
@@ -67,7 +70,8 @@ def contact : Message := ⟨"contact", ⟨2, 0, 0⟩, "sensor", "contact", [], [
 
 /-- The report cites one command (0). The harm rule reads another (1), which nothing cites. -/
 theorem uncited_command_has_grade_zero :
-    Model.grade ⟨[⟨.const true, "planner"⟩, ⟨.const true, none⟩, ⟨.all [.var 0, .var 1], none⟩], 2⟩ .byVariable [1] = 0 := by
+    Model.grade ⟨[⟨.const true, "planner"⟩, ⟨.const true, none⟩, ⟨.all [.var 0, .var 1], none⟩], 2⟩
+      .byVariable [1] = 0 := by
   have only (m) (h : ProductionPath contact (fun _ _ => true) [drive "used", drive "idle"] m) :
       m = contact ∨ m = drive "used" := by
     induction h with
