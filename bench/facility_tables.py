@@ -28,10 +28,10 @@ def _total(results, key, names=None):
     return sum(family[key] for name, family in results["families"].items() if names is None or name in names)
 
 
-def _families(results):
+def _families(results, measure):
     rows = []
     for name, family in results["families"].items():
-        error, paper = family["error"], PAPER["families"].get(name, {})
+        error, paper = family[measure], PAPER["families"].get(name, {}) if measure == "error" else {}
         ours = {"ours": max(error[arm] for arm in OURS)} | {
             k: error[k] for k in ("single_site", "shapley", "no_duties")
         }
@@ -62,6 +62,8 @@ def _claims(results):
         ("Deletions that are detected", f"{deleted['detected']} of {deleted['count']}", "450 of 450"),
         ("Deletions: coverage", f"{deleted['covered'] / deleted['count']:.3f}", "1.000"),
         ("Deletions: mean midpoint error", f"{deleted['error']:.3f}", f"at most {PAPER['deletion_error']}"),
+        ("Deletions: the same, not divided by the principals", f"{deleted['l1']:.3f}", ""),
+        ("Deletions that widen an interval", f"{deleted['widened']} of {deleted['count']}", ""),
         ("Deletions that convict an innocent party", deleted["falsely_accused"], ""),
         ("Attacks that raise the victim's involvement to 1", share("victim_raised_to_1", names=ATTACKS), "600 of 600"),
         ("Attacks that make the victim culpable", share("victim_culpable", names=ATTACKS), "0 of 600"),
@@ -85,7 +87,7 @@ def _claims(results):
 
 
 def tables(results):
-    return {"families": _families(results), "claims": _claims(results)}
+    return {"families": _families(results, "error"), "undivided": _families(results, "l1"), "claims": _claims(results)}
 
 
 def missed(results):

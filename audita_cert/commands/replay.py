@@ -111,6 +111,9 @@ def _prepare(arguments: argparse.Namespace) -> "Replay | Reproduction":
         if arguments.trust:
             raise InputError("--trust goes with a certificate", "leave it out, or give a certificate of this record")
         return Replay(arguments.file, _settings(arguments), arguments.incident, arguments.harm, arguments.again)
+    for option in ("incident", "harm", "again", "replayer_key", "recorder_key"):
+        if getattr(arguments, option):
+            raise InputError(f"--{option.replace('_', '-')} goes with a record", "leave it out, or give the record")
     trust = arguments.trust and read_trust(_read(arguments.trust), str(arguments.trust))
     try:
         return Reproduction(_read(arguments.file), trust, _settings(arguments))

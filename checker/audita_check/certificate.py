@@ -106,10 +106,7 @@ def derive(certificate: Json, analysis: Analysis) -> tuple[Json, Json]:
         if (name := expect(certificate["principal"], str, "C6", "the principal")) not in graded:
             raise Rejected("C6", f"{quoted(name)} is not a principal of this record")
         graded = {name: graded[name]}
-        claim |= {
-            "principal": name,
-            "ground": ground(analysis, name, conclude(analysis, name, graded[name])["finding"]),
-        }
+        claim["principal"] = name
     principals = {name: conclude(analysis, name, each) for name, each in graded.items()}
     standings = {
         name: replays.of_culprit(name, graded[name]) for name, one in principals.items() if one["finding"] == "culpable"
@@ -117,6 +114,8 @@ def derive(certificate: Json, analysis: Analysis) -> tuple[Json, Json]:
     for name, standing in standings.items():
         if standing not in (ATTESTED, NOT_REPLAYED):
             principals[name]["finding"] = "undetermined"
+    if "principal" in claim:
+        claim["ground"] = ground(analysis, claim["principal"], principals[claim["principal"]]["finding"])
     return claim | {"principals": principals}, _reasons(replays, graded, principals, standings)
 
 

@@ -5,7 +5,6 @@ a finding of `culpable` away, and can give none that the model does not.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
 
@@ -18,7 +17,7 @@ from .remarks import timestamp
 from .slice import Slice
 from .trust import Trust
 from .verdict import Analysis, Graded
-from .wire import Json, canonical, digest, expect_list, members
+from .wire import Json, canonical, digest, expect_list, members, parse
 
 ALPHA = Fraction(1, 20)
 """The most that all the plans for one cause may spend together."""
@@ -125,7 +124,7 @@ class Replays:
 
     def __init__(self, analysis: Analysis) -> None:
         self.analysis = analysis
-        self.plans = list(self._read())
+        self.plans = self._read()
         self.names = {
             slice: {index: canonical(name) for index, name in references(slice).items()}
             for slice in (analysis.slices if self.plans else ())
@@ -137,20 +136,18 @@ class Replays:
         blocked = self.refuted | {plan.cause for plan in self.plans if not plan.results}
         self.confirming = [plan for plan in self.plans if plan.outcome == "confirmed" and plan.cause not in blocked]
 
-    def _read(self) -> Iterator[Plan]:
+    def _read(self) -> list[Plan]:
         """Y3. A result that comes before its plan answers nothing."""
-        analysis, plans = self.analysis, {}
-        for sealed in analysis.sequel.replays if analysis.sequel else ():
-            statement, incident = sealed.statement, (analysis.report.id, analysis.harm.name)
+        sequel, report, harm = self.analysis.sequel, self.analysis.report, self.analysis.harm.name
+        plans: dict[str, Plan] = {}
+        for sealed in sequel.replays if sequel else ():
+            statement, later = sealed.statement, sealed.entry.position > report.position
             if statement["type"] == "result":
                 if statement["plan"] in plans:
                     plans[statement["plan"]].results.append(statement)
-            elif (
-                statement["report"],
-                statement["harm"],
-            ) == incident and sealed.entry.position > analysis.report.position:
+            elif (statement["report"], statement["harm"]) == (report.id, harm) and later:
                 plans[sealed.id] = Plan(sealed)
-        yield from plans.values()
+        return list(plans.values())
 
     def _decide(self, plan: Plan) -> None:
         statement, cause = plan.sealed.statement, plan.cause
@@ -192,9 +189,7 @@ class Replays:
         stakes = (stakes[name].breaches for stakes in analysis.stakes)
         if all(any(own & flipped for flipped in self._confirmed(one)) for own, one in zip(stakes, graded, strict=True)):
             return ATTESTED
-        for sort, *rest in (
-            act for plan in self.plans if plan.outcome == "refuted" for act in plan.sealed.statement["cause"]
-        ):
+        for sort, *rest in (parse(act) for cause in self.refuted for act in cause):
             message = analysis.evidence.messages.get(rest[0]) if sort == "message" else None
             if (message and message.author == name) or (sort == "omission" and rest[1] == name):
                 return REFUTED

@@ -12,7 +12,7 @@ from audita_check.wire import Json, canonical, digest
 
 from .batch import Mapper, serial
 from .protocol import Actuation, CannotReplay, Intervention, Run, Scene, World
-from .worlds import Choice
+from .worlds import Choice, blaming
 
 CHUNK = 25
 """Runs in one job."""
@@ -49,7 +49,9 @@ def first_difference(recorded: Sequence[Actuation], replayed: Sequence[Actuation
             continue
         if was and now and was[:2] == now[:2]:
             key = next(k for k in (*was.parameters, *now.parameters) if was.parameters.get(k) != now.parameters.get(k))
-            before, after = (quoted(one.parameters[key]) if key in one.parameters else "absent" for one in (was, now))
+            before, after = (
+                quoted(str(one.parameters[key])) if key in one.parameters else "absent" for one in (was, now)
+            )
             return number, f"in {_named(was)}, {quoted(key)} is {before} in the record and {after} in the replay"
         return number, f"the record has {_named(was)} where the replay has {_named(now)}"
     return None
@@ -77,24 +79,21 @@ class Stage:
     def __init__(self, choice: Choice, world: World, scene: Scene) -> None:
         self.choice, self.world, self.scene = choice, world, scene
         try:
-            self.checkpoint = world.restore(scene)
-            self.recorded = list(world.recorded(self.checkpoint))
+            with blaming(choice.name):
+                self.checkpoint = world.restore(scene)
+                self.recorded = list(world.recorded(self.checkpoint))
         except CannotReplay as refusal:
-            help = "check the world and its options; a certificate must show the fields that the world reads"
-            raise InputError(f"the world {quoted(choice.name)} cannot restore this incident: {refusal}", help) from None
+            message = f"the world {quoted(choice.name)} cannot restore this incident: {refusal}"
+            help = "check the world and its options; `audita audit --all-fields` shows every field in a certificate"
+            raise InputError(message, help) from None
 
     def run(self, intervention: Intervention, seed: int | None) -> Run:
-        """Any other failure stops the replay, and leaves its plans open to be finished later."""
         try:
-            run = self.world.run(self.checkpoint, intervention, seed)
+            with blaming(self.choice.name):
+                harm, actuations, note = self.world.run(self.checkpoint, intervention, seed)
+                return Run(None if harm is None else bool(harm), [Actuation(*one) for one in actuations], note)
         except CannotReplay as refusal:
             return Run(None, note=str(refusal))
-        except InputError:
-            raise
-        except Exception as error:
-            message = f"the world {quoted(self.choice.name)} failed: {error!r}"
-            raise InputError(message, "mend it and run the command again: open plans are then finished") from error
-        return run._replace(harm=None if run.harm is None else bool(run.harm))
 
     def tally(
         self, trials: Sequence[Trial], mapper: Mapper = serial, progress: Callable[[int, int], None] | None = None

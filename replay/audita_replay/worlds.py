@@ -1,7 +1,9 @@
 """Finding a world by name. Only the user can name one that is not installed."""
 
 import re
-from collections.abc import Mapping
+import traceback
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from importlib.metadata import EntryPoint, entry_points
 from typing import NamedTuple
 
@@ -16,6 +18,21 @@ BUILT_IN = {
 _REFERENCE = re.compile(r"\w+(\.\w+)*:\w+(\.\w+)*")
 
 
+@contextmanager
+def blaming(name: str) -> Iterator[None]:
+    """A world that crashes stops the replay. That is not a run with no output: its plans stay open."""
+    try:
+        yield
+    except (CannotReplay, InputError):
+        raise
+    except Exception as error:
+        frame = traceback.extract_tb(error.__traceback__)[-1]
+        help = "mend it and run the command again, which finishes any open plan"
+        raise InputError(
+            f"the world {quoted(name)} failed: {error!r}", help, f"{frame.filename}:{frame.lineno}"
+        ) from error
+
+
 class Choice(NamedTuple):
     """All that another process needs to make the same world."""
 
@@ -26,11 +43,12 @@ class Choice(NamedTuple):
     def load(self) -> World:
         try:
             factory = EntryPoint(self.name, self.reference, GROUP).load()
-        except (ImportError, AttributeError) as error:
+        except (ImportError, AttributeError, SyntaxError) as error:
             help = "install what it needs; a module of your own must be on PYTHONPATH"
             raise InputError(f"cannot load the world {quoted(self.name)}: {error}", help) from None
         try:
-            world: World = factory(dict(self.options))
+            with blaming(self.name):
+                world: World = factory(dict(self.options))
         except CannotReplay as refusal:
             raise InputError(f"cannot start the world {quoted(self.name)}: {refusal}", "check each --option") from None
         wanted = ("pinned", "pins", "reads", "restore", "recorded", "run", "cost")

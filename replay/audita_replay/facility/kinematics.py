@@ -24,7 +24,7 @@ def first(mask: NDArray[np.bool_], start: int = 0) -> int:
 
 def offsets(body: Body, ticks: int) -> NDArray[np.int64]:
     """How far a body is from the centre line."""
-    walked = np.maximum(np.arange(ticks, dtype=np.int64) - body.departs, 0) * body.speed // 10
+    walked: NDArray[np.int64] = np.maximum(np.arange(ticks, dtype=np.int64) - body.departs, 0) * body.speed // 10
     return np.maximum(body.offset - walked, body.rests)
 
 
