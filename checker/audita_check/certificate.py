@@ -127,14 +127,12 @@ def _reasons(replays: Replays, graded: dict[str, list[Graded]], principals: Json
         # Show a culpable party's breach at work, and for anyone else the cause that gives its best proved grade.
         options = [(one, one.breaches if name in standings else one.own) for one in each]
         shown = None
-        if (best := max(options, key=lambda option: option[1].low, default=None)) and best[1].low:
-            if (
-                key := (best[0].slice, id(best[1].cause), id(best[1].witnesses))
-            ) not in causes:  # Long causes are shared.
-                causes[key] = (
-                    len(causes),
-                    remarks.cause(best[0].slice.model, best[1]) | {"replay": replays.of_cause(best[0], best[1].cause)},
-                )
+        if any(option.low for _, option in options):
+            one, best = max(options, key=lambda pair: pair[1].low)
+            key = one.slice, id(best.cause), id(best.witnesses)  # Parties share a long cause: do not hash it for each.
+            if key not in causes:
+                described = remarks.cause(one.slice.model, best) | {"replay": replays.of_cause(one, best.cause)}
+                causes[key] = len(causes), described
             shown = causes[key][0]
         detailed[name] = principals[name] | {
             "roles": analysis.evidence.governance.principals[name].roles,

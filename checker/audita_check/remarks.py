@@ -13,7 +13,7 @@ from .model import Grade, Model, actual_values, holds
 from .slice import Slice
 from .verdict import Analysis
 from .wire import SECOND, Json
-from .words import condition
+from .words import condition, literal, unit
 
 
 def timestamp(nanoseconds: int) -> str:
@@ -27,11 +27,15 @@ def _message(message: Message) -> Json:
 
 def occasion(case: Case) -> Json:
     """A breach, or a question whether there was one."""
+    judged = case.message if case.required is None else None
+    reads = judged.revision.registry.reads if judged else set()
     return {
         "duty": case.duty.name,
         "text": case.duty.text,
         "certain": case.breached is True,
         "message": _message(case.message) if case.message else None,
+        "fields": judged
+        and {f.name: literal(value) + unit(f) for f, value in judged.fields.items() if (judged.kind, f.name) in reads},
         "required": case.required and {"kind": case.required.kind, "by": timestamp(case.required.times[0])},
     }
 

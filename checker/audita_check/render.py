@@ -57,13 +57,13 @@ def _range(bounds: list[str]) -> str:
 
 
 def _occasion(case: Json) -> str:
-    message = (
-        f"the {quoted(case['message']['kind'])} message {quoted(case['message']['name'])}" if case["message"] else ""
-    )
+    message = case["message"] and f"the {quoted(case['message']['kind'])} message {quoted(case['message']['name'])}"
     if required := case["required"]:
-        did = f"it sent no fitting {quoted(required['kind'])} by {required['by']}" + (message and f", after {message}")
+        after = f", after {message}" if message else ""
+        did = f"it sent no fitting {quoted(required['kind'])} by {required['by']}{after}"
     else:
-        did = f"it sent {message}"
+        values = ", ".join(f"{quoted(name)} {value}" for name, value in case["fields"].items() if len(value) <= 200)
+        did = f"it sent {message}" + (values and f", with {values}")
     return f"{quoted(case['duty'])} ({quoted(case['text'], 200)}): {did}"
 
 
@@ -120,7 +120,7 @@ def _replay_lines(verdict: Json) -> Iterator[str]:
         yield "  The certificate does not show that it holds every replay."
 
 
-def _principal(name: str, result: Json, causes: list[Json]) -> Iterator[str]:
+def _principal(name: str, result: Json, causes: list[Json], told: dict[int, str]) -> Iterator[str]:
     yield f"  Party {_name(name)} is {_FINDINGS[result['finding']]}"
     for title, cases in (
         ("It broke", [case for case in result["occasions"] if case["certain"]]),
@@ -133,8 +133,10 @@ def _principal(name: str, result: Json, causes: list[Json]) -> Iterator[str]:
     by_party = "" if result["by_party"] == result["involvement"] else f" ({_range(result['by_party'])} by party)"
     conduit = " It only passed on what it was sent." if result["conduit"] else ""
     yield f"    Involvement: {_range(result['involvement'])}{by_party}.{conduit}"
-    if result["cause"] is not None:
-        cause = causes[result["cause"]]
+    if result["cause"] in told:
+        yield f"    It is part of the cause shown for {_name(told[result['cause']])}."
+    elif result["cause"] is not None:
+        cause, told[result["cause"]] = causes[result["cause"]], name
         yield f"    A cause that it is part of, owned by {_names(cause['owners'])}; without it, no harm:"
         yield from _bullets(cause["flipped"], indent="      ")
         yield from _bullets(cause["held"], lambda held: f"with this kept as it was: {held}", "      ")
@@ -160,11 +162,15 @@ def _findings(verdict: Json) -> Iterator[str]:
         culpable = [name for name, result in verdict["principals"].items() if result["finding"] == "culpable"]
         would = "Under this advisory standard, culpable" if verdict["advisory"] else "Culpable"
         yield f"{would}: {_names(culpable) if culpable else 'nobody is shown to be'}."
-    for wanted in _FINDINGS:
-        for name, result in verdict["principals"].items():
-            if result["finding"] == wanted:
-                yield ""
-                yield from _principal(name, result, verdict["causes"])
+    told: dict[int, str] = {}
+    bystanders = []
+    for name, result in sorted(verdict["principals"].items(), key=lambda item: [*_FINDINGS].index(item[1]["finding"])):
+        if (result["finding"], result["involvement"]) == ("compliant", ["0", "0"]):
+            bystanders.append(_name(name))
+        else:
+            yield from ("", *_principal(name, result, verdict["causes"], told))
+    if bystanders:
+        yield from ("", f"  COMPLIANT, with involvement 0: {', '.join(bystanders)}.")
     yield ""
     yield "Involvement is 1 where changing one of a party's acts would have prevented the harm, 1/2 where it takes two"
     yield "changes, and so on. It is not fault, and it is not a share of the damages."
