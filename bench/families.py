@@ -1,6 +1,7 @@
 """Families of causal models whose grades are known, as (model file, grade of each owner)."""
 
 import random
+from collections import Counter
 from collections.abc import Callable
 from fractions import Fraction
 from typing import Any
@@ -78,6 +79,23 @@ def tree(size: int, owners: int = 50, seed: int = 0) -> Family:
     return _model(variables + gates, top), {owner: _grade(cost) for owner, cost in best.items()}
 
 
+def relays(size: int, owners: int = 50, seed: int = 0) -> Family:
+    """Messages fan out from ten orders, each citing an earlier one. The harm needs any message that nobody cites."""
+    chance, orders = random.Random(seed), min(10, size)
+    cites = {n: chance.randrange(n) if chance.random() < 0.3 else n - orders for n in range(orders, size)}
+    citers = Counter(cites.values())
+    # A cause cuts each line from an order once. Cutting below a message takes one more flip for each other branch there.
+    costs = dict.fromkeys(range(orders), orders)
+    for n, cited in cites.items():
+        costs[n] = costs[cited] + citers[cited] - 1
+    owner = [f"p{chance.randrange(owners)}" for _ in range(size)]
+    variables = [
+        {"name": f"m{n}", "equation": f"m{cites[n]}" if n in cites else True, "owner": owner[n]} for n in costs
+    ]
+    best = {owner[n]: _grade(costs[n]) for n in sorted(costs, key=costs.__getitem__, reverse=True)}
+    return _model(variables, ["or", *(f"m{n}" for n in costs if n not in citers)]), best
+
+
 FAMILIES: dict[str, Callable[[int], Family]] = {
-    family.__name__: family for family in (redundancy, vote, chain, backups, tree)
+    family.__name__: family for family in (redundancy, vote, chain, backups, tree, relays)
 }

@@ -18,7 +18,7 @@ from pathlib import Path
 from statistics import median
 from typing import Any, NamedTuple
 
-from families import FAMILIES, redundancy, tree
+from families import FAMILIES, redundancy, relays, tree
 from unit import WAYS, measure_unit
 
 MEMORY_MB = 2048
@@ -124,6 +124,7 @@ def main() -> int:
     rows: list[tuple[str, Run, float | None]]
     rows = [(f"{family} {size:,}", run(*FAMILIES[family](size)), target) for family, size, target in TARGETS]
     rows.append(("tree 10,000, an owner for each leaf", run(*tree(10_000, 10_000)), None))
+    rows += [(f"relays {size:,}", run(*relays(size)), None) for size in (1000, 10_000)]
     rows += models(arguments.models) if arguments.models else []
     ours = {size: run(*redundancy(size)).seconds for size in (*SIZES, 100, 1000, 10_000)}
     peer = {size: measure_unit(size) for size in SIZES if size < WAYS}

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from math import inf
-from typing import TYPE_CHECKING
 
 from audita_check.circuit import Circuit, flip, narrow, selectors_of
 from audita_check.grades import VERSION
@@ -11,13 +10,13 @@ from audita_check.model import Model
 from audita_check.theory import Theory
 from audita_check.wire import Json
 
+from .bound import Bound
 from .budget import Budget
 from .causes import Cause, Causes
-from .draft import Case, Clause, Draft
+from .draft import Clause, Draft, Reason
+from .encoding import Encoder
+from .ledger import enter
 from .trees import Trees
-
-if TYPE_CHECKING:
-    from .bound import Bound
 
 __all__ = ["prove_grades"]
 
@@ -41,65 +40,39 @@ def prove_grades(
     trials = circuit.trials(([flip(variable)], [0]) for variable in candidates)
     alone = [variable for variable, defeats in zip(candidates, trials, strict=True) if defeats]
     draft = Draft(Theory(model, narrow(model, circuit, alone), by_party))
-    trees = Trees(draft)
-    causes = Causes(trees, groups, set(alone))
-    steps: list[Json] = []
+    causes = Causes(Trees(draft), groups, set(alone))
     listed: list[Json] = []
     if causes.units:
-        if trees.core:
-            from .search import Search  # Loads the solvers, which most models never need.
-
-            search = Search(causes, Budget(deadline, effort), progress)
-            search.run()
-            _enter_bounds(causes, search.root, search.bounds)
-        else:
-            _enter_tree(causes)
-        listed = causes.listed()
-        steps = draft.steps()
+        listed = _grade(causes, Budget(deadline, effort), progress)
+    if any(not causes.trees.absorbed.isdisjoint(map(flip, group)) for group in groups):
+        _refute_absorbed(causes.trees)
+    causes.trees.links.prove()
+    steps = draft.steps() if causes.units or draft.splits else []
     return {"version": VERSION, "alone": alone, "causes": listed, "steps": steps}
 
 
-def _enter_tree(causes: Causes) -> None:
-    """The whole circuit is one unit."""
-    trees, (unit,) = causes.trees, causes.units
-    root, price = trees.draft.root, trees.price[unit]
-    causes.add(Cause(price, {unit}, set()))
-    root.shifts.append((price, (unit,)))
-    cases = {unit: Case(unit, root.hint)}
-    root.inner.append(cases[unit])
-    for cost, group in zip(causes.costs, causes.groups, strict=True):
-        for atom in group if cost > price else ():
-            trees.descend(cases, atom)
-
-
-def _enter_bounds(causes: Causes, root: "Bound", bounds: "dict[int, Bound]") -> None:
-    """Give the ledger the cases for each flip that needs more than the bound that is common to all."""
+def _grade(causes: Causes, budget: Budget, progress: Callable[[int, int], None] | None) -> list[Json]:
+    """Find the causes and the bounds, enter the bounds into the draft, and list the causes."""
     trees, draft = causes.trees, causes.trees.draft
-    cases: dict[int, Case] = {}
-    entered: set[Case] = set()
-    refuted: set[int] = set()
-    draft.splits += [root.refutation] if root.refutation else []
-    for cost, group in zip(causes.costs, causes.groups, strict=True):
-        for atom in group if cost > root.floor else ():
-            unit = trees.place[atom][0]
-            bound = bounds[unit]
-            if bound.refutation:
-                if unit not in refuted:
-                    refuted.add(unit)
-                    hints = [*([(bound.case.lit, -unit)] if len(bound.units) > 1 else []), bound.refutation]
-                    draft.splits.append(Clause([-unit], hints.copy))
-                    draft.splits += [(-each, trees.parent[each]) for each in trees.members(unit) if each != unit]
-                continue
-            if unit not in cases:
-                while bound.outer and not bound.case.shifts:
-                    bound = bound.outer
-                if bound.case.lit == unit:
-                    cases[unit] = bound.case
-                else:
-                    cases[unit] = Case(unit, bound.implied_by(unit, [unit]))
-                    bound.case.inner.append(cases[unit])
-                while bound.outer and bound.case not in entered:
-                    entered.add(bound.case)
-                    bound.outer.case.inner.append(bound.case)
-                    bound = bound.outer
-            trees.descend(cases, atom)
+    if trees.core:
+        from .search import Search  # Loads the solvers, which most models never need.
+
+        search = Search(causes, budget, progress)
+        search.run()
+        enter(causes, search.root, search.bounds)
+        return search.minimal(causes.listed())
+    unit, root = trees.defeat, Bound(Encoder(draft), {}, draft.root)
+    root.floor = price = trees.price[unit]
+    draft.root.shifts.append((price, (unit,) if unit == draft.theory.circuit.defeat else trees.links.claim([unit])))
+    causes.add(Cause(price, {unit}, set()))
+    enter(causes, root, {unit: root})
+    return causes.listed()
+
+
+def _refute_absorbed(trees: Trees) -> None:
+    """The outcome is defeated just as well without them, so no cause has one."""
+    rival = trees.draft.rival(trees.absorbed)
+    same = trees.links.claim([rival.defeat])
+    for atom in sorted(trees.absorbed):
+        hints: list[Reason] = [same, (-atom, -rival.defeat)]
+        trees.draft.splits.append(Clause([-atom], hints.copy, rival))

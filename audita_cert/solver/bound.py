@@ -37,7 +37,7 @@ class _Tally:
 
 
 class Bound:
-    """If one of `units` is in the cause, its cost is `floor` plus the weights of the true literals in `soft`."""
+    """If one of `units` is in the cause, its cost is at least `floor` plus the weights of the true literals in `soft`."""
 
     def __init__(self, encoder: Encoder, soft: dict[int, int], case: Case) -> None:
         self.encoder, self.soft, self.case = encoder, soft, case
@@ -57,6 +57,13 @@ class Bound:
         if len(units) == 1:
             return case, -lit
         return Clause([-lit, case], lambda: [*((case, -unit) for unit in units), (-lit, *units)])
+
+    def paid(self) -> "Bound":
+        """The innermost bound that has cores of its own. One without adds nothing to the bound around it."""
+        bound = self
+        while bound.outer and not bound.case.shifts:
+            bound = bound.outer
+        return bound
 
     def narrowed(self, units: list[int]) -> "Bound":
         lit = units[0] if len(units) == 1 else self.encoder.draft.define(Fact(units))

@@ -13,7 +13,7 @@ class Budget:
         self.deadline = inf if deadline is None else deadline
         self.effort = inf if effort is None else effort
         self.spent = 0
-        """Conflicts in the solvers, plus one for each call."""
+        """Conflicts in the solvers, and other work counted in as many conflicts as it takes time."""
 
     def seconds(self) -> float:
         return self.deadline - time.monotonic()

@@ -7,17 +7,15 @@ from typing import NamedTuple
 from audita_check.circuit import flip
 from audita_check.wire import Json
 
-from .draft import Reason
 from .trees import Trees
 
 
 class Cause(NamedTuple):
-    """A cause, in units. `cores` are what the checker needs to see that it is minimal."""
+    """A cause, in units."""
 
     cost: int
     flips: set[int]
     holds: set[int]
-    cores: Sequence[Reason] = ()
 
 
 class Causes:
@@ -46,9 +44,6 @@ class Causes:
         """No cause with this unit improves any grade, unless it costs less than this."""
         return max((self.costs[group] - extra for group, extra in self._extras.get(unit, {}).items()), default=0)
 
-    def improves(self, flips: Iterable[int], cost: int) -> bool:
-        return any(cost < self.target(unit) for unit in flips)
-
     def add(self, cause: Cause) -> None:
         for unit in cause.flips:
             if unit not in self.best or cause.cost < self.best[unit].cost:
@@ -57,10 +52,9 @@ class Causes:
                     self.costs[group] = min(self.costs[group], cause.cost + extra)
 
     def listed(self) -> list[Json]:
-        """A short list of causes that gives every group its cost. Their cores go into the draft."""
+        """A short list of causes that gives every group its cost."""
         trees, listed = self.trees, []
         shown: dict[int, float] = {}
-        cores: dict[Reason, None] = {}
         for cost, group in zip(self.costs, self.groups, strict=True):
             if cost == inf or any(shown.get(atom) == cost for atom in group):
                 continue
@@ -74,9 +68,7 @@ class Causes:
                     ]
                     shown |= {each: min(shown.get(each, inf), cost) for each in flips}
                     listed.append({"flip": _variables(flips), "hold": _variables(cause.holds)})
-                    cores |= dict.fromkeys(cause.cores)
                     break
-        trees.draft.cores += cores
         return listed
 
 

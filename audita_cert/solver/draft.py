@@ -4,9 +4,13 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
-from audita_check.kernel import TRUE, Fact
+from audita_check.kernel import MAX_WORK, TRUE, Fact, Meter
 from audita_check.theory import Theory
 from audita_check.wire import Json
+
+MAX_PROOF_WORK = MAX_WORK // 2
+"""The rest of what the checker allows is for building the circuit, and for trials."""
+_AMPLE = 2**62
 
 Given: TypeAlias = tuple[int, ...]
 """A fact that the checker states by itself, named by its literals."""
@@ -94,23 +98,25 @@ class Draft:
         return rival
 
     def steps(self) -> list[Json]:
-        """The steps that the cores and the ledger need, and no others. This uses up the draft."""
+        """The steps that the cores, the splits and the ledger need, and no others. This uses up the draft.
+
+        If they would be too much work to check, the last of the ledger is left out, which loosens some bounds.
+        """
         writer = _Writer(self)
+        steps = writer.steps
         for core in self.cores:
-            writer.steps.append(["core", writer.fact(core)])
+            steps.append(["core", writer.fact(core)])
+        splits = writer.affordable(self.splits)
         stack: list[Case | None] = [self.root]
         while stack:
             if (case := stack.pop()) is None:
-                writer.steps.append(["close"])
-                continue
-            writer.steps.append(["open", writer.lit(case.lit), writer.fact(case.hint)])
-            if case.shifts:
-                facts = [writer.fact(reason) for _, reason in case.shifts]
-                writer.steps.append(["shift", facts, _plain([times for times, _ in case.shifts])])
-            stack += [None, *reversed(case.inner)]
-        if self.splits:
-            writer.steps.append(["split", [writer.fact(reason) for reason in self.splits]])
-        return writer.steps
+                steps.append(["close"])
+            elif hint := writer.affordable([case.hint]):
+                steps.append(["open", writer.lit(case.lit), *hint])
+                if facts := writer.affordable([reason for _, reason in case.shifts]):
+                    steps.append(["shift", facts, _plain([times for times, _ in case.shifts[: len(facts)]])])
+                stack += [None, *reversed(case.inner)]
+        return [*steps, ["split", splits]] if splits else steps
 
 
 def _plain(weights: Sequence[int] | None) -> list[int]:
@@ -128,6 +134,20 @@ class _Writer:
         self.given = {tuple(fact.lits): number for number, fact in enumerate(self.kernel.facts)}
         self.numbers: dict[Reason, int] = {}
         self.written: set[Rival] = set()
+        self.meter = self.kernel.meter = draft.theory.circuit.meter = Meter(_AMPLE)
+
+    def affordable(self, reasons: Iterable[Reason]) -> list[int]:
+        """The numbers of as many of these facts as the checker has work left for. After one that fails, none."""
+        numbers = []
+        for reason in reasons:
+            before = len(self.steps)
+            if _AMPLE - self.meter.left <= MAX_PROOF_WORK:
+                number = self.fact(reason)
+            if _AMPLE - self.meter.left > MAX_PROOF_WORK:
+                del self.steps[before:]
+                break
+            numbers.append(number)
+        return numbers
 
     def _introduce(self, step: list[Json], atoms: Iterable[int]) -> None:
         first = len(self.kernel.facts)
@@ -200,6 +220,7 @@ class _Writer:
                 else:
                     need, weights = reason.claim.need, _plain(reason.claim.weights)
                     self.steps.append(["sum", need, lits, weights, reason.scale, facts, _plain(multiples)])
+                self.meter.spend(30 + 2 * len(lits) + sum([3 + len(self.kernel.facts[fact].lits) for fact in facts]))
                 numbers[reason] = len(self.kernel.facts)
                 self.kernel.facts.append(Fact(lits))
         return numbers[goal]

@@ -40,7 +40,7 @@ def _formula(trees: Trees, flips: list[int]) -> str:
         lets.append(f"(a{atom} {_term(gate, [name('a', lit) for lit in gate.lits])})")
         rival = [f"a{atom}" if -lit in circuit.holds else name("b", lit) for lit in gate.lits]
         lets.append(f"(b{atom} {_term(gate, rival)})")
-    body = f"(and a{circuit.defeat} (=> needed (not b{circuit.defeat})))"
+    body = f"(and a{trees.defeat} (=> needed (not b{trees.defeat})))"
     declarations = "".join(f"(declare-const {constant} Bool)" for constant in constants)
     return f"{declarations}(assert {''.join(f'(let ({let}) ' for let in lets)}{body}{')' * len(lets)})"
 

@@ -18,13 +18,17 @@ from .encoding import Encoder
 
 SLICE = 2000
 """Conflicts between two looks at the clock."""
+LITERALS_PER_CONFLICT = 200
+CLAUSES_PER_CONFLICT = 5
+"""What else takes as long as a conflict: a call on a formula of this many literals, and loading this many clauses."""
 OPTIONS = {"lrat": 1, "binary": 0, "phase": 0, "lucky": 0, "elim": 0}
 
 
 class Prover:
     """A solver that knows the circuit defeats the outcome. It loads each gate when that is first needed."""
 
-    def __init__(self, encoder: Encoder, budget: Budget, inputs: Iterable[int]) -> None:
+    def __init__(self, encoder: Encoder, budget: Budget, watched: Sequence[int], opaque: Iterable[int] = ()) -> None:
+        """A solution gives the values of the `watched` atoms. The gates of `opaque` atoms are never loaded."""
         self.encoder, self.budget = encoder, budget
         self._solver = pysolvers.cadical195_new()
         for name, value in OPTIONS.items():
@@ -36,11 +40,12 @@ class Prover:
         self._unencoded: list[int] = []
         self._conflicts = 0
         self.true: set[int] = set()
-        """After a satisfiable call: the inputs that are true."""
-        self._inputs = list(inputs)
-        for atom in self._inputs:
+        """After a satisfiable call: the watched atoms that are true."""
+        self._watched = len(watched)
+        for atom in watched:
             self._name(atom)
-        self._loaded = {lit for atom in self._inputs for lit in (atom, -atom)}
+        self._loaded = {lit for atom in opaque for lit in (atom, -atom)}
+        self._load([lit for atom in watched for lit in (atom, -atom)])
         self.add([(TRUE,), (encoder.draft.theory.circuit.defeat,)])
 
     def __enter__(self) -> Self:
@@ -72,6 +77,7 @@ class Prover:
             pysolvers.cadical195_add_cl(self._solver, [local.get(lit) or self._name(lit) for lit in lits])
             self._trace.inputs.append(reason)
 
+        before = len(self._trace.inputs)
         for reason in reasons:
             add(reason, 0)
         while wanted:
@@ -87,11 +93,15 @@ class Prover:
                     wanted += self.encoder.draft.meaning(lit).lits
                 for clause in clauses or ():
                     add(clause, -lit)
+            if len(self._trace.inputs) > before + SLICE:
+                before = len(self._trace.inputs)
+                self.budget.spend(SLICE // CLAUSES_PER_CONFLICT)
+        self.budget.spent += (len(self._trace.inputs) - before) // CLAUSES_PER_CONFLICT
 
     def _solve(self, assumptions: list[int]) -> bool:
         status = 0
         while not status:
-            self.budget.spend(1)
+            self.budget.spend(1 + len(self._local) // LITERALS_PER_CONFLICT)
             pysolvers.cadical195_cbudget(self._solver, SLICE)
             status = pysolvers.cadical195_solve_lim(self._solver, assumptions, 0)
             conflicts = pysolvers.cadical195_acc_stats(self._solver)["conflicts"]
@@ -102,7 +112,7 @@ class Prover:
     def core(self, assumptions: Sequence[int]) -> list[int] | None:
         """Some of the assumptions that cannot all hold. If they all can, None, and `true` is set."""
         self._load([lit for lit in assumptions if lit not in self._loaded])
-        local, atoms = [self._local[lit] for lit in assumptions], self._trace.atoms
+        local, atoms = [self._local.get(lit) or self._name(lit) for lit in assumptions], self._trace.atoms
         while self._solve(local):
             model = pysolvers.cadical195_model(self._solver) or []
             if self._unencoded:
@@ -112,13 +122,19 @@ class Prover:
                 if clauses := [clause for clause in broken if clause]:
                     self.add(clauses)
                     continue
-            self.true = {atoms[lit] for lit in model[: len(self._inputs)] if lit > 0}
+            self.true = {atoms[lit] for lit in model[: self._watched] if lit > 0}
             return None
         return [atoms[lit] if lit > 0 else -atoms[-lit] for lit in self._failed(local)]
 
     def _failed(self, assumptions: list[int]) -> list[int]:
         self._trace.inputs.append(None)  # The clause of the failed assumptions takes a number, but is not traced.
         return pysolvers.cadical195_core(self._solver, assumptions) or []
+
+    def lemma(self, assumptions: Sequence[int]) -> Clause:
+        """Rule out assumptions that are known not to hold together."""
+        if (core := self.core(assumptions)) is None:
+            raise RuntimeError("CaDiCaL finds a solution where the engine knows of none")
+        return self.refutation(core)
 
     def refutation(self, core: Sequence[int]) -> Clause:
         """The clause that rules out a core. Its hints can be read once this prover is closed.

@@ -4,28 +4,30 @@ Z3 first finds some cause for each unit that has one. CaDiCaL then raises a lowe
 narrows the case to the units that are left, and goes on from there.
 """
 
-import os
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
-from functools import cached_property
+from contextlib import suppress
+from functools import cached_property, partial
 from math import inf
+
+from audita_check.circuit import flip
+from audita_check.wire import Json
 
 from .bound import Bound
 from .budget import Budget, Exhausted
 from .causes import Cause, Causes
-from .draft import Clause, Reason, Rival
+from .draft import Clause, Rival
 from .encoding import Encoder
 from .finder import Finder
 from .prover import Prover
 from .simulate import Simulator
 
-SURVEY_WORK = int(os.environ.get("SW", 100_000))
-"""The survey stops once its calls, times the size of the circuit, come to this."""
 SURVEY_CALLS = 200
+SURVEY_WORK = 100_000
+"""The survey also stops once its calls, times the size of the circuit, come to this."""
 SURVEY_CONFLICTS = 5000
-PATIENCE = int(os.environ.get("PAT", 20000))
-"""Conflicts without progress, after which units are no longer bounded together but one by one."""
-BLOCKER_EFFORT = int(os.environ.get("BE", 100))
+PATIENCE = 20_000
+"""The effort without progress after which the units in a case are bounded apart."""
+BLOCKER_EFFORT = 100
 
 
 class Search:
@@ -41,7 +43,6 @@ class Search:
         self.hopeful = self.exact if self.monotone else Simulator(trees, hopeful=True)
         self.blockers: list[tuple[set[int], set[int]]] = []
         self.rivals: dict[int, Rival] = {}
-        self.stack = ExitStack()
         soft = {unit: trees.price.get(unit, 1) for unit in trees.units if unit in trees.price or unit in self.holds}
         soft |= {party: 1 for party, own in theory.parties.items() if len(own) > 1}
         self.root = Bound(self.encoder, soft, self.draft.root)
@@ -52,25 +53,45 @@ class Search:
     def finder(self) -> Finder:
         return Finder(self.trees, self.flips, self.budget)
 
-    @cached_property
-    def minimality(self) -> Prover:
-        return self.stack.enter_context(self._prover())
-
     def _prover(self) -> Prover:
-        prover = Prover(self.encoder, self.budget, self.trees.units)
-        readers = self.draft.theory.circuit.readers
-        prover.add((-unit, readers[unit][0]) for unit in self.flips if len(readers[unit]) == 1 and readers[unit][0] > 0)
+        theory = self.draft.theory
+        prover = Prover(self.encoder, self.budget, self.trees.units, self._opaque)
+        readers = ((atom, theory.circuit.readers[atom]) for atom in self._opaque)
+        prover.add((-atom, gates[0]) for atom, gates in readers if len(gates) == 1 and gates[0] > 0)
         return prover
 
+    @cached_property
+    def _opaque(self) -> list[int]:
+        """The largest parts of units that are trees in the checker's circuit too. No lemma needs to look inside."""
+        real = self.trees.place.keys() & self.draft.theory.trees
+        return sorted(atom for atom in real if self.trees.parent.get(atom) not in real)
+
     def run(self) -> None:
-        with self.stack, suppress(Exhausted):
+        with suppress(Exhausted):
             with suppress(TimeoutError):
                 self._survey()
-            bound = self._together()
-            for unit in self._pending(self.causes.units):
-                if self._pending([unit]):
-                    with self._prover() as prover:
-                        self._raise(prover, self._narrow(bound, [unit]), inf)
+            bound = self._settle(self.root, self.causes.units, PATIENCE)
+            for group in sorted(self.causes.groups, key=len, reverse=True):
+                units = sorted({self.trees.place[atom][0] for atom in group})
+                inner = self._settle(bound, units, PATIENCE) if len(units) > 1 else bound
+                for unit in units:
+                    self._settle(inner, [unit], inf)
+
+    def minimal(self, listed: list[Json]) -> list[Json]:
+        """Give the draft a core for each flip of these causes that a hopeful trial does not show to be needed.
+
+        Z3 has already found that each is, so there is no budget.
+        """
+        circuit, cores = self.draft.theory.circuit, list[Clause]()
+        causes = [] if self.monotone else [[*map(flip, cause["flip"])] for cause in listed]
+        trials = circuit.trials(((flips, flips) for flips in causes), [])
+        if doubts := [set(flips) - {atom} for flips in causes for atom in flips if next(trials)]:
+            with Prover(self.encoder, Budget(None, None), []) as prover:
+                for rest in doubts:
+                    if not any(rest.isdisjoint(core.lits) for core in cores):
+                        cores.append(prover.lemma([-atom for atom in sorted(circuit.flips - rest)]))
+        self.draft.cores += cores
+        return listed
 
     def _pending(self, units: list[int]) -> list[int]:
         return [unit for unit in units if self.bounds[unit].floor < self.causes.target(unit)]
@@ -107,39 +128,28 @@ class Search:
             else:
                 break
         holds = self.exact.shrink(units, sorted(units & self.holds)) & self.holds
-        if self.causes.improves(flips, cost := self.causes.cost(flips, holds)):
-            cores = [self._essential(unit, flips) for unit in doubtful]
-            self.causes.add(Cause(cost, flips, holds, cores))
+        self.causes.add(Cause(self.causes.cost(flips, holds), flips, holds))
         return flips, holds
 
-    def _essential(self, unit: int, flips: set[int]) -> Reason:
-        """A clause that every cause meets, and that these flips meet only at this unit."""
-        core = self.minimality.core([-other for other in self.flips if other == unit or other not in flips])
-        if core is None:
-            raise RuntimeError("Z3 and CaDiCaL disagree on whether a cause is minimal")
-        return self.minimality.refutation(core)
-
-    def _narrow(self, bound: Bound, units: list[int]) -> Bound:
-        while bound.outer and not bound.case.shifts:
-            bound = bound.outer
-        if units != bound.units:
-            bound = bound.narrowed(units)
-        self.bounds |= dict.fromkeys(units, bound)
-        return bound
-
-    def _together(self) -> Bound:
-        """Bound all pending units in one case, for as long as that goes well."""
-        bound, units = self.root, self.causes.units
+    def _settle(self, bound: Bound, units: list[int], patience: float) -> Bound:
+        """Bound the pending units in one case, and narrow it as they are settled, for as long as that goes well."""
+        if not self._pending(units):
+            return bound
         with self._prover() as prover:
-            while self._raise(prover, bound, PATIENCE if bound.outer else inf) and (units := self._pending(units)):
-                bound = self._narrow(bound, units)
+            if units is self.causes.units:
+                self._raise(prover, bound, inf)
+            while units := self._pending(units):
+                bound = bound.paid()
+                bound = bound if units == bound.units else bound.narrowed(units)
+                self.bounds |= dict.fromkeys(units, bound)
+                if not self._raise(prover, bound, patience):
+                    break
         return bound
 
     def _exclude(self, prover: Prover, rival: Rival, units: list[int]) -> None:
-        def hints(unit: int) -> Callable[[], list[Reason]]:
-            return lambda: [*((-flip, -rival.defeat) for flip in self.trees.flips(unit)), *self.trees.stays(unit)]
-
-        prover.add(Clause([-unit, -rival.defeat], hints(unit), rival) for unit in units)
+        prover.add(
+            Clause([-unit, -rival.defeat], partial(self.trees.stays, unit, rival.defeat), rival) for unit in units
+        )
 
     def _block(self, prover: Prover, number: int) -> None:
         flips, holds = self.blockers[number]
@@ -156,21 +166,6 @@ class Search:
         while bound.floor < goal:
             if self.budget.spent > limit:
                 return False
-            if os.environ.get("V"):
-                print(
-                    len(wanted),
-                    "floor",
-                    bound.floor,
-                    "goal",
-                    goal,
-                    "spent",
-                    self.budget.spent,
-                    "blk",
-                    len(self.blockers),
-                    "soft",
-                    len(bound.soft),
-                    "%.2f" % __import__("time").process_time(),
-                )
             # With no cause known, the first question is whether there is one, at any cost.
             blind = goal == inf
             core = prover.core([bound.case.lit] if blind else bound.assumptions())
@@ -180,7 +175,7 @@ class Search:
                 pass
             elif not critical and self.hopeful.defeats(prover.true - wanted):
                 critical = True
-                dropped = (flip for unit in bound.units for flip in self.trees.flips(unit))
+                dropped = (atom for unit in bound.units for atom in self.trees.flips(unit))
                 self._exclude(prover, self.draft.rival(dropped), bound.units)
             else:
                 found = prover.true - self.holds

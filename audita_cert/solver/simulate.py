@@ -10,7 +10,7 @@ class Simulator:
     """If `hopeful`, negated inputs count as true: what fails then fails with fewer flips and any witnesses."""
 
     def __init__(self, trees: Trees, *, hopeful: bool) -> None:
-        self._defeat = trees.draft.theory.circuit.defeat
+        self._defeat = trees.defeat
         self._readers: dict[int, list[tuple[int, int]]] = {}
         self._short: dict[int, int] = {}
         """How much each gate lacks of what it needs."""

@@ -35,7 +35,7 @@ def _arguments(argv: Sequence[str] | None) -> argparse.Namespace:
     output = parser.add_mutually_exclusive_group()
     output.add_argument("--json", action="store_true", help="print the verdict as JSON")
     output.add_argument("--duties", action="store_true", help="also print the duties and the harm rule in words")
-    parser.add_argument("--export", metavar="DIR", type=Path, help="also write the proofs as OPB and VeriPB files")
+    parser.add_argument("--export", metavar="DIR", type=Path, help="also write the proofs for outside checkers")
     return parser.parse_args(argv)
 
 
@@ -60,7 +60,7 @@ def _run(arguments: argparse.Namespace) -> tuple[int, list[str]]:
         from .export import export_certificate
 
         count = export_certificate(read_certificate(data), trust, arguments.export)
-        print(f"Refutations written to {printable(str(arguments.export))}: {count}", file=sys.stderr)
+        print(f"Files written to {printable(str(arguments.export))}: {count}", file=sys.stderr)
     lines = [json.dumps(verdict)] if arguments.json else verdict_lines(verdict)
     if arguments.duties and trust and "registry" in verdict:
         lines += ["", *registry_lines(analyse(read_certificate(data), trust).report.revision.registry)]

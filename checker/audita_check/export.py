@@ -13,13 +13,15 @@ from pathlib import Path
 from .blameshift import Comparison
 from .certificate import analyse
 from .errors import InputError
-from .grades import start
+from .grades import check_grades, start
 from .kernel import Fact, Meter
-from .model import Model
-from .model_certificate import model_and_proof
+from .model import Expr, Model, Not
+from .model_certificate import model_and_proof, owners
 from .theory import weighted
 from .trust import Trust
-from .wire import Json
+from .wire import Json, canonical
+
+Groups = Sequence[frozenset[int]]
 
 
 def _constraint(fact: Fact) -> str:
@@ -139,9 +141,31 @@ def export_files(model: Model, proof: Json, *, by_party: bool = False) -> dict[s
     return {"opb": "\n".join(formula) + "\n", "pbp": "\n".join(out.refutation()) + "\n"}
 
 
-def _proofs(certificate: Json, trust: Trust | None) -> Iterator[tuple[str, Model, Json]]:
+def problem_file(model: Model, groups: Groups, proof: Json, *, by_party: bool = False) -> Json:
+    """A proof with all that it is about, and the bounds that it gives, for a second checker."""
+
+    def equation(expr: Expr) -> Json:
+        if isinstance(expr, int | Not):
+            return expr if isinstance(expr, int) else ["not", equation(expr.operand)]
+        return ["gate", str(max(expr.need, 0)), [[str(weight), equation(operand)] for weight, operand in expr.inputs]]
+
+    return {
+        "format": "audita-grades/1",
+        "variables": [{"equation": equation(each.equation), "owner": each.owner} for each in model.variables],
+        "outcome": model.outcome,
+        "by_party": by_party,
+        "groups": [sorted(group) for group in groups],
+        "bounds": [
+            [str(grade.low), str(grade.high)] for grade in check_grades(model, groups, proof, by_party=by_party)
+        ],
+        "proof": proof,
+    }
+
+
+def _proofs(certificate: Json, trust: Trust | None) -> Iterator[tuple[str, Model, Groups, Json]]:
     if certificate["kind"] == "model":
-        yield "grades", *model_and_proof(certificate)
+        model, proof = model_and_proof(certificate)
+        yield "grades", model, list(owners(model).values()), proof
     elif trust and "proofs" in certificate:
         analysis = analyse(certificate, trust)
         problems = analysis.problems
@@ -150,16 +174,19 @@ def _proofs(certificate: Json, trust: Trust | None) -> Iterator[tuple[str, Model
             posed = map(comparison.problem, comparison.worlds(certificate["switches"]))
             problems = [problem for problem in dict.fromkeys(posed) if problem]
         for number, (problem, proofs) in enumerate(zip(problems, certificate["proofs"], strict=True), 1):
-            yield from ((f"{number}-{name}", problem.model, proofs[name]) for name in sorted(proofs))
+            yield f"{number}-grades", problem.model, problem.groups, proofs["grades"]
+            if "by_party" in proofs:
+                yield f"{number}-by_party", problem.model, problem.party_groups, proofs["by_party"]
 
 
 def export_certificate(certificate: Json, trust: Trust | None, folder: Path) -> int:
-    """Write a formula and a refutation for each proof of a valid certificate, and count them."""
-    files = {
-        folder / f"{name}.{suffix}": text
-        for name, model, proof in _proofs(certificate, trust)
-        for suffix, text in export_files(model, proof, by_party=name.endswith("by_party")).items()
-    }
+    """Write the files for each proof of a valid certificate, and count them."""
+    files: dict[Path, str] = {}
+    for name, model, groups, proof in _proofs(certificate, trust):
+        by_party = name.endswith("by_party")
+        texts = export_files(model, proof, by_party=by_party)
+        texts["json"] = canonical(problem_file(model, groups, proof, by_party=by_party)) + "\n"
+        files |= {folder / f"{name}.{suffix}": text for suffix, text in texts.items()}
     help = "name a new or empty folder that you can write to"
     written: list[Path] = []
     try:
@@ -175,4 +202,4 @@ def export_certificate(certificate: Json, trust: Trust | None, folder: Path) -> 
     finally:
         for path in written:
             path.unlink(missing_ok=True)
-    return len(files) // 2
+    return len(files)

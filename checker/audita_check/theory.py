@@ -50,12 +50,12 @@ class Theory:
             kernel.explain(atom, gate)
 
         # A cause needs each of its flips. So if one has a single way to the outcome, each gate on that way changes.
-        needed = set(circuit.flips)
+        self.trees = set(circuit.flips)
         for atom, gate in circuit.gates.items():
-            private = [lit for lit in gate.lits if lit in needed and len(circuit.readers[lit]) == 1]
+            private = [lit for lit in gate.lits if lit in self.trees and len(circuit.readers[lit]) == 1]
             kernel.facts += [Fact((-lit, atom)) for lit in private]
             if len(private) == len(gate.lits):
-                needed.add(atom)
+                self.trees.add(atom)
 
         parties: dict[str | int, list[int]] = {}
         for index, variable in enumerate(model.variables):

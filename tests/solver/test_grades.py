@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from audita_cert.solver import prove_grades, search
+from audita_cert.solver import draft, prove_grades, search
 from audita_check.grades import check_grades
 from audita_check.model_certificate import owners
 from audita_check.modelfile import read_model
@@ -50,6 +50,15 @@ def test_grades_are_exact(chance):
 @given(SEEDS, st.integers(0, 12))
 def test_a_search_cut_short_gives_bounds_that_hold_the_grade(chance, effort):
     agrees_with_the_oracle(chance, tight=False, effort=effort)
+
+
+@pytest.mark.parametrize("work", [0, 100, 600])
+def test_a_proof_too_long_to_check_is_cut_down_to_bounds(work, monkeypatch):
+    monkeypatch.setattr(draft, "MAX_PROOF_WORK", work)
+    for seed in range(20):
+        agrees_with_the_oracle(random.Random(seed), tight=False)
+    model = read_model(families.backups(9)[0])
+    assert any(grade.low < grade.high for grade in graded(model, list(owners(model).values())))
 
 
 @pytest.mark.parametrize("setting", ["PATIENCE", "SURVEY_CALLS"])
