@@ -1,34 +1,37 @@
 PYTHON ?= python3
 BIN := .venv/bin
-READY := .venv/ready
+INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --constraint requirements.lock --editable
 
 .PHONY: demo test test-system lint proofs clean
 
-demo: $(READY)
+demo: .venv/ready
 	$(BIN)/audita demo --out demo
 
-test: $(READY)
+test: .venv/ready-dev
 	$(BIN)/pytest -q -n auto --maxprocesses 4 -m "not system"
 
-test-system: $(READY)
-	$(BIN)/pip install --quiet --constraint requirements.lock --editable '.[system]'
-	$(BIN)/pytest -q -n 2 -m system
+test-system: .venv/ready-system
+	$(BIN)/pytest -q -rs -m system
 
-lint: $(READY)
+lint: .venv/ready-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-proofs: $(READY)
+proofs: .venv/ready-dev
 	proofs/build.sh
 	$(BIN)/pytest -q proofs/tests
 
 clean:
 	rm -rf .venv build dist
 
-$(READY): pyproject.toml requirements.lock
+.venv/ready: pyproject.toml requirements.lock
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Audita needs Python 3.11 or later: run make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint requirements.lock --editable '.[dev]'
+	$(INSTALL) .
+	@touch $@
+
+.venv/ready-%: .venv/ready
+	$(INSTALL) '.[$*]'
 	@touch $@

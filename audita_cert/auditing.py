@@ -21,7 +21,7 @@ from audita_check.trust import Trust
 from audita_check.verdict import ZERO, Analysis, Problem
 from audita_check.wire import Json
 
-PARTY_EFFORT = 200_000
+PARTY_EFFORT = 12_000
 """Grading by party can be hard where plain grading is easy. Past this effort, it settles for proved bounds."""
 
 

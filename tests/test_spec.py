@@ -36,4 +36,4 @@ def test_the_checker_imports_only_the_standard_library_and_cryptography_and_neve
 def test_only_the_verifier_makes_evidence():
     shipped = [path for folder in ("audita_cert", "checker", "dsl", "replay") for path in (ROOT / folder).rglob("*.py")]
     makers = {path.name for path in shipped if re.search(r"\bEvidence\(", path.read_text())}
-    assert makers <= {"evidence.py", "sketch.py"}
+    assert makers <= {"evidence.py", "sketch.py", "history.py"}  # The gate feeds its own through the same reader.

@@ -12,6 +12,7 @@ from fractions import Fraction
 
 from . import remarks
 from .blameshift import Comparison, check_shift
+from .conformance import check_conformance
 from .equivocation import check_equivocation
 from .errors import InputError, Rejected, quoted
 from .evidence import Evidence, open_evidence
@@ -44,7 +45,7 @@ def read_certificate(data: bytes) -> Json:
     certificate = expect(parse(data), dict, "C1", "a certificate")
     if certificate.get("format") != FORMAT:
         raise Rejected("C1", f"this is not a certificate in the format {FORMAT}")
-    if expect(certificate.get("kind"), str, "C1", "the kind") not in (*_MEMBERS, "model", "equivocation"):
+    if expect(certificate.get("kind"), str, "C1", "the kind") not in (*_MEMBERS, "model", "equivocation", "conformance"):
         raise Rejected("C1", f"{quoted(certificate['kind'])} is not a kind of certificate")
     return certificate
 
@@ -60,6 +61,8 @@ def _check(certificate: Json, trust: Trust | None) -> Json:
         )
     if kind == "equivocation":
         return {"valid": True, **check_equivocation(certificate, trust)}
+    if kind == "conformance":
+        return {"valid": True, **check_conformance(certificate, trust)}
     analysis = analyse(certificate, trust)
     claim, details = derive(certificate, analysis)
     if canonical(certificate["claim"]) != canonical(claim):

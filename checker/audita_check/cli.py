@@ -10,6 +10,7 @@ from pathlib import Path
 
 from .certificate import analyse, check, read_certificate
 from .errors import InputError, Rejected, describe, printable
+from .evidence import open_evidence
 from .render import verdict_lines
 from .trust import read_trust
 from .wire import MAX_FILE_BYTES
@@ -64,6 +65,10 @@ def _run(arguments: argparse.Namespace) -> tuple[int, list[str]]:
     lines = [json.dumps(verdict)] if arguments.json else verdict_lines(verdict)
     if arguments.duties and trust and "registry" in verdict:
         lines += ["", *registry_lines(analyse(read_certificate(data), trust).report.revision.registry)]
+    if arguments.duties and trust and "revisions" in verdict:
+        used = {each["revision"] for each in verdict["revisions"]}
+        for revision in open_evidence(read_certificate(data)["evidence"], trust).governance.revisions:
+            lines += ["", *registry_lines(revision.registry)] if revision.id in used else []
     return 0, lines
 
 

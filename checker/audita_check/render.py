@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
+from .conformance import conformance_lines
 from .equivocation import equivocation_lines
 from .errors import quoted
 from .model_certificate import model_lines
@@ -228,4 +229,6 @@ def _record_lines(verdict: Json) -> Iterator[str]:
 def verdict_lines(verdict: Json) -> list[str]:
     if verdict["kind"] == "model":
         return model_lines(verdict)
+    if verdict["kind"] == "conformance":
+        return conformance_lines(verdict)
     return equivocation_lines(verdict) if verdict["kind"] == "equivocation" else list(_record_lines(verdict))
