@@ -140,7 +140,7 @@ class Survey:
         elif given[2:] != [floor, confirms(given[0], given[1], floor)]:
             yield Fault("G10", message, f"is not the verdict that the sealed floor of {spell(floor)} gives")
 
-    def claim(self) -> Json:
+    def claim(self) -> dict[str, Json]:
         """G11."""
         claim = dict.fromkeys(("escapes", "actions", "allowed", "refused", "confirmed", "unconfirmed"), 0)
         for message in self.judged:

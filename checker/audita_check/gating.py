@@ -89,6 +89,7 @@ def decide(proposal: Message, holder: Holder, gate: str, revision: Revision, pol
         return None
     kind, to, text = proposed
     declared, position = revision.registry.kind(kind), proposal.position
+    holder.budget.spend(len(text) // 16 + len(to) + len(proposal.cites))  # One proposal may be decided many times.
     try:
         opening = members(parse(text), declared.fields, "G6", "the opening")
         hash = action_hash(proposal.author, revision.id, kind, to, proposal.cites, commitment(opening))
