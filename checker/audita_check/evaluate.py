@@ -208,7 +208,8 @@ class Scope:
         """From the last to the first, perhaps without the items that can no longer matter."""
         shortcuts = plan(node.data)
         traits = None if node.op in ("count", "sum") else shortcuts.traits
-        if (shortcuts.lapsing or traits is not None) and self.supposed is None:
+        real = self.supposed is None or self.supposed.message.kind not in shortcuts.kinds
+        if real and (shortcuts.lapsing or traits is not None):
             key = (node, id(items), *(self.value(part, env) for part in shortcuts.outer))
             since, skips = self.skips.get(key, (env[NOW].moment, {}))
             if since <= env[NOW].moment:

@@ -24,6 +24,8 @@ class Plan(NamedTuple):
     """What those parts read of other variables. An item has lapsed only for the same values of these."""
     traits: list[Node] | None = None
     """All that is read of an item. Except in a count or a sum, a later item that agrees on these stands in for it."""
+    kinds: frozenset[str] = frozenset()
+    """Those that it searches. If a message of one of them is only supposed, nothing lapses or stands in."""
 
 
 def plan(binder: Binder) -> Plan:
@@ -49,7 +51,7 @@ def _plan(binder: Binder) -> Plan:
         if others is not None and _stays(part, False) and (NOW in part.free or not others):
             lapsing.append(part)
             outer += others
-    return Plan(keys, None, None, lapsing, outer, _readings(body, frozenset([var])))
+    return Plan(keys, None, None, lapsing, outer, _readings(body, frozenset([var])), _kinds(body) | {binder.of})
 
 
 def _conjuncts(node: Node) -> list[Node]:
@@ -60,6 +62,11 @@ def _operands(node: Node) -> list[Node]:
     if not isinstance(binder := node.data, Binder):
         return list(node.args)
     return [*node.args, binder.where, *([binder.of] if binder.source == "list" else [])]
+
+
+def _kinds(nodes: list[Node]) -> frozenset[str]:
+    own = [node.data.of for node in nodes if isinstance(node.data, Binder) and node.data.source in HISTORY]
+    return frozenset(own).union(*(_kinds(_operands(node)) for node in nodes))
 
 
 def _equalities(part: Node, var: str) -> list[tuple[Node, Node]]:

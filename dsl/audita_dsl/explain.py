@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from datetime import UTC, datetime, timedelta
 from fractions import Fraction
 from itertools import islice
 from typing import Any
@@ -13,6 +12,7 @@ from audita_check.evaluate import Env, Instant, Scope, Seen
 from audita_check.evidence import Message
 from audita_check.expressions import FOLDS, NOW, Binder, Field, Node
 from audita_check.registry import Obligation, Prohibition
+from audita_check.remarks import timestamp
 from audita_check.wire import SECOND, spell
 from audita_check.words import condition, literal, unit, word
 
@@ -26,17 +26,12 @@ SHOWN = 3
 _TRUE = Node("const", "bool", data=True)
 
 
-def utc(time: int) -> str:
-    moment = datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=time // SECOND)
-    return f"{moment:%Y-%m-%dT%H:%M:%S}{f'.{time % SECOND:09}'.rstrip('0').rstrip('.')}Z"
-
-
 def elapsed(time: int) -> str:
     """A time as a scenario writes it."""
     return f"{spell(Fraction(time, SECOND) - START)} s"
 
 
-def headline(case: Case, clock: Clock = utc) -> str:
+def headline(case: Case, clock: Clock = timestamp) -> str:
     holder = quoted(case.holder)
     if case.required is None:
         return f"{holder} sent {_named(case.message)} at {clock(case.message.times[0] if case.message else 0)}"
@@ -44,7 +39,7 @@ def headline(case: Case, clock: Clock = utc) -> str:
     return f"{holder} owed a {word(case.duty.kind)} message{cause} by {clock(case.required.times[0])}"
 
 
-def explain(tally: Tally, case: Case, clock: Clock = utc) -> list[str]:
+def explain(tally: Tally, case: Case, clock: Clock = timestamp) -> list[str]:
     """The reasons are read on the recorder's clock."""
     explainer = _Explainer(tally.holders[case.holder].scopes[0], clock)
     lines = [f"{word(case.duty.name)} is {outcome(case)}: {headline(case, clock)}"]
@@ -57,7 +52,7 @@ def explain(tally: Tally, case: Case, clock: Clock = utc) -> list[str]:
     return lines
 
 
-def untriggered(tally: Tally, name: str, holder: str, clock: Clock = utc) -> list[str]:
+def untriggered(tally: Tally, name: str, holder: str, clock: Clock = timestamp) -> list[str]:
     """Why a duty of the latest revision never applied to a principal."""
     duty = next(duty for duty in tally.evidence.governance.revisions[-1].registry.duties if duty.name == name)
     scope, trigger = tally.holders[holder].scopes[0], duty.trigger if isinstance(duty, Obligation) else None

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
+from audita_check.gating import ACTIONS, FLOORS
 from audita_check.wire import Json
 
 from . import core
@@ -19,7 +20,7 @@ def lint(registry: Json, symbols: Symbols) -> None:
     report = symbols.report
     for sort, message in _UNUSED.items():
         for name, token in symbols.names[sort].items():
-            if (sort, name) not in symbols.used:
+            if (sort, name) not in symbols.used and not (sort == "table" and name in (ACTIONS, FLOORS)):
                 report.warn(
                     token.span, message.format(name), "if a rule was meant to use it, it does not; else remove it"
                 )

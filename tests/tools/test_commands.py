@@ -55,6 +55,13 @@ def test_a_broken_file_never_exits_0(audita, command, content):
     assert "broken.duty" in ran.out + ran.err
 
 
+def test_the_tables_that_a_gate_reads_are_not_called_unused(audita):
+    tables = 'table gate_actions { kind: text }\nrow "drive"\ntable other { kind: text }\nrow "drive"\n'
+    ran = audita("duty", "check", write(f"registry r\n{tables}"))
+    assert "`other` is never read" in ran.out
+    assert "`gate_actions`" not in ran.out
+
+
 def test_only_strict_fails_on_an_unknown(audita):
     draft = edited("d.speed > o.limit", "d.speed > o.limit and count(x: order received) >= 20")
     assert audita("duty", "check", draft).status == 0

@@ -1,14 +1,16 @@
 """The work of evaluating duties is linear in the log, and the shortcuts that make it so change no answer."""
 
 import random
+from dataclasses import replace
 from itertools import product
 
 import pytest
 
 from audita_check import shortcuts
+from audita_check.duties import holders
+from audita_check.evaluate import Budget
 from audita_check.registry import read_registry
 from audita_dsl import compile_registry
-from audita_dsl.tally import tally
 from bench.duties import TARGET, WORKLOADS, evaluate, generate, subjects
 from tests.tools.generate import CASES, SOURCE, Conditions, condition, forbidding, random_log
 
@@ -24,8 +26,16 @@ def test_ten_times_the_messages_take_about_ten_times_the_steps(workload, many):
 
 
 def answers(core, seed):
-    evidence = random_log(random.Random(seed), read_registry(core), 30, unknown=0.05 * (seed % 2))
-    return [(case.message.id, case.breached) for case in tally(evidence).cases["rule"]]
+    """Each message's verdict. Some logs are also judged with a message supposed, which must leave no trace."""
+    chance = random.Random(seed)
+    evidence = random_log(chance, read_registry(core), 30, unknown=0.05 * (seed % 2))
+    everyone, messages = holders(evidence, Budget()), list(evidence.messages.values())
+    found = []
+    for message in messages:
+        supposed = replace(chance.choice(messages), id="supposed", position=-1)
+        for extra in [None] if seed % 3 else [supposed, None]:
+            found += [(message.id, case.breached) for case in everyone[message.author].judge(message, extra)]
+    return found
 
 
 def nested(chance):
