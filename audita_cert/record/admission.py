@@ -1,24 +1,20 @@
 """Which statements a recorder takes. The checker's own rules come first, so nothing taken is ever suspect."""
 
 import re
-from typing import Protocol
+from collections.abc import Mapping
+from typing import NamedTuple, Protocol
 
 from audita_cert.record.protocol import Refused, Submission
-from audita_cert.record.store import Cursor
+from audita_cert.record.storage import Cursor, Row
 from audita_cert.record.values import is_text, suggest
-from audita_check.entries import (
-    MAX_ENTRY_CHARACTERS,
-    Entry,
-    commitment,
-    read_entry,
-    read_statement,
-)
+from audita_check.entries import LABEL, MAX_ENTRY_CHARACTERS, Entry, commitment, read_statement
 from audita_check.errors import Rejected, quoted
 from audita_check.governance import Governance
 from audita_check.registry import read_value
 from audita_check.wire import SECOND, Json, canonical, members
 
 MAX_OPENING_CHARACTERS = 2**24
+MAX_ANNOTATION_CHARACTERS = 2**20
 POSITION = re.compile(r"#([0-9]{1,18})")
 RESYNC = "submit statements in the order of signing; after a refusal, call `resync()` and sign again"
 
@@ -33,13 +29,20 @@ _REMEDIES = {
 }
 
 
-class History(Protocol):
-    """What admission asks of storage."""
+class Known(NamedTuple):
+    """A message in the log."""
 
-    def entry(self, position: int) -> str | None: ...
+    author: str
+    kind: str
+    name: str | None
+
+
+class History(Protocol):
+    """What admission asks of the log so far."""
+
     def cursor(self, author: str) -> Cursor: ...
-    def with_id(self, id: str) -> list[int]: ...
-    def with_name(self, name: str) -> list[int]: ...
+    def message(self, id: str) -> Known | None: ...
+    def is_taken(self, name: str) -> bool: ...
     def acknowledged(self, author: str, id: str) -> bool: ...
 
 
@@ -57,12 +60,15 @@ def read_submission(submission: Submission) -> Json:
         raise _refusal(fault) from None
 
 
-def admit(statement: Json, entry: Entry, opening: Json | None, governance: Governance, history: History) -> None:
-    """Raise `Refused` unless this entry may come next. A governance statement that may is applied to `governance`."""
-    if len(str(entry)) > MAX_ENTRY_CHARACTERS:
+def admit(statement: Json, entry: Entry, submission: Submission, governance: Governance, history: History) -> Row:
+    """Return what to store if this entry may come next, or raise `Refused`. It applies a governance statement."""
+    if len(text := str(entry)) > MAX_ENTRY_CHARACTERS:
         raise Refused(f"the entry is longer than {MAX_ENTRY_CHARACTERS} characters", "put long content in fields")
-    if (opening is not None) != (statement["type"] == "message"):
+    is_message = statement["type"] == "message"
+    if (submission.opening is not None) != is_message:
         raise Refused("a message comes with its fields, and no other statement has any", _REMEDIES["R9"])
+    if submission.annotations and not is_message:
+        raise Refused("only a message can be annotated", "attach the text to a message")
     try:
         governance.check_signature(statement, entry.statement, entry.signature)
         if "author" in statement:
@@ -70,25 +76,27 @@ def admit(statement: Json, entry: Entry, opening: Json | None, governance: Gover
             governance.check_authored(statement, entry)
         if "kind" not in statement:
             governance.apply(statement, entry)
-            return
+            return Row(text)
         _check_sequence(statement, history.cursor(statement["author"]))
         if statement["type"] == "receipt":
             _check_receipt(statement, history)
-        elif statement["type"] == "message":
-            _check_message(statement, history)
-            _check_fields(statement, opening, governance)
+        if not is_message:
+            return Row(text)
+        _check_message(statement, history)
+        opening = _checked_fields(statement, submission.opening, governance)
+        return Row(text, opening, _checked_annotations(submission.annotations) if submission.annotations else None)
     except Rejected as fault:
         raise _refusal(fault) from None
 
 
 def _check_common_slips(statement: Json, entry: Entry, governance: Governance) -> None:
     """Faults under R5 that have a remedy of their own."""
-    author = quoted(statement["author"])
+    author = statement["author"]
     if governance.revisions and statement["registry"] != governance.revisions[-1].id:
         help = "review the revision in force; if its owner agrees to it, call `accept` and sign again"
-        raise Refused(f"{author} signed under a registry revision that is superseded or unknown", help)
+        raise Refused(f"{quoted(author)} signed under a registry revision that is superseded or unknown", help)
     if (ahead := int(statement["clock"]) - entry.time) > governance.grace:
-        message = f"the clock of {author} is {ahead / SECOND:g} s ahead of the recorder's"
+        message = f"the clock of {quoted(author)} is {ahead / SECOND:g} s ahead of the recorder's"
         raise Refused(message, f"synchronise the clocks: this log allows {governance.grace / SECOND:g} s")
     for recipient in statement.get("to", ()):
         if recipient not in governance.principals:
@@ -97,30 +105,30 @@ def _check_common_slips(statement: Json, entry: Entry, governance: Governance) -
 
 
 def _check_sequence(statement: Json, cursor: Cursor) -> None:
+    if (statement["seq"], statement["prev"]) == cursor[:2] and int(statement["clock"]) >= cursor.clock:
+        return
     author = quoted(statement["author"])
     if statement["seq"] != cursor.seq:
         message = f"a break in the sequence of {author}: this is number {statement['seq']}, and {cursor.seq} is next"
         raise Refused(message, RESYNC)
     if statement["prev"] != cursor.prev:
         raise Refused(f"a break in the sequence of {author}: this does not follow its latest statement", RESYNC)
-    if int(statement["clock"]) < cursor.clock:
-        raise Refused(f"the clock of {author} runs backwards", "never sign an earlier time than the last one")
+    raise Refused(f"the clock of {author} runs backwards", "never sign an earlier time than the last one")
 
 
-def _message(id: str, history: History) -> Json:
-    for position in history.with_id(id):
-        if (text := history.entry(position)) is not None:
-            return read_statement(read_entry(text).statement)
+def _message(id: str, history: History) -> Known:
+    if message := history.message(id):
+        return message
     raise Refused(f"the log holds no message {id}", "act on a message only once the recorder has taken it")
 
 
 def _check_receipt(statement: Json, history: History) -> None:
     author, id = statement["author"], statement["message"]
     message = _message(id, history)
-    if message["author"] == author:
+    if message.author == author:
         raise Refused(f"{quoted(author)} acknowledges its own message", "an author cites its own without a receipt")
-    if message["kind"] != statement["kind"]:
-        raise Refused("the receipt names the wrong kind", f"the message is of kind {quoted(message['kind'])}")
+    if message.kind != statement["kind"]:
+        raise Refused("the receipt names the wrong kind", f"the message is of kind {quoted(message.kind)}")
     if history.acknowledged(author, id):
         raise Refused(f"{quoted(author)} has already acknowledged this message", "sign one receipt for each message")
 
@@ -129,15 +137,15 @@ def _check_message(statement: Json, history: History) -> None:
     author, name = statement["author"], statement["name"]
     if name is not None and POSITION.fullmatch(name):
         raise Refused(f"the name {quoted(name)} would read as a position", "choose another name")
-    if name is not None and history.with_name(name):
+    if name is not None and history.is_taken(name):
         raise Refused(f"the log already holds a message named {quoted(name)}", "choose another name, or none")
     for id in statement["cites"]:
-        if not history.acknowledged(author, id) and (cited := _message(id, history))["author"] != author:
-            message = f"{quoted(author)} cites {quoted(cited['name'] or id)}, which it has not acknowledged"
+        if not history.acknowledged(author, id) and (cited := _message(id, history)).author != author:
+            message = f"{quoted(author)} cites {quoted(cited.name or id)}, which it has not acknowledged"
             raise Refused(message, "submit a receipt for it first")
 
 
-def _check_fields(statement: Json, opening: Json, governance: Governance) -> None:
+def _checked_fields(statement: Json, opening: Json, governance: Governance) -> str:
     fields = governance.revisions[-1].registry.kinds[statement["kind"]].fields
     members(opening, fields, "R9", "the set of fields")
     for name, field in fields.items():
@@ -155,3 +163,14 @@ def _check_fields(statement: Json, opening: Json, governance: Governance) -> Non
         raise Refused(message, "record a digest of bulky or binary content")
     if commitment(opening) != statement["fields"]:
         raise Refused("the fields are not those that the author signed", _REMEDIES["R9"])
+    return text
+
+
+def _checked_annotations(annotations: Json) -> str:
+    labelled = isinstance(annotations, Mapping) and all(
+        is_text(label) and LABEL.fullmatch(label) and is_text(text) for label, text in annotations.items()
+    )
+    if not labelled or len(text := canonical(dict(annotations))) > MAX_ANNOTATION_CHARACTERS:
+        message = f"annotations are texts by label, with at most {MAX_ANNOTATION_CHARACTERS} characters in all"
+        raise Refused(message, 'write them like {"reasoning": "..."}')
+    return text

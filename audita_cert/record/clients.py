@@ -4,12 +4,13 @@ import secrets
 import threading
 import time
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import NamedTuple
 
 from audita_cert.record.keys import PrivateKey
 from audita_cert.record.protocol import Clock, Log, Sent, Submission
-from audita_cert.record.store import Cursor
+from audita_cert.record.secret import conceal
+from audita_cert.record.storage import Cursor
 from audita_cert.record.values import is_text, make_opening, suggest
 from audita_check.entries import commitment, signed_bytes
 from audita_check.equivocation import ATTEMPT
@@ -18,6 +19,8 @@ from audita_check.governance import Revision
 from audita_check.wire import Json, b64, canonical
 
 Names = str | Iterable[str]
+CORRECTS = "@corrects"
+"""The pin that names the message which this one corrects."""
 
 
 def sign(statement: Json, key: PrivateKey, opening: Json | None = None) -> Submission:
@@ -45,6 +48,10 @@ class Operator:
     def _submit(self, type: str, **members: Json) -> str:
         self.log.append(submission := self.sign(type, **members))
         return submission.id
+
+    def begin(self, grace: int, imported: Mapping[str, str] | None = None) -> None:
+        """Sign the first entry of a log. `grace` is in nanoseconds."""
+        self._submit("genesis", grace=str(grace), imported=None if imported is None else dict(imported))
 
     def revise(self, registry: Json) -> str:
         """Put a core registry in force, and return the id of the revision, which each agent must then accept."""
@@ -113,13 +120,35 @@ class Agent:
         name: str | None = None,
         pins: Mapping[str, str] | None = None,
         inferred: bool = False,
+        annotations: Mapping[str, str] | None = None,
+        opening: Json | None = None,
     ) -> Sent:
-        """Record a message, after a receipt for each message that it cites and has not acknowledged."""
+        """Record a message, after a receipt for each message that it cites and has not acknowledged.
+
+        `annotations` is free text by label, such as a model's reasoning. It is not signed, and no rule can read it.
+        `opening` takes the place of `fields`, where their salts had to be fixed earlier.
+        """
         with self._attempt():
-            signed = self.sign_message(kind, fields, to=to, cites=cites, name=name, pins=pins, inferred=inferred)
+            signed = self.sign_message(
+                kind,
+                fields,
+                to=to,
+                cites=cites,
+                name=name,
+                pins=pins,
+                inferred=inferred,
+                annotations=annotations,
+                opening=opening,
+            )
             self.log.append(*signed.submissions)
             self._receipts = set()
         return signed.message
+
+    def correct(self, old: Sent, fields: Mapping[str, object], *, to: Names = (), cites: Iterable[Sent] = ()) -> Sent:
+        """Send a message of the same kind that cites one of its own as corrected. The old one stands."""
+        if old.author != self.name:
+            raise InputError(f"{quoted(self.name)} did not write that message", "send a message that cites it instead")
+        return self.send(old.kind, fields, to=to, cites=[old, *cites], pins={CORRECTS: old.id})
 
     def sign_accept(self, revision: str) -> list[Submission]:
         with self._lock:
@@ -151,19 +180,36 @@ class Agent:
         name: str | None = None,
         pins: Mapping[str, str] | None = None,
         inferred: bool = False,
+        annotations: Mapping[str, str] | None = None,
+        opening: Json | None = None,
     ) -> Signed:
         with self._attempt():
-            kinds = self._accepted().registry.kinds
-            if kind not in kinds:
-                raise InputError(f"the registry has no kind {quoted(kind)}", suggest(kind, kinds, "kinds"))
-            opening = make_opening(kind, kinds[kind], fields or {})
+            if opening is None:
+                opening = self.opening(kind, fields or {})
             cited = {message.id: message for message in cites}
             receipts = [receipt for message in cited.values() for receipt in self.sign_receipt(message)]
             members: dict[str, Json] = {"kind": kind, "name": name, "to": _distinct(to), "cites": list(cited)}
             mark = {} if self.key.public in self._custodians else {ATTEMPT: self._mark}
             members |= {"inferred": inferred, "pins": {**(pins or {}), **mark}, "fields": commitment(opening)}
-            own = self._next("message", members, opening)
+            own = self._next("message", members, opening)._replace(annotations=annotations or None)
             return Signed(Sent(own.id, kind, self.name), [*receipts, own])
+
+    def opening(self, kind: str, fields: Mapping[str, object]) -> Json:
+        """The fields of a message in their signed form, each with a fresh salt."""
+        registry = self._accepted().registry
+        if kind not in registry.kinds:
+            raise InputError(f"the registry has no kind {quoted(kind)}", suggest(kind, registry.kinds, "kinds"))
+        return make_opening(kind, registry.kinds[kind], conceal(registry, kind, fields))
+
+    @property
+    def revision(self) -> Revision:
+        """The registry revision that it accepted."""
+        return self._accepted()
+
+    @property
+    def lock(self) -> AbstractContextManager[object]:
+        """Hold this to sign several statements with none from another thread between them."""
+        return self._lock
 
     @contextmanager
     def _attempt(self) -> Iterator[None]:

@@ -6,7 +6,7 @@ The checker holds an excerpt in memory. This keeps what it must remember of a lo
 import sqlite3
 from typing import NamedTuple
 
-from audita_cert.record.store import Cursor
+from audita_cert.record.storage import Cursor
 from audita_check.entries import Entry, read_statement, statement_id
 from audita_check.errors import Rejected, quoted
 from audita_check.governance import Governance

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from audita_cert.record.clients import CORRECTS
 from audita_cert.record.reading import Record
 from audita_cert.record.sealed import statement_of
 from audita_cert.record.values import format_time
@@ -40,6 +41,8 @@ def list_entries(record: Record, first: int, stop: int) -> Iterator[Json]:
         elif type == "message":
             item |= {"cites": [reference(id) for id in statement["cites"]], "fields": record.fields(start)}
             item["shredded"] = log.store.is_shredded(start)
+            if annotations := record.annotations(start):
+                item["unsigned_annotations"] = annotations
         yield item
 
 
@@ -56,7 +59,11 @@ def _words(item: Json) -> str:
             words.append("(fields shredded)" if item["shredded"] and not fields else f"{{{fields}}}")
             for word, names in (("to", item["to"]), ("citing", item["cites"])):
                 words += [word, ", ".join(map(quoted, names))] if names else []
-            return " ".join(words) + (" (inferred)" if item["inferred"] and item["cites"] else "")
+            words += ["(inferred)"] if item["inferred"] and item["cites"] else []
+            words += ["(a correction)"] if CORRECTS in item["pins"] else []
+            for label, text in item.get("unsigned_annotations", {}).items():
+                words.append(f"[unsigned annotation {quoted(label)}, not evidence: {quoted(text, 60)}]")
+            return " ".join(words)
         case "receipt":
             return f"{author} acknowledges {quoted(item['message'])}"
         case "accept":

@@ -1,9 +1,9 @@
 """What signers and a recorder exchange. A recorder behind a network needs only to be a `Log`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import NamedTuple, Protocol
 
-from audita_cert.record.store import Cursor
+from audita_cert.record.storage import Cursor
 from audita_check.entries import Entry, statement_id
 from audita_check.errors import InputError
 from audita_check.governance import Revision
@@ -23,6 +23,8 @@ class Submission(NamedTuple):
     statement: str
     signature: str
     opening: Json | None = None
+    annotations: Mapping[str, str] | None = None
+    """Free text by label, which is kept beside a message. Nothing signs or seals it, and no rule can read it."""
 
     @property
     def id(self) -> str:

@@ -3,20 +3,21 @@
 import re
 from bisect import bisect_left
 from collections.abc import Collection, Iterable, Mapping
-from pathlib import Path
+from contextlib import suppress
 from types import MappingProxyType
 from typing import Self
 
 from audita_cert.record.admission import POSITION
 from audita_cert.record.excerpt import Reads, cut_excerpt
 from audita_cert.record.keys import StrPath
+from audita_cert.record.locations import open_storage
 from audita_cert.record.sealed import SealedLog, authentic, checked_opening, latest_checkpoint, own_trust, statement_of
-from audita_cert.record.store import MERGE, Store
+from audita_cert.record.storage import MERGE
 from audita_cert.record.values import is_text, suggest
 from audita_check.entries import GOVERNANCE, Entry
-from audita_check.errors import InputError, quoted
+from audita_check.errors import InputError, Rejected, quoted
 from audita_check.trust import Trust
-from audita_check.wire import Json, canonical
+from audita_check.wire import Json, canonical, parse
 
 SUGGESTED_FROM = 5000
 ID = re.compile(r"[A-Za-z0-9+/]{43}=")
@@ -28,8 +29,8 @@ class Record:
     Without `trust` it uses the public keys in the file. That finds damage, and shows nothing about who wrote the file.
     """
 
-    def __init__(self, path: StrPath, trust: Trust | None = None) -> None:
-        store = Store(Path(path))
+    def __init__(self, path: StrPath, trust: Trust | None = None, *, vault: StrPath | None = None) -> None:
+        store = open_storage(path, vault=vault)
         try:
             self.origin, self.trust = store.about("origin"), trust or own_trust(store)
             if (latest := latest_checkpoint(store, self.origin, self.trust)) is None:
@@ -59,6 +60,13 @@ class Record:
         entry = self.entry(position)
         opening = checked_opening(self.sealed.store, position, statement_of(entry)) if entry else None
         return {name: part[1] for name, part in (opening or {}).items() if type(part) is list}
+
+    def annotations(self, position: int) -> dict[str, str]:
+        """The free text that was left beside a message, by label. Nothing signs or seals it: it is not evidence."""
+        with suppress(Rejected):
+            if type(texts := parse(self.sealed.store.annotations(position) or "{}")) is dict:
+                return {label: text for label, text in texts.items() if type(text) is str}
+        return {}
 
     def find(self, reference: str) -> int:
         """The position of a message, from its name, its id, or `#` and its position."""

@@ -1,24 +1,24 @@
 """The sequencer: it gives each admitted statement its position, time and links, and seals the tree."""
 
 import itertools
-import re
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Self
 
-from audita_cert.files import staged, write_text
+from audita_cert.files import write_text
 from audita_cert.record.admission import admit, read_submission
 from audita_cert.record.clients import Operator
-from audita_cert.record.keys import PrivateKey, StrPath, sign_checkpoint, trust_text
+from audita_cert.record.keys import PrivateKey, StrPath, new_trust, sign_checkpoint, trust_text
+from audita_cert.record.locations import new_storage, open_storage
 from audita_cert.record.protocol import Clock, Standing, Submission
-from audita_cert.record.sealed import SealedLog, authentic, latest_checkpoint, own_trust
-from audita_cert.record.store import MERGE, Cursor, Store
-from audita_cert.record.tree import LostHash, SealedTree, fold
+from audita_cert.record.sealed import SealedLog, authentic, latest_checkpoint, own_trust, parse_entry
+from audita_cert.record.storage import MERGE, Cursor, Row, Storage
+from audita_cert.record.tail import Tail
+from audita_cert.record.tree import Frontier, LostHash, SealedTree, fold
 from audita_check.entries import (
     GOVERNANCE,
-    LABEL,
     SEAL,
     SEALS,
     Entry,
@@ -30,9 +30,9 @@ from audita_check.entries import (
 from audita_check.errors import InputError, Rejected, quoted
 from audita_check.governance import Governance, Revision
 from audita_check.merkle import leaf_hash
-from audita_check.notes import KEY_NAME, SIGNER, NoteKey
-from audita_check.trust import Checkpoint, Trust, read_trust
-from audita_check.wire import SECOND, Json
+from audita_check.notes import SIGNER, NoteKey
+from audita_check.trust import Checkpoint
+from audita_check.wire import SECOND, Json, canonical
 
 DEFAULT_GRACE = 10 * SECOND
 
@@ -40,20 +40,29 @@ DEFAULT_GRACE = 10 * SECOND
 class Recorder:
     """Appends to a record. Any number of threads and processes may do so at once.
 
-    `Recorder(path, key)` opens a record that exists. Times are nanoseconds since 1970.
+    `Recorder(path, key)` opens a record that exists, in a file or at a PostgreSQL URL.
+    Times are nanoseconds since 1970.
     """
 
     _governed: Entry | None
     """The latest entry that `_governance` has taken in."""
     _last: str | None
+    _size: int
+    _tail: Tail
 
-    def __init__(self, path: StrPath, key: PrivateKey, *, clock: Clock = time.time_ns) -> None:
-        self.clock, self._key = clock, key
-        self._store = Store(Path(path), writable=True)
+    def __init__(
+        self, path: StrPath, key: PrivateKey, *, clock: Clock = time.time_ns, vault: StrPath | None = None
+    ) -> None:
+        self._open(open_storage(path, writable=True, vault=vault), key, clock)
+
+    def _open(self, store: Storage, key: PrivateKey, clock: Clock) -> None:
+        self.clock, self._key, self._store = clock, key, store
         try:
             self.origin, self.trust = self._store.about("origin"), own_trust(self._store)
             if NoteKey(self.origin, SIGNER, key.public) not in self.trust.recorders:
-                raise InputError("this is not the record's recorder key", "use the key that created it", str(path))
+                raise InputError("this is not the record's recorder key", "use the key that created it", store.where)
+            if self._store.needs_vault():
+                raise InputError("the fields of this record are encrypted", "give its vault", self._store.where)
             self._forget()
             with self._current():
                 self._check_unsealed()
@@ -75,20 +84,12 @@ class Recorder:
         witnesses: Sequence[NoteKey] = (),
         quorum: int = 0,
     ) -> Self:
-        """Start a log named `origin` in a new file. The operator's key signs the first entry, and is not kept."""
-        if not (re.fullmatch(KEY_NAME, origin) and LABEL.fullmatch(origin)):
-            help = "use at most 200 characters with no space or +, such as plant.example/line-3"
-            raise InputError(f"{quoted(origin)} cannot name a log", help)
-        recorders, operators = ((NoteKey(origin, SIGNER, signer.public),) for signer in (key, operator))
-        text = trust_text(Trust(recorders, operators, tuple(witnesses), quorum))
-        read_trust(text.encode(), str(path))
-        with staged(Path(path), replace=False) as draft:
-            with Store(draft, writable=True, new=True) as store, store.transaction():
-                store.set_about("origin", origin)
-                store.set_about("trust", text)
-            with cls(draft, key, clock=clock) as log:
-                terms = {"grace": str(grace), "imported": None if imported is None else dict(imported)}
-                log.append(Operator(log, operator, clock=clock).sign("genesis", **terms))
+        """Start a log named `origin` in a new place. The operator's key signs the first entry, and is not kept."""
+        trust = new_trust(origin, [key.public], [operator.public], witnesses, quorum)
+        with new_storage(path, origin, trust) as store:
+            log = cls.__new__(cls)
+            log._open(store, key, clock)
+            Operator(log, operator, clock=clock).begin(grace, imported)
         return cls(path, key, clock=clock)
 
     def __enter__(self) -> Self:
@@ -110,10 +111,16 @@ class Recorder:
         """Make the appends in a block one transaction. None of them is durable until the block ends well."""
         with self._store.transaction():
             self._catch_up()
+            size = self._size
             try:
                 yield
-            except LostHash:
-                raise self._damaged("a hash of its tree is lost") from None
+                self._tail.write()
+            except BaseException as error:
+                if self._size != size:
+                    self._size, self._tail = -1, Tail(self._store, Frontier())  # So that it is loaded afresh.
+                if isinstance(error, LostHash):
+                    raise self._damaged("a hash of its tree is lost") from None
+                raise
 
     def append(self, *submissions: Submission) -> list[Entry]:
         """Store all of the submissions, or raise `Refused` and store none."""
@@ -122,15 +129,42 @@ class Recorder:
             for submission in submissions:
                 statement = read_submission(submission)
                 entry = self._next(chain_of(statement), submission.signature, submission.statement)
-                admit(statement, entry, submission.opening, self._governance, self._store)
-                self._add(entry, statement, submission.opening)
+                self._take(entry, statement, admit(statement, entry, submission, self._governance, self._tail))
                 entries.append(entry)
         return entries
+
+    def recorded(self, *submissions: Submission) -> list[Entry]:
+        """The entries that already hold these signed statements, up to the first that the log lacks."""
+        entries: list[Entry] = []
+        with self._current():
+            for submission in submissions:
+                candidates = self._candidates(read_submission(submission), submission.id)
+                same = (submission.signature, submission.statement)
+                if (entry := next((each for each in candidates if each[6:] == same), None)) is None:
+                    break
+                entries.append(entry)
+        return entries
+
+    def _candidates(self, statement: Json, id: str) -> Iterator[Entry]:
+        def at(position: int | None) -> Entry | None:
+            return None if position is None else parse_entry(self._store.entry(position) or "")
+
+        if statement["type"] == "message":
+            yield from filter(None, map(at, self._store.with_id(id)))
+        elif statement["type"] == "receipt":
+            yield from filter(None, [at(self._store.receipt(statement["author"], statement["message"]))])
+        else:  # Governance and replays have no index. R5 bounds how far back an author's statement can lie.
+            earliest = int(statement["clock"]) - self._governance.grace if "author" in statement else 0
+            entry = at(self._heads.get(chain_of(statement)))
+            while entry and entry.time >= earliest:
+                yield entry
+                entry = at(entry.link) if (entry.link or 0) < entry.position else None
 
     def seal(self) -> str:
         """Add an entry that shows the time, then sign and store a checkpoint of the whole log, and return it."""
         with self.batch():
             self._add(self._next(SEALS, "-", SEAL), None, None)
+            self._tail.write()
             note = sign_checkpoint(self.origin, self._size, self._tree().root, self._key)
             self._store.put_checkpoint(note)
         return note
@@ -152,6 +186,16 @@ class Recorder:
     def acknowledged(self, principal: str, id: str) -> bool:
         return self._store.acknowledged(principal, id)
 
+    def entries(self, first: int, stop: int = 2**62) -> list[Row]:
+        """One page of the stored entries from `first` up to `stop`, sealed or not. They are not verified."""
+        return self._store.rows(first, stop)
+
+    @contextmanager
+    def inspect(self) -> Iterator[tuple[Storage, Governance]]:
+        """The storage and the governance as they stand, for a server to answer from. Change no entry through them."""
+        with self._current():
+            yield self._store, self._governance
+
     @contextmanager
     def _current(self) -> Iterator[None]:
         with self._store.transaction(write=False):
@@ -166,11 +210,14 @@ class Recorder:
         return Entry(self._size, now, heads.get(GOVERNANCE), chain, heads.get(chain), digest, signature, statement)
 
     def _add(self, entry: Entry, statement: Json | None, opening: Json | None) -> None:
+        self._take(entry, statement, Row(str(entry), None if opening is None else canonical(opening)))
+
+    def _take(self, entry: Entry, statement: Json | None, row: Row) -> None:
         if entry.chain == GOVERNANCE:
             self._governed = entry
         self._heads[entry.chain], self._size, self._time = entry.position, entry.position + 1, entry.time
-        self._last = str(entry)
-        self._store.append(entry, statement, opening)
+        self._last = row.entry
+        self._tail.add(entry, statement, row)
 
     def _forget(self) -> None:
         self._governance = Governance(self.origin, self.trust)
@@ -178,10 +225,12 @@ class Recorder:
         self._heads: dict[str, int] = {}
         self._size, self._time = 0, 0
         self._last = None
+        self._tail = Tail(self._store, Frontier())
 
     def _catch_up(self) -> None:
         """Bring the state in memory into line with the file, after another writer's commit or a rollback."""
         store = self._store
+        self._tail.write()
         if (size := store.size()) == self._size and store.entry(size - 1) == self._last:
             return
         if self._governed is not None and store.entry(self._governed.position) != str(self._governed):
@@ -194,6 +243,7 @@ class Recorder:
 
     def _load(self, size: int) -> None:
         if size == 0:
+            self._forget()
             return
         self._size, self._heads = size, self._store.heads(size - 1)
         try:
@@ -201,7 +251,7 @@ class Recorder:
             last = self._stored(size - 1, tree)
             if heads_digest(self._heads) != last.heads:
                 raise self._damaged("its index of chains is wrong")
-            self._time, self._last = last.time, str(last)
+            self._time, self._last, self._tail = last.time, str(last), Tail(self._store, tree.frontier(size))
             unseen, position = [], self._heads.get(GOVERNANCE)
             while position is not None and (self._governed is None or position > self._governed.position):
                 unseen.append(self._stored(position, tree))

@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import cached_property
 from itertools import combinations, islice, permutations
 
-from audita_cert.record.store import MERGE, Store
+from audita_cert.record.storage import MERGE, Storage
 from audita_cert.record.tree import LostHash, SealedTree
 from audita_check.entries import GOVERNANCE, Entry, commitment, heads_digest, read_entry, read_statement, statement_id
 from audita_check.errors import InputError, Rejected
@@ -20,7 +20,7 @@ from audita_check.wire import Json, parse
 MAX_GUESSES = 100_000
 
 
-def own_trust(store: Store) -> Trust:
+def own_trust(store: Storage) -> Trust:
     try:
         return read_trust(store.about("trust").encode())
     except InputError:
@@ -36,10 +36,20 @@ def checkpoint_of(note: str, origin: str, trust: Trust) -> Checkpoint | None:
     return None
 
 
-def latest_checkpoint(store: Store, origin: str, trust: Trust) -> tuple[str, Checkpoint] | None:
+def latest_checkpoint(store: Storage, origin: str, trust: Trust) -> tuple[str, Checkpoint] | None:
     for note in store.checkpoints():
         if checkpoint := checkpoint_of(note, origin, trust):
             return note, checkpoint
+    return None
+
+
+def witnessed_checkpoint(store: Storage, origin: str, trust: Trust, most: int = 2**62) -> tuple[str, Checkpoint] | None:
+    """The latest, of at most `most` entries, that the quorum of witnesses cosigned."""
+    for note in store.checkpoints(most):
+        if note.count("\n\u2014 ") > trust.quorum:
+            checkpoint = checkpoint_of(note, origin, trust)
+            if checkpoint and len(checkpoint.cosigned) >= trust.quorum:
+                return note, checkpoint
     return None
 
 
@@ -58,7 +68,7 @@ def statement_of(entry: Entry) -> Json:
         return {}
 
 
-def checked_opening(store: Store, position: int, statement: Json) -> Json | None:
+def checked_opening(store: Storage, position: int, statement: Json) -> Json | None:
     """The stored fields of a message, if they are those that its author signed."""
     with suppress(Rejected):
         if (text := store.opening(position)) and commitment(opening := parse(text)) == statement.get("fields"):
@@ -83,7 +93,7 @@ def authentic(origin: str, trust: Trust, entries: Iterable[Entry]) -> Iterator[E
 
 
 class SealedLog:
-    def __init__(self, store: Store, note: str, checkpoint: Checkpoint) -> None:
+    def __init__(self, store: Storage, note: str, checkpoint: Checkpoint) -> None:
         self.store, self.note, self.checkpoint, self.size = store, note, checkpoint, checkpoint.size
         self.tree = SealedTree(checkpoint.size, checkpoint.root, store.hash, self.stored_leaf, self.row_leaf)
 

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator
+from functools import reduce
 
 from audita_check.merkle import node_hash, split
 
@@ -43,6 +44,27 @@ def completed(known: Hashes, position: int, leaf: bytes) -> Iterator[tuple[int, 
             raise LostHash(start - width, start)
         start, hash = start - width, node_hash(left, hash)
         yield start, end, hash
+
+
+class Frontier:
+    """The hashes of the perfect subtrees that make up a tree, largest first: all that it takes to add a leaf."""
+
+    def __init__(self, size: int = 0, hashes: Iterable[bytes] = ()) -> None:
+        self.size, self.hashes = size, list(hashes)
+
+    def add(self, leaf: bytes) -> list[tuple[int, int, bytes]]:
+        """Return the perfect subtrees that end with this leaf, smallest first."""
+        start, end, hash = self.size, self.size + 1, leaf
+        nodes = [(start, end, hash)]
+        while start & (width := end - start):
+            start, hash = start - width, node_hash(self.hashes.pop(), hash)
+            nodes.append((start, end, hash))
+        self.size = end
+        self.hashes.append(hash)
+        return nodes
+
+    def root(self) -> bytes:
+        return reduce(lambda right, left: node_hash(left, right), reversed(self.hashes))
 
 
 class SealedTree:
@@ -116,6 +138,30 @@ class SealedTree:
             return beside(start, middle, left) + beside(middle, end, right)
 
         return beside(0, self.size, self.root)
+
+    def audit_path(self, position: int) -> list[bytes]:
+        """The inclusion proof of one leaf in RFC 6962's order, which other verifiers take."""
+        start, end, hash, path = 0, self.size, self.root, []
+        while end - start > 1:
+            middle, left, right = self._open(start, end, hash)
+            path.append(right if position < middle else left)
+            start, end, hash = (start, middle, left) if position < middle else (middle, end, right)
+        return path[::-1]
+
+    def frontier(self, size: int) -> Frontier:
+        """That of the first `size` leaves."""
+        start, end, hash = 0, self.size, self.root
+        hashes: list[bytes] = []
+        while start < size:
+            if end == size and is_perfect(start, end):
+                return Frontier(size, [*hashes, hash])
+            middle, left, right = self._open(start, end, hash)
+            if size >= middle:
+                start, hash = middle, right
+                hashes.append(left)
+            else:
+                end, hash = middle, left
+        return Frontier(size, hashes)
 
     def consistency(self, old_size: int) -> tuple[bytes, list[bytes]]:
         """The root of the first `old_size` leaves, and the proof that `check_consistency` takes."""

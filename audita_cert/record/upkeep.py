@@ -6,6 +6,7 @@ from pathlib import Path
 
 from audita_cert.record.forks import author_proofs, fork_between, proves
 from audita_cert.record.keys import StrPath
+from audita_cert.record.locations import is_database_url, open_storage
 from audita_cert.record.reading import Record
 from audita_cert.record.sealed import (
     SealedLog,
@@ -15,18 +16,18 @@ from audita_cert.record.sealed import (
     parse_entry,
     statement_of,
 )
-from audita_cert.record.store import Store
+from audita_cert.record.storage import Storage
 from audita_cert.record.tree import LostHash, SealedTree, is_perfect
 from audita_check.errors import InputError, quoted
 from audita_check.trust import Trust
 from audita_check.wire import Json
 
 
-def shred(path: StrPath, reference: str) -> int:
+def shred(path: StrPath, reference: str, *, vault: StrPath | None = None) -> int:
     """Destroy a message's fields and their salts in this file, and return its position. The seal stands."""
     with Record(path) as record:
         position = record.find(reference)
-    with Store(Path(path), writable=True) as store:
+    with open_storage(path, writable=True, vault=vault) as store:
         store.shred(position)
     return position
 
@@ -55,13 +56,15 @@ def merge(
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> Merged:
     """Take from `other` whatever this copy lacks and the recorder's checkpoint vouches for, in one transaction."""
-    with Store(Path(path), writable=True) as store, Store(Path(other)) as source:
-        if Path(path).samefile(other):
-            raise InputError("both names are of one file", "give another party's copy second", str(other))
+    with open_storage(path, writable=True) as store, open_storage(other) as source:
+        if not any(map(is_database_url, (path, other))) and Path(path).samefile(other):
+            raise InputError("both names are of one file", "give another party's copy second", source.where)
         origin, trust = store.about("origin"), trust or own_trust(store)
         if (latest := latest_checkpoint(source, origin, trust)) is None:
             message = f"the file holds no checkpoint of {quoted(origin)} that a trusted recorder signed"
-            raise InputError(message, "give a sealed copy of the same log; each import is a log of its own", str(other))
+            raise InputError(
+                message, "give a sealed copy of the same log; each import is a log of its own", source.where
+            )
         with store.transaction():
             theirs = SealedLog(source, *latest)
             mine = SealedLog(store, *own) if (own := latest_checkpoint(store, origin, trust)) else None
@@ -72,7 +75,7 @@ def merge(
                 fork = fork_between(small.note, small.checkpoint, large.note, tree) if small else None
             except LostHash:
                 message = "between them, the copies have lost too many tree hashes to show that they are one history"
-                raise InputError(message, "use a more complete copy", str(other)) from None
+                raise InputError(message, "use a more complete copy", source.where) from None
             if fork:
                 proofs = [fork] if proves(fork, trust) else []
                 return Merged(here.size, forked=True, proofs=[*proofs, *author_proofs(here, theirs, trust)])
@@ -130,14 +133,16 @@ def _fill(
     return result
 
 
-def _index_afresh(store: Store) -> None:
+def _index_afresh(store: Storage) -> None:
     store.clear_indexes()
     for position, text in store.entries(0, store.size() - 1):
         if (entry := parse_entry(text)) and entry.position == position:
             store.index(entry, statement_of(entry))
 
 
-def _fill_fields(store: Store, source: Store, position: int, statement: Json, restore: bool, result: Merged) -> None:
+def _fill_fields(
+    store: Storage, source: Storage, position: int, statement: Json, restore: bool, result: Merged
+) -> None:
     def whole(opening: Json | None) -> bool:
         return opening is not None and all(type(part) is list for part in opening.values())
 

@@ -67,7 +67,7 @@ def format_time(time: int) -> str:
 
 def is_text(value: object) -> bool:
     """Whether this is a string that UTF-8 can hold."""
-    return isinstance(value, str) and not re.search("[\ud800-\udfff]", value)
+    return isinstance(value, str) and (value.isascii() or not re.search("[\ud800-\udfff]", value))
 
 
 def _decimal(value: int | float | Decimal | Fraction, what: str) -> str:

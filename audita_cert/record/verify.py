@@ -6,13 +6,13 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from itertools import chain
-from pathlib import Path
 from types import MappingProxyType
 from typing import NamedTuple
 
 from audita_cert.record.forks import author_proof, fork_between, proves
 from audita_cert.record.judge import Judge
 from audita_cert.record.keys import StrPath
+from audita_cert.record.locations import open_storage
 from audita_cert.record.sealed import (
     SealedLog,
     checked_opening,
@@ -21,7 +21,7 @@ from audita_cert.record.sealed import (
     parse_entry,
     statement_of,
 )
-from audita_cert.record.store import Store
+from audita_cert.record.storage import Storage
 from audita_cert.record.tree import LostHash
 from audita_check.entries import GOVERNANCE, SEAL, SEALS, Entry, heads_digest, read_entry, statement_id
 from audita_check.errors import InputError, Rejected, quoted
@@ -83,9 +83,11 @@ def verify_record(
     trust: Trust | None = None,
     held: Mapping[str, str] = MappingProxyType({}),
     progress: Callable[[int, int], None] = lambda done, total: None,
+    *,
+    vault: StrPath | None = None,
 ) -> Verification:
     """`held` maps a name to each checkpoint that the reader got from elsewhere."""
-    with Store(Path(path)) as store:
+    with open_storage(path, vault=vault) as store:
         report = Verification(store.about("origin"), own_keys=trust is None)
         trust = trust or own_trust(store)
         given = [(name, note, _held(name, note, report.origin, trust)) for name, note in held.items()]
@@ -115,7 +117,7 @@ def _held(name: str, note: str, origin: str, trust: Trust) -> Checkpoint:
     return checkpoint
 
 
-def _readable_log(store: Store, origin: str, trust: Trust) -> SealedLog | None:
+def _readable_log(store: Storage, origin: str, trust: Trust) -> SealedLog | None:
     """The log under the latest checkpoint, or under an earlier one if the latest has lost its tail."""
     latest = None
     for note in store.checkpoints():

@@ -1,0 +1,147 @@
+"""Group commit. One thread owns the recorder, and the requests that arrive during one commit share the next."""
+
+import asyncio
+import logging
+from collections import deque
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import NamedTuple, TypeVar
+
+from audita_cert.record.acknowledgements import sign_acknowledgement
+from audita_cert.record.keys import PrivateKey
+from audita_cert.record.protocol import Refused, Submission
+from audita_cert.record.recorder import Recorder
+from audita_cert.service.metrics import Metrics
+from audita_check.entries import Entry
+from audita_check.errors import InputError
+
+GROUP_STATEMENTS = 1000
+"""A group takes no further request once it has this many, so that none waits long for the others."""
+
+T = TypeVar("T")
+log = logging.getLogger("audita")
+
+
+class Acknowledged(NamedTuple):
+    entries: list[Entry]
+    note: str
+
+
+class _Placed(NamedTuple):
+    entries: list[Entry]
+    repeated: int
+
+
+class Sequencer:
+    def __init__(self, recorder: Recorder, key: PrivateKey, metrics: Metrics) -> None:
+        self.recorder, self.metrics, self._key = recorder, metrics, key
+        self.halted: InputError | None = None
+        """Why nothing more may be signed."""
+        self.failure: InputError | None = None
+        """Why the latest write failed, if it did."""
+        self.signers: dict[bytes, str | None] = {}
+        """The principal that holds each key in force. The operator's keys map to None."""
+        self._governed = -1
+        self._thread = ThreadPoolExecutor(1, "recorder")
+        self._queue: deque[tuple[Sequence[Submission], asyncio.Future[Acknowledged]]] = deque()
+        self._draining: asyncio.Task[None] | None = None
+
+    async def call(self, job: Callable[[], T]) -> T:
+        """Run something between two commits, so that it sees only what is durable."""
+        return await asyncio.get_running_loop().run_in_executor(self._thread, job)
+
+    async def write(self, job: Callable[[], T]) -> T:
+        """The same, for something that signs."""
+
+        def guarded() -> T:
+            if self.halted:
+                raise self.halted.with_traceback(None)
+            try:
+                result = job()
+            except InputError as error:
+                self.metrics.storage_failures += 1
+                if self.failure is None:
+                    log.error("cannot record: %s", error)
+                self.failure = error
+                raise
+            if self.failure is not None:
+                log.info("recording again")
+            self.failure = None
+            return result
+
+        return await self.call(guarded)
+
+    async def append(self, submissions: Sequence[Submission]) -> Acknowledged:
+        """Return once all of them are durable."""
+        future: asyncio.Future[Acknowledged] = asyncio.get_running_loop().create_future()
+        self._queue.append((submissions, future))
+        if self._draining is None or self._draining.done():
+            self._draining = asyncio.create_task(self._drain())
+        return await future
+
+    async def close(self) -> None:
+        if self._draining:
+            await self._draining
+        self._thread.shutdown()
+
+    def refresh(self) -> None:
+        """Take in the keys in force. Another process may have changed them."""
+        with self.recorder.inspect() as (store, governance):
+            self.metrics.entries = store.size()
+            if governance.next_seq != self._governed:
+                held = {key: each.name for each in governance.principals.values() for key in each.keys[-1][1]}
+                self.signers, self._governed = held | dict.fromkeys(governance.operators), governance.next_seq
+
+    async def _drain(self) -> None:
+        while self._queue:
+            requests, futures, count = [], [], 0
+            while self._queue and count < GROUP_STATEMENTS:
+                submissions, future = self._queue.popleft()
+                if not future.done():  # Otherwise its client has given up, and will not act on it.
+                    requests.append(submissions)
+                    futures.append(future)
+                    count += len(submissions)
+            results: Sequence[Acknowledged | Exception]
+            try:
+                results = await self.write(partial(self._commit, requests))
+            except Exception as error:
+                results = [error] * len(futures)
+            for future, result in zip(futures, results, strict=True):
+                if future.done():
+                    continue
+                if isinstance(result, Exception):
+                    future.set_exception(result)
+                else:
+                    future.set_result(result)
+
+    def _commit(self, requests: Sequence[Sequence[Submission]]) -> list[Acknowledged | Exception]:
+        with self.recorder.batch():
+            outcomes = [self._place(submissions) for submissions in requests]
+        # Only now, with the commit behind it, does the recorder give its word.
+        self.metrics.commits += 1
+        self.refresh()
+        return [outcome if isinstance(outcome, Exception) else self._acknowledge(outcome) for outcome in outcomes]
+
+    def _place(self, submissions: Sequence[Submission]) -> _Placed | Exception:
+        """A fault of one request is returned, and spoils no other. A failure of the storage ends the whole group."""
+        try:
+            return self._append_once(submissions)
+        except Exception as error:
+            if isinstance(error, InputError) and not isinstance(error, Refused):
+                raise
+            return error
+
+    def _append_once(self, submissions: Sequence[Submission]) -> _Placed:
+        try:
+            return _Placed(self.recorder.append(*submissions), 0)
+        except Refused:
+            # No statement is admitted twice, so a retry ends up here.
+            if not (known := self.recorder.recorded(*submissions)):
+                raise
+        return _Placed(known + self.recorder.append(*submissions[len(known) :]), len(known))
+
+    def _acknowledge(self, placed: _Placed) -> Acknowledged:
+        self.metrics.appended += len(placed.entries) - placed.repeated
+        self.metrics.repeated += placed.repeated
+        return Acknowledged(placed.entries, sign_acknowledgement(self.recorder.origin, placed.entries, self._key))
