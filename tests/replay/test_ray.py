@@ -1,6 +1,5 @@
-"""Batches on a real Ray cluster, which listens on loopback and reports to nobody. Set AUDITA_RAY=1 to run it."""
+"""Batches on a real Ray cluster, which listens on loopback and reports to nobody."""
 
-import os
 import subprocess
 import sys
 import tempfile
@@ -10,7 +9,7 @@ import pytest
 
 from tests.replay.test_replaying import same_everywhere
 
-pytestmark = pytest.mark.skipif(not os.environ.get("AUDITA_RAY"), reason="needs the ray extra, and AUDITA_RAY=1")
+pytestmark = pytest.mark.system
 
 # Even with usage statistics and the dashboard off, Ray's API server asks the cloud metadata addresses which cloud it
 # is on, unless it finds ~/ray_bootstrap_config.yaml. So the server is not started, and that file exists as well.
