@@ -113,6 +113,13 @@ class Place(NamedTuple):
         body = [inner.term(type, depth)] if op in ("sum", "max", "last") else []
         return [op, binder, *body, *([self.term(type, depth)] if op in ("max", "last") else [])]
 
+    def search(self):
+        """A search of the whole history, with nothing around it to mask its result."""
+        rng, var = self.rng, f"x{len(self.sorts)}"
+        where = ["and", *rng.sample(self.idioms(var), rng.choice([1, 1, 2]))]
+        binder = {"var": var, "from": rng.choice(HISTORY), "of": rng.choice(KINDS), "where": where}
+        return rng.choice([["exists", binder], ["count", binder], ["last", binder, ["seen", var], ["number", "0"]]])
+
     def idioms(self, var):
         """Conditions on a held item for which the Python evaluator has shortcuts."""
         rng, other, inner = self.rng, f"x{len(self.sorts) + 1}", self.bind(var, "held")
@@ -124,7 +131,7 @@ class Place(NamedTuple):
             ["==", ["field", var, "ok"], self.term("bool", 0)],
             [rng.choice(["<", "<="]), self.term("number", 0), ["field", var, "size"]],
             ["not", ["exists", later]],
-            ["exists", later],
+            rng.choice([["exists", later], ["or", ["exists", later], inner.term("bool", 0)]]),
             inner.term("bool", 0),
         ]
 

@@ -94,8 +94,9 @@ def test_every_expression_has_the_same_value(lean, tmp_path):
         evidence = logs.evidence(rng, tmp_path / str(seed))
         messages, everyone = list(evidence.messages.values()), holders(evidence, Budget())
         probes, ours = [], []
-        for _ in range(12 if messages else 0):
-            term = registries.place_of_message(rng).term(rng.choice(["bool", "number", *registries.TYPES]), 3)
+        for _ in range(24 if messages else 0):
+            place, sort = registries.place_of_message(rng), rng.choice(["bool", "number", *registries.TYPES])
+            term = place.search() if rng.random() < 0.3 else place.term(sort, rng.choice([0, 1, 3, 3, 3]))
             # One node serves several messages, as a duty's does, so that what it remembers is tested too.
             first = rng.choice(messages)
             node = _read(term, first)
