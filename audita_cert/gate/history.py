@@ -1,0 +1,104 @@
+"""What a running gate knows: the log so far, read by the checker's own rules, and sorted by whom it concerns."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any, Protocol
+
+from audita_check.duties import Holder, holders
+from audita_check.entries import Entry, read_entry, read_statement, statement_id
+from audita_check.errors import InputError, Rejected, quoted
+from audita_check.evaluate import Budget
+from audita_check.evidence import Evidence, Message, Receipt, _Reader
+from audita_check.expressions import HISTORY
+from audita_check.gating import DECISION, allow_of
+from audita_check.governance import Governance
+from audita_check.trust import Checkpoint, Trust
+from audita_check.wire import Json, parse
+
+
+class Readable(Protocol):
+    origin: str
+
+    def entries(self, first: int) -> Sequence[Any]:
+        """A page of rows, each with `entry` and `opening`, whether sealed or not."""
+
+
+class History:
+    """Follows a log from its first entry. Signatures are checked, and the order is the recorder's word."""
+
+    def __init__(self, log: Readable, trust: Trust) -> None:
+        self.log, self.size = log, 0
+        self.evidence = Evidence(Checkpoint(log.origin, 0, b"", {}), Governance(log.origin, trust), 0, 0)
+        self.decisions: dict[tuple[str, tuple[str, ...]], Message] = {}
+        """Each gate's first decision on each proposal."""
+        self.uses: dict[Message, tuple[Message, str, bool]] = {}
+        """For each message that cites a decision last: that decision, its own hash, and whether it came first."""
+        self._used: set[tuple[tuple[str, ...], str]] = set()
+        self._openings: dict[str, Json] = {}
+        self._reader = _Reader(self.evidence, self._openings)
+        self._messages: dict[tuple[str, str], list[Message]] = defaultdict(list)
+        self._receipts: dict[tuple[str, str], list[Receipt]] = defaultdict(list)
+        self._broken: str | None = None
+
+    def catch_up(self) -> None:
+        """Read to the end. After one bad entry the history may be false, so nothing more is decided on it."""
+        while self._broken is None and (rows := self.log.entries(self.size)):
+            try:
+                for row in rows:
+                    self._take(read_entry(row.entry), row.opening)
+            except Rejected as fault:
+                self._broken = fault.reason
+        if self._broken is not None:
+            message = f"the gate cannot rely on the log from entry {self.size}: {self._broken}"
+            raise InputError(message, "`audita verify` lists the damage; the trust file must be this log's own")
+
+    def _take(self, entry: Entry, opening: str | None) -> None:
+        evidence, receipts = self.evidence, len(self.evidence.receipts)
+        if entry.position != self.size:
+            raise Rejected("R7", "the entry is missing")
+        self._openings.clear()
+        self._openings.update({str(entry.position): parse(opening)} if opening else {})
+        self._reader.read(entry)
+        for suspect in evidence.suspects:
+            raise Rejected("R10", suspect.reason)
+        for gap in evidence.gaps:
+            raise Rejected("R11", f"{gap.what} is missing")
+        evidence.last, self.size = entry.position, entry.position + 1
+        for receipt in evidence.receipts[receipts:]:
+            self._receipts[receipt.holder, receipt.message.kind].append(receipt)
+        if message := evidence.messages.get(statement_id(entry.statement)):
+            self._index(message, read_statement(entry.statement)["fields"])
+
+    def _index(self, message: Message, fields: str) -> None:
+        for name in {message.author, *message.to}:
+            self._messages[name, message.kind].append(message)
+        if message.kind == DECISION:
+            self.decisions.setdefault((message.author, message.cites), message)
+        decision, hash = allow_of(message, fields, self.evidence)
+        if decision is not None:
+            self.uses[message] = decision, hash, (decision.cites, hash) not in self._used
+            self._used.add((decision.cites, hash))
+
+    def message(self, id: str) -> Message:
+        if id not in self.evidence.messages:
+            raise InputError(f"the log holds no message {quoted(id)}", "record it first, then ask the gate")
+        return self.evidence.messages[id]
+
+    def holder(self, message: Message) -> Holder:
+        """The author of a message, with as much of its history as a prohibition can read."""
+        name, duties = message.author, message.revision.registry.core["duties"].values()
+        kinds = {kind for duty in duties if duty["type"] == "prohibition" for kind in _kinds_read(duty["when"])}
+        known = [each for kind in kinds for each in self._messages[name, kind]] + [*map(self.message, message.cites)]
+        receipts = [receipt for kind in kinds for receipt in self._receipts[name, kind]]
+        view = replace(self.evidence, messages={each.id: each for each in known}, receipts=receipts)
+        return holders(view, Budget())[name]
+
+
+def _kinds_read(expression: Json) -> Iterator[str]:
+    if isinstance(expression, dict):
+        if expression.get("from") in HISTORY:
+            yield expression["of"]
+        expression = list(expression.values())
+    for part in expression if isinstance(expression, list) else ():
+        yield from _kinds_read(part)
