@@ -1,5 +1,6 @@
 import Audita.Theorems.Barrier
 import Audita.Theorems.BlameShift
+import Audita.Theorems.Checker
 import Audita.Theorems.Contraction
 import Audita.Theorems.Deletion
 import Audita.Theorems.Groundedness
