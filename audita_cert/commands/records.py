@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from audita_check.errors import printable, quoted
+from audita_check.errors import InputError, printable, quoted
 
 if TYPE_CHECKING:
     from audita_check.trust import Trust
@@ -18,7 +18,9 @@ def register(commands: Any) -> None:
     def add(name: str, help: str, more: str, example: str) -> Any:
         description = f"{help[0].upper()}{help[1:]}. {more}"
         parser = commands.add_parser(name, help=help, description=description, epilog=f"example: {example}")
-        parser.add_argument("record", type=Path, metavar="RECORD", help="a record file")
+        parser.add_argument("record", metavar="RECORD", help="a record file, or a postgresql:// URL")
+        if name in ("verify", "log", "shred"):
+            parser.add_argument("--vault", type=Path, metavar="FILE", help="the keys of its encrypted fields")
         parser.add_argument("--json", action="store_true", help="print the result as JSON")
         return parser
 
@@ -26,13 +28,15 @@ def register(commands: Any) -> None:
     parser = add(
         "verify",
         "sort a record's entries into certified, suspect and missing",
-        "Exits 1 unless the record is intact.",
+        "It also checks an archive. Exits 1 unless the record is intact.",
         "audita verify line.record --trust line.trust --checkpoint monday.checkpoint",
     )
     parser.add_argument("--trust", type=Path, metavar="FILE", help=trust)
     held = "a checkpoint that you hold, to show a fork or a cut tail; may be repeated"
     parser.add_argument("--checkpoint", type=Path, action="append", default=[], metavar="FILE", help=held)
     parser.add_argument("--proof", type=Path, metavar="FILE", help="where to write the proof of an equivocation")
+    kept = "a client's file of acknowledgements, to show a lost or rewritten entry; may be repeated"
+    parser.add_argument("--acknowledgements", type=Path, action="append", default=[], metavar="FILE", help=kept)
     parser.set_defaults(run=run_verify)
 
     parser = add(
@@ -71,7 +75,7 @@ def register(commands: Any) -> None:
         "Only what verifies is taken. If the copies are two histories, it writes the proof and exits 1.",
         "audita merge line.record insurer.record",
     )
-    parser.add_argument("other", type=Path, metavar="COPY", help="another copy of the same log, which is only read")
+    parser.add_argument("other", metavar="COPY", help="another copy of the same log, which is only read")
     parser.add_argument("--trust", type=Path, metavar="FILE", help=trust)
     parser.add_argument("--restore-shredded", action="store_true", help="also bring back fields shredded in RECORD")
     where = "where to write the proof of a fork (default: RECORD.fork.json)"
@@ -80,13 +84,18 @@ def register(commands: Any) -> None:
 
 
 def _trust(path: Path | None) -> "Trust | None":
-    from audita_cert.files import read_text
-    from audita_check.trust import read_trust
+    from audita_cert.record.keys import load_trust
 
-    return None if path is None else read_trust(read_text(path).encode(), str(path))
+    return None if path is None else load_trust(path)
 
 
-def _write_proofs(path: Path, proofs: Sequence[Any]) -> list[str]:
+def fork_path(record: str) -> Path:
+    from audita_cert.record.locations import is_database_url
+
+    return Path(f"{'log' if is_database_url(record) else record}.fork.json")
+
+
+def write_proofs(path: Path, proofs: Sequence[Any]) -> list[str]:
     """The first goes to `path`, and the others beside it, numbered. No other file is replaced."""
     from audita_cert.files import certificate_text, write_text
 
@@ -103,30 +112,59 @@ def _write_proofs(path: Path, proofs: Sequence[Any]) -> list[str]:
     return written
 
 
-def _print_proofs(paths: Sequence[str]) -> None:
+def print_proofs(paths: Sequence[str]) -> None:
     for path in paths:
         print(f"Wrote the proof of an equivocation to {printable(path)}. `audita-check` checks it.")
+
+
+def _verify_archive(arguments: argparse.Namespace) -> int:
+    from audita_cert.progress import progress_bar
+    from audita_cert.record.archive import Damaged, verify_archive
+    from audita_cert.record.listing import copied_json, copied_lines
+
+    if (trust := _trust(arguments.trust)) is None or arguments.checkpoint or arguments.acknowledgements:
+        help = "give --trust FILE; to compare it with anything else, restore it with `audita fetch`"
+        raise InputError("an archive is checked against a trust file, and only that", help, arguments.record)
+    try:
+        with progress_bar("verifying") as progress:
+            first, result = verify_archive(Path(arguments.record), trust, arguments.vault, progress)
+    except Damaged as fault:
+        as_json = json.dumps({"intact": False, "reason": fault.message})
+        print(as_json if arguments.json else f"NOT INTACT: {printable(fault.message)}.")
+        return 1
+    intact = not result.faulty and not result.counts["absent"]
+    if arguments.json:
+        print(json.dumps(copied_json(result, first) | {"intact": intact}))
+    else:
+        print(f"{'INTACT' if intact else 'NOT INTACT'}: the archive holds entries {first} to {result.size - 1}.")
+        print("".join(f"{line}\n" for line in copied_lines(result)), end="")
+    return 0 if intact else 1
 
 
 def run_verify(arguments: argparse.Namespace) -> int:
     from audita_cert.files import read_text
     from audita_cert.progress import progress_bar
+    from audita_cert.record.archive import is_archive
     from audita_cert.record.listing import verification_json, verification_lines
     from audita_cert.record.verify import verify_record
 
+    if is_archive(arguments.record):
+        return _verify_archive(arguments)
     trust = _trust(arguments.trust)
     held = {
         str(path): "".join(f"{line.strip()}\n" for line in read_text(path).strip().split("\n"))
         for path in arguments.checkpoint
     }
     with progress_bar("verifying") as progress:
-        report = verify_record(arguments.record, trust, held, progress)
-    written = _write_proofs(arguments.proof, report.proofs) if arguments.proof else []
+        report = verify_record(
+            arguments.record, trust, held, progress, vault=arguments.vault, acknowledgements=arguments.acknowledgements
+        )
+    written = write_proofs(arguments.proof, report.proofs) if arguments.proof else []
     if arguments.json:
         print(json.dumps(verification_json(report) | {"equivocations": len(report.proofs), "proofs": written}))
     else:
         print("\n".join(verification_lines(report, held=bool(held))).rstrip())
-        _print_proofs(written)
+        print_proofs(written)
         if report.proofs and not written:
             print("An equivocation can be proved. Give --proof FILE to write the proof.")
     return 0 if report.intact else 1
@@ -138,7 +176,7 @@ def run_log(arguments: argparse.Namespace) -> int:
 
     wanted = {key: getattr(arguments, key) for key in ("kind", "author") if getattr(arguments, key) is not None}
     count = 0
-    with Record(arguments.record) as record:
+    with Record(arguments.record, vault=arguments.vault) as record:
         first = arguments.first if arguments.last is None else max(arguments.first, record.size - arguments.last)
         for item in list_entries(record, first, record.size):
             if item["type"] == "lost" or all(item.get(key) == value for key, value in wanted.items()):
@@ -172,13 +210,15 @@ def run_checkpoint(arguments: argparse.Namespace) -> int:
 def run_shred(arguments: argparse.Namespace) -> int:
     from audita_cert.record.upkeep import shred
 
-    position = shred(arguments.record, arguments.id)
+    position = shred(arguments.record, arguments.id, vault=arguments.vault)
     if arguments.json:
         print(json.dumps({"shredded": position}))
     else:
         print(
             f"Destroyed the fields of {quoted(arguments.id)} (entry {position}). Its signed header and the seal stand."
         )
+        if arguments.vault:
+            print("Its key is destroyed, so no backup or archive of the ciphertext can be read with this vault.")
         print("Other copies, backups, imported files and earlier certificates still hold what they held.")
     return 0
 
@@ -191,12 +231,12 @@ def run_merge(arguments: argparse.Namespace) -> int:
     with progress_bar("merging") as progress:
         restore = arguments.restore_shredded
         result = merge(arguments.record, arguments.other, trust, restore_shredded=restore, progress=progress)
-    written = _write_proofs(arguments.proof or Path(f"{arguments.record}.fork.json"), result.proofs)
+    written = write_proofs(arguments.proof or fork_path(arguments.record), result.proofs)
     if arguments.json:
         print(json.dumps(vars(result) | {"proofs": written}))
     elif result.forked:
         print("FORK: the two copies are different histories of one log. Nothing was merged; keep both.")
-        _print_proofs(written)
+        print_proofs(written)
     else:
         print(f"Merged. The record now seals {result.size} entries.")
         for label, count in (

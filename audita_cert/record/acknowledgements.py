@@ -14,7 +14,6 @@ from pathlib import Path
 
 from audita_cert.files import read_text
 from audita_cert.record.keys import PrivateKey, sign_note
-from audita_check.entries import Entry
 from audita_check.errors import InputError, Rejected
 from audita_check.merkle import leaf_hash
 from audita_check.notes import open_note
@@ -25,12 +24,12 @@ HEADING = "audita acknowledgement 1"
 KEPT_START = f'"{HEADING}'.encode()
 
 
-def _text(origin: str, entries: Iterable[Entry]) -> str:
-    lines = (f"{entry.position} {b64(leaf_hash(str(entry).encode()))}\n" for entry in entries)
+def _text(origin: str, entries: Iterable[str]) -> str:
+    lines = (f"{entry.split(' ', 2)[1]} {b64(leaf_hash(entry.encode()))}\n" for entry in entries)
     return f"{HEADING}\n{origin}\n{''.join(lines)}"
 
 
-def sign_acknowledgement(origin: str, entries: Iterable[Entry], key: PrivateKey) -> str:
+def sign_acknowledgement(origin: str, entries: Iterable[str], key: PrivateKey) -> str:
     return sign_note(_text(origin, entries), origin, key)
 
 
@@ -41,7 +40,7 @@ def _signed_text(note: str, origin: str, trust: Trust) -> str:
     return text
 
 
-def acknowledges(note: str, origin: str, trust: Trust, entries: Iterable[Entry]) -> bool:
+def acknowledges(note: str, origin: str, trust: Trust, entries: Iterable[str]) -> bool:
     try:
         return _signed_text(note, origin, trust) == _text(origin, entries)
     except Rejected:

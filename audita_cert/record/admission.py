@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple, Protocol
 
-from audita_cert.record.protocol import Refused, Submission
+from audita_cert.record.protocol import Refused, Submission, Verified
 from audita_cert.record.storage import Cursor, Row
 from audita_cert.record.values import is_text, suggest
 from audita_check.entries import LABEL, MAX_ENTRY_CHARACTERS, Entry, commitment, read_statement
@@ -60,7 +60,9 @@ def read_submission(submission: Submission) -> Json:
         raise _refusal(fault) from None
 
 
-def admit(statement: Json, entry: Entry, submission: Submission, governance: Governance, history: History) -> Row:
+def admit(
+    statement: Json, entry: Entry, submission: Submission, governance: Governance, history: History, verified: Verified
+) -> Row:
     """Return what to store if this entry may come next, or raise `Refused`. It applies a governance statement."""
     if len(text := str(entry)) > MAX_ENTRY_CHARACTERS:
         raise Refused(f"the entry is longer than {MAX_ENTRY_CHARACTERS} characters", "put long content in fields")
@@ -70,7 +72,8 @@ def admit(statement: Json, entry: Entry, submission: Submission, governance: Gov
     if submission.annotations and not is_message:
         raise Refused("only a message can be annotated", "attach the text to a message")
     try:
-        governance.check_signature(statement, entry.statement, entry.signature)
+        if verified.get((entry.signature, entry.statement)) not in governance.signers(statement):
+            governance.check_signature(statement, entry.statement, entry.signature)
         if "author" in statement:
             _check_common_slips(statement, entry, governance)
             governance.check_authored(statement, entry)

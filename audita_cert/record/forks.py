@@ -24,8 +24,10 @@ def proves(certificate: Json, trust: Trust) -> bool:
 def fork_between(note: str, checkpoint: Checkpoint, larger_note: str, larger: SealedTree) -> Json | None:
     """The certificate against the recorder, unless the larger tree extends the checkpoint. May raise `LostHash`."""
     prefix, proof = larger.consistency(checkpoint.size)
-    if prefix == checkpoint.root:
-        return None
+    return None if prefix == checkpoint.root else fork_certificate(note, larger_note, prefix, proof)
+
+
+def fork_certificate(note: str, larger_note: str, prefix: bytes, proof: list[bytes]) -> Json:
     sides = {"checkpoints": [note, larger_note], "prefix": b64(prefix), "proof": [b64(hash) for hash in proof]}
     return _HEADER | {"party": "recorder"} | sides
 

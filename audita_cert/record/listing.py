@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from audita_cert.record.clients import CORRECTS
 from audita_cert.record.reading import Record
+from audita_cert.record.replica import Copied
 from audita_cert.record.sealed import statement_of
 from audita_cert.record.values import format_time
 from audita_cert.record.verify import PROBLEMS, Finding, Verification
@@ -112,7 +113,7 @@ def verification_json(report: Verification) -> Json:
         "size": report.size,
         "time": None if report.time is None else format_time(report.time),
         "cosigners": report.cosigners,
-        "counts": {name: report.counts[name] for name in ("certified", "unsealed", *PROBLEMS)},
+        "counts": {name: report.counts[name] for name in ("certified", "unsealed", "acknowledged", *PROBLEMS)},
         **listed,
     }
 
@@ -129,6 +130,8 @@ def verification_lines(report: Verification, *, held: bool) -> Iterator[str]:
     yield f"  {certified} {word}, {suspect} suspect, {missing} missing"
     if report.counts["unsealed"]:
         yield f"  {report.counts['unsealed']} more stored and not yet sealed"
+    if report.counts["acknowledged"]:
+        yield f"  {report.counts['acknowledged']} acknowledged entries are there as they were acknowledged"
     if report.cosigners:
         yield f"  cosigned by {', '.join(map(quoted, report.cosigners))}"
     for name, findings in report.findings.items():
@@ -144,6 +147,29 @@ def verification_lines(report: Verification, *, held: bool) -> Iterator[str]:
         yield "Checked only against the record's own keys, which whoever wrote the file chose. Give --trust FILE."
     if not held:
         yield "A tail that was cut off shows only against a later checkpoint. Give one with --checkpoint FILE."
+
+
+_FIELDS = {
+    "absent": "lack some or all of their fields",
+    "encrypted": "have encrypted fields, which were not checked",
+    "altered": "came with other fields than their authors signed",
+}
+
+
+def copied_json(result: Copied, first: int) -> Json:
+    counts = {f"fields_{name}": result.counts[name] for name in _FIELDS} | {"faults": result.counts["faults"]}
+    faults = [{"position": fault.position, "reason": fault.reason} for fault in result.faults]
+    ends = {"first": first, "size": result.size}
+    return {"intact": not result.faulty, **ends, "cosigners": result.cosigners, "counts": counts, "faults": faults}
+
+
+def copied_lines(result: Copied) -> Iterator[str]:
+    if result.cosigners:
+        yield f"  cosigned by {', '.join(map(quoted, result.cosigners))}"
+    yield from (f"  {result.counts[name]} message(s) {words}" for name, words in _FIELDS.items() if result.counts[name])
+    yield from (f"  FAULT {_place(fault)}{printable(fault.reason)}" for fault in result.faults[:SHOWN_FINDINGS])
+    if (rest := result.counts["faults"] - SHOWN_FINDINGS) > 0:
+        yield f"  and {rest} more faults; --json lists further ones"
 
 
 def _place(finding: Finding) -> str:

@@ -11,6 +11,8 @@ from audita_check.wire import Json
 
 Clock = Callable[[], int]
 """Nanoseconds since 1970."""
+Verified = Mapping[tuple[str, str], bytes]
+"""For a signature and a statement, a key under which the recorder has already verified them."""
 
 
 class Refused(InputError):

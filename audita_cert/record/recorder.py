@@ -12,7 +12,7 @@ from audita_cert.record.admission import admit, read_submission
 from audita_cert.record.clients import Operator
 from audita_cert.record.keys import PrivateKey, StrPath, new_trust, sign_checkpoint, trust_text
 from audita_cert.record.locations import new_storage, open_storage
-from audita_cert.record.protocol import Clock, Standing, Submission
+from audita_cert.record.protocol import Clock, Standing, Submission, Verified
 from audita_cert.record.sealed import SealedLog, authentic, latest_checkpoint, own_trust, parse_entry
 from audita_cert.record.storage import MERGE, Cursor, Row, Storage
 from audita_cert.record.tail import Tail
@@ -124,12 +124,17 @@ class Recorder:
 
     def append(self, *submissions: Submission) -> list[Entry]:
         """Store all of the submissions, or raise `Refused` and store none."""
+        return self.append_verified(submissions, {})
+
+    def append_verified(self, submissions: Sequence[Submission], verified: Verified) -> list[Entry]:
+        """The same, for a server that has checked some of the signatures ahead of time."""
         entries = []
         with self.batch():
             for submission in submissions:
                 statement = read_submission(submission)
                 entry = self._next(chain_of(statement), submission.signature, submission.statement)
-                self._take(entry, statement, admit(statement, entry, submission, self._governance, self._tail))
+                row = admit(statement, entry, submission, self._governance, self._tail, verified)
+                self._take(entry, statement, row)
                 entries.append(entry)
         return entries
 

@@ -24,6 +24,8 @@ class Source(Protocol):
     """Nothing that it gives is believed."""
 
     where: str
+    is_live: bool
+    """Whether it should have the latest checkpoint that there is."""
 
     def checkpoints(self) -> Checkpoints: ...
 
@@ -42,6 +44,8 @@ def read_row(item: Json) -> Row:
 
 
 class StoredSource:
+    is_live = False
+
     def __init__(self, store: Storage, trust: Trust, *, decrypt: bool = True) -> None:
         self.where, self._store, self._trust, self._decrypt = store.where, store, trust, decrypt
 

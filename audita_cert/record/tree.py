@@ -63,6 +63,13 @@ class Frontier:
         self.hashes.append(hash)
         return nodes
 
+    def nodes(self) -> Iterator[tuple[tuple[int, int], bytes]]:
+        start = 0
+        for hash in self.hashes:
+            end = start + (1 << (self.size - start).bit_length() - 1)
+            yield (start, end), hash
+            start = end
+
     def root(self) -> bytes:
         return reduce(lambda right, left: node_hash(left, right), reversed(self.hashes))
 

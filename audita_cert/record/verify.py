@@ -6,9 +6,11 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from itertools import chain
+from pathlib import Path
 from types import MappingProxyType
 from typing import NamedTuple
 
+from audita_cert.record.acknowledgements import read_kept
 from audita_cert.record.forks import author_proof, fork_between, proves
 from audita_cert.record.judge import Judge
 from audita_cert.record.keys import StrPath
@@ -58,7 +60,7 @@ class Verification:
     imported: Mapping[str, str] | None = None
     cosigners: list[str] = field(default_factory=list)
     counts: Counter[str] = field(default_factory=Counter)
-    """For `certified`, `unsealed` and each of `PROBLEMS`."""
+    """For `certified`, `unsealed`, `acknowledged` and each of `PROBLEMS`."""
     findings: dict[str, list[Finding]] = field(default_factory=lambda: {name: [] for name in PROBLEMS})
     """The first `MAX_LISTED` of each sort."""
     proofs: list[Json] = field(default_factory=list)
@@ -85,8 +87,9 @@ def verify_record(
     progress: Callable[[int, int], None] = lambda done, total: None,
     *,
     vault: StrPath | None = None,
+    acknowledgements: Iterable[Path] = (),
 ) -> Verification:
-    """`held` maps a name to each checkpoint that the reader got from elsewhere."""
+    """`held` maps a name to each checkpoint from elsewhere. `acknowledgements` are files that authors kept."""
     with open_storage(path, vault=vault) as store:
         report = Verification(store.about("origin"), own_keys=trust is None)
         trust = trust or own_trust(store)
@@ -103,6 +106,8 @@ def verify_record(
         with closing(Judge(report.origin, trust)) as judge:
             _Pass(log, trust, judge, report).run(progress)
         _check_checkpoints(log, trust, given, report)
+        for kept in acknowledgements:
+            _check_acknowledged(log, read_kept(kept, report.origin, trust), report)
         return report
 
 
@@ -157,6 +162,18 @@ def _check_checkpoints(
     if (size := longest[0]) > log.size:
         reason = f"{longest[1]} seals {size} entries: this copy's tail is cut off, or it is an old copy or a fork"
         report.add("missing", log.size, reason, size - log.size)
+
+
+def _check_acknowledged(log: SealedLog, acknowledged: Iterable[tuple[int, bytes]], report: Verification) -> None:
+    for position, leaf in acknowledged:
+        if position >= log.size + report.counts["unsealed"]:
+            report.add("missing", position, "the recorder acknowledged it: this copy is old, or its tail is cut off")
+            continue
+        with suppress(LostHash):  # That is listed already.
+            if leaf == (log.tree.leaf(position) if position < log.size else log.stored_leaf(position, position + 1)):
+                report.counts["acknowledged"] += 1
+            else:
+                report.add("faults", position, "the recorder acknowledged another entry here: the log was rewritten")
 
 
 class _Pass:

@@ -40,6 +40,8 @@ class RemoteLog:
     A call is retried for up to `timeout` seconds. Acknowledgements are added to the file `acknowledgements`.
     """
 
+    is_live = True
+
     def __init__(
         self,
         url: str,
@@ -84,10 +86,11 @@ class RemoteLog:
             raise Refused(f"the request is larger than {MAX_BODY_BYTES} bytes", "record a digest of bulky content")
         with self._asking("POST", "append", body) as answer:
             pairs = zip(expect_list(answer["entries"], str, "R1", "the entries"), submissions, strict=True)
-            entries = [read_entry(f"{head} {each.signature} {each.statement}") for head, each in pairs]
+            texts = [f"{head} {each.signature} {each.statement}" for head, each in pairs]
+            entries = list(map(read_entry, texts))
             note = expect(answer["acknowledgement"], str, "T3", "an acknowledgement")
             signed = [entry[6:] for entry in entries] == [(each.signature, each.statement) for each in submissions]
-            if not (signed and acknowledges(note, self.origin, self.trust, entries)):
+            if not (signed and acknowledges(note, self.origin, self.trust, texts)):
                 raise Rejected("T3", "the recorder in the trust file did not sign an acknowledgement of these entries")
         self._keep(note)
         return entries

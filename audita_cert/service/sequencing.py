@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeVar
 
 from audita_cert.record.acknowledgements import sign_acknowledgement
 from audita_cert.record.keys import PrivateKey
-from audita_cert.record.protocol import Refused, Submission
+from audita_cert.record.protocol import Refused, Submission, Verified
 from audita_cert.record.recorder import Recorder
 from audita_cert.service.metrics import Metrics
 from audita_check.entries import Entry
@@ -23,8 +23,13 @@ T = TypeVar("T")
 log = logging.getLogger("audita")
 
 
+class Request(NamedTuple):
+    submissions: Sequence[Submission]
+    verified: Verified
+
+
 class Acknowledged(NamedTuple):
-    entries: list[Entry]
+    entries: list[str]
     note: str
 
 
@@ -42,9 +47,11 @@ class Sequencer:
         """Why the latest write failed, if it did."""
         self.signers: dict[bytes, str | None] = {}
         """The principal that holds each key in force. The operator's keys map to None."""
+        self.keys: dict[str, bytes] = {}
+        """The key in force for each principal."""
         self._governed = -1
         self._thread = ThreadPoolExecutor(1, "recorder")
-        self._queue: deque[tuple[Sequence[Submission], asyncio.Future[Acknowledged]]] = deque()
+        self._queue: deque[tuple[Request, asyncio.Future[Acknowledged]]] = deque()
         self._draining: asyncio.Task[None] | None = None
 
     async def call(self, job: Callable[[], T]) -> T:
@@ -72,10 +79,10 @@ class Sequencer:
 
         return await self.call(guarded)
 
-    async def append(self, submissions: Sequence[Submission]) -> Acknowledged:
+    async def append(self, request: Request) -> Acknowledged:
         """Return once all of them are durable."""
         future: asyncio.Future[Acknowledged] = asyncio.get_running_loop().create_future()
-        self._queue.append((submissions, future))
+        self._queue.append((request, future))
         if self._draining is None or self._draining.done():
             self._draining = asyncio.create_task(self._drain())
         return await future
@@ -90,18 +97,19 @@ class Sequencer:
         with self.recorder.inspect() as (store, governance):
             self.metrics.entries = store.size()
             if governance.next_seq != self._governed:
-                held = {key: each.name for each in governance.principals.values() for key in each.keys[-1][1]}
+                self.keys = {name: key for name, each in governance.principals.items() for key in each.keys[-1][1]}
+                held = {key: name for name, key in self.keys.items()}
                 self.signers, self._governed = held | dict.fromkeys(governance.operators), governance.next_seq
 
     async def _drain(self) -> None:
         while self._queue:
             requests, futures, count = [], [], 0
             while self._queue and count < GROUP_STATEMENTS:
-                submissions, future = self._queue.popleft()
+                request, future = self._queue.popleft()
                 if not future.done():  # Otherwise its client has given up, and will not act on it.
-                    requests.append(submissions)
+                    requests.append(request)
                     futures.append(future)
-                    count += len(submissions)
+                    count += len(request.submissions)
             results: Sequence[Acknowledged | Exception]
             try:
                 results = await self.write(partial(self._commit, requests))
@@ -115,26 +123,26 @@ class Sequencer:
                 else:
                     future.set_result(result)
 
-    def _commit(self, requests: Sequence[Sequence[Submission]]) -> list[Acknowledged | Exception]:
+    def _commit(self, requests: Sequence[Request]) -> list[Acknowledged | Exception]:
         with self.recorder.batch():
-            outcomes = [self._place(submissions) for submissions in requests]
+            outcomes = [self._place(request) for request in requests]
         # Only now, with the commit behind it, does the recorder give its word.
         self.metrics.commits += 1
         self.refresh()
         return [outcome if isinstance(outcome, Exception) else self._acknowledge(outcome) for outcome in outcomes]
 
-    def _place(self, submissions: Sequence[Submission]) -> _Placed | Exception:
+    def _place(self, request: Request) -> _Placed | Exception:
         """A fault of one request is returned, and spoils no other. A failure of the storage ends the whole group."""
         try:
-            return self._append_once(submissions)
+            return self._append_once(*request)
         except Exception as error:
             if isinstance(error, InputError) and not isinstance(error, Refused):
                 raise
             return error
 
-    def _append_once(self, submissions: Sequence[Submission]) -> _Placed:
+    def _append_once(self, submissions: Sequence[Submission], verified: Verified) -> _Placed:
         try:
-            return _Placed(self.recorder.append(*submissions), 0)
+            return _Placed(self.recorder.append_verified(submissions, verified), 0)
         except Refused:
             # No statement is admitted twice, so a retry ends up here.
             if not (known := self.recorder.recorded(*submissions)):
@@ -144,4 +152,5 @@ class Sequencer:
     def _acknowledge(self, placed: _Placed) -> Acknowledged:
         self.metrics.appended += len(placed.entries) - placed.repeated
         self.metrics.repeated += placed.repeated
-        return Acknowledged(placed.entries, sign_acknowledgement(self.recorder.origin, placed.entries, self._key))
+        texts = list(map(str, placed.entries))
+        return Acknowledged(texts, sign_acknowledgement(self.recorder.origin, texts, self._key))

@@ -1,6 +1,7 @@
 """The recorder's HTTP routes. docs/operating.md lists them."""
 
 import asyncio
+import gc
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -20,12 +21,16 @@ from audita_cert.service.hosting import Listener
 from audita_cert.service.limits import BODY_SECONDS, MAX_BODY_BYTES, MAX_STATEMENTS, Limits
 from audita_cert.service.metrics import Metrics
 from audita_cert.service.sealing import ATTEMPTS, WITNESS_SECONDS, Sealer
-from audita_cert.service.sequencing import Sequencer
+from audita_cert.service.sequencing import Request, Sequencer
 from audita_cert.service.transport import Transport
+from audita_cert.service.verifiers import Verifiers
 from audita_check.entries import LABEL
 from audita_check.errors import InputError, Rejected, quoted
 from audita_check.governance import Revision
 from audita_check.wire import Json, b64, expect, members, natural, parse, unb64
+
+COLLECT_AFTER = 50_000
+"""A batch makes many objects and no cycles, so frequent collections would find nothing."""
 
 
 class Service:
@@ -41,7 +46,7 @@ class Service:
         self.recorder, self.metrics = recorder, Metrics()
         self.sequencer = Sequencer(recorder, key, self.metrics)
         self.sealer = Sealer(self.sequencer, witnesses, interval)
-        self.door = Door(self.sequencer, readers, limits)
+        self.door, self.verifiers = Door(self.sequencer, readers, limits), Verifiers()
 
     async def run(self, listener: Listener) -> None:
         app = web.Application(client_max_size=MAX_BODY_BYTES + 1, middlewares=[self._answer])
@@ -51,6 +56,7 @@ class Service:
             app.router.add_get(f"/v1/{name}", getattr(self, name))
         app.router.add_get("/health", self.health)
         app.router.add_get("/metrics", self.prometheus)
+        gc.set_threshold(COLLECT_AFTER)
         try:
             await self.sealer.start()
             with suppress(InputError):  # On a full disk it can still be read from, and say why it takes nothing.
@@ -58,6 +64,7 @@ class Service:
             await listener.serve(app, self.sealer.run)
             await self.sealer.seal()
         finally:
+            self.verifiers.close()
             await self.sequencer.close()
 
     @web.middleware
@@ -98,9 +105,10 @@ class Service:
                 raise Denied(408, f"the request took over {BODY_SECONDS} s to arrive", "send less at once") from None
             submissions = _read_submissions(body)
             self.door.charge(key, len(submissions))
-            entries, note = await self.sequencer.append(submissions)
+            verified = await self.verifiers.check(submissions, self.sequencer.keys)
+            entries, note = await self.sequencer.append(Request(submissions, verified))
         self.metrics.observe_append(time.monotonic() - start)
-        heads = [str(entry._replace(signature="", statement="")).rstrip() for entry in entries]
+        heads = [" ".join(entry.split(" ", 7)[:7]) for entry in entries]
         return web.json_response({"entries": heads, "acknowledgement": note})
 
     async def _principal(self, request: web.Request) -> str | None:
