@@ -84,7 +84,7 @@ def relays(size: int, owners: int = 50, seed: int = 0) -> Family:
     chance, orders = random.Random(seed), min(10, size)
     cites = {n: chance.randrange(n) if chance.random() < 0.3 else n - orders for n in range(orders, size)}
     citers = Counter(cites.values())
-    # A cause cuts each line from an order once. Cutting below a message takes one more flip for each other branch there.
+    # A cause cuts each line from an order once. Cutting below a message takes one more flip for each other branch.
     costs = dict.fromkeys(range(orders), orders)
     for n, cited in cites.items():
         costs[n] = costs[cited] + citers[cited] - 1

@@ -1,4 +1,10 @@
-"""Finds the grades of a causal model, and writes the proof that `audita_check.grades` checks."""
+"""Finds the grades of a causal model, and writes the proof that `audita_check.grades` checks.
+
+1. Set aside the flips that are causes on their own, and narrow the circuit as the checker will.
+2. Rewrite it to have large trees (regroup), and grade those by dynamic programming (trees, weights).
+3. Search what is left above the trees (search), with Z3 (finder) and CaDiCaL (prover, bound).
+4. Keep the causes (causes) and cases (ledger) that the groups need, and write out the steps that they rest on (draft).
+"""
 
 from collections.abc import Callable, Sequence
 from math import inf
@@ -32,7 +38,7 @@ def prove_grades(
 ) -> Json:
     """A proof of the best grade in each group of candidates.
 
-    Past the `deadline` (of `time.monotonic`), or after `effort` conflicts in the solvers, the proof gives bounds that
+    Past the `deadline` (of `time.monotonic`), or after `effort` (about 10,000 for each second of search), the proof gives bounds that
     may not meet. Unless the deadline strikes, the same input gives the same proof.
     """
     circuit = Circuit(model, selectors_of(model), Meter(inf))
@@ -43,7 +49,7 @@ def prove_grades(
     causes = Causes(Trees(draft), groups, set(alone))
     listed: list[Json] = []
     if causes.units:
-        listed = _grade(causes, Budget(deadline, effort), progress)
+        listed = _grade(causes, Budget(deadline, effort, progress))
     if any(not causes.trees.absorbed.isdisjoint(map(flip, group)) for group in groups):
         _refute_absorbed(causes.trees)
     causes.trees.links.prove()
@@ -51,13 +57,13 @@ def prove_grades(
     return {"version": VERSION, "alone": alone, "causes": listed, "steps": steps}
 
 
-def _grade(causes: Causes, budget: Budget, progress: Callable[[int, int], None] | None) -> list[Json]:
+def _grade(causes: Causes, budget: Budget) -> list[Json]:
     """Find the causes and the bounds, enter the bounds into the draft, and list the causes."""
     trees, draft = causes.trees, causes.trees.draft
     if trees.core:
         from .search import Search  # Loads the solvers, which most models never need.
 
-        search = Search(causes, budget, progress)
+        search = Search(causes, budget)
         search.run()
         enter(causes, search.root, search.bounds)
         return search.minimal(causes.listed())

@@ -37,7 +37,7 @@ class _Tally:
 
 
 class Bound:
-    """If one of `units` is in the cause, its cost is at least `floor` plus the weights of the true literals in `soft`."""
+    """A cause with one of `units` costs at least `floor` plus the weights of the true literals in `soft`."""
 
     def __init__(self, encoder: Encoder, soft: dict[int, int], case: Case) -> None:
         self.encoder, self.soft, self.case = encoder, soft, case

@@ -1,6 +1,7 @@
 """When a search must settle for bounds."""
 
 import time
+from collections.abc import Callable
 from math import inf
 
 
@@ -9,9 +10,14 @@ class Exhausted(Exception):
 
 
 class Budget:
-    def __init__(self, deadline: float | None, effort: int | None) -> None:
+    def __init__(
+        self, deadline: float | None, effort: int | None, progress: Callable[[int, int], None] | None = None
+    ) -> None:
         self.deadline = inf if deadline is None else deadline
         self.effort = inf if effort is None else effort
+        self.progress = progress
+        self.settled = 0, 1
+        """How many units have their grade, out of how many."""
         self.spent = 0
         """Conflicts in the solvers, and other work counted in as many conflicts as it takes time."""
 
@@ -20,5 +26,7 @@ class Budget:
 
     def spend(self, effort: int) -> None:
         self.spent += effort
+        if self.progress:
+            self.progress(*self.settled)
         if self.spent > self.effort or self.seconds() <= 0:
             raise Exhausted

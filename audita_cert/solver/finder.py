@@ -54,6 +54,7 @@ class Finder:
         self._solver.set(ctrl_c=False)
         self._solver.from_string(_formula(trees, flips))
         self._terms: dict[tuple[str, bool], z3.BoolRef] = {}
+        self._taken = 0
 
     def _literal(self, name: str, value: bool) -> z3.BoolRef:
         if (name, value) not in self._terms:
@@ -73,8 +74,9 @@ class Finder:
         terms = [self._literal(*each).ast for each in assumed]
         array = (z3.Ast * len(terms))(*terms)
         status = z3.Z3_solver_check_assumptions(self._context.ref(), self._solver.solver, len(terms), array)
+        taken = self._solver.statistics().get_key_value("rlimit count") // STEPS_PER_CONFLICT
+        budget.spent, self._taken = budget.spent + taken - self._taken, taken
         if status == z3.Z3_L_UNDEF:
-            budget.spend(int(min(steps / STEPS_PER_CONFLICT, 2**32)))
             raise TimeoutError if most < inf else Exhausted
         return set(map(int, _TRUE_UNIT.findall(self._solver.model().sexpr()))) if status == z3.Z3_L_TRUE else None
 

@@ -1,7 +1,7 @@
 """Rewrites a circuit, by the laws of `and` and `or`, into an equal one with larger trees.
 
-Messages fan out from a few orders, and fan in again at the harm: "each relay must be cut, or the order above it". No gate
-of that is a tree, but factoring the order out makes all of it one. The checker never sees this rewriting: see links.py.
+Messages fan out from a few orders, and fan in again at the harm: "each relay must be cut, or the order above it". No
+gate of that is a tree, but factoring the order out makes all of it one. The checker does not trust this: see links.py.
 """
 
 from dataclasses import dataclass, field

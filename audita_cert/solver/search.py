@@ -4,10 +4,10 @@ Z3 first finds some cause for each unit that has one. CaDiCaL then raises a lowe
 narrows the case to the units that are left, and goes on from there.
 """
 
-from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property, partial
 from math import inf
+from typing import NamedTuple
 
 from audita_check.circuit import flip
 from audita_check.wire import Json
@@ -28,21 +28,29 @@ SURVEY_CONFLICTS = 5000
 PATIENCE = 20_000
 """The effort without progress after which the units in a case are bounded apart."""
 BLOCKER_EFFORT = 100
+FEW_BLOCKERS = 8
+
+
+class Blocker(NamedTuple):
+    """A cause, which shows that no larger set of flips around it is one."""
+
+    flips: set[int]
+    holds: set[int]
+    rival: Rival
 
 
 class Search:
-    def __init__(self, causes: Causes, budget: Budget, progress: Callable[[int, int], None] | None) -> None:
-        self.causes, self.budget, self.progress = causes, budget, progress
+    def __init__(self, causes: Causes, budget: Budget) -> None:
+        self.causes, self.budget = causes, budget
         self.trees = trees = causes.trees
         self.draft, theory = trees.draft, trees.draft.theory
         self.encoder = Encoder(self.draft)
-        self.holds = theory.circuit.holds
+        self.holds = theory.circuit.holds.intersection(trees.units)
         self.flips = [unit for unit in trees.units if unit not in self.holds]
         self.monotone = all(lit > 0 for gate in trees.core.values() for lit in gate.lits)
         self.exact = Simulator(trees, hopeful=False)
         self.hopeful = self.exact if self.monotone else Simulator(trees, hopeful=True)
-        self.blockers: list[tuple[set[int], set[int]]] = []
-        self.rivals: dict[int, Rival] = {}
+        self.blockers: list[Blocker] = []
         soft = {unit: trees.price.get(unit, 1) for unit in trees.units if unit in trees.price or unit in self.holds}
         soft |= {party: 1 for party, own in theory.parties.items() if len(own) > 1}
         self.root = Bound(self.encoder, soft, self.draft.root)
@@ -67,6 +75,8 @@ class Search:
         return sorted(atom for atom in real if self.trees.parent.get(atom) not in real)
 
     def run(self) -> None:
+        """Bound all units together; where that stalls, those of each group; and where that stalls, each alone."""
+        self.budget.settled = 0, len(self.bounds)
         with suppress(Exhausted):
             with suppress(TimeoutError):
                 self._survey()
@@ -95,10 +105,6 @@ class Search:
 
     def _pending(self, units: list[int]) -> list[int]:
         return [unit for unit in units if self.bounds[unit].floor < self.causes.target(unit)]
-
-    def _report(self) -> None:
-        if self.progress:
-            self.progress(len(self.bounds) - len(self._pending(self.causes.units)), len(self.bounds))
 
     def _survey(self) -> None:
         """Find a cause for each group, however dear, so that a search cut short still shows who is a cause."""
@@ -151,44 +157,48 @@ class Search:
             Clause([-unit, -rival.defeat], partial(self.trees.stays, unit, rival.defeat), rival) for unit in units
         )
 
-    def _block(self, prover: Prover, number: int) -> None:
-        flips, holds = self.blockers[number]
-        if number not in self.rivals:
-            self.rivals[number] = self.draft.rival({each for unit in flips for each in self.trees.flips(unit)}, holds)
-        self._exclude(prover, self.rivals[number], [unit for unit in self.flips if unit not in flips])
+    def _blocker(self, flips: set[int], holds: set[int]) -> Rival:
+        return self.draft.rival([atom for unit in flips for atom in self.trees.flips(unit)], holds)
+
+    def _block(self, prover: Prover, blocker: Blocker, wanted: set[int]) -> None:
+        """Rule out the prover's solution, which is no cause, by the cause that lies within it."""
+        flips, holds, rival = blocker
+        self._exclude(prover, rival, [unit for unit in self.flips if unit not in flips])
+        if len(self.blockers) > FEW_BLOCKERS:
+            # The same witnesses may serve many other sets of flips, so try them with all but the spare ones.
+            spare = wanted if flips.isdisjoint(wanted) else prover.true - self.holds - flips
+            self._exclude(prover, self._blocker(set(self.flips) - spare, holds), sorted(spare))
+        self.budget.spend(BLOCKER_EFFORT)
 
     def _raise(self, prover: Prover, bound: Bound, patience: float) -> bool:
         """Raise the bound until it settles one of its units. False if that takes more effort than `patience`."""
-        self._report()
+        if self.budget.progress:
+            self.budget.settled = len(self.bounds) - len(self._pending(self.causes.units)), len(self.bounds)
         wanted, units = set(bound.units), bound.units or self.causes.units
-        limit, critical = self.budget.spent + patience, not bound.units
+        limit, has_rival = self.budget.spent + patience, not bound.units
         goal = min(map(self.causes.target, self._pending(units)), default=0)
         while bound.floor < goal:
             if self.budget.spent > limit:
                 return False
             # With no cause known, the first question is whether there is one, at any cost.
             blind = goal == inf
-            core = prover.core([bound.case.lit] if blind else bound.assumptions())
-            if core is not None:
+            if (core := prover.core([bound.case.lit] if blind else bound.assumptions())) is not None:
                 bound.pay(prover.refutation(core))
             elif not blind and bound.relax():
-                pass
-            elif not critical and self.hopeful.defeats(prover.true - wanted):
-                critical = True
+                continue
+            elif not has_rival and self.hopeful.defeats(prover.true - wanted):
+                has_rival = True
                 dropped = (atom for unit in bound.units for atom in self.trees.flips(unit))
                 self._exclude(prover, self.draft.rival(dropped), bound.units)
             else:
                 found = prover.true - self.holds
-                known = (number for number, (flips, _) in enumerate(self.blockers) if flips < found)
-                if (number := next(known, None)) is None:
+                if not (blocker := next((each for each in self.blockers if each.flips < found), None)):
                     flips, holds = self._cause_within(prover.true, wanted)
                     if not wanted:
-                        return True
+                        break
                     goal = min(map(self.causes.target, units))
                     if bound.floor >= goal or (blind and goal < inf):
                         continue
-                    number = len(self.blockers)
-                    self.blockers.append((flips, holds))
-                self._block(prover, number)
-                self.budget.spend(BLOCKER_EFFORT)
+                    self.blockers.append(blocker := Blocker(flips, holds, self._blocker(flips, holds)))
+                self._block(prover, blocker, wanted)
         return True

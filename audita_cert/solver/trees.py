@@ -1,7 +1,7 @@
 """Independent tree-shaped modules of the circuit, which dynamic programming grades with no search.
 
-A tree is a flip, or a gate whose inputs are all trees that nothing else reads. A *unit* is a largest tree, or a selector
-that is in none. To the rest of the circuit a unit is one input, with the price of changing it.
+A tree is a flip, or a gate whose inputs are all trees that nothing else reads. A *unit* is a largest tree, or a
+selector that is in none. To the rest of the circuit a unit is one input, with the price of changing it.
 """
 
 from collections import Counter
