@@ -11,10 +11,15 @@ if TYPE_CHECKING:
     from audita_cert.record.protocol import Refused, Sent
     from audita_cert.record.reading import Record
     from audita_cert.record.recorder import Recorder
+    from audita_cert.record.secret import Secret
+    from audita_cert.service.client import AsyncClient, Client
+    from audita_cert.service.remote import RemoteLog, Unavailable
     from audita_check.errors import InputError
 
 __all__ = [
     "Agent",
+    "AsyncClient",
+    "Client",
     "InputError",
     "NotProvable",
     "Operator",
@@ -22,7 +27,10 @@ __all__ = [
     "Record",
     "Recorder",
     "Refused",
+    "RemoteLog",
+    "Secret",
     "Sent",
+    "Unavailable",
     "audit",
     "blame_shift",
     "exonerate",
@@ -31,6 +39,8 @@ __all__ = [
 
 _HOMES = {
     "Agent": "audita_cert.record.clients",
+    "AsyncClient": "audita_cert.service.client",
+    "Client": "audita_cert.service.client",
     "InputError": "audita_check.errors",
     "NotProvable": "audita_cert.auditing",
     "Operator": "audita_cert.record.clients",
@@ -38,7 +48,10 @@ _HOMES = {
     "Record": "audita_cert.record.reading",
     "Recorder": "audita_cert.record.recorder",
     "Refused": "audita_cert.record.protocol",
+    "RemoteLog": "audita_cert.service.remote",
+    "Secret": "audita_cert.record.secret",
     "Sent": "audita_cert.record.protocol",
+    "Unavailable": "audita_cert.service.remote",
     "audit": "audita_cert.auditing",
     "blame_shift": "audita_cert.auditing",
     "exonerate": "audita_cert.auditing",
