@@ -190,10 +190,10 @@ class RecordedGraph(StateGraph[Any, Any, Any, Any]):
                 origins[key]["value"] = None
         return {**values, KEY: origins}
 
-    def add_node(  # type: ignore[override]
+    def add_node(
         self,
-        node: str,
-        action: Any,
+        node: Any,
+        action: Any = None,
         *,
         agent: Agent | None = None,
         kind: str = "",
@@ -210,6 +210,10 @@ class RecordedGraph(StateGraph[Any, Any, Any, Any]):
         update's keys of the same names. `reads` are keys to cite even if the node does not look at them. With `gate`,
         the update reaches the state only if the gate allows it. With no `agent`, the node passes on what it read.
         """
+        if action is None:
+            node, action = node.get_name() if isinstance(node, Runnable) else node.__name__, node
+        if agent is None and isinstance(getattr(action, "builder", None), RecordedGraph):
+            return super().add_node(node, action, **options)  # Its own nodes keep the citations.
         if (agent is None) != (not kind):
             raise InputError(f"the node {quoted(node)} has only one of `agent` and `kind`", "give both, or neither")
         for key in reads:

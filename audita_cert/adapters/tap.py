@@ -85,9 +85,14 @@ class Tap:
             raise Unrecordable(f"{quoted(author)} is not under [principals]", help)
         self._now = self._time(route, seen)
         fields = self._fields(route, seen) if route.kind else {}
-        to, key = [name for each in route.to for name in _texts(seen, each)], seen.text(route.key)
-        if not all(map(is_text, to)):
-            raise Unrecordable("a recipient is not Unicode text", "correct the publisher")
+        to, key = [name for each in route.to for name in _texts(seen, each)], ""
+        for stranger in set(to) - self._agents.keys():
+            # To lose the whole message would show its author as silent to the other recipients too.
+            if not is_text(stranger) or self.log.standing(stranger).enrolment is None:
+                to = [name for name in to if name != stranger]
+                self._unresolved(topic, f"is addressed to {quoted(stranger)}, who is not enrolled")
+        with suppress(Absent):
+            key = seen.text(route.key)
         for message in self._known(seen, [route.acknowledges] if route.acknowledges else [], topic):
             agent.acknowledge(message)
         if not route.kind:
@@ -107,9 +112,12 @@ class Tap:
             with suppress(Absent):
                 keys += _texts(seen, template)
         for key in (key for key in keys if key not in self._keys):
-            self.counts["unresolved"] += 1
-            self.warn(f"a message on {quoted(topic)} refers to {quoted(key)}, which the tap has not heard")
+            self._unresolved(topic, f"refers to {quoted(key)}, which the tap has not heard")
         return [self._keys[key] for key in keys if key in self._keys]
+
+    def _unresolved(self, topic: str, problem: str) -> None:
+        self.counts["unresolved"] += 1
+        self.warn(f"a message on {quoted(topic)} {problem}")
 
     def _time(self, route: Route, seen: Publication) -> int:
         """The publisher's time becomes the signed clock, so that a delay on the way to the tap convicts nobody."""

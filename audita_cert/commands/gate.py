@@ -87,7 +87,7 @@ def run_conformance(arguments: argparse.Namespace) -> int:
             print(
                 "\n".join(printable(f"{_label(fault)}: entry {fault.message.position}, {fault}.") for fault in faults)
             )
-        print(f"No certificate was written: {refusal.help}." if faults else describe(refusal), file=sys.stderr)
+        print("No certificate was written." if faults else describe(refusal), file=sys.stderr)
         return 1
     write_certificate(arguments.out, certificate)
     print(json.dumps(verdict) if arguments.json else "\n".join(map(printable, conformance_lines(verdict))))

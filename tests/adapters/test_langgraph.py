@@ -125,6 +125,20 @@ def test_reading_the_whole_state_cites_all_of_it(panel, read):
     assert citations(panel) == [("solver", ["user"])]
 
 
+def test_a_recorded_subgraph_keeps_its_own_principals(panel):
+    from audita_cert.adapters.langgraph import RecordedGraph
+
+    def judge(state):
+        return {"value": state["value"]}
+
+    panel.node("solver", lambda state: {"value": len(state["question"])})
+    outer = RecordedGraph(panel.graph.state_schema)
+    outer.add_node("inner", panel.graph.add_edge("__start__", "solver").compile())
+    outer.add_node(judge, agent=panel.join("judge", "judge"), kind="verdict")
+    outer.add_edge("__start__", "inner").add_edge("inner", "judge").compile().invoke(panel.inputs)
+    assert citations(panel) == [("solver", ["user"]), ("judge", ["solver"])]
+
+
 def test_a_value_changed_outside_the_record_is_not_laid_to_its_last_writer(panel):
     from langgraph.checkpoint.memory import InMemorySaver
 

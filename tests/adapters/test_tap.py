@@ -46,7 +46,6 @@ def test_an_accident_is_attributed_and_the_verdict_says_who_signed(build):
     ("topic", "payload"),
     [
         ("site/robot/stranger/state", {"zone": "A", "velocity": 1}),
-        ("site/robot/stranger/order", ORDER),
         ("site/robot/door/state", {"zone": "A", "velocity": 1}),
         *(
             ("site/robot/amr-7/state", payload)
@@ -61,7 +60,7 @@ def test_an_accident_is_attributed_and_the_verdict_says_who_signed(build):
             )
         ),
     ],
-    ids=range(10),
+    ids=range(9),
 )
 def test_what_cannot_be_recorded_is_reported_and_the_tap_goes_on(build, topic, payload):
     warnings = []
@@ -78,6 +77,13 @@ def test_in_a_record_of_its_own_a_missing_field_is_unknown_and_convicts_nobody(b
 
 def test_a_reference_to_what_it_never_heard_is_counted(build):
     assert tapped(build(REGISTRY.read_text()), ACCIDENT[1:2]).counts == {"recorded": 1, "unresolved": 1}
+
+
+def test_a_strange_recipient_or_an_absent_key_does_not_lose_the_message(build):
+    order = {"maxSpeed": 1, "nodes": [{"zone": "A"}]}
+    site = build(REGISTRY.read_text())
+    assert tapped(site, [("site/robot/stranger/order", order)]).counts == {"recorded": 1, "unresolved": 1}
+    assert site.messages()[0]["to"] == []
 
 
 def test_it_accepts_no_new_revision_and_signs_for_nobody_who_has_a_key(build):
