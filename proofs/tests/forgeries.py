@@ -103,12 +103,35 @@ def wander(chance, model, proof, by_party):
     steps += [["close"]] * len(theory.ledger.cases)
 
 
+def overstep(chance, model, proof, by_party):
+    """End a proof with steps at the edge of a rule, on one side of it or the other."""
+    if chance.random() < 0.5:
+        proof |= {"causes": [], "steps": []}
+    theory = start(model, proof, by_party, Meter())
+    for step in proof["steps"]:
+        theory.apply(step)
+    fresh, edge = len(theory.kernel.facts), chance.randint(0, 1)
+    first, atom = chance.choices(sorted(theory.circuit.selectors) or [1], k=2)
+    charge = ["shift", [chance.randrange(fresh)], []]
+    both_ways = [step for case in (atom, -atom) for step in (["open", case, 0], charge, ["close"])]
+    proof["steps"] += chance.choice(
+        [
+            [["without", [atom]]],
+            [["only", [], [atom]]],
+            [["gate", edge, [atom], []]],
+            [["sum", 1, [1], [], edge, [0], []]],
+            [["clause", [theory.circuit.defeat, atom], [1]], ["core", fresh]],
+            [["sum", 1, [-first, atom, -atom], [], 1, [], []], *both_ways, ["split", [fresh]]],
+        ]
+    )
+
+
 def accuse(chance, model, proof, by_party):
-    """List as a cause a set that defeats the outcome, though it may not be minimal."""
+    """List as a cause a set that defeats the outcome. It may not be minimal, or may hold a variable that it flips."""
     circuit = start(model, proof, by_party, Meter()).circuit
     for _ in range(20):
         flips = sorted(_some(chance, circuit.flips, 9))
-        holds = sorted(atom for atom in _some(chance, circuit.holds) if atom - 1 not in flips)
+        holds = sorted(circuit.holds & {*_some(chance, circuit.holds), *(atom + 1 for atom in _some(chance, flips))})
         if all(circuit.trials([(flips + holds, [0])])):
             break
     proof["causes"].append({"flip": [atom // 2 - 1 for atom in flips], "hold": [atom // 2 - 1 for atom in holds]})

@@ -7,6 +7,7 @@ import random
 import subprocess
 from collections import Counter
 from contextlib import suppress
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -24,7 +25,7 @@ from bench.families import FAMILIES
 from tests.solver.generate import random_groups, random_model, to_product
 from tests.support import EXAMPLES, run, third_party
 
-from .forgeries import accuse, edit, spoil_text, wander
+from .forgeries import accuse, edit, overstep, spoil_text, wander
 
 PROGRAM = Path(__file__).resolve().parent.parent / ".lake" / "build" / "bin" / "verified-check"
 MODELS = max(int(os.environ.get("AUDITA_CASES", "120")), 120)
@@ -83,6 +84,16 @@ def test_the_example_models_and_the_benchmark_families(verified):
     assert verified(certificates) == [VALID] * len(certificates)
 
 
+def test_narrowing_stops_after_the_same_round(verified):
+    """Setting `a` aside makes `b` useless, which makes `c` useless, and so on, one in each round."""
+    links = [["or", ["not", first], second] for first, second in pairwise("bcdefg")]
+    variables = [{"name": name, "equation": False, "owner": name} for name in "abcdefgpq"]
+    outcome = ["not", ["or", "a", ["and", "a", "b"], ["and", "p", "q", *links]]]
+    certificate = certify({"variables": variables, "outcome": outcome})
+    assert certificate["claim"]["grades"]["p"] == "1/2"
+    assert verified([certificate]) == [VALID]
+
+
 def test_the_exported_proofs_of_the_example_incidents(verified, tmp_path):
     files = []
     for folder in ("cell", "warehouse"):
@@ -121,10 +132,10 @@ def edited_proofs(chance):
         yield wrong, OTHER_BOUNDS
     for _ in range(EDITS):
         proof = copy.deepcopy(honest["proof"])
-        if chance.random() < 0.35:
+        if chance.random() < 0.25:
             edit(chance, proof)
         else:
-            chance.choice([wander, wander, wander, accuse])(chance, model, proof, by_party)
+            chance.choice([wander, wander, overstep, accuse])(chance, model, proof, by_party)
         try:
             grades = check_grades(model, groups, parse(json.dumps(proof)), by_party=by_party)
         except Rejected:
