@@ -30,6 +30,8 @@ def load_model(path: Path, failed: Sequence[str], house: Sequence[str], top: str
 
         return read_fault_tree(path, failed, house, top)
     text = read_text(path)
+    if not text.strip():
+        raise InputError("the file is empty", "give a model in JSON, or a fault tree in Open-PSA XML", str(path))
     if failed or house or top:
         raise InputError("--failed, --house and --top are for fault trees in XML", "leave them out", str(path))
     try:
@@ -60,7 +62,9 @@ def _syntax_error(path: Path, text: str, fault: Rejected) -> InputError:
     try:
         json.loads(text)
     except json.JSONDecodeError as error:
-        return InputError(f"not JSON: {error.msg}", "a model is JSON, or Open-PSA XML", f"{path}:{error.lineno}")
+        return InputError(
+            f"not JSON: {error.msg}", "write plain JSON, with no comment or trailing comma", f"{path}:{error.lineno}"
+        )
     except (ValueError, RecursionError):
         pass
     return InputError(fault.reason, "use each key once, whole numbers only, and no deep nesting", str(path))

@@ -38,8 +38,8 @@ def prove_grades(
 ) -> Json:
     """A proof of the best grade in each group of candidates.
 
-    Past the `deadline` (of `time.monotonic`), or after `effort` (about 10,000 for each second of search), the proof gives bounds that
-    may not meet. Unless the deadline strikes, the same input gives the same proof.
+    Past the `deadline` (of `time.monotonic`), or once the `effort` is spent, the proof gives bounds that may not meet.
+    A second of search is about 10,000 of effort. Unless the deadline strikes, the same input gives the same proof.
     """
     circuit = Circuit(model, selectors_of(model), Meter(inf))
     candidates = sorted(atom // 2 - 1 for atom in circuit.selectors & circuit.helpful if atom % 2 == 0)
