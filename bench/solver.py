@@ -127,6 +127,7 @@ def main() -> int:
     rows += [(f"relays {size:,}", run(*relays(size)), None) for size in (1000, 10_000)]
     rows += models(arguments.models) if arguments.models else []
     ours = {size: run(*redundancy(size)).seconds for size in (*SIZES, 100, 1000, 10_000)}
+    measure_unit(4)  # The first call also pays for setting up.
     peer = {size: measure_unit(size) for size in SIZES if size < WAYS}
     peer[WAYS] = unit = median(measure_unit() for _ in range(3))
     naive = {size: exhaustive(size) for size in SIZES}
