@@ -175,14 +175,16 @@ class RemoteLog:
             raise Unavailable(f"the answer cannot be trusted: {cause}", help, self.where) from None
 
     def _exchange(self, method: str, path: str, body: bytes | None) -> bytes:
-        deadline, pause, in_doubt = time.monotonic() + self.timeout, FIRST_PAUSE, False
+        deadline, pause, in_doubt, cause = time.monotonic() + self.timeout, FIRST_PAUSE, False, ""
         while True:
-            help, wait = "check that the recorder is running; do not act until a call succeeds", 0.0
             try:
                 left = max(deadline - time.monotonic(), FIRST_PAUSE)
                 status, data = self._transport.request(method, path, body, left, self._headers())
             except Unreachable as failure:
-                cause, in_doubt = f"the recorder does not answer: {failure}", in_doubt or failure.sent
+                wait, in_doubt = 0.0, in_doubt or failure.sent
+                if not cause or time.monotonic() < deadline:  # A last try that ran out of time says nothing new.
+                    cause = f"the recorder does not answer: {failure}"
+                    help = "check that the recorder is running; do not act until a call succeeds"
             else:
                 if status == 200:
                     return data

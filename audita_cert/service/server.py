@@ -113,8 +113,8 @@ class Service:
 
     async def _principal(self, request: web.Request) -> str | None:
         """A principal may ask about itself, and the operator about anyone."""
-        holder = self.sequencer.signers.get(await self.door.signer(request), "")
-        principal = request.query.get("principal")
+        key = await self.door.signer(request)
+        holder, principal = self.sequencer.signers.get(key, ""), request.query.get("principal")
         if holder is not None and holder != principal:
             asked = "the operator" if principal is None else quoted(principal)
             raise Denied(403, f"this key belongs to {quoted(holder)}, and not to {asked}", "check the key and name")
