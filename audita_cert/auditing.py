@@ -98,7 +98,7 @@ class Auditor:
         return self._issue(
             "blame-shift",
             victim=victim,
-            coalition=sorted(set(coalition or comparison.switches.values())),
+            coalition=sorted(set(comparison.switches.values())),
             switches=chosen,
             proofs=[{"grades": prove(problem)[0]} for problem in problems if problem],
         )

@@ -62,6 +62,8 @@ class Gatherer:
         last = self.record.first_from(position, report.times[0] + grace) or self.record.size - 1
         ending = self._ending(report, harm)
         since = _lookback(self.registries, start - 2 * grace)
+        if last == self.record.size - 1:
+            since[REPLAYS] = -1
         while True:
             excerpt, evidence = self._open(first, last, since)
             try:
@@ -81,12 +83,12 @@ class Gatherer:
             return base, analysis
 
     def _ending(self, report: Message, harm: Harm) -> Json | None:
-        """The last entry, with the replays since the report, unless some is lost. What their worlds read is shown."""
+        """The last entry, with every plan and result, unless some is lost. What their worlds read is shown."""
         if self.replayless:
             return self.last
         end = self.record.size - 1
         with suppress(InputError, Rejected):
-            excerpt = self.record.excerpt(end, end, since={REPLAYS: report.times[0] - 1}, reads=())
+            excerpt = self.record.excerpt(end, end, since={REPLAYS: -1}, reads=())
             evidence = open_evidence(excerpt, self.record.trust)
             for _, plan, _ in evidence.replays:
                 if self.reads is not None and (plan.get("report"), plan.get("harm")) == (report.id, harm.name):

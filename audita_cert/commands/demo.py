@@ -56,9 +56,8 @@ def _run(arguments: argparse.Namespace) -> int:
     print("1. Record. In a simulated warehouse, a robot hits a person after several planners send it too fast.")
     print(f"   {len(drawn.roles)} parties signed {len(sent) + 1} messages, each with a key of its own.")
     outcomes = [report["outcome"] for report in replay(record)]
-    print(
-        f"2. Replay. The world ran again without each cause: {outcomes.count('confirmed')} of {len(outcomes)} confirmed."
-    )
+    confirmed = f"{outcomes.count('confirmed')} of {len(outcomes)} confirmed"
+    print(f"2. Replay. The world ran again without each cause: {confirmed}.")
     write_certificate(honest, certificate := audit(record))
     print(f"3. Audit. The certificate is one file of {honest.stat().st_size // 1000} kB.")
     print("4. Check. The checker takes only that file, and the keys that its reader trusts.")

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from audita_cert.replaying.scenes import intervention_of, scene_of
 from audita_check.entries import MAX_RUNS, PROBABILITY, read_entry, read_statement
 from audita_check.errors import InputError
-from audita_check.replay import ALPHA, Cause, Plan, Replays, references
+from audita_check.replay import ALPHA, DELTA, Cause, Plan, Replays, references
 from audita_check.slice import Slice
 from audita_check.verdict import Analysis, grade
 from audita_check.wire import Json, canonical
@@ -36,7 +36,7 @@ class Settings(NamedTuple):
                 raise InputError(f"{name} is not between 0 and 1", "write it like 0.05: up to six decimals, no last 0")
         if Fraction(self.alpha) > ALPHA:
             raise InputError(f"no plan with an alpha above {float(ALPHA)} can confirm a cause", "choose a smaller one")
-        runs = runs_needed(Fraction(self.alpha), Fraction(self.delta)) if self.runs is None else self.runs
+        runs = runs_needed(Fraction(self.alpha), min(Fraction(self.delta), DELTA)) if self.runs is None else self.runs
         if not 0 < runs <= MAX_RUNS:
             raise InputError(f"a plan has 1 to {MAX_RUNS} runs in each arm", "change --runs, or raise --delta")
         return (1, None) if pinned else (runs, [self.alpha, self.delta])

@@ -45,8 +45,8 @@ def read_certificate(data: bytes) -> Json:
     certificate = expect(parse(data), dict, "C1", "a certificate")
     if certificate.get("format") != FORMAT:
         raise Rejected("C1", f"this is not a certificate in the format {FORMAT}")
-    if expect(certificate.get("kind"), str, "C1", "the kind") not in (*_MEMBERS, "model", "equivocation", "conformance"):
-        raise Rejected("C1", f"{quoted(certificate['kind'])} is not a kind of certificate")
+    if certificate.get("kind") not in (*_MEMBERS, "model", "equivocation", "conformance"):
+        raise Rejected("C1", "the certificate is of no known kind")
     return certificate
 
 
@@ -97,6 +97,8 @@ def derive(certificate: Json, analysis: Analysis) -> tuple[Json, Json]:
     if certificate["kind"] == "blame-shift":
         coalition = expect_list(certificate["coalition"], str, "C7", "the coalition")
         comparison = Comparison(analysis, expect(certificate["victim"], str, "C7", "the victim"), coalition)
+        if set(coalition) != set(comparison.switches.values()):
+            raise Rejected("C7", "the coalition names a principal that has no breach in the model")
         claim = {"victim": comparison.victim, "coalition": sorted(set(coalition))}
         claim |= check_shift(comparison, certificate["switches"], certificate["proofs"])
         undone, names = set(certificate["switches"]), comparison.slice.model.variables

@@ -123,7 +123,8 @@ class Survey:
             return faults
         if outside := self._outside(action, decision):
             return outside
-        invalid = any(fault.certain for fault in self._replay(decision))
+        # Any fault in the decision stops the certificate. It is its author's alone, or a gate could frame an agent.
+        invalid = any(fault.certain for fault in self._replay(decision)) and decision.author == action.author
         return [Fault("G9", action, "rests on a decision that is not valid")] if invalid else []
 
     def _verification(self, message: Message, policy: Policy) -> Iterator[Fault]:

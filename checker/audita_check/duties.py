@@ -125,6 +125,11 @@ class Holder:
         for sighting in received:
             self.sightings["received", sighting[0].message.kind].append(sighting)
         self.scopes = [Scope(evidence, budget, clock, self._pools(clock), principal.name) for clock in (0, 1)]
+        # B3. A message that counts as received without a receipt may have arrived as soon as it was sealed.
+        soonest = {
+            key: sorted(map(_soonest, pool), key=lambda seen: seen.moment) for key, pool in self.scopes[0].pools.items()
+        }
+        self.soonest = None if soonest == self.scopes[0].pools else Scope(evidence, budget, 0, soonest, principal.name)
 
     def _pools(self, clock: int) -> dict[tuple[str, str], list[Seen]]:
         return {
@@ -153,7 +158,10 @@ class Holder:
                     scope.value(duty.when, {duty.var: seen, NOW: Instant(seen.moment, cited)})
                     for scope, seen in zip(self._supposing(supposed), _as_sent(message), strict=True)
                 )
-                yield Case(duty, self.principal.name, message, agreed(answers))
+                if (breached := agreed(answers)) and self.soonest and supposed is None:
+                    seen = _as_sent(message)[0]
+                    breached = self.soonest.value(duty.when, {duty.var: seen, NOW: Instant(seen.moment, cited)}) or None
+                yield Case(duty, self.principal.name, message, breached)
 
     def obligations(self, span: Span) -> Iterator[Case]:
         """B5. Each obligation whose deadline is not before the span."""
@@ -204,7 +212,10 @@ class Holder:
         ):
             return True
         moved_on = self.evidence.clocks.get(self.principal.name, -1) > deadline[1]
-        return not moved_on and self.evidence.times[self.evidence.last] <= limit
+        # With no message to start from, the signed period may lie beyond all that a slow clock has reached.
+        sent = self.sightings["sent", occasion.duty.kind]
+        lags = occasion.sighting is None and bool(sent) and sent[-1][0].moment[0] > deadline[0]
+        return not moved_on and (lags or self.evidence.times[self.evidence.last] <= limit)
 
     def responses(self, supposed: Message, end: int) -> Iterator[Case]:
         """S6. What the holder would have had to send, had it received a message that was never sent."""
@@ -242,6 +253,10 @@ class Holder:
 
 def _as_sent(message: Message) -> Sighting:
     return tuple(Seen((time, message.position), message) for time in message.times)
+
+
+def _soonest(seen: Seen) -> Seen:
+    return _as_sent(seen.message)[0] if seen.moment[1] == seen.message.position else seen
 
 
 class _Occasion(NamedTuple):
@@ -291,8 +306,13 @@ class _Reading:
             known = name in governance.principals and governance.principals[name].active(self.begins)
             return {name: True} if known else {ANYONE: None}  # No message can be addressed to a stranger.
         peers = governance.roles.get(to or "", [])
-        names = [peer.name for peer in peers if peer.active(self.begins) and peer.name != self.scope.holder]
-        return dict.fromkeys(names or [ANYONE], True)
+        peers = [peer for peer in peers if peer.active(self.begins) and peer.name != self.scope.holder]
+        # The holder may have signed its response before it could know of a peer that was enrolled within the grace,
+        # unless that was before the message that it answers was sealed.
+        known_by = (self.occasion.begins[0][0] - governance.grace, END)
+        if self.duty.trigger and self.duty.trigger.source == "received":
+            known_by = max(known_by, (self.cited[0].times[0], self.cited[0].position))
+        return {peer.name: not self.duty.trigger or peer.active(known_by) or None for peer in peers} or {ANYONE: True}
 
     def unmet(self) -> dict[str, Truth]:
         """For each recipient: the obligation arose, is not excused, and no matching message went to it in time."""
@@ -319,12 +339,18 @@ class _Reading:
 
     def _strike_off(self, unmet: dict[str, Truth]) -> None:
         duty, scope = self.duty, self.scope
-        scope.evidence.reach(duty.kind, self.begins[0])
+        # A trigger with no receipt may have arrived as soon as it was sealed, so any later message can answer it.
+        deemed = bool(self.cited) and self.cited[0].position == self.begins[1]
+        scope.evidence.reach(duty.kind, self.cited[0].times[0] if deemed else self.begins[0])
         wanted = tuple(self.required.fields.values())
         sent = scope.lookup(
             "sent", duty.kind, duty, lambda seen: tuple(map(seen.message.fields.get, duty.fields)), wanted
         )
-        for position in range(bisect_right(sent, self.begins, key=lambda seen: seen.moment), len(sent)):
+        if deemed:
+            first = bisect_right(sent, self.begins[1], key=lambda seen: seen.moment[1])
+        else:
+            first = bisect_right(sent, self.begins, key=lambda seen: seen.moment)
+        for position in range(first, len(sent)):
             if sent[position].moment[0] > self.deadline or some(unmet.values()) is False:
                 return
             scope.budget.spend(len(sent[position].message.to))

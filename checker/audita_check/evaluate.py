@@ -17,6 +17,7 @@ from .shortcuts import plan
 from .wire import SECOND
 
 MAX_STEPS = 50_000_000
+MAX_NUMBER_BITS = 4096
 
 Truth: TypeAlias = bool | None
 Moment: TypeAlias = tuple[int, int]
@@ -135,7 +136,10 @@ class Scope:
                     return None
                 if type(value) in (str, tuple) and len(value) > 255:
                     self.budget.spend(len(value) // (256 if type(value) is str else 4))
-            return _STRICT[op](*values)
+            result = _STRICT[op](*values)
+            if type(result) in (Fraction, int) and max(abs(result.numerator), result.denominator) >> MAX_NUMBER_BITS:
+                raise Rejected("E6", f"a rule computes a number of more than {MAX_NUMBER_BITS} bits")
+            return result
         if op in ("and", "or"):
             return (every if op == "and" else some)(self.value(arg, env) for arg in args)
         if op == "if":

@@ -85,7 +85,7 @@ class ShortChain(Rejected):
 
 @dataclass(eq=False)
 class Evidence:
-    """Only `open_evidence` makes one. Everything in `messages` and `receipts` is certified."""
+    """In the checker, only `open_evidence` makes one. Everything in `messages` and `receipts` is certified."""
 
     checkpoint: Checkpoint
     governance: Governance
@@ -133,7 +133,9 @@ def open_evidence(excerpt: Json, trust: Trust) -> Evidence:
         raise Rejected("R4", "the evidence holds no registry that the operator in your trust file signed")
     if not evidence.gaps:
         _follow_chains(evidence, entries, excerpt["heads"])
-    for item in expect_list(excerpt["offered"], str, "R13", "the offered items"):
+    if len(offered := expect_list(excerpt["offered"], str, "R13", "the offered items")) > MAX_ENTRIES:
+        raise Rejected("E6", f"the evidence offers more than {MAX_ENTRIES} items")
+    for item in offered:
         evidence.suspects.append(Suspect(None, digest(item), reader.explain_offered(item, entries)))
     return evidence
 

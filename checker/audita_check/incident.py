@@ -81,8 +81,14 @@ class Incident:
             else:
                 cited.discard(message.id)
         self.ancestors = [message for message in earlier if message.id in cited]
-        self.span = Span(start, end, [m for m in earlier if m.id in cited or min(m.times) <= end], report.position)
-        self.in_window = set(self.span.messages)
+        # B9. With `at`, the report can come long after the harm, and a receipt in between must clear nobody.
+        late = [position for position, time in evidence.times.items() if time > end] if harm.at else []
+        before = min([report.position, *late])
+        self.span = Span(start, end, [m for m in earlier if m.id in cited or min(m.times) <= end], before)
+        # S5. The network may have held back a safeguard until after the report.
+        after = (m for m in evidence.messages.values() if m.position > report.position)
+        delayed = [m for m in after if is_safeguard(m) and m.times[1] < end]
+        self.in_window = {*self.span.messages, *delayed}
         self.holders = holders(evidence, self.budget)
         self.cases = cases(self.holders, self.span)
         self.judged: dict[Message | None, list[Case]] = defaultdict(list)
@@ -93,7 +99,7 @@ class Incident:
         self.addressed: dict[str, list[Unsent]] = defaultdict(list)
         self._suppose()
         pools: dict[tuple[str, str], list[Seen]] = defaultdict(list)
-        possible = [m for m in self.span.messages if m.id in cited or is_safeguard(m)]
+        possible = [m for m in self.span.messages if m.id in cited or is_safeguard(m)] + delayed
         for number, message in enumerate([*possible, *self.unsent]):
             pools["slice", message.kind].append(Seen((0, number), message))
         self.scopes = [Scope(evidence, self.budget, clock, pools) for clock in (0, 1)]

@@ -8,6 +8,7 @@ from .wire import Json, expect, members
 
 FORMAT = "audita-model/1"
 MAX_VARIABLES = 200_000
+MAX_NAME = 200
 OUTCOME = "(outcome)"
 
 
@@ -86,8 +87,9 @@ def read_model(value: Json) -> Model:
     try:
         for position, item in enumerate(listed):
             members(item, ["name", "equation"], "M2", "a variable", ["owner"])
-            if not all(expect(item[key], str, "M2", f"a variable's {key}") for key in item.keys() - {"equation"}):
-                raise Rejected("M2", "a variable's name or owner is empty")
+            for key in sorted(item.keys() - {"equation"}):
+                if not 0 < len(expect(item[key], str, "M2", f"a variable's {key}")) <= MAX_NAME:
+                    raise Rejected("M2", f"a variable's name or owner is empty, or longer than {MAX_NAME} characters")
             if positions.setdefault(item["name"], position) != position:
                 raise Rejected("M2", f"two variables are named {quoted(item['name'])}")
         for position, item in enumerate(listed):  # noqa: B007

@@ -105,7 +105,9 @@ def _plan_lines(plan: Json) -> Iterator[str]:
     who = f"planned by {_name(plan['replayer'])} in entry {plan['position']}, in the world {quoted(plan['world'])}"
     yield f"  {plan['outcome'].upper()}: {who}."
     yield from _bullets(plan["flipped"], lambda name: f"flipped: {name}", "    ")
-    yield from _bullets(plan["results"], lambda result: runs_in_words(plan, result), "    ")
+    yield from _bullets(
+        plan["results"], lambda result: f"{runs_in_words(plan, result)} Signed by {_name(result['replayer'])}.", "    "
+    )
 
 
 def _replay_lines(verdict: Json) -> Iterator[str]:

@@ -21,6 +21,8 @@ from .wire import Json, canonical, digest, expect_list, members, parse
 
 ALPHA = Fraction(1, 20)
 """The most that all the plans for one cause may spend together."""
+DELTA = Fraction(1, 2)
+"""A cause that lowers the rate of harm by this much cannot be refuted, whatever a plan demands of it."""
 TERMS = 64
 ATTESTED, REFUTED, NOT_REPLAYED = "attested", "refuted", "not replayed"
 
@@ -48,13 +50,17 @@ def open_sequel(analysis: Analysis, excerpt: Json, sequel: Json, trust: Trust) -
     )
     if opened.gaps or opened.since.get(REPLAYS, -1) >= analysis.report.times[0]:
         raise Rejected("Y4", "the sequel does not hold every plan and result since the report")
+    return opened if unbroken(opened, analysis.report.position) else None
+
+
+def unbroken(evidence: Evidence, report: int) -> bool:
+    """Y4. After the report, each statement follows its replayer's last, or is its first: the recorder dropped none."""
     latest: dict[str, str] = {}
-    for id, statement, entry in opened.replays:
-        if entry.position > analysis.report.position:
-            if latest.get(statement["author"], statement["prev"]) != statement["prev"]:
-                return None  # The recorder dropped one.
-            latest[statement["author"]] = id
-    return opened
+    for id, statement, entry in evidence.replays:
+        if entry.position > report and statement["prev"] != latest.get(statement["author"]):
+            return False
+        latest[statement["author"]] = id
+    return True
 
 
 def references(slice: Slice) -> dict[int, Json]:
@@ -102,7 +108,7 @@ def outcome(plan: Json, result: Json) -> str:
     alpha, delta = map(Fraction, plan["test"])
     if beyond_chance(Fraction(harm - still - lost, runs) - delta, runs, alpha):
         return "confirmed"
-    too_small = beyond_chance(delta - Fraction(harm + silent - still, runs), runs, alpha)
+    too_small = beyond_chance(min(delta, DELTA) - Fraction(harm + silent - still, runs), runs, alpha)
     return "refuted" if too_small and still else "inconclusive"
 
 
@@ -118,17 +124,24 @@ class Plan:
     def cause(self) -> Cause:
         return frozenset(map(canonical, self.sealed.statement["cause"]))
 
+    @property
+    def world(self) -> str:
+        return canonical([self.sealed.statement["world"], self.sealed.statement["pins"]])
+
 
 class Replays:
     """The plans for one incident."""
 
     def __init__(self, analysis: Analysis) -> None:
         self.analysis = analysis
+        if analysis.sequel and not unbroken(analysis.sequel, analysis.report.position):
+            analysis.sequel = None  # A range that ends at the checkpoint is its own sequel.
         self.plans = self._read()
         self.names = {
             slice: {index: canonical(name) for index, name in references(slice).items()}
             for slice in (analysis.slices if self.plans else ())
         }
+        self.noisy = {plan.world for plan in self.plans if plan.sealed.statement["test"]}
         self.by_cause: dict[Cause, list[Plan]] = defaultdict(list)
         for plan in self.plans:
             self._decide(plan)
@@ -163,9 +176,10 @@ class Replays:
         spent = sum(Fraction(test[0]) for each in self.by_cause[cause] if (test := each.sealed.statement["test"]))
         if outcomes := [outcome(statement, result) for result in plan.results]:
             plan.outcome = "refuted" if "refuted" in outcomes else outcomes[0]
+            allowed = spent <= ALPHA if statement["test"] else plan.world not in self.noisy
             if not plan.flips and self.analysis.status in ("explained", "unexplained"):
                 plan.outcome = "not a cause"
-            elif plan.outcome == "confirmed" and statement["test"] and spent > ALPHA:  # Y8
+            elif plan.outcome == "confirmed" and not allowed:  # Y8
                 plan.outcome = "inconclusive"
 
     def _confirmed(self, graded: Graded) -> list[set[int]]:
@@ -214,6 +228,7 @@ class Replays:
             "flipped": [found[0].model.variables[index].name for index in sorted(found[1])] if found else [],
             "outcome": plan.outcome,
             "results": [
-                {key: one[key] for key in ("factual", "flipped", "matched", "differs")} for one in plan.results
+                {"replayer": one["author"]} | {key: one[key] for key in ("factual", "flipped", "matched", "differs")}
+                for one in plan.results
             ],
         } | {key: statement[key] for key in ("cause", "held", "world", "pins", "runs", "test")}

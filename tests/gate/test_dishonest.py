@@ -317,3 +317,12 @@ def test_a_kind_that_was_taken_off_the_gate_for_a_while_shows_in_the_verdict(off
     verdict = office.check(office.certify())
     assert verdict["ungated"] == {"mail": 1}
     assert ["mail" in each["actions"] for each in verdict["revisions"]] == [False, True]
+
+
+def test_a_gate_cannot_frame_an_agent_that_acts_on_its_allow(office):
+    other, send = office.box.send("inbox", {"text": "Hello."}), office.warden.send
+    office.warden.send = lambda kind, fields, cites: send(kind, fields, cites=[*cites, other])
+    act(office.ann, Puppet(office, office.warden), "purchase", cost(1))
+    with pytest.raises(Escaped) as caught:
+        office.certify()
+    assert [(fault.rule, fault.message.author) for fault in caught.value.faults] == [("G8", "warden")]

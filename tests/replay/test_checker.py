@@ -1,6 +1,7 @@
 """What sealed plans and results do to a verdict, when the replayer, the auditor or a party is hostile."""
 
 import json
+import shutil
 import sqlite3
 from contextlib import closing
 from decimal import Decimal, localcontext
@@ -343,3 +344,33 @@ def test_a_certificate_with_replays_meets_the_schemas(single):
     for entry in map(read_entry, certificate["evidence"]["entries"] + certificate["sequel"]["entries"]):
         if entry.chain in ("@replay", "@governance"):
             statements.validate(read_statement(entry.statement))
+
+
+def test_the_recorder_cannot_drop_a_replayers_first_refutation(required, tmp_path):
+    pristine = shutil.copy(required.path, tmp_path / "pristine")
+    with Record(required.path) as record:
+        size = record.size
+    for result in (PERSISTED, AVERTED):
+        required.result(required.plan(BREACH), result)
+    with Record(required.path) as record:
+        added = [record.entry(position) for position in range(size, record.size)]
+    kept = [one for one in added if one.chain == "@governance"] + [one for one in added if one.chain == "@replay"][2:]
+    shutil.copy(pristine, required.path)
+    with required.recorder() as log, log.batch():
+        for one in kept:
+            log._add(log._next(one.chain, one.signature, one.statement), read_statement(one.statement), None)
+        log.seal()
+    assert required.verdict()["principals"][required.author(BREACH)]["replay"] == "unread"
+
+
+def test_no_delta_refutes_a_cause_that_averts_most_of_the_harm():
+    result = {"factual": [10_000, 0, 0], "flipped": [500, 9500, 0]}
+    assert outcome({"runs": 10_000, "test": ["0.01", "0.99"]}, result) == "inconclusive"
+
+
+def test_a_noisy_world_cannot_pass_for_a_pinned_one(required):
+    required.result(required.plan(BREACH, **hosted("0.05")), counts(50, 50))
+    required.result(required.plan(BREACH), AVERTED)
+    verdict = required.verdict()
+    assert (outcomes(verdict), findings(verdict)) == (["inconclusive"] * 2, set())
+    assert verdict["plans"][1]["results"][0]["replayer"] == "replayer"
