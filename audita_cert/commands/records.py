@@ -19,7 +19,7 @@ def register(commands: Any) -> None:
         description = f"{help[0].upper()}{help[1:]}. {more}"
         parser = commands.add_parser(name, help=help, description=description, epilog=f"example: {example}")
         parser.add_argument("record", metavar="RECORD", help="a record file, or a postgresql:// URL")
-        if name in ("verify", "log", "shred"):
+        if name != "checkpoint":
             parser.add_argument("--vault", type=Path, metavar="FILE", help="the keys of its encrypted fields")
         parser.add_argument("--json", action="store_true", help="print the result as JSON")
         return parser
@@ -230,7 +230,9 @@ def run_merge(arguments: argparse.Namespace) -> int:
     trust = _trust(arguments.trust)
     with progress_bar("merging") as progress:
         restore = arguments.restore_shredded
-        result = merge(arguments.record, arguments.other, trust, restore_shredded=restore, progress=progress)
+        result = merge(
+            arguments.record, arguments.other, trust, restore_shredded=restore, vault=arguments.vault, progress=progress
+        )
     written = write_proofs(arguments.proof or fork_path(arguments.record), result.proofs)
     if arguments.json:
         print(json.dumps(vars(result) | {"proofs": written}))

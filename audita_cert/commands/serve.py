@@ -101,11 +101,11 @@ def run_serve(arguments: argparse.Namespace) -> int:
     from audita_cert.record.recorder import Recorder
     from audita_cert.service.credentials import Readers
     from audita_cert.service.setup import prepare
-    from audita_cert.service.transport import Transport
+    from audita_cert.service.witness_link import WitnessLink
 
     key, readers = PrivateKey.load(arguments.key), Readers(arguments.readers)
     trust = load_trust(arguments.trust) if arguments.trust else None
-    witnesses = [Transport(url, arguments.ca) for url in arguments.witness]
+    witnesses = [WitnessLink(url, arguments.ca) for url in arguments.witness]
     with (listener := _listen(arguments)).socket:
         from audita_cert.service.server import Service
 

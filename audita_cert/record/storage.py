@@ -258,7 +258,9 @@ class Storage(ABC):
         return InputError("the fields of this record are encrypted", help, self.where)
 
     def is_shredded(self, position: int) -> bool:
-        return bool(self.run("SELECT 1 FROM shredded WHERE position = ?", position))
+        """A vault remembers even what was shredded after this copy was made."""
+        marked = self.run("SELECT 1 FROM shredded WHERE position = ?", position)
+        return bool(marked or (self.vault and self.vault.is_destroyed(position)))
 
     def _mark_shredded(self, positions: Sequence[int]) -> None:
         self.run_many("INSERT INTO shredded VALUES (?) ON CONFLICT DO NOTHING", [(each,) for each in positions])

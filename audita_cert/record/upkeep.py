@@ -53,10 +53,11 @@ def merge(
     trust: Trust | None = None,
     *,
     restore_shredded: bool = False,
+    vault: StrPath | None = None,
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> Merged:
     """Take from `other` whatever this copy lacks and the recorder's checkpoint vouches for, in one transaction."""
-    with open_storage(path, writable=True) as store, open_storage(other) as source:
+    with open_storage(path, writable=True, vault=vault) as store, open_storage(other) as source:
         if not any(map(is_database_url, (path, other))) and Path(path).samefile(other):
             raise InputError("both names are of one file", "give another party's copy second", source.where)
         origin, trust = store.about("origin"), trust or own_trust(store)

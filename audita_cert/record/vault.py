@@ -71,6 +71,10 @@ class Vault:
         except (Rejected, InvalidTag, ValueError):
             return None
 
+    def is_destroyed(self, position: int) -> bool:
+        with self._access():
+            return self._read(position) == DESTROYED
+
     def destroy(self, position: int) -> None:
         with self._access():
             if self._key(position):
@@ -80,9 +84,12 @@ class Vault:
     def _context(self, position: int) -> bytes:
         return f"{ENCRYPTED}{self.id} {position}".encode()
 
-    def _key(self, position: int) -> bytes | None:
+    def _read(self, position: int) -> bytes:
         self._file.seek(HEADER_BYTES + KEY_BYTES * position)
-        key = self._file.read(KEY_BYTES)
+        return self._file.read(KEY_BYTES)
+
+    def _key(self, position: int) -> bytes | None:
+        key = self._read(position)
         return key if len(key) == KEY_BYTES and key != DESTROYED else None
 
     def _make_key(self, position: int) -> bytes:

@@ -11,13 +11,13 @@ from functools import partial
 from audita_cert.record.sealed import checkpoint_of
 from audita_cert.record.tree import LostHash, SealedTree, fold
 from audita_cert.service.sequencing import Sequencer
-from audita_cert.service.transport import Answer, Transport, Unreachable
+from audita_cert.service.transport import Unreachable
+from audita_cert.service.witness_link import WitnessLink
 from audita_check.errors import InputError, Rejected, quoted
 from audita_check.notes import MAX_SIGNATURES, NoteKey, open_note
 from audita_check.trust import Checkpoint, open_checkpoint
 from audita_check.wire import b64, natural
 
-WITNESS_SECONDS = 3
 ATTEMPTS = 3
 
 log = logging.getLogger("audita")
@@ -28,12 +28,12 @@ class _Uncosigned(Exception):
 
 
 class Sealer:
-    def __init__(self, sequencer: Sequencer, witnesses: Sequence[Transport], interval: float) -> None:
+    def __init__(self, sequencer: Sequencer, witnesses: Sequence[WitnessLink], interval: float) -> None:
         self.interval, self._sequencer, self._witnesses = interval, sequencer, witnesses
         self._recorder, self._metrics = sequencer.recorder, sequencer.metrics
         self._sizes = dict.fromkeys(witnesses, 0)
         """What each witness last cosigned, as far as this process knows."""
-        self._failing: set[Transport] = set()
+        self._failing: set[WitnessLink] = set()
         self._turn = asyncio.Lock()
 
     async def start(self) -> None:
@@ -46,7 +46,7 @@ class Sealer:
         while True:
             await asyncio.sleep(self.interval)
             with suppress(InputError):  # The sequencer has logged it, and the next round tries again.
-                await self.seal()
+                await asyncio.shield(self.seal())
 
     async def seal(self) -> str | None:
         """A fresh checkpoint with whatever cosignatures came, or None if the log has not begun."""
@@ -84,7 +84,7 @@ class Sealer:
             await self._sequencer.write(store)
         return cosigned, len(lines)
 
-    async def _ask(self, witness: Transport, note: str, checkpoint: Checkpoint) -> dict[NoteKey, str]:
+    async def _ask(self, witness: WitnessLink, note: str, checkpoint: Checkpoint) -> dict[NoteKey, str]:
         try:
             lines = await self._submit(witness, note, checkpoint)
         except (_Uncosigned, Unreachable, InputError, Rejected, LostHash) as failure:
@@ -99,12 +99,12 @@ class Sealer:
         self._failing.discard(witness)
         return lines
 
-    async def _submit(self, witness: Transport, note: str, checkpoint: Checkpoint) -> dict[NoteKey, str]:
+    async def _submit(self, witness: WitnessLink, note: str, checkpoint: Checkpoint) -> dict[NoteKey, str]:
         for _ in range(ATTEMPTS):
             old = self._sizes[witness] if self._sizes[witness] <= checkpoint.size else 0
             proof = await self._sequencer.call(partial(self._proof, old, checkpoint)) if old else []
             body = f"old {old}\n" + "".join(f"{b64(hash)}\n" for hash in proof) + f"\n{note}"
-            answer = await self._request(witness, "POST", "/add-checkpoint", body.encode())
+            answer = await witness.request("POST", "/add-checkpoint", body.encode())
             text = answer.body.decode(errors="replace")
             if answer.status == 200:
                 self._sizes[witness] = checkpoint.size
@@ -117,14 +117,10 @@ class Sealer:
                     return {}
             if answer.status in (409, 422):
                 await self._compare(witness)
+                if halted := self._sequencer.halted:
+                    log.error("halted: %s; %s", halted, halted.help)
             raise _Uncosigned(f"it answers {answer.status}, {quoted(text.strip())}")
         return {}
-
-    async def _request(self, witness: Transport, method: str, path: str, body: bytes | None = None) -> Answer:
-        try:
-            return await asyncio.to_thread(witness.request, method, path, body, WITNESS_SECONDS)
-        finally:
-            witness.close()  # Rounds are far apart, and the witness may restart between them.
 
     def _trusted_lines(self, note: str, text: str) -> dict[NoteKey, str]:
         lines: dict[NoteKey, str] = {}
@@ -142,14 +138,14 @@ class Sealer:
         with self._recorder.inspect() as (store, _):
             return SealedTree(checkpoint.size, checkpoint.root, store.hash).consistency(old)[1]
 
-    async def _compare(self, witness: Transport) -> None:
+    async def _compare(self, witness: WitnessLink) -> None:
         """Halt if the witness holds a checkpoint that this log does not extend.
 
         Only the recorder's own signature counts, so a witness cannot stop the log by lying.
         """
         origin = self._recorder.origin
         try:
-            answer = await self._request(witness, "GET", f"/{hashlib.sha256(origin.encode()).hexdigest()}/checkpoint")
+            answer = await witness.request("GET", f"/{hashlib.sha256(origin.encode()).hexdigest()}/checkpoint")
         except Unreachable:
             return
         if (seen := checkpoint_of(answer.body.decode(errors="replace"), origin, self._recorder.trust)) is None:

@@ -20,10 +20,10 @@ from audita_cert.service.door import Denied, Door
 from audita_cert.service.hosting import Listener
 from audita_cert.service.limits import BODY_SECONDS, MAX_BODY_BYTES, MAX_STATEMENTS, Limits
 from audita_cert.service.metrics import Metrics
-from audita_cert.service.sealing import ATTEMPTS, WITNESS_SECONDS, Sealer
+from audita_cert.service.sealing import ATTEMPTS, Sealer
 from audita_cert.service.sequencing import Request, Sequencer
-from audita_cert.service.transport import Transport
 from audita_cert.service.verifiers import Verifiers
+from audita_cert.service.witness_link import WITNESS_SECONDS, WitnessLink
 from audita_check.entries import LABEL
 from audita_check.errors import InputError, Rejected, quoted
 from audita_check.governance import Revision
@@ -39,7 +39,7 @@ class Service:
         recorder: Recorder,
         key: PrivateKey,
         readers: Readers,
-        witnesses: Sequence[Transport],
+        witnesses: Sequence[WitnessLink],
         interval: float,
         limits: Limits,
     ) -> None:

@@ -38,7 +38,8 @@ def is_loopback(host: str) -> bool:
 class Transport:
     """Keeps its connections open. Any number of threads may use it."""
 
-    def __init__(self, url: str, ca: StrPath | None = None) -> None:
+    def __init__(self, url: str, ca: StrPath | None = None, most_bytes: int = MAX_ANSWER_BYTES) -> None:
+        self._most_bytes = most_bytes
         try:
             parts = urlsplit(url)
             self._host, self._port = parts.hostname or "", parts.port
@@ -69,7 +70,7 @@ class Transport:
             connection.sock.settimeout(timeout)
             connection.request(method, self._prefix + path, body, headers or {})
             response = connection.getresponse()
-            data = response.read(MAX_ANSWER_BYTES)
+            data = response.read(self._most_bytes)
             if not response.isclosed() and response.length != 0:
                 raise http.client.HTTPException("the answer is cut short or too long")
             response.close()

@@ -13,6 +13,7 @@ from audita_cert import Agent, InputError, Operator, PrivateKey, Record, Recorde
 from audita_cert.record.locations import new_storage, open_storage
 from audita_cert.record.protocol import Submission
 from audita_cert.record.verify import verify_record
+from audita_check.cli import main as check
 from audita_check.wire import SECOND, b64
 from tests.record.forger import Editor, World, altered, warehouse
 from tests.service.rig import DRIVE, PATIENCE, Rig
@@ -76,9 +77,7 @@ def test_a_second_history_gets_a_proof_and_changes_nothing(world, fetch, audita,
         audita("archive", other, "--out", other := other.with_name("other.archive"))
     status, out, _ = fetch(other, "--json")
     assert (status, world.copy.read_bytes()) == (1, before)
-    from audita_check.cli import main
-
-    assert main([*json.loads(out)["proofs"], "--trust", str(world.trust_file)]) == 0
+    assert check([*json.loads(out)["proofs"], "--trust", str(world.trust_file)]) == 0
 
 
 def test_the_recorders_faults_are_named_and_what_it_sealed_is_kept(world, fetch):
@@ -115,6 +114,27 @@ def test_altered_fields_are_left_out(world, fetch):
         store.put_opening(position, {"zone": [b64(bytes(16)), "B"]})
     status, out, _ = fetch(world.path)
     assert (status, "1 message(s) came with other fields" in out, rows(world.copy)[position].opening) == (1, True, None)
+
+
+def test_damage_is_found_and_mended_in_each_kind_of_storage(world, location, audita):
+    size = epoch(world)
+    with new_storage(location, world.log.origin, world.trust):
+        pass
+    assert audita("fetch", world.path, "--out", location, "--trust", world.trust_file)[0] == 0
+    with open_storage(location, writable=True) as store:
+        store.run("UPDATE entries SET entry = ? WHERE position = ?", store.entry(size - 3), size - 2)
+        store.run("DELETE FROM entries WHERE position = ?", size - 4)
+    assert [(each.position, each.span) for each in verify_record(location).findings["missing"]] == [
+        (size - 4, 1),
+        (size - 2, 1),
+    ]
+    epoch(world)
+    assert audita("merge", location, world.path)[0] == 0
+    assert [row[:2] for row in rows(location)] == [row[:2] for row in rows(world.path)]
+    with Recorder(location, world.recorder_key, clock=world.clock) as log:
+        Agent(log, "supervisor", world["supervisor"].key, clock=world.clock).send("halt", HALT)
+        log.seal()
+    assert verify_record(location).intact
 
 
 def archives(world, audita, count=3):
@@ -188,7 +208,14 @@ def test_destroying_a_key_shreds_every_copy_of_the_ciphertext(tmp_path, location
     assert all("are encrypted" in fetch(source)[2] for source in (location, archive))
     assert audita("verify", location, "--vault", vault)[0] == 0
 
+    fetch(location, "--vault", vault)
     assert audita("shred", location, "gone", "--vault", vault)[0] == 0
+    with open_storage(location, writable=True) as store:  # As in a backup from before either message's fields.
+        store.run("DELETE FROM openings")
+        store.run("DELETE FROM shredded")
+    merged = json.loads(audita("merge", location, world.copy, "--vault", vault, "--json")[1])
+    assert (merged["fields"], merged["left_shredded"]) == (1, 1)
+    world.copy.unlink()
     for source in (location, archive):
         assert fetch(source, "--vault", vault)[0] == 0
         with Record(world.copy) as record:

@@ -5,8 +5,11 @@ import ipaddress
 import json
 import shutil
 import socket
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from cryptography import x509
@@ -14,7 +17,7 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
 from audita_cert import InputError, PrivateKey, Record
-from audita_cert.record.keys import new_trust, trust_text, witness_key
+from audita_cert.record.keys import new_trust, sign_checkpoint, trust_text, witness_key
 from audita_cert.record.locations import open_storage
 from audita_cert.record.verify import verify_record
 from audita_cert.service.remote import Unavailable
@@ -78,15 +81,45 @@ def test_a_quiet_log_goes_on_being_sealed_and_outlasts_a_witness(tmp_path):
 
 
 @pytest.mark.system
+def test_a_witness_that_dawdles_or_lies_does_not_stop_the_log(tmp_path):
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            with suppress(OSError):
+                while not hurry.wait(0.2):
+                    self.wfile.write(b"H")
+                self.wfile.write(b"HTTP/1.0 409 Conflict\r\n\r\n999999\n")
+
+        def do_GET(self):
+            self.wfile.write(
+                f"HTTP/1.0 200 OK\r\n\r\n{sign_checkpoint(ORIGIN, 999999, bytes(32), PrivateKey())}".encode()
+            )
+
+    hurry = threading.Event()
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as witness, Rig(tmp_path) as rig:
+        threading.Thread(target=witness.serve_forever, args=[0.01]).start()
+        try:
+            rig.start("--witness", f"http://127.0.0.1:{witness.server_port}", "--seal-every", 0.1)
+            until(lambda: rig.server.metrics()["audita_witness_failures_total"] >= 3)
+            hurry.set()
+            until(lambda: rig.server.metrics()["audita_witness_failures_total"] >= 12)
+            assert rig.join("planner", "planner").send("drive", DRIVE)
+            assert (rig.server.health()["status"], rig.server.stop()) == ("ok", 0)
+        finally:
+            hurry.set()
+            witness.shutdown()
+
+
+@pytest.mark.system
 def test_a_restored_backup_is_not_served(tmp_path):
     with Rig(tmp_path, witnesses=1) as rig:
         rig.start("--seal-every", 3600)
         backup = shutil.copy(rig.location, tmp_path / "backup.record")
         second = rig.serve("--seal-every", 3600, location=shutil.copy(backup, tmp_path / "second.record"))
-        with pytest.raises(Unavailable):  # Two copies are served, and the witness has seen the other one.
-            rig.join("planner", "planner").send("drive", DRIVE)
-            rig.reader.seal()
-            rig.log("operator", timeout=1).append(rig.operator.sign("revoke", principal="planner"))
+        planner = rig.join("planner", "planner")
+        rig.reader.seal()  # Two copies are served, and the witness has seen the other one.
+        planner.log.timeout = 2
+        with pytest.raises(Unavailable):
+            planner.send("drive", DRIVE)
         assert (rig.server.health()["status"], second.health()["status"]) == ("halted", "ok")
         before = backup.read_bytes()
         with pytest.raises(RuntimeError, match=r"(?s)exit 2.*old copy"):
@@ -112,7 +145,7 @@ def test_mistakes_at_the_start_write_nothing(tmp_path, audita):
             ((*new, "--tls-cert", rig.trust_file), "both"),
             ((*new, "--tls-cert", rig.trust_file, "--tls-key", rig.trust_file), "cannot load"),
             ((*new, "--readers", tmp_path / "reader.key"), "private key"),
-            ((*new, "--witness", "127.0.0.1:1"), "not the URL"),
+            ((*new, "--witness", "witness.state"), "not the URL"),
             ((*new, "--trust", tmp_path / "quorum"), "--witness"),
             ((*new, "--vault", rig.trust_file), "already exists"),
         ):

@@ -1,0 +1,116 @@
+"""The operator's guide as it is written, and the commands' answers to mistakes."""
+
+import json
+import re
+import shlex
+import subprocess
+import sys
+
+import pytest
+
+from audita_cert import PrivateKey
+from audita_cert.record.keys import load_trust, witness_key
+from audita_cert.record.secret import Secret
+from audita_check.wire import b64
+from tests.service.rig import DRIVE, REGISTRY, Rig, Server
+from tests.support import EXAMPLES, ROOT, run
+
+
+def test_the_guide_runs(tmp_path, monkeypatch, audita):
+    guide = (ROOT / "docs" / "operating.md").read_text(encoding="utf-8")
+    (tmp_path / "examples").symlink_to(EXAMPLES)
+    monkeypatch.chdir(tmp_path)
+    actual, servers = {}, []
+
+    def filled(text):
+        return re.sub(r"REVISION|http://127\.0\.0\.1:\d+", lambda match: actual[match[0]], text)
+
+    try:
+        for language, block in re.findall(r"```(\w+)\n(.*?)```", guide, re.DOTALL):
+            if language == "python":
+                subprocess.run([sys.executable, "-c", filled(block)], check=True)
+            for command, shown in re.findall(r"^\$ audita (.*)\n((?:[^$].*\n)*)", block, re.MULTILINE):
+                words = shlex.split(filled(command))
+                if words[-1] == "&":
+                    servers.append(Server(words[:-1], tmp_path / "errors"))
+                    actual[shown.split()[-1]] = servers[-1].url
+                    continue
+                status, out, err = audita(*words)
+                assert status == 0, err
+                if "REVISION" in shown:
+                    actual["REVISION"] = out.split()[-1]
+                assert all(part.strip() in out for part in filled(shown).split("...")), out
+    finally:
+        assert [server.stop() for server in reversed(servers)] == [0, 0]
+    assert (tmp_path / "first.archive").exists()
+
+
+def test_keys_and_trust_files(tmp_path, monkeypatch, audita):
+    monkeypatch.chdir(tmp_path)
+    public = {name: json.loads(audita("keygen", name, "--json")[1])["public"] for name in "rowx"}
+    assert ((tmp_path / "r").stat().st_mode & 0o777, b64(PrivateKey.load("r").public)) == (0o600, public["r"])
+    trust = "trust", "--origin", "log", "--recorder", "r.pub", "--operator", public["o"], "--out", "trust"
+    files = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    for arguments, reason in (
+        (("keygen", "r"), "already exists"),
+        (("keygen", "absent/key"), "cannot write"),
+        ((*trust, "--witness", "w=w"), "this is a private key"),
+        ((*trust, "--witness", "w.pub"), "NAME=FILE.pub"),
+        ((*trust, "--witness", "a b=w.pub"), "cannot name a witness"),
+        ((*trust, "--witness", "w=r.pub"), "one key appears twice"),
+        ((*trust, "--witness", f"w={b64(bytes(32))}"), "not a usable public key"),
+        ((*trust, "--quorum", 1), "cannot be met"),
+    ):
+        status, _, err = audita(*arguments)
+        assert (status, reason in err) == (2, True), err
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == files
+    assert audita(*trust, "--witness", "w=w.pub", "--witness", witness_key("x", PrivateKey.load("x").public))[0] == 0
+    assert load_trust("trust").quorum == 2
+    assert "do not go together" in audita("witness", "state", "--name", "x", "--key", "w", "--trust", "trust")[2]
+
+
+def test_governing_a_live_log(live, audita):
+    def govern(*arguments, key="operator"):
+        log = "--url", live.server.url, "--key", live.folder / f"{key}.key", "--trust", live.trust_file
+        return audita(*arguments, *log)
+
+    (registry := live.folder / "live.duty").write_text(REGISTRY)
+    assert json.loads(govern("revise", registry, "--json")[1]) == {"revision": live.revision, "new": False}
+    first, second = (b64(live.key(name).public) for name in ("p", "p2"))
+    enroll = "enroll", "p", "--public", first, "--role"
+    for arguments, key, reason in (
+        ((*enroll, "planner"), "reader", "not the operator's key"),
+        ((*enroll, "planer"), "operator", 'did you mean "planner"'),
+        (("enroll", "p", "--role", "planner"), "operator", "--custodian"),
+        (("revoke", "nobody"), "operator", "enrolled"),
+        (("revise", registry, "--grace", 1), "operator", "grace was fixed"),
+    ):
+        status, _, err = govern(*arguments, key=key)
+        assert (status, reason in err) == (2, True), err
+    steps = (*enroll, "planner"), ("revoke", "p"), ("rotate", "p", "--public", second)
+    assert [govern(*step)[0] for step in steps] == [0, 0, 0]
+    live.keys["p"] = live.key("p2")
+    assert live.client("p").send("drive", DRIVE)
+
+
+@pytest.mark.system
+def test_from_live_agents_to_a_checked_verdict(tmp_path):
+    with Rig(tmp_path, witnesses=1) as rig:
+        planner, robot = rig.start().join("planner", "planner"), rig.join("robot", "robot")
+        fast = DRIVE | {"speed": 2}
+        planner.send("login", {"user": "ada", "token": Secret("hunter2")})
+        drive = planner.send("drive", fast, to="robot", annotations={"why": "haste"})
+        motion = robot.send("motion", fast, cites=[drive])
+        robot.send("contact", {"zone": "A"}, cites=[motion])
+        copy, certificate, trust = tmp_path / "copy", tmp_path / "certificate.json", ("--trust", rig.trust_file)
+        fetched = run(
+            "audita", "fetch", rig.server.url, "--seal", "--out", copy, "--key", tmp_path / "reader.key", *trust
+        )
+    assert (fetched.returncode, run("audita", "audit", copy, "--out", certificate).returncode) == (0, 0)
+    verdict = json.loads(run("audita-check", certificate, "--json", *trust).stdout)
+    assert {name: each["finding"] for name, each in verdict["principals"].items()} == {
+        "planner": "culpable",
+        "robot": "compliant",
+    }
+    assert "witness-0" in run("audita-check", certificate, *trust).stdout
+    assert "haste" not in certificate.read_text()
