@@ -54,7 +54,9 @@ def kept_line(note: str) -> bytes:
 
 def read_kept(path: Path, origin: str, trust: Trust) -> Iterator[tuple[int, bytes]]:
     """The position and leaf hash of each entry that a file acknowledges."""
-    for number, line in enumerate(map(str.strip, read_text(path).split("\n")), 1):
+    if not (text := read_text(path)).strip():
+        raise InputError("the file holds no acknowledgement", "give the one that the client wrote", str(path))
+    for number, line in enumerate(map(str.strip, text.split("\n")), 1):
         if not line or (line.startswith('"') and not line.endswith('\\n"')):  # Cut short, so never acted on.
             continue
         try:

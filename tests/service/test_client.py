@@ -112,7 +112,8 @@ def test_kept_acknowledgements_show_a_lost_or_rewritten_entry(live, join, tmp_pa
     kept.write_text(json.dumps(sign_acknowledgement(ORIGIN, ["audita-entry/1 1 other"], live.key("recorder"))))
     status, out, _ = audita("verify", old, "--acknowledgements", kept)
     assert (status, "the log was rewritten" in out) == (1, True)
-    assert audita("verify", old, "--acknowledgements", live.trust_file)[0] == 2
+    kept.write_text("")
+    assert [audita("verify", old, "--acknowledgements", wrong)[0] for wrong in (kept, live.trust_file)] == [2, 2]
     with pytest.raises(InputError, match="holds something else"):
         live.client(planner.name, acknowledgements=old)
 
