@@ -325,9 +325,9 @@ class _Reading:
         self.met = some(unmet.values()) is False
         if self.met:
             return unmet
-        to: Any = tuple(name for name in unmet if name != ANYONE)
         unknown = isinstance(self.duty.to, Node) and self.scope.value(self.duty.to, self.env) is None
-        required = replace(self.required, to=None if unknown else to)
+        to: Any = None if unknown else tuple(name for name in unmet if name != ANYONE)
+        required = replace(self.required, to=to)
         period_begins = max((self.begins[0], self.begins[1] + 1), (self.deadline - int(self.duty.within * SECOND), 0))
         excuses = []
         for moment in (period_begins, (self.deadline, END)):
