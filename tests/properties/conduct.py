@@ -85,6 +85,8 @@ class Span:
                     self.window.insert(0, message)
                     if message in reached:
                         reached.update(message.cites)
+        later = [event for event in self.events[at + 1 :] if isinstance(event, Message)]
+        self.held_back = [m for m in later if m.kind in self.rules.safeguards and m.times[SIGNED] < self.end]
 
 
 class Conduct:
@@ -96,6 +98,7 @@ class Conduct:
         self.prohibitions = [duty for duty in span.rules.prohibitions if duty.role == role]
         self.obligations = [duty for duty in span.rules.obligations if duty.role == role]
         earlier = span.events[: span.order[span.incident.report]]
+        earlier = [event for event in earlier if not span.harm.at or event.times[RECORDER] <= span.end]
         acknowledged = {event.message for event in earlier if event.author == holder and isinstance(event, Receipt)}
         self.unheard = [e for e in earlier if isinstance(e, Message) and holder in e.to and e not in acknowledged]
         self.history = [self._history(clock, attentive) for clock in CLOCKS]
@@ -127,7 +130,18 @@ class Conduct:
         """For each prohibition on one of its own messages, whether the message breaches it."""
         duties = [duty for duty in self.prohibitions if duty.kind == message.kind]
         pasts = [self.past(c, message.times[c], self.span.order[message], unsent) for c in CLOCKS] if duties else []
-        return {duty: agreed(*(duty.when(message, past) for past in pasts)) for duty in duties}
+        truths = {duty: agreed(*(duty.when(message, past) for past in pasts)) for duty in duties}
+        if unsent is None and True in truths.values():
+            held = self.history[RECORDER].values()
+            held = [h._replace(seen=h.message.times[RECORDER]) if self._deemed(h) else h for h in held]
+            place = message.times[RECORDER], self.span.order[message]
+            soonest = Past([h for h in held if h[:2] < place], place[0], RECORDER)
+            truths = {duty: truth and (duty.when(message, soonest) or None) for duty, truth in truths.items()}
+        return truths
+
+    def _deemed(self, held):
+        """It counts as received without a receipt, so it may have arrived as soon as it was sealed."""
+        return not held.own and held.order == self.span.order[held.message]
 
     def debts(self):
         found = []
@@ -174,10 +188,12 @@ class Conduct:
 
         def owed(to, clock):
             (seen, order), deadline = places[clock], deadlines[clock]
+            deemed = trigger and not unsent and self._deemed(self.history[clock][trigger])
             responses = [
                 h.message
                 for h in self.history[clock].values()
-                if h.own and h.message.kind == duty.kind and (seen, order) < h[:2] and h.seen <= deadline
+                if h.own and h.message.kind == duty.kind and h.seen <= deadline
+                if (order < h.order if deemed else (seen, order) < h[:2])
             ]
             met = any(fields.items() <= r.fields.items() and (to is None or to in r.to) for r in responses)
             if deadline >= self.span.end or (met and not unsent):
@@ -191,7 +207,12 @@ class Conduct:
     def _response_may_be_on_its_way(self, debt):
         span = self.span
         spoke_since = any(e.author == self.holder and e.times[SIGNED] > debt.deadlines[SIGNED] for e in span.events)
-        return span.last <= debt.deadlines[RECORDER] + span.incident.grace and not spoke_since
+        from_outset = not debt.duty.trigger and debt.cause[0][1] == -1
+        lags = from_outset and any(
+            h.own and h.message.kind == debt.duty.kind and h.seen > debt.deadlines[RECORDER]
+            for h in self.history[RECORDER].values()
+        )
+        return (lags or span.last <= debt.deadlines[RECORDER] + span.incident.grace) and not spoke_since
 
     def breaches(self):
         """The truth of each breach that is not false, by duty and by message or occasion."""

@@ -57,7 +57,7 @@ def seal(items, path, trust=TRUST):
     with closing(Store(path, writable=True, new=True)) as store, store.transaction():
         store.set_about("origin", origin)
         store.set_about("trust", trust_text(trust))
-        for position, (time, chain, (statement, signature, opening), indexed) in enumerate(items):
+        for position, (time, chain, (statement, signature, opening, *_), indexed) in enumerate(items):
             links = heads.get(GOVERNANCE), chain, heads.get(chain)
             heads[chain] = position
             entries.append(Entry(position, time, *links, heads_digest(heads), signature, statement))

@@ -120,7 +120,7 @@ def ignores_what_is_injected(trial, rng):
 
 
 def _in_place_of(entry, item):
-    statement, signature, _ = item.submission
+    statement, signature, *_ = item.submission
     return Entry(entry.position, item.time, entry.governance, item.chain, entry.link, entry.heads, signature, statement)
 
 

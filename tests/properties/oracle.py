@@ -96,7 +96,7 @@ class Completion:
 
     def _sent(self, unsent):
         span, producers, found = self.span, self._producers(), {}
-        for message in span.window:
+        for message in [*span.window, *span.held_back]:
             if message in producers:
                 conduct = self.conduct[message.author]
                 judged = conduct.forbidden(message).items()

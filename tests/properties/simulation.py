@@ -11,6 +11,7 @@ class Party:
     def __init__(self, role, dutiful, skew, delays, lies):
         self.role, self.dutiful, self.skew, self.delays, self.lies = role, dutiful, skew, delays, lies
         self.held = []
+        self.silent = set()  # what was delivered to it, and that it acts on with no receipt
         self.times = None  # of its last statement
 
 
@@ -91,6 +92,7 @@ class Simulation:
 
     def _send(self, now, author, kind, fields, to, cites):
         party = self.parties[author]
+        cites = [cited for cited in cites if cited not in party.silent]
         for cited in cites:
             self._receive(now, author, cited)
         to = tuple(name for name in to if name != author)
@@ -102,18 +104,24 @@ class Simulation:
         party.held.append(Held(message.times[SIGNED], 0, message, True))
         self.events.append(message)
         for name in to:
-            if self.parties[name].dutiful and kind in self.rules.delivered:
+            if kind in self.rules.delivered and self.chance(0.25):
+                arrives = message.times[RECORDER] + self.rng.choice([0, self.rules.delivered[kind] - 1])
+                self._plan(arrives, self._receive, name, message, True)
+            elif self.parties[name].dutiful and kind in self.rules.delivered:
                 self._plan(now + self.rng.choice([0, self.rules.delivered[kind] - 1]), self._receive, name, message)
             elif self.chance(0.85):
                 self._plan(now + self.rng.choice([0, 0, 0, 100, 100, 200, 900]), self._receive, name, message)
         return message
 
-    def _receive(self, now, name, message):
+    def _receive(self, now, name, message, silently=False):
         party = self.parties[name]
         if any(held.message is message for held in party.held):
             return
-        self.events.append(Receipt(name, message, self._stamp(now, name, message.times[RECORDER])))
-        party.held.append(Held(party.times[SIGNED], 0, message, False))
+        if silently:
+            party.silent.add(message)
+        else:
+            self.events.append(Receipt(name, message, self._stamp(now, name, message.times[RECORDER])))
+        party.held.append(Held(now + party.skew, 0, message, False))
         for duty in self.rules.obligations:
             if duty.role == party.role and duty.trigger == message.kind and duty.where(message):
                 self._respond(now, name, duty, message)

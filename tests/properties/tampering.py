@@ -77,7 +77,7 @@ def equivocation(trial, rng):
     """Seal a second history, in which the report has another name."""
     items = forgery.items_of(trial.path)
     at = trial.whole.certificate["report"]
-    statement, _, opening = items[at].submission
+    statement, _, opening, *_ = items[at].submission
     other = sign(json.loads(statement) | {"name": "another"}, product.key(trial.incident.report.author), opening)
     forgery.seal([*items[:at], items[at]._replace(submission=other)], fork := trial.scratch())
     with Record(fork) as small, Record(trial.path) as large:
