@@ -51,6 +51,8 @@ variable (o : Occasion) (r : Reader) (period : Nat)
 
 def deadline (clock : Clock) : Int := (o.begins clock).time + period * o.terms.within
 
+def cited : List Message := if o.terms.trigger.isSome then (o.sighting.map (·.message)).toList else []
+
 /-- The trigger's place. -/
 def place : Place :=
   match o.terms.trigger, o.sighting with
@@ -80,24 +82,40 @@ def addressees : Option (List String) :=
   | .role role => some ((active.filter fun p => role ∈ p.roles ∧ p.name ≠ r.holder).map (·.name))
   | .principal term => (r.eval (o.place r) term).map fun name => (active.map (·.name)).filter (.text · = name)
 
-/-- B5. Whether it must be told. That is unknown if `to` names a stranger, to whom nothing can be sent. -/
+/-- B5. The later of `grace` before the trigger and, for a received trigger, its sealing. -/
+def knownBy (grace : Int) : Moment :=
+  let early : Moment := ⟨(o.begins .recorder).time - grace, lastPosition⟩
+  match o.terms.trigger, o.sighting with
+  | some { direction := .received, .. }, some sighting => max early (sighting.message.stamp.on .recorder)
+  | _, _ => early
+
+/-- B5. It came to hold the role so late that the holder may have responded without knowing of it. -/
+def newcomer (governance : Governance) (name : String) : Bool :=
+  o.terms.trigger.isSome && o.terms.to matches .role _ &&
+    !governance.principals.any fun p => p.name = name ∧ p.active (o.knownBy governance.grace)
+
+/-- B5. Whether it must be told. That is unknown for a newcomer, and if `to` names a stranger, to whom nothing can be
+sent. -/
 def mustTell (recipient : Recipient) : Truth :=
   (o.addressees r).bind fun names =>
     match recipient with
-    | some name => some (name ∈ names)
+    | some name => if name ∈ names ∧ o.newcomer r.log.governance name then none else some (name ∈ names)
     | none => if names ≠ [] then some false else if o.terms.to matches .principal _ then none else some true
+
+/-- B6. A moment is after the start. A trigger with no receipt may have arrived at once, so only positions count. -/
+def precedes (clock : Clock) (moment : Moment) : Bool :=
+  let begins := o.begins clock
+  if o.cited.any (·.stamp.position = begins.position) then begins.position < moment.position else begins < moment
 
 /-- The holder's messages of the required kind that went to a recipient after the start and by the deadline. -/
 def sentInTime (recipient : Recipient) : List Sighting :=
   (r.log.history r.holder r.clock .sent o.duty.kind).filter fun s =>
-    o.begins r.clock < s.moment r.clock ∧ (s.moment r.clock).time ≤ o.deadline period r.clock ∧
+    o.precedes r.clock (s.moment r.clock) ∧ (s.moment r.clock).time ≤ o.deadline period r.clock ∧
       recipient.all (· ∈ s.message.to)
 
 /-- B6. It had to be told, and no response went to it. -/
 def unmet (recipient : Recipient) : Truth :=
   (o.mustTell r recipient).and (Truth.all (o.sentInTime r period recipient) fun s => (o.fits r s).not)
-
-def cited : List Message := if o.terms.trigger.isSome then (o.sighting.map (·.message)).toList else []
 
 /-- B6. The required message, as `unless` sees it at some moment. -/
 def draft (now : Moment) : Item
@@ -133,9 +151,11 @@ variable (log : Log) (holder : Principal) (superseded : Option Moment) (span : S
 def inDoubt : Bool :=
   let deadline := o.deadline period .recorder
   let limit := deadline + log.governance.grace
+  let lags := o.sighting.isNone &&
+    (log.history holder.name .recorder .sent o.duty.kind).any (deadline < ·.message.stamp.recorded)
   superseded.any (·.time ≤ limit) ||
   (holder.keys.drop 1).any (fun (change, _) => deadline - o.terms.within ≤ change.time ∧ change.time ≤ limit) ||
-  (!log.movedOn holder.name (o.deadline period .signed) && log.lastTime ≤ limit)
+  (!log.movedOn holder.name (o.deadline period .signed) && (lags || log.lastTime ≤ limit))
 
 /-- B4, B6 and B7. Whether the message is owed to a recipient. -/
 def owed (recipient : Recipient) : Truth :=
@@ -184,7 +204,9 @@ def casesOf (revision : Nat) (accepted : Stamp) (duty : Duty) : List Case :=
       m.author = holder.name ∧ m.id ∈ span.window ∧ m.kind = duty.kind ∧ m.revision = revision
     judged.map fun message =>
       let on (clock : Clock) := Reader.forbids ⟨log, holder.name, clock⟩ duty when message
-      ⟨⟨revision, duty.name, message.id, none, duty.guards⟩, Truth.agreed (on .recorder) (on .signed)⟩
+      -- B3. A breach that does not also hold on the soonest reading is unknown.
+      ⟨⟨revision, duty.name, message.id, none, duty.guards⟩,
+        (Truth.agreed (on .recorder) (on .signed)).and (Truth.or (on .soonest) none)⟩
   | .obligation terms =>
     let superseded := log.governance.revisions[revision + 1]?.map (·.1)
     (log.occasions holder span duty terms accepted superseded).flatMap fun o =>

@@ -7,8 +7,10 @@ Everything that verification lets through (spec/record.md), from every author, a
 -/
 namespace Audita
 
+/-- The two clocks of B4, and the further reading of B3: `soonest` is the recorder's clock, but a message that counts as
+received without a receipt arrives when it is sealed. -/
 inductive Clock where
-  | recorder | signed
+  | recorder | signed | soonest
 
 /-- A position in the log, with its time on the recorder's clock and on the signer's. -/
 structure Stamp where
@@ -17,7 +19,7 @@ structure Stamp where
   signed : Int
 
 def Stamp.on (stamp : Stamp) : Clock → Moment
-  | .recorder => ⟨stamp.recorded, stamp.position⟩
+  | .recorder | .soonest => ⟨stamp.recorded, stamp.position⟩
   | .signed => ⟨stamp.signed, stamp.position⟩
 
 /-- A message's header. Its fields are stored apart. -/
@@ -75,6 +77,14 @@ structure Sighting where
 
 def Message.asSent (message : Message) : Sighting := ⟨message, message.stamp.on⟩
 
+/-- A message that counts as received without a receipt is seen at its own position. -/
+def Message.asReceived (message : Message) (seen : Clock → Moment) : Sighting where
+  message
+  moment
+    | .soonest =>
+      if (seen .recorder).position = message.stamp.position then message.stamp.on .recorder else seen .recorder
+    | clock => seen clock
+
 def insertSighting (clock : Clock) (new : Sighting) : List Sighting → List Sighting
   | [] => [new]
   | first :: rest =>
@@ -102,8 +112,8 @@ def sighting (message : Message) : Direction → Option Sighting
   | .sent => if message.author = holder then some message.asSent else none
   | .received =>
     match log.acknowledged holder message, log.delivered holder message with
-    | some receipt, some delivery => some ⟨message, fun clock => min (receipt.on clock) (delivery.on clock)⟩
-    | some stamp, none | none, some stamp => some ⟨message, stamp.on⟩
+    | some receipt, some delivery => some (message.asReceived fun clock => min (receipt.on clock) (delivery.on clock))
+    | some stamp, none | none, some stamp => some (message.asReceived stamp.on)
     | none, none => none
 
 /-- B1. The messages of one kind that the holder received or sent, in order on one clock. -/

@@ -94,6 +94,19 @@ def test_narrowing_stops_after_the_same_round(verified):
     assert verified([certificate]) == [VALID]
 
 
+@pytest.mark.parametrize("letter", ["a", "\U0001f600"])
+def test_names_and_owners_have_at_most_200_characters(verified, letter):
+    def certificate(name, owner):
+        source = {"variables": [{"name": name, "equation": True, "owner": owner}], "outcome": name}
+        claim = honest["claim"] | {"model": digest(canonical(source)), "grades": {owner: "1"}}
+        return json.dumps(honest | {"model": source, "claim": claim}).encode()
+
+    honest = certify({"variables": [{"name": "v", "equation": True, "owner": "o"}], "outcome": "v"})
+    files = [certificate(letter * name, letter * owner) for name, owner in [(200, 200), (201, 200), (200, 201)]]
+    assert list(map(accepts, files)) == [True, False, False]
+    assert verified(files) == [VALID, INVALID, INVALID]
+
+
 def test_the_exported_proofs_of_the_example_incidents(verified, tmp_path):
     files = []
     for folder in ("cell", "warehouse"):

@@ -95,7 +95,7 @@ def order (reads : Array (List Nat)) : Array Nat := Id.run do
 
 def readName (json : Json) : Parse String := do
   let name ← json.asText
-  require (name != "") "M2: a name or an owner is empty"
+  require (name != "" && name.length ≤ 200) "M2: a name or an owner is empty, or longer than 200 characters"
   return name
 
 def readModel (json : Json) : Parse Model := do

@@ -218,7 +218,7 @@ theorem Log.cases_refine {log : Log} (fills : log.fields.FilledBy whole) (timed 
   split
   next when _ =>
     have on := fun clock => Reader.forbids_refines (r := ⟨log, holder.name, clock⟩) fills duty when
-    exact .map fun message => ⟨rfl, .agreed (on _ message) (on _ message)⟩
+    exact .map fun message => ⟨rfl, .and (.agreed (on _ message) (on _ message)) (.or (on _ message) (.refl _))⟩
   next terms eq =>
     refine .flatMap fun o arose => .map fun _ => ⟨rfl, o.breached_refines _ _ _ _ fills ?_⟩
     rw [(Log.mem_occasions arose).1]

@@ -231,7 +231,7 @@ theorem view_breached {o : Occasion} {log : Log} {holder : Principal} (own : o.O
   have on := fun clock => view_owedOn (r := ⟨log, holder.name, clock⟩) own period
   have doubt : o.inDoubt period (log.view holder.name) holder superseded = o.inDoubt period log holder superseded := by
     unfold inDoubt
-    rw [Log.view_movedOn]
+    rw [Log.view_movedOn, Log.view_history]
     rfl
   unfold breached owed
   simp only [on, doubt, view_over (r := ⟨log, holder.name, .recorder⟩) own, Log.view_governance]
