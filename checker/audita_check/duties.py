@@ -244,6 +244,10 @@ class Holder:
             )
             for recipient in sorted({*unmet[0], *unmet[1]})
         }
+        if self.soonest and occasion.real and any(owed.values()):
+            sighting = occasion.sighting and tuple(map(_soonest, occasion.sighting))
+            sooner = _Reading(occasion._replace(sighting=sighting), period, self.soonest).unmet()
+            owed = {recipient: truth and (sooner.get(recipient) or None) for recipient, truth in owed.items()}
         breached = some(owed.values())
         pending = breached is False and some(unmet[0].values()) is not False
         message = occasion.sighting[0].message if occasion.sighting else None

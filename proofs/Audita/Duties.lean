@@ -160,7 +160,8 @@ def inDoubt : Bool :=
 /-- B4, B6 and B7. Whether the message is owed to a recipient. -/
 def owed (recipient : Recipient) : Truth :=
   let on (clock : Clock) := o.owedOn ⟨log, holder.name, clock⟩ period span recipient
-  (Truth.agreed (on .recorder) (on .signed)).and (if o.inDoubt period log holder superseded then none else some true)
+  ((Truth.agreed (on .recorder) (on .signed)).and (Truth.or (on .soonest) none)).and
+    (if o.inDoubt period log holder superseded then none else some true)
 
 /-- B8. A period does not fall due if the obligation was over before it. -/
 def breached : Truth :=
@@ -192,7 +193,8 @@ def occasions (duty : Duty) (terms : Obligation) (accepted : Stamp) (superseded 
   let outset : List Occasion :=
     if terms.trigger.isSome then []
     else [⟨duty, terms, none, fun clock => ⟨max earliest (accepted.on clock).time, accepted.position⟩⟩]
-  let triggered : List Occasion := starts.map fun s => ⟨duty, terms, some s, s.moment⟩
+  let triggered : List Occasion := starts.map fun s =>
+    ⟨duty, terms, some s, fun clock => s.moment (if clock matches .soonest then .recorder else clock)⟩
   if superseded.any (·.time < span.start) then []
   else (outset ++ triggered).filter fun o => holder.active (o.begins .recorder)
 

@@ -87,3 +87,10 @@ def test_a_rule_that_squares_a_number_again_and_again_is_refused(tmp_path):
         number = ["last", binder, number, ["number", "0"]]
     core["harms"]["collision"]["when"] = ["<", ["number", "0"], number]
     assert rule_broken(audit(site.path) | {"kind": "advisory", "standard": core}, site.trust) == "E6"
+
+
+def test_relying_on_a_delivered_excuse_is_no_certain_breach(tmp_path):
+    excused = WAREHOUSE.replace("within 500 ms", "within 500 ms unless exists w: waiver received")
+    site = Site(tmp_path, excused + "message waiver by dispatcher delivered within 1 s").moving().person()
+    site.send(102.1, "dispatch", "waiver", to="supervisor")
+    assert summary(site.contact().verdict(), "supervisor")[0] == "undetermined"

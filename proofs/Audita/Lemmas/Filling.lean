@@ -151,7 +151,7 @@ theorem owed_refines (fills : log.fields.FilledBy whole) (recipient : Recipient)
     o.owed period log holder superseded span recipient ⊑
       o.owed period (log.withFields whole) holder superseded span recipient :=
   have on := fun clock => o.owedOn_refines (r := ⟨log, holder.name, clock⟩) fills period span recipient
-  .and (.agreed (on _) (on _)) (.refl _)
+  .and (.and (.agreed (on _) (on _)) (.or (on _) (.refl _))) (.refl _)
 
 /-- If a message is certainly owed, the obligation was not over a period earlier. -/
 theorem not_over (positive : 0 ≤ o.terms.within)
@@ -159,7 +159,7 @@ theorem not_over (positive : 0 ≤ o.terms.within)
     o.over ⟨log, holder.name, .recorder⟩ (period - 1) = false := by
   obtain ⟨recipient, mem, owes⟩ := Truth.any_eq_true.1 h
   simp only [owed, owedOn, Truth.and_eq_true, Truth.agreed_eq_true] at owes
-  obtain ⟨_, arises, _, unmet⟩ := owes.1.1
+  obtain ⟨_, arises, _, unmet⟩ := owes.1.1.1
   simp [over, arises, Truth.any_eq_true.2 ⟨recipient, mem, o.unmet_earlier period positive unmet⟩]
 
 theorem breached_refines (fills : log.fields.FilledBy whole) (positive : 0 ≤ o.terms.within) :
