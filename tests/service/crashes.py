@@ -58,8 +58,8 @@ class Traffic:
                 planner.resync()
                 signed = [planner.sign_message("drive", DRIVE, to=robot.name) for _ in range(batch)]
                 planner.log.append(*(each.submissions[0] for each in signed))
-                self.sent += [each.message.id for each in signed]
-                self.sent.append(robot.send("motion", DRIVE, cites=[signed[-1].message]).id)
+                self.sent += [each.message for each in signed]
+                self.sent.append(robot.send("motion", DRIVE, cites=[signed[-1].message]))
             except InputError as error:
                 # What was given up may land after the writer looked, and then its next statement is refused.
                 if not isinstance(error, Unavailable) and not any(w in error.message for w in ("break", "already")):
@@ -82,8 +82,9 @@ class Traffic:
             time.sleep(0.02)
 
     def wait_for_progress(self):
-        count = len(self.sent)
-        self.wait_for(lambda: len(self.sent) > count and self.checkpoints)
+        """Until both of the patient writers are back at work."""
+        count, patient = len(self.sent), {"planner-0", "planner-2"}
+        self.wait_for(lambda: patient <= {each.author for each in self.sent[count:]} and self.checkpoints)
 
     def check(self):
         """Every acknowledged entry is there as it was acknowledged, and the log extends every checkpoint."""
@@ -93,7 +94,7 @@ class Traffic:
         assert report.counts["acknowledged"] >= len(self.sent) > 0
         assert held
         with Record(self.rig.location) as record:
-            assert len(record.sealed.with_ids(set(self.sent), record.size)) == len(self.sent)
+            assert len(record.sealed.with_ids({each.id for each in self.sent}, record.size)) == len(self.sent)
         return report
 
 
