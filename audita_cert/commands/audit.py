@@ -1,6 +1,7 @@
 """`audita audit`, `exonerate` and `blame-shift`: certificates from a record."""
 
 import argparse
+import gc
 import json
 import shlex
 import sys
@@ -80,8 +81,10 @@ def _run(arguments: argparse.Namespace) -> int:
     from audita_cert.auditing import Auditor, NotProvable
     from audita_cert.gathering import Request
     from audita_cert.progress import progress_bar
+    from audita_check.cli import COLLECT_AFTER
     from audita_dsl import compile_registry
 
+    gc.set_threshold(COLLECT_AFTER)
     check_output(arguments.out)
     for path in filter(None, (arguments.smtlib, arguments.slice)):
         check_output(path, (b"; Audita slice", b'{\n "format": "audita-slice/'), "a slice")

@@ -1,6 +1,6 @@
 """Cutting from a record the evidence that a certificate carries (spec/record.md)."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from itertools import chain
 
 from audita_cert.record.sealed import SealedLog, checked_opening, statement_of
@@ -52,7 +52,7 @@ def cut_excerpt(
         "proof": [b64(hash) for hash in proof],
         "heads": heads,
         "fields": {str(position): opening for position, opening in shown if opening},
-        "offered": _offered(log, positions),
+        "offered": _offered(log, dict(zip(positions, entries, strict=True))),
     }
 
 
@@ -114,10 +114,10 @@ def _shown(log: SealedLog, position: int, statement: Json, reads: Reads | None) 
     return opening if any(type(part) is list for part in opening.values()) else None
 
 
-def _offered(log: SealedLog, positions: Iterable[int]) -> list[str]:
+def _offered(log: SealedLog, sealed: Mapping[int, object]) -> list[str]:
     """What is not sealed, among the rows of the carried entries and everything outside the checkpoint."""
-    rows = ((p, log.store.entry(p)) for p in positions)
-    altered = (text for p, text in rows if text is not None and leaf_hash(text.encode()) != log.tree.leaf(p))
+    rows = ((p, text) for p, entry in sealed.items() if (text := log.store.entry(p)) is not None and text != entry)
+    altered = (text for p, text in rows if leaf_hash(text.encode()) != log.tree.leaf(p))
     items: dict[str, None] = {}
     room = MAX_OFFERED_CHARACTERS
     for text in chain(altered, log.store.outside(log.size)):

@@ -1,6 +1,7 @@
 """The `audita-check` command. It opens no socket, and writes no file unless it is asked to export."""
 
 import argparse
+import gc
 import io
 import json
 import os
@@ -15,6 +16,9 @@ from .render import verdict_lines
 from .trust import read_trust
 from .wire import MAX_FILE_BYTES
 from .words import registry_lines
+
+COLLECT_AFTER = 1_000_000
+"""Nearly all that is read stays in use, so frequent searches for garbage would take a quarter of the time."""
 
 _EPILOG = """\
 example:
@@ -74,6 +78,7 @@ def _run(arguments: argparse.Namespace) -> tuple[int, list[str]]:
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = _arguments(argv)
+    gc.set_threshold(COLLECT_AFTER)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

@@ -162,7 +162,9 @@ def grade(analysis: Analysis, proofs: Json) -> dict[str, list[Graded]]:
         for name, each in graded.items():
             stake = stakes.get(name, Stake())
             own, breaches, suspected = (grades_of.get(group, ZERO) for group in stake)
-            each.append(Graded(slice, own, breaches, suspected, party_grades.get(stake.own, ZERO)))
+            party = party_grades.get(stake.own, ZERO)
+            party = party._replace(low=max(party.low, own.low))  # No cause costs more by party.
+            each.append(Graded(slice, own, breaches, suspected, party))
     return graded
 
 
