@@ -63,8 +63,8 @@ class Case:
         return self.duty, self.holder, self.message, self.period
 
 
-def holders(evidence: Evidence, budget: Budget, unread_before: int | None = None) -> dict[str, "Holder"]:
-    """B1. With `unread_before`, what was not acknowledged before that position counts as received when sent."""
+def holders(evidence: Evidence, budget: Budget, unread: Sequence[tuple[str, Message]] = ()) -> dict[str, "Holder"]:
+    """B1. Each recipient and message in `unread` counts as received when sent (B9)."""
     sent: dict[str, list[Message]] = defaultdict(list)
     received: dict[str, dict[Message, Sighting]] = defaultdict(dict)
     for holder, message, stamp in evidence.receipts:
@@ -73,8 +73,7 @@ def holders(evidence: Evidence, budget: Budget, unread_before: int | None = None
         sent[message.author].append(message)
     # The recipient's clock may be up to the grace ahead, and must not make a timely receipt look late.
     deemed = [(name, m, (delay, delay + evidence.governance.grace)) for name, m, delay in _deliveries(evidence)]
-    if unread_before is not None:
-        deemed += [(name, message, (0, 0)) for name, message in unacknowledged(evidence, unread_before)]
+    deemed += [(name, message, (0, 0)) for name, message in unread]
     for name, message, delays in deemed:
         # The sender's own clock could be set to frame the recipient, so the recorder's serves for both.
         latest = [Seen((message.times[0] + delay, message.position), message) for delay in delays]
@@ -95,13 +94,13 @@ def _deliveries(evidence: Evidence) -> Iterator[tuple[str, Message, int]]:
                     yield name, message, int(delay * SECOND)
 
 
-def unacknowledged(evidence: Evidence, before: int) -> list[tuple[str, Message]]:
+def unacknowledged(evidence: Evidence, before: int, sent_before: int = END) -> list[tuple[str, Message]]:
     """Each recipient and message with no receipt before a position, where the evidence would show one."""
     acknowledged = {(holder, message) for holder, message, stamp in evidence.receipts if stamp.position < before}
     return [
         (name, message)
         for message in evidence.messages.values()
-        if message.position < before
+        if message.position < sent_before
         and (message.position >= evidence.first or message.times[0] > evidence.since.get(message.kind, -1))
         for name in message.to
         if name != message.author and (name, message) not in acknowledged

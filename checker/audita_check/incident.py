@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from math import floor
 from typing import Any
 
-from .duties import ANYONE, Case, Span, cases, holders
+from .duties import ANYONE, Case, Span, cases, holders, unacknowledged
 from .errors import Rejected, quoted
 from .evaluate import Budget, Scope, Seen, Truth, every, opposite, some
 from .evidence import Evidence, Message
@@ -85,6 +85,7 @@ class Incident:
         late = [position for position, time in evidence.times.items() if time > end] if harm.at else []
         before = min([report.position, *late])
         self.span = Span(start, end, [m for m in earlier if m.id in cited or min(m.times) <= end], before)
+        self.unread = unacknowledged(evidence, self.span.before, report.position)
         # S5. The network may have held back a safeguard until after the report.
         after = (m for m in evidence.messages.values() if m.position > report.position)
         delayed = [m for m in after if is_safeguard(m) and m.times[1] < end]

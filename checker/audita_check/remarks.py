@@ -4,7 +4,7 @@ from collections import defaultdict
 from datetime import UTC, datetime
 
 from .completions import TooOpen
-from .duties import Case, unacknowledged
+from .duties import Case
 from .errors import quoted
 from .evaluate import Env
 from .evidence import Evidence, Message
@@ -121,11 +121,7 @@ def doubts(analysis: Analysis) -> Json:
         "cut_by_window": [_message(m) for m in cited if m not in incident.in_window],
         "cut_by_effect": [_message(m) for m in failed],
         "uncited": [_message(m) for m in in_window if m.kind in read and m not in ancestors and m not in used],
-        "unacknowledged": [
-            _message(m) | {"recipient": name}
-            for name, m in unacknowledged(evidence, incident.span.before)
-            if m in incident.in_window
-        ],
+        "unacknowledged": [_message(m) | {"recipient": name} for name, m in incident.unread if m in incident.in_window],
         "inferred_citations": [_message(m) for m in (*producers, analysis.report) if m.inferred and m.cites],
         "pending": [occasion(case) | {"holder": case.holder} for case in incident.cases if case.pending],
         "no_duty_applied": [name for name in analysis.principals if not analysis.cases[name]],

@@ -6,7 +6,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from .completions import MAX_COMPLETIONS, TooOpen, complete
-from .duties import Case, cases, holders, unacknowledged
+from .duties import Case, cases, holders
 from .errors import Rejected
 from .evidence import Evidence
 from .grades import check_grades
@@ -100,9 +100,9 @@ class Analysis:
             self.slices = complete(lambda answers: Slice(incident, answers))
         except TooOpen:
             self.incomplete = f"what is missing could be filled in more than {MAX_COMPLETIONS} ways"
-        if names := {name for name, _ in unacknowledged(self.evidence, incident.span.before)}:
+        if names := {name for name, _ in incident.unread}:
             certain = {case.key for case in incident.cases if case.breached}
-            hearing = holders(incident.evidence, incident.budget, incident.span.before)
+            hearing = holders(incident.evidence, incident.budget, incident.unread)
             span = incident.span._replace(messages=[m for m in incident.span.messages if m.author in names])
             for case in cases({name: hearing[name] for name in sorted(names)}, span):
                 if case.breached is not False and case.key not in certain:

@@ -94,3 +94,12 @@ def test_relying_on_a_delivered_excuse_is_no_certain_breach(tmp_path):
     site = Site(tmp_path, excused + "message waiver by dispatcher delivered within 1 s").moving().person()
     site.send(102.1, "dispatch", "waiver", to="supervisor")
     assert summary(site.contact().verdict(), "supervisor")[0] == "undetermined"
+
+
+def test_an_unacknowledged_halt_counts_although_the_impact_is_timed_before_it(tmp_path):
+    timed = CELL.replace("injury by sensor { cell: text", "injury by sensor { cell: text, impact: time")
+    site = Site(tmp_path, timed.replace("window 10 min", "window 10 min at i.impact"), CELL_STAFF)
+    site.send(102, "supervisor", "halt", to="arm", cell="1")
+    site.send(103, "arm", "motion", signed=101, cell="1")
+    site.send(104, "door", "injury", cites="motion", cell="1", impact="2026-03-02T10:01:41.5Z")
+    assert summary(site.seal(120).verdict(), "arm")[0] == "undetermined"

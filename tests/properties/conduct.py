@@ -98,8 +98,8 @@ class Conduct:
         self.prohibitions = [duty for duty in span.rules.prohibitions if duty.role == role]
         self.obligations = [duty for duty in span.rules.obligations if duty.role == role]
         earlier = span.events[: span.order[span.incident.report]]
-        earlier = [event for event in earlier if not span.harm.at or event.times[RECORDER] <= span.end]
-        acknowledged = {event.message for event in earlier if event.author == holder and isinstance(event, Receipt)}
+        timely = [event for event in earlier if not span.harm.at or event.times[RECORDER] <= span.end]
+        acknowledged = {event.message for event in timely if event.author == holder and isinstance(event, Receipt)}
         self.unheard = [e for e in earlier if isinstance(e, Message) and holder in e.to and e not in acknowledged]
         self.history = [self._history(clock, attentive) for clock in CLOCKS]
 
