@@ -9,6 +9,7 @@
 """
 
 from fractions import Fraction
+from typing import NamedTuple
 
 from . import remarks
 from .blameshift import Comparison, check_shift
@@ -33,8 +34,21 @@ _MEMBERS = {
 }
 
 
+class Verified(NamedTuple):
+    """A certificate that passed every step. Only `examine` makes one."""
+
+    certificate: Json
+    verdict: Json
+    analysis: Analysis | None = None
+    """What was rebuilt from the evidence, if the certificate is about an incident."""
+
+
 def check(data: bytes, trust: Trust | None = None) -> Json:
     """Return the verdict of a valid certificate. Raise `Rejected`, which names a rule, for any other."""
+    return examine(data, trust).verdict
+
+
+def examine(data: bytes, trust: Trust | None = None) -> Verified:
     try:
         return _check(read_certificate(data), trust)
     except RecursionError:
@@ -50,24 +64,24 @@ def read_certificate(data: bytes) -> Json:
     return certificate
 
 
-def _check(certificate: Json, trust: Trust | None) -> Json:
+def _check(certificate: Json, trust: Trust | None) -> Verified:
     kind = certificate["kind"]
     if kind == "model":
-        return {"valid": True, **check_model_certificate(certificate)}
+        return Verified(certificate, {"valid": True, **check_model_certificate(certificate)})
     if trust is None:
         raise InputError(
             "this certificate rests on a record, so it needs a trust file",
             "add --trust FILE, with a file that you got from the log's operator, not from the auditor",
         )
     if kind == "equivocation":
-        return {"valid": True, **check_equivocation(certificate, trust)}
+        return Verified(certificate, {"valid": True, **check_equivocation(certificate, trust)})
     if kind == "conformance":
-        return {"valid": True, **check_conformance(certificate, trust)}
+        return Verified(certificate, {"valid": True, **check_conformance(certificate, trust)})
     analysis = analyse(certificate, trust)
     claim, details = derive(certificate, analysis)
     if canonical(certificate["claim"]) != canonical(claim):
         raise Rejected("C3", f"the claim is not what the evidence proves: {_difference(certificate['claim'], claim)}")
-    return state(kind, analysis, claim | details)
+    return Verified(certificate, state(kind, analysis, claim | details), analysis)
 
 
 def analyse(certificate: Json, trust: Trust) -> Analysis:
