@@ -1,0 +1,1 @@
+"""Replay of language-model pipelines. Importing this package loads no model library."""

@@ -1,0 +1,217 @@
+"""The one interface to a language model: a request, its reply or the lack of one, and the pins that describe both.
+
+Pins are texts, because they go into a message's signed header. They hold no key, address or path of the machine.
+"""
+
+import hashlib
+import importlib
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple, Self
+
+from audita_check.errors import InputError, quoted
+
+STACKS = {
+    "transformers": ("transformers_stack", "TransformersStack"),
+    "vllm": ("vllm_offline", "VllmOffline"),
+    "vllm-server": ("vllm_server", "VllmServer"),
+    "openai": ("hosted", "HostedStack"),
+}
+PINS_FORMAT = "audita-llm/1"
+CALL_PINS = ("prompt", "prompt_tokens", "output", "output_tokens", "finish")
+"""The pins that say what one call was given and gave, in the order in which a difference spreads."""
+
+# Each sampling field, with its type and its least and greatest value.
+_SAMPLING: dict[str, tuple[type, float, float]] = {
+    "seed": (int, 0, 2**31 - 1),
+    "max_tokens": (int, 1, 2**31 - 1),
+    "temperature": (float, 0, 2),
+    "top_p": (float, 1e-6, 1),
+    "top_k": (int, 0, 2**31 - 1),
+    "min_p": (float, 0, 1),
+    "repetition_penalty": (float, 1e-6, 2),
+    "presence_penalty": (float, -2, 2),
+    "frequency_penalty": (float, -2, 2),
+}
+
+
+class Turn(NamedTuple):
+    role: Literal["system", "user", "assistant"]
+    content: str
+
+
+@dataclass(frozen=True)
+class Request:
+    """One chat completion. No field is left to a server's default, and the defaults here filter nothing."""
+
+    turns: tuple[Turn, ...]
+    seed: int
+    max_tokens: int = 256
+    temperature: float = 0.0
+    """0 takes the likeliest token."""
+    top_p: float = 1.0
+    top_k: int = 0
+    """0 is off."""
+    min_p: float = 0.0
+    repetition_penalty: float = 1.0
+    presence_penalty: float = 0.0
+    frequency_penalty: float = 0.0
+    stop: tuple[str, ...] = ()
+    """The reply ends before the first of these."""
+
+    def __post_init__(self) -> None:
+        for name, (kind, least, most) in _SAMPLING.items():
+            value = getattr(self, name)
+            if type(value) not in (int, kind) or not least <= value <= most:
+                what = "a whole number" if kind is int else "a number"
+                raise InputError(f"`{name}` cannot be {quoted(str(value))}", f"give {what} from {least} to {most}")
+            object.__setattr__(self, name, kind(value) + 0)  # So that 1 and 1.0, and 0.0 and -0.0, have one pin.
+        if not self.turns or not all(
+            len(turn) == 2 and turn[0] in ("system", "user", "assistant") and _is_text(turn[1]) for turn in self.turns
+        ):
+            raise InputError(
+                "a request needs turns, each with a role and a text",
+                'write (Turn("user", "..."),); the roles are system, user and assistant',
+            )
+        if not isinstance(self.stop, tuple | list) or not all(_is_text(text) and text for text in self.stop):
+            raise InputError("`stop` is not a sequence of texts", 'write stop=("END",), with no empty text')
+        object.__setattr__(self, "turns", tuple(Turn(*turn) for turn in self.turns))
+        object.__setattr__(self, "stop", tuple(self.stop))
+
+    @property
+    def chat(self) -> list[dict[str, str]]:
+        """The turns, as chat templates and servers take them."""
+        return [{"role": role, "content": content} for role, content in self.turns]
+
+    @property
+    def pins(self) -> dict[str, str]:
+        """Every sampling field, and the digest of the turns. Equal pins mean equal requests."""
+        sampling = {name: repr(getattr(self, name)) for name in _SAMPLING}
+        return {**sampling, "stop": json.dumps(self.stop), "prompt": digest_of(self.turns)}
+
+    @classmethod
+    def from_pins(cls, turns: Sequence[Turn], pins: Mapping[str, str]) -> Self:
+        """A request for these turns, with the seed and sampling fields that a message recorded."""
+        fields: dict[str, Any] = {}
+        for name in (*_SAMPLING, "stop"):
+            try:
+                fields[name] = json.loads(pins[name])
+            except (KeyError, ValueError, RecursionError):
+                raise InputError(
+                    f"the pin `{name}` is missing or unreadable", "record each call with all the pins of its reply"
+                ) from None
+        return cls(tuple(turns), **fields)
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    finish: Literal["stop", "length"]
+    """`length` means that `max_tokens` cut it short."""
+    token_ids: tuple[int, ...] | None
+    """None where the stack does not tell them."""
+    pins: Mapping[str, str]
+    """The stack's, the request's and the output's. Put all of them in the message that carries the text."""
+
+
+@dataclass(frozen=True)
+class NoOutput:
+    """A call that failed. It says nothing about what the model would have answered, so it is never "no harm"."""
+
+    reason: str
+
+
+Outcome = Reply | NoOutput
+
+
+class Stack(ABC):
+    """A model and all that runs it. Opening one raises `InputError`; after that, a failed call is `NoOutput`."""
+
+    pinned: bool
+    """Whether equal requests should give equal tokens. Only a factual replay that matches shows that they do."""
+    pins: Mapping[str, str]
+    """What is the same for every call: weights, tokenizer, versions, device and settings."""
+
+    @abstractmethod
+    def generate(self, request: Request) -> Outcome: ...
+
+    def generate_all(self, requests: Sequence[Request]) -> list[Outcome]:
+        """The outcomes of independent requests, in their order."""
+        return [self.generate(request) for request in requests]
+
+    def close(self) -> None:  # noqa: B027 (a stack that holds nothing has nothing to release)
+        """Release the model."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def reply(
+        self,
+        request: Request,
+        text: str,
+        finish: Literal["stop", "length"],
+        tokens: tuple[Sequence[int], Sequence[int]] | None = None,
+        observed: Mapping[str, str] | None = None,
+    ) -> Reply:
+        """For subclasses: a reply with all its pins. `tokens` are the ids of the prompt and of the output."""
+        # A header shows even where the fields are withheld. With the prompt inside each digest of the output, a short
+        # answer cannot be found by trying candidates unless the prompt is known too.
+        pins = {"format": PINS_FORMAT, **self.pins, **(observed or {}), **request.pins}
+        pins |= {"output": digest_of([request.turns, text]), "finish": finish}
+        if tokens is None:
+            return Reply(text, finish, None, pins)
+        prompt, output = list(tokens[0]), list(tokens[1])
+        pins |= {"prompt_tokens": digest_of(prompt), "output_tokens": digest_of([prompt, output])}
+        return Reply(text, finish, tuple(output), pins)
+
+
+class Mismatch(NamedTuple):
+    pin: str
+    recorded: str | None
+    replayed: str | None
+
+    def __str__(self) -> str:
+        recorded, replayed = ("absent" if value is None else quoted(value) for value in self[1:])
+        return f"the pin {quoted(self.pin)} is {recorded} in the record and {replayed} in the replay"
+
+
+def compare_pins(recorded: Mapping[str, str], replayed: Mapping[str, str]) -> list[Mismatch]:
+    """Every pin of a replay that the record does not share. Settings come first, since they explain other output.
+
+    `replayed` is a reply's pins, or a stack's before any call is made. What else the message pinned is not compared.
+    """
+    names = set(replayed) | ({*CALL_PINS} if "output" in replayed else set())
+    order = sorted(names, key=lambda name: (CALL_PINS.index(name) if name in CALL_PINS else -1, name != "stack", name))
+    pairs = (Mismatch(name, recorded.get(name), replayed.get(name)) for name in order)
+    return [pair for pair in pairs if pair.recorded != pair.replayed]
+
+
+def open_stack(name: str, model: str, options: Mapping[str, str] | None = None) -> Stack:
+    """Load a model, or reach its server. All three come from the user, and never from a record."""
+    if name not in STACKS:
+        raise InputError(f"there is no stack {quoted(name)}", f"choose one of {', '.join(STACKS)}")
+    if not model:
+        raise InputError("no model is named", "name a model, such as HuggingFaceTB/SmolLM2-135M-Instruct")
+    module, attribute = STACKS[name]
+    stack: Stack = getattr(importlib.import_module(f"{__package__}.{module}"), attribute)(model, options or {})
+    return stack
+
+
+def seed_for(*parts: str | int) -> int:
+    """A seed of 31 bits, which every stack takes, for the call that these parts name."""
+    return int(digest_of(parts)[:8], 16) >> 1
+
+
+def digest_of(value: object) -> str:
+    """The SHA-256, in hexadecimal, of a value as compact ASCII JSON with sorted keys."""
+    return hashlib.sha256(json.dumps(value, separators=(",", ":"), sort_keys=True).encode()).hexdigest()
+
+
+def _is_text(value: object) -> bool:
+    """Half a surrogate pair can be neither tokenized nor signed."""
+    return isinstance(value, str) and not any("\ud800" <= character <= "\udfff" for character in value)
