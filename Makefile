@@ -2,16 +2,19 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --constraint requirements.lock --editable
 
-.PHONY: demo test test-system lint proofs clean
+.PHONY: demo checker test test-system lint proofs clean
 
 demo: .venv/ready
 	$(BIN)/audita demo --out demo
 
+checker:
+	$(PYTHON) checker/build.py
+
 test: .venv/ready-dev
-	$(BIN)/pytest -q -n auto --maxprocesses 4 -m "not system"
+	$(BIN)/pytest -q -n auto --maxprocesses 4 -m "not system and not llm"
 
 test-system: .venv/ready-system
-	$(BIN)/pytest -q -rs -m system
+	$(BIN)/pytest -q -rs -m "system and not llm"
 
 lint: .venv/ready-dev
 	$(BIN)/ruff check .
