@@ -5,6 +5,7 @@ from contextlib import suppress
 from fractions import Fraction
 from typing import NamedTuple
 
+from audita_cert.record.excerpt import open_excerpt
 from audita_cert.record.reading import Record
 from audita_cert.record.sealed import statement_of
 from audita_cert.record.values import suggest
@@ -102,8 +103,8 @@ class Gatherer:
         return None
 
     def _open(self, first: int, last: int, since: dict[str, int]) -> tuple[Json, Evidence]:
-        excerpt = self.record.excerpt(first, last, since=since, reads=self.reads, withhold=self.withheld)
-        evidence = open_evidence(excerpt, self.record.trust)
+        record = self.record
+        excerpt, evidence = open_excerpt(record.sealed, record.trust, first, last, since, self.reads, self.withheld)
         if self.request.standard is not None:
             adopt(evidence, self.request.standard)
         return excerpt, evidence

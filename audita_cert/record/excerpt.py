@@ -1,15 +1,19 @@
 """Cutting from a record the evidence that a certificate carries (spec/record.md)."""
 
+import json
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from itertools import chain
 
 from audita_cert.record.sealed import SealedLog, checked_opening, statement_of
 from audita_cert.record.tree import LostHash
+from audita_cert.record.values import is_text
 from audita_check.entries import MAX_ENTRY_CHARACTERS, Entry, field_digest, statement_id
-from audita_check.errors import InputError
-from audita_check.evidence import MAX_ENTRIES
+from audita_check.errors import InputError, Rejected
+from audita_check.evidence import MAX_ENTRIES, Evidence, open_evidence
 from audita_check.merkle import leaf_hash
-from audita_check.wire import Json, b64
+from audita_check.trust import Trust
+from audita_check.wire import Json, b64, parse
 
 MAX_OFFERED = 10_000
 MAX_OFFERED_CHARACTERS = 2**25
@@ -19,20 +23,57 @@ Reads = Collection[tuple[str, str]]
 Carried = dict[int, Entry | None]
 
 
+def open_excerpt(
+    log: SealedLog,
+    trust: Trust,
+    first: int,
+    last: int,
+    since: Mapping[str, int],
+    reads: Reads | None,
+    withhold: Collection[int] = (),
+) -> tuple[Json, Evidence]:
+    """An excerpt, and what the checker makes of it. In a sound record, no statement or opening is checked twice."""
+
+    def opened(hasty: bool) -> tuple[Json, Evidence]:
+        with log.store.transaction(write=False):
+            excerpt = cut_excerpt(log, first, last, since, reads, withhold, hasty=hasty)
+        return excerpt, open_evidence(excerpt, trust)
+
+    with suppress(InputError, Rejected):
+        excerpt, evidence = opened(hasty=True)
+        if all(suspect.position is None for suspect in evidence.suspects):
+            return excerpt, evidence
+    return opened(hasty=False)
+
+
 def cut_excerpt(
-    log: SealedLog, first: int, last: int, since: Mapping[str, int], reads: Reads | None, withhold: Collection[int]
+    log: SealedLog,
+    first: int,
+    last: int,
+    since: Mapping[str, int],
+    reads: Reads | None,
+    withhold: Collection[int],
+    *,
+    hasty: bool = False,
 ) -> Json:
+    """`Record.excerpt` says what it holds.
+
+    A `hasty` cut checks no statement's form and no opening, since `open_evidence` does both. It stands only if that
+    then accepts it and finds no sealed entry suspect.
+    """
     if not 0 <= first <= last < log.size:
         message = f"entries {first} to {last} are not within the {log.size} that are sealed"
         raise InputError(message, "seal the record, or use a copy with a later checkpoint", log.store.where)
     if last - first >= MAX_ENTRIES:
         message = f"entries {first} to {last} are more than the {MAX_ENTRIES} that a certificate may carry"
         raise InputError(message, "give the harm a shorter window", log.store.where)
-    carried: Carried = {entry.position: entry for entry in log.span(first, last + 1)}
+    intact = log.intact(first, last + 1)
+    carried: Carried = {entry.position: entry for entry in intact or log.span(first, last + 1)}
     carried |= {p: None for p in range(first, last + 1) if p not in carried}
     carried |= {entry.position: entry for entry in log.governance(last)}
     heads = _carry_chains(log, carried, first, since)
-    statements = {position: statement_of(entry) for position, entry in carried.items() if entry}
+    read = _skim if hasty else statement_of
+    statements = {position: read(entry) for position, entry in carried.items() if entry}
     for entry in _originals(log, carried, statements):
         carried[entry.position], statements[entry.position] = entry, statement_of(entry)
     for entry in log.with_ids(_referred_to(carried, statements, first), last):
@@ -43,8 +84,9 @@ def cut_excerpt(
         proof = log.tree.inclusion(positions)
     except LostHash as lost:
         raise log.lost(f"a tree hash within entries {lost.start} to {lost.end - 1}") from None
-    hidden = set(withhold)
-    shown = ((p, _shown(log, p, statements[p], reads)) for p in sorted(statements) if p not in hidden)
+    hidden, in_place = set(withhold), {entry.position for entry in intact}
+    messages = (p for p in sorted(statements) if "fields" in statements[p] and p not in hidden)
+    shown = ((p, _shown(log, p, statements[p], reads, hasty)) for p in messages)
     return {
         "checkpoint": log.note,
         "range": [first, last],
@@ -52,8 +94,19 @@ def cut_excerpt(
         "proof": [b64(hash) for hash in proof],
         "heads": heads,
         "fields": {str(position): opening for position, opening in shown if opening},
-        "offered": _offered(log, dict(zip(positions, entries, strict=True))),
+        "offered": _offered(log, {p: item for p, item in zip(positions, entries, strict=True) if p not in in_place}),
     }
+
+
+def _skim(entry: Entry) -> Json:
+    """Like `statement_of`, but of a message or a receipt it checks only that what a cut reads has the right type."""
+    with suppress(ValueError, RecursionError):
+        match statement := json.loads(entry.statement):
+            case {"kind": str(), "clock": str(clock), "type": "message" | "receipt"} if int(clock) >= 0:
+                cites, message = statement.get("cites", []), statement.get("message", "")
+                if type(cites) is list and all(is_text(id) for id in (message, *cites)):
+                    return statement
+    return statement_of(entry)
 
 
 def _carry_chains(log: SealedLog, carried: Carried, first: int, since: Mapping[str, int]) -> dict[str, int]:
@@ -79,7 +132,7 @@ def _carry_chains(log: SealedLog, carried: Carried, first: int, since: Mapping[s
 
 def _originals(log: SealedLog, carried: Carried, statements: Mapping[int, Json]) -> list[Entry]:
     """The earlier entries that carried ones repeat. Without them, a replay would pass for a new statement (R10)."""
-    grace = int(statements.get(0, {}).get("grace", 0))
+    grace = int(statement_of(genesis).get("grace", 0)) if (genesis := carried.get(0)) else 0
     found, texts = [], set()
     earliest: dict[str, int] = {}
     for position in sorted(statements, reverse=True):
@@ -104,14 +157,19 @@ def _referred_to(carried: Carried, statements: Mapping[int, Json], first: int) -
     return ids - {statement_id(entry.statement) for entry in carried.values() if entry}
 
 
-def _shown(log: SealedLog, position: int, statement: Json, reads: Reads | None) -> Json | None:
-    if "fields" not in statement:
-        return None
-    opening = checked_opening(log.store, position, statement) or {}
+def _shown(log: SealedLog, position: int, statement: Json, reads: Reads | None, hasty: bool) -> Json | None:
+    opening = _stored_opening(log, position) if hasty else checked_opening(log.store, position, statement) or {}
     for name, part in opening.items():
-        if type(part) is list and reads is not None and (statement["kind"], name) not in reads:
+        if type(part) is list and len(part) == 2 and reads is not None and (statement["kind"], name) not in reads:
             opening[name] = field_digest(name, *part)
     return opening if any(type(part) is list for part in opening.values()) else None
+
+
+def _stored_opening(log: SealedLog, position: int) -> Json:
+    with suppress(Rejected):
+        if type(opening := parse(log.store.opening(position) or "{}")) is dict:
+            return opening
+    return {}
 
 
 def _offered(log: SealedLog, sealed: Mapping[int, object]) -> list[str]:

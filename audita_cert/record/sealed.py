@@ -13,7 +13,7 @@ from audita_cert.record.tree import LostHash, SealedTree
 from audita_check.entries import GOVERNANCE, Entry, commitment, heads_digest, read_entry, read_statement, statement_id
 from audita_check.errors import InputError, Rejected
 from audita_check.governance import Governance
-from audita_check.merkle import leaf_hash
+from audita_check.merkle import check_inclusion, leaf_hash
 from audita_check.trust import Checkpoint, Trust, open_checkpoint, read_trust
 from audita_check.wire import Json, parse
 
@@ -134,6 +134,17 @@ class SealedLog:
         for start, end, hash in self.tree.leaves(first, stop):
             if end - start == 1 and (entry := self.entry(start, hash)):
                 yield entry
+
+    def intact(self, first: int, stop: int) -> list[Entry]:
+        """The same as `span`, but faster, if every row there holds its own entry. Otherwise nothing."""
+        rows = dict(self.store.entries(first, stop - 1))
+        with suppress(Rejected, LostHash):
+            leaves = {position: leaf_hash(text.encode()) for position, text in rows.items()}
+            check_inclusion(self.size, self.checkpoint.root, leaves, self.tree.inclusion(range(first, stop)))
+            entries = list(map(read_entry, rows.values()))
+            if [entry.position for entry in entries] == list(range(first, stop)):
+                return entries
+        return []
 
     def is_sealed(self, text: str) -> bool:
         entry = parse_entry(text)

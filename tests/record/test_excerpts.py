@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from audita_cert import InputError, PrivateKey, Record
+from audita_cert.record.excerpt import open_excerpt
 from audita_cert.record.protocol import Submission
 from audita_check.evidence import ShortChain, open_evidence
 from audita_check.wire import SECOND, canonical
@@ -14,8 +15,13 @@ HALT = {"zone": "A"}
 
 
 def cut(path, first="drive", last="contact", **options):
+    """Every excerpt here is also cut as an audit cuts it, in haste, which must come to the same."""
     with Record(path) as record:
-        return record.excerpt(*(record.find(end) if type(end) is str else end for end in (first, last)), **options)
+        ends = [record.find(end) if type(end) is str else end for end in (first, last)]
+        excerpt = record.excerpt(*ends, **options)
+        choices = options.get("since", {}), options.get("reads"), options.get("withhold", ())
+        assert open_excerpt(record.sealed, record.trust, *ends, *choices)[0] == excerpt
+        return excerpt
 
 
 def names(excerpt, world):
@@ -95,6 +101,23 @@ def test_an_edited_field_is_left_out(world, sent):
     [drive] = positions(world.path, "drive")
     Editor(world.path).edit_field(drive, "speed", "0.1")
     assert open_evidence(cut(world.path), world.trust).messages[sent["drive"].id].fields == {}
+
+
+@pytest.mark.parametrize("opening", ["[]", "{", '{"zone": []}', '{"zone": [1, 2], "speed": ["a", "b", "c"]}'])
+def test_junk_in_the_place_of_fields_is_left_out(world, sent, opening):
+    [drive] = positions(world.path, "drive")
+    Editor(world.path).sql("UPDATE openings SET opening = ? WHERE position = ?", opening, drive)
+    assert str(drive) not in cut(world.path, reads={("drive", "speed")})["fields"]
+
+
+@pytest.mark.parametrize("lie", [{"extra": 1}, {"cites": [[]]}, {"cites": 5}, {"clock": "soon"}, {"message": {}}])
+def test_a_malformed_statement_brings_nothing_into_an_excerpt(world, sent, lie):
+    robot, forger = world["amr-7"], world.forger()
+    motion = robot.sign_message("motion", HALT | {"speed": 1}, cites=[sent["drive"]]).submissions[-1]
+    position = forger.append(altered(motion, robot.key, **lie)).position
+    forger.seal()
+    excerpt = cut(world.path, position, position)
+    assert (names(excerpt, world), excerpt["fields"]) == ([], {})
 
 
 def test_an_overwritten_entry_is_lost_and_its_replacement_is_suspect(world, sent):
