@@ -9,7 +9,7 @@ from audita_check.duties import Holder, holders
 from audita_check.entries import Entry, read_entry, read_statement, statement_id
 from audita_check.errors import InputError, Rejected, quoted
 from audita_check.evaluate import Budget
-from audita_check.evidence import Evidence, Message, Receipt, _Reader
+from audita_check.evidence import EntryReader, Evidence, Message, Receipt
 from audita_check.expressions import HISTORY
 from audita_check.gating import DECISION, allow_of
 from audita_check.governance import Governance
@@ -36,7 +36,7 @@ class History:
         """For each message that cites a decision last: that decision, its own hash, and whether it came first."""
         self._used: set[tuple[tuple[str, ...], str]] = set()
         self._openings: dict[str, Json] = {}
-        self._reader = _Reader(self.evidence, self._openings)
+        self._reader = EntryReader(self.evidence, self._openings)
         self._messages: dict[tuple[str, str], list[Message]] = defaultdict(list)
         self._receipts: dict[tuple[str, str], list[Receipt]] = defaultdict(list)
         self._broken: str | None = None

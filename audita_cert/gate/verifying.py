@@ -10,8 +10,10 @@ from audita_cert.record.clients import Agent, Names
 from audita_cert.record.protocol import Sent
 from audita_cert.record.values import suggest
 from audita_check.errors import InputError, quoted
-from audita_check.gating import OBSERVATIONS, VERIFICATION, confirms
+from audita_check.gating import VERIFICATION, confirms
 from audita_check.wire import number
+
+OBSERVATIONS = ("positive", "negative", "indeterminate")
 
 
 class Verification(NamedTuple):

@@ -1,5 +1,6 @@
 """Growing an RFC 6962 tree, and proving things about it from stored hashes that may have been edited."""
 
+import hashlib
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator
 from functools import reduce
@@ -9,6 +10,7 @@ from audita_check.merkle import node_hash, split
 Hashes = Callable[[int, int], bytes | None]
 """The hash of the leaves from `start` up to `end`, if it is known."""
 
+EMPTY_ROOT = hashlib.sha256().digest()
 CACHED_NODES = 2**14
 
 

@@ -13,9 +13,10 @@ from typing import NamedTuple
 from aiohttp import web
 
 from audita_cert.record.keys import PrivateKey
+from audita_cert.record.tree import EMPTY_ROOT
 from audita_cert.service.hosting import Listener
 from audita_check.errors import InputError, Rejected, quoted
-from audita_check.merkle import EMPTY_ROOT, check_consistency
+from audita_check.merkle import check_consistency
 from audita_check.notes import COSIGNER, NoteKey, open_note
 from audita_check.wire import b64, natural, unb64
 

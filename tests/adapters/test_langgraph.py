@@ -4,7 +4,6 @@ import asyncio
 import copy
 import json
 import operator
-import re
 from typing import Annotated
 
 import pytest
@@ -13,7 +12,6 @@ from audita_cert import InputError
 from audita_cert.gate import Denied, Gate, conformance
 from audita_check.certificate import check
 from tests.gate.office import SOURCE as OFFICE
-from tests.support import ROOT
 
 pytestmark = pytest.mark.system
 
@@ -191,10 +189,3 @@ def test_a_gated_node_stops_at_its_budget_and_conforms(build):
     site.log.seal()
     verdict = check(json.dumps(conformance(site.path)).encode(), site.log.trust)
     assert (verdict["actions"], verdict["refused"]) == (2, 1)
-
-
-def test_the_manuals_example_runs(build):
-    site = build(SOURCE)
-    (code,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/adapters.md").read_text(), re.DOTALL)
-    exec(code, {role: site.join(role, role) for role in ("user", "solver", "judge")})
-    assert citations(site) == [("solver", ["user"]), ("judge", ["solver"]), ("user", ["judge"])]

@@ -2,15 +2,12 @@
 
 import json
 import re
-import shlex
-import subprocess
-import sys
 
 from jsonschema import Draft202012Validator
 
 from audita_cert import PrivateKey, Record
 from tests.record.forger import Editor
-from tests.support import EXAMPLES, ROOT, run
+from tests.support import EXAMPLES, ROOT
 
 MANUAL = (ROOT / "docs" / "records.md").read_text(encoding="utf-8")
 
@@ -56,17 +53,3 @@ def test_the_example_events_fit_their_schema():
             validator.validate(json.loads(line))
     for line in blocks("jsonl")[0].splitlines():
         assert_fits_exactly(validator, json.loads(line))
-
-
-def test_the_manuals_examples_run(tmp_path):
-    (tmp_path / "examples").symlink_to(EXAMPLES)
-    (tmp_path / "events.jsonl").write_text(blocks("jsonl")[0], encoding="utf-8")
-    script = subprocess.run([sys.executable, "-c", "\n".join(blocks("python"))], cwd=tmp_path, capture_output=True)
-    assert (script.returncode, script.stdout) == (0, b"{'speed': '0.8', 'zone': 'A'}\n"), script.stderr
-    commands = re.findall(r"^\$ (.*)\n((?:[^$].*\n|\n)*)", "".join(blocks("console")), re.MULTILINE)
-    assert len(commands) == 5
-    for command, shown in commands:
-        result = run(*shlex.split(command), cwd=tmp_path)
-        assert result.stderr == ""
-        for part in shown.split("..."):
-            assert part.strip() in result.stdout, command

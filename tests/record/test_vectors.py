@@ -7,9 +7,10 @@ import pytest
 
 from audita_cert import PrivateKey
 from audita_cert.record.keys import sign_note
+from audita_cert.record.tree import EMPTY_ROOT
 from audita_check.entries import signed_bytes
 from audita_check.errors import Rejected
-from audita_check.merkle import EMPTY_ROOT, check_consistency, check_inclusion, leaf_hash
+from audita_check.merkle import check_consistency, check_inclusion, leaf_hash
 from audita_check.notes import COSIGNER, open_note, public_key, read_key, verifies
 from audita_check.trust import Trust, open_checkpoint
 from audita_check.wire import canonical, parse

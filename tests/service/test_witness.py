@@ -10,8 +10,9 @@ import pytest
 
 from audita_cert import InputError, PrivateKey
 from audita_cert.record.keys import sign_checkpoint, witness_key
+from audita_cert.record.tree import EMPTY_ROOT
 from audita_cert.service.witness import Witness
-from audita_check.merkle import EMPTY_ROOT, leaf_hash, node_hash
+from audita_check.merkle import leaf_hash, node_hash
 from audita_check.notes import SIGNER, NoteKey, open_note
 from audita_check.wire import b64
 from tests.service.rig import Server
