@@ -1,6 +1,6 @@
 """The one interface to a language model: a request, its reply or the lack of one, and the pins that describe both.
 
-Pins are texts, because they go into a message's signed header. They hold no key, address or path of the machine.
+Pins are texts, because they go into a message's signed header. They hold no key, and no path of a file or URL.
 """
 
 import hashlib
@@ -69,13 +69,13 @@ class Request:
                 raise InputError(f"`{name}` cannot be {quoted(str(value))}", f"give {what} from {least} to {most}")
             object.__setattr__(self, name, kind(value) + 0)  # So that 1 and 1.0, and 0.0 and -0.0, have one pin.
         if not self.turns or not all(
-            len(turn) == 2 and turn[0] in ("system", "user", "assistant") and _is_text(turn[1]) for turn in self.turns
+            len(turn) == 2 and turn[0] in ("system", "user", "assistant") and is_text(turn[1]) for turn in self.turns
         ):
             raise InputError(
                 "a request needs turns, each with a role and a text",
                 'write (Turn("user", "..."),); the roles are system, user and assistant',
             )
-        if not isinstance(self.stop, tuple | list) or not all(_is_text(text) and text for text in self.stop):
+        if not isinstance(self.stop, tuple | list) or not all(is_text(text) and text for text in self.stop):
             raise InputError("`stop` is not a sequence of texts", 'write stop=("END",), with no empty text')
         object.__setattr__(self, "turns", tuple(Turn(*turn) for turn in self.turns))
         object.__setattr__(self, "stop", tuple(self.stop))
@@ -133,6 +133,15 @@ class Stack(ABC):
     """Whether equal requests should give equal tokens. Only a factual replay that matches shows that they do."""
     pins: Mapping[str, str]
     """What is the same for every call: weights, tokenizer, versions, device and settings."""
+    scope: str = ""
+    """What else tells it from a stack with equal pins, such as a server's URL. Only a cache uses it, in a digest."""
+    batch: int = 1
+    """How many requests `generate_all` has in flight at once."""
+
+    @property
+    def warnings(self) -> Sequence[str]:
+        """What the user should be told so far, such as that a hosted model's backend changed."""
+        return ()
 
     @abstractmethod
     def generate(self, request: Request) -> Outcome: ...
@@ -186,6 +195,8 @@ def compare_pins(recorded: Mapping[str, str], replayed: Mapping[str, str]) -> li
     `replayed` is a reply's pins, or a stack's before any call is made. What else the message pinned is not compared.
     """
     names = set(replayed) | ({*CALL_PINS} if "output" in replayed else set())
+    if "weights" in names:
+        names.discard("model")  # It tells a reader what to fetch. The same files may go by another name.
     order = sorted(names, key=lambda name: (CALL_PINS.index(name) if name in CALL_PINS else -1, name != "stack", name))
     pairs = (Mismatch(name, recorded.get(name), replayed.get(name)) for name in order)
     return [pair for pair in pairs if pair.recorded != pair.replayed]
@@ -212,6 +223,6 @@ def digest_of(value: object) -> str:
     return hashlib.sha256(json.dumps(value, separators=(",", ":"), sort_keys=True).encode()).hexdigest()
 
 
-def _is_text(value: object) -> bool:
+def is_text(value: object) -> bool:
     """Half a surrogate pair can be neither tokenized nor signed."""
     return isinstance(value, str) and not any("\ud800" <= character <= "\udfff" for character in value)
