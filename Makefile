@@ -1,8 +1,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --constraint requirements.lock --editable
+LLM_BIN := .venv-llm/bin
+PIP_INSTALL := pip install --quiet --disable-pip-version-check --constraint requirements.lock --editable
+INSTALL := $(BIN)/$(PIP_INSTALL)
+CHECK_PYTHON := $(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Audita needs Python 3.11 or later: run make PYTHON=python3.11")'
 
-.PHONY: demo checker test test-system lint proofs clean
+.PHONY: demo checker test test-system test-llm surface lint proofs clean
 
 demo: .venv/ready
 	$(BIN)/audita demo --out demo
@@ -16,6 +19,13 @@ test: .venv/ready-dev
 test-system: .venv/ready-system
 	$(BIN)/pytest -q -rs -m "system and not llm"
 
+test-llm: .venv-llm/ready
+	$(LLM_BIN)/python tests/llm/provision.py
+	$(LLM_BIN)/pytest -q -rs -m llm tests/llm tests/test_manual.py
+
+surface: .venv/ready-dev
+	$(BIN)/python -m tests.cli.update
+
 lint: .venv/ready-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -27,14 +37,21 @@ proofs: .venv/ready-dev
 	$(BIN)/pytest -q proofs/tests
 
 clean:
-	rm -rf .venv build dist
+	rm -rf .venv .venv-llm build dist
 
 .venv/ready: pyproject.toml requirements.lock
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Audita needs Python 3.11 or later: run make PYTHON=python3.11")'
+	@$(CHECK_PYTHON)
 	$(PYTHON) -m venv .venv
 	$(INSTALL) .
 	@touch $@
 
 .venv/ready-%: .venv/ready
 	$(INSTALL) '.[$*]'
+	@touch $@
+
+# The model libraries have their own environment, so that every other test shows that Audita runs without them.
+.venv-llm/ready: pyproject.toml requirements.lock
+	@$(CHECK_PYTHON)
+	$(PYTHON) -m venv .venv-llm
+	$(LLM_BIN)/$(PIP_INSTALL) '.[test-llm]'
 	@touch $@
