@@ -2,95 +2,180 @@
 
 import argparse
 import gc
+import hashlib
 import io
 import json
 import os
 import sys
 from collections.abc import Sequence
+from itertools import combinations
 from pathlib import Path
 
-from .certificate import analyse, check, read_certificate
-from .errors import InputError, Rejected, describe, printable
-from .evidence import open_evidence
+import cryptography
+
+from . import __version__, certificate, comparison, entries, modelfile, registry, trust
+from .certificate import Verified, examine
+from .comparison import Side, choose_trust, compare
+from .comparison_words import pair_lines
+from .errors import InputError, Rejected, printable, quoted
+from .export import export_certificate
+from .files import load_trust, read_file
 from .render import verdict_lines
-from .trust import read_trust
-from .wire import MAX_FILE_BYTES
+from .trust import Trust
+from .wire import Json
 from .words import registry_lines
 
 COLLECT_AFTER = 1_000_000
 """Nearly all that is read stays in use, so frequent searches for garbage would take a quarter of the time."""
+VALID, INVALID, NOT_CHECKED, CONFLICT = range(4)
 
 _EPILOG = """\
-example:
-  audita-check incident.cert.json --trust line-3.trust
+examples:
+  audita-check incident.cert.json --trust line-3.trust             check one
+  audita-check incident.cert.json --trust line-3.trust --duties    and read the duties behind it
+  audita-check ours.cert.json theirs.cert.json --trust line-3.trust    check two, and compare them
+  audita-check a.cert.json b.cert.json --trust a.trust --trust b.trust     two from different logs
 
-exit status: 0 the certificate is valid, 1 it is invalid, 2 the check could not run
+Get the trust file from the log's operator or a witness, never from the certificate's author.
+
+exit status:
+  0  every certificate is valid
+  1  one is invalid
+  2  one could not be checked, which says nothing about it
+  3  all are valid, but two contradict each other or rest on forked histories
 """
+_SUMMARIES = {
+    VALID: "Every certificate is valid, and no contradiction or fork is shown between any two.",
+    INVALID: "NOT ALL ARE VALID. An invalid certificate proves nothing, and is compared with no other.",
+    NOT_CHECKED: "NOT ALL COULD BE CHECKED. That says nothing about them, and they are compared with no other.",
+    CONFLICT: "CONFLICT: each certificate is valid alone, but see above where two of them cannot be reconciled.",
+}
 
 
-def _arguments(argv: Sequence[str] | None) -> argparse.Namespace:
+def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="audita-check",
-        description="Check an Audita certificate offline, and say what it proves.",
+        description="Check Audita certificates offline, say what each proves, and show where two disagree.",
         epilog=_EPILOG,
         formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
     )
-    parser.add_argument("certificate", metavar="CERT", type=Path)
-    parser.add_argument("--trust", metavar="FILE", type=Path, help="the keys that you trust; needed with a record")
-    output = parser.add_mutually_exclusive_group()
-    output.add_argument("--json", action="store_true", help="print the verdict as JSON")
+    add, output = parser.add_argument, parser.add_mutually_exclusive_group()
+    add("certificates", metavar="CERT", type=Path, nargs="*", help="a certificate; several are also compared")
+    add("--trust", metavar="FILE", type=Path, action="append", help="the keys that you trust; give one for each log")
+    output.add_argument("--json", action="store_true", help="print the result as JSON")
     output.add_argument("--duties", action="store_true", help="also print the duties and the harm rule in words")
-    parser.add_argument("--export", metavar="DIR", type=Path, help="also write the proofs for outside checkers")
-    return parser.parse_args(argv)
+    add("--export", metavar="DIR", type=Path, help="also write one certificate's proofs for outside checkers")
+    add("--version", action="store_true", help="print the version, this checker's SHA-256 and the formats it reads")
+    return parser
 
 
-def _read(path: Path) -> bytes:
+def _version_lines() -> list[str]:
+    if archive := getattr(__spec__.loader, "archive", None):
+        origin = f"SHA-256: {hashlib.sha256(read_file(Path(archive))).hexdigest()}"
+    else:
+        origin = f"SHA-256: none, as this is not the one-file checker. It is installed in {Path(__file__).parent}"
+    formats = [each.FORMAT for each in (certificate, trust, registry, modelfile)]
+    return [
+        f"audita-check {__version__}",
+        origin,
+        f"Reads: {', '.join([*formats, entries.ENTRY_FORMAT, entries.STATEMENT_FORMAT])}",
+        f"Runs on: Python {sys.version.split()[0]}, cryptography {cryptography.__version__}",
+    ]
+
+
+def _duty_lines(verified: Verified) -> list[str]:
+    registries = [verified.analysis.report.revision.registry] if verified.analysis else []
+    if positions := [each["position"] for each in verified.verdict.get("revisions", ())]:
+        sealed = map(entries.read_entry, verified.certificate["evidence"]["entries"])
+        statements = (entries.read_statement(entry.statement) for entry in sealed if entry.position in positions)
+        registries = [registry.read_registry(statement["registry"]) for statement in statements]
+    return [line for each in registries for line in ("", *registry_lines(each))]
+
+
+def _check(path: Path, trusts: list[Trust]) -> tuple[Json, Verified | None, Trust | None]:
+    data = read_file(path)
     try:
-        with path.open("rb") as file:
-            return file.read(MAX_FILE_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"cannot read the file: {error.strerror}", "check the path", str(path)) from None
+        verified = examine(data, chosen := choose_trust(data, trusts))
+    except Rejected as fault:
+        return {"valid": False, "rule": fault.rule, "reason": fault.reason}, None, None
+    return verified.verdict, verified, chosen
+
+
+def _lines(verdict: Json, verified: Verified | None, arguments: argparse.Namespace) -> list[str]:
+    return verdict_lines(verdict) + (_duty_lines(verified) if verified and arguments.duties else [])
+
+
+def _one(arguments: argparse.Namespace, trusts: list[Trust]) -> tuple[int, list[str]]:
+    verdict, verified, _ = _check(arguments.certificates[0], trusts)
+    if verified and arguments.export:
+        count = export_certificate(verified, arguments.export)
+        print(f"Files written to {printable(str(arguments.export))}: {count}", file=sys.stderr)
+    lines = [json.dumps(verdict)] if arguments.json else _lines(verdict, verified, arguments)
+    return VALID if verified else INVALID, lines
+
+
+def _several(arguments: argparse.Namespace, trusts: list[Trust]) -> tuple[int, list[str]]:
+    """K9. A file that cannot be checked does not keep the others from it."""
+    results: list[Json] = []
+    sides, lines, roster, statuses = {}, [], [], []
+    for index, path in enumerate(arguments.certificates):
+        title = f"Certificate {index + 1}, {quoted(str(path), 4096)}"
+        try:
+            verdict, verified, chosen = _check(path, trusts)
+        except InputError as error:
+            print(InputError(error.message, error.help, str(path)).describe(), file=sys.stderr)
+            results.append({"file": str(path), "verdict": None, "error": error.message})
+            statuses.append(NOT_CHECKED)
+        else:
+            results.append({"file": str(path), "verdict": verdict, "error": None})
+            statuses.append(VALID if verified else INVALID)
+            lines += [f"=== {title} ===", "", *_lines(verdict, verified, arguments), ""]
+            if verified:
+                sides[index] = Side(verified, chosen)
+        roster.append(f"{title}: {('valid', 'INVALID', 'NOT CHECKED')[statuses[-1]]}.")
+    pairs = [{"certificates": [i, j]} | compare(sides[i], sides[j]) for i, j in combinations(sides, 2)]
+    conflict = any(pair["conflict"] for pair in pairs)
+    status = max(statuses) or (CONFLICT if conflict else VALID)
+    if arguments.json:
+        result = {"format": comparison.FORMAT, "conflict": conflict, "certificates": results, "pairs": pairs}
+        return status, [json.dumps(result)]
+    lines += ["=== Comparison ===", "", *roster, *(line for pair in pairs for line in ("", *pair_lines(pair)))]
+    return status, [*lines, "", _SUMMARIES[status]]
 
 
 def _run(arguments: argparse.Namespace) -> tuple[int, list[str]]:
-    trust = read_trust(_read(arguments.trust), str(arguments.trust)) if arguments.trust else None
-    data = _read(arguments.certificate)
-    try:
-        verdict = check(data, trust)
-    except Rejected as fault:
-        if arguments.json:
-            return 1, [json.dumps({"valid": False, "rule": fault.rule, "reason": fault.reason})]
-        return 1, ["This certificate is INVALID, and proves nothing.", f"It breaks rule {fault.rule}: {fault.reason}."]
-    if arguments.export:
-        from .export import export_certificate
-
-        count = export_certificate(read_certificate(data), trust, arguments.export)
-        print(f"Files written to {printable(str(arguments.export))}: {count}", file=sys.stderr)
-    lines = [json.dumps(verdict)] if arguments.json else verdict_lines(verdict)
-    if arguments.duties and trust and "registry" in verdict:
-        lines += ["", *registry_lines(analyse(read_certificate(data), trust).report.revision.registry)]
-    if arguments.duties and trust and "revisions" in verdict:
-        used = {each["revision"] for each in verdict["revisions"]}
-        for revision in open_evidence(read_certificate(data)["evidence"], trust).governance.revisions:
-            lines += ["", *registry_lines(revision.registry)] if revision.id in used else []
-    return 0, lines
+    count = len(arguments.certificates)
+    if arguments.version:
+        if count:  # Exit status 0 would pass for a verdict on them.
+            raise InputError("--version checks no certificate", "give it alone, or leave it out")
+        return VALID, _version_lines()
+    if not count:
+        raise InputError("no certificate is named", "run `audita-check CERT --trust FILE`, or see --help")
+    if count > 1 and arguments.export:
+        raise InputError("--export takes one certificate", "export each to a folder of its own")
+    trusts = list(dict.fromkeys(map(load_trust, arguments.trust or ())))
+    return (_one if count == 1 else _several)(arguments, trusts)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    arguments = _arguments(argv)
+    arguments = build_parser().parse_intermixed_args(argv)
     gc.set_threshold(COLLECT_AFTER)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         status, lines = _run(arguments)
     except InputError as error:
-        print(describe(error), file=sys.stderr)
-        return 2
+        print(error.describe(), file=sys.stderr)
+        return NOT_CHECKED
     except (Exception, KeyboardInterrupt) as error:  # A crash must never look like a verdict.
         print(f"error: the check did not finish: {printable(repr(error))}", file=sys.stderr)
-        return 2
+        return NOT_CHECKED
     try:
         print("\n".join(map(printable, lines)), flush=True)
-    except BrokenPipeError:
+    except OSError as error:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if not isinstance(error, BrokenPipeError):
+            print(f"error: cannot write the result: {error.strerror}", file=sys.stderr)
+            return NOT_CHECKED
     return status

@@ -11,14 +11,14 @@ from math import inf
 from pathlib import Path
 
 from .blameshift import Comparison
-from .certificate import analyse
+from .certificate import Verified
 from .errors import InputError
+from .evaluate import Budget
 from .grades import check_grades, start
 from .kernel import Fact, Meter
 from .model import Expr, Model, Not
 from .model_certificate import model_and_proof, owners
 from .theory import weighted
-from .trust import Trust
 from .wire import Json, canonical
 
 Groups = Sequence[frozenset[int]]
@@ -162,15 +162,16 @@ def problem_file(model: Model, groups: Groups, proof: Json, *, by_party: bool = 
     }
 
 
-def _proofs(certificate: Json, trust: Trust | None) -> Iterator[tuple[str, Model, Groups, Json]]:
+def _proofs(verified: Verified) -> Iterator[tuple[str, Model, Groups, Json]]:
+    certificate, analysis = verified.certificate, verified.analysis
     if certificate["kind"] == "model":
         model, proof = model_and_proof(certificate)
         yield "grades", model, list(owners(model).values()), proof
-    elif trust and "proofs" in certificate:
-        analysis = analyse(certificate, trust)
+    elif analysis:
         problems = analysis.problems
         if certificate["kind"] == "blame-shift":
             comparison = Comparison(analysis, certificate["victim"], certificate["coalition"])
+            comparison.slice.incident.budget = Budget()  # The check has paid for these worlds once.
             posed = map(comparison.problem, comparison.worlds(certificate["switches"]))
             problems = [problem for problem in dict.fromkeys(posed) if problem]
         for number, (problem, proofs) in enumerate(zip(problems, certificate["proofs"], strict=True), 1):
@@ -179,10 +180,10 @@ def _proofs(certificate: Json, trust: Trust | None) -> Iterator[tuple[str, Model
                 yield f"{number}-by_party", problem.model, problem.party_groups, proofs["by_party"]
 
 
-def export_certificate(certificate: Json, trust: Trust | None, folder: Path) -> int:
+def export_certificate(verified: Verified, folder: Path) -> int:
     """Write the files for each proof of a valid certificate, and count them."""
     files: dict[Path, str] = {}
-    for name, model, groups, proof in _proofs(certificate, trust):
+    for name, model, groups, proof in _proofs(verified):
         by_party = name.endswith("by_party")
         texts = export_files(model, proof, by_party=by_party)
         texts["json"] = canonical(problem_file(model, groups, proof, by_party=by_party)) + "\n"

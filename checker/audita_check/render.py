@@ -10,29 +10,39 @@ from .wire import Json
 
 MOST = 8
 """Longer lists are cut short here, and are whole in the JSON."""
-_FINDINGS = {
+FINDINGS = {
     "culpable": "CULPABLE: it broke a duty, and that breach was part of a cause of the harm.",
     "undetermined": "UNDETERMINED: the evidence neither convicts nor clears it.",
     "breach-only": "BREACH ONLY: it broke a duty, but is not culpable for this harm.",
     "compliant": "COMPLIANT: it broke no duty.",
 }
-_GROUNDS = {
+GROUNDS = {
     "no-breach": "it broke no duty that guards against this harm",
     "no-production-path": "nothing that led to the harm acted on its breach",
     "no-cause": "its breach is part of no cause of the harm",
 }
-_STANDINGS = {
+STANDINGS = {
     "attested": "A sealed replay confirmed that cause.",
     "refuted": "The model makes it culpable, but a sealed replay REFUTED a cause that it is part of.",
     "unconfirmed": "The model makes it culpable, but this harm requires a replay, and none has confirmed the cause.",
     "unread": "The model makes it culpable, but the certificate does not show whether a replay refuted that.",
 }
-_DOUBTS = {
+_REPLAYS = {
+    "attested": "A replayer ran the incident again to test them. The results are its word.",
+    "refuted": "A replayer ran the incident again, and the harm came even without a cause that the model gives.",
+    "not replayed": "They follow from the registry and the record, and no replay shown here bears them all out.",
+}
+_FOOTINGS = {
+    "proved": "Proved, by this check:",
+    "attested": "Attested, on the word of whoever signed it:",
+    "assumed": "Assumed, and not checked:",
+}
+DOUBTS = {
     "other_reports": "Other reports of harm",
-    "cut_by_window": "Cited, but outside the window",
-    "cut_by_effect": "Cited, but without its declared effect",
+    "cut_by_window": "Acted on, but earlier than the period that the harm rule covers",
+    "cut_by_effect": "Acted on, but without the effect that the registry declares for it",
     "uncited": "Of a kind that the harm rule reads, but not acted on",
-    "unacknowledged": "Never acknowledged",
+    "unacknowledged": "Sent, but never acknowledged by its recipient",
     "inferred_citations": "With citations that were inferred, not signed",
     "pending": "Not yet due at the time of the harm",
     "no_duty_applied": "No duty applied to",
@@ -43,7 +53,7 @@ def _name(text: str) -> str:
     return quoted(text, 200)
 
 
-def _bullets(items: Sequence[Json], show: Callable[[Json], str] = str, indent: str = "  ") -> Iterator[str]:
+def bullets(items: Sequence[Json], show: Callable[[Json], str] = str, indent: str = "  ") -> Iterator[str]:
     yield from (f"{indent}- {show(item)}" for item in items[:MOST])
     if len(items) > MOST:
         yield f"{indent}- and {len(items) - MOST} more, which --json lists"
@@ -53,7 +63,7 @@ def _names(names: Sequence[str]) -> str:
     return ", ".join(map(_name, names[:MOST])) + (f" and {len(names) - MOST} more" if len(names) > MOST else "")
 
 
-def _range(bounds: list[str]) -> str:
+def range_in_words(bounds: list[str]) -> str:
     return bounds[0] if bounds[0] == bounds[1] else f"between {bounds[0]} and {bounds[1]}"
 
 
@@ -68,7 +78,7 @@ def _occasion(case: Json) -> str:
     return f"{quoted(case['duty'])} ({quoted(case['text'], 200)}): {did}"
 
 
-def _doubt(item: Json) -> str:
+def doubt_in_words(item: Json) -> str:
     if isinstance(item, str):
         return _name(item)
     if "holder" in item:
@@ -78,12 +88,12 @@ def _doubt(item: Json) -> str:
     )
 
 
-def _missing(item: Json) -> str:
+def missing_in_words(item: Json) -> str:
     author = f", written by {_name(item['author'])}" if item["author"] else ""
     return f"{item['what']}{author}" + (f", cited by {_names(item['cited_by'])}" if item["cited_by"] else "")
 
 
-def _suspect(item: Json) -> str:
+def suspect_in_words(item: Json) -> str:
     return ("an offered item" if item["position"] is None else f"entry {item['position']}") + f": {item['reason']}"
 
 
@@ -104,8 +114,8 @@ def runs_in_words(plan: Json, result: Json) -> str:
 def _plan_lines(plan: Json) -> Iterator[str]:
     who = f"planned by {_name(plan['replayer'])} in entry {plan['position']}, in the world {quoted(plan['world'])}"
     yield f"  {plan['outcome'].upper()}: {who}."
-    yield from _bullets(plan["flipped"], lambda name: f"flipped: {name}", "    ")
-    yield from _bullets(
+    yield from bullets(plan["flipped"], lambda name: f"flipped: {name}", "    ")
+    yield from bullets(
         plan["results"], lambda result: f"{runs_in_words(plan, result)} Signed by {_name(result['replayer'])}.", "    "
     )
 
@@ -113,7 +123,11 @@ def _plan_lines(plan: Json) -> Iterator[str]:
 def _replay_lines(verdict: Json) -> Iterator[str]:
     """Y11. Refuted plans come first and confirmed ones last, as the list may be cut short."""
     plans = sorted(verdict["plans"], key=lambda plan: (plan["outcome"] != "refuted", plan["outcome"] == "confirmed"))
-    yield f"Causes: {verdict['replay']}." + (" This harm requires a replay." if verdict["replay_required"] else "")
+    yield f"Causes: {verdict['replay']}. {_REPLAYS[verdict['replay']]}"
+    if verdict["replay_required"]:
+        yield "  For this harm, nobody is culpable unless a replay confirms the cause."
+    if plans:
+        yield "  A factual run repeats what happened. A flipped run undoes the listed acts, or supplies those omitted."
     yield from (line for plan in plans[:MOST] for line in _plan_lines(plan))
     if len(plans) > MOST:
         yield f"  And {len(plans) - MOST} more plans, which --json lists."
@@ -124,7 +138,7 @@ def _replay_lines(verdict: Json) -> Iterator[str]:
 
 
 def _principal(name: str, result: Json, causes: list[Json], told: dict[int, str]) -> Iterator[str]:
-    yield f"  Party {_name(name)} is {_FINDINGS[result['finding']]}"
+    yield f"  Party {_name(name)} is {FINDINGS[result['finding']]}"
     for title, cases in (
         ("It broke", [case for case in result["occasions"] if case["certain"]]),
         ("It may have broken", [case for case in result["occasions"] if not case["certain"]]),
@@ -132,42 +146,47 @@ def _principal(name: str, result: Json, causes: list[Json], told: dict[int, str]
     ):
         if cases:
             yield f"    {title}:"
-            yield from _bullets(cases, _occasion, "      ")
-    by_party = "" if result["by_party"] == result["involvement"] else f" ({_range(result['by_party'])} by party)"
+            yield from bullets(cases, _occasion, "      ")
+    by_party = (
+        "" if result["by_party"] == result["involvement"] else f" ({range_in_words(result['by_party'])} by party)"
+    )
     conduit = " It only passed on what it was sent." if result["conduit"] else ""
-    yield f"    Involvement: {_range(result['involvement'])}{by_party}.{conduit}"
+    lawful = " That is not fault." if result["finding"] == "compliant" else ""
+    yield f"    Involvement: {range_in_words(result['involvement'])}{by_party}.{lawful}{conduit}"
     if result["cause"] in told:
         yield f"    It is part of the cause shown for {_name(told[result['cause']])}."
     elif result["cause"] is not None:
         cause, told[result["cause"]] = causes[result["cause"]], name
-        yield f"    A cause that it is part of, owned by {_names(cause['owners'])}; without it, no harm:"
-        yield from _bullets(cause["flipped"], indent="      ")
-        yield from _bullets(cause["held"], lambda held: f"with this kept as it was: {held}", "      ")
-    if result["replay"] in _STANDINGS:
-        yield f"    {_STANDINGS[result['replay']]}"
+        these = "all of these" if len(cause["flipped"]) > 1 else "this"
+        yield f"    It is part of a cause. By the harm rule, there would have been no harm had {these} been otherwise:"
+        yield from bullets(cause["flipped"], indent="      ")
+        yield from bullets(cause["held"], lambda held: f"with this kept as it was: {held}", "      ")
+    if result["replay"] in STANDINGS:
+        yield f"    {STANDINGS[result['replay']]}"
 
 
 def _findings(verdict: Json) -> Iterator[str]:
     if verdict["kind"] == "blame-shift":
-        yield f"Party {_name(verdict['victim'])} broke no duty. Its involvement is {_range(verdict['involvement'])}."
-        yield f"Had {_names(verdict['coalition'])} kept their duties, it would be {_range(verdict['reference'])}."
+        actual, reference = range_in_words(verdict["involvement"]), range_in_words(verdict["reference"])
+        yield f"Party {_name(verdict['victim'])} broke no duty. Its involvement is {actual}."
+        yield f"Had {_names(verdict['coalition'])} kept their duties, it would be {reference}."
         if not verdict["reference_has_harm"]:
             yield "There would then have been no harm at all."
         needed = "no smaller set of them does" if verdict["minimal"] else "leaving out any one of them does not"
         yield f"Undoing these breaches brings it back down, and {needed}:"
-        yield from _bullets(verdict["switches"])
-        yield from _bullets(verdict["held"], lambda held: f"with this kept as it was: {held}")
+        yield from bullets(verdict["switches"])
+        yield from bullets(verdict["held"], lambda held: f"with this kept as it was: {held}")
         yield "This shows no intent, and no path from these breaches to the harm."
         return
     if verdict["kind"] == "exoneration":
-        yield f"Party {_name(verdict['principal'])} is CLEARED: {_GROUNDS[verdict['ground']]}."
+        yield f"Party {_name(verdict['principal'])} is CLEARED: {GROUNDS[verdict['ground']]}."
     else:
         culpable = [name for name, result in verdict["principals"].items() if result["finding"] == "culpable"]
         would = "Under this advisory standard, culpable" if verdict["advisory"] else "Culpable"
         yield f"{would}: {_names(culpable) if culpable else 'nobody is shown to be'}."
     told: dict[int, str] = {}
     bystanders = []
-    for name, result in sorted(verdict["principals"].items(), key=lambda item: [*_FINDINGS].index(item[1]["finding"])):
+    for name, result in sorted(verdict["principals"].items(), key=lambda item: [*FINDINGS].index(item[1]["finding"])):
         if (result["finding"], result["involvement"]) == ("compliant", ["0", "0"]):
             bystanders.append(_name(name))
         else:
@@ -177,28 +196,39 @@ def _findings(verdict: Json) -> Iterator[str]:
     yield ""
     yield "Involvement is 1 where changing one of a party's acts would have prevented the harm, 1/2 where it takes two"
     yield "changes, and so on. It is not fault, and it is not a share of the damages."
-    if not verdict["tight"]:
-        yield "NOT TIGHT: the search stopped early. The ranges are proved, and the findings rest only on them."
+    if any(result["by_party"] != result["involvement"] for result in verdict["principals"].values()):
+        yield "By party, all the acts of one party count as one change."
+
+
+def cautions(verdict: Json) -> list[str]:
+    """What must be read before the findings of a verdict on an incident."""
+    warnings = {
+        "IMPORTED LOG. Its custodian signed it, and its authors did not. Its citations may be inferred, and its "
+        "duties were chosen afterwards. What follows is only as good as the custodian's file.": verdict["imported"],
+        "ADVISORY, NOT SEALED. These duties were not sealed in the log, and no party signed them.": verdict["advisory"],
+        f"INCOMPLETE: {verdict['incomplete']}, so no finding can be made.": verdict["incomplete"],
+        "REFUTED: a sealed replay contradicts the model from which these results are drawn.": (
+            verdict["replay"] == "refuted"
+        ),
+        f"UNEXPLAINED: the record does not meet the harm rule, as {verdict['unexplained']}.": verdict["unexplained"],
+        "NOT TIGHT: the search stopped early. The ranges are proved, and the findings rest only on them.": (
+            not verdict.get("tight", True)
+        ),
+    }
+    return [warning for warning, applies in warnings.items() if applies]
 
 
 def _record_lines(verdict: Json) -> Iterator[str]:
     incident, log, registry = verdict["incident"], verdict["log"], verdict["registry"]
-    if verdict["imported"]:
-        yield "IMPORTED LOG. Its custodian signed it, and its authors did not. Its citations may be inferred, and its"
-        yield "duties were chosen afterwards. What follows is only as good as the custodian's file."
-    if verdict["advisory"]:
-        yield "ADVISORY, NOT SEALED. These duties were not sealed in the log, and no party signed them."
+    warnings, before = cautions(verdict), verdict["imported"] + verdict["advisory"]  # V9, C9: these come first.
+    yield from warnings[:before]
     yield f"This {verdict['kind']} certificate is VALID."
+    yield "What it claims follows from the evidence that it carries, on the assumptions listed at the end."
+    yield from warnings[before:]
     yield ""
     yield f"Harm: {quoted(incident['harm'])} ({quoted(incident['text'], 200)})"
-    when = f", as of {incident['window'][1]}" if incident["window"] else ""
-    yield f"Reported by {_name(incident['report']['author'])} in {quoted(incident['report']['name'])}{when}."
-    if verdict["incomplete"]:
-        yield f"INCOMPLETE: {verdict['incomplete']}, so no finding can be made."
-    if verdict["replay"] == "refuted":
-        yield "REFUTED: a sealed replay contradicts the model from which these results are drawn."
-    if verdict["unexplained"]:
-        yield f"UNEXPLAINED: the record does not meet the harm rule, as {verdict['unexplained']}."
+    when = f" Time of the harm: {incident['window'][1]}." if incident["window"] else ""
+    yield f"Reported by {_name(incident['report']['author'])} in message {quoted(incident['report']['name'])}.{when}"
     yield ""
     yield from _findings(verdict)
     for title, items, show in (
@@ -207,28 +237,41 @@ def _record_lines(verdict: Json) -> Iterator[str]:
             verdict["open_questions"],
             str,
         ),
-        ("Missing evidence", verdict["missing"], _missing),
-        ("Suspect items, which played no part", verdict["suspect"], _suspect),
+        ("Missing evidence", verdict["missing"], missing_in_words),
+        ("Suspect items, which played no part", verdict["suspect"], suspect_in_words),
     ):
         if items:
-            yield from ("", f"{title}:", *_bullets(items, show))
+            yield from ("", f"{title}:", *bullets(items, show))
     if any(verdict["doubts"].values()):
         yield from ("", "What a sceptic would ask about:")
     for key, items in verdict["doubts"].items():
         if items:
-            yield from (f"  {_DOUBTS[key]}:", *_bullets(items, _doubt, "    "))
+            yield from (f"  {DOUBTS[key]}:", *bullets(items, doubt_in_words, "    "))
     yield ""
     first, last = log["range"]
-    yield f"Log {quoted(log['origin'])}: entries {first} to {last} of {log['size']}, up to {log['complete_to']}."
-    yield f"Witnesses: {', '.join(f'{quoted(name)} at {time}' for name, time in log['witnesses']) or 'none'}."
-    sealed = "chosen afterwards" if verdict["imported"] else f"sealed {registry['sealed']}"
-    yield f"Duties: {quoted(registry['name'])}, {'advisory and not sealed' if verdict['advisory'] else sealed}."
-    yield from _replay_lines(verdict)
-    for key in ("proved", "attested", "assumed"):
-        yield from (f"{key.capitalize()}:", *_bullets(verdict[key]))
+    yield f"Log {quoted(log['origin'])}, when it had {log['size']} entries."
+    yield f"The evidence runs from entry {first} to entry {last}, up to {log['complete_to']}."
+    witnesses = ", ".join(f"{quoted(name)} at {time}" for name, time in log["witnesses"])
+    yield f"Trusted witnesses that cosigned the log: {witnesses or 'none, so a second history is not ruled out'}."
+    sealed = "chosen afterwards" if verdict["imported"] else f"sealed at {registry['sealed']}"
+    sealed = "advisory and not sealed" if verdict["advisory"] else sealed
+    yield f"Duties and harm rule: the registry {quoted(registry['name'])}, {sealed}."
+    yield from ("", *_replay_lines(verdict), "")
+    for key, title in _FOOTINGS.items():
+        yield from (title, *bullets(verdict[key]))
+
+
+def _rejection_lines(verdict: Json) -> list[str]:
+    lines = [
+        "This certificate is INVALID, and proves nothing.",
+        f"It breaks rule {verdict['rule']}: {verdict['reason']}.",
+    ]
+    return lines + ["A trust file for another log has this result too: make sure of yours."] * (verdict["rule"] == "T5")
 
 
 def verdict_lines(verdict: Json) -> list[str]:
+    if verdict.get("valid") is False:
+        return _rejection_lines(verdict)
     if verdict["kind"] == "model":
         return model_lines(verdict)
     if verdict["kind"] == "conformance":
