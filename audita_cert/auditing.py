@@ -2,14 +2,13 @@
 
 import time
 from collections.abc import Callable, Collection
-from contextlib import ExitStack
 from functools import cache
 from itertools import combinations
 from typing import Any, NamedTuple, Self
 
 from audita_cert.gathering import Gatherer, Request
 from audita_cert.record.keys import StrPath
-from audita_cert.record.reading import Record
+from audita_cert.record.reading import Record, opened
 from audita_cert.record.values import suggest
 from audita_cert.solver import prove_grades
 from audita_check.blameshift import MAX_EXHAUSTIVE, Comparison
@@ -42,9 +41,8 @@ class Auditor:
     ) -> None:
         self.deadline = None if timeout is None else time.monotonic() + timeout
         self.request, self.progress = request, progress
-        with ExitStack() as stack:
-            opened = record if isinstance(record, Record) else stack.enter_context(Record(record))
-            self.base, self.analysis = Gatherer(opened, request).gather()
+        with opened(record) as source:
+            self.base, self.analysis = Gatherer(source, request).gather()
 
     @classmethod
     def of_evidence(cls, base: Json, trust: Trust) -> Self:

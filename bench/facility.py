@@ -37,9 +37,10 @@ from audita_cert.solver import prove_grades
 from audita_check import check
 from audita_check.certificate import adopt
 from audita_check.grades import check_grades
+from audita_check.model_certificate import owners
 from audita_check.replay import outcome
 from audita_check.trust import read_trust
-from audita_check.verdict import Analysis, Problem, owned_by
+from audita_check.verdict import Analysis, Problem
 from audita_dsl import compile_registry
 from audita_replay.facility.families import FAMILIES
 from audita_replay.trials import Trial
@@ -89,10 +90,10 @@ def without_duties(analysis):
     """The engine on the same evidence with no duty: no omission is a variable, and whoever is involved is blamed."""
     adopt(analysis.evidence, registry() | {"duties": {}})
     model = Analysis(analysis.evidence, analysis.report.position, analysis.harm.name).slices[0].model
-    owners = owned_by(model)
-    problem = Problem(model, tuple(owners.values()))
+    owned = owners(model)
+    problem = Problem(model, tuple(owned.values()))
     grades = (grade.low for grade in check_grades(*problem, prove_grades(*problem)))
-    return dict.fromkeys(analysis.principals, 0) | dict(zip(owners, grades, strict=True))
+    return dict.fromkeys(analysis.principals, 0) | dict(zip(owned, grades, strict=True))
 
 
 def score(family, seed):

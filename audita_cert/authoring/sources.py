@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from audita_cert.files import read_text
+from audita_cert.record.keys import load_trust
 from audita_cert.record.reading import Record
 from audita_cert.record.values import format_time
 from audita_check.errors import InputError, Rejected, printable, quoted
 from audita_check.evidence import Evidence, open_evidence
 from audita_check.registry import Registry, read_registry
-from audita_check.trust import read_trust
 from audita_dsl import Compilation, compile_source
 
 RECORD_START = b"SQLite format 3\0"
@@ -38,7 +38,7 @@ def compile_file(path: Path) -> Compilation:
 
 def open_log(path: Path, trust: Path | None, *, whole: bool) -> Evidence:
     """Verify a whole record, or only its governance. Without `trust`, the keys are those in the record itself."""
-    keys = None if trust is None else read_trust(read_text(trust).encode(), str(trust))
+    keys = None if trust is None else load_trust(trust)
     with Record(path, keys) as record:
         try:
             return open_evidence(record.excerpt(0 if whole else record.size - 1, record.size - 1), record.trust)

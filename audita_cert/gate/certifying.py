@@ -1,11 +1,9 @@
 """Making a conformance certificate. The checker's own survey decides whether there is one."""
 
-from contextlib import ExitStack
-
 from audita_cert.auditing import Issued, NotProvable
 from audita_cert.gate.deciding import CONVENTION
 from audita_cert.record.keys import StrPath
-from audita_cert.record.reading import Record
+from audita_cert.record.reading import Record, opened
 from audita_check.certificate import FORMAT
 from audita_check.conformance import Fault, Survey
 from audita_check.errors import InputError, Rejected
@@ -72,6 +70,5 @@ def conformance(record: Record | StrPath, *, first: int = 0, last: int | None = 
 
     Raises `Escaped`, which names each escape, or another `NotProvable` if evidence is missing.
     """
-    with ExitStack() as stack:
-        opened = record if isinstance(record, Record) else stack.enter_context(Record(record))
-        return issue(opened, first, last).certificate
+    with opened(record) as source:
+        return issue(source, first, last).certificate

@@ -8,12 +8,12 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 
-from audita_cert.record.sealed import parse_entry
+from audita_cert.record.findings import MAX_LISTED, Finding
+from audita_cert.record.sealed import authenticate, is_seal, parse_entry
 from audita_cert.record.storage import Cursor, Indexed, Node, Row
 from audita_cert.record.tree import Frontier
 from audita_cert.record.vault import ENCRYPTED
-from audita_cert.record.verify import MAX_LISTED, Finding
-from audita_check.entries import GOVERNANCE, SEAL, SEALS, Entry, commitment, heads_digest, read_statement, statement_id
+from audita_check.entries import GOVERNANCE, Entry, commitment, heads_digest, statement_id
 from audita_check.errors import Rejected, quoted
 from audita_check.governance import Governance
 from audita_check.merkle import leaf_hash
@@ -47,7 +47,7 @@ class Follower:
         self.frontier, self._heads, self._time, self._earlier = frontier, dict(heads), last.time, cursors
         for entry in governance:
             with suppress(Rejected):  # It was reported when it was new.
-                self._authenticate(entry)
+                authenticate(entry, self._governance)
 
     def take(self, row: Row) -> tuple[Row, Indexed, list[Node]]:
         """The next row, less any fields that its author did not sign, with its look-ups and its tree hashes."""
@@ -59,9 +59,9 @@ class Follower:
             return Row(row.entry), Indexed(Entry(position, 0, None, "", None, "", "", ""), None, ""), nodes
         self._check_links(entry)
         id = statement_id(entry.statement)
-        if (entry.chain, entry.signature, entry.statement) != (SEALS, "-", SEAL):
+        if not is_seal(entry):
             try:
-                statement = self._authenticate(entry)
+                statement = authenticate(entry, self._governance)
             except Rejected as fault:
                 self._fault(position, f"the recorder sealed it, but {fault.reason} (rule {fault.rule})")
         if statement and "kind" in statement:
@@ -84,15 +84,6 @@ class Follower:
         if entry.time < self._time:
             self._fault(entry.position, "the recorder's clock runs backwards")
         self._time = entry.time
-
-    def _authenticate(self, entry: Entry) -> Json:
-        statement = read_statement(entry.statement)
-        self._governance.check_signature(statement, entry.statement, entry.signature)
-        if "kind" in statement:
-            self._governance.check_authored(statement, entry)
-        else:
-            self._governance.apply(statement, entry)
-        return statement
 
     def _check_sequence(self, position: int, statement: Json, id: str) -> None:
         author, seq, clock = statement["author"], statement["seq"], int(statement["clock"])

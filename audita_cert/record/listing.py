@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from audita_cert.record.clients import CORRECTS
+from audita_cert.record.findings import PROBLEMS, Finding, Verification
 from audita_cert.record.reading import Record
 from audita_cert.record.replica import Copied
 from audita_cert.record.sealed import statement_of
 from audita_cert.record.values import format_time
-from audita_cert.record.verify import PROBLEMS, Finding, Verification
 from audita_check.entries import SEAL, statement_id
 from audita_check.errors import printable, quoted
 from audita_check.wire import Json, canonical

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left
 from collections.abc import Collection, Iterable, Mapping
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from types import MappingProxyType
 from typing import Self
 
@@ -161,3 +161,8 @@ class Record:
             if entry.chain != GOVERNANCE:
                 found.setdefault(entry.statement, entry.position)
         return list(found.values())
+
+
+def opened(record: Record | StrPath) -> AbstractContextManager[Record]:
+    """A record for the length of a block. One that the caller had open stays open."""
+    return nullcontext(record) if isinstance(record, Record) else Record(record)

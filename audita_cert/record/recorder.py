@@ -1,6 +1,5 @@
 """The sequencer: it gives each admitted statement its position, time and links, and seals the tree."""
 
-import itertools
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -13,10 +12,11 @@ from audita_cert.record.clients import Operator
 from audita_cert.record.keys import PrivateKey, StrPath, new_trust, sign_checkpoint, trust_text
 from audita_cert.record.locations import new_storage, open_storage
 from audita_cert.record.protocol import Clock, Standing, Submission, Verified
-from audita_cert.record.sealed import SealedLog, authentic, latest_checkpoint, own_trust, parse_entry
-from audita_cert.record.storage import MERGE, Cursor, Row, Storage
+from audita_cert.record.resuming import Unusable, check_unsealed, extending_tree, stored_entry
+from audita_cert.record.sealed import own_trust, parse_entry
+from audita_cert.record.storage import Cursor, Row, Storage
 from audita_cert.record.tail import Tail
-from audita_cert.record.tree import Frontier, LostHash, SealedTree, fold
+from audita_cert.record.tree import Frontier, LostHash, SealedTree
 from audita_check.entries import (
     GOVERNANCE,
     SEAL,
@@ -24,14 +24,11 @@ from audita_check.entries import (
     Entry,
     chain_of,
     heads_digest,
-    read_entry,
     read_statement,
 )
-from audita_check.errors import InputError, Rejected, quoted
+from audita_check.errors import InputError, Rejected
 from audita_check.governance import Governance, Revision
-from audita_check.merkle import leaf_hash
 from audita_check.notes import SIGNER, NoteKey
-from audita_check.trust import Checkpoint
 from audita_check.wire import SECOND, Json, canonical
 
 DEFAULT_GRACE = 10 * SECOND
@@ -65,7 +62,7 @@ class Recorder:
                 raise InputError("the fields of this record are encrypted", "give its vault", self._store.where)
             self._forget()
             with self._current():
-                self._check_unsealed()
+                check_unsealed(self._store, self.origin, self.trust, self._size)
         except BaseException:
             self.close()
             raise
@@ -119,7 +116,7 @@ class Recorder:
                 if self._size != size:
                     self._size, self._tail = -1, Tail(self._store, Frontier())  # So that it is loaded afresh.
                 if isinstance(error, LostHash):
-                    raise self._damaged("a hash of its tree is lost") from None
+                    raise Unusable(self._store, "a hash of its tree is lost") from None
                 raise
 
     def append(self, *submissions: Submission) -> list[Entry]:
@@ -253,13 +250,13 @@ class Recorder:
         self._size, self._heads = size, self._store.heads(size - 1)
         try:
             tree = self._tree()
-            last = self._stored(size - 1, tree)
+            last = stored_entry(self._store, size - 1, tree)
             if heads_digest(self._heads) != last.heads:
-                raise self._damaged("its index of chains is wrong")
+                raise Unusable(self._store, "its index of chains is wrong")
             self._time, self._last, self._tail = last.time, str(last), Tail(self._store, tree.frontier(size))
             unseen, position = [], self._heads.get(GOVERNANCE)
             while position is not None and (self._governed is None or position > self._governed.position):
-                unseen.append(self._stored(position, tree))
+                unseen.append(stored_entry(self._store, position, tree))
                 position = unseen[-1].governance
             for entry in reversed(unseen):
                 statement = read_statement(entry.statement)
@@ -267,54 +264,9 @@ class Recorder:
                 self._governance.apply(statement, entry)
                 self._governed = entry
         except LostHash:
-            raise self._damaged("a hash of its tree is lost") from None
+            raise Unusable(self._store, "a hash of its tree is lost") from None
         except Rejected as fault:
-            raise self._damaged(fault.reason) from None
-
-    def _check_unsealed(self) -> None:
-        """Whoever stored the file could have added to its tail, and the next seal would vouch for that."""
-        latest = latest_checkpoint(self._store, self.origin, self.trust)
-        if (sealed := latest[1].size if latest else 0) == self._size:
-            return
-        log = SealedLog(self._store, "", Checkpoint(self.origin, self._size, self._tree().root, {}))
-        before = log.governance(sealed - 1) if sealed else []
-        expected = sealed
-        latest_seq: dict[str, int] = {}
-        for entry in authentic(self.origin, self.trust, itertools.chain(before, log.span(sealed, self._size))):
-            if entry.position < sealed:
-                continue
-            if entry.position != expected:
-                break
-            if "kind" in (statement := read_statement(entry.statement)):
-                if latest_seq.get(statement["author"], statement["seq"] - 1) != statement["seq"] - 1:
-                    break
-                latest_seq[statement["author"]] = statement["seq"]
-            expected += 1
-        for author, seq in latest_seq.items():
-            if expected == self._size and self._store.cursor(author).seq != seq + 1:
-                raise self._damaged(f"its unsealed entries repeat a statement of {quoted(author)}")
-        if expected != self._size:
-            raise self._damaged(f"the unsealed entry {expected} is not one that it would have taken")
+            raise Unusable(self._store, fault.reason) from None
 
     def _tree(self) -> SealedTree:
-        """The stored tree, if it extends the latest checkpoint. To sign any other would be to equivocate."""
-        if (root := fold(self._store.hash, 0, self._size)) is None:
-            raise LostHash(0, self._size)
-        tree = SealedTree(self._size, root, self._store.hash)
-        if latest := latest_checkpoint(self._store, self.origin, self.trust):
-            _, checkpoint = latest
-            if checkpoint.size > tree.size or tree.consistency(checkpoint.size)[0] != checkpoint.root:
-                raise self._damaged("it does not extend its own latest checkpoint")
-        return tree
-
-    def _stored(self, position: int, tree: SealedTree) -> Entry:
-        text = self._store.entry(position)
-        if text is None or leaf_hash(text.encode()) != tree.leaf(position):
-            raise self._damaged(f"entry {position} is lost or altered")
-        entry = read_entry(text)
-        if entry.position != position or (entry.governance or 0) >= max(position, 1):
-            raise self._damaged(f"entry {position} is out of place")
-        return entry
-
-    def _damaged(self, cause: str) -> InputError:
-        return InputError(f"the recorder cannot add to this record: {cause}", MERGE, self._store.where)
+        return extending_tree(self._store, self.origin, self.trust, self._size)

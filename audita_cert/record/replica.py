@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from audita_cert.record.findings import Finding
 from audita_cert.record.following import Follower
 from audita_cert.record.forks import fork_between, fork_certificate, proves
 from audita_cert.record.keys import StrPath, only_origin
@@ -14,7 +15,6 @@ from audita_cert.record.sealed import SealedLog, checkpoint_of, latest_checkpoin
 from audita_cert.record.sources import Source
 from audita_cert.record.storage import MERGE, Row, Storage
 from audita_cert.record.tree import LostHash
-from audita_cert.record.verify import Finding
 from audita_check.errors import InputError, quoted
 from audita_check.trust import Checkpoint, Trust
 from audita_check.wire import Json

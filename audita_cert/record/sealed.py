@@ -10,7 +10,17 @@ from itertools import combinations, islice, permutations
 
 from audita_cert.record.storage import MERGE, Storage
 from audita_cert.record.tree import LostHash, SealedTree
-from audita_check.entries import GOVERNANCE, Entry, commitment, heads_digest, read_entry, read_statement, statement_id
+from audita_check.entries import (
+    GOVERNANCE,
+    SEAL,
+    SEALS,
+    Entry,
+    commitment,
+    heads_digest,
+    read_entry,
+    read_statement,
+    statement_id,
+)
 from audita_check.errors import InputError, Rejected
 from audita_check.governance import Governance
 from audita_check.merkle import check_inclusion, leaf_hash
@@ -76,17 +86,27 @@ def checked_opening(store: Storage, position: int, statement: Json) -> Json | No
     return None
 
 
+def is_seal(entry: Entry) -> bool:
+    return (entry.chain, entry.signature, entry.statement) == (SEALS, "-", SEAL)
+
+
+def authenticate(entry: Entry, governance: Governance) -> Json:
+    """The statement of an entry that meets R3 to R5. If it is governance, it is applied."""
+    statement = read_statement(entry.statement)
+    governance.check_signature(statement, entry.statement, entry.signature)
+    if "kind" in statement:
+        governance.check_authored(statement, entry)
+    else:
+        governance.apply(statement, entry)
+    return statement
+
+
 def authentic(origin: str, trust: Trust, entries: Iterable[Entry]) -> Iterator[Entry]:
     """Those that meet R3 to R5, of some entries in log order that include all the governance."""
     governance = Governance(origin, trust)
     for entry in entries:
         try:
-            statement = read_statement(entry.statement)
-            governance.check_signature(statement, entry.statement, entry.signature)
-            if "kind" in statement:
-                governance.check_authored(statement, entry)
-            else:
-                governance.apply(statement, entry)
+            authenticate(entry, governance)
         except Rejected:
             continue
         yield entry

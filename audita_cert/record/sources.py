@@ -4,7 +4,7 @@ from typing import NamedTuple, Protocol
 
 from audita_cert.record.sealed import latest_checkpoint, witnessed_checkpoint
 from audita_cert.record.storage import Row, Storage
-from audita_cert.record.tree import LostHash, SealedTree, fold
+from audita_cert.record.tree import SealedTree, stored_tree
 from audita_check.errors import InputError, Rejected
 from audita_check.trust import Trust
 from audita_check.wire import Json
@@ -66,6 +66,4 @@ class StoredSource:
     def _tree(self, position: int, size: int) -> SealedTree:
         if not 0 <= position < size <= self._store.size():
             raise OutOfRange("the log has no such proof", "ask within the size of a checkpoint")
-        if (root := fold(self._store.hash, 0, size)) is None:
-            raise LostHash(0, size)
-        return SealedTree(size, root, self._store.hash)
+        return stored_tree(self._store.hash, size)

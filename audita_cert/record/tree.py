@@ -189,3 +189,10 @@ class SealedTree:
         for left in reversed(lefts):
             hash = node_hash(left, hash)
         return hash, proof
+
+
+def stored_tree(known: Hashes, size: int) -> SealedTree:
+    """The tree that the known hashes add up to. Nothing here ties it to a checkpoint."""
+    if (root := fold(known, 0, size)) is None:
+        raise LostHash(0, size)
+    return SealedTree(size, root, known)

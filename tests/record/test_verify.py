@@ -106,6 +106,14 @@ def test_a_cut_tail_shows_against_a_later_checkpoint(world, sent):
     assert verify_record(world.path, held={"mine": later}).counts == {"certified": SIZE, "missing": 2}
 
 
+def test_a_stored_checkpoint_is_not_reported_under_the_name_of_a_held_one(world, sent):
+    held = world.log.seal()
+    forked = sign_checkpoint(world.log.origin, 5, bytes(32), world.recorder_key)
+    Editor(world.path).sql("INSERT INTO checkpoints VALUES (?)", forked)
+    [fault] = verify_record(world.path, world.trust, {"insurer.checkpoint": held}).findings["faults"]
+    assert fault.reason.startswith("this record and another checkpoint in the file disagree")
+
+
 def test_a_checkpoint_of_another_log_is_an_error(world, sent, audita, tmp_path):
     (held := tmp_path / "held").write_bytes(sign_checkpoint("other", 5, bytes(32), PrivateKey()).encode())
     status, out, err = audita("verify", world.path, "--checkpoint", held)
@@ -190,6 +198,6 @@ def test_the_listing_keeps_a_partys_text_as_text(world, sent, audita):
     assert len(lines) == SIZE + 2 and all(line.isprintable() for line in lines)
     assert lines[16].endswith('sends drive "drive" {speed: "1", zone: "A"} to "amr-7" citing "order"')
     assert lines[15].split() == ["#15", "missing"]
-    [item] = json.loads(audita("log", world.path, "--kind", "halt", "--last", 3, "--json")[1])
+    [item] = json.loads(audita("log", world.path, "--kind", "halt", "--last", 3, "--json")[1])["entries"]
     with Record(world.path) as record:
         assert (record.find(item["id"]), item["cites"]) == (SIZE, ["person"])
