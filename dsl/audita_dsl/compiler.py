@@ -10,7 +10,7 @@ from audita_check.registry import FORMAT, read_registry
 from audita_check.wire import Json, canonical
 from audita_check.wire import parse as parse_json
 
-from . import folds
+from . import folds, operators
 from .compilation import Compilation
 from .diagnostics import Report, Source, Span
 from .expressions import BUILT_IN, FUNCTIONS, Translator
@@ -39,7 +39,7 @@ class Compiler:
         syntax = parse(self.report)
         self.declarations = syntax.declarations
         self.symbols = Symbols(self.report, syntax.broken)
-        self.translator = Translator(self.symbols, folds.translate)
+        self.translator = Translator(self.symbols, operators.RULES | folds.RULES)
         self.rules = Rules(self.translator)
 
     def compile(self) -> Compilation:

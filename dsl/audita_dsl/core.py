@@ -8,11 +8,11 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from fractions import Fraction
 from itertools import count
 
+from audita_check.expressions import FOLDS
 from audita_check.wire import Json, spell
 
 from .diagnostics import Span
 
-FOLDS = ("exists", "count", "sum", "max", "last")
 _VARIABLES = {"var": 1, "field": 1, "author": 1, "to": 1, "time": 1, "seen": 1, "same": 2, "cites": 2, "before": 2}
 """For each operator that names variables, how many."""
 _LEAVES = {*_VARIABLES, "number", "text", "state", "holder", "now"}

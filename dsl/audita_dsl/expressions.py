@@ -1,12 +1,12 @@
 """Checking the names, types and units of an expression, and translating it into the core.
 
-Each rule of the grammar is a function here or in folds.py, found by its name.
+Each rule of the grammar is a function: those for names are here, and the rest in operators.py and folds.py.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from functools import partial, reduce
+from functools import partial
 from itertools import count
 from typing import NoReturn
 
@@ -19,7 +19,7 @@ from .parser import Node
 from .scope import ANYWHERE, CONSTANT, UNLESS, Scope, Use
 from .symbols import Failed, Symbols, gather
 from .tokens import Token
-from .units import PLAIN, STANDARD
+from .units import STANDARD
 from .values import BOOL, DURATION, LISTS, NUMBER, TEXT, TIME, Type, Value, converted, unified
 
 MAX_SIZE = 20_000
@@ -28,12 +28,13 @@ HEADER = {"author": TEXT, "to": Type("texts"), "time": TIME, "seen": TIME}
 HEADER_FUNCTIONS = {"author": "author", "recipients": "to", "time": "time", "seen": "seen"}
 FUNCTIONS = {"abs": 1, "min": 2, "max": 2, "lower": 1} | dict.fromkeys(HEADER_FUNCTIONS, 1)
 BUILT_IN = {"holder": TEXT, "now": TIME}
-_TEXT_TESTS = {"starts with": "starts", "ends with": "ends", "contains": "contains"}
+Rule = Callable[["Translator", Node, Scope], Value]
 
 
 class Translator:
-    def __init__(self, symbols: Symbols, folds: Callable[["Translator", Node, Scope], Value]) -> None:
-        self.symbols, self.folds = symbols, folds
+    def __init__(self, symbols: Symbols, rules: Mapping[str, Rule]) -> None:
+        self.symbols = symbols
+        self._rules = {"name": Translator._name, "member": Translator._member, "call": Translator._call, **rules}
         self.serial = count()
         self.steps = 0
         self.places = core.Places()
@@ -70,8 +71,7 @@ class Translator:
         self.steps += 1
         if self.steps > MAX_SIZE:
             self.too_large(scope, node.span)
-        rule: Callable[[Node, Scope], Value] = getattr(self, f"_{node.rule}", partial(self.folds, self))
-        value = rule(node, scope)
+        value = self._rules[node.rule](self, node, scope)
         self.places.note(value.expr, node.span)
         if value.constant is not None:
             try:
@@ -160,6 +160,27 @@ class Translator:
             help = "use `.time`, which says when it was sent"
             self.fail(scope, span, "this message has no place in the history of a duty's holder", help)
         return str(message.expr)
+
+    def plain(self, node: Node, scope: Scope) -> Value:
+        """Anything but a whole message or row, which the core cannot pass around."""
+        value = self.value(node, scope)
+        if value.type.of:
+            self.fail(scope, node.span, f"expected a value, but this is {value.type}", "use one of its fields")
+        return value
+
+    def sequence(self, node: Node, scope: Scope) -> Value:
+        if node.rule == "name" and (table := node.parts[0].text) in self.symbols.names["table"]:
+            self.symbols.used.add(("table", table))
+            self.fail(scope, node.span, f"`{table}` is a table, not a list", f"write `exists row: {table} where ...`")
+        value = self.value(node, scope)
+        if value.type.sort not in LISTS:
+            help = "to look inside text, write `TEXT contains PART`" if value.type == TEXT else "write a list here"
+            self.fail(scope, node.span, f"expected a list, but this is {value.type}", help)
+        return value
+
+    def ordered(self, nodes: Sequence[Node], span: Span, scope: Scope) -> tuple[Value, Value]:
+        a, b = gather(partial(self.sorted_value, n, scope, "a number or a time", "number", "time") for n in nodes)
+        return self.unify(a, b, span, scope, "compare")
 
     # Named things
 
@@ -285,170 +306,8 @@ class Translator:
             a = self.sorted_value(arguments[0], scope, "a number", "number")
             b = Value(a.type, core.negative(a.expr))
         else:
-            a, b = self._ordered(arguments, node.span, scope)
+            a, b = self.ordered(arguments, node.span, scope)
         if a.constant is not None and b.constant is not None:
             return Value(a.type, core.number((min if name.text == "min" else max)(a.constant, b.constant)))
         low, high = (a, b) if name.text == "min" else (b, a)
         return Value(a.type, ["if", ["<=", a.expr, b.expr], low.expr, high.expr])
-
-    # Literals
-
-    def _number(self, node: Node, scope: Scope) -> Value:
-        digits, unit = node.parts
-        mantissa, _, exponent = digits.text.replace("_", "").lower().partition("e")
-        if len(mantissa) > 81 or len(exponent.lstrip("+-")) > 2:
-            self.fail(scope, digits.span, "this number has too many digits", "use at most 40 on each side of the point")
-        value = Fraction(mantissa) * Fraction(10) ** int(exponent or 0)
-        return Value(Type("number", self.symbols.unit(unit) if unit else PLAIN), core.number(value))
-
-    def _string(self, node: Node, scope: Scope) -> Value:
-        return Value(TEXT, ["text", node.parts[0].text])
-
-    def _yes(self, node: Node, scope: Scope) -> Value:
-        return Value(BOOL, True)
-
-    def _no(self, node: Node, scope: Scope) -> Value:
-        return Value(BOOL, False)
-
-    def _group(self, node: Node, scope: Scope) -> Value:
-        return self.value(node.parts[0], scope)
-
-    def _items(self, node: Node, scope: Scope) -> Value:
-        if not node.parts:
-            return Value(Type("empty"), ["texts"])
-        items = gather(partial(self.sorted_value, n, scope, "text or a number", "text", "number") for n in node.parts)
-        type = reduce(lambda a, b: self.unify(a, b, node.span, scope, "put in one list")[0], items).type
-        result = Type("texts") if type == TEXT else Type("numbers", type.unit)
-        return Value(result, [result.sort, *(self.convert(item, type, node.span, scope).expr for item in items)])
-
-    # Logic
-
-    def _conjunction(self, node: Node, scope: Scope) -> Value:
-        return Value(BOOL, core.joined("and", *self.conditions(node.parts, scope)))
-
-    def _disjunction(self, node: Node, scope: Scope) -> Value:
-        return Value(BOOL, core.joined("or", *self.conditions(node.parts, scope)))
-
-    def _implies(self, node: Node, scope: Scope) -> Value:
-        premise, conclusion = self.conditions(node.parts, scope)
-        return Value(BOOL, core.joined("or", core.negation(premise), conclusion))
-
-    def _negate(self, node: Node, scope: Scope) -> Value:
-        return Value(BOOL, core.negation(self.condition(node.parts[0], scope)))
-
-    def _choice(self, node: Node, scope: Scope) -> Value:
-        test, *branches = node.parts
-        steps = [partial(self.typed, test, scope, BOOL), *(partial(self.plain, part, scope) for part in branches)]
-        condition, a, b = gather(steps)
-        a, b = self.unify(a, b, node.span, scope, "choose between")
-        return Value(a.type, ["if", condition.expr, a.expr, b.expr])
-
-    def plain(self, node: Node, scope: Scope) -> Value:
-        """Anything but a whole message or row, which the core cannot pass around."""
-        value = self.value(node, scope)
-        if value.type.of:
-            self.fail(scope, node.span, f"expected a value, but this is {value.type}", "use one of its fields")
-        return value
-
-    # Arithmetic
-
-    def _minus(self, node: Node, scope: Scope) -> Value:
-        value = self.sorted_value(node.parts[0], scope, "a number", "number")
-        return Value(value.type, core.negative(value.expr))
-
-    def _arithmetic(self, node: Node, scope: Scope) -> Value:
-        first, token, second = node.parts
-        op, sorts = token.text, ("number", "time") if token.text in "+-" else ("number",)
-        a, b = gather(partial(self.sorted_value, part, scope, "a number", *sorts) for part in (first, second))
-        if op == "*":
-            unit = a.type.unit if b.type == NUMBER else b.type.unit if a.type == NUMBER else None
-            return Value(Type("number", unit or a.type.unit.times(b.type.unit)), core.arithmetic(op, a.expr, b.expr))
-        if op == "/":
-            if not b.constant:
-                help = "multiply the other side of the comparison instead: then no rule can divide by zero"
-                self.fail(scope, second.span, "a divisor must be a constant other than zero", help)
-            unit = a.type.unit if b.type == NUMBER else a.type.unit.times(b.type.unit, -1)
-            return Value(Type("number", unit), core.arithmetic("*", a.expr, core.number(1 / b.constant)))
-        if a.type == b.type == TIME and op == "-":
-            type = DURATION
-        elif a.type == TIME:
-            type, b = TIME, self.convert(b, DURATION, second.span, scope)
-        elif b.type == TIME and op == "+":
-            type, a = TIME, self.convert(a, DURATION, first.span, scope)
-        else:
-            a, b = self.unify(a, b, node.span, scope, "add" if op == "+" else "subtract")
-            type = a.type
-        return Value(type, core.arithmetic(op, a.expr, b.expr))
-
-    # Comparison
-
-    def _ordered(self, nodes: Sequence[Node], span: Span, scope: Scope) -> tuple[Value, Value]:
-        a, b = gather(partial(self.sorted_value, n, scope, "a number or a time", "number", "time") for n in nodes)
-        return self.unify(a, b, span, scope, "compare")
-
-    def _comparison(self, node: Node, scope: Scope) -> Value:
-        first, token, second = node.parts
-        op, sides = token.text, (first, second)
-        if op in ("in", "not in"):
-            return self._membership(node, scope)
-        if op in _TEXT_TESTS:
-            a, b = gather(partial(self.typed, side, scope, TEXT) for side in sides)
-            expr = [_TEXT_TESTS[op], a.expr, b.expr]
-        elif op in ("cites", "before"):
-            a, b = gather(partial(self.sorted_value, side, scope, "a message", "message") for side in sides)
-            expr = [op, a.expr, b.expr]
-            if op == "before":
-                expr = [op, self.held(a, first.span, scope), self.held(b, second.span, scope)]
-        elif op in ("==", "!="):
-            a, b = self.values(sides, scope)
-            if "row" in (a.type.sort, b.type.sort):
-                self.fail(scope, node.span, "rows cannot be compared", "compare their fields")
-            a, b = self.unify(a, b, node.span, scope, "compare")
-            expr = ["same" if a.type.of else "==", a.expr, b.expr]
-            self._warn_of_equality(a, b, token, scope)
-        else:
-            a, b = self._ordered(sides, node.span, scope)
-            expr = [op, a.expr, b.expr] if op[0] == "<" else ["<" + op[1:], b.expr, a.expr]
-        if a.expr == b.expr and not a.literal:
-            self.warn(scope, node.span, "both sides are the same", "one of them probably names the wrong variable")
-        self._warn_of_text(a, b, node.span, scope)
-        return Value(BOOL, core.negation(expr) if op == "!=" else expr)
-
-    def _membership(self, node: Node, scope: Scope) -> Value:
-        first, token, second = node.parts
-        item, items = gather([partial(self.value, first, scope), partial(self.sequence, second, scope)])
-        if item.type.sort in ("text", "number"):
-            wanted = Type("texts") if item.type == TEXT else Type("numbers", item.type.unit)
-            items = converted(items, wanted) or items
-        item = self.convert(item, items.type.item, first.span, scope)
-        self._warn_of_equality(item, item, token, scope)
-        for member in items.expr[1:] if items.expr[0] == "texts" else ():
-            self._warn_of_text(item, Value(TEXT, member), node.span, scope)
-        expr = ["in", item.expr, items.expr]
-        return Value(BOOL, expr if token.text == "in" else core.negation(expr))
-
-    def sequence(self, node: Node, scope: Scope) -> Value:
-        if node.rule == "name" and (table := node.parts[0].text) in self.symbols.names["table"]:
-            self.symbols.used.add(("table", table))
-            self.fail(scope, node.span, f"`{table}` is a table, not a list", f"write `exists row: {table} where ...`")
-        value = self.value(node, scope)
-        if value.type.sort not in LISTS:
-            help = "to look inside text, write `TEXT contains PART`" if value.type == TEXT else "write a list here"
-            self.fail(scope, node.span, f"expected a list, but this is {value.type}", help)
-        return value
-
-    def _warn_of_equality(self, a: Value, b: Value, op: Token, scope: Scope) -> None:
-        if (a.type == TIME or a.type.unit.measured) and not (a.literal and b.literal):
-            message = f"`{op.text}` on a measured quantity turns on its last digit"
-            self.warn(scope, op.span, message, "use `<=` or `>=`, or a tolerance: `abs(a - b) <= TOLERANCE`")
-
-    def _warn_of_text(self, a: Value, b: Value, span: Span, scope: Scope) -> None:
-        for read, written in ((a, b), (b, a)):
-            if read.type != TEXT or core.operator(written.expr) != "text":
-                continue
-            text = written.expr[1]
-            if read.expr[0] == "lower" and any("A" <= letter <= "Z" for letter in text):
-                self.warn(scope, span, "`lower` never gives a capital letter", "write the text in lower case")
-            if read.expr[0] in ("author", "holder") and text in self.symbols.names["role"]:
-                help = "`author` and `holder` give the name of a principal, so check that one has this name"
-                self.warn(scope, span, f"`{text}` is the name of a role", help)

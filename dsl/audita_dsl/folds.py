@@ -4,18 +4,18 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
+from audita_check.expressions import HISTORY
 from audita_check.wire import Json, spell
 
 from . import core
 from .diagnostics import listed, suggest
-from .expressions import Translator
+from .expressions import Rule, Translator
 from .parser import Node
 from .scope import ANYWHERE, HARM, Scope
 from .symbols import Failed, gather
 from .tokens import Token
 from .values import BOOL, NUMBER, Type, Value
 
-HISTORY = ("received", "sent")
 TOTALS = ("sum", "max", "min", "latest")
 
 
@@ -26,10 +26,6 @@ class Bound(NamedTuple):
     name: Token
     where: Node | None
     scope: Scope
-
-
-def translate(t: Translator, node: Node, scope: Scope) -> Value:
-    return _RULES[node.rule](t, node, scope)
 
 
 def _open(t: Translator, node: Node, scope: Scope) -> Bound:
@@ -179,7 +175,7 @@ def _fold(t: Translator, node: Node, scope: Scope) -> Value:
     return Value(amount.type, ["max" if op == "max" else "last", closed, amount.expr, otherwise.expr])
 
 
-_RULES = {
+RULES: dict[str, Rule] = {
     "exists": _exists,
     "count": _count,
     "every": _every,

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
+from audita_check.expressions import FOLDS
 from audita_check.gating import ACTIONS, FLOORS
 from audita_check.wire import Json
 
@@ -46,7 +47,7 @@ def _against(expr: Json, positive: bool, states: Mapping[str, Json], done: set[t
     if op == "state" and (expr[1], positive) not in done:
         done.add((expr[1], positive))
         parts = [(states[expr[1]], positive)]
-    elif op in core.FOLDS and expr[1]["from"] == "slice" and not positive:
+    elif op in FOLDS and expr[1]["from"] == "slice" and not positive:
         yield expr[1]["of"]
     elif op in ("not", "<", "<="):
         parts[0] = (expr[1], not positive)

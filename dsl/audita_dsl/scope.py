@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+from audita_check.expressions import HISTORY
+
 from .diagnostics import Span
 from .values import Value
 
@@ -14,17 +16,16 @@ class Place(NamedTuple):
     in_duty: bool = False
 
 
-_HISTORY = ("received", "sent")
 CONSTANT = Place("a constant")
 EFFECT = Place("an effect")
 REPORT = Place("the `at` of a harm")
 HARM = Place("a harm", ("slice",))
-PROHIBITION = Place("a prohibition", (*_HISTORY, "cited"), True)
-TRIGGER = Place("this part of an obligation", _HISTORY, True)
+PROHIBITION = Place("a prohibition", (*HISTORY, "cited"), True)
+TRIGGER = Place("this part of an obligation", HISTORY, True)
 RECURRING = Place("a recurring obligation", (), True)
 RESPONSE = Place("the `where` of `must send`", (), True)
-UNLESS = Place("`unless`", (*_HISTORY, "cited"), True)
-ANYWHERE = Place("a `let`", (*_HISTORY, "cited", "slice"), True)
+UNLESS = Place("`unless`", (*HISTORY, "cited"), True)
+ANYWHERE = Place("a `let`", (*HISTORY, "cited", "slice"), True)
 """A `let` is checked once by itself, and then again in each place that uses it."""
 
 
