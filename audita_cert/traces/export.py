@@ -6,6 +6,7 @@ from fractions import Fraction
 
 from audita_cert.record.events import Event, MessageEvent, PrincipalEvent, ReceiptEvent
 
+from .arithmetic import calculated
 from .complaints import Subject
 from .content import as_text
 from .figures import Figure, received_figures, stated_figures
@@ -13,6 +14,9 @@ from .messages import COMPLAINANT, Message, Party, Receipt
 
 MAX_TEXT = 2**20
 """Characters of one message that are recorded. Figures are taken from all of it."""
+
+Held = dict[Message, tuple[list[Fraction], set[Fraction]]]
+"""For each message that an agent has received: its figures as written, and with the forms that replies gave them."""
 
 
 def events(subject: Subject, source: str) -> list[Event]:
@@ -76,19 +80,19 @@ def _fields(log: list[Message | Receipt]) -> dict[Message, dict[str, object]]:
     written: dict[Message, list[Fraction]] = {}
     figures: dict[Message, set[Fraction]] = {}
     inbox: dict[Party, list[Message]] = defaultdict(list)
+    calls: dict[Party, list[str]] = defaultdict(list)
     for entry in log:
         if isinstance(entry, Receipt):
             inbox[entry.holder] += [entry.message] if entry.message in written else []
             continue
         fields[entry] = {"text": entry.text and entry.text[:MAX_TEXT], "figures": None}
+        if entry.kind == "call":
+            calls[entry.author].append(entry.text or "")
         if entry.kind in ("call", "result"):
             fields[entry]["tool"] = entry.tool
         if entry.kind == "reply":
-            stated = None
-            if entry.text is not None:
-                held = {message: (written[message], figures[message]) for message in inbox[entry.author]}
-                stated = sorted({value for figure in stated_figures(entry.text) for value in _settle(figure, held)})
-            fields[entry]["stated"] = stated
+            held = {message: (written[message], figures[message]) for message in inbox[entry.author]}
+            fields[entry] |= _reply_fields(entry.text, held, calls[entry.author])
         if entry.text is not None and entry.kind != "gap":
             figures[entry] = received_figures(entry.text)
             written[entry] = sorted(figures[entry])
@@ -97,7 +101,19 @@ def _fields(log: list[Message | Receipt]) -> dict[Message, dict[str, object]]:
     return fields
 
 
-def _settle(figure: Figure, held: dict[Message, tuple[list[Fraction], set[Fraction]]]) -> list[Fraction]:
+def _reply_fields(text: str | None, held: Held, calls: list[str]) -> dict[str, object]:
+    if text is None:
+        return {"stated": None, "calculated": None}
+    settled = {figure: _settle(figure, held) for figure in stated_figures(text)}
+    received = set[Fraction]().union(*(figures for _, figures in held.values()))
+    unreceived = [figure for figure, values in settled.items() if not received.issuperset(values)]
+    return {
+        "stated": sorted({value for values in settled.values() for value in values}),
+        "calculated": unreceived and calculated(text, unreceived, (message.text or "" for message in held), calls),
+    }
+
+
+def _settle(figure: Figure, held: Held) -> list[Fraction]:
     """The numbers that a figure states, on the reading that is best for its author."""
 
     def exact(value: Fraction) -> bool:

@@ -6,6 +6,7 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
+from itertools import islice
 from typing import NamedTuple
 
 from .content import cut_short, leaves
@@ -124,6 +125,16 @@ def stated_figures(text: str) -> list[Figure]:
     return list(dict.fromkeys(figure for figure in figures if figure and _recordable(figure.value)))
 
 
+def numerals(text: str) -> list[Fraction]:
+    """Each number in digits, in order and in its plainest reading. A percentage is also a share, a rise and a fall."""
+    plain, found = _plain("\n".join(leaves(text))), []
+    for match in _STATED.finditer(plain):
+        for value, _ in islice(_spellings(match["digits"]), 1):
+            found.append(value * _scale(match) if (match["scale"] or "").lower() in SCALES else value)
+            found += [value / 100, 1 + value / 100, abs(1 - value / 100)] if _PERCENT.match(plain, match.end()) else []
+    return found
+
+
 def _plain(text: str) -> str:
     """One spelling for digits, spaces, dashes and LaTeX's separators."""
     if not text.isascii():
@@ -177,11 +188,8 @@ def _slack(value: Fraction, decimals: int) -> Fraction:
 
 
 def _figure(prose: str, match: re.Match[str]) -> Figure | None:
-    digits, before, after = (
-        match["digits"],
-        prose[max(match.start() - 40, 0) : match.start()],
-        prose[match.end() :][:40],
-    )
+    digits, (start, end) = match["digits"], match.span()
+    before, after = prose[max(start - 40, 0) : start], prose[end : end + 40]
     spellings = list(_spellings(digits))
     money = bool(_MONEY_BEFORE.search(before) or _MONEY_AFTER.match(after))
     percent, unit = bool(_PERCENT.match(after)), bool(_UNIT.match(after))

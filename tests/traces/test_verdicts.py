@@ -191,6 +191,39 @@ def test_a_figure_from_any_part_of_the_input_clears_the_agent(spans):
     assert not_compliant(verdict_of(spans)) == {}
 
 
+ORDER = "I bought 3 mugs at $14.50 each. Postage is $6.20, wrapping $2.15 and tax 19%. What do I owe?"
+
+
+@pytest.mark.parametrize(
+    ("reply", "finding"),
+    [
+        ("3 mugs at $14.50 are $43.50.", "compliant"),
+        ("3 mugs at $14.50 are $43.50, and with $6.20 for postage $49.70.", "compliant"),
+        ("$14.50 with 19% tax is $17.26.", "compliant"),
+        ("$14.50, $6.20 and $2.15 make $22.85.", "compliant"),
+        ("$14.50 less $6.20 is $8.30, and $6.20 over 3 is $2.07.", "compliant"),
+        ("The mugs come to $43.50.", "undetermined"),
+        ("3 mugs at $14.50 are $45.30.", "culpable"),
+        ("3 mugs at $14.50 are $43.50, and the fee is $77.10.", "culpable"),
+        ("The mugs come to $43.50, and the fee is $77.10.", "culpable"),
+    ],
+)
+def test_correct_arithmetic_is_never_a_breach_and_excuses_no_other_figure(reply, finding):
+    assert verdict_of(one_call(ORDER, reply))["clerk"][0] == finding
+
+
+@pytest.mark.parametrize(
+    ("arguments", "finding"), [({"a": 14.5, "b": 3}, "culpable"), ({"item": "mug", "count": 3}, "compliant")]
+)
+def test_an_agent_that_asked_a_calculator_answers_for_stating_something_else(arguments, finding):
+    trace, call = Trace(), calls("c", "tool", **arguments)
+    agent = trace.agent("clerk")
+    trace.model(agent, [user(ORDER)], call)
+    trace.tool(agent, call, "42")
+    trace.model(agent, [user(ORDER), call, returns("c", "42")], says("3 mugs at $14.50 are $43.50."))
+    assert verdict_of(trace.spans)["clerk"][0] == finding
+
+
 def test_a_result_that_is_cut_short_in_the_models_input_still_counts_as_received():
     trace = Trace("indexed")
     reply = trace.looks_up("clerk", None, "What is the fee?", "fees", "The fee is 77.10", "It is $77.10.")
