@@ -1,26 +1,38 @@
-"""`audita demo`: one incident, from the record to the checker."""
+"""`audita demo`: one incident, from the record to the checker and the report."""
 
 import argparse
-import shlex
 import tempfile
 from pathlib import Path
 from typing import Any
 
-from audita_check.errors import InputError, printable
+from audita_cert.commands.options import shared
+from audita_cert.commands.output import note, show, typed
+from audita_cert.commands.parsing import Commands, command
+from audita_cert.files import write_certificate, write_text
+from audita_check.errors import InputError, Rejected
 
 FAMILY, SEED = "redundancy", 1
+FILES = {
+    "record": "incident.record",
+    "trust": "incident.record.trust",
+    "certificate": "incident.cert.json",
+    "tampered": "tampered.cert.json",
+    "report": "incident.html",
+}
 
 
-def register(commands: Any) -> None:
-    parser = commands.add_parser(
+def register(commands: Commands) -> None:
+    parser = command(
+        commands,
         "demo",
-        help="simulate an incident, replay it, certify it and check it",
-        description="Simulate an incident, replay it, certify it, check it, and see a tampered copy rejected.",
-        epilog="example:\n  audita demo --out tour",
-        formatter_class=argparse.RawDescriptionHelpFormatter,
+        _run,
+        "simulate an incident, certify it, check it and write a report",
+        "It also replays the incident, and shows the checker rejecting a tampered copy of the certificate. "
+        "A folder that holds an earlier run keeps it, and gets a subfolder for this one.",
+        examples=["audita demo --out tour"],
+        no="the checker rejects the certificate, or accepts the tampered copy",
     )
-    parser.add_argument("--out", metavar="DIR", type=Path, help="where to leave the files (default: a new folder)")
-    parser.set_defaults(run=_run)
+    shared(parser, "--out", metavar="DIR", required=False, help="where to leave the files (default: a new folder)")
 
 
 def _folder(given: Path | None) -> Path:
@@ -29,7 +41,7 @@ def _folder(given: Path | None) -> Path:
         if given is None:
             return Path(tempfile.mkdtemp(prefix="audita-demo-"))
         given.mkdir(parents=True, exist_ok=True)
-        if not any(given.glob("incident.*")) and not (given / "tampered.cert.json").exists():
+        if not any(given.glob("incident.*")) and not (given / FILES["tampered"]).exists():
             return given
         return Path(tempfile.mkdtemp(prefix="run-", dir=given))
     except OSError as error:
@@ -38,36 +50,51 @@ def _folder(given: Path | None) -> Path:
 
 def _run(arguments: argparse.Namespace) -> int:
     from audita_cert.auditing import audit
-    from audita_cert.files import write_certificate
     from audita_cert.replaying.sealing import replay
     from audita_cert.replaying.simulating import simulate
-    from audita_check.cli import main as audita_check
+    from audita_cert.report.page import make_report
+    from audita_check import check
+    from audita_check.files import load_trust, read_file
+    from audita_check.render import verdict_lines
 
     folder = _folder(arguments.out)
-    names = ("incident.record", "incident.record.trust", "incident.cert.json", "tampered.cert.json")
-    record, trust, honest, tampered = (folder / name for name in names)
+    paths = {role: folder / name for role, name in FILES.items()}
 
-    def check(certificate: Path) -> int:
-        command = [str(certificate), "--trust", str(trust)]
-        print(f"\n$ audita-check {printable(shlex.join(command))}\n", flush=True)
-        return audita_check(command)
+    def tell(*lines: str) -> None:
+        if arguments.json:
+            note(*lines)
+        else:
+            show(arguments, {}, lines)
 
-    drawn, sent = simulate(FAMILY, record, seed=SEED, harm="collision")
-    print("1. Record. In a simulated warehouse, a robot hits a person after several planners send it too fast.")
-    print(f"   {len(drawn.roles)} parties signed {len(sent) + 1} messages, each with a key of its own.")
-    outcomes = [report["outcome"] for report in replay(record)]
+    def checked(certificate: Path) -> Any:
+        try:
+            verdict = check(read_file(certificate), load_trust(paths["trust"]))
+        except Rejected as fault:
+            verdict = {"valid": False, "rule": fault.rule, "reason": fault.reason}
+        tell("", f"$ {typed('audita-check', certificate, '--trust', paths['trust'])}", "", *verdict_lines(verdict), "")
+        return verdict
+
+    drawn, sent = simulate(FAMILY, paths["record"], seed=SEED, harm="collision")
+    tell("1. Record. In a simulated warehouse, a robot hits a person after several planners send it too fast.")
+    tell(f"   {len(drawn.roles)} parties signed {len(sent) + 1} messages, each with a key of its own.")
+    outcomes = [report["outcome"] for report in replay(paths["record"])]
     confirmed = f"{outcomes.count('confirmed')} of {len(outcomes)} confirmed"
-    print(f"2. Replay. The world ran again without each cause: {confirmed}.")
-    write_certificate(honest, certificate := audit(record))
-    print(f"3. Audit. The certificate is one file of {honest.stat().st_size // 1000} kB.")
-    print("4. Check. The checker takes only that file, and the keys that its reader trusts.")
-    accepted = check(honest) == 0
+    tell(f"2. Replay. The world ran again without each cause: {confirmed}.")
+    write_certificate(paths["certificate"], certificate := audit(paths["record"]))
+    tell(f"3. Audit. The certificate is one file of {paths['certificate'].stat().st_size // 1000} kB.")
+    tell("4. Check. The checker takes only that file, and the keys that its reader trusts.")
+    checks = {"certificate": checked(paths["certificate"])}
 
     claims = certificate["claim"]["principals"]
     culprit = next(name for name, claim in claims.items() if claim["finding"] == "culpable")
     claims[culprit] |= {"finding": "compliant", "breaches": []}
-    write_certificate(tampered, certificate)
-    print(f"\n5. Tamper. A copy is edited to say that {culprit} broke no duty.")
-    rejected = check(tampered) == 1
-    print(f"\nThe files are in {printable(str(folder))}.")
-    return 0 if accepted and rejected else 1
+    write_certificate(paths["tampered"], certificate)
+    tell(f"5. Tamper. A copy is edited to say that {culprit} broke no duty.")
+    checks["tampered"] = checked(paths["tampered"])
+
+    if checks["certificate"]["valid"]:
+        write_text(paths["report"], make_report(read_file(paths["certificate"]), load_trust(paths["trust"])).html)
+        tell(f"6. Report. Open {paths['report']} in a browser, to read the verdict as a court would.", "")
+    files = {role: str(path) for role, path in paths.items() if path.exists()}
+    show(arguments, {"folder": str(folder), "files": files, "checks": checks}, [f"The files are in {folder}."])
+    return 0 if checks["certificate"]["valid"] and not checks["tampered"]["valid"] else 1

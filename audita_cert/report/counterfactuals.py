@@ -1,0 +1,78 @@
+"""A cause in words: what would have had to be different, with every condition on which that was proved."""
+
+from typing import NamedTuple
+
+from audita_cert.report.facts import Cause, Facts, Subject
+from audita_cert.report.text import counted, fitted, listed
+from audita_check.evidence import Message
+from audita_check.replay import ATTESTED, REFUTED
+
+INLINE = 3
+"""The most acts that one sentence names."""
+
+
+class Counterfactual(NamedTuple):
+    letter: str
+    sentence: str
+    provisos: list[str]
+    acts: list[str]
+    held: list[str]
+    """Each is empty if the sentence names them all."""
+
+
+def counterfactual(facts: Facts, cause: Cause) -> Counterfactual:
+    held = [_kept(facts, *witness) for witness in cause.held]
+    if cause.replay == REFUTED:
+        sentence = f"The model has a cause of {counted(len(cause.flipped), 'act')}, which a sealed replay refuted."
+        acts = [facts.happened(message) for message in cause.flipped]
+        return Counterfactual(cause.letter, sentence, ["Nothing should be concluded from it."], acts, held)
+    changes = [_changed(facts, message) for message in cause.flipped]
+    inline = len(changes) <= INLINE
+    had = f"had {listed(changes)}" if inline else f"had all {len(changes):,} acts of cause {cause.letter} been reversed"
+    if len(held) == 1:
+        had += f", and had it remained true that {held.pop()}"
+    elif held:
+        had += f", and had {len(held):,} other things stayed exactly as in the incident"
+    return Counterfactual(
+        cause.letter,
+        f"{basis(facts)}, {had}, the harm would not have occurred.",
+        _provisos(facts, cause),
+        [] if inline else [facts.happened(message) for message in cause.flipped],
+        held,
+    )
+
+
+def basis(facts: Facts, *, everywhere: bool = False) -> str:
+    """How a sentence about what did not happen must begin. A cause is proved for one completion, not `everywhere`."""
+    verdict = facts.verdict
+    rules = "By the advisory rules" if verdict["advisory"] else "By the declared rules"
+    if verdict["replay"] == REFUTED:
+        rules += ", which a sealed replay has contradicted"
+    if verdict["completions"] > 1 and not everywhere:
+        rules += f", in one of the {verdict['completions']} ways to answer the open questions"
+    return rules
+
+
+def _provisos(facts: Facts, cause: Cause) -> list[str]:
+    provisos = []
+    if len(cause.flipped) > 1:
+        provisos.append("Changing only some of these acts would not have been enough.")
+    if cause.held:
+        provisos.append("Without that last condition, the harm might have come about in another way.")
+    if any(message in facts.unsent for message in cause.flipped):
+        provisos.append("This assumes that whoever was then told would have kept their own duties.")
+    if cause.replay == ATTESTED:
+        return [*provisos, "A replayer ran the incident again, and attests that this is so."]
+    return [*provisos, "No replay of the incident is shown to confirm this."]
+
+
+def _changed(facts: Facts, message: Message) -> str:
+    return f"{facts.names.party(message.author)} {'' if message in facts.unsent else 'not '}sent {facts.thing(message)}"
+
+
+def _kept(facts: Facts, subject: Subject, value: bool) -> str:
+    if not isinstance(subject, Message):
+        return f"the condition {fitted(subject or '')} {'held' if value else 'did not hold'}"
+    if subject in facts.unsent and facts.unsent[subject].trigger:
+        return f"{facts.names.party(subject.author)} sent no {fitted(subject.kind)} message in response"
+    return facts.happened(subject)

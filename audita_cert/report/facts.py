@@ -1,0 +1,158 @@
+"""What the checker verified about one incident, arranged for the parts of the page to share."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from string import ascii_uppercase
+
+from audita_cert.report.text import NAME, Names, clock, day, fitted, listed
+from audita_check.blameshift import Comparison
+from audita_check.duties import Case
+from audita_check.evidence import Message
+from audita_check.incident import Unsent
+from audita_check.model import actual_values
+from audita_check.render import FINDINGS
+from audita_check.slice import Slice
+from audita_check.verdict import Analysis, grade
+from audita_check.wire import Json
+from audita_check.words import literal, unit
+
+Subject = Message | str | None
+"""What a variable stands for in every completion: a message, the name of a state, or the harm."""
+FIELDS = 6
+
+
+def subjects(slice: Slice) -> dict[int, Subject]:
+    found: dict[int, Subject] = {index: message for message, index in slice.index.items()}
+    found |= {index: name for (name, _), index in slice.circuit.equations.items()}
+    return found | {slice.model.outcome: None}
+
+
+@dataclass(eq=False)
+class Cause:
+    """One of the verdict's causes, as it is in one completion."""
+
+    letter: str
+    flipped: list[Message]
+    held: list[tuple[Subject, bool]]
+    """The witnesses, each with its actual value."""
+    replay: str
+    parties: list[str] = field(default_factory=list)
+    """Those for whom the verdict shows it."""
+
+
+class Facts:
+    def __init__(self, certificate: Json, verdict: Json, analysis: Analysis) -> None:
+        self.verdict, self.analysis = verdict, analysis
+        self.incident = analysis.slices[0].incident if analysis.slices else None
+        self.evidence = self.incident.evidence if self.incident else analysis.evidence
+        self.unsent: dict[Message, Unsent] = self.incident.unsent if self.incident else {}
+        self.names = Names(self.evidence.governance.principals, analysis.evidence.messages.values())
+        self.time = analysis.window[1] if analysis.window else analysis.report.times[0]
+        """Of the harm, or of its report if that is unknown."""
+        results = verdict.get("principals", {})
+        order = sorted(results, key=lambda name: [*FINDINGS].index(results[name]["finding"]))
+        self.results: dict[str, Json] = {name: results[name] for name in order}
+        self.switches: dict[Message, bool] = {}
+        """Of a blame shift: each breach of the coalition, and whether it is one of those to undo."""
+        self.cause_of: dict[str, Cause] = {}
+        if verdict["kind"] == "blame-shift":
+            self._read_switches(certificate)
+        else:
+            self._read_causes(certificate)
+        self.causes = list(dict.fromkeys(self.cause_of.values()))
+        concerned = [verdict["victim"], *verdict["coalition"]] if "victim" in verdict else self.results
+        self.cases: dict[str, list[Case]] = {name: analysis.cases.get(name, []) for name in concerned}
+        """Only of the parties that the certificate is about. The page assesses no others."""
+        self.faults: dict[Message, list[Case]] = defaultdict(list)
+        """The breaches and open questions, by the message that was sent or that was due."""
+        due = {unsent.case: message for message, unsent in self.unsent.items()}
+        for case in (case for cases in self.cases.values() for case in cases if case.breached is not False):
+            if message := due.get(case, case.required or case.message):
+                self.faults[message].append(case)
+
+    def _read_switches(self, certificate: Json) -> None:
+        comparison = Comparison(self.analysis, self.verdict["victim"], self.verdict["coalition"])
+        for message, index in comparison.slice.index.items():
+            if index in comparison.switches:
+                self.switches[message] = index in certificate["switches"]
+
+    def _read_causes(self, certificate: Json) -> None:
+        """The verdict gives a cause by names, which need not be distinct. The proofs give its variables."""
+        graded = grade(self.analysis, certificate["proofs"])
+        known: dict[int, Cause] = {}
+        for name, result in self.results.items():
+            if (number := result["cause"]) is None:
+                continue
+            if number not in known:
+                told = self.verdict["causes"][number]
+                slice, best = next(
+                    (one.slice, best)
+                    for one in graded[name]
+                    for best in [one.breaches if result["replay"] else one.own]
+                    if [one.slice.model.variables[index].name for index in (*best.cause, *best.witnesses)]
+                    == told["flipped"] + told["held"]
+                )
+                subject, values = subjects(slice), actual_values(slice.model)
+                flipped = [message for index in best.cause if isinstance(message := subject[index], Message)]
+                held = [(subject[index], values[index]) for index in best.witnesses]
+                same = (cause for cause in known.values() if (cause.flipped, cause.held) == (flipped, held))
+                known[number] = next(same, Cause(_letter(len({*known.values()})), flipped, held, told["replay"]))
+            self.cause_of[name] = known[number]
+            known[number].parties.append(name)
+
+    def having(self, finding: str) -> list[str]:
+        return [name for name, result in self.results.items() if result["finding"] == finding]
+
+    def culpable_acts(self, name: str) -> dict[Message, list[Case]]:
+        """The certain breaches in the cause that is shown for a culpable party. Its others may be part of none."""
+        if self.results[name]["finding"] != "culpable":
+            return {}
+        found = {
+            message: [case for case in self.faults.get(message, ()) if case.breached and self.analysis.guards(case)]
+            for message in self.cause_of[name].flipped
+            if message.author == name
+        }
+        return {message: cases for message, cases in found.items() if cases}
+
+    def when(self, time: int) -> str:
+        return clock(time) + ("" if day(time) == day(self.time) else f" on {day(time)}")
+
+    def thing(self, message: Message) -> str:
+        if message not in self.unsent:
+            return self.names.message(message)
+        return f"the {fitted(message.kind)} message that was due by {self.when(message.times[0])}"
+
+    def happened(self, message: Message) -> str:
+        return (
+            f"{self.names.party(message.author)} {'did not send' if message in self.unsent else 'sent'} "
+            + self.thing(message)
+        )
+
+    def conduct(self, case: Case, *, supposed: bool = False) -> str:
+        """What the holder did, as a predicate. A `supposed` case rests on a message that may never have arrived."""
+        if case.required:
+            kind, deadline = fitted(case.required.kind), self.when(case.required.times[0])
+            after = f", after {self.names.message(case.message)}" if case.message else ""
+            if case.breached and not supposed:
+                return f"sent no fitting {kind} message by {deadline}{after}"
+            return f"{'might then' if supposed else 'may'} have owed a {kind} message by {deadline}{after}"
+        assert case.message
+        values = self.fields(case.message)
+        at = self.when(case.message.times[0])
+        return f"sent {self.names.message(case.message)} at {at}" + (values and f", with {values}")
+
+    def fields(self, message: Message) -> str:
+        """Those that a rule reads and that the certificate shows."""
+        shown = []
+        for declared, value in message.fields.items():
+            if (message.kind, declared.name) in message.revision.registry.reads:
+                text = fitted(value) if isinstance(value, str) else literal(value)
+                if isinstance(value, tuple) and len(text) > 2 * NAME:
+                    text = f"(a list of {len(value):,})"
+                shown.append(f"{fitted(declared.name)} = {text}{unit(declared)}")
+        return listed(shown, FIELDS)
+
+
+def _letter(number: int) -> str:
+    rest, last = divmod(number, len(ascii_uppercase))
+    return (_letter(rest - 1) if rest else "") + ascii_uppercase[last]

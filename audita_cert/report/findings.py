@@ -1,0 +1,178 @@
+"""Each party's row in the table of findings, and the reasons for its finding."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from audita_cert.report.counterfactuals import Counterfactual, basis, counterfactual
+from audita_cert.report.facts import Cause, Facts
+from audita_cert.report.text import fitted, listed
+from audita_check.duties import Case
+from audita_check.render import FINDINGS, STANDINGS, range_in_words
+from audita_check.replay import ATTESTED, NOT_REPLAYED
+from audita_check.wire import Json
+
+NONE = ["0", "0"]
+
+
+class Occasions(NamedTuple):
+    """What one party did under one duty."""
+
+    lead: str
+    acts: list[str]
+
+
+class Finding(NamedTuple):
+    party: str
+    roles: str
+    finding: str
+    label: str
+    meaning: str
+    duties: str
+    breach: list[str]
+    causation: str
+    involvement: str
+    by_party: bool
+    """Whether counting by party gives another figure."""
+    occasions: list[Occasions]
+    remarks: list[str]
+    cause: Counterfactual | None
+    first: bool
+    """Whether its cause is shown here for the first time."""
+    own_acts: list[str]
+    """Its part in a cause that is too long for one sentence."""
+    bystander: bool
+
+
+def findings(facts: Facts) -> list[Finding]:
+    told: dict[Cause | None, Counterfactual] = {cause: counterfactual(facts, cause) for cause in facts.causes}
+    return [_finding(facts, name, told.get(facts.cause_of.get(name))) for name in facts.results]
+
+
+def _finding(facts: Facts, name: str, told: Counterfactual | None) -> Finding:
+    result, cause = facts.results[name], facts.cause_of.get(name)
+    label, _, meaning = FINDINGS[result["finding"]].partition(": ")
+    own = [message for message in cause.flipped if message.author == name] if cause and told and told.acts else []
+    return Finding(
+        party=facts.names.party(name),
+        roles=listed([fitted(role) for role in result["roles"]]),
+        finding=result["finding"],
+        label=label + " (advisory)" * facts.verdict["advisory"],
+        meaning=meaning[0].upper() + meaning[1:],
+        duties=_duties(facts.cases[name]) or ("Not assessed" if facts.analysis.incomplete else "None applied"),
+        breach=_breach(facts, name),
+        causation=_causation(facts, name),
+        involvement=_involvement(facts, result),
+        by_party=result["by_party"] != result["involvement"],
+        occasions=list(occasions(facts, name)),
+        remarks=list(_remarks(facts, name)),
+        cause=told,
+        first=cause is not None and cause.parties[0] == name,
+        own_acts=[facts.happened(message) for message in own],
+        bystander=(result["finding"], result["involvement"]) == ("compliant", NONE),
+    )
+
+
+def _duties(cases: Iterable[Case]) -> str:
+    return listed([fitted(name) for name in sorted({case.duty.name for case in cases})], 4)
+
+
+def _breach(facts: Facts, name: str) -> list[str]:
+    cases = facts.cases[name]
+    certain = _duties(case for case in cases if case.breached)
+    open = _duties([*(case for case in cases if case.breached is None), *facts.analysis.unheard.get(name, ())])
+    lines = [f"Broke {certain}"] * bool(certain) + [f"Not settled for {open}"] * bool(open)
+    return lines or ["Not assessed" if facts.analysis.incomplete else "None"]
+
+
+def _causation(facts: Facts, name: str) -> str:
+    result = facts.results[name]
+    if result["finding"] == "culpable":
+        return "A breach is part of a cause"
+    if result["finding"] == "undetermined" or facts.verdict["status"] == "unexplained":
+        return "Not established"
+    if result["finding"] == "breach-only":
+        return "No breach is part of a cause" if _all_guard(facts, name) else "No breach counts for this harm"
+    if result["involvement"] == NONE:
+        return "Part of no cause"
+    return "May be involved, with no breach" if result["involvement"][0] == "0" else "Involved, with no breach"
+
+
+def _all_guard(facts: Facts, name: str) -> bool:
+    """The breach of a duty that guards against other harms is never graded, and may well be a cause."""
+    return all(facts.analysis.guards(case) for case in facts.cases[name] if case.breached is not False)
+
+
+def _involvement(facts: Facts, result: Json) -> str:
+    if facts.verdict["status"] == "incomplete":
+        return "unknown"
+    plain, by_party = range_in_words(result["involvement"]), range_in_words(result["by_party"])
+    return plain if plain == by_party else f"{plain} ({by_party} by party)"
+
+
+def occasions(facts: Facts, name: str) -> Iterator[Occasions]:
+    cases = facts.cases[name]
+    unheard = facts.analysis.unheard.get(name, [])
+    for lead, chosen in (
+        ("It broke the duty", [case for case in cases if case.breached]),
+        ("The evidence does not settle whether it kept the duty", [case for case in cases if case.breached is None]),
+        (
+            "It did not acknowledge a message in time, so nothing shows that the message arrived. "
+            "Had it arrived, there would be a question under the duty",
+            unheard,
+        ),
+    ):
+        for duty in dict.fromkeys(case.duty for case in chosen):
+            under = [case for case in chosen if case.duty is duty]
+            aside = "" if facts.analysis.guards(under[0]) else ", which does not guard against this harm"
+            yield Occasions(
+                f"{lead} {fitted(duty.name)}{aside}: {fitted(duty.text, 400)}",
+                [f"It {facts.conduct(case, supposed=chosen is unheard)}." for case in under],
+            )
+
+
+def _remarks(facts: Facts, name: str) -> Iterator[str]:
+    result, verdict = facts.results[name], facts.verdict
+    if result["finding"] == "undetermined":
+        yield from _why_undetermined(facts, name)
+    elif result["finding"] == "breach-only":
+        yield from _why_not_culpable(facts, name)
+    elif result["finding"] == "culpable":
+        if verdict["completions"] > 1:
+            yield "Whatever the answers to the open questions, a breach of its own is part of some cause."
+        if result["replay"] == ATTESTED != facts.cause_of[name].replay:
+            yield "A sealed replay confirmed another cause that its breach is part of."
+    if result["finding"] != "culpable" and result["replay"] is None and name in facts.cause_of:
+        yield "The cause below explains its involvement, and is no finding of fault."
+    if result["conduit"]:
+        yield "It only passed on what it was sent."
+
+
+def _why_undetermined(facts: Facts, name: str) -> Iterator[str]:
+    result, verdict = facts.results[name], facts.verdict
+    if verdict["incomplete"]:
+        yield f"No finding can be made, as {verdict['incomplete']}."
+    elif result["replay"] not in (None, ATTESTED, NOT_REPLAYED):
+        yield f"{STANDINGS[result['replay']]} So it is not found culpable."
+    elif result["breaches"] and verdict["status"] == "unexplained":
+        yield "The record does not show the harm, so it cannot show whether a breach was part of a cause."
+    elif result["breaches"]:
+        yield "It is not established that a breach was part of a cause, and that is not ruled out."
+
+
+def _why_not_culpable(facts: Facts, name: str) -> Iterator[str]:
+    if _all_guard(facts, name):
+        yield f"{basis(facts, everywhere=True)}, had its breaches been undone, the harm would still have occurred."
+    else:
+        yield "Only the breach of a duty that guards against this harm can be culpable for it."
+    cut = {message for slice in facts.analysis.slices for message in slice.failed_effects}
+    if acts := [facts.thing(message) for message in facts.faults if message.author == name and message in cut]:
+        yield f"What led to the harm did cite {listed(acts, 3)}, which the rules set aside for lack of its effect."
+
+
+def switches(facts: Facts, undone: bool) -> list[str]:
+    """The breaches of a blame shift that are undone, or those that are held."""
+    return [
+        f"{facts.happened(message)}, in breach of {_duties(case for case in facts.faults[message] if case.breached)}"
+        for message, chosen in facts.switches.items()
+        if chosen == undone
+    ]

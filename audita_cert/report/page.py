@@ -1,0 +1,97 @@
+"""From a certificate's bytes to the page. Nothing reaches a template before the checker has accepted it."""
+
+import hashlib
+import re
+from functools import cache
+from importlib.resources import files
+from typing import Any, NamedTuple
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from audita_cert.report import chart, findings, layout, rules, summary, timeline
+from audita_cert.report.facts import Facts
+from audita_cert.report.plain import plain
+from audita_cert.report.text import counted, listed, marked, moment
+from audita_check import __version__, render
+from audita_check.certificate import examine
+from audita_check.errors import quoted
+from audita_check.trust import Trust
+from audita_check.wire import Json, digest
+
+START = b"<!doctype html>\n<!-- audita-report/"
+"""How every report begins. The version of its layout follows."""
+_URGENCY = {"refuted": 0, "confirmed": 2}
+
+
+class Report(NamedTuple):
+    html: str
+    verdict: Json
+
+
+def make_report(data: bytes, trust: Trust | None) -> Report:
+    """Raises `Rejected` for an invalid certificate. The same bytes and keys always give the same page."""
+    certificate, verdict, analysis = examine(data, trust)
+    parts = _incident(Facts(certificate, verdict, analysis)) if analysis else plain(certificate, verdict, trust)
+    style = _compact(files(__package__).joinpath("templates/style.css").read_text(encoding="utf-8"))
+    html = (
+        _templates()
+        .get_template("incident.html" if analysis else "plain.html")
+        .render(
+            parts,
+            verdict=verdict,
+            trust=None if verdict["kind"] == "model" else trust,
+            sha256=hashlib.sha256(data).hexdigest(),
+            version=__version__,
+            style=Markup(style),
+            style_digest=digest(style),
+        )
+    )
+    return Report(_compact(html), verdict)
+
+
+def _compact(text: str) -> str:
+    """Without the empty lines that a template's tags leave. No quotation holds a line end."""
+    return re.sub("\n\n+", "\n", text).lstrip()
+
+
+def _incident(facts: Facts) -> dict[str, Any]:
+    events = timeline.events(facts)
+    return {
+        "summary": summary.summary(facts),
+        "findings": findings.findings(facts),
+        "undone": findings.switches(facts, True),
+        "held": findings.switches(facts, False),
+        "graph": layout.draw(facts) if facts.incident else None,
+        "timeline": timeline.timeline(facts, events),
+        "chart": chart.chart(facts, events),
+        "rules": rules.rules(facts),
+        "plans": sorted(facts.verdict["plans"], key=lambda plan: _URGENCY.get(plan["outcome"], 1)),
+        "names": facts.names,
+        "period": [moment(time) for time in facts.analysis.window or ()],
+    }
+
+
+def _labelled(caution: str) -> tuple[str, str]:
+    """The capitals that a caution starts with, and the rest."""
+    label = re.match(r"[A-Z, -]*[.:]|", caution)
+    assert label
+    return label[0], caution[label.end() :]
+
+
+@cache
+def _templates() -> Environment:
+    templates = Environment(
+        loader=PackageLoader(__package__),
+        autoescape=True,
+        undefined=StrictUndefined,
+        keep_trailing_newline=True,
+    )
+    templates.filters |= {"marked": marked, "quoted": quoted, "counted": counted, "listed": listed}
+    templates.filters |= {
+        "labelled": _labelled,
+        "number": "{:,}".format,
+        "told": lambda items, tell: [*map(tell, items)],
+    }
+    templates.globals |= {"checker": render, "sizes": {"graph": layout, "chart": chart}}
+    return templates

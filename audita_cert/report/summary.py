@@ -1,0 +1,160 @@
+"""The first screen: what happened, who is culpable, and why."""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+from audita_cert.report.counterfactuals import Counterfactual, basis, counterfactual
+from audita_cert.report.facts import Cause, Facts
+from audita_cert.report.text import counted, fitted, moment
+from audita_check.duties import Case
+from audita_check.registry import Duty
+from audita_check.render import GROUNDS, cautions, range_in_words
+
+TITLE = 160
+"""The columns of a duty's or a harm's description that the first screen shows."""
+REASONS = 2
+"""The causes that the first screen explains, and the duties that it names for each."""
+_NUMBERS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
+
+
+class Reason(NamedTuple):
+    sentences: list[str]
+    cause: Counterfactual | None = None
+
+
+class Summary(NamedTuple):
+    headline: str
+    cautions: list[str]
+    happened: str
+    answer: str
+    reasons: list[Reason]
+    others: list[str]
+
+
+def summary(facts: Facts) -> Summary:
+    verdict = facts.verdict
+    tell = {"exoneration": _exoneration, "blame-shift": _blame_shift}.get(verdict["kind"], _attribution)
+    headline, answer, reasons, others = tell(facts)
+    scope = "Under an advisory standard, " if verdict["advisory"] else "On an imported log, " * verdict["imported"]
+    headline = scope + headline
+    warnings = cautions(verdict)
+    if verdict["completions"] > 1:
+        questions = counted(len(verdict["open_questions"]), "question")
+        warnings.append(f"OPEN: the evidence leaves {questions} unanswered. Each finding holds whatever the answers.")
+    return Summary(headline[0].upper() + headline[1:], warnings, _happened(facts), answer, reasons, others)
+
+
+def _happened(facts: Facts) -> str:
+    analysis = facts.analysis
+    harm, reporter = analysis.harm, facts.names.party(analysis.report.author)
+    when = (
+        f"as occurring at {moment(facts.time)}"
+        if analysis.window
+        else "as occurring at a time that the evidence does not show"
+    )
+    described = f" The rules describe it as {fitted(harm.text, TITLE)}" * bool(harm.text)
+    return f"{reporter} reported the harm {fitted(harm.name)} {when}.{described}"
+
+
+def _attribution(facts: Facts) -> tuple[str, str, list[Reason], list[str]]:
+    culprits, status = facts.having("culpable"), facts.verdict["status"]
+    others = _others(facts)
+    if status == "incomplete":
+        answer = "The evidence is incomplete. Nobody is found culpable, and nobody is cleared."
+        return "no finding can be made", answer, [], []
+    if not culprits:
+        if status == "unexplained":
+            why = "The record does not show the harm that was reported, so it shows no cause of it."
+        elif any(result["replay"] == "unconfirmed" for result in facts.results.values()):
+            why = "For this harm the rules require a replay of the incident to confirm a cause, and none has."
+        elif facts.having("undetermined"):
+            why = "The evidence does not settle every party's conduct, and no breach is established as a cause."
+        elif facts.having("breach-only"):
+            why = "No breach of a duty that guards against this harm was part of a cause of it."
+        else:
+            why = "No party broke a declared duty. That does not show that the duties were adequate."
+        return "nobody is shown to be culpable", why, [], others
+    one = len(culprits) == 1
+    verb = "would be" if facts.verdict["advisory"] else "is" if one else "are"
+    answer = (
+        f"{facts.names.parties(culprits)} {verb} culpable: "
+        f"{'it' if one else 'each'} broke a duty, and that breach was part of a cause of the harm."
+    )
+    count = _NUMBERS[len(culprits)] if len(culprits) < len(_NUMBERS) else f"{len(culprits):,}"
+    return f"{count} {'party' if one else 'parties'} {verb} culpable", answer, _reasons(facts, culprits), others
+
+
+def _reasons(facts: Facts, culprits: list[str]) -> list[Reason]:
+    by_cause: dict[Cause, list[str]] = defaultdict(list)
+    for name in culprits:
+        by_cause[facts.cause_of[name]].append(name)
+    shown = [*by_cause][: REASONS if len(by_cause) == REASONS else 1]
+    reasons = [Reason(_breaches(facts, by_cause[cause]), counterfactual(facts, cause)) for cause in shown]
+    if rest := len(culprits) - sum(len(by_cause[cause]) for cause in shown):
+        reasons.append(Reason([f"The reasons for {counted(rest, 'more party', 'more parties')} are in section 2."]))
+    return reasons
+
+
+def _breaches(facts: Facts, names: list[str]) -> list[str]:
+    by_duty: dict[Duty, list[Case]] = defaultdict(list)
+    for name in names:
+        acts = [case for cases in facts.culpable_acts(name).values() for case in cases]
+        for case in acts or [case for case in facts.cases[name] if case.breached and facts.analysis.guards(case)]:
+            by_duty[case.duty].append(case)
+    sentences = []
+    for duty, cases in [*by_duty.items()][:REASONS]:
+        holders = list(dict.fromkeys(case.holder for case in cases))
+        sentences.append(
+            f"{facts.names.parties(holders, 4)} broke the duty {fitted(duty.name)}: {fitted(duty.text, TITLE)}"
+        )
+        if len(cases) == len(by_duty) == 1:
+            sentences.append(f"It {facts.conduct(cases[0])}.")
+    if len(by_duty) > REASONS:
+        sentences.append(f"Section 2 gives {counted(len(by_duty) - REASONS, 'more duty', 'more duties')}.")
+    return sentences
+
+
+def _others(facts: Facts) -> list[str]:
+    sentences = []
+    for finding, words in (
+        ("undetermined", "The evidence neither convicts nor clears {}. That is no accusation."),
+        ("breach-only", "Not culpable for this harm, though in breach of a duty: {}."),
+        ("compliant", "No duty was broken by {}."),
+    ):
+        if names := facts.having(finding):
+            sentences.append(words.format(facts.names.parties(names, 5 if finding == "compliant" else 4)))
+    return sentences
+
+
+def _exoneration(facts: Facts) -> tuple[str, str, list[Reason], list[str]]:
+    verdict = facts.verdict
+    result = facts.results[verdict["principal"]]
+    answer = f"{facts.names.party(verdict['principal'])} is not culpable for this harm: {GROUNDS[verdict['ground']]}."
+    sentences = []
+    if result["breaches"]:
+        sentences.append(f"It did break {counted(len(result['breaches']), 'duty', 'duties')}, as section 2 shows.")
+    if result["involvement"] != ["0", "0"]:
+        sentences.append(f"Its involvement is {range_in_words(result['involvement'])}. Involvement is not fault.")
+    others = ["This certificate makes no finding about any other party."]
+    return "one party is cleared", answer, [Reason(sentences)] if sentences else [], others
+
+
+def _blame_shift(facts: Facts) -> tuple[str, str, list[Reason], list[str]]:
+    verdict, names = facts.verdict, facts.names
+    victim = names.party(verdict["victim"])
+    actual, reference = range_in_words(verdict["involvement"]), range_in_words(verdict["reference"])
+    answer = (
+        f"{victim} broke no duty. Its involvement in the harm is {actual}, and would be {reference} but for others."
+    )
+    sentences = [
+        f"{basis(facts)}, had the breaches by {names.parties(verdict['coalition'])} been undone, "
+        f"its involvement would be {reference}.",
+        "The harm would still have occurred."
+        if verdict["reference_has_harm"]
+        else "There would then have been no harm at all.",
+        "Involvement measures a part in causing the harm, and is not fault.",
+    ]
+    others = [
+        "This certificate finds nobody culpable. It shows no intent, and no path from these breaches to the harm."
+    ]
+    return "others' breaches raised a compliant party's involvement", answer, [Reason(sentences)], others

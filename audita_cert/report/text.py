@@ -1,0 +1,142 @@
+"""Sentences are plain strings in which a party's text stands only inside the checker's quotation marks.
+
+`marked` is the one place where such a string becomes markup.
+"""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from datetime import date
+
+from markupsafe import Markup, escape
+
+from audita_check.errors import printable, quoted
+from audita_check.evidence import Message
+from audita_check.remarks import timestamp
+
+NAME = 40
+"""The columns of a name that a sentence shows."""
+LABEL = 18
+"""The columns of a name that a drawing shows. A party with a longer name gets a number."""
+STACKED = 2
+"""Accents on one letter. More could be piled up to cover the line above."""
+_QUOTED = re.compile(r'("(?:[^"\\]|\\.)*")')
+_ALIKE = str.maketrans("I1|0", "lllO")
+_MONTHS = "January February March April May June July August September October November December"
+
+
+def marked(sentence: str, tag: str = "bdi") -> Markup:
+    """Set each quotation apart, so that it can neither pass for the page's words nor reorder them."""
+    parts = _QUOTED.split(_unstacked(printable(sentence)))
+    said = Markup('<{0} class="said">{1}</{0}>')
+    return Markup().join(said.format(tag, part) if odd % 2 else escape(part) for odd, part in enumerate(parts))
+
+
+def _unstacked(text: str) -> str:
+    if text.isascii():
+        return text
+    shown, stack = [], 0
+    for character in text:
+        stack = stack + 1 if unicodedata.category(character) in ("Mn", "Me") else 0
+        shown.append(character if stack <= STACKED else character.encode("unicode_escape").decode())
+    return "".join(shown)
+
+
+def columns(text: str) -> int:
+    """How wide text is in a font of fixed width."""
+    if text.isascii():
+        return len(text)
+    return sum(2 if unicodedata.east_asian_width(character) in "WF" else 1 for character in _unstacked(text))
+
+
+def fitted(text: str, room: int = NAME, *, spelt: bool = False) -> str:
+    """A quotation with at most `room` columns between its marks. If it is `spelt`, it has only ASCII."""
+    for most in range(min(room, len(text)), -1, -1):
+        shown = _spelt(quoted(text, most)) if spelt else quoted(text, most)
+        if columns(shown) <= room + 2:
+            break
+    return shown
+
+
+def _spelt(text: str) -> str:
+    return text.encode("ascii", "backslashreplace").decode()
+
+
+def counted(count: int, one: str, many: str = "") -> str:
+    return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
+def listed(items: Sequence[str], most: int = 6) -> str:
+    shown = [*items[: most - 1], f"{len(items) - most + 1:,} more"] if len(items) > most else items
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def tally(texts: Iterable[str], most: int = 4) -> str:
+    return listed([f"{count:,} {fitted(text)}" for text, count in Counter(texts).most_common()], most)
+
+
+def day(time: int) -> str:
+    when = date.fromisoformat(timestamp(time)[:10])
+    return f"{when.day} {_MONTHS.split()[when.month - 1]} {when.year}"
+
+
+def clock(time: int) -> str:
+    """The time of day in UTC. It is never rounded, as a deadline can be missed by a nanosecond."""
+    whole, _, part = timestamp(time)[11:-1].partition(".")
+    return f"{whole}.{part:0<3}"
+
+
+def moment(time: int) -> str:
+    return f"{clock(time).removesuffix('.000')} UTC on {day(time)}"
+
+
+class Names:
+    """Names that cannot be mistaken for one another, however alike they are or wherever they are cut short."""
+
+    def __init__(self, parties: Collection[str], messages: Iterable[Message]) -> None:
+        shapes, plain = Counter(map(_shape, parties)), [name for name in parties if name.isascii()]
+        self.unclear = {name for name in parties if shapes[_shape(name)] > 1 or not _plain(name, NAME)}
+        self.imitations = {name for name in self.unclear if any(_imitates(name, other) for other in plain)}
+        numbered = (name for name in sorted(parties) if name in self.unclear or not _plain(name, LABEL))
+        self.numbers = {name: number for number, name in enumerate(numbered, 1)}
+        self.uses = Counter(message.name for message in messages)
+
+    def party(self, name: str) -> str:
+        number = f" (no. {self.numbers[name]})" if name in self.unclear else ""
+        return fitted(name, spelt=name in self.imitations) + number
+
+    def parties(self, names: Iterable[str], most: int = 6) -> str:
+        return listed([self.party(name) for name in names], most)
+
+    def label(self, name: str) -> str:
+        number = f"no. {self.numbers[name]} " if name in self.numbers else ""
+        return number + fitted(name, LABEL - len(number), spelt=name in self.imitations)
+
+    def message(self, message: Message) -> str:
+        name = f" {fitted(message.name)}" * (message.name != message.kind)
+        clear = self.uses[message.name] == 1 and _plain(message.name, NAME)
+        return f"the {fitted(message.kind)} message{name}" + ("" if clear else f" (entry {message.position})")
+
+    def register(self) -> list[tuple[int, str, str]]:
+        """Each numbered party's name in full, and spelt in ASCII if it is not that already."""
+        whole = {number: quoted(name, len(name)) for name, number in self.numbers.items()}
+        return [(number, name, "" if name.isascii() else _spelt(name)) for number, name in whole.items()]
+
+
+def _plain(name: str, room: int) -> bool:
+    return name.isascii() and len(quoted(name, len(name))) <= room + 2
+
+
+def _shape(name: str) -> str:
+    """The same for ASCII names that some fonts draw alike."""
+    return name.translate(_ALIKE).replace("rn", "m")
+
+
+def _imitates(name: str, other: str) -> bool:
+    """Whether it is an ASCII name with foreign characters put in, or put in place of some of its own."""
+    own = [(at, character) for at, character in enumerate(name) if character.isascii()]
+    if not 0 < len(own) < len(name):
+        return False
+    same_places = len(name) == len(other) and all(other[at] == character for at, character in own)
+    return same_places or "".join(character for _, character in own) == other
