@@ -6,8 +6,8 @@ from itertools import combinations
 from .errors import Rejected, quoted
 from .grades import check_grades
 from .kernel import Meter
-from .model import FALSE, TRUE, Grade, Model, Variable, actual_values
-from .verdict import ZERO, Analysis, Problem, check_proofs, owned_by
+from .model import FALSE, TRUE, Grade, Model, Variable, actual_values, owners
+from .verdict import ZERO, Analysis, Problem, check_proofs
 from .wire import Json, expect_list, members
 
 MAX_EXHAUSTIVE = 8
@@ -48,7 +48,7 @@ class Comparison:
             if not values[index] and index not in self.omissions:
                 variables[index] = variable._replace(owner=None)
         model = Model(tuple(variables), model.outcome)
-        return Problem(model, (owned_by(model).get(self.victim, frozenset()),)) if values[model.outcome] else None
+        return Problem(model, (owners(model).get(self.victim, frozenset()),)) if values[model.outcome] else None
 
     def worlds(self, chosen: list[int]) -> list[tuple[int, ...]]:
         """The reference, the chosen set, and its proper subsets: all, or for a large set those that lack one."""

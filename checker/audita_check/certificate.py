@@ -111,9 +111,9 @@ def derive(certificate: Json, analysis: Analysis) -> tuple[Json, Json]:
     if certificate["kind"] == "blame-shift":
         coalition = expect_list(certificate["coalition"], str, "C7", "the coalition")
         comparison = Comparison(analysis, expect(certificate["victim"], str, "C7", "the victim"), coalition)
-        if set(coalition) != set(comparison.switches.values()):
-            raise Rejected("C7", "the coalition names a principal that has no breach in the model")
-        claim = {"victim": comparison.victim, "coalition": sorted(set(coalition))}
+        if coalition != sorted(set(comparison.switches.values())):
+            raise Rejected("C7", "the coalition is not a sorted list of principals that have a breach in the model")
+        claim = {"victim": comparison.victim, "coalition": coalition}
         claim |= check_shift(comparison, certificate["switches"], certificate["proofs"])
         undone, names = set(certificate["switches"]), comparison.slice.model.variables
         return claim, replays.disclose([], []) | {

@@ -5,12 +5,13 @@ A `Holder` is given its own messages and receipts and nothing else of the log, s
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from itertools import count
 from typing import Any, NamedTuple
 
+from .arrival import Wary
 from .evaluate import Budget, Env, Instant, Scope, Seen, Truth, agreed, every, opposite, some
 from .evidence import Evidence, Message
 from .expressions import NOW, Node
@@ -25,6 +26,8 @@ ANYONE = ""
 
 Sighting = tuple[Seen, ...]
 """One message, as a holder saw it on each of the two clocks."""
+Truths = dict[str, Truth]
+"""By recipient."""
 
 
 class Span(NamedTuple):
@@ -49,7 +52,7 @@ class Case:
     breached: Truth
     required: Message | None = None
     """The message that an obligation asks for, timed at the deadline."""
-    owed: dict[str, Truth] = field(default_factory=dict)
+    owed: Truths = field(default_factory=dict)
     """For each recipient, whether that message was omitted."""
     met: bool = False
     pending: bool = False
@@ -71,14 +74,11 @@ def holders(evidence: Evidence, budget: Budget, unread: Sequence[tuple[str, Mess
         received[holder][message] = tuple(Seen((time, stamp.position), message) for time in stamp.times)
     for message in evidence.messages.values():
         sent[message.author].append(message)
-    # The recipient's clock may be up to the grace ahead, and must not make a timely receipt look late.
-    deemed = [(name, m, (delay, delay + evidence.governance.grace)) for name, m, delay in _deliveries(evidence)]
-    deemed += [(name, message, (0, 0)) for name, message in unread]
-    for name, message, delays in deemed:
-        # The sender's own clock could be set to frame the recipient, so the recorder's serves for both.
-        latest = [Seen((message.times[0] + delay, message.position), message) for delay in delays]
-        pairs = zip(received[name].get(message, latest), latest, strict=True)
-        received[name][message] = tuple(min(pair, key=lambda seen: seen.moment) for pair in pairs)
+    for name, message, delay in _deliveries(evidence):
+        received[name][message] = _delivered(message, delay, received[name].get(message), evidence.governance.grace)
+    for name, message in unread:
+        at_once = (Seen((message.times[0], message.position), message),) * 2
+        received[name][message] = _sooner(received[name].get(message, at_once), at_once)
     return {
         name: Holder(principal, sent[name], list(received[name].values()), evidence, budget)
         for name, principal in evidence.governance.principals.items()
@@ -92,6 +92,23 @@ def _deliveries(evidence: Evidence) -> Iterator[tuple[str, Message, int]]:
                 accepted = evidence.governance.principals[name].accepted.get(message.revision.id)
                 if name != message.author and accepted and accepted.position < message.position:
                     yield name, message, int(delay * SECOND)
+
+
+def _delivered(message: Message, delay: int, receipt: Sighting | None, grace: int) -> Sighting:
+    """B1. The sender's own clock could be set to frame the recipient, so both bounds come from the recorder's.
+
+    The message may have reached the recipient `grace` before it reached the log, and a signed clock may be as far out.
+    """
+    sealed, position = message.times[0], message.position
+    due = tuple(Seen((sealed + delay + skew, position), message) for skew in (0, grace))
+    if receipt and receipt[1].moment[0] <= due[1].moment[0]:
+        return _sooner(receipt, due)
+    early = [(sealed - grace - skew, -1 if grace else position) for skew in (0, grace)]
+    return tuple(seen._replace(earliest=moment) for seen, moment in zip(due, early, strict=True))
+
+
+def _sooner(one: Sighting, other: Sighting) -> Sighting:
+    return tuple(Seen(min(a.moment, b.moment), a.message) for a, b in zip(one, other, strict=True))
 
 
 def unacknowledged(evidence: Evidence, before: int, sent_before: int = END) -> list[tuple[str, Message]]:
@@ -124,11 +141,12 @@ class Holder:
         for sighting in received:
             self.sightings["received", sighting[0].message.kind].append(sighting)
         self.scopes = [Scope(evidence, budget, clock, self._pools(clock), principal.name) for clock in (0, 1)]
-        # B3. A message that counts as received without a receipt may have arrived as soon as it was sealed.
-        soonest = {
-            key: sorted(map(_soonest, pool), key=lambda seen: seen.moment) for key, pool in self.scopes[0].pools.items()
-        }
-        self.soonest = None if soonest == self.scopes[0].pools else Scope(evidence, budget, 0, soonest, principal.name)
+        spans = [seen.moment[0] - seen.earliest[0] for _, seen in received if seen.earliest]
+        self.wary: list[Scope] = [
+            Wary(evidence, budget, scope.clock, scope.pools, principal.name, longest=max(spans))
+            for scope in self.scopes
+            if spans
+        ]
 
     def _pools(self, clock: int) -> dict[tuple[str, str], list[Seen]]:
         return {
@@ -143,24 +161,29 @@ class Holder:
         self.budget.spend(len(revision.registry.duties))
         return [duty for duty in revision.registry.duties if duty.role in self.principal.roles]
 
-    def _supposing(self, message: Message | None) -> list[Scope]:
-        if message is None:
-            return self.scopes
-        return [replace(scope, supposed=_as_sent(message)[scope.clock]) for scope in self.scopes]
+    def _confirm(self, found: Truths, read: Callable[[Scope], Truths], supposed: Message | None) -> Truths:
+        """B4. What is true stays so only if it is true on both clocks whenever each presumed message arrived."""
+        for scope in _supposing(self.wary, supposed):
+            if any(found.values()):
+                certain = read(scope)
+                found = {key: truth and (certain.get(key) or None) for key, truth in found.items()}
+        return found
 
     def judge(self, message: Message, supposed: Message | None = None) -> Iterator[Case]:
         """B3. The prohibitions on one of the holder's messages, perhaps had it also received `supposed`."""
         for duty in self.duties(message.revision):
             if isinstance(duty, Prohibition) and duty.kind == message.kind:
-                cited = [self.evidence.messages[id] for id in message.cites]
-                answers = (
-                    scope.value(duty.when, {duty.var: seen, NOW: Instant(seen.moment, cited)})
-                    for scope, seen in zip(self._supposing(supposed), _as_sent(message), strict=True)
-                )
-                if (breached := agreed(answers)) and self.soonest and supposed is None:
-                    seen = _as_sent(message)[0]
-                    breached = self.soonest.value(duty.when, {duty.var: seen, NOW: Instant(seen.moment, cited)}) or None
-                yield Case(duty, self.principal.name, message, breached)
+                yield Case(duty, self.principal.name, message, self._forbids(duty, message, supposed))
+
+    def _forbids(self, duty: Prohibition, message: Message, supposed: Message | None) -> Truth:
+        cited, sighting = [self.evidence.messages[id] for id in message.cites], _as_sent(message)
+
+        def read(scope: Scope) -> Truths:
+            seen = sighting[scope.clock]
+            return {ANYONE: scope.value(duty.when, {duty.var: seen, NOW: Instant(seen.moment, cited)})}
+
+        found = agreed(read(scope)[ANYONE] for scope in _supposing(self.scopes, supposed))
+        return self._confirm({ANYONE: found}, read, supposed)[ANYONE]
 
     def obligations(self, span: Span) -> Iterator[Case]:
         """B5. Each obligation whose deadline is not before the span."""
@@ -178,7 +201,7 @@ class Holder:
                 self.budget.spend(len(self.sightings[source, kind]))
                 starts: list[Sighting | None] = [
                     sighting
-                    for sighting in self.sightings[source, kind]
+                    for sighting in sorted(self.sightings[source, kind], key=lambda each: each[0].message.position)
                     if earliest <= sighting[0].moment[0] <= span.end
                     and accepted.position < sighting[0].moment[1] < (later.sealed.position if later else END)
                 ]
@@ -190,7 +213,7 @@ class Holder:
     def _periods(self, occasion: "_Occasion", later: Revision | None, end: int) -> Iterator[Case]:
         """B8. A recurring obligation falls due again after each period that passes without its message."""
         for period in count(1):
-            case = self._decide(occasion, period, end, self.scopes)
+            case = self._decide(occasion, period, end)
             if case is None or case.required is None:
                 return
             deadline = case.required.times[0]
@@ -206,9 +229,9 @@ class Holder:
         """B7. The response may still be on its way, or the operator may have made it impossible to record."""
         limit = deadline[0] + self.evidence.governance.grace
         changes = [stamp.times[0] for stamp, _ in self.principal.keys[1:]]
-        if (later and later.sealed.times[0] <= limit) or any(
-            deadline[0] - occasion.duty.within * SECOND <= time <= limit for time in changes
-        ):
+        earliest = occasion.sighting and occasion.sighting[0].earliest
+        opens = earliest[0] if earliest else deadline[0] - occasion.duty.within * SECOND
+        if (later and later.sealed.times[0] <= limit) or any(opens <= time <= limit for time in changes):
             return True
         moved_on = self.evidence.clocks.get(self.principal.name, -1) > deadline[1]
         # With no message to start from, the signed period may lie beyond all that a slow clock has reached.
@@ -221,16 +244,16 @@ class Holder:
         accepted, sighting = self.principal.accepted.get(supposed.revision.id), _as_sent(supposed)
         for duty in self.duties(supposed.revision) if accepted and accepted.times[0] <= supposed.times[0] else ():
             if isinstance(duty, Obligation) and duty.trigger and duty.trigger[1:3] == ("received", supposed.kind):
-                occasion = _Occasion(duty, supposed.revision, sighting, [seen.moment for seen in sighting], real=False)
-                if case := self._decide(occasion, 1, end, self._supposing(supposed)):
+                occasion = _Occasion(duty, supposed.revision, sighting, [seen.moment for seen in sighting], supposed)
+                if case := self._decide(occasion, 1, end):
                     yield case
 
-    def _decide(self, occasion: "_Occasion", period: int, end: int, scopes: list[Scope]) -> Case | None:
+    def _decide(self, occasion: "_Occasion", period: int, end: int) -> Case | None:
         """B6. Read the obligation on each clock, and keep what the two agree on."""
-        duty, name = occasion.duty, self.principal.name
+        duty, name, supposed = occasion.duty, self.principal.name, occasion.supposed
         if not self.principal.active(occasion.begins[0]):
             return None
-        readings = [_Reading(occasion, period, scope) for scope in scopes]
+        readings = [_Reading(occasion, period, scope) for scope in _supposing(self.scopes, supposed)]
         if all(reading.arises is False for reading in readings):
             return None
         fields = {key: agreed(reading.required.fields.get(key) for reading in readings) for key in duty.fields}
@@ -243,10 +266,7 @@ class Holder:
             )
             for recipient in sorted({*unmet[0], *unmet[1]})
         }
-        if self.soonest and occasion.real and any(owed.values()):
-            sighting = occasion.sighting and tuple(map(_soonest, occasion.sighting))
-            sooner = _Reading(occasion._replace(sighting=sighting), period, self.soonest).unmet()
-            owed = {recipient: truth and (sooner.get(recipient) or None) for recipient, truth in owed.items()}
+        owed = self._confirm(owed, lambda scope: _Reading(occasion, period, scope).unmet(), supposed)
         breached = some(owed.values())
         pending = breached is False and some(unmet[0].values()) is not False
         message = occasion.sighting[0].message if occasion.sighting else None
@@ -258,8 +278,8 @@ def _as_sent(message: Message) -> Sighting:
     return tuple(Seen((time, message.position), message) for time in message.times)
 
 
-def _soonest(seen: Seen) -> Seen:
-    return _as_sent(seen.message)[0] if seen.moment[1] == seen.message.position else seen
+def _supposing(scopes: list[Scope], message: Message | None) -> list[Scope]:
+    return [replace(scope, supposed=_as_sent(message)[scope.clock]) for scope in scopes] if message else scopes
 
 
 class _Occasion(NamedTuple):
@@ -268,7 +288,8 @@ class _Occasion(NamedTuple):
     sighting: Sighting | None
     """The trigger, or the last message that met a recurring obligation, or None if it has not been met yet."""
     begins: list[tuple[int, int]]
-    real: bool = True
+    supposed: Message | None = None
+    """The trigger again, if it was never sent. Then no actual message answers it."""
 
 
 class _Reading:
@@ -279,11 +300,14 @@ class _Reading:
         duty, seen = self.duty, occasion.sighting[scope.clock] if occasion.sighting else None
         scope.budget.spend(50)
         self.begins = occasion.begins[scope.clock]
+        self.earliest = scope.earliest(seen) if seen else self.begins
         recorded, signed = (begins[0] + period * int(duty.within * SECOND) for begins in occasion.begins)
         self.deadline = signed if scope.clock else recorded
         self.met = False
         self.cited = [seen.message] if seen and duty.trigger else []
-        self.env: Env = {NOW: Instant(self.begins)} | ({duty.trigger.var: seen} if duty.trigger else {})
+        self.env: Env = {NOW: Instant(self.begins, (), self.earliest)}
+        if duty.trigger:
+            self.env[duty.trigger.var] = seen
         fields = {key: _sendable(scope.value(node, self.env)) for key, node in duty.fields.items()}
         cites = tuple(message.id for message in self.cited)
         self.required = Message(
@@ -300,14 +324,15 @@ class _Reading:
         same = every(None if given is None or wanted is None else given == wanted for given, wanted in pairs)
         return same is not False and every([same, self.scope.value(self.duty.where, self.env | {self.duty.var: seen})])
 
-    def _recipients(self) -> dict[str, Truth]:
+    def _recipients(self) -> Truths:
         """Who must be told, and whether that is certain."""
         to, governance = self.duty.to, self.scope.evidence.governance
         if isinstance(to, Node):
             if (name := self.scope.value(to, self.env)) is None:
                 return dict.fromkeys([ANYONE, *governance.principals])
             known = name in governance.principals and governance.principals[name].active(self.begins)
-            return {name: True} if known else {ANYONE: None}  # No message can be addressed to a stranger.
+            # No message can be addressed to a stranger.
+            return {name: governance.principals[name].active(self.earliest) or None} if known else {ANYONE: None}
         peers = governance.roles.get(to or "", [])
         peers = [peer for peer in peers if peer.active(self.begins) and peer.name != self.scope.holder]
         # The holder may have signed its response before it could know of a peer that was enrolled within the grace,
@@ -315,15 +340,16 @@ class _Reading:
         known_by = (self.occasion.begins[0][0] - governance.grace, END)
         if self.duty.trigger and self.duty.trigger.source == "received":
             known_by = max(known_by, (self.cited[0].times[0], self.cited[0].position))
-        return {peer.name: not self.duty.trigger or peer.active(known_by) or None for peer in peers} or {ANYONE: True}
+        moments = [known_by, self.earliest] if self.duty.trigger else []
+        return {peer.name: all(map(peer.active, moments)) or None for peer in peers} or {ANYONE: True}
 
-    def unmet(self) -> dict[str, Truth]:
+    def unmet(self) -> Truths:
         """For each recipient: the obligation arose, is not excused, and no matching message went to it in time."""
         if self.arises is False:
             return {}
         unmet = self._recipients()
         self.scope.budget.spend(len(unmet))
-        if self.occasion.real:
+        if self.occasion.supposed is None:
             self._strike_off(unmet)
         self.met = some(unmet.values()) is False
         if self.met:
@@ -334,25 +360,26 @@ class _Reading:
         period_begins = max((self.begins[0], self.begins[1] + 1), (self.deadline - int(self.duty.within * SECOND), 0))
         excuses = []
         for moment in (period_begins, (self.deadline, END)):
-            then = Seen(moment, replace(required, times=(moment[0], moment[0])))
-            env = self.env | {self.duty.var: then, NOW: Instant(moment, self.cited)}
+            earliest = (moment[0] - doubt, -2) if (doubt := self.begins[0] - self.earliest[0]) else None
+            then = Seen(moment, replace(required, times=(moment[0], moment[0])), earliest)
+            env = self.env | {self.duty.var: then, NOW: Instant(moment, self.cited, earliest)}
             excuses.append(self.scope.value(self.duty.unless, env))
         binding = every([self.arises, opposite(some(excuses))])
         return {name: every([binding, answer]) for name, answer in unmet.items()}
 
-    def _strike_off(self, unmet: dict[str, Truth]) -> None:
+    def _strike_off(self, unmet: Truths) -> None:
         duty, scope = self.duty, self.scope
-        # A trigger with no receipt may have arrived as soon as it was sealed, so any later message can answer it.
+        # Where no receipt gives the trigger its place, any message that was sealed after it can answer it.
         deemed = bool(self.cited) and self.cited[0].position == self.begins[1]
-        scope.evidence.reach(duty.kind, self.cited[0].times[0] if deemed else self.begins[0])
+        scope.evidence.reach(duty.kind, min(self.earliest[0], self.cited[0].times[0]) if deemed else self.begins[0])
         wanted = tuple(self.required.fields.values())
         sent = scope.lookup(
             "sent", duty.kind, duty, lambda seen: tuple(map(seen.message.fields.get, duty.fields)), wanted
         )
-        if deemed:
+        if deemed and self.earliest == self.begins:
             first = bisect_right(sent, self.begins[1], key=lambda seen: seen.moment[1])
         else:
-            first = bisect_right(sent, self.begins, key=lambda seen: seen.moment)
+            first = bisect_right(sent, self.earliest, key=lambda seen: seen.moment)
         for position in range(first, len(sent)):
             if sent[position].moment[0] > self.deadline or some(unmet.values()) is False:
                 return

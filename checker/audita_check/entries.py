@@ -17,7 +17,7 @@ ENTRY_FORMAT = "audita-entry/1"
 STATEMENT_FORMAT = "audita-statement/1"
 GOVERNANCE, SEALS, REPLAYS = "@governance", "@seal", "@replay"
 REPLAYER = "@replayer"
-SEAL = '{"type":"seal"}'
+SEAL, OUTAGE = '{"type":"seal"}', '{"type":"outage"}'
 MAX_ENTRY_CHARACTERS = 2**20
 MAX_RUNS = 1_000_000
 SALT_BYTES = 16
@@ -46,6 +46,11 @@ class Entry(NamedTuple):
 
     def __str__(self) -> str:
         return " ".join([ENTRY_FORMAT, *("-" if part is None else str(part) for part in self)])
+
+    @property
+    def is_mark(self) -> bool:
+        """R1. The recorder's own entry, which nobody signs."""
+        return self.chain == SEALS and self.signature == "-" and self.statement in (SEAL, OUTAGE)
 
 
 def read_entry(text: str) -> Entry:

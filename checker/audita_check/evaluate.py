@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, TypeAlias
 from .errors import Rejected
 from .evidence import Evidence, Message
 from .expressions import HISTORY, NOW, Binder, Node
-from .shortcuts import plan
+from .shortcuts import Plan, plan
 from .wire import SECOND
 
 MAX_STEPS = 50_000_000
@@ -30,6 +30,8 @@ class Seen(NamedTuple):
 
     moment: Moment
     message: Message
+    earliest: Moment | None = None
+    """If the message is only presumed to have arrived (B1), it did so between this and `moment`."""
 
 
 def every(truths: Iterable[Truth]) -> Truth:
@@ -101,11 +103,15 @@ class Instant(NamedTuple):
 
     moment: Moment
     cited: Sequence[Message] = ()
+    earliest: Moment | None = None
 
 
 @dataclass(eq=False)
 class Scope:
-    """All that an expression can see, on one clock: 0 is the recorder's, and 1 the signers'."""
+    """All that an expression can see, on one clock: 0 is the recorder's, and 1 the signers'.
+
+    Each presumed message is taken to arrive when it is due. `Wary`, in arrival.py, is the scope that does not.
+    """
 
     evidence: Evidence
     budget: Budget
@@ -119,6 +125,9 @@ class Scope:
     memo: dict[Hashable, tuple[int, Any]] = field(default_factory=dict)
     skips: dict[Hashable, tuple[Moment, dict[int, int]]] = field(default_factory=dict)
     """For a list of items: from what moment on, and from which positions to which, a search may jump."""
+
+    def earliest(self, event: Seen | Instant) -> Moment:
+        return event.moment
 
     def value(self, node: Node, env: Env) -> Any:
         op, args = node.op, node.args
@@ -197,20 +206,33 @@ class Scope:
         if self.supposed and self._supposes(binder):
             self.budget.spend(len(items))
             items = list(merge(items, [self.supposed], key=_moment))
-        now = env[NOW].moment
-        after = (-(2**63) if binder.within is None else now[0] - int(binder.within * SECOND), -2)
-        if binder.after:
-            after = max(after, env[binder.after].moment)
+        after, stop = self._part(binder, items, env)
         self.evidence.reach(binder.of, after[0])
         start = bisect_right(items, after, key=_moment)
-        return items, start, bisect_left(items, now, start, key=_moment)
+        return items, start, max(start, stop)
+
+    def _part(self, binder: Binder, items: Sequence[Any], env: Env) -> tuple[Moment, int]:
+        """The moment after which a binder looks, and the index before which it does."""
+        now = env[NOW].moment
+        after = (-(2**63) if binder.within is None else now[0] - int(binder.within * SECOND), -2)
+        return max(after, env[binder.after].moment) if binder.after else after, bisect_left(items, now, key=_moment)
+
+    def _plan(self, binder: Binder) -> Plan:
+        return plan(binder)
+
+    def _selects(self, binder: Binder, env: Env) -> Any:
+        return self.value(binder.where, env)
+
+    def _is_last(self, binder: Binder, items: Sequence[Any], position: int, env: Env) -> bool:
+        """Whether no item that is listed earlier, and may be selected, could have come later."""
+        return True
 
     def _supposes(self, binder: Binder) -> bool:
         return self.supposed is not None and (binder.source, binder.of) == ("received", self.supposed.message.kind)
 
     def _positions(self, node: Node, items: Sequence[Any], start: int, stop: int, env: Env) -> Iterable[int]:
         """From the last to the first, perhaps without the items that can no longer matter."""
-        shortcuts = plan(node.data)
+        shortcuts = self._plan(node.data)
         traits = None if node.op in ("count", "sum") else shortcuts.traits
         real = self.supposed is None or self.supposed.message.kind not in shortcuts.kinds
         if real and (shortcuts.lapsing or traits is not None):
@@ -247,7 +269,7 @@ class Scope:
         items, start, stop = self.candidates(binder, env)
         if items is None:
             return None
-        total, key, inputs, ceiling = _EMPTY[op], None, plan(binder).inputs, plan(binder).ceiling
+        total, key, (_, inputs, ceiling, *_) = _EMPTY[op], None, self._plan(binder)
         if op == "exists" and ceiling and self.value(ceiling, env) is False:
             return False
         if inputs is not None and not self._supposes(binder):
@@ -261,11 +283,11 @@ class Scope:
                 break
             self.budget.spend(1)
             inner[binder.var] = items[position]
-            selected = self.value(binder.where, inner)
+            selected = self._selects(binder, inner)
             if selected is False:
                 continue
             if op == "last":
-                total = items[position] if selected else None
+                total = items[position] if selected and self._is_last(binder, items, position, env) else None
                 break
             if op == "exists" or selected is None:
                 total = selected

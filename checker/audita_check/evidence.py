@@ -10,9 +10,8 @@ from typing import Any, NamedTuple
 
 from .entries import (
     GOVERNANCE,
+    OUTAGE,
     REPLAYS,
-    SEAL,
-    SEALS,
     Entry,
     commitment,
     heads_digest,
@@ -104,6 +103,8 @@ class Evidence:
     suspects: list[Suspect] = field(default_factory=list)
     gaps: list[Gap] = field(default_factory=list)
     """Whole entries that are missing."""
+    outages: list[int] = field(default_factory=list)
+    """Each position before which the recorder says that it was not listening."""
 
     def reach(self, kind: str, time: int) -> None:
         """R12. Require every entry of a kind that, on either clock, could count as seen from `time` on."""
@@ -123,7 +124,7 @@ def open_evidence(excerpt: Json, trust: Trust) -> Evidence:
     if sum(position >= span[0] for position in entries) != span[1] - span[0] + 1:
         raise Rejected("R7", "an entry inside the range is left out")
     evidence = Evidence(checkpoint, Governance(checkpoint.origin, trust), span[0], span[1])
-    reader = _Reader(evidence, expect(excerpt["fields"], dict, "R9", "the fields"))
+    reader = EntryReader(evidence, expect(excerpt["fields"], dict, "R9", "the fields"))
     for position, entry in entries.items():
         if entry is None:
             evidence.gaps.append(Gap(f"entry {position}"))
@@ -180,7 +181,7 @@ def _follow_chains(evidence: Evidence, entries: dict[int, Any], heads: Json) -> 
             evidence.since[chain] = time
 
 
-class _Reader:
+class EntryReader:
     """Takes entries in log order, and sorts them into certified and suspect."""
 
     def __init__(self, evidence: Evidence, openings: dict[str, Json]) -> None:
@@ -200,7 +201,8 @@ class _Reader:
         self.time = self.evidence.times[entry.position] = entry.time
         if entry.chain == GOVERNANCE:
             self.in_force = entry.position
-        if (entry.chain, entry.signature, entry.statement) == (SEALS, "-", SEAL):
+        if entry.is_mark:
+            self.evidence.outages += [entry.position] * (entry.statement == OUTAGE)
             return
         try:
             statement, id = self.unseen(entry)

@@ -1,6 +1,6 @@
 """Core expressions: reading, typing, and the limits on what each may see (spec/registry.md)."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import Any, NamedTuple
@@ -76,6 +76,20 @@ class Binder:
     """What a `sum` or a `max` reads of each item."""
     plan: Any = field(default=None, init=False)
     """Its shortcuts, once the evaluator has needed them."""
+
+
+def operands(node: Node) -> list[Node]:
+    if not isinstance(binder := node.data, Binder):
+        return list(node.args)
+    return [*node.args, binder.where, *([binder.of] if binder.source == "list" else [])]
+
+
+def binders(nodes: Iterable[Node]) -> Iterator[Binder]:
+    """Every search in these expressions, at any depth."""
+    for node in nodes:
+        if isinstance(node.data, Binder):
+            yield node.data
+        yield from binders(operands(node))
 
 
 def name(value: Json, known: Mapping[str, object] | None = None, what: str = "name") -> str:

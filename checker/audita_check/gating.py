@@ -20,7 +20,6 @@ SHAPES = {
     DECISION: {"allow": "bool", "reason": "text", "rule": "text", "action": "text"},
 }
 VERIFICATION = {"observation": "text", "confidence": "number", "floor": "number", "confirmed": "bool"}
-OBSERVATIONS = ("positive", "negative", "indeterminate")
 
 
 class Policy(NamedTuple):

@@ -44,7 +44,7 @@ def window(evidence: Evidence, report: Message, harm: Harm) -> tuple[int, int] |
     return max(0, end - int(harm.window * SECOND)), end
 
 
-def _check_range(evidence: Evidence, report: Message, start: int) -> None:
+def check_range(evidence: Evidence, report: Message, start: int) -> None:
     """S2. The range is fixed by the log, so an auditor can neither leave anything out nor choose where to stop."""
     first, last, times = evidence.first, evidence.last, evidence.times
     if (first > 0 and times[first] >= start) or (first < last and times[first + 1] < start):
@@ -54,6 +54,20 @@ def _check_range(evidence: Evidence, report: Message, start: int) -> None:
         last > report.position and times[last - 1] >= limit
     ):
         raise Rejected("S2", "the range does not end where the grace period after the report ends")
+
+
+def unsettled(evidence: Evidence, report: Message) -> str | None:
+    """S10. Why something that was sent before the harm may lie outside the range, if it may."""
+    if outages := [position for position in evidence.outages if position > evidence.first]:
+        return f"the recorder was not listening for a time before entry {outages[0]}"
+    kinds = (kind for revision in evidence.governance.revisions for kind in revision.registry.kinds.values())
+    if evidence.times[evidence.last] < report.times[0] + evidence.governance.grace and any(
+        kind.safeguard or kind.delivered is not None for kind in kinds
+    ):
+        return (
+            "the checkpoint is from before the end of the grace period, when a message may still have been on its way"
+        )
+    return None
 
 
 def _within_grace(evidence: Evidence, report: Message) -> Evidence:
@@ -66,10 +80,9 @@ def _within_grace(evidence: Evidence, report: Message) -> Evidence:
 
 
 class Incident:
-    """Made only from evidence with no gaps."""
+    """Made only from evidence with no gaps, whose range is checked."""
 
     def __init__(self, evidence: Evidence, report: Message, harm: Harm, start: int, end: int) -> None:
-        _check_range(evidence, report, start)
         evidence = _within_grace(evidence, report)
         self.evidence, self.report, self.harm, self.budget = evidence, report, harm, Budget()
         earlier = [m for m in evidence.messages.values() if m.times[0] >= start and m.position < report.position]

@@ -6,8 +6,6 @@ from collections.abc import Mapping, Sequence
 
 from .errors import Rejected
 
-EMPTY_ROOT = hashlib.sha256().digest()
-
 
 def leaf_hash(entry: bytes) -> bytes:
     return hashlib.sha256(b"\x00" + entry).digest()

@@ -96,3 +96,12 @@ def actual_values(model: Model) -> list[bool]:
     for variable in model.variables:
         values.append(holds(variable.equation, values))
     return values
+
+
+def owners(model: Model) -> dict[str, frozenset[int]]:
+    """M9: each owner's variables."""
+    owned: dict[str, list[int]] = {}
+    for position, variable in enumerate(model.variables):
+        if variable.owner is not None:
+            owned.setdefault(variable.owner, []).append(position)
+    return {owner: frozenset(owned[owner]) for owner in sorted(owned)}

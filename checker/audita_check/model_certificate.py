@@ -4,22 +4,13 @@ from fractions import Fraction
 
 from .errors import Rejected, quoted
 from .grades import check_grades
-from .model import Model
+from .model import Model, owners
 from .modelfile import read_model
 from .wire import Json, canonical, digest, members
 
 CLAIM = ("model", "grades", "bounds", "tight")
 SHOWN = 8
 """Names that one sentence lists before it counts the rest."""
-
-
-def owners(model: Model) -> dict[str, frozenset[int]]:
-    """M9: each owner's variables."""
-    owned: dict[str, list[int]] = {}
-    for position, variable in enumerate(model.variables):
-        if variable.owner is not None:
-            owned.setdefault(variable.owner, []).append(position)
-    return {owner: frozenset(owned[owner]) for owner in sorted(owned)}
 
 
 def model_and_proof(certificate: Json) -> tuple[Model, Json]:

@@ -8,7 +8,7 @@ from .duties import Case
 from .errors import quoted
 from .evaluate import Env
 from .evidence import Evidence, Message
-from .expressions import Node
+from .expressions import Node, binders
 from .model import Grade, Model, actual_values, holds
 from .slice import Slice
 from .verdict import Analysis
@@ -114,7 +114,7 @@ def doubts(analysis: Analysis) -> Json:
     cited = dict.fromkeys(evidence.messages[id] for message in (*producers, analysis.report) for id in message.cites)
     failed = dict.fromkeys(message for slice in analysis.slices for message in slice.failed_effects)
     used = {message for slice in analysis.slices for message in slice.index}
-    read = {kind for node in (analysis.harm.when, *analysis.harm.states.values()) for kind in _kinds(node)}
+    read = {each.of for each in binders([analysis.harm.when, *analysis.harm.states.values()]) if each.source == "slice"}
     reports = [m for m in evidence.messages.values() if m.kind == analysis.report.kind and m is not analysis.report]
     return {
         "other_reports": [_message(m) for m in reports if m.times[0] >= incident.span.start],
@@ -126,12 +126,6 @@ def doubts(analysis: Analysis) -> Json:
         "pending": [occasion(case) | {"holder": case.holder} for case in incident.cases if case.pending],
         "no_duty_applied": [name for name in analysis.principals if not analysis.cases[name]],
     }
-
-
-def _kinds(node: Node) -> list[str]:
-    binder = node.data if node.gated and node.op in ("exists", "count", "sum") else None
-    own = [binder.of] if binder and binder.source == "slice" else []
-    return own + [kind for part in (*node.args, *([binder.where] if binder else [])) for kind in _kinds(part)]
 
 
 def failed_part(slice: Slice) -> str:

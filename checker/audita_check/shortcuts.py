@@ -8,7 +8,7 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import NamedTuple
 
-from .expressions import HISTORY, NOW, Binder, Node
+from .expressions import HISTORY, NOW, Binder, Node, binders, operands
 
 
 class Plan(NamedTuple):
@@ -51,22 +51,12 @@ def _plan(binder: Binder) -> Plan:
         if others is not None and _stays(part, False) and (NOW in part.free or not others):
             lapsing.append(part)
             outer += others
-    return Plan(keys, None, None, lapsing, outer, _readings(body, frozenset([var])), _kinds(body) | {binder.of})
+    kinds = frozenset(each.of for each in (binder, *binders(body)) if each.source in HISTORY)
+    return Plan(keys, None, None, lapsing, outer, _readings(body, frozenset([var])), kinds)
 
 
 def _conjuncts(node: Node) -> list[Node]:
     return [part for arg in node.args for part in _conjuncts(arg)] if node.op == "and" else [node]
-
-
-def _operands(node: Node) -> list[Node]:
-    if not isinstance(binder := node.data, Binder):
-        return list(node.args)
-    return [*node.args, binder.where, *([binder.of] if binder.source == "list" else [])]
-
-
-def _kinds(nodes: list[Node]) -> frozenset[str]:
-    own = [node.data.of for node in nodes if isinstance(node.data, Binder) and node.data.source in HISTORY]
-    return frozenset(own).union(*(_kinds(_operands(node)) for node in nodes))
 
 
 def _equalities(part: Node, var: str) -> list[tuple[Node, Node]]:
@@ -84,7 +74,7 @@ def _inputs(node: Node, bound: set[str]) -> Iterator[Node | None]:
         if binder.source not in ("table", "list"):
             yield None
         bound = bound | {binder.var}
-    for part in _operands(node):
+    for part in operands(node):
         yield from _inputs(part, bound)
 
 
@@ -124,5 +114,5 @@ def _readings(nodes: list[Node], variables: frozenset[str]) -> list[Node] | None
         elif node.op == "var" or (isinstance(node.data, Binder) and node.data.after in variables):
             return None
         else:
-            waiting += _operands(node)
+            waiting += operands(node)
     return found

@@ -108,7 +108,7 @@ class Slice:
             cited = [self.incident.evidence.messages[id] for id in message.cites]
             cited = [other for other in cited if other in self.producers or self._safeguards(other)]
             if lacking := [other for other in cited if other not in self.index]:
-                stack += lacking
+                stack += reversed(lacking)
                 continue
             owner = message.author if message in self.producers else None
             name = f"{quoted(message.author)} sent the {quoted(message.kind)} message {quoted(message.name)}"

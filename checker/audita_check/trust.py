@@ -34,9 +34,7 @@ class Checkpoint(NamedTuple):
 def read_trust(data: bytes, source: str = "trust file") -> Trust:
     """T4. A fault here is the reader's to correct, and says nothing about any certificate."""
     text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", "replace")
-    lines = [
-        (n, words) for n, line in enumerate(text.splitlines(), 1) if (words := line.split()) and words[0][0] != "#"
-    ]
+    lines = [(n, words) for n, line in enumerate(text.split("\n"), 1) if (words := line.split()) and words[0][0] != "#"]
     remedy = "get a fresh copy from the log's operator, by a channel that you trust"
     if not lines or lines[0][1] != ["format", FORMAT]:
         raise InputError(f"a trust file starts with `format {FORMAT}`", remedy, source)
@@ -59,7 +57,8 @@ def read_trust(data: bytes, source: str = "trust file") -> Trust:
         raise InputError("the trust file lacks a recorder key or an operator key", remedy, source)
     if len(set(trust.public_keys())) != len(trust.public_keys()):
         raise InputError("one key appears twice", "each recorder, operator and witness needs a key of its own", source)
-    if len(quorums) > 1 or (trust.witnesses and not quorums) or trust.quorum > len(trust.witnesses):
+    witnesses = {key.name for key in trust.witnesses}
+    if len(quorums) > 1 or (witnesses and not quorums) or trust.quorum > len(witnesses):
         raise InputError("the quorum is unclear", "give one `quorum` line, of at most the number of witnesses", source)
     return trust
 
@@ -73,6 +72,6 @@ def open_checkpoint(note: str, trust: Trust, *, witnessed: bool = True) -> Check
     if not any(key.name == lines[0] and key in signers for key in trust.recorders):
         raise Rejected("T5", f"no recorder key in your trust file signed this checkpoint of {quoted(lines[0])}")
     cosigned = {key: signers[key] for key in trust.witnesses if key in signers}
-    if witnessed and len(cosigned) < trust.quorum:
-        raise Rejected("T5", f"{len(cosigned)} trusted witnesses cosigned, and your trust file asks for {trust.quorum}")
+    if witnessed and (count := len({key.name for key in cosigned})) < trust.quorum:
+        raise Rejected("T5", f"{count} trusted witnesses cosigned, and your trust file asks for {trust.quorum}")
     return Checkpoint(lines[0], natural(lines[1]), unb64(lines[2], 32), cosigned)

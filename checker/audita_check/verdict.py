@@ -10,9 +10,9 @@ from .duties import Case, cases, holders
 from .errors import Rejected
 from .evidence import Evidence
 from .grades import check_grades
-from .incident import Incident, find_report, window
+from .incident import Incident, check_range, find_report, unsettled, window
 from .kernel import Meter
-from .model import Grade, Model
+from .model import Grade, Model, owners
 from .slice import Slice
 from .wire import Json, expect, members
 
@@ -26,19 +26,21 @@ class Problem(NamedTuple):
     model: Model
     groups: tuple[Group, ...]
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Problem) and self._shape() == other._shape()
+
+    def __hash__(self) -> int:
+        return hash(self._shape())
+
+    def _shape(self) -> object:
+        """C4. What the variables are called makes no difference."""
+        return tuple((each.equation, each.owner) for each in self.model.variables), self.model.outcome, self.groups
+
     @property
     def party_groups(self) -> tuple[Group, ...]:
         """V4. Counting by party changes nothing unless some party has two variables."""
-        owned = tuple(owned_by(self.model).values())
+        owned = tuple(owners(self.model).values())
         return owned if any(len(group) > 1 for group in owned) else ()
-
-
-def owned_by(model: Model) -> dict[str, Group]:
-    owned = defaultdict(list)
-    for index, variable in enumerate(model.variables):
-        if variable.owner is not None:
-            owned[variable.owner].append(index)
-    return {owner: frozenset(owned[owner]) for owner in sorted(owned)}
 
 
 class Stake(NamedTuple):
@@ -83,7 +85,10 @@ class Analysis:
         elif self.window is None:
             self.incomplete = "the field that gives the time of the harm is missing"
         else:
-            self._examine(Incident(evidence, self.report, self.harm, *self.window))
+            check_range(evidence, self.report, self.window[0])
+            self.incomplete = unsettled(evidence, self.report)
+            if not self.incomplete:
+                self._examine(Incident(evidence, self.report, self.harm, *self.window))
         self.stakes = [self._stakes(slice) for slice in self.slices]
         self.posed = [
             Problem(slice.model, tuple(dict.fromkeys(group for stake in stakes.values() for group in stake if group)))
@@ -124,7 +129,7 @@ class Analysis:
                         breaches[case.holder].add(index)
         return {
             name: Stake(own, frozenset(breaches[name]), frozenset(suspected[name]))
-            for name, own in owned_by(slice.model).items()
+            for name, own in owners(slice.model).items()
         }
 
     @property

@@ -27,11 +27,16 @@ def Value.sendable (value : Value) : Option Value :=
 
 /-- The place of one of the holder's messages, which is bound to `var`. -/
 def Reader.placeOf (r : Reader) (var : String) (message : Message) : Place :=
-  Place.bind { now := message.stamp.on r.clock, cited := r.log.citedBy message } var (r.item (.message message.asSent))
+  Place.bind { now := (message.stamp.on r.clock).exactly, cited := r.log.citedBy message } var
+    (r.item (.message message.asSent))
 
 /-- B3. Whether a message meets a prohibition's condition. -/
 def Reader.forbids (r : Reader) (duty : Duty) (when : Term) (message : Message) : Truth :=
   r.holds (r.placeOf duty.var message) when
+
+/-- B4. What the two clocks agree on. If that is true, it must be true in the wary readings too. -/
+def Truth.settled (on : Clock → Bool → Truth) : Truth :=
+  (Truth.agreed (on .recorder false) (on .signed false)).and (Truth.or ((on .recorder true).and (on .signed true)) none)
 
 /-- An obligation whose time has started to run. -/
 structure Occasion where
@@ -53,11 +58,14 @@ def deadline (clock : Clock) : Int := (o.begins clock).time + period * o.terms.w
 
 def cited : List Message := if o.terms.trigger.isSome then (o.sighting.map (·.message)).toList else []
 
+/-- When the time began to run. -/
+def start : Bounds := (o.sighting.map (·.bounds r.clock r.wary)).getD (o.begins r.clock).exactly
+
 /-- The trigger's place. -/
 def place : Place :=
   match o.terms.trigger, o.sighting with
-  | some trigger, some sighting => Place.bind { now := o.begins r.clock } trigger.var (r.item (.message sighting))
-  | _, _ => { now := o.begins r.clock }
+  | some trigger, some sighting => Place.bind { now := o.start r } trigger.var (r.item (.message sighting))
+  | _, _ => { now := o.start r }
 
 def required (term : Term) : Option Value := (r.eval (o.place r) term).bind (·.sendable)
 
@@ -90,27 +98,29 @@ def knownBy (grace : Int) : Moment :=
   | _, _ => early
 
 /-- B5. It came to hold the role so late that the holder may have responded without knowing of it. -/
-def newcomer (governance : Governance) (name : String) : Bool :=
-  o.terms.trigger.isSome && o.terms.to matches .role _ &&
-    !governance.principals.any fun p => p.name = name ∧ p.active (o.knownBy governance.grace)
+def newcomer (governance : Governance) (earliest : Moment) (name : String) : Bool :=
+  let moments := earliest :: if o.terms.to matches .role _ then [o.knownBy governance.grace] else []
+  o.terms.trigger.isSome && !governance.principals.any fun p => p.name = name ∧ moments.all p.active
 
 /-- B5. Whether it must be told. That is unknown for a newcomer, and if `to` names a stranger, to whom nothing can be
 sent. -/
 def mustTell (recipient : Recipient) : Truth :=
   (o.addressees r).bind fun names =>
     match recipient with
-    | some name => if name ∈ names ∧ o.newcomer r.log.governance name then none else some (name ∈ names)
+    | some name =>
+      if name ∈ names ∧ o.newcomer r.log.governance (o.start r).earliest name then none else some (name ∈ names)
     | none => if names ≠ [] then some false else if o.terms.to matches .principal _ then none else some true
 
 /-- B6. A moment is after the start. A trigger with no receipt may have arrived at once, so only positions count. -/
-def precedes (clock : Clock) (moment : Moment) : Bool :=
-  let begins := o.begins clock
-  if o.cited.any (·.stamp.position = begins.position) then begins.position < moment.position else begins < moment
+def precedes (start : Bounds) (moment : Moment) : Bool :=
+  if start.earliest = start.latest ∧ o.cited.any (·.stamp.position = start.latest.position) then
+    start.latest.position < moment.position
+  else start.earliest < moment
 
 /-- The holder's messages of the required kind that went to a recipient after the start and by the deadline. -/
 def sentInTime (recipient : Recipient) : List Sighting :=
   (r.log.history r.holder r.clock .sent o.duty.kind).filter fun s =>
-    o.precedes r.clock (s.moment r.clock) ∧ (s.moment r.clock).time ≤ o.deadline period r.clock ∧
+    o.precedes (o.start r) (s.moment r.clock) ∧ (s.moment r.clock).time ≤ o.deadline period r.clock ∧
       recipient.all (· ∈ s.message.to)
 
 /-- B6. It had to be told, and no response went to it. -/
@@ -118,11 +128,11 @@ def unmet (recipient : Recipient) : Truth :=
   (o.mustTell r recipient).and (Truth.all (o.sentInTime r period recipient) fun s => (o.fits r s).not)
 
 /-- B6. The required message, as `unless` sees it at some moment. -/
-def draft (now : Moment) : Item
+def draft (now : Bounds) : Item
   | .field field => (o.terms.fields.lookup field).bind (o.required r)
   | .author => some (.text r.holder)
   | .to => (o.addressees r).map .texts
-  | .time => some (seconds now.time)
+  | .time => now.seconds
   | .id => some (.text "")
   | .cites => some (.texts (o.cited.map (·.id)))
   | _ => none
@@ -133,7 +143,8 @@ def excused : Truth :=
   let deadline := o.deadline period r.clock
   let ends : List Moment :=
     [max ⟨begins.time, begins.position + 1⟩ ⟨deadline - o.terms.within, 0⟩, ⟨deadline, lastPosition⟩]
-  Truth.any ends fun now =>
+  let doubt := begins.time - (o.start r).earliest.time
+  Truth.any (ends.map fun e => Bounds.mk (if doubt = 0 then e else ⟨e.time - doubt, -2⟩) e) fun now =>
     r.holds (Place.bind { o.place r with now, cited := o.cited } o.duty.var (o.draft r now)) o.terms.excuse
 
 /-- B6, on one clock. -/
@@ -153,19 +164,20 @@ def inDoubt : Bool :=
   let limit := deadline + log.governance.grace
   let lags := o.sighting.isNone &&
     (log.history holder.name .recorder .sent o.duty.kind).any (deadline < ·.message.stamp.recorded)
+  let opens := if o.terms.trigger.isSome then (o.sighting.map (·.earliest .recorder |>.time)).getD 0
+    else deadline - o.terms.within
   superseded.any (·.time ≤ limit) ||
-  (holder.keys.drop 1).any (fun (change, _) => deadline - o.terms.within ≤ change.time ∧ change.time ≤ limit) ||
+  (holder.keys.drop 1).any (fun (change, _) => opens ≤ change.time ∧ change.time ≤ limit) ||
   (!log.movedOn holder.name (o.deadline period .signed) && (lags || log.lastTime ≤ limit))
 
 /-- B4, B6 and B7. Whether the message is owed to a recipient. -/
 def owed (recipient : Recipient) : Truth :=
-  let on (clock : Clock) := o.owedOn ⟨log, holder.name, clock⟩ period span recipient
-  ((Truth.agreed (on .recorder) (on .signed)).and (Truth.or (on .soonest) none)).and
+  (Truth.settled fun clock wary => o.owedOn ⟨log, holder.name, clock, wary⟩ period span recipient).and
     (if o.inDoubt period log holder superseded then none else some true)
 
 /-- B8. A period does not fall due if the obligation was over before it. -/
 def breached : Truth :=
-  if 1 < period ∧ o.over ⟨log, holder.name, .recorder⟩ (period - 1) then some false
+  if 1 < period ∧ o.over ⟨log, holder.name, .recorder, false⟩ (period - 1) then some false
   else Truth.any log.governance.recipients (o.owed period log holder superseded span)
 
 /-- B8. The periods that begin before the span ends, the revision is superseded, or the key is revoked. -/
@@ -193,8 +205,7 @@ def occasions (duty : Duty) (terms : Obligation) (accepted : Stamp) (superseded 
   let outset : List Occasion :=
     if terms.trigger.isSome then []
     else [⟨duty, terms, none, fun clock => ⟨max earliest (accepted.on clock).time, accepted.position⟩⟩]
-  let triggered : List Occasion := starts.map fun s =>
-    ⟨duty, terms, some s, fun clock => s.moment (if clock matches .soonest then .recorder else clock)⟩
+  let triggered : List Occasion := starts.map fun s => ⟨duty, terms, some s, s.moment⟩
   if superseded.any (·.time < span.start) then []
   else (outset ++ triggered).filter fun o => holder.active (o.begins .recorder)
 
@@ -205,10 +216,8 @@ def casesOf (revision : Nat) (accepted : Stamp) (duty : Duty) : List Case :=
     let judged := log.messages.filter fun m =>
       m.author = holder.name ∧ m.id ∈ span.window ∧ m.kind = duty.kind ∧ m.revision = revision
     judged.map fun message =>
-      let on (clock : Clock) := Reader.forbids ⟨log, holder.name, clock⟩ duty when message
-      -- B3. A breach that does not also hold on the soonest reading is unknown.
       ⟨⟨revision, duty.name, message.id, none, duty.guards⟩,
-        (Truth.agreed (on .recorder) (on .signed)).and (Truth.or (on .soonest) none)⟩
+        Truth.settled fun clock wary => Reader.forbids ⟨log, holder.name, clock, wary⟩ duty when message⟩
   | .obligation terms =>
     let superseded := log.governance.revisions[revision + 1]?.map (·.1)
     (log.occasions holder span duty terms accepted superseded).flatMap fun o =>

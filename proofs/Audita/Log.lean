@@ -7,10 +7,9 @@ Everything that verification lets through (spec/record.md), from every author, a
 -/
 namespace Audita
 
-/-- The two clocks of B4, and the further reading of B3: `soonest` is the recorder's clock, but a message that counts as
-received without a receipt arrives when it is sealed. -/
+/-- The two clocks of B4. -/
 inductive Clock where
-  | recorder | signed | soonest
+  | recorder | signed
 
 /-- A position in the log, with its time on the recorder's clock and on the signer's. -/
 structure Stamp where
@@ -19,7 +18,7 @@ structure Stamp where
   signed : Int
 
 def Stamp.on (stamp : Stamp) : Clock → Moment
-  | .recorder | .soonest => ⟨stamp.recorded, stamp.position⟩
+  | .recorder => ⟨stamp.recorded, stamp.position⟩
   | .signed => ⟨stamp.signed, stamp.position⟩
 
 /-- A message's header. Its fields are stored apart. -/
@@ -70,20 +69,21 @@ structure Log where
   /-- The recorder's time at the end of the range. -/
   lastTime : Int
 
-/-- A message, with the moment on each clock at which a holder sent or received it. -/
+/-- A message, with the moment on each clock at which a holder sent or received it. A presumed message (B1) may have
+arrived at any moment from `earliest` to that. -/
 structure Sighting where
   message : Message
   moment : Clock → Moment
+  earliest : Clock → Moment
 
-def Message.asSent (message : Message) : Sighting := ⟨message, message.stamp.on⟩
+def Message.seenAt (message : Message) (moment : Clock → Moment) : Sighting := ⟨message, moment, moment⟩
 
-/-- A message that counts as received without a receipt is seen at its own position. -/
-def Message.asReceived (message : Message) (seen : Clock → Moment) : Sighting where
-  message
-  moment
-    | .soonest =>
-      if (seen .recorder).position = message.stamp.position then message.stamp.on .recorder else seen .recorder
-    | clock => seen clock
+def Message.asSent (message : Message) : Sighting := message.seenAt message.stamp.on
+
+/-- B1. It may have reached the holder `grace` before it reached the log, and a signed clock may be as far behind. -/
+def Message.presumed (message : Message) (due : Stamp) (grace : Int) : Sighting :=
+  let sealed := message.stamp.recorded
+  ⟨message, due.on, Stamp.on ⟨if grace = 0 then message.stamp.position else -1, sealed - grace, sealed - 2 * grace⟩⟩
 
 def insertSighting (clock : Clock) (new : Sighting) : List Sighting → List Sighting
   | [] => [new]
@@ -112,8 +112,11 @@ def sighting (message : Message) : Direction → Option Sighting
   | .sent => if message.author = holder then some message.asSent else none
   | .received =>
     match log.acknowledged holder message, log.delivered holder message with
-    | some receipt, some delivery => some (message.asReceived fun clock => min (receipt.on clock) (delivery.on clock))
-    | some stamp, none | none, some stamp => some (message.asReceived stamp.on)
+    | some receipt, some due =>
+      if receipt.signed ≤ due.signed then some (message.seenAt fun clock => min (receipt.on clock) (due.on clock))
+      else some (message.presumed due log.governance.grace)
+    | none, some due => some (message.presumed due log.governance.grace)
+    | some receipt, none => some (message.seenAt receipt.on)
     | none, none => none
 
 /-- B1. The messages of one kind that the holder received or sent, in order on one clock. -/

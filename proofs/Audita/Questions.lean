@@ -12,11 +12,13 @@ structure Query where
   term : Term
 
 def Query.on (query : Query) (r : Reader) : Option Value :=
-  r.eval (query.bindings.foldr (fun (var, e) place => place.bind var (r.item e)) { now := ⟨0, 0⟩ }) query.term
+  r.eval (query.bindings.foldr (fun (var, e) place => place.bind var (r.item e)) { now := Moment.exactly ⟨0, 0⟩ })
+    query.term
 
 /-- Its value, if the two clocks give the same. -/
 def Query.value (query : Query) (log : Log) : Option Value :=
-  (query.on ⟨log, "", .recorder⟩).bind fun recorded => (query.on ⟨log, "", .signed⟩).filter (· = recorded)
+  (query.on ⟨log, "", .recorder, false⟩).bind fun recorded =>
+    (query.on ⟨log, "", .signed, false⟩).filter (· = recorded)
 
 inductive Question where
   /-- S4 and S8. -/

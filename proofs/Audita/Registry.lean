@@ -17,13 +17,24 @@ instance : DecidableLT Moment := fun _ _ => inferInstanceAs (Decidable (_ ∨ _)
 instance : Min Moment := ⟨fun a b => if b < a then b else a⟩
 instance : Max Moment := ⟨fun a b => if a < b then b else a⟩
 
+/-- B4. A moment of which only the bounds may be known. -/
+structure Bounds where
+  earliest : Moment
+  latest : Moment
+  deriving DecidableEq
+
+def Moment.exactly (moment : Moment) : Bounds := ⟨moment, moment⟩
+
+def Bounds.precedes (a b : Bounds) : Option Bool :=
+  if a.latest < b.earliest then some true else if a.earliest < b.latest ∧ a ≠ b then none else some false
+
 inductive Value where
   | bool (value : Bool)
   | number (value : Rat)
   | text (value : String)
   | numbers (items : List Rat)
   | texts (items : List String)
-  | moment (value : Moment)
+  | moment (value : Bounds)
   deriving DecidableEq
 
 /-- D8. A field of another type or unit is another field. -/

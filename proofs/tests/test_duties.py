@@ -8,7 +8,7 @@ import pytest
 
 from audita_cert import Agent, PrivateKey
 from audita_check.duties import Span, cases, holders
-from audita_check.evaluate import Budget, Instant, Seen
+from audita_check.evaluate import Budget, Instant, Scope, Seen
 from audita_check.expressions import NOW, Context
 from audita_check.registry import Obligation
 
@@ -103,13 +103,47 @@ def test_every_expression_has_the_same_value(lean, tmp_path):
             for number, message in enumerate(messages):
                 if (message.kind, message.revision) == (first.kind, first.revision):
                     probes.append({"message": number, "term": term})
-                    ours.append([_value(scope, node, message) for scope in everyone[message.author].scopes])
+                    holder = everyone[message.author]
+                    scopes = holder.scopes + (holder.wary or holder.scopes)
+                    ours.append([_value(scope, node, message) for scope in scopes])
         for probe, our, proved in zip(probes, ours, lean("values", **export.log(evidence), probes=probes), strict=True):
             assert our == proved, f"seed {seed}: {probe}"
             (unknown if our[0] is None else known)[type(probe["term"]) is list and probe["term"][0]] += 1
     print(f"{LOGS} logs, {known.total()} known and {unknown.total()} unknown values")
     assert known.keys() >= OPERATORS - {"var"}  # That one stands only inside a binder.
     assert unknown.keys() >= {"field", "and", "or", "if", "==", "exists", "count", "sum", "max", "last"}
+
+
+def test_a_wary_value_holds_whenever_the_messages_arrived(tmp_path):
+    """Lean does not prove this. Each presumed message is given a time of arrival, and the plain reading is made."""
+    seen = Counter()
+    for seed in range(LOGS):
+        rng = Random(f"arrivals {seed}")
+        evidence = logs.evidence(rng, tmp_path / str(seed))
+        everyone = holders(evidence, Budget())
+        for message in evidence.messages.values():
+            for wary in everyone[message.author].wary:
+                worlds = [_arrived(wary, rng) for _ in range(6)]
+                for _ in range(4):
+                    place = registries.place_of_message(rng)
+                    node = _read(place.search() if rng.random() < 0.7 else place.term("number", 3), message)
+                    known, found = _value(wary, node, message), [_value(world, node, message) for world in worlds]
+                    assert known is None or all(each == known for each in found), f"seed {seed}"
+                    seen["known" if known is not None else "same" if found.count(found[0]) == 6 else "varies"] += 1
+    print(dict(seen))
+    assert min(seen["known"], seen["varies"]) >= LOGS // 4
+
+
+def _arrived(wary, rng):
+    def arrival(seen):
+        if not seen.earliest:
+            return seen
+        between = rng.randrange(seen.earliest[0], seen.moment[0] + 1, logs.TICK // 2), rng.uniform(0, 60)
+        moment = rng.choice([seen.earliest, seen.moment, max(seen.earliest, min(between, seen.moment))])
+        return Seen(moment, seen.message)
+
+    pools = {key: sorted(map(arrival, pool), key=lambda seen: seen.moment) for key, pool in wary.pools.items()}
+    return Scope(wary.evidence, Budget(), wary.clock, pools, wary.holder)
 
 
 def _read(term, message):

@@ -52,6 +52,11 @@ class TestDeadlines:
 
 
 class TestTwoClocks:
+    @pytest.fixture
+    def unguarded(self, tmp_path):
+        """With no safeguard kind, only a response can still be on its way."""
+        return Site(tmp_path, WAREHOUSE.replace("safeguard stopped", "message stopped")).moving().person()
+
     def test_a_delayed_response_is_an_open_question(self, site):
         halt(site.moving().person(), 103, signed=102.1)
         verdict = site.contact().verdict()
@@ -62,14 +67,13 @@ class TestTwoClocks:
         halt(site.moving().person().contact(seal=None), 108, signed=102.1)
         assert summary(site.seal(120).verdict(), "supervisor")[0] == "undetermined"
 
-    def test_silence_convicts_only_once_the_grace_period_is_sealed(self, site):
-        site.moving().person().contact(seal=105)
-        assert summary(site.verdict(), "supervisor")[0] == "undetermined"
-        assert summary(site.seal(113).verdict(), "supervisor")[0] == "culpable"
+    def test_silence_convicts_only_once_the_grace_period_is_sealed(self, unguarded):
+        assert summary(unguarded.contact(seal=105).verdict(), "supervisor")[0] == "undetermined"
+        assert summary(unguarded.seal(113).verdict(), "supervisor")[0] == "culpable"
 
-    def test_or_once_the_holder_has_signed_a_later_time(self, site):
-        site.moving().person().receive(103, "supervisor", "motion")
-        assert summary(site.contact(seal=104).verdict(), "supervisor")[0] == "culpable"
+    def test_or_once_the_holder_has_signed_a_later_time(self, unguarded):
+        unguarded.receive(103, "supervisor", "motion")
+        assert summary(unguarded.contact(seal=104).verdict(), "supervisor")[0] == "culpable"
 
     def test_a_response_backdated_after_the_grace_period_changes_nothing(self, site):
         halt(site.moving().person().contact(), 500, signed=102.1)

@@ -1,6 +1,7 @@
 """The oracle, part 1: who breached what. A truth is True, False, or None where it is an open question."""
 
 from dataclasses import dataclass
+from itertools import product
 from math import inf
 from typing import NamedTuple
 
@@ -35,6 +36,10 @@ class Past:
 
     def received(self, kind, within=inf):
         return [h.message for h in self.held if not h.own and h.message.kind == kind and self.now - h.seen <= within]
+
+    def received_after(self, kind, earlier):
+        place = next(h[:2] for h in self.held if h.message is earlier)
+        return [h.message for h in self.held if not h.own and h.message.kind == kind and h[:2] > place]
 
     def sent(self, kind, within=inf):
         return [h.message for h in self.held if h.own and h.message.kind == kind and self.now - h.seen <= within]
@@ -86,6 +91,8 @@ class Span:
                     if message in reached:
                         reached.update(message.cites)
         later = [event for event in self.events[at + 1 :] if isinstance(event, Message)]
+        slow = self.rules.safeguards or self.rules.delivered
+        self.too_soon = bool(slow) and self.last < report.times[RECORDER] + incident.grace
         self.held_back = [m for m in later if m.kind in self.rules.safeguards and m.times[SIGNED] < self.end]
 
 
@@ -102,6 +109,7 @@ class Conduct:
         acknowledged = {event.message for event in timely if event.author == holder and isinstance(event, Receipt)}
         self.unheard = [e for e in earlier if isinstance(e, Message) and holder in e.to and e not in acknowledged]
         self.history = [self._history(clock, attentive) for clock in CLOCKS]
+        self.soonest = [self._soonest(clock, attentive) for clock in CLOCKS]
 
     def _history(self, clock, attentive):
         span, places = self.span, {}
@@ -131,13 +139,37 @@ class Conduct:
         duties = [duty for duty in self.prohibitions if duty.kind == message.kind]
         pasts = [self.past(c, message.times[c], self.span.order[message], unsent) for c in CLOCKS] if duties else []
         truths = {duty: agreed(*(duty.when(message, past) for past in pasts)) for duty in duties}
-        if unsent is None and True in truths.values():
-            held = self.history[RECORDER].values()
-            held = [h._replace(seen=h.message.times[RECORDER]) if self._deemed(h) else h for h in held]
-            place = message.times[RECORDER], self.span.order[message]
-            soonest = Past([h for h in held if h[:2] < place], place[0], RECORDER)
-            truths = {duty: truth and (duty.when(message, soonest) or None) for duty, truth in truths.items()}
+        for duty in (duty for duty in duties if truths[duty]):
+            place = self.span.order[message]
+            pasts = (past for c in CLOCKS for past in self._possible_pasts(c, message.times[c], place, unsent))
+            truths[duty] = all(duty.when(message, past) for past in pasts) or None
         return truths
+
+    def _possible_pasts(self, clock, now, order, unsent):
+        """Try each message whose arrival is only presumed as soon as it can be, as late, and just before now."""
+        options = []
+        for message, soonest in self.soonest[clock].items():
+            latest, lately = self.history[clock][message][:2], (now, order - 0.5)
+            places = [soonest, latest, *([lately] if soonest < lately < latest else [])]
+            options.append([Held(*place, message, False) for place in places])
+        known = [h for h in self.past(clock, now, order, unsent).held if h.message not in self.soonest[clock]]
+        for chosen in product(*options):
+            yield Past(known + [h for h in chosen if h[:2] < (now, order)], now, clock)
+
+    def _soonest(self, clock, attentive):
+        """A message can outrun its own entry by the grace, and a signed clock can be as far behind."""
+        span, grace, found = self.span, self.span.incident.grace, {}
+        receipts = {
+            e.message: e.times[SIGNED] for e in span.events if isinstance(e, Receipt) and e.author == self.holder
+        }
+        for message, held in self.history[clock].items():
+            if self.holder in message.to and message.kind in span.rules.delivered and not held.own:
+                sealed = message.times[RECORDER]
+                dated = receipts.get(message, inf) <= sealed + span.rules.delivered[message.kind] + grace
+                if not dated and not (attentive and message in self.unheard):
+                    lead = 2 * grace if clock == SIGNED else grace
+                    found[message] = sealed - lead, -1 if grace else span.order[message]
+        return found
 
     def _deemed(self, held):
         """It counts as received without a receipt, so it may have arrived as soon as it was sealed."""
@@ -186,6 +218,9 @@ class Conduct:
         deadlines = tuple(seen + periods * duty.within for seen, _ in places)
         recipients = [name for name, role in self.span.incident.roles.items() if role == duty.to] or [None]
 
+        def answered(to, responses):
+            return any(fields.items() <= r.fields.items() and (to is None or to in r.to) for r in responses)
+
         def owed(to, clock):
             (seen, order), deadline = places[clock], deadlines[clock]
             deemed = trigger and not unsent and self._deemed(self.history[clock][trigger])
@@ -195,13 +230,17 @@ class Conduct:
                 if h.own and h.message.kind == duty.kind and h.seen <= deadline
                 if (order < h.order if deemed else (seen, order) < h[:2])
             ]
-            met = any(fields.items() <= r.fields.items() and (to is None or to in r.to) for r in responses)
-            if deadline >= self.span.end or (met and not unsent):
+            if deadline >= self.span.end or (answered(to, responses) and not unsent):
                 return False
             moments = [(seen, order + 0.5), (deadline, inf)]
             return not any(duty.unless(trigger, self.past(clock, *moment, unsent)) for moment in moments)
 
         truths = {to: agreed(owed(to, RECORDER), owed(to, SIGNED)) for to in recipients}
+        for clock, to in product(CLOCKS, recipients):
+            if truths[to] and trigger in self.soonest[clock]:
+                own = (h for h in self.history[clock].values() if h.own and h.message.kind == duty.kind)
+                early = (h.message for h in own if self.soonest[clock][trigger] < h[:2] and h.seen <= deadlines[clock])
+                truths[to] = not answered(to, early) or None
         return Debt(duty, self.holder, cause, fields, deadlines, truths)
 
     def _response_may_be_on_its_way(self, debt):

@@ -15,7 +15,8 @@ from audita_check.wire import canonical, digest
 from . import forgery, product, stories
 from .conduct import Conduct, Span
 from .forgery import sql
-from .incidents import Message, Receipt
+from .incidents import RECORDER, Message, Receipt
+from .trial import Trial
 
 ILL_TYPED = [None, "false", "0.10", "1e9", 0, 1, True, False, [], ["A"], {"A": "A"}]
 
@@ -31,7 +32,9 @@ def agrees_with_the_oracle(trial, rng):
     assert found == wanted
     # The oracle also asks questions that make no difference, so it may have several completions where there is one.
     allowed = ["explained"] if len(expected.completions) == 1 else ["explained", "open"]
-    assert status in (["unexplained"] if expected.unexplained else allowed)
+    assert status in (
+        ["incomplete"] if expected.span.too_soon else ["unexplained"] if expected.unexplained else allowed
+    )
     assert trial.whole.verdict["imported"] == (not trial.incident.live)
     return {"live" if trial.incident.live else "imported", status, *(each["finding"] for each in found.values())}
 
@@ -159,6 +162,8 @@ def assert_no_stronger(after, before):
 def only_widens_on_deletion(trial, rng):
     """Each case on one trial deletes more than the last, until nothing is left to lose."""
     whole, incident = trial.whole.findings, trial.incident
+    if incident.live and rng.random() < 0.15:
+        return _cut_short(trial, rng)
     path, withheld, before = trial.notes.pop("deleted", None) or (trial.copy(), [], whole)
     openings = sql(path, "SELECT * FROM openings WHERE opening != '{}'")
     way = rng.choice(["withheld", "withheld", "shredded", "one field", "one field", "entry"]) if openings else "entry"
@@ -199,6 +204,17 @@ def only_widens_on_deletion(trial, rng):
     if after.verdict["status"] != "incomplete":
         trial.notes["deleted"] = path, withheld, found
     return tags | ({"second deletion"} if before is not whole else set())
+
+
+def _cut_short(trial, rng):
+    """The auditor shows an earlier checkpoint, from any time since the report."""
+    incident = trial.incident
+    since = incident.events[incident.events.index(incident.report) :]
+    last = rng.choice([event for event in since if event.times[RECORDER] <= since[0].times[RECORDER] + incident.grace])
+    events = incident.events[: incident.events.index(last) + 1]
+    short = Trial(replace(incident, events=events, ends=last.times[RECORDER])).whole
+    assert_no_stronger(short.findings, trial.whole.findings)
+    return {"cut short", short.verdict["status"], "as before" if short.findings == trial.whole.findings else "widened"}
 
 
 def _monotone(completion):

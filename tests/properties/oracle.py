@@ -200,6 +200,9 @@ def finding(name, verdict):
 
 def judge(incident):
     span = Span(incident)
+    if span.too_soon:
+        unknown = {"involvement": ["0", "1"], "by_party": ["0", "1"], "breaches": [], "finding": "undetermined"}
+        return Verdict(span, [], principals=dict.fromkeys(incident.roles, unknown))
     conduct = {name: Conduct(span, name) for name in incident.roles}
     verdict = Verdict(span, completions(span, conduct))
     for name in incident.roles:

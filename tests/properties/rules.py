@@ -138,6 +138,11 @@ def litres(messages, other):
     return sum(message["litres"] for message in same_tank(messages, other))
 
 
+def flows_under_alarm(flow, past):
+    alarms = same_tank(past.received("alarm", within=1000), flow)
+    return any(not same_tank(past.received_after("all_clear", alarm), flow) for alarm in alarms)
+
+
 def overflow(spill, scene):
     filled = litres(scene.present("flow"), spill)
     return len(scene.preventing("patrol")) < 2 and (filled >= 5 or (filled >= 2 and not scene.state("relieved")))
@@ -165,7 +170,7 @@ TANK = Rules(
             lambda f, past: f["litres"] + litres(past.sent("flow", within=1000), f) > 4,
             guards="fumes",
         ),
-        Prohibition("heed_alarm", "pump", "flow", lambda f, past: bool(same_tank(past.received("alarm", 1000), f))),
+        Prohibition("heed_alarm", "pump", "flow", flows_under_alarm),
     ),
     obligations=(
         Obligation(
@@ -204,5 +209,5 @@ TANK = Rules(
     safeguards=("drain", "patrol"),
     effects={"dose": lambda d, f: f.kind == "flow" and f["tank"] == d["tank"] and f["litres"] <= d["litres"]},
     needs={("dose", "approval"): 2, ("dose", "reading"): 0},
-    delivered={"alarm": 100},
+    delivered={"alarm": 100, "all_clear": 300},
 )

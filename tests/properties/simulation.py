@@ -101,11 +101,12 @@ class Simulation:
         if party.dutiful and any(d.kind == kind and d.when(message, past) for d in self.rules.prohibitions):
             return None
         message.times = self._stamp(now, author, now)
-        party.held.append(Held(message.times[SIGNED], 0, message, True))
+        party.held.append(Held(message.times[SIGNED], len(party.held), message, True))
         self.events.append(message)
         for name in to:
-            if kind in self.rules.delivered and self.chance(0.25):
-                arrives = message.times[RECORDER] + self.rng.choice([0, self.rules.delivered[kind] - 1])
+            if kind in self.rules.delivered and self.chance(0.4):
+                sealed = message.times[RECORDER]
+                arrives = self.rng.choice([now, sealed, sealed + self.rules.delivered[kind] - 1])
                 self._plan(arrives, self._receive, name, message, True)
             elif self.parties[name].dutiful and kind in self.rules.delivered:
                 self._plan(now + self.rng.choice([0, self.rules.delivered[kind] - 1]), self._receive, name, message)
@@ -121,7 +122,7 @@ class Simulation:
             party.silent.add(message)
         else:
             self.events.append(Receipt(name, message, self._stamp(now, name, message.times[RECORDER])))
-        party.held.append(Held(now + party.skew, 0, message, False))
+        party.held.append(Held(now + party.skew, len(party.held), message, False))
         for duty in self.rules.obligations:
             if duty.role == party.role and duty.trigger == message.kind and duty.where(message):
                 self._respond(now, name, duty, message)
@@ -148,7 +149,8 @@ class Simulation:
             action(now, *arguments)
         events = sorted(self.events, key=lambda event: event.times[RECORDER])
         # An auditor may hold a checkpoint from just after the report, with responses still on their way.
-        ends = self.report.times[RECORDER] + self.rng.choice([0, 100, self.grace, 2500, 2500, *[0] * 3 * self.hostile])
+        hasty = not self.live or self.chance(0.15 if self.rules.safeguards else 0.9)
+        ends = self.report.times[RECORDER] + self.rng.choice([*[0, 100] * hasty, self.grace, self.grace, 2500])
         events = [event for event in events if event.times[RECORDER] <= ends]
         if not self.live:
             self.begins, ends = events[0].times[RECORDER], events[-1].times[RECORDER]

@@ -97,6 +97,8 @@ def tank(rng, live, weather):
         s.say(s.moment(-900, 0), "pump", "drain", which(litres=pick([1, 1, 2])), (), cites)
     if s.chance(0.2):
         s.say(s.moment(-2600, -200), "marshal", "alarm", which(), s.some(pumps))
+    if s.chance(0.3):
+        s.say(s.moment(-2600, -200), "marshal", "all_clear", which(), s.some(pumps))
     cites = {"flow": pick([2, 3, 3]), "drain": pick([0, 0, 0, 1])}
     kind, fields = pick([("spill", {"ago": pick([0, 0, 200, 500, -300])}), ("smell", {})])
     s.say(0, "gauge", kind, {"tank": "A", **fields}, (), cites, reports=True)

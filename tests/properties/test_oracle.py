@@ -58,12 +58,16 @@ def test_the_oracle_imports_nothing_of_the_product(module):
     tree = ast.parse(Path(__file__).with_name(f"{module}.py").read_text(encoding="utf-8"))
     imports = [ast.unparse(node) for node in ast.walk(tree) if isinstance(node, ast.Import | ast.ImportFrom)]
     assert imports
+    imports = [line for line in imports if not line.startswith("from itertools ")]
     assert not [line for line in imports if any(word in line for word in ("audita", "product", "forgery", "trial"))]
 
 
 def features(verdict):
     span, incident, completions = verdict.span, verdict.span.incident, verdict.completions
     yield "live" if incident.live else "imported"
+    if span.too_soon:
+        yield "too soon"
+        return
     yield f"harm: {span.harm.name}"
     yield "unexplained" if verdict.unexplained else "explained" if len(completions) == 1 else "open"
     for name, each in verdict.principals.items():

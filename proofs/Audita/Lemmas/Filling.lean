@@ -26,6 +26,16 @@ theorem Refines.fold {items : List α} {test test' : α → Truth} {body body' :
     | nil => exact hd
     | cons x _ ih => exact ih ((ht x).choose (hb x) hd)
 
+theorem Refines.takes {test test' : Element → Truth} (h : ∀ e, test e ⊑ test' e) (how : Fold)
+    (bounds : Sighting → Bounds) (elements : List Element) (e : Element) :
+    how.takes bounds elements test e ⊑ how.takes bounds elements test' e :=
+  have selects := fun x : Element => (Refines.refl x.inside).and (h x)
+  (selects e).and (.or (.all fun x => (selects x).not) (.refl _))
+
+theorem Refines.settled {on on' : Clock → Bool → Truth} (h : ∀ clock wary, on clock wary ⊑ on' clock wary) :
+    Truth.settled on ⊑ Truth.settled on' :=
+  .and (.agreed (h _ _) (h _ _)) (.or (.and (h _ _) (h _ _)) (.refl _))
+
 /-- The same place, with its variables better known. -/
 structure Place.Refines (p q : Place) : Prop where
   now : p.now = q.now
@@ -39,7 +49,8 @@ theorem Place.Refines.bind {p q : Place} (h : p.Refines q) (var : String) {a b :
     (p.bind var a).Refines (q.bind var b) :=
   ⟨h.now, h.cited, fun name part => by by_cases same : name = var <;> simp [Place.bind, same, item, h.env]⟩
 
-abbrev Reader.withFields (r : Reader) (fields : Fields) : Reader := ⟨r.log.withFields fields, r.holder, r.clock⟩
+abbrev Reader.withFields (r : Reader) (fields : Fields) : Reader :=
+  ⟨r.log.withFields fields, r.holder, r.clock, r.wary⟩
 
 variable {r : Reader} {whole : Fields} (fills : r.log.fields.FilledBy whole)
 include fills
@@ -70,7 +81,7 @@ theorem eval_refines (term : Term) {p q : Place} (h : p.Refines q) :
   | fold how var source _ _ _ test body default =>
     have inner := fun e => h.bind var (item_refines fills e)
     exact (elements_refines h source).bind fun _ =>
-      .fold (fun e => (test (inner e)).bind_left) (fun e => body (inner e)) (default h) how
+      .fold (Refines.takes (fun e => (test (inner e)).bind_left) _ _ _) (fun e => body (inner e)) (default h) how
   | foldList how var _ _ _ _ list test body default =>
     have inner := fun v => h.bind var (a := .ofValue v) fun _ => .refl _
     exact (list h).bind_left.bind fun _ =>
@@ -120,7 +131,7 @@ theorem unmet_refines (recipient : Recipient) :
     o.unmet r period recipient ⊑ o.unmet (r.withFields whole) period recipient :=
   .and (o.addressees_refines fills).bind_left (.all fun s => (o.fits_refines fills s).not)
 
-theorem draft_refines (now : Moment) (part : Part) : o.draft r now part ⊑ o.draft (r.withFields whole) now part := by
+theorem draft_refines (now : Bounds) (part : Part) : o.draft r now part ⊑ o.draft (r.withFields whole) now part := by
   cases part
   case field => exact (Refines.refl _).bind (o.required_refines fills)
   case to => exact (o.addressees_refines fills).map
@@ -150,15 +161,15 @@ variable {log : Log} (holder : Principal) (superseded : Option Moment) (span : S
 theorem owed_refines (fills : log.fields.FilledBy whole) (recipient : Recipient) :
     o.owed period log holder superseded span recipient ⊑
       o.owed period (log.withFields whole) holder superseded span recipient :=
-  have on := fun clock => o.owedOn_refines (r := ⟨log, holder.name, clock⟩) fills period span recipient
-  .and (.and (.agreed (on _) (on _)) (.or (on _) (.refl _))) (.refl _)
+  .and (.settled fun clock wary => o.owedOn_refines (r := ⟨log, holder.name, clock, wary⟩) fills period span recipient)
+    (.refl _)
 
 /-- If a message is certainly owed, the obligation was not over a period earlier. -/
 theorem not_over (positive : 0 ≤ o.terms.within)
     (h : Truth.any log.governance.recipients (o.owed period log holder superseded span) = some true) :
-    o.over ⟨log, holder.name, .recorder⟩ (period - 1) = false := by
+    o.over ⟨log, holder.name, .recorder, false⟩ (period - 1) = false := by
   obtain ⟨recipient, mem, owes⟩ := Truth.any_eq_true.1 h
-  simp only [owed, owedOn, Truth.and_eq_true, Truth.agreed_eq_true] at owes
+  simp only [owed, Truth.settled, owedOn, Truth.and_eq_true, Truth.agreed_eq_true] at owes
   obtain ⟨_, arises, _, unmet⟩ := owes.1.1.1
   simp [over, arises, Truth.any_eq_true.2 ⟨recipient, mem, o.unmet_earlier period positive unmet⟩]
 
@@ -166,11 +177,11 @@ theorem breached_refines (fills : log.fields.FilledBy whole) (positive : 0 ≤ o
     o.breached period log holder superseded span ⊑ o.breached period (log.withFields whole) holder superseded span := by
   have owed := Refines.any (items := log.governance.recipients) (o.owed_refines period holder superseded span fills)
   have due := o.not_over (log := log.withFields whole) period holder superseded span positive
-  have stays : o.over ⟨log, holder.name, .recorder⟩ (period - 1) →
-      o.over ⟨log.withFields whole, holder.name, .recorder⟩ (period - 1) := by
+  have stays : o.over ⟨log, holder.name, .recorder, false⟩ (period - 1) →
+      o.over ⟨log.withFields whole, holder.name, .recorder, false⟩ (period - 1) := by
     simp only [over, decide_eq_true_eq]
-    exact Or.imp (o.arises_refines (r := ⟨log, _, _⟩) fills _)
-      (Refines.any (o.unmet_refines (r := ⟨log, _, _⟩) fills _) _)
+    exact Or.imp (o.arises_refines (r := ⟨log, _, _, _⟩) fills _)
+      (Refines.any (o.unmet_refines (r := ⟨log, _, _, _⟩) fills _) _)
   intro known
   have := owed known
   cases known <;> simp only [breached] <;> grind
@@ -217,8 +228,8 @@ theorem Log.cases_refine {log : Log} (fills : log.fields.FilledBy whole) (timed 
   unfold casesOf
   split
   next when _ =>
-    have on := fun clock => Reader.forbids_refines (r := ⟨log, holder.name, clock⟩) fills duty when
-    exact .map fun message => ⟨rfl, .and (.agreed (on _ message) (on _ message)) (.or (on _ message) (.refl _))⟩
+    exact .map fun message => ⟨rfl, .settled fun clock wary =>
+      Reader.forbids_refines (r := ⟨log, holder.name, clock, wary⟩) fills duty when message⟩
   next terms eq =>
     refine .flatMap fun o arose => .map fun _ => ⟨rfl, o.breached_refines _ _ _ _ fills ?_⟩
     rw [(Log.mem_occasions arose).1]

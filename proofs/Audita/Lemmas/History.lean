@@ -19,9 +19,9 @@ theorem concerns_of_sighting (h : log.sighting holder message direction = some s
   cases direction
   · refine ⟨?_, by simp [concerns, h]⟩
     simp only [sighting] at h
-    split at h <;> cases h <;> rfl
+    split at h <;> (try split at h) <;> cases h <;> rfl
   · simp only [sighting, Option.ite_none_right_eq_some, Option.some.injEq] at h
-    simp [concerns, h.1, ← h.2, Message.asSent]
+    simp [concerns, h.1, ← h.2, Message.asSent, Message.seenAt]
 
 theorem mem_history {clock : Clock} {kind : String} (h : s ∈ log.history holder clock direction kind) :
     s.message ∈ (log.view holder).messages := by

@@ -30,6 +30,12 @@ theorem Fold.apply_congr {items : List α} {test test' : α → Truth} {body bod
   clear selected
   induction items generalizing default <;> simp_all
 
+theorem Fold.takes_congr {elements : List Element} {test test' : Element → Truth} (h : ∀ x ∈ elements, test x = test' x)
+    (how : Fold) (bounds : Sighting → Bounds) {e : Element} (mem : e ∈ elements) :
+    how.takes bounds elements test e = how.takes bounds elements test' e := by
+  simp only [takes, h e mem]
+  rw [Truth.all_congr fun x hx => by rw [h x (List.mem_filter.1 hx).1]]
+
 namespace Log
 variable (log : Log) (holder : String)
 
@@ -80,10 +86,10 @@ end Log
 namespace Reader
 variable {r : Reader}
 
-abbrev view (r : Reader) : Reader := ⟨r.log.view r.holder, r.holder, r.clock⟩
+abbrev view (r : Reader) : Reader := ⟨r.log.view r.holder, r.holder, r.clock, r.wary⟩
 
-theorem view_item {s : Sighting} (h : s.message ∈ r.view.log.messages) :
-    r.view.item (.message s) = r.item (.message s) := by
+theorem view_item {s : Sighting} {inside : Truth} (h : s.message ∈ r.view.log.messages) :
+    r.view.item (.message s inside) = r.item (.message s inside) := by
   funext part
   cases part <;> try rfl
   exact (lookup_filter r.log.fields (fun key => r.view.log.messages.any (·.id = key.1)) _).trans
@@ -105,9 +111,10 @@ theorem view_elements {place : Place} (cited : place.cited ⊆ r.view.log.messag
     exact List.forall_mem_map.2 fun _ mem => view_item (cited (List.mem_filter.1 mem).1)
   | history direction kind within after =>
     refine ⟨by simp only [elements, Log.view_history], fun _ eq => ?_⟩
-    have held (test) : ∀ e ∈ ((r.log.history r.holder r.clock direction kind).filter test).map Element.message,
-        r.view.item e = r.item e :=
-      List.forall_mem_map.2 fun _ mem => view_item (Log.mem_history (List.mem_filter.1 mem).1)
+    have held (inside : Sighting → Truth) :
+        ∀ e ∈ (r.log.history r.holder r.clock direction kind).map fun s => Element.message s (inside s),
+          r.view.item e = r.item e :=
+      List.forall_mem_map.2 fun _ mem => view_item (Log.mem_history mem)
     cases after with
     | none => cases eq; exact held _
     | some var =>
@@ -131,7 +138,8 @@ theorem view_eval {term : Term} (grounded : term.grounded) {place : Place} (cite
     obtain ⟨same, items⟩ := view_elements (source := source) cited (by rintro _ rfl; simp at hs)
     simp only [eval, same, default hd cited, test ht (place := place.bind _ _) cited,
       body hb (place := place.bind _ _) cited]
-    exact Option.bind_congr fun elements eq => Fold.apply_congr (fun e he => by simp [items elements eq e he]) ..
+    refine Option.bind_congr fun elements eq => Fold.apply_congr (fun e he => ⟨?_, by rw [items elements eq e he]⟩) ..
+    exact Fold.takes_congr (fun x hx => by rw [items elements eq x hx]) _ _ he
 
 theorem view_holds {term : Term} (grounded : term.grounded) {place : Place}
     (cited : place.cited ⊆ r.view.log.messages) :
@@ -141,7 +149,7 @@ theorem view_holds {term : Term} (grounded : term.grounded) {place : Place}
 theorem view_forbids {when : Term} (grounded : when.grounded) (duty : Duty) {own : Message} (mem : own ∈ r.log.messages)
     (author : own.author = r.holder) : r.view.forbids duty when own = r.forbids duty when own := by
   have concerned : own.asSent.message ∈ r.view.log.messages :=
-    List.mem_filter.2 ⟨mem, by simp [Log.concerns, Message.asSent, author]⟩
+    List.mem_filter.2 ⟨mem, by simp [Log.concerns, Message.asSent, Message.seenAt, author]⟩
   simp only [forbids, placeOf, view_item concerned, Log.view_citedBy mem author]
   exact view_holds grounded fun m (hm : m ∈ r.log.citedBy own) => Log.mem_citedBy (Log.view_citedBy mem author ▸ hm)
 
@@ -163,10 +171,13 @@ theorem place_cited (messages : List Message) : (o.place r).cited ⊆ messages :
 
 include own
 
+omit own in
+theorem view_start : o.start r.view = o.start r := rfl
+
 theorem view_place : o.place r.view = o.place r := by
   unfold place
   split
-  next seen => rw [Reader.view_item (own.sighting _ seen)]
+  next seen => rw [Reader.view_item (own.sighting _ seen), view_start]
   next => rfl
 
 theorem view_required {pair : Field × Term} (mem : pair ∈ o.terms.fields) :
@@ -195,10 +206,10 @@ theorem view_addressees : o.addressees r.view = o.addressees r := by
 
 theorem view_unmet : o.unmet r.view period = o.unmet r period := by
   funext recipient
-  simp only [unmet, mustTell, sentInTime, view_addressees own, Log.view_history]
+  simp only [unmet, mustTell, sentInTime, view_addressees own, view_start, Log.view_history]
   exact congrArg _ (Truth.all_congr fun s h => by rw [view_fits own (Log.mem_history (List.mem_filter.1 h).1)])
 
-theorem view_draft (now : Moment) : o.draft r.view now = o.draft r now := by
+theorem view_draft (now : Bounds) : o.draft r.view now = o.draft r now := by
   funext part
   cases part <;> simp only [draft, view_addressees own]
   next field =>
@@ -207,7 +218,7 @@ theorem view_draft (now : Moment) : o.draft r.view now = o.draft r now := by
     simp [eq]
 
 theorem view_excused : o.excused r.view period = o.excused r period := by
-  simp only [excused, view_place own, view_draft own]
+  simp only [excused, view_start, view_place own, view_draft own]
   refine Truth.any_congr fun _ _ =>
     Reader.view_holds (own.grounded _ (by simp [Rule.terms])) fun m (h : m ∈ o.cited) => ?_
   simp only [cited, List.mem_ite_nil_right, Option.mem_toList, Option.map_eq_some_iff] at h
@@ -228,13 +239,13 @@ end
 theorem view_breached {o : Occasion} {log : Log} {holder : Principal} (own : o.Own log holder.name) (period : Nat)
     (superseded : Option Moment) (span : Span) :
     o.breached period (log.view holder.name) holder superseded span = o.breached period log holder superseded span := by
-  have on := fun clock => view_owedOn (r := ⟨log, holder.name, clock⟩) own period
+  have on := fun clock wary => view_owedOn (r := ⟨log, holder.name, clock, wary⟩) own period
   have doubt : o.inDoubt period (log.view holder.name) holder superseded = o.inDoubt period log holder superseded := by
     unfold inDoubt
     rw [Log.view_movedOn, Log.view_history]
     rfl
   unfold breached owed
-  simp only [on, doubt, view_over (r := ⟨log, holder.name, .recorder⟩) own, Log.view_governance]
+  simp only [on, doubt, view_over (r := ⟨log, holder.name, .recorder, false⟩) own, Log.view_governance]
 
 end Occasion
 
@@ -253,7 +264,7 @@ theorem Log.view_cases {log : Log} (grounded : log.governance.Grounded) (holder 
     simp only [judged]
     refine List.map_congr_left fun m hm => ?_
     simp only [List.mem_filter, decide_eq_true_eq] at hm
-    have on := fun clock => Reader.view_forbids (r := ⟨log, holder.name, clock⟩)
+    have on := fun clock wary => Reader.view_forbids (r := ⟨log, holder.name, clock, wary⟩)
       (terms when (by simp [eq, Rule.terms])) duty hm.1 hm.2.1
     simp only [on]
   next obligation eq =>

@@ -31,7 +31,7 @@ def cases (request : Json) : Parse Json := do
   return toJson <| log.governance.principals.flatMap fun holder => (log.cases holder span).map fun ⟨name, breached⟩ =>
     [toJson holder.name, toJson name.revision, name.duty, toJson name.message, toJson name.period, toJson breached]
 
-/-- The value of each probe, on each clock, at the place of a message that is bound to `m`. -/
+/-- The value of each probe, on each clock and then warily, at the place of a message that is bound to `m`. -/
 def values (request : Json) : Parse Json := do
   let log ← log request
   let registries ← each request "revisions" (·.getObjVal? "registry")
@@ -39,8 +39,8 @@ def values (request : Json) : Parse Json := do
     let some judged := log.messages[(← get probe "message" : Nat)]? | throw "there is no such message"
     let registry := registries.getD judged.revision .null
     let term ← term registry [("m", ← fieldsOf registry judged.kind)] (← get probe "term")
-    return [Clock.recorder, .signed].map fun clock =>
-      let r : Reader := ⟨log, judged.author, clock⟩
+    return [false, true].flatMap fun wary => [Clock.recorder, .signed].map fun clock =>
+      let r : Reader := ⟨log, judged.author, clock, wary⟩
       writeValue (r.eval (r.placeOf "m" judged) term)
 
 def completions (request : Json) : Parse Json := do

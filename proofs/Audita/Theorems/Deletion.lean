@@ -20,9 +20,11 @@ variable {log : Log} {whole : Fields} (fills : log.fields.FilledBy whole)
 include fills
 
 /-- D8. A known value of an expression is its value under every filling of the unknown fields. -/
-theorem known_value_holds_under_every_filling (holder : String) (clock : Clock) (place : Place) (term : Term) :
-    Reader.eval ⟨log, holder, clock⟩ place term ⊑ Reader.eval ⟨log.withFields whole, holder, clock⟩ place term :=
-  Reader.eval_refines (r := ⟨log, holder, clock⟩) fills term (.refl place)
+theorem known_value_holds_under_every_filling (holder : String) (clock : Clock) (wary : Bool) (place : Place)
+    (term : Term) :
+    Reader.eval ⟨log, holder, clock, wary⟩ place term ⊑
+      Reader.eval ⟨log.withFields whole, holder, clock, wary⟩ place term :=
+  Reader.eval_refines (r := ⟨log, holder, clock, wary⟩) fills term (.refl place)
 
 /-- A duty that was certainly breached, or certainly kept, on what is shown is so under every filling. -/
 theorem known_breach_holds_under_every_filling (timed : log.governance.Timed) {holder : Principal} {span : Span}
@@ -39,11 +41,12 @@ theorem deletion_hides_no_breach (timed : log.governance.Timed) {holder : Princi
   exact ⟨case, mem, same, fun kept => nomatch refines _ kept⟩
 
 theorem Query.value_refines (query : Query) : query.value log ⊑ query.value (log.withFields whole) := by
-  have on (clock : Clock) : query.on ⟨log, "", clock⟩ ⊑ query.on ⟨log.withFields whole, "", clock⟩ := by
-    refine Reader.eval_refines (r := ⟨log, "", clock⟩) fills _ ?_
+  have on (clock : Clock) :
+      query.on ⟨log, "", clock, false⟩ ⊑ query.on ⟨log.withFields whole, "", clock, false⟩ := by
+    refine Reader.eval_refines (r := ⟨log, "", clock, false⟩) fills _ ?_
     induction query.bindings with
     | nil => exact .refl _
-    | cons _ _ ih => exact ih.bind _ (Reader.item_refines (r := ⟨log, "", clock⟩) fills _)
+    | cons _ _ ih => exact ih.bind _ (Reader.item_refines (r := ⟨log, "", clock, false⟩) fills _)
   exact (on _).bind fun _ => by simpa only [← Option.bind_guard] using (on _).bind_left
 
 theorem Question.truth_refines (question : Question) : question.truth log ⊑ question.truth (log.withFields whole) := by
