@@ -1,7 +1,8 @@
 """OpenTelemetry traces of language-model agents, as events that can be imported into a record (docs/traces.md).
 
 containers.py finds the spans in a file, conventions.py says what each means, runs.py gives each to an agent,
-citations.py infers who acted on what, complaints.py finds the disputed output, and export.py writes the events.
+citations.py infers who acted on what (with dialogue.py and turns.py), complaints.py finds the disputed output, and
+export.py writes the events.
 """
 
 from collections import Counter, defaultdict
