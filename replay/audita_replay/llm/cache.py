@@ -20,12 +20,14 @@ _VERSION = 1
 _TABLE = """CREATE TABLE calls (
     stack TEXT NOT NULL, request TEXT NOT NULL, reply TEXT NOT NULL, digest TEXT NOT NULL, PRIMARY KEY (stack, request)
 )"""
+_ELSEWHERE = "name a new file for the cache; the calls will be made again"
+_CREATING = threading.Lock()  # Closing a file drops the locks that any thread's connection holds on it.
 
 
 class CachedStack(Stack):
     """Answers a repeated request from a file, or from memory if there is no `path`. It keeps no failure."""
 
-    def __init__(self, stack: Stack, path: Path | None = None) -> None:
+    def __init__(self, stack: Stack, path: str | os.PathLike[str] | None = None) -> None:
         self.pinned, self.pins, self.scope = stack.pinned, stack.pins, stack.scope
         self.made = 0
         """How many calls went to the model."""
@@ -37,7 +39,7 @@ class CachedStack(Stack):
         self._witnessed: dict[str, Reply] = {}
         self._warnings: list[str] = []
         self._lock = threading.RLock()
-        self._database: sqlite3.Connection | None = _open(path) if path else None
+        self._database: sqlite3.Connection | None = _open(Path(path)) if path else None
 
     @property
     def warnings(self) -> Sequence[str]:
@@ -70,6 +72,7 @@ class CachedStack(Stack):
             for key in keys:
                 if reply := self._witnessed.get(key) or (self._read(key) if stored else None):
                     found[key] = reply
+                    self._stack._notice(reply)
             lacking = [pair for pair in dict(zip(keys, requests, strict=True)).items() if pair[0] not in found]
             self.reused += len(keys) - len(lacking)
             for start in range(0, len(lacking), self._stack.batch):
@@ -121,11 +124,15 @@ class CachedStack(Stack):
 def _open(path: Path) -> sqlite3.Connection:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        if not path.exists():  # It will hold what the models said, which a record may be keeping from its readers.
-            os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
+        with _CREATING:
+            if not path.exists():  # It will hold what models said, which a record may be keeping from its readers.
+                path.touch(0o600)
+        if path.stat().st_size == 1:  # SQLite takes such a file for an empty one, and would write over it.
+            raise InputError("cannot use this file as a cache of model calls", _ELSEWHERE, str(path))
         database = sqlite3.connect(path.resolve(), timeout=60, isolation_level=None, check_same_thread=False)
     except (OSError, sqlite3.Error) as error:
         raise InputError(f"cannot open the cache: {error}", "name a file that you may write", str(path)) from None
+    database.text_factory = lambda data: data.decode(errors="replace")  # The digest finds the damage.
     try:
         _prepare(database, path)
     except BaseException:
@@ -135,7 +142,6 @@ def _open(path: Path) -> sqlite3.Connection:
 
 
 def _prepare(database: sqlite3.Connection, path: Path) -> None:
-    elsewhere = "name a new file for the cache; the calls will be made again"
     try:
         database.execute("BEGIN IMMEDIATE")
         application, version, tables = database.execute(
@@ -146,9 +152,11 @@ def _prepare(database: sqlite3.Connection, path: Path) -> None:
             database.execute(f"PRAGMA user_version = {_VERSION}")
             database.execute(_TABLE)
         elif application != _APPLICATION:
-            raise InputError("this database is not a cache of model calls", elsewhere, str(path))
+            raise InputError("this database is not a cache of model calls", _ELSEWHERE, str(path))
         elif version != _VERSION:
-            raise InputError(f"the cache has version {version}, and this Audita reads {_VERSION}", elsewhere, str(path))
+            raise InputError(
+                f"the cache has version {version}, and this Audita reads {_VERSION}", _ELSEWHERE, str(path)
+            )
         database.execute("COMMIT")
     except sqlite3.Error as error:
-        raise InputError(f"cannot use this file as a cache of model calls: {error}", elsewhere, str(path)) from None
+        raise InputError(f"cannot use this file as a cache of model calls: {error}", _ELSEWHERE, str(path)) from None

@@ -6,10 +6,13 @@ import ipaddress
 import json
 import os
 import random
+import threading
 import time
 import urllib.parse
 import urllib.request
+from concurrent.futures import Future
 from email.message import Message
+from time import sleep
 from typing import Any, NamedTuple
 
 from audita_check.errors import InputError, quoted
@@ -86,7 +89,7 @@ class Endpoint:
                 raise Failure(f"{failure} (tried {tries} times)", failure.status) if tries > 1 else failure
             if asked is None:
                 backoff = min(_FIRST_WAIT * 2 ** (tries - 1), _LONGEST_BACKOFF, self._max_wait)
-                time.sleep(backoff * random.SystemRandom().uniform(0.75, 1))
+                sleep(backoff * random.SystemRandom().uniform(0.75, 1))
 
     def get(self, path: str, *, beside: bool = False) -> bytes:
         """One try. `beside` is for a path that lies beside `/v1` and not under it."""
@@ -105,26 +108,21 @@ class Endpoint:
         if wait > self._max_wait:
             raise Failure(f"{self.host} asked for a wait of {wait:.0f} s, which is longer than `max_wait`", 429)
         if wait > 0:
-            time.sleep(wait)
+            sleep(wait)
 
     def _exchange(self, url: str, data: bytes | None) -> _Response:
-        headers = {"Content-Type": "application/json", "User-Agent": "audita"}
-        request = urllib.request.Request(url, data, headers)
-        if self._key:
-            request.add_unredirected_header("Authorization", f"Bearer {self._key}")
-        deadline = time.monotonic() + self._timeout
+        """A socket's time-out starts again with every byte, so the deadline is kept by waiting on a thread."""
+        answer: Future[_Response] = Future()
+
+        def fetch() -> None:
+            try:
+                answer.set_result(self._fetch(url, data))
+            except Exception as error:
+                answer.set_exception(error)
+
+        threading.Thread(target=fetch, daemon=True).start()
         try:
-            with self._opener.open(request, timeout=self._timeout) as response:
-                body = bytearray()
-                while piece := response.read1(1 << 16):
-                    body += piece
-                    if time.monotonic() > deadline:  # The socket's time-out starts again with every byte.
-                        raise TimeoutError
-                    if len(body) > _MOST_BYTES:
-                        raise Failure(f"{self.host} sent more than {_MOST_BYTES} bytes", response.status)
-                if response.length:
-                    raise ConnectionError("the connection closed in the middle of the answer")
-                return _Response(response.status, response.headers, bytes(body))
+            return answer.result(self._timeout)
         except (OSError, http.client.HTTPException, ValueError) as error:
             cause = getattr(error, "reason", error)
             if isinstance(cause, TimeoutError):
@@ -132,6 +130,23 @@ class Endpoint:
             else:
                 reason = f"no answer from {self.host}: {self._shown(str(cause))}"
         raise Failure(reason)  # Outside the handler, so that no traceback carries what the server sent.
+
+    def _fetch(self, url: str, data: bytes | None) -> _Response:
+        request = urllib.request.Request(url, data, {"Content-Type": "application/json", "User-Agent": "audita"})
+        if self._key:
+            request.add_unredirected_header("Authorization", f"Bearer {self._key}")
+        deadline = time.monotonic() + self._timeout
+        with self._opener.open(request, timeout=self._timeout) as response:
+            body = bytearray()
+            while piece := response.read1(1 << 16):
+                body += piece
+                if time.monotonic() > deadline:
+                    raise TimeoutError
+                if len(body) > _MOST_BYTES:
+                    raise Failure(f"{self.host} sent more than {_MOST_BYTES} bytes", response.status)
+            if response.length:
+                raise ConnectionError("the connection closed in the middle of the answer")
+            return _Response(response.status, response.headers, bytes(body))
 
     def _parse(self, body: bytes) -> Any:
         try:

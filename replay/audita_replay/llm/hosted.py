@@ -8,7 +8,7 @@ from audita_check.errors import InputError, quoted
 
 from .endpoint import Endpoint, Failure
 from .options import Options
-from .stack import NoOutput, Outcome, Request, Stack, is_text
+from .stack import NoOutput, Outcome, Reply, Request, Stack, is_text
 
 
 class Dialect(NamedTuple):
@@ -102,8 +102,12 @@ class HostedStack(Stack):
             text, finish, observed, _ = complete(self._endpoint, self._model, self._dialect, request)
         except Failure as failure:
             return NoOutput(str(failure))
-        self._backends[observed["served_model"], observed["fingerprint"]] = None
-        return self.reply(request, text, finish, observed=observed)
+        reply = self.reply(request, text, finish, observed=observed)
+        self._notice(reply)
+        return reply
+
+    def _notice(self, reply: Reply) -> None:
+        self._backends[reply.pins["served_model"], reply.pins["fingerprint"]] = None
 
     def generate_all(self, requests: Sequence[Request]) -> list[Outcome]:
         if self.batch == 1:

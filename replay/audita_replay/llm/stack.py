@@ -38,6 +38,8 @@ _SAMPLING: dict[str, tuple[type, float, float]] = {
 
 
 class Turn(NamedTuple):
+    """One part of a conversation."""
+
     role: Literal["system", "user", "assistant"]
     content: str
 
@@ -68,9 +70,7 @@ class Request:
                 what = "a whole number" if kind is int else "a number"
                 raise InputError(f"`{name}` cannot be {quoted(str(value))}", f"give {what} from {least} to {most}")
             object.__setattr__(self, name, kind(value) + 0)  # So that 1 and 1.0, and 0.0 and -0.0, have one pin.
-        if not self.turns or not all(
-            len(turn) == 2 and turn[0] in ("system", "user", "assistant") and is_text(turn[1]) for turn in self.turns
-        ):
+        if not isinstance(self.turns, tuple | list) or not self.turns or not all(map(_is_turn, self.turns)):
             raise InputError(
                 "a request needs turns, each with a role and a text",
                 'write (Turn("user", "..."),); the roles are system, user and assistant',
@@ -86,9 +86,14 @@ class Request:
         return [{"role": role, "content": content} for role, content in self.turns]
 
     @property
+    def sampling(self) -> dict[str, float]:
+        """The numeric fields, by name."""
+        return {name: getattr(self, name) for name in _SAMPLING}
+
+    @property
     def pins(self) -> dict[str, str]:
         """Every sampling field, and the digest of the turns. Equal pins mean equal requests."""
-        sampling = {name: repr(getattr(self, name)) for name in _SAMPLING}
+        sampling = {name: repr(value) for name, value in self.sampling.items()}
         return {**sampling, "stop": json.dumps(self.stop), "prompt": digest_of(self.turns)}
 
     @classmethod
@@ -107,6 +112,8 @@ class Request:
 
 @dataclass(frozen=True)
 class Reply:
+    """What a model answered, and all that it takes to ask again."""
+
     text: str
     finish: Literal["stop", "length"]
     """`length` means that `max_tokens` cut it short."""
@@ -144,11 +151,15 @@ class Stack(ABC):
         return ()
 
     @abstractmethod
-    def generate(self, request: Request) -> Outcome: ...
+    def generate(self, request: Request) -> Outcome:
+        """Make one call."""
 
     def generate_all(self, requests: Sequence[Request]) -> list[Outcome]:
         """The outcomes of independent requests, in their order."""
         return [self.generate(request) for request in requests]
+
+    def _notice(self, reply: Reply) -> None:  # noqa: B027
+        """Learn of a reply, which a cache may have kept from an earlier process."""
 
     def close(self) -> None:  # noqa: B027 (a stack that holds nothing has nothing to release)
         """Release the model."""
@@ -180,6 +191,8 @@ class Stack(ABC):
 
 
 class Mismatch(NamedTuple):
+    """A pin that differs. None means that it is absent. As text, it is a sentence for the user."""
+
     pin: str
     recorded: str | None
     replayed: str | None
@@ -221,6 +234,11 @@ def seed_for(*parts: str | int) -> int:
 def digest_of(value: object) -> str:
     """The SHA-256, in hexadecimal, of a value as compact ASCII JSON with sorted keys."""
     return hashlib.sha256(json.dumps(value, separators=(",", ":"), sort_keys=True).encode()).hexdigest()
+
+
+def _is_turn(turn: object) -> bool:
+    roles = ("system", "user", "assistant")
+    return isinstance(turn, tuple | list) and len(turn) == 2 and turn[0] in roles and is_text(turn[1])
 
 
 def is_text(value: object) -> bool:

@@ -12,7 +12,7 @@ from audita_check.errors import InputError
 
 from .options import Options, library, summary
 from .stack import NoOutput, Outcome, Request, Stack
-from .weights import Prompter, file_pins, locate, model_name
+from .weights import Prompter, file_pins, locate, model_name, too_long
 
 # The thread count and the choice of algorithms belong to the whole process.
 _ONE_CALL = threading.Lock()
@@ -86,6 +86,8 @@ class TransformersStack(Stack):
         return {"device": f"cuda {name}", "cuda": str(torch.version.cuda), "cublas_workspace": workspace}
 
     def generate(self, request: Request) -> Outcome:
+        if self._model is None:
+            return NoOutput("the stack was closed")
         try:
             with _ONE_CALL, self._settings():
                 return self._generate(request)
@@ -95,10 +97,8 @@ class TransformersStack(Stack):
     def _generate(self, request: Request) -> Outcome:
         torch = self._torch
         prompt = self._prompter.tokens(request)
-        if self._context and len(prompt) + request.max_tokens > self._context:
-            return NoOutput(
-                f"{len(prompt)} tokens of prompt and {request.max_tokens} of reply exceed the model's {self._context}"
-            )
+        if refusal := too_long(request, prompt, self._context):
+            return refusal
 
         def text_of(ids: Any) -> str:
             return str(self._tokenizer.decode(ids[0, len(prompt) :], skip_special_tokens=True))

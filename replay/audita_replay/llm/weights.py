@@ -3,6 +3,7 @@
 import datetime
 import hashlib
 import json
+import re
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,7 @@ from typing import Any
 from audita_check.errors import InputError, quoted
 
 from .options import Options, library, summary
-from .stack import Request, digest_of
+from .stack import NoOutput, Request, digest_of
 
 _PARTS = {
     "weights": ("*.safetensors", "*.safetensors.index.json"),
@@ -20,6 +21,7 @@ _PARTS = {
         *("special_tokens_map.json", "added_tokens.json", "chat_template.*"),
     ),
 }
+_TODAY = re.compile(r"""strftime_now\(\s*(['"])(.*?)\1\s*\)""")
 
 
 def locate(model: str, revision: str | None, extra: str) -> Path:
@@ -60,7 +62,7 @@ def file_pins(folder: Path) -> dict[str, str]:
 
 def model_name(model: str) -> str:
     """What a record calls the model. A folder's path is nobody else's business."""
-    return Path(model).resolve().name if Path(model).is_dir() else model
+    return (Path(model).name or Path.cwd().name) if Path(model).is_dir() else model
 
 
 def _hash(path: Path) -> str:
@@ -80,6 +82,7 @@ class Prompter:
         if not tokenizer.chat_template:
             raise InputError("the model has no chat template", "use an instruction-tuned model")
         self._tokenizer = tokenizer
+        self._template: str = tokenizer.get_chat_template()
         try:
             self._variables = json.loads(options.text("template") or "{}")
         except ValueError:
@@ -87,17 +90,24 @@ class Prompter:
         if not isinstance(self._variables, dict):
             raise options.refuse("template", 'give a JSON object, such as {"enable_thinking": false}')
         self.pins = {"template": json.dumps(self._variables, sort_keys=True)}
-        if "strftime_now" in str(tokenizer.chat_template):
+        if _TODAY.search(self._template):
             help = "this model's chat template writes today's date into each prompt: fix it, as in date=2026-01-31"
             try:
                 date = datetime.date.fromisoformat(options.required("date", help))
             except ValueError:
                 raise options.refuse("date", help) from None
-            self._variables["strftime_now"] = date.strftime
+            self._template = _TODAY.sub(lambda call: repr(date.strftime(call[2])), self._template)
             self.pins["date"] = date.isoformat()
 
     def tokens(self, request: Request) -> list[int]:
         text = self._tokenizer.apply_chat_template(
-            request.chat, add_generation_prompt=True, tokenize=False, **self._variables
+            request.chat, chat_template=self._template, add_generation_prompt=True, tokenize=False, **self._variables
         )
         return list(self._tokenizer.encode(text, add_special_tokens=False))
+
+
+def too_long(request: Request, prompt: list[int], context: int | None) -> NoOutput | None:
+    """Cutting the prompt or the reply to fit would answer a different request."""
+    if context is None or len(prompt) + request.max_tokens <= context:
+        return None
+    return NoOutput(f"{len(prompt)} tokens of prompt and {request.max_tokens} of reply exceed the context of {context}")
