@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from . import remarks
 from .blameshift import Comparison, check_shift
-from .conformance import check_conformance
+from .conformance import faultless_survey
 from .equivocation import check_equivocation
 from .errors import InputError, Rejected, quoted
 from .evidence import Evidence, open_evidence
@@ -41,6 +41,8 @@ class Verified(NamedTuple):
     verdict: Json
     analysis: Analysis | None = None
     """What was rebuilt from the evidence, if the certificate is about an incident."""
+    evidence: Evidence | None = None
+    """Its excerpt of a log, if it has exactly one."""
 
 
 def check(data: bytes, trust: Trust | None = None) -> Json:
@@ -76,12 +78,13 @@ def _check(certificate: Json, trust: Trust | None) -> Verified:
     if kind == "equivocation":
         return Verified(certificate, {"valid": True, **check_equivocation(certificate, trust)})
     if kind == "conformance":
-        return Verified(certificate, {"valid": True, **check_conformance(certificate, trust)})
+        survey = faultless_survey(certificate, trust)
+        return Verified(certificate, {"valid": True, **survey.verdict()}, evidence=survey.evidence)
     analysis = analyse(certificate, trust)
     claim, details = derive(certificate, analysis)
     if canonical(certificate["claim"]) != canonical(claim):
         raise Rejected("C3", f"the claim is not what the evidence proves: {_difference(certificate['claim'], claim)}")
-    return Verified(certificate, state(kind, analysis, claim | details), analysis)
+    return Verified(certificate, state(kind, analysis, claim | details), analysis, analysis.evidence)
 
 
 def analyse(certificate: Json, trust: Trust) -> Analysis:

@@ -31,12 +31,13 @@ VALID, INVALID, NOT_CHECKED, CONFLICT = range(4)
 
 _EPILOG = """\
 examples:
-  audita-check incident.cert.json --trust line-3.trust             check one
-  audita-check incident.cert.json --trust line-3.trust --duties    and read the duties behind it
-  audita-check ours.cert.json theirs.cert.json --trust line-3.trust    check two, and compare them
-  audita-check a.cert.json b.cert.json --trust a.trust --trust b.trust     two from different logs
+  audita-check incident.cert.json --trust line-3.trust
+  audita-check incident.cert.json --trust line-3.trust --duties
+  audita-check ours.cert.json theirs.cert.json --trust line-3.trust
+  audita-check a.cert.json b.cert.json --trust a.trust --trust b.trust
 
-Get the trust file from the log's operator or a witness, never from the certificate's author.
+Get the trust file from the log's operator or a witness, never from the
+certificate's author.
 
 exit status:
   0  every certificate is valid
@@ -55,7 +56,7 @@ _SUMMARIES = {
 def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="audita-check",
-        description="Check Audita certificates offline, say what each proves, and show where two disagree.",
+        description="Check Audita certificates offline, and show where two of them disagree.",
         epilog=_EPILOG,
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
@@ -85,12 +86,9 @@ def _version_lines() -> list[str]:
 
 
 def _duty_lines(verified: Verified) -> list[str]:
-    registries = [verified.analysis.report.revision.registry] if verified.analysis else []
-    if positions := [each["position"] for each in verified.verdict.get("revisions", ())]:
-        sealed = map(entries.read_entry, verified.certificate["evidence"]["entries"])
-        statements = (entries.read_statement(entry.statement) for entry in sealed if entry.position in positions)
-        registries = [registry.read_registry(statement["registry"]) for statement in statements]
-    return [line for each in registries for line in ("", *registry_lines(each))]
+    verdict, revisions = verified.verdict, verified.evidence.governance.revisions if verified.evidence else []
+    used = {each["revision"] for each in ([verdict["registry"]] if verified.analysis else verdict.get("revisions", ()))}
+    return [line for each in revisions if each.id in used for line in ("", *registry_lines(each.registry))]
 
 
 def _check(path: Path, trusts: list[Trust]) -> tuple[Json, Verified | None, Trust | None]:

@@ -6,7 +6,6 @@ from functools import cached_property
 
 from .certificate import Verified, read_certificate
 from .errors import InputError
-from .evidence import open_evidence
 from .histories import History, compare_histories
 from .notes import open_note
 from .trust import Trust
@@ -37,8 +36,7 @@ class Side:
     def __init__(self, verified: Verified, trust: Trust | None) -> None:
         self.certificate, self.verdict, self.analysis = verified.certificate, verified.verdict, verified.analysis
         self.history, self.log = None, None
-        if trust and self.verdict["kind"] not in ("model", "equivocation"):
-            evidence = self.analysis.evidence if self.analysis else open_evidence(self.certificate["evidence"], trust)
+        if trust and (evidence := verified.evidence):
             self.history, self.log = History(self.certificate, evidence, trust), (evidence.checkpoint.origin, trust)
 
     @cached_property

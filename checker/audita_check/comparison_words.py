@@ -75,6 +75,8 @@ def pair_lines(pair: Json) -> Iterator[str]:
     yield f"  {_RELATIONS[findings['relation']]}"
     # The list may be cut short, so what is opposed comes first, and then the findings.
     differences = sorted(findings["differences"], key=lambda each: (not each["opposed"], each["key"] != "finding"))
+    plain = {each["party"]: each["values"] for each in differences if each["key"] == "involvement"}
+    differences = [d for d in differences if d["key"] != "by_party" or d["values"] != plain.get(d["party"])]
     yield from bullets(differences, lambda each: _difference(each, numbers), "    ")
     for number, advantages in zip(numbers, findings["shows_more"], strict=True):
         yield from (f"  Certificate {number} {_MORE[each]}." for each in advantages)

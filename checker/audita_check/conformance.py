@@ -42,13 +42,17 @@ class Fault(NamedTuple):
 
 
 def check_conformance(certificate: Json, trust: Trust) -> dict[str, Json]:
+    return faultless_survey(certificate, trust).verdict()
+
+
+def faultless_survey(certificate: Json, trust: Trust) -> "Survey":
     members(certificate, ("format", "kind", "claim", "from", "evidence"), "G1", "the certificate")
     survey = Survey(certificate["evidence"], expect(certificate["from"], int, "G1", "the first position"), trust)
     for fault in survey.faults:
         raise Rejected(fault.rule, str(fault))
     if canonical(certificate["claim"]) != canonical(survey.claim()):
         raise Rejected("C3", f"the claim is not what the evidence proves, which is {canonical(survey.claim())}")
-    return survey.verdict()
+    return survey
 
 
 class Survey:

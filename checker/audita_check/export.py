@@ -16,8 +16,8 @@ from .errors import InputError
 from .evaluate import Budget
 from .grades import check_grades, start
 from .kernel import Fact, Meter
-from .model import Expr, Model, Not
-from .model_certificate import model_and_proof, owners
+from .model import Expr, Model, Not, owners
+from .model_certificate import model_and_proof
 from .theory import weighted
 from .wire import Json, canonical
 

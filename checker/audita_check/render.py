@@ -1,11 +1,9 @@
 """A checked verdict in plain words. Whatever a party wrote appears only in quotation marks, and never starts a line."""
 
 from collections.abc import Callable, Iterator, Sequence
+from fractions import Fraction
 
-from .conformance import conformance_lines
-from .equivocation import equivocation_lines
 from .errors import quoted
-from .model_certificate import model_lines
 from .wire import Json
 
 MOST = 8
@@ -40,7 +38,7 @@ _FOOTINGS = {
 DOUBTS = {
     "other_reports": "Other reports of harm",
     "cut_by_window": "Acted on, but earlier than the period that the harm rule covers",
-    "cut_by_effect": "Acted on, but without the effect that the registry declares for it",
+    "cut_by_effect": "Acted on, but not shown to have had the effect that the registry declares",
     "uncited": "Of a kind that the harm rule reads, but not acted on",
     "unacknowledged": "Sent, but never acknowledged by its recipient",
     "inferred_citations": "With citations that were inferred, not signed",
@@ -137,7 +135,7 @@ def _replay_lines(verdict: Json) -> Iterator[str]:
         yield "  The certificate does not show that it holds every replay."
 
 
-def _principal(name: str, result: Json, causes: list[Json], told: dict[int, str]) -> Iterator[str]:
+def _principal(name: str, result: Json, verdict: Json, told: dict[int, str]) -> Iterator[str]:
     yield f"  Party {_name(name)} is {FINDINGS[result['finding']]}"
     for title, cases in (
         ("It broke", [case for case in result["occasions"] if case["certain"]]),
@@ -153,12 +151,15 @@ def _principal(name: str, result: Json, causes: list[Json], told: dict[int, str]
     conduit = " It only passed on what it was sent." if result["conduit"] else ""
     lawful = " That is not fault." if result["finding"] == "compliant" else ""
     yield f"    Involvement: {range_in_words(result['involvement'])}{by_party}.{lawful}{conduit}"
+    # A cause is drawn from one completion, and need not be a cause in the others.
+    it = "It" if verdict["completions"] == 1 else "On one way of answering the open questions, it"
     if result["cause"] in told:
-        yield f"    It is part of the cause shown for {_name(told[result['cause']])}."
+        yield f"    {it} is part of the cause shown for {_name(told[result['cause']])}."
     elif result["cause"] is not None:
-        cause, told[result["cause"]] = causes[result["cause"]], name
+        cause, told[result["cause"]] = verdict["causes"][result["cause"]], name
         these = "all of these" if len(cause["flipped"]) > 1 else "this"
-        yield f"    It is part of a cause. By the harm rule, there would have been no harm had {these} been otherwise:"
+        yield f"    {it} is part of a cause."
+        yield f"    By the harm rule, there would have been no harm had {these} been otherwise:"
         yield from bullets(cause["flipped"], indent="      ")
         yield from bullets(cause["held"], lambda held: f"with this kept as it was: {held}", "      ")
     if result["replay"] in STANDINGS:
@@ -190,7 +191,7 @@ def _findings(verdict: Json) -> Iterator[str]:
         if (result["finding"], result["involvement"]) == ("compliant", ["0", "0"]):
             bystanders.append(_name(name))
         else:
-            yield from ("", *_principal(name, result, verdict["causes"], told))
+            yield from ("", *_principal(name, result, verdict, told))
     if bystanders:
         yield from ("", f"  COMPLIANT, with involvement 0: {', '.join(bystanders)}.")
     yield ""
@@ -218,6 +219,11 @@ def cautions(verdict: Json) -> list[str]:
     return [warning for warning, applies in warnings.items() if applies]
 
 
+def _witnesses(cosigned: list[list[str]]) -> str:
+    names = ", ".join(f"{quoted(name)} at {time}" for name, time in cosigned)
+    return f"Trusted witnesses that cosigned the log: {names or 'none, so a second history is not ruled out'}."
+
+
 def _record_lines(verdict: Json) -> Iterator[str]:
     incident, log, registry = verdict["incident"], verdict["log"], verdict["registry"]
     warnings, before = cautions(verdict), verdict["imported"] + verdict["advisory"]  # V9, C9: these come first.
@@ -233,7 +239,7 @@ def _record_lines(verdict: Json) -> Iterator[str]:
     yield from _findings(verdict)
     for title, items, show in (
         (
-            f"Open questions (what is said above holds for all {verdict['completions']} ways to answer them)",
+            f"Open questions (the findings and ranges hold for all {verdict['completions']} ways to answer them)",
             verdict["open_questions"],
             str,
         ),
@@ -251,14 +257,96 @@ def _record_lines(verdict: Json) -> Iterator[str]:
     first, last = log["range"]
     yield f"Log {quoted(log['origin'])}, when it had {log['size']} entries."
     yield f"The evidence runs from entry {first} to entry {last}, up to {log['complete_to']}."
-    witnesses = ", ".join(f"{quoted(name)} at {time}" for name, time in log["witnesses"])
-    yield f"Trusted witnesses that cosigned the log: {witnesses or 'none, so a second history is not ruled out'}."
+    yield _witnesses(log["witnesses"])
     sealed = "chosen afterwards" if verdict["imported"] else f"sealed at {registry['sealed']}"
     sealed = "advisory and not sealed" if verdict["advisory"] else sealed
     yield f"Duties and harm rule: the registry {quoted(registry['name'])}, {sealed}."
     yield from ("", *_replay_lines(verdict), "")
     for key, title in _FOOTINGS.items():
         yield from (title, *bullets(verdict[key]))
+
+
+def _model_lines(result: Json) -> list[str]:
+    lines = [
+        f"This certificate is valid. It grades who caused {quoted(result['outcome'])}, in a model of "
+        f"{result['variables']} variables.",
+        "It rests on no record, so it does not show that the model describes what happened.",
+        "A party has grade 1/n if the smallest way to avoid the outcome that needs a change of its own has n parts:",
+        "things changed, and things kept as they were. Grades are not shares of damages, and need not add up to 1.",
+    ]
+    if not result["tight"]:
+        lines += ["", "NOT TIGHT: the search was cut short, so for some parties only a range is proved."]
+    causes = {owner: cause for cause in result["causes"] for owner in cause["owners"]}
+    ranges: dict[tuple[str, str], list[str]] = {}
+    for owner, (low, high) in ({owner: (g, g) for owner, g in result["grades"].items()} | result["bounds"]).items():
+        ranges.setdefault((low, high), []).append(owner)
+    for (low, high), names in sorted(ranges.items(), key=lambda item: [-Fraction(end) for end in item[0]]):
+        lines += ["", f"Grade {low if low == high else f'between {low} and {high}'}: {_names(names)}"]
+        if low == "0":
+            lines.append("  Part of no cause." if high == "0" else "  No cause was found, and none is ruled out.")
+        for cause in {id(causes[name]): causes[name] for name in names[:MOST] if name in causes}.values():
+            held = f", with {_names(cause['witnesses'])} kept unchanged," if cause["witnesses"] else ""
+            each = " Each of those changes is needed." if len(cause["cause"]) > 1 else ""
+            lines.append(f"  Changing {_names(cause['cause'])}{held} avoids the outcome.{each}")
+    return [*lines, "", f"The model's digest is {result['model']}. Add --json to see every name."]
+
+
+def _conformance_lines(result: Json) -> list[str]:
+    def names(items: Json) -> str:
+        counted = isinstance(items, dict)
+        return ", ".join(quoted(name) + (f" ({items[name]})" if counted else "") for name in sorted(items)) or "none"
+
+    (first, last), size = result["range"], result["size"]
+    lines = ["CUSTODIAN-SIGNED. The operator signs for some principals, though not for a gate."] * result["imported"]
+    lines += [
+        "This conformance certificate is VALID.",
+        "",
+        f"ZERO ESCAPES in entries {first} to {last} of the log {quoted(result['origin'])}, "
+        f"from {result['times'][0]} to {result['times'][1]}.",
+        "That is the whole log, up to its checkpoint. It says nothing about later entries."
+        if (first, last) == (0, size - 1)
+        else f"ONLY PART OF THE LOG: the auditor chose these of its {size} entries. It says nothing about the others.",
+        f"  Actions: {result['actions']}. Each had its own earlier allow, and broke no prohibition when it was sent.",
+        f"  Decisions: {result['allowed']} to allow and {result['refused']} to refuse. Each replays the same.",
+        f"  Verifications: {result['confirmed']} confirmed and {result['unconfirmed']} not, each by the sealed floor.",
+        f"  Gates: {names(result['gates'])}.",
+    ]
+    for each in result["revisions"]:
+        lines.append(f"Registry {quoted(each['name'])}, sealed in entry {each['position']}:")
+        lines += [f"  Gated kinds: {names(each['actions'])}.", f"  Floors: {names(each['floors'])}."]
+    return [
+        *lines,
+        "",
+        "What a sceptic would ask about:",
+        f"  Messages of kinds that are not gated: {names(result['ungated'])}.",
+        f"  Messages that a recipient never acknowledged: {names(result['unacknowledged'])}.",
+        f"  Proposals with no decision: {result['undecided']}.",
+        _witnesses(result["witnesses"]),
+        "Attested: the recorder gave each entry its time, and its link to the last of its kind.",
+        "Assumed: each key was held only by its party; everything sent was recorded; nobody acted or learnt anything",
+        "outside the record; each verifier observed what it signed; and the prohibitions say what must not happen.",
+    ]
+
+
+def _equivocation_lines(result: Json) -> list[str]:
+    log = quoted(result["log"])
+    if result["party"] == "recorder":
+        small, large = result["sizes"]
+        found = [
+            f"The recorder of the log {log} signed two histories that cannot both be true.",
+            f"Its checkpoints of {small} and of {large} entries disagree about the first {small}.",
+        ]
+    else:
+        here, there = result["positions"]
+        found = [
+            f"{quoted(result['author'])} signed two histories in the log {log}.",
+            f"Two different messages, sealed at positions {here} and {there}, are each its number {result['seq']}.",
+        ]
+    return [
+        *found,
+        f"Proved: the key {result['key']} signed both.",
+        "Assumed: nobody else has held that key. This does not show which history is true, or any intent.",
+    ]
 
 
 def _rejection_lines(verdict: Json) -> list[str]:
@@ -272,8 +360,5 @@ def _rejection_lines(verdict: Json) -> list[str]:
 def verdict_lines(verdict: Json) -> list[str]:
     if verdict.get("valid") is False:
         return _rejection_lines(verdict)
-    if verdict["kind"] == "model":
-        return model_lines(verdict)
-    if verdict["kind"] == "conformance":
-        return conformance_lines(verdict)
-    return equivocation_lines(verdict) if verdict["kind"] == "equivocation" else list(_record_lines(verdict))
+    kinds = {"model": _model_lines, "conformance": _conformance_lines, "equivocation": _equivocation_lines}
+    return list(kinds.get(verdict["kind"], _record_lines)(verdict))
