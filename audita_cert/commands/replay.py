@@ -1,91 +1,62 @@
-"""`audita replay` and `audita batch`: testing causes against the world, and doing so for many records."""
+"""`audita replay`: testing each cause against the world."""
 
 import argparse
-import json
-import os
-import sys
 from collections.abc import Iterator
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from audita_cert.files import check_output, write_certificate
-from audita_check.errors import InputError, Rejected, printable, quoted
-from audita_check.wire import MAX_FILE_BYTES, Json
+from audita_cert.commands.options import count, path, shared
+from audita_cert.commands.output import note, show
+from audita_cert.commands.parsing import Commands, Parser, command
+from audita_check.errors import InputError, Rejected, quoted
 
 if TYPE_CHECKING:
-    from audita_cert.replaying.batches import Task
     from audita_cert.replaying.planning import Settings
     from audita_cert.replaying.reproducing import Reproduction
     from audita_cert.replaying.sealing import Replay
-    from audita_replay.batch import Mapper
-
-_REPLAY = """\
-examples:
-  audita replay aisle.record
-  audita replay aisle.cert.json --trust aisle.record.trust
-
-exit status: 0 every cause is confirmed, or every sealed result reproduced; 1 otherwise; 2 it could not run
-"""
-_BATCH = """\
-example:
-  audita batch records/*.record --replay --out certificates
-
-exit status: 0 every incident has its certificate, 2 otherwise
-"""
 
 
-def register(commands: Any) -> None:
-    replay = commands.add_parser(
+def register(commands: Commands) -> None:
+    parser = command(
+        commands,
         "replay",
-        help="re-execute the world to confirm or refute each cause",
-        description="Given a record: plan a replay of each cause, run it, and seal plans and results in the record.\n"
-        "Given a certificate: check it, and make its replays again. The cost is shown first.",
-        epilog=_REPLAY,
-        formatter_class=argparse.RawDescriptionHelpFormatter,
+        _run,
+        "re-execute the world to confirm or refute each cause",
+        "Given a record, it plans a replay of each cause, runs it, and seals the plans and results in the record. "
+        "Given a certificate, it checks it and makes its replays again. The cost is shown first.",
+        examples=["audita replay aisle.record", "audita replay aisle.cert.json --trust aisle.record.trust"],
+        no="a cause is not confirmed, or a sealed result is not reproduced",
     )
-    replay.add_argument("file", metavar="RECORD|CERT", type=Path)
-    replay.add_argument("--trust", metavar="FILE", type=Path, help="the keys that you trust; needed with a certificate")
-    replay.add_argument("--incident", metavar="ID", help="the report, where the record holds several")
-    replay.add_argument("--harm", metavar="NAME", help="the harm rule, where one kind reports several")
-    replay.add_argument("--again", action="store_true", help="also replay the causes that are already settled")
-    replay.add_argument("--dry-run", action="store_true", help="show the causes and the cost, and stop")
+    parser.add_argument("file", metavar="RECORD|CERT", type=path, help="a record, or a certificate to reproduce")
+    shared(parser, "--trust", help="the keys that you trust; needed with a certificate")
+    shared(parser, "--incident", "--harm")
+    parser.add_argument("--again", action="store_true", help="also replay the causes that are already settled")
+    parser.add_argument("--dry-run", action="store_true", help="show the causes and the cost, and stop")
     for party in ("replayer", "recorder"):
-        replay.add_argument(f"--{party}-key", metavar="FILE", type=Path, help=f"default: RECORD.{party}.key")
-    _shared(replay, 1)
-    replay.set_defaults(run=_replay)
-    batch = commands.add_parser(
-        "batch",
-        help="audit every incident in several records, on many processes or a Ray cluster",
-        description="Audit every incident in several records, and write a certificate for each.",
-        epilog=_BATCH,
-        formatter_class=argparse.RawDescriptionHelpFormatter,
-    )
-    batch.add_argument("records", metavar="RECORD", type=Path, nargs="+")
-    batch.add_argument("--out", metavar="DIR", type=Path, required=True, help="the folder for the certificates")
-    batch.add_argument("--replay", action="store_true", help="first replay each incident, with the keys beside it")
-    _shared(batch, os.cpu_count() or 1)
-    batch.set_defaults(run=_batch)
+        help = f"the {party}'s private key (default: RECORD.{party}.key)"
+        parser.add_argument(f"--{party}-key", metavar="FILE", type=path, help=help)
+    add_settings(parser, "1")
+    parser.set_defaults(jobs=1)
 
 
-def _shared(parser: argparse.ArgumentParser, jobs: int) -> None:
+def add_settings(parser: Parser, jobs: str) -> None:
+    """The flags that `settings_of` reads, and those that say where to run."""
     world = parser.add_argument_group("the world")
     world.add_argument("--world", metavar="NAME", help="an installed world, or MODULE:FACTORY (default: the report's)")
     world.add_argument("--option", metavar="KEY=VALUE", action="append", default=[], help="for the world; repeatable")
     world.add_argument("--culpable", action="store_true", help="replay only the causes that contain a breach")
     test = parser.add_argument_group("the test, for a world that is not pinned")
-    test.add_argument("--runs", metavar="N", type=int, help="in each arm (default: enough for either conclusion)")
+    test.add_argument("--runs", metavar="N", type=count, help="in each arm (default: enough for either conclusion)")
     test.add_argument("--alpha", metavar="P", help="the most that a false confirmation may be likely (default: 0.01)")
     test.add_argument("--delta", metavar="P", help="the least fall in the harm's rate that counts (default: 0.25)")
     where = parser.add_mutually_exclusive_group()
-    where.add_argument("--jobs", metavar="N", type=int, default=jobs, help=f"local processes (default: {jobs})")
+    where.add_argument("--jobs", metavar="N", type=count, help=f"local processes (default: {jobs})")
     where.add_argument("--ray", metavar="ADDRESS", help="run on this Ray cluster")
-    parser.add_argument("--json", action="store_true", help="print the results as JSON")
 
 
-def _settings(arguments: argparse.Namespace) -> "Settings":
+def settings_of(arguments: argparse.Namespace) -> "Settings":
     from audita_cert.replaying.planning import Settings
 
-    if not 1 <= arguments.jobs <= 1024:
+    if (arguments.jobs or 1) > 1024:
         raise InputError("--jobs is a number of processes, from 1 to 1024", "leave it out for the default")
     if any("=" not in option for option in arguments.option):
         raise InputError("an option for the world lacks its =", "write it like --option device=cpu")
@@ -94,54 +65,57 @@ def _settings(arguments: argparse.Namespace) -> "Settings":
     return Settings(arguments.world, options, arguments.runs, culpable_only=arguments.culpable, **given)
 
 
-def _read(path: Path, most: int = MAX_FILE_BYTES + 1) -> bytes:
-    try:
-        with path.open("rb") as file:
-            return file.read(most)
-    except OSError as error:
-        raise InputError(f"cannot read the file: {error.strerror}", "check the path", str(path)) from None
-
-
 def _prepare(arguments: argparse.Namespace) -> "Replay | Reproduction":
     from audita_cert.replaying.reproducing import Reproduction
     from audita_cert.replaying.sealing import Replay
-    from audita_check.trust import read_trust
+    from audita_check.files import load_trust, read_file
 
-    if _read(arguments.file, 6) == b"SQLite":
+    if _is_record(arguments):
         if arguments.trust:
             raise InputError("--trust goes with a certificate", "leave it out, or give a certificate of this record")
-        return Replay(arguments.file, _settings(arguments), arguments.incident, arguments.harm, arguments.again)
+        return Replay(arguments.file, settings_of(arguments), arguments.incident, arguments.harm, arguments.again)
+    data = read_file(arguments.file)
     for option in ("incident", "harm", "again", "replayer_key", "recorder_key"):
         if getattr(arguments, option):
             raise InputError(f"--{option.replace('_', '-')} goes with a record", "leave it out, or give the record")
-    trust = arguments.trust and read_trust(_read(arguments.trust), str(arguments.trust))
     try:
-        return Reproduction(_read(arguments.file), trust, _settings(arguments))
+        return Reproduction(data, arguments.trust and load_trust(arguments.trust), settings_of(arguments))
     except Rejected as fault:
         message = f"this is neither a record nor a valid certificate ({fault})"
         raise InputError(message, "check the file and the trust file", str(arguments.file)) from None
 
 
-def _show_cost(job: "Replay | Reproduction") -> dict[str, int]:
+def _is_record(arguments: argparse.Namespace) -> bool:
+    """A record may be far larger than any certificate, so only its start is read. A pipe is never a record."""
+    try:
+        if not arguments.file.is_file():
+            return False
+        with arguments.file.open("rb") as file:
+            return bool(file.read(6) == b"SQLite")
+    except OSError:
+        return False  # Reading it as a certificate then says what is wrong.
+
+
+def show_cost(job: "Replay | Reproduction") -> dict[str, int]:
     from audita_cert.replaying.planning import cost
 
-    total, count = cost(job.stage, job.experiments), sum(one.intervention is not None for one in job.experiments)
+    total, causes = cost(job.stage, job.experiments), sum(one.intervention is not None for one in job.experiments)
     spent = ", ".join(f"{amount} {unit}" for unit, amount in total.items())
     world = f"{'pinned' if job.stage.world.pinned else 'statistical'} world {quoted(job.stage.choice.name)}"
-    print(printable(f"Causes to replay in the {world}: {count}. Cost: at most {spent}."), file=sys.stderr, flush=True)
+    note(f"Causes to replay in the {world}: {causes}. Cost: at most {spent}.")
     return total
 
 
-def _replay(arguments: argparse.Namespace) -> int:
+def _run(arguments: argparse.Namespace) -> int:
     from audita_cert.progress import progress_bar
     from audita_cert.replaying.sealing import Replay, load_keys
     from audita_replay.batch import workers
 
     job = _prepare(arguments)
-    total = _show_cost(job)
+    total = show_cost(job)
     if isinstance(job, Replay) and total["runs"] and job.stage.world.reads:
         kinds = ", ".join(map(quoted, sorted(job.stage.world.reads)))
-        print(f"Certificates of this incident will then show every field of: {kinds}.", file=sys.stderr)
+        note(f"Certificates of this incident will then show every field of: {kinds}.")
     if arguments.dry_run:
         reports = [one.report() for one in job.experiments]
     elif isinstance(job, Replay):
@@ -151,18 +125,15 @@ def _replay(arguments: argparse.Namespace) -> int:
     else:
         with workers(arguments.jobs, arguments.ray) as mapper, progress_bar("Replaying") as progress:
             reports = job.run(mapper, progress)
-    if arguments.json:
-        print(json.dumps({"world": job.stage.choice.name, "cost": total, "causes": reports}))
-    else:
-        lines = [line for report in reports for line in _lines(report)] or ["There is no cause to replay."]
-        print("\n".join(map(printable, lines)))
+    lines = [line for report in reports for line in _lines(report)] or ["There is no cause to replay."]
+    show(arguments, {"world": job.stage.choice.name, "cost": total, "causes": reports}, lines)
     if isinstance(job, Replay) and total["runs"] and not arguments.dry_run:
-        print("The plans and results are sealed. The next `audita audit` carries them.", file=sys.stderr)
+        note("The plans and results are sealed. The next `audita audit` carries them.")
     agreed = (r["outcome"] == "confirmed" if r.get("reproduced") is None else r["reproduced"] for r in reports)
     return 0 if arguments.dry_run or all(agreed) else 1
 
 
-def _lines(report: Json) -> Iterator[str]:
+def _lines(report: dict[str, Any]) -> Iterator[str]:
     from audita_check.render import runs_in_words
 
     again = {True: ", reproduced", False: ", NOT REPRODUCED", None: ""}[report.get("reproduced")]
@@ -171,55 +142,4 @@ def _lines(report: Json) -> Iterator[str]:
     yield from (f"  - {name}" for name in report["flipped"])
     if report["result"]:
         yield f"  {runs_in_words(report, report['result'])}"
-    yield from (f"  Note: {note}" for note in report["notes"])
-
-
-def _batch(arguments: argparse.Namespace) -> int:
-    from audita_cert.replaying.batches import audit_all, tasks_of
-    from audita_replay.batch import workers
-
-    settings = _settings(arguments)
-    tasks = [task for record in dict.fromkeys(arguments.records) for task in tasks_of(record)]
-    if len({task.file for task in tasks}) < len(tasks):
-        raise InputError("two records have the same file name", "rename one: certificates are named after records")
-    try:
-        arguments.out.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"cannot make the folder: {error.strerror}", "check the path", str(arguments.out)) from None
-    for task in tasks:
-        check_output(arguments.out / task.file)
-    with workers(min(arguments.jobs, len(tasks)), arguments.ray) as mapper:
-        failed = {task: _replay_task(task, settings, mapper) for task in tasks if arguments.replay}
-        rows = [
-            _finish(task, failed.get(task) or issued, arguments)
-            for task, issued in zip(tasks, audit_all(tasks, mapper), strict=True)
-        ]
-    if arguments.json or not rows:
-        print(json.dumps(rows) if arguments.json else "These records hold no report of a harm.")
-    return 2 if any("error" in row for row in rows) else 0
-
-
-def _replay_task(task: "Task", settings: "Settings", mapper: "Mapper") -> str | None:
-    """Why the incident could not be replayed, if it could not. That must not stop the others."""
-    from audita_cert.replaying.sealing import Replay, load_keys
-
-    try:
-        _show_cost(job := Replay(task.record, settings, task.incident, task.harm))
-        job.run(load_keys(task.record), mapper)
-    except (InputError, Rejected) as error:
-        return str(error)
-    return None
-
-
-def _finish(task: "Task", issued: tuple[Json, Json] | str, arguments: argparse.Namespace) -> Json:
-    row: Json = {"record": str(task.record), "report": task.report, "harm": task.harm}
-    if isinstance(issued, str):
-        print(printable(f"error: {task.record} {task.incident}: {issued}"), file=sys.stderr)
-        return row | {"error": issued}
-    certificate, verdict = issued
-    write_certificate(path := arguments.out / task.file, certificate)
-    culpable = [name for name, result in verdict["principals"].items() if result["finding"] == "culpable"]
-    if not arguments.json:
-        names = ", ".join(map(quoted, culpable)) or "nobody"
-        print(printable(f"{path}: {verdict['status']}, {verdict['replay']}; culpable: {names}"), flush=True)
-    return row | {"certificate": str(path), "culpable": culpable} | {key: verdict[key] for key in ("status", "replay")}
+    yield from (f"  Note: {text}" for text in report["notes"])

@@ -141,6 +141,8 @@ def cost(stage: Stage, experiments: Sequence[Experiment]) -> dict[str, int]:
 
 def _arms(stage: Stage, experiments: Sequence[Experiment]) -> Iterator[tuple[Intervention, int]]:
     flipped = [(one.intervention, one.plan["runs"]) for one in experiments if one.intervention]
-    if flipped:
-        yield FACTUAL, 1 if stage.world.pinned else sum(runs for _, runs in flipped)
+    if not stage.world.pinned:
+        yield from ((Intervention(control_for=intervention), runs) for intervention, runs in flipped)
+    elif flipped:
+        yield FACTUAL, 1
     yield from flipped

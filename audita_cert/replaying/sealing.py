@@ -61,7 +61,8 @@ class Replay:
         self.record, self.analysis = record, auditor.analysis
         if self.analysis.incomplete or self.analysis.sequel is None:
             message = f"nothing can be replayed, as {self.analysis.incomplete or 'entries after the report are lost'}"
-            raise InputError(message, "`audita verify` lists the damage, and `audita merge` mends it", str(record))
+            help = "have the recorder seal again; if `audita verify` lists damage, `audita merge` mends it"
+            raise InputError(message, help, str(record))
         certificate = auditor.attribution().certificate
         self.stage = stage_for(certificate, self.analysis, settings)
         replays = Replays(self.analysis)
@@ -134,8 +135,12 @@ def replay(
     alpha: str = Settings().alpha,
     delta: str = Settings().delta,
     culpable_only: bool = False,
-    keys: Keys | None = None,
+    replayer_key: StrPath | None = None,
+    recorder_key: StrPath | None = None,
 ) -> list[Json]:
-    """Replay each cause of an incident, seal the plans and results in the record, and report on each cause."""
+    """Replay each cause of an incident, seal the plans and results in the record, and report on each cause.
+
+    The options are those of `audita replay`, and each report is an item of `causes` in its JSON.
+    """
     settings = Settings(world, options or {}, runs, alpha, delta, culpable_only)
-    return Replay(record, settings, incident, harm).run(keys or load_keys(record))
+    return Replay(record, settings, incident, harm).run(load_keys(record, replayer_key, recorder_key))

@@ -55,6 +55,11 @@ class Intervention:
     """The ids of witnesses: they are sent exactly as recorded, whatever became of what they cite."""
     held_absent: tuple[Message, ...] = ()
     """Witnesses that were never sent, and must not be sent now."""
+    control_for: "Intervention | None" = None
+    """In the factual arm of a statistical test, the other arm's intervention. Nothing is to be changed.
+
+    A world that draws only some things afresh must draw the same ones in both arms, or chance would pass for effect.
+    """
 
 
 class Actuation(NamedTuple):

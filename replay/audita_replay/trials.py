@@ -128,6 +128,8 @@ class Stage:
             difference = first_difference(self.recorded, factual[0].actuations)
             if difference or not factual[0].harm:
                 notes.insert(0, "the factual run differs: " + (difference[1] if difference else "it ends in no harm"))
+        elif pinned:  # A world may stop at the first difference, and its note then says what that is.
+            difference = first_difference(self.recorded[: len(factual[0].actuations)], factual[0].actuations)
         trace = [[run.harm, [[*act[:2], dict(act.parameters)] for act in run.actuations]] for run in factual + flipped]
         result = {
             "factual": _counts(factual),
@@ -150,7 +152,7 @@ def _arms(trial: Trial) -> tuple[list[_Job], list[_Job]]:
         seeds = [seed(sealed, arm, number) for number in range(trial.runs)]
         return [(intervention, seeds[start : start + CHUNK]) for start in range(0, trial.runs, CHUNK)]
 
-    return jobs("factual", FACTUAL), jobs("flipped", trial.intervention)
+    return jobs("factual", Intervention(control_for=trial.intervention)), jobs("flipped", trial.intervention)
 
 
 def _counts(runs: list[Run]) -> list[int]:

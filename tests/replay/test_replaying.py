@@ -71,7 +71,7 @@ def test_from_simulation_to_an_opposing_experts_reproduction(tmp_path, capsys):
         (["replay", "delegation.record", "--option", "speed=1"], "only option"),
         (["replay", "delegation.record", "--alpha", "0.5"], "alpha above"),
         (["replay", "delegation.record", "--delta", "nan"], "between 0 and 1"),
-        (["replay", "delegation.record", "--runs", "0"], "runs in each arm"),
+        (["replay", "delegation.record", "--runs", "1000001"], "runs in each arm"),
         (["replay", "delegation.record", "--replayer-key", "absent"], "no key"),
         (["replay", "delegation.record", "--replayer-key", "delegation.record.recorder.key"], "no replayer"),
     ],
@@ -201,7 +201,7 @@ def same_everywhere(tmp_path, *where):
     )
     assert there["causes"] == reproduce(path.read_bytes(), incident.trust, options={"scatter": "700"})
     batch = run("audita", "batch", incident.path, other.path, "--replay", "--out", tmp_path / "out", "--json", *where)
-    rows = json.loads(batch.stdout)
+    rows = json.loads(batch.stdout)["incidents"]
     assert (batch.returncode, [row["replay"] for row in rows]) == (0, ["attested", "attested"])
     for row, each in zip(rows, (incident, other), strict=True):
         assert Path(row["certificate"]).read_bytes() == data(each)
@@ -216,7 +216,7 @@ def test_one_record_that_cannot_be_replayed_does_not_stop_a_batch(incident, tmp_
     status, out, _ = audita(
         capsys, "batch", keyless, incident.path, "--replay", "--jobs", 1, "--out", tmp_path / "out", "--json"
     )
-    failed, done = json.loads(out)
+    failed, done = json.loads(out)["incidents"]
     assert (status, "no key" in failed["error"], done["replay"]) == (2, True, "attested")
 
 

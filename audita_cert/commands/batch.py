@@ -1,0 +1,87 @@
+"""`audita batch`: a certificate for every incident in several records."""
+
+import argparse
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from audita_cert.commands.options import path, shared
+from audita_cert.commands.output import note, show
+from audita_cert.commands.parsing import Commands, command
+from audita_cert.commands.replay import add_settings, settings_of, show_cost
+from audita_cert.files import check_output, write_certificate
+from audita_check.errors import InputError, Rejected, quoted
+
+if TYPE_CHECKING:
+    from audita_cert.replaying.batches import Task
+    from audita_cert.replaying.planning import Settings
+    from audita_replay.batch import Mapper
+
+
+def register(commands: Commands) -> None:
+    parser = command(
+        commands,
+        "batch",
+        _run,
+        "audit every incident in several records, in parallel",
+        "It writes a certificate for each, on local processes or a Ray cluster. An incident that fails does not stop "
+        "the others, and the command then exits 2.",
+        examples=["audita batch monday.record tuesday.record --replay --out certificates"],
+    )
+    parser.add_argument("records", metavar="RECORD", type=path, nargs="+", help="the records to audit")
+    shared(parser, "--out", metavar="DIR", help="the folder for the certificates")
+    parser.add_argument("--replay", action="store_true", help="first replay each incident, with the keys beside it")
+    add_settings(parser, "one for each core")
+
+
+def _run(arguments: argparse.Namespace) -> int:
+    from audita_cert.replaying.batches import audit_all, tasks_of
+    from audita_replay.batch import workers
+
+    settings = settings_of(arguments)
+    tasks = [task for record in dict.fromkeys(arguments.records) for task in tasks_of(record)]
+    if len({task.file for task in tasks}) < len(tasks):
+        raise InputError("two records have the same file name", "rename one: certificates are named after records")
+    try:
+        arguments.out.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot make the folder: {error.strerror}", "check the path", str(arguments.out)) from None
+    for task in tasks:
+        check_output(arguments.out / task.file)
+    with workers(min(arguments.jobs or os.cpu_count() or 1, len(tasks)), arguments.ray) as mapper:
+        failed = {task: _replay(task, settings, mapper) for task in tasks if arguments.replay}
+        rows = [
+            _finish(task, failed.get(task) or issued, arguments.out)
+            for task, issued in zip(tasks, audit_all(tasks, mapper), strict=True)
+        ]
+    lines = [_line(row) for row in rows if "error" not in row] if rows else ["These records hold no report of a harm."]
+    show(arguments, {"incidents": rows}, lines)
+    return 2 if any("error" in row for row in rows) else 0
+
+
+def _replay(task: "Task", settings: "Settings", mapper: "Mapper") -> str | None:
+    """Why the incident could not be replayed, if it could not. That must not stop the others."""
+    from audita_cert.replaying.sealing import Replay, load_keys
+
+    try:
+        show_cost(job := Replay(task.record, settings, task.incident, task.harm))
+        job.run(load_keys(task.record), mapper)
+    except (InputError, Rejected) as error:
+        return str(error)
+    return None
+
+
+def _finish(task: "Task", issued: tuple[Any, Any] | str, folder: Path) -> dict[str, Any]:
+    row: dict[str, Any] = {"record": str(task.record), "report": task.report, "harm": task.harm}
+    if isinstance(issued, str):
+        note(f"error: {task.record} {task.incident}: {issued}")
+        return row | {"error": issued}
+    certificate, verdict = issued
+    write_certificate(file := folder / task.file, certificate)
+    culpable = [name for name, result in verdict["principals"].items() if result["finding"] == "culpable"]
+    return row | {"certificate": str(file), "culpable": culpable} | {key: verdict[key] for key in ("status", "replay")}
+
+
+def _line(row: dict[str, Any]) -> str:
+    names = ", ".join(map(quoted, row["culpable"])) or "nobody"
+    return f"{row['certificate']}: {row['status']}, {row['replay']}; culpable: {names}"

@@ -1,0 +1,212 @@
+"""Score who is held responsible for the GSM8K pipeline's wrong answers, against exhaustive re-execution.
+
+    python bench/gsm8k.py test.jsonl --stack transformers --model HuggingFaceTB/SmolLM2-135M-Instruct --incidents 20 \\
+        --out bench/results/gsm8k-smollm2.json
+
+Each incident is saved as it ends, so the same command resumes. docs/pipelines.md has the method.
+"""
+
+import argparse
+import hashlib
+import json
+import re
+import sys
+import tempfile
+from fractions import Fraction
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "examples/gsm8k"))
+
+from gsm8k_tables import tables
+from gsm8k_truth import AGENTS, Truth
+from problems import read_problems
+from record import DUTIES, record
+from solving import draw_faults, wrong_answer
+
+from audita_cert import InputError
+from audita_cert.auditing import Auditor
+from audita_cert.files import certificate_text, write_text
+from audita_cert.gathering import Request as Audit
+from audita_cert.replaying.planning import Settings
+from audita_cert.replaying.sealing import Replay, load_keys
+from audita_check import check
+from audita_check.trust import read_trust
+from audita_dsl import compile_registry
+from audita_replay.llm import NoOutput, Request, Stack, Turn
+from audita_replay.llm.opening import any_stack
+
+FORMAT = "audita-bench-gsm8k/1"
+FIRST_SEED = 1000
+"""Lower seeds were used while the example was written."""
+PATIENCE = 200
+"""The most runs in a row with no wrong answer."""
+KEYED = """
+duty be_right "A solver gives the value in the answer key, or abstains." {
+  solver must not send a: answer
+  when a.value != "" and a.value != "%s"
+}
+"""
+JUDGE = (
+    "A team gave a wrong answer. The planner must pass on the problem unchanged. A solver must report the value that "
+    "its working ends with. The aggregator must follow the majority. The verifier must reject a value that its working "
+    "does not end with. Name those at fault, from: " + ", ".join(AGENTS.values()) + "."
+)
+
+
+class Remembering(Stack):
+    """One loaded model serves every incident. Only the ground truth may be answered from memory, to save time."""
+
+    def __init__(self, stack, replies, recall):
+        self.stack, self.replies, self.recall = stack, replies, recall
+        self.pinned, self.pins = stack.pinned, stack.pins
+
+    def generate(self, request):
+        if not (self.recall and request in self.replies):
+            self.replies[request] = self.stack.generate(request)
+        return self.replies[request]
+
+
+_lent = []
+
+
+def lent(model, options):
+    return _lent[0]
+
+
+def judged(judge, sent, correct, seed):
+    """The agents that a model names, when it is shown the duties, the messages and the right answer."""
+    lines = [f"user: {sent['question']['problem']}"]
+    for step, agent in AGENTS.items():
+        lines.append(f"{agent}: {json.dumps({key: value for key, value in sent[step].items() if key != 'id'})}")
+    turns = [
+        Turn("system", JUDGE),
+        Turn("user", "planner, solvers and verifier did their duty, and the aggregator ignored the majority."),
+        Turn("assistant", "At fault: aggregator"),
+        Turn("user", "\n".join([*lines, f"The right answer is {correct}. Who is at fault?"])),
+    ]
+    if isinstance(reply := judge.generate(Request(tuple(turns), seed, max_tokens=12, stop=("\n",))), NoOutput):
+        raise InputError(f"the judge gave no output: {reply.reason}", "run the same command again to resume")
+    text = re.sub(r"solver\W?(\d)", r"solver-\1", reply.text.lower())
+    named = [agent for agent in AGENTS.values() if agent in text]
+    return {agent: Fraction(agent in named, len(named) or 1) for agent in AGENTS.values()}
+
+
+def certified(path, standard=None):
+    certificate = Auditor(path, Audit(standard=standard)).attribution().certificate
+    verdict = check(certificate_text(certificate).encode(), read_trust(Path(f"{path}.trust").read_bytes()))
+    parties = {agent: verdict["principals"][agent] for agent in AGENTS.values()}
+    involved = {agent: Fraction(party["involvement"][0]) for agent, party in parties.items()}
+    return involved, {agent: involved[agent] * (party["finding"] == "culpable") for agent, party in parties.items()}
+
+
+def incident(folder, stack, judge, problem, seed):
+    """One run's row, or None if no wrong answer went out."""
+    path, replies, faults = folder / "run.record", {}, draw_faults(seed)
+    _lent[:] = [Remembering(stack, replies, recall=False)]
+    run = record(path, problem, _lent[0], seed, faults)
+    if run.failed:
+        raise InputError(f"a call failed: {run.failed}", "run the same command again to resume")
+    if not wrong_answer(run.fields, {"correct": problem.correct}):
+        return None
+    _, unreplayed = certified(path)
+    replay = Replay(path, Settings("solving:pipeline.world", {"stack": f"{__name__}:lent"}))
+    reports, ours = replay.run(load_keys(path)), replay.stage.world.stacks[""]
+    involved, keyless = certified(path)
+    _, keyed = certified(path, compile_registry(DUTIES.read_text() + KEYED % problem.correct))
+
+    truth = Truth(Remembering(stack, replies, recall=True), run.fields["question"], problem.correct, seed, faults)
+    if truth.actual != run.fields:
+        raise SystemExit(f"the ground truth's factual run differs from the record, for the seed {seed}")
+    grades = {
+        "truth": truth.involvement(),
+        "keyless": keyless,
+        "keyed": keyed,
+        "unreplayed": unreplayed,
+        "causal": involved,
+        "single-site": truth.single_site(),
+        "shapley": truth.shapley(),
+    } | ({"judge": judged(judge, run.fields, problem.correct, seed)} if judge else {})
+    every = [request for requests in truth.calls.values() for request in requests]
+    flips = [request for (_, held), requests in truth.calls.items() if not held for request in requests]
+    return {
+        "seed": seed,
+        "line": problem.line,
+        "faults": faults,
+        "at_fault": sorted(truth.at_fault()),
+        "in_breach": sorted(truth.in_breach()),
+        "grades": {method: [str(each[agent]) for agent in AGENTS.values()] for method, each in grades.items()},
+        "exact": all(one["result"]["factual"][0] and one["result"]["differs"] is None for one in reports),
+        "replays": [one["outcome"] for one in reports],
+        "calls": {
+            "certificate": [ours.made + ours.reused, ours.made],
+            "exhaustive": [len(every), len(set(every))],
+            "no witnesses": [len(flips), len(set(flips))],
+            "factual": [len(truth.calls[frozenset(), frozenset()])] * 2,
+        },
+    }
+
+
+def resumed(path, setup):
+    if not path.exists():
+        return {"format": FORMAT, "setup": setup, "agents": list(AGENTS.values()), "runs": 0, "incidents": []}
+    try:
+        results = json.loads(path.read_text())
+        if (results["format"], results["setup"]) == (FORMAT, setup):
+            return results
+    except (OSError, ValueError, LookupError, TypeError):
+        pass
+    raise InputError("the file holds no results of this stack, judge and data", "choose another --out", str(path))
+
+
+def measure(arguments):
+    options, judging = (dict(pair.partition("=")[::2] for pair in pairs) for pairs in arguments.pairs)
+    problems, scripted = read_problems(arguments.problems), arguments.stack == "scripted"
+    if not problems:
+        raise InputError("the file holds no problem", "name a file of GSM8K", str(arguments.problems))
+    name, model = ("scripted:Scripted", str(arguments.problems)) if scripted else (arguments.stack, arguments.model)
+    stack = any_stack(name, model, options)
+    if not stack.pinned:
+        raise InputError("a hosted model has no exact ground truth", "use it as the judge, beside a pinned stack")
+    judge = None if scripted else stack
+    if arguments.judge_stack:
+        judge = any_stack(arguments.judge_stack, arguments.judge_model, judging)
+    data = hashlib.sha256(arguments.problems.read_bytes()).hexdigest()
+    results = resumed(arguments.out, {"stack": dict(stack.pins), "judge": judge and dict(judge.pins), "data": data})
+    rows = results["incidents"]
+    while len(rows) < arguments.incidents:
+        if (seed := FIRST_SEED + results["runs"]) - (rows[-1]["seed"] if rows else FIRST_SEED) > PATIENCE:
+            raise InputError(
+                f"{PATIENCE} runs in a row let no wrong answer out", "read a run from record.py to see why"
+            )
+        with tempfile.TemporaryDirectory() as folder:
+            row = incident(Path(folder), stack, judge, problems[seed % len(problems)], seed)
+        rows += [row] if row else []
+        results["runs"] += 1
+        head, body = json.dumps(results | {"incidents": []}).removesuffix("[]}"), ",\n".join(map(json.dumps, rows))
+        write_text(arguments.out, f"{head}[\n{body}\n]}}\n")
+        print(f"{len(rows)} incidents in {results['runs']} runs", file=sys.stderr, flush=True)
+    return results
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("problems", type=Path, help="a file of GSM8K")
+    parser.add_argument("--out", type=Path, required=True, help="the results, which it creates or continues")
+    parser.add_argument("--incidents", type=int, default=100, help="how many wrong answers to score (default: 100)")
+    parser.add_argument("--stack", default="scripted", help="a pinned stack (default: scripted, with no model)")
+    parser.add_argument("--judge-stack", help="default: the pipeline's stack, or no judge if that is scripted")
+    for prefix in ("--", "--judge-"):
+        parser.add_argument(f"{prefix}model", default="")
+        parser.add_argument(f"{prefix}option", metavar="KEY=VALUE", action="append", default=[])
+    arguments = parser.parse_args()
+    arguments.pairs = arguments.option, arguments.judge_option
+    if arguments.incidents < 2:
+        parser.error("--incidents must be at least 2")
+    try:
+        print("\n\n".join(tables([measure(arguments)]).values()))
+    except InputError as error:
+        sys.exit(error.describe())
+
+
+if __name__ == "__main__":
+    main()
