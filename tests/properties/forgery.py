@@ -1,5 +1,6 @@
 """What dishonest parties can make: statements that no client would sign, and logs that no recorder would seal."""
 
+import heapq
 import json
 import sqlite3
 from contextlib import closing
@@ -16,7 +17,7 @@ from audita_check.notes import SIGNER, NoteKey
 from audita_check.trust import Trust
 from audita_check.wire import b64
 
-from .incidents import RECORDER, SIGNED, Message
+from .incidents import RECORDER, SIGNED, Message, Upset
 from .product import MILLISECOND, ORIGIN, key, nanoseconds, registry
 
 TRUST = Trust(*((NoteKey(ORIGIN, SIGNER, key(name).public),) for name in ("recorder", "operator")))
@@ -68,26 +69,44 @@ def seal(items, path, trust=TRUST):
 
 def signed_by_hand(incident, rng, spoil=lambda message, fields: fields):
     """The log of an incident, signed without the client. `spoil(message, fields)` may change what is signed."""
-    items, latest, ids = [], {}, {}
+    items, latest, ids, keys, enrolments = [], {}, {}, {}, {}
 
     def add(signer, type, times, opening=None, **members):
         statement = {"type": type, "log": ORIGIN, "clock": str(nanoseconds(times[SIGNED])), **members}
         if type != "accept":
             statement["seq"], statement["prev"] = latest.get(signer, (0, None))
-        submission = sign(statement, key(signer), opening)
+        submission = sign(statement, key(keys.get(signer, signer)), opening)
         if type != "accept":
             latest[signer] = statement["seq"] + 1, submission.id
         items.append(Item(nanoseconds(times[RECORDER]), members.get("kind", GOVERNANCE), submission))
         return submission.id
 
+    def govern(type, name, times):
+        if type == "registry":
+            ids["revision"] = add("operator", type, times, registry=registry(incident.rules))
+        elif type == "accept":
+            add(name, type, times, author=name, enrolment=enrolments[name], registry=ids["revision"])
+        elif type == "revoke":
+            add("operator", type, times, principal=name)
+        elif type == "rotate":
+            keys[name] = f"{name} anew"
+            add("operator", type, times, principal=name, key=b64(key(keys[name]).public))
+        else:
+            roles, public = [incident.roles[name]], b64(key(name).public)
+            enrolments[name] = add("operator", type, times, principal=name, roles=roles, key=public)
+
     outset = incident.begins, incident.begins
     add("operator", "genesis", outset, grace=str(incident.grace * MILLISECOND), imported=None)
-    revision = add("operator", "registry", outset, registry=registry(incident.rules))
-    for name, role in incident.roles.items():
-        enrolment = add("operator", "enrol", outset, principal=name, roles=[role], key=b64(key(name).public))
-        add(name, "accept", outset, author=name, enrolment=enrolment, registry=revision)
-    for event in incident.events:
-        header = {"author": event.author, "registry": revision}
+    govern("registry", None, outset)
+    late = {upset.principal for upset in incident.upsets if upset.type == "enrol"}
+    for name in (name for name in incident.roles if name not in late):
+        govern("enrol", name, outset)
+        govern("accept", name, outset)
+    for event in heapq.merge(incident.upsets, incident.events, key=lambda event: event.times[RECORDER]):
+        if isinstance(event, Upset):
+            govern(event.type, event.principal, event.times)
+            continue
+        header = {"author": event.author, "registry": ids["revision"]}
         if not isinstance(event, Message):
             add(event.author, "receipt", event.times, message=ids[event.message], kind=event.message.kind, **header)
             continue

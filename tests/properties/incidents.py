@@ -34,6 +34,15 @@ class Receipt:
 
 
 @dataclass(eq=False)
+class Upset:
+    """The operator's `enrol`, `rotate` or `revoke` of a principal, or new `registry`; or a principal's `accept`."""
+
+    type: str
+    principal: str
+    times: tuple
+
+
+@dataclass(eq=False)
 class Incident:
     rules: object
     roles: dict
@@ -44,6 +53,7 @@ class Incident:
     live: bool = False
     grace: int = 0
     dutiful: frozenset = field(default_factory=frozenset)  # who kept every duty, as it saw things at the time
+    upsets: tuple = ()  # in order of time, each before the events of that time. The oracle knows nothing of them
 
     @property
     def messages(self):
@@ -52,4 +62,4 @@ class Incident:
     def __repr__(self):
         source = f"live, grace {self.grace}" if self.live else "imported"
         head = f"{self.rules.name} ({source}) from {self.begins} to {self.ends}, reported by {self.report.id}"
-        return "\n".join([head, f"dutiful: {sorted(self.dutiful)}", *map(repr, self.events)])
+        return "\n".join([head, f"dutiful: {sorted(self.dutiful)}", *map(repr, [*self.upsets, *self.events])])

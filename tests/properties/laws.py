@@ -41,13 +41,15 @@ def agrees_with_the_oracle(trial, rng):
 
 def never_accuses_the_dutiful(trial, rng):
     """Once on the trial's incident, if its clocks differ. Otherwise on a fresh one in the worst weather, where the
-    others may also sign ill-typed fields, with the recorder's help, and the auditor picks the report and withholds."""
+    others may also sign ill-typed fields, with the recorder's help, and the auditor picks the report and withholds.
+    In half of those the operator also upsets things."""
     incident = trial.incident
     if incident.dutiful and "dutiful" not in trial.notes and any(len(set(e.times)) > 1 for e in incident.events):
         trial.notes["dutiful"] = True
         return _unaccused(incident, trial.whole.findings, []) | {"shared incident"}
-    incident = _stormy(rng)
-    tags, ill_will = {"fresh incident"}, rng.choice([0, 0.2])
+    if (incident := _stormy(rng)) is None:
+        return set()
+    tags, ill_will = {"fresh incident", *(upset.type for upset in incident.upsets)}, rng.choice([0, 0.2])
 
     def spoil(message, fields):
         if message.author in incident.dutiful or not fields or rng.random() >= ill_will:
@@ -65,25 +67,29 @@ def never_accuses_the_dutiful(trial, rng):
     incident.report = rng.choice([message for message in incident.messages if message.kind in incident.rules.harms])
     share = rng.choice([0, 0, 0.1, 0.4])
     withheld = [message.id for message in incident.messages if rng.random() < share]
-    return tags | _unaccused(incident, product.audited(path, forgery.TRUST, incident, withheld).findings, withheld)
+    audited = product.audited(path, forgery.TRUST, incident, withheld)
+    assert audited.verdict["suspect"] == [], incident
+    return tags | _unaccused(incident, audited.findings, withheld)
 
 
 def _stormy(rng):
-    """Of a few incidents, the first in which a dutiful party is in breach on one clock."""
+    """Of a few incidents, the first in which a dutiful party is in breach on one clock, or but for an upset."""
+    weather = rng.choice([3, 4])
     for _ in range(3):
-        incident = stories.incident(rng.getrandbits(48), weather=3)
-        span = Span(incident)
-        if any(Conduct(span, name).breaches() for name in incident.dutiful):
+        incident = stories.incident(rng.getrandbits(48), weather)
+        if incident and any(Conduct(Span(incident), name).breaches() for name in incident.dutiful):
             break
     return incident
 
 
 def _unaccused(incident, found, withheld):
-    for name in incident.dutiful:
+    dutiful = incident.dutiful & found.keys()
+    assert incident.dutiful - dutiful <= {upset.principal for upset in incident.upsets if upset.type == "enrol"}
+    for name in dutiful:
         assert found[name]["finding"] in ("compliant", "undetermined"), (name, withheld, incident)
         assert found[name]["breaches"] == [], (name, withheld, incident)
     tags = {"withheld"} if withheld else set()
-    tags |= {"dutiful and involved" for name in incident.dutiful if found[name]["involvement"][1] != "0"}
+    tags |= {"dutiful and involved" for name in dutiful if found[name]["involvement"][1] != "0"}
     return tags | {"another is culpable" for each in found.values() if each["finding"] == "culpable"}
 
 

@@ -2,9 +2,10 @@
 
 import heapq
 from itertools import count
+from math import inf
 
 from .conduct import Held, Past
-from .incidents import RECORDER, SIGNED, Incident, Message, Receipt
+from .incidents import RECORDER, SIGNED, Incident, Message, Receipt, Upset
 
 
 class Party:
@@ -13,6 +14,11 @@ class Party:
         self.held = []
         self.silent = set()  # what was delivered to it, and that it acts on with no receipt
         self.times = None  # of its last statement
+        self.barred = (
+            inf,
+            inf,
+        )  # what reaches the log from the first time on, and was signed before the second, is refused
+        self.enrolled = -inf
 
 
 class Simulation:
@@ -20,14 +26,16 @@ class Simulation:
 
     `weather` is how unruly the clocks and the network are, from 0 to 2. At 3 the careless parties turn hostile: they
     lie about the time, cite whatever they like, and hold up the others' statements for as long as the grace allows.
+    At 4 the operator also changes a key or the registry in the thick of it, or enrols a party late.
     """
 
     def __init__(self, rng, rules, roles, begins, live, weather):
         self.rng, self.rules, self.roles, self.begins, self.live = rng, rules, roles, begins, live
-        self.hostile = weather == 3
+        self.hostile = weather >= 3
         self.grace = rng.choice([500, 1000, 2000]) if live else 0
-        self.parties = {name: self._party(role, weather) for name, role in roles.items()}
+        self.parties = {name: self._party(role, min(weather, 3)) for name, role in roles.items()}
         self.events, self.queue, self.ticket, self.report = [], [], count(), None
+        self.upsets = self._upset() if weather == 4 else ()
         for name, party in self.parties.items():
             for duty in rules.obligations:
                 if duty.role == party.role and not duty.trigger:
@@ -41,6 +49,20 @@ class Simulation:
             delays = [0, self.grace]
         lies = [0, -5000, -700, -200, 200, 5000] if self.hostile and not dutiful and self.chance(0.5) else [0]
         return Party(role, dutiful, skew, delays, lies)
+
+    def _upset(self):
+        rng, time = self.rng, self.moment(-4000, 300)
+        type, name = rng.choice(["enrol", "rotate", "revoke", "registry"]), rng.choice(list(self.parties))
+        upsets = [Upset(type, name, (time, time))]
+        if type in ("rotate", "revoke"):
+            self.parties[name].barred = time, time if type == "rotate" else inf
+        if type == "enrol":
+            self.parties[name].enrolled = time
+        for each in {"enrol": [name], "registry": self.parties}.get(type, ()):
+            party, ready = self.parties[each], time + rng.choice([0, 0, 100, 600, 3500])
+            party.barred = time if type == "registry" else -inf, ready
+            upsets.append(Upset("accept", each, (ready, ready + party.skew)))
+        return tuple(sorted(upsets, key=lambda upset: upset.times[RECORDER]))
 
     def chance(self, probability):
         return self.rng.random() < probability
@@ -72,10 +94,15 @@ class Simulation:
             time += duty.within + self.rng.choice(slack)
 
     def _stamp(self, now, name, earliest):
-        """A party's statements reach the recorder in order, within the grace, and after what they acknowledge."""
+        """A party's statements reach the recorder in order, within the grace, and after what they acknowledge.
+
+        None if the recorder refuses this one. The party then takes it as not made, and does not try again.
+        """
         party = self.parties[name]
         recorded, signed = party.times or (self.begins, self.begins)
         recorded = max(recorded, earliest, now + self.rng.choice(party.delays))
+        if party.barred[0] <= recorded and now < party.barred[1]:
+            return None
         party.times = recorded, max(signed, min(now + party.skew + self.rng.choice(party.lies), recorded + self.grace))
         return party.times
 
@@ -95,12 +122,15 @@ class Simulation:
         cites = [cited for cited in cites if cited not in party.silent]
         for cited in cites:
             self._receive(now, author, cited)
-        to = tuple(name for name in to if name != author)
+        cites = [cited for cited in cites if cited not in party.silent and self._holds(author, cited)]
+        to = tuple(name for name in to if name != author and self.parties[name].enrolled <= now)
         message = Message(f"{kind}-{len(self.events)}", author, kind, fields, None, to, tuple(cites))
         past = Past(party.held, now + party.skew, SIGNED)
         if party.dutiful and any(d.kind == kind and d.when(message, past) for d in self.rules.prohibitions):
             return None
         message.times = self._stamp(now, author, now)
+        if message.times is None:
+            return None
         party.held.append(Held(message.times[SIGNED], len(party.held), message, True))
         self.events.append(message)
         for name in to:
@@ -114,14 +144,19 @@ class Simulation:
                 self._plan(now + self.rng.choice([0, 0, 0, 100, 100, 200, 900]), self._receive, name, message)
         return message
 
+    def _holds(self, name, message):
+        return any(held.message is message for held in self.parties[name].held)
+
     def _receive(self, now, name, message, silently=False):
         party = self.parties[name]
-        if any(held.message is message for held in party.held):
+        if self._holds(name, message):
             return
-        if silently:
+        if times := not silently and self._stamp(now, name, message.times[RECORDER]):
+            self.events.append(Receipt(name, message, times))
+        elif message.kind in self.rules.delivered:
             party.silent.add(message)
         else:
-            self.events.append(Receipt(name, message, self._stamp(now, name, message.times[RECORDER])))
+            return
         party.held.append(Held(now + party.skew, len(party.held), message, False))
         for duty in self.rules.obligations:
             if duty.role == party.role and duty.trigger == message.kind and duty.where(message):
@@ -129,6 +164,7 @@ class Simulation:
 
     def _respond(self, now, name, duty, trigger):
         party, fields, to = self.parties[name], duty.fields(trigger), self.holding(duty.to)
+        to = [each for each in to if self.parties[each].enrolled <= now]
         cites, lags = self.some([trigger]), [0, 100, duty.within]
         if party.dutiful and duty.unless(trigger, Past(party.held, now + party.skew, SIGNED)):
             return
@@ -147,6 +183,8 @@ class Simulation:
         while self.queue:
             now, _, _, action, arguments = heapq.heappop(self.queue)
             action(now, *arguments)
+        if self.report is None:
+            return None
         events = sorted(self.events, key=lambda event: event.times[RECORDER])
         # An auditor may hold a checkpoint from just after the report, with responses still on their way.
         hasty = not self.live or self.chance(0.15 if self.rules.safeguards else 0.9)
@@ -155,4 +193,6 @@ class Simulation:
         if not self.live:
             self.begins, ends = events[0].times[RECORDER], events[-1].times[RECORDER]
         dutiful = frozenset(name for name, party in self.parties.items() if party.dutiful)
-        return Incident(self.rules, self.roles, events, self.report, self.begins, ends, self.live, self.grace, dutiful)
+        upsets = tuple(upset for upset in self.upsets if upset.times[RECORDER] <= ends)
+        span = self.begins, ends
+        return Incident(self.rules, self.roles, events, self.report, *span, self.live, self.grace, dutiful, upsets)

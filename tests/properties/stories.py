@@ -106,7 +106,7 @@ def tank(rng, live, weather):
 
 
 def incident(seed, weather=None):
-    """With no weather given, two incidents in five are imported and the rest live."""
+    """With no weather given, two incidents in five are imported and the rest live. None if no report gets through."""
     rng = Random(seed)
     live = weather is not None or rng.random() < 0.6
     if weather is None:
