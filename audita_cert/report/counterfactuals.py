@@ -13,6 +13,7 @@ INLINE = 3
 
 class Counterfactual(NamedTuple):
     letter: str
+    title: str
     sentence: str
     provisos: list[str]
     acts: list[str]
@@ -25,7 +26,9 @@ def counterfactual(facts: Facts, cause: Cause) -> Counterfactual:
     if cause.replay == REFUTED:
         sentence = f"The model has a cause of {counted(len(cause.flipped), 'act')}, which a sealed replay refuted."
         acts = [facts.happened(message) for message in cause.flipped]
-        return Counterfactual(cause.letter, sentence, ["Nothing should be concluded from it."], acts, held)
+        return Counterfactual(
+            cause.letter, facts.title(cause), sentence, ["Nothing should be concluded from it."], acts, held
+        )
     changes = [_changed(facts, message) for message in cause.flipped]
     inline = len(changes) <= INLINE
     had = f"had {listed(changes)}" if inline else f"had all {len(changes):,} acts of cause {cause.letter} been reversed"
@@ -35,6 +38,7 @@ def counterfactual(facts: Facts, cause: Cause) -> Counterfactual:
         had += f", and had {len(held):,} other things stayed exactly as in the incident"
     return Counterfactual(
         cause.letter,
+        facts.title(cause),
         f"{basis(facts)}, {had}, the harm would not have occurred.",
         _provisos(facts, cause),
         [] if inline else [facts.happened(message) for message in cause.flipped],
@@ -55,15 +59,15 @@ def basis(facts: Facts, *, everywhere: bool = False) -> str:
 
 def _provisos(facts: Facts, cause: Cause) -> list[str]:
     provisos = []
-    if len(cause.flipped) > 1:
-        provisos.append("Changing only some of these acts would not have been enough.")
     if cause.held:
         provisos.append("Without that last condition, the harm might have come about in another way.")
-    if any(message in facts.unsent for message in cause.flipped):
+    if len(cause.flipped) > 1:
+        provisos.append("Changing only some of these acts would not have been enough.")
+    if any(message in facts.unsent and message.to != () for message in cause.flipped):
         provisos.append("This assumes that whoever was then told would have kept their own duties.")
     if cause.replay == ATTESTED:
-        return [*provisos, "A replayer ran the incident again, and attests that this is so."]
-    return [*provisos, "No replay of the incident is shown to confirm this."]
+        return [*provisos, "A replay of the incident confirmed this cause, on the replayer's word."]
+    return [*provisos, "No replay of the incident is shown to confirm this cause."]
 
 
 def _changed(facts: Facts, message: Message) -> str:

@@ -11,6 +11,7 @@ from audita_check.evidence import Message
 from audita_check.incident import Unsent
 from audita_check.model import actual_values
 from audita_check.render import FINDINGS
+from audita_check.replay import REFUTED
 from audita_check.slice import Slice
 from audita_check.verdict import Analysis, grade
 from audita_check.wire import Json
@@ -100,12 +101,17 @@ class Facts:
             self.cause_of[name] = known[number]
             known[number].parties.append(name)
 
+    def title(self, cause: Cause) -> str:
+        if cause.replay == REFUTED:
+            return "refuted cause"
+        return "possible cause" if self.verdict["completions"] > 1 else "cause"
+
     def having(self, finding: str) -> list[str]:
         return [name for name, result in self.results.items() if result["finding"] == finding]
 
     def culpable_acts(self, name: str) -> dict[Message, list[Case]]:
         """The certain breaches in the cause that is shown for a culpable party. Its others may be part of none."""
-        if self.results[name]["finding"] != "culpable":
+        if self.results[name]["finding"] != "culpable" or self.cause_of[name].replay == REFUTED:
             return {}
         found = {
             message: [case for case in self.faults.get(message, ()) if case.breached and self.analysis.guards(case)]
@@ -135,17 +141,22 @@ class Facts:
             after = f", after {self.names.message(case.message)}" if case.message else ""
             if case.breached and not supposed:
                 return f"sent no fitting {kind} message by {deadline}{after}"
-            return f"{'might then' if supposed else 'may'} have owed a {kind} message by {deadline}{after}"
+            verb = "might then have owed" if supposed else "may or may not have omitted"
+            return f"{verb} a {kind} message due by {deadline}{after}"
         assert case.message
         values = self.fields(case.message)
         at = self.when(case.message.times[0])
         return f"sent {self.names.message(case.message)} at {at}" + (values and f", with {values}")
 
     def fields(self, message: Message) -> str:
-        """Those that a rule reads and that the certificate shows."""
-        shown = []
-        for declared, value in message.fields.items():
-            if (message.kind, declared.name) in message.revision.registry.reads:
+        """Those that a rule reads."""
+        shown, registry = [], message.revision.registry
+        for declared in registry.kind(message.kind).fields.values():
+            if (message.kind, declared.name) not in registry.reads:
+                continue
+            if (value := message.fields.get(declared)) is None:
+                shown.append(f"{fitted(declared.name)} unknown")
+            else:
                 text = fitted(value) if isinstance(value, str) else literal(value)
                 if isinstance(value, tuple) and len(text) > 2 * NAME:
                     text = f"(a list of {len(value):,})"

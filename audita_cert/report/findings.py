@@ -116,8 +116,8 @@ def occasions(facts: Facts, name: str) -> Iterator[Occasions]:
         ("It broke the duty", [case for case in cases if case.breached]),
         ("The evidence does not settle whether it kept the duty", [case for case in cases if case.breached is None]),
         (
-            "It did not acknowledge a message in time, so nothing shows that the message arrived. "
-            "Had it arrived, there would be a question under the duty",
+            "The record does not show that a message sent to it arrived in time. "
+            "Had it arrived at once, there would be a question under the duty",
             unheard,
         ),
     ):
@@ -154,9 +154,11 @@ def _why_undetermined(facts: Facts, name: str) -> Iterator[str]:
     elif result["replay"] not in (None, ATTESTED, NOT_REPLAYED):
         yield f"{STANDINGS[result['replay']]} So it is not found culpable."
     elif result["breaches"] and verdict["status"] == "unexplained":
-        yield "The record does not show the harm, so it cannot show whether a breach was part of a cause."
+        yield "The record does not account for the harm, so it cannot show whether a breach was part of a cause."
     elif result["breaches"]:
         yield "It is not established that a breach was part of a cause, and that is not ruled out."
+    if any(case.breached is None for case in facts.cases[name]):
+        yield "A question stays open if a field is missing, the clocks disagree or a response may have been held up."
 
 
 def _why_not_culpable(facts: Facts, name: str) -> Iterator[str]:

@@ -8,7 +8,6 @@ from audita_cert.report.facts import Facts, Subject, subjects
 from audita_cert.report.text import LABEL, fitted, listed
 from audita_check.evidence import Message
 from audita_check.model import Expr, Not, actual_values
-from audita_check.replay import REFUTED
 
 CULPABLE, BREACH, UNSETTLED = "CULPABLE BREACH", "BREACH", "NOT SETTLED"
 CUT = "cut"
@@ -97,6 +96,7 @@ class Graph:
         for kind, need in subject.revision.registry.kind(subject.kind).needs.items():
             cited = sum(self.incident.evidence.messages[id].kind == kind for id in subject.cites)
             if 0 < need < cited:
+                box.marks.append(f"needs any {need}")
                 box.notes.append(f"It needs only {need} of the {fitted(kind)} messages that lead to it.")
         return box
 
@@ -116,7 +116,7 @@ class Graph:
             )
             text += f" sent the {kind} message that the duty {fitted(unsent.case.duty.name)} requires."
         elif unsent and not unsent.case.breached:
-            sort, verb, text = "omitted", "may have owed", f"{author} {facts.conduct(unsent.case)}."
+            sort, verb, text = "omitted", "may have omitted", f"{author} {facts.conduct(unsent.case)}."
         else:
             sort, verb, text = "omitted", "did not send", f"{facts.happened(message)}."
         lines = [facts.names.label(message.author), verb, fitted(message.kind, LABEL)]
@@ -146,7 +146,7 @@ class Graph:
         for message, cases in facts.faults.items():
             if message not in self.boxes:
                 box = self._unsent(message) if message in facts.unsent else self._message("aside", message)
-                box.marks.append("not in the model")
+                box.marks.append("not linked to the harm")
                 box.notes.append("Nothing in the model depends on it.")
                 self.boxes[message] = box
             certain = [fitted(case.duty.name) for case in cases if case.breached]
@@ -159,15 +159,8 @@ class Graph:
         facts = self.facts
         letters: dict[tuple[Subject, str], list[str]] = defaultdict(list)
         for cause in facts.causes:
-            title = (
-                "refuted"
-                if cause.replay == REFUTED
-                else "possible cause"
-                if facts.verdict["completions"] > 1
-                else "cause"
-            )
             for message in cause.flipped:
-                letters[message, title].append(cause.letter)
+                letters[message, facts.title(cause)].append(cause.letter)
             for witness, _ in cause.held:
                 letters[witness, "kept as is for"].append(cause.letter)
         for (subject, title), each in letters.items():

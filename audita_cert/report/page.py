@@ -31,8 +31,9 @@ class Report(NamedTuple):
 
 def make_report(data: bytes, trust: Trust | None) -> Report:
     """Raises `Rejected` for an invalid certificate. The same bytes and keys always give the same page."""
-    certificate, verdict, analysis = examine(data, trust)
-    parts = _incident(Facts(certificate, verdict, analysis)) if analysis else plain(certificate, verdict, trust)
+    verified = examine(data, trust)
+    verdict, analysis = verified.verdict, verified.analysis
+    parts = _incident(Facts(verified.certificate, verdict, analysis)) if analysis else plain(verified)
     style = _compact(files(__package__).joinpath("templates/style.css").read_text(encoding="utf-8"))
     html = (
         _templates()

@@ -5,19 +5,29 @@ from typing import Any
 
 from audita_cert.report.rules import Rules, in_words
 from audita_cert.report.text import moment
-from audita_check.evidence import open_evidence
+from audita_check.certificate import Verified
+from audita_check.evidence import Evidence
 from audita_check.render import range_in_words, verdict_lines
-from audita_check.trust import Trust
 from audita_check.wire import Json
 
+EXPLANATIONS = {
+    "model": "A model is a list of events, with how each depends on the others. Anyone can write one.",
+    "conformance": "A gate is a separate party that must allow certain kinds of action before an agent takes them. "
+    "An escape is such an action that was taken without a valid allow of its own.",
+    "equivocation": "A log must have one history. To sign two that contradict each other is called equivocation.",
+}
 
-def plain(certificate: Json, verdict: Json, trust: Trust | None) -> dict[str, Any]:
-    kind = verdict["kind"]
+
+def plain(verified: Verified) -> dict[str, Any]:
+    verdict = verified.verdict
+    lines = verdict_lines(verdict)
     return {
+        "cautions": [lines.pop(0)] if verdict.get("imported") else [],
         "headline": _headline(verdict),
-        "paragraphs": _paragraphs(verdict_lines(verdict)),
-        "grades": _grades(verdict) if kind == "model" else [],
-        "rules": _rules(certificate, verdict, trust) if kind == "conformance" and trust else [],
+        "explanation": EXPLANATIONS[verdict["kind"]],
+        "paragraphs": _paragraphs(lines),
+        "grades": _grades(verdict) if verdict["kind"] == "model" else [],
+        "rules": _rules(verdict, verified.evidence) if verified.evidence else [],
     }
 
 
@@ -27,7 +37,7 @@ def _headline(verdict: Json) -> str:
     if verdict["kind"] == "equivocation":
         return f"{'The recorder' if verdict['party'] == 'recorder' else 'A party'}'s key signed two histories"
     whole = verdict["range"] == [0, verdict["size"] - 1]
-    return f"No gated action escaped the gate, in {'the log up to its checkpoint' if whole else 'a part of the log'}"
+    return f"No gated action escaped, in {'the log up to its checkpoint' if whole else 'a part of the log'}"
 
 
 def _paragraphs(lines: list[str]) -> list[list[tuple[bool, str]]]:
@@ -53,11 +63,11 @@ def _grades(verdict: Json) -> list[tuple[str, list[str]]]:
     return [(range_in_words([*bounds]), parties[bounds]) for bounds in order]
 
 
-def _rules(certificate: Json, verdict: Json, trust: Trust) -> list[Rules]:
+def _rules(verdict: Json, evidence: Evidence) -> list[Rules]:
     used = {each["revision"] for each in verdict["revisions"]}
     return [
         in_words(each.registry, [f"These rules were sealed in entry {position} of the log, at {moment(times[0])}."])
-        for each in open_evidence(certificate["evidence"], trust).governance.revisions
+        for each in evidence.governance.revisions
         for position, times in [each.sealed]
         if each.id in used
     ]

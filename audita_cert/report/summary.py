@@ -9,11 +9,13 @@ from audita_cert.report.text import counted, fitted, moment
 from audita_check.duties import Case
 from audita_check.registry import Duty
 from audita_check.render import GROUNDS, cautions, range_in_words
+from audita_check.replay import REFUTED
 
 TITLE = 160
 """The columns of a duty's or a harm's description that the first screen shows."""
 REASONS = 2
 """The causes that the first screen explains, and the duties that it names for each."""
+_NOT_FAULT = "Involvement measures a part in causing the harm, and is not fault."
 _NUMBERS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 
 
@@ -64,7 +66,7 @@ def _attribution(facts: Facts) -> tuple[str, str, list[Reason], list[str]]:
         return "no finding can be made", answer, [], []
     if not culprits:
         if status == "unexplained":
-            why = "The record does not show the harm that was reported, so it shows no cause of it."
+            why = "The record does not account for the harm that was reported, so it shows no cause of it."
         elif any(result["replay"] == "unconfirmed" for result in facts.results.values()):
             why = "For this harm the rules require a replay of the incident to confirm a cause, and none has."
         elif facts.having("undetermined"):
@@ -72,7 +74,7 @@ def _attribution(facts: Facts) -> tuple[str, str, list[Reason], list[str]]:
         elif facts.having("breach-only"):
             why = "No breach of a duty that guards against this harm was part of a cause of it."
         else:
-            why = "No party broke a declared duty. That does not show that the duties were adequate."
+            why, others = "No party broke a declared duty. That does not show that the duties were adequate.", []
         return "nobody is shown to be culpable", why, [], others
     one = len(culprits) == 1
     verb = "would be" if facts.verdict["advisory"] else "is" if one else "are"
@@ -89,7 +91,12 @@ def _reasons(facts: Facts, culprits: list[str]) -> list[Reason]:
     for name in culprits:
         by_cause[facts.cause_of[name]].append(name)
     shown = [*by_cause][: REASONS if len(by_cause) == REASONS else 1]
-    reasons = [Reason(_breaches(facts, by_cause[cause]), counterfactual(facts, cause)) for cause in shown]
+    reasons = [
+        Reason([*_breaches(facts, by_cause[cause]), "A replay refuted one cause, and confirmed another."])
+        if cause.replay == REFUTED
+        else Reason(_breaches(facts, by_cause[cause]), counterfactual(facts, cause))
+        for cause in shown
+    ]
     if rest := len(culprits) - sum(len(by_cause[cause]) for cause in shown):
         reasons.append(Reason([f"The reasons for {counted(rest, 'more party', 'more parties')} are in section 2."]))
     return reasons
@@ -109,9 +116,17 @@ def _breaches(facts: Facts, names: list[str]) -> list[str]:
         )
         if len(cases) == len(by_duty) == 1:
             sentences.append(f"It {facts.conduct(cases[0])}.")
+        elif len(by_duty) == 1 and (values := _shared_fields(facts, cases)):
+            sentences.append(f"Each {fitted(duty.kind)} message in question had {values}.")
     if len(by_duty) > REASONS:
         sentences.append(f"Section 2 gives {counted(len(by_duty) - REASONS, 'more duty', 'more duties')}.")
     return sentences
+
+
+def _shared_fields(facts: Facts, cases: list[Case]) -> str:
+    messages = [case.message for case in cases if case.message and not case.required]
+    alike = len(messages) == len(cases) and all(message.fields == messages[0].fields for message in messages)
+    return facts.fields(messages[0]) if alike else ""
 
 
 def _others(facts: Facts) -> list[str]:
@@ -130,13 +145,18 @@ def _exoneration(facts: Facts) -> tuple[str, str, list[Reason], list[str]]:
     verdict = facts.verdict
     result = facts.results[verdict["principal"]]
     answer = f"{facts.names.party(verdict['principal'])} is not culpable for this harm: {GROUNDS[verdict['ground']]}."
-    sentences = []
+    sentences = ["A party is culpable only if it broke a duty, and that breach was part of a cause of the harm."]
     if result["breaches"]:
-        sentences.append(f"It did break {counted(len(result['breaches']), 'duty', 'duties')}, as section 2 shows.")
+        duties = counted(len(result["breaches"]), "duty", "duties")
+        sentences.append(
+            f"This party did break {duties}, as section 2 shows, and this certificate does not excuse that."
+        )
+    else:
+        sentences.append("This party broke none of its declared duties.")
     if result["involvement"] != ["0", "0"]:
-        sentences.append(f"Its involvement is {range_in_words(result['involvement'])}. Involvement is not fault.")
+        sentences.append(f"Its involvement is {range_in_words(result['involvement'])}. {_NOT_FAULT}")
     others = ["This certificate makes no finding about any other party."]
-    return "one party is cleared", answer, [Reason(sentences)] if sentences else [], others
+    return "one party is cleared", answer, [Reason(sentences)], others
 
 
 def _blame_shift(facts: Facts) -> tuple[str, str, list[Reason], list[str]]:
@@ -152,7 +172,7 @@ def _blame_shift(facts: Facts) -> tuple[str, str, list[Reason], list[str]]:
         "The harm would still have occurred."
         if verdict["reference_has_harm"]
         else "There would then have been no harm at all.",
-        "Involvement measures a part in causing the harm, and is not fault.",
+        _NOT_FAULT,
     ]
     others = [
         "This certificate finds nobody culpable. It shows no intent, and no path from these breaches to the harm."

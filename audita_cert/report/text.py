@@ -29,8 +29,12 @@ _MONTHS = "January February March April May June July August September October N
 def marked(sentence: str, tag: str = "bdi") -> Markup:
     """Set each quotation apart, so that it can neither pass for the page's words nor reorder them."""
     parts = _QUOTED.split(_unstacked(printable(sentence)))
-    said = Markup('<{0} class="said">{1}</{0}>')
-    return Markup().join(said.format(tag, part) if odd % 2 else escape(part) for odd, part in enumerate(parts))
+    return Markup().join(_said(part, tag) if odd % 2 else escape(part) for odd, part in enumerate(parts))
+
+
+def _said(quotation: str, tag: str) -> Markup:
+    short = quotation.isascii() and len(quotation) <= LABEL and "-" in quotation  # Not to be broken at its hyphen.
+    return Markup('<{0} class="said{1}">{2}</{0}>').format(tag, " whole" * short, quotation)
 
 
 def _unstacked(text: str) -> str:

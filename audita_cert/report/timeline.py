@@ -177,7 +177,7 @@ class _Teller:
             if duties := [fitted(c.duty.name) for c in facts.faults.get(message, ()) if c.breached is certain]:
                 yield f"{lead} {listed(duties)}."
         if values := facts.fields(message):
-            yield f"It says {values}."
+            yield f"It has {values}."
         if cited := [fitted(known[id].name) if id in known else "one not shown" for id in message.cites]:
             yield f"It {'is inferred to cite' if message.inferred else 'cites'} {listed(cited, 4)}."
         if message in self.receipts:

@@ -3,9 +3,10 @@
 python -m tests.report.browser    # makes docs/report.png again, from `audita demo`
 """
 
+import io
 import shutil
 import tempfile
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 
 from tests.report.cases import build
@@ -13,7 +14,7 @@ from tests.support import ROOT
 
 LAPTOP, PHONE = {"width": 1280, "height": 720}, {"width": 375, "height": 740}
 FLAGS = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"]
-FLAGS += ["--disable-component-update", "--disable-sync"]
+FLAGS += ["--disable-component-update", "--disable-sync", "--disable-lcd-text"]
 
 
 def find_chromium():
@@ -33,7 +34,7 @@ def chromium():
 
 
 def main():
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, redirect_stdout(io.StringIO()):
         html = build("demo", Path(folder)).html
     with chromium() as browser:
         page = browser.new_page(viewport={"width": 960, "height": 720}, device_scale_factor=1.25)
