@@ -1,7 +1,12 @@
-"""Audita: sealed records of what agents told each other, and certificates of who caused a harm."""
+"""Audita: sealed records of what agents told each other, and certificates of who caused a harm.
+
+docs/api.md lists what is public.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING
+
+from audita_check import __version__
 
 if TYPE_CHECKING:
     from audita_cert.auditing import NotProvable, audit, blame_shift, exonerate
@@ -12,6 +17,8 @@ if TYPE_CHECKING:
     from audita_cert.record.reading import Record
     from audita_cert.record.recorder import Recorder
     from audita_cert.record.secret import Secret
+    from audita_cert.replaying.reproducing import reproduce
+    from audita_cert.replaying.sealing import replay
     from audita_cert.service.client import AsyncClient, Client
     from audita_cert.service.remote import RemoteLog, Unavailable
     from audita_check.errors import InputError
@@ -31,9 +38,12 @@ __all__ = [
     "Secret",
     "Sent",
     "Unavailable",
+    "__version__",
     "audit",
     "blame_shift",
     "exonerate",
+    "replay",
+    "reproduce",
     "write_certificate",
 ]
 
@@ -55,6 +65,8 @@ _HOMES = {
     "audit": "audita_cert.auditing",
     "blame_shift": "audita_cert.auditing",
     "exonerate": "audita_cert.auditing",
+    "replay": "audita_cert.replaying.sealing",
+    "reproduce": "audita_cert.replaying.reproducing",
     "write_certificate": "audita_cert.files",
 }
 
@@ -65,3 +77,6 @@ if not TYPE_CHECKING:  # Hidden from type checkers, which would otherwise accept
         if name not in _HOMES:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         return getattr(import_module(_HOMES[name]), name)
+
+    def __dir__() -> list[str]:
+        return __all__

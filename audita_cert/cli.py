@@ -2,19 +2,22 @@
 
 import io
 import os
-import pkgutil
 import sys
 import traceback
 from collections.abc import Sequence
 from importlib import import_module
 
-import audita_check
-from audita_cert import commands as modules
+from audita_cert import __version__
 from audita_cert.commands.options import keep_apart
 from audita_cert.commands.output import note
 from audita_cert.commands.parsing import Parser, listing
 from audita_check.errors import InputError, Rejected
 
+MODULES = (
+    *("demo", "completion", "report", "init", "duty", "importing", "audit", "replay", "batch", "solve", "simulate"),
+    *("reading", "verify", "upkeep", "copies", "archive"),
+    *("keys", "serve", "governing", "witness", "gate", "conformance", "tap"),
+)
 GROUPS = {
     "First steps": ("demo", "completion"),
     "Reading a certificate (`audita-check CERT` checks one)": ("report",),
@@ -40,20 +43,13 @@ STATUSES = {
 
 def build_parser() -> Parser:
     parser = Parser(prog="audita")
-    parser.add_argument("--version", action="version", version=f"audita {getattr(audita_check, '__version__', '')}")
+    parser.add_argument("--version", action="version", version=f"audita {__version__}", help="print the version")
     commands = parser.family()
-    for module in pkgutil.iter_modules(modules.__path__):
-        if not module.name.startswith("duty_") and hasattr(
-            found := import_module(f"{modules.__name__}.{module.name}"), "register"
-        ):
-            found.register(commands)
-    lists = [
-        listing(title, [parser.commands[name] for name in names if name in parser.commands])
-        for title, names in GROUPS.items()
-    ]
-    parser.description = "\n\n".join(
-        ["Certify who caused a harm, to what degree, and who broke a declared duty.", *lists]
-    )
+    for module in MODULES:
+        import_module(f"audita_cert.commands.{module}").register(commands)
+    lists = [listing(title, (parser.commands[name] for name in names)) for title, names in GROUPS.items()]
+    purpose = "Certify who caused a harm, to what degree, and who broke a declared duty."
+    parser.description = "\n\n".join([purpose, *lists])
     statuses = (f"  {status:<5}{meaning}" for status, meaning in STATUSES.items())
     parser.epilog = "\n".join(["exit status:", *statuses, "", "examples:", "  audita demo", "  audita audit --help"])
     return parser
@@ -64,10 +60,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         arguments = build_parser().parse_args(argv)
-        if "parser" in arguments:
-            keep_apart(arguments.parser.arguments, arguments)
+        keep_apart(arguments.parser.arguments, arguments)
         status = int(arguments.run(arguments))
-        sys.stdout.flush()
+        if not sys.stdout.closed:  # The language server closes it.
+            sys.stdout.flush()
         return status
     except InputError as error:
         print(error.describe(), file=sys.stderr)
@@ -92,6 +88,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _discard_output() -> None:
     """Python flushes stdout again as it exits, and would change the status if that failed too."""
     try:
-        sys.stdout.flush()
+        if not sys.stdout.closed:
+            sys.stdout.flush()
     except OSError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

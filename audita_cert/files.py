@@ -12,6 +12,7 @@ from audita_check.errors import InputError
 from audita_check.wire import Json, canonical
 
 CERTIFICATE_START = b'{\n"format":"audita-certificate/'
+EQUIVOCATION = b'\n"kind":"equivocation"'
 
 
 def read_text(path: Path) -> str:
@@ -73,13 +74,22 @@ def _lines(value: Json, depth: int) -> str:
 
 def check_output(path: Path, starts: tuple[bytes, ...] = (CERTIFICATE_START,), what: str = "a certificate") -> None:
     """An output may take the place of an earlier one of its kind, and of no other file: that could be evidence."""
+    other = "choose another name for the output"
     try:
+        if not path.parent.is_dir() or path.is_dir():
+            raise InputError("cannot write the file", "give a file name in a folder that exists", str(path))
+        if not path.exists():
+            return
+        if not path.is_file():  # Writing would put a file in the place of the device or the pipe.
+            raise InputError("cannot write the file: it is not an ordinary one", other, str(path))
         with path.open("rb") as file:
-            start = file.read(64).replace(b"\r", b"")
-    except OSError:
-        return  # Writing reports whatever is wrong with the path.
+            start = file.read(256).replace(b"\r", b"")
+    except OSError as error:
+        raise InputError(f"cannot write the file: {error.strerror}", other, str(path)) from None
     if start and not start.startswith(starts):
-        raise InputError(f"the file exists and is not {what}", "choose another name for the output", str(path))
+        raise InputError(f"the file exists and is not {what}", other, str(path))
+    if start.startswith(CERTIFICATE_START) and EQUIVOCATION in start:
+        raise InputError("the file is the proof of an equivocation, which may be the only one", other, str(path))
 
 
 def write_certificate(path: str | os.PathLike[str], certificate: Json) -> None:

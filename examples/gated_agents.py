@@ -13,13 +13,12 @@ import sys
 from contextlib import ExitStack
 from pathlib import Path
 
-from audita_cert import InputError
+from audita_cert import Client, InputError
 from audita_cert.gate import Denied, RemoteGate, act, verify
-from audita_cert.service.client import Client
 
 REGISTRY = Path(__file__).resolve().parent / "gate" / "office.duty"
 ROLES = {"buyer": "agent", "assistant": "agent", "mailbox": "mailbox", "inspector": "verifier", "warden": "gate"}
-AUDITA = [sys.executable, "-c", "import sys, audita_cert.cli; sys.exit(audita_cert.cli.main())"]
+AUDITA = [sys.executable, "-m", "audita_cert"]
 
 
 def work(agents, gate, go_round):
@@ -70,7 +69,7 @@ def main(folder, go_round):
         witness = start("witness", "witness.db", "--name", "notary", "--key", "witness.key", "--trust", "trust")
         url = start(
             *("serve", "office.record", "--new", "--key", "recorder.key", "--trust", "trust"),
-            *("--witness", witness, "--readers", "warden.key.pub"),
+            *("--witness-url", witness, "--readers", "warden.key.pub"),
         )
         log = "--url", url, "--trust", "trust"
         revision = json.loads(audita("revise", REGISTRY, "--key", "operator.key", "--json", *log))["revision"]

@@ -1,1 +1,4 @@
-"""One module per group of `audita` commands. Each has `register`, and imports what is heavy only when it runs."""
+"""The commands of `audita`. Each module that `cli.py` lists has `register`, and imports what is heavy only as it runs.
+
+`parsing`, `options` and `output` hold the conventions, which tests/cli/test_conventions.py enforces.
+"""

@@ -1,80 +1,69 @@
-"""`audita fetch`, `mirror` and `archive`: verified copies of a log."""
+"""`audita fetch` and `mirror`: verified copies of a log."""
 
 import argparse
-import json
 import signal
 import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from audita_cert.commands.records import fork_path, print_proofs, write_proofs
-from audita_cert.commands.serve import count, seconds
-from audita_check.errors import InputError, describe, printable
+from audita_cert.commands.forks import fork_path, proof_lines, write_proofs
+from audita_cert.commands.options import location, period, shared
+from audita_cert.commands.output import note, show
+from audita_cert.commands.parsing import Commands, Parser, command
+from audita_check.errors import InputError
 
 if TYPE_CHECKING:
     from audita_cert.record.replica import Copied, Forked
     from audita_cert.record.sources import Source
     from audita_check.trust import Trust
 
+
 READ_SECONDS = 30
+READER = "--key reader.key --trust line.trust"
 
 
-def register(commands: Any) -> None:
-    def add(name: str, help: str, more: str, source: str, example: str) -> Any:
-        description = f"{help[0].upper()}{help[1:]}. {more}"
-        epilog = f"example: audita {name} https://recorder.example:8740 {example} --key reader.key --trust line.trust"
-        parser = commands.add_parser(name, help=help, description=description, epilog=epilog)
-        option = parser.add_argument
-        option("source", metavar="SOURCE", help=source)
-        option("--out", required=True, metavar="RECORD", help="a new file, or an earlier copy to bring up to date")
-        option("--trust", type=Path, required=True, metavar="FILE", help="the log's trust file")
-        option("--key", type=Path, metavar="FILE", help="a reader's private key, for a recorder's URL")
-        option("--ca", type=Path, metavar="FILE", help="the certificates that vouch for the recorder's TLS")
-        option("--vault", type=Path, metavar="FILE", help="the keys of a stored source whose fields are encrypted")
-        option("--without-fields", action="store_true", help="copy no fields and no annotations")
-        option(
-            "--proof", type=Path, metavar="FILE", help="where to write the proof of a fork (default: RECORD.fork.json)"
-        )
-        option("--json", action="store_true", help="print the result as JSON")
-        return parser
-
-    parser = add(
+def register(commands: Commands) -> None:
+    parser = command(
+        commands,
         "fetch",
-        "copy a log, up to its latest cosigned checkpoint, to a record file for an audit",
-        "Exits 1 if the recorder broke its rules or forked.",
-        "a recorder's URL, a postgresql:// URL, a record file or an archive",
-        "--out line.record --seal",
+        _fetch,
+        "make a verified copy of a log, or restore an archive",
+        "It copies up to the latest cosigned checkpoint. Run it again to bring the copy up to date.",
+        examples=[
+            f"audita fetch https://recorder.example:8740 --seal --out copy.record {READER}",
+            "audita fetch march.archive --out restored.record --trust line.trust",
+        ],
+        no="the recorder broke its rules or forked",
     )
+    _add_source(parser, "a recorder's URL, a postgresql:// URL, a record file or an archive")
     parser.add_argument("--seal", action="store_true", help="have the recorder seal first")
     parser.add_argument("--unwitnessed", action="store_true", help="go up to the latest checkpoint, cosigned or not")
-    parser.set_defaults(run=run_fetch)
 
-    parser = add(
+    parser = command(
+        commands,
         "mirror",
-        "keep a verified replica of a log, and prove a fork if one shows",
-        "It runs until it is stopped, or exits 1 at a fork.",
-        "a recorder's URL, or a postgresql:// URL",
-        "--out replica.record",
+        _mirror,
+        "keep a verified replica of a log, and prove any fork",
+        "It runs until it is stopped, or meets a fork. With --json, each report is an object on a line of its own.",
+        examples=[f"audita mirror https://recorder.example:8740 --out replica.record {READER}"],
+        no="the recorder broke its rules or forked",
     )
-    parser.add_argument("--every", type=seconds, default=5.0, metavar="SECONDS", help="how often to look (default: 5)")
-    parser.set_defaults(run=run_mirror)
+    _add_source(parser, "a recorder's URL, or a postgresql:// URL")
+    parser.add_argument("--every", metavar="SECONDS", type=period, default=5.0, help="how often to look (default: 5)")
+    parser.set_defaults(seal=False)
 
-    parser = commands.add_parser(
-        "archive",
-        help="write the entries between two checkpoints to a file that verifies alone",
-        description="Write a cold archive. `audita verify` checks one, and `audita fetch` restores from them in order.",
-        epilog="example: audita archive line.record --after march.archive --out april.archive",
-    )
-    option = parser.add_argument
-    option("record", metavar="RECORD", help="a record file, or a postgresql:// URL; it is only read")
-    option("--out", type=Path, required=True, metavar="FILE", help="a new file")
-    option("--after", type=Path, metavar="ARCHIVE", help="start where this archive ends (default: at entry 0)")
-    option("--to", type=count, default=2**62, metavar="N", help="end at the last checkpoint of at most N entries")
-    option("--json", action="store_true", help="print the result as JSON")
-    parser.set_defaults(run=run_archive)
+
+def _add_source(parser: Parser, help: str) -> None:
+    parser.add_argument("source", metavar="SOURCE", type=location, help=help)
+    copy = "a new file or postgresql:// URL, or an earlier copy to bring up to date"
+    shared(parser, "--out", metavar="RECORD", type=location, help=copy)
+    shared(parser, "--trust", required=True)
+    shared(parser, "--key", help="a reader's private key, for a recorder's URL")
+    shared(parser, "--ca", "--vault", "--proof")
+    parser.add_argument("--without-fields", action="store_true", help="copy no fields and no annotations")
 
 
 @contextmanager
@@ -84,7 +73,7 @@ def _source(arguments: argparse.Namespace, trust: "Trust") -> Iterator["Source"]
     from audita_cert.record.sources import StoredSource
     from audita_cert.service.remote import RemoteLog
 
-    place, seal = arguments.source, getattr(arguments, "seal", False)
+    place, seal = arguments.source, arguments.seal
     if place.lower().startswith(("http://", "https://")):
         if arguments.key is None:
             raise InputError("a recorder is read only with a reader's key", "give --key FILE")
@@ -94,8 +83,6 @@ def _source(arguments: argparse.Namespace, trust: "Trust") -> Iterator["Source"]
             yield log
     elif seal:
         raise InputError("only a running recorder can seal", "give its URL, or leave out --seal")
-    elif Path(place).exists() and Path(arguments.out).exists() and Path(place).samefile(arguments.out):
-        raise InputError("both names are of one file", "choose another name for --out", place)
     elif is_archive(place):
         with Archive(Path(place), trust, arguments.vault, locked_is_error=not arguments.without_fields) as archive:
             yield archive
@@ -106,23 +93,19 @@ def _source(arguments: argparse.Namespace, trust: "Trust") -> Iterator["Source"]
 
 def _forked(arguments: argparse.Namespace, fork: "Forked") -> int:
     written = write_proofs(arguments.proof or fork_path(arguments.out), [fork.certificate])
-    if arguments.json:
-        print(json.dumps({"forked": True, "proofs": written}))
-    else:
-        print("FORK: the recorder signed two histories of this log. The copy keeps the one that it had.")
-        print_proofs(written)
+    headline = "FORK: the recorder signed two histories of this log. The copy keeps the one that it had."
+    show(arguments, {"forked": True, "proofs": written}, [headline, *proof_lines(written)])
     return 1
 
 
-def _show(arguments: argparse.Namespace, headline: str, result: "Copied", first: int) -> int:
-    from audita_cert.record.listing import copied_json, copied_lines
+def _show(arguments: argparse.Namespace, headline: str, result: "Copied") -> int:
+    from audita_cert.record.summaries import copied_json, copied_lines
 
-    print(json.dumps(copied_json(result, first)) if arguments.json else "\n".join([headline, *copied_lines(result)]))
-    sys.stdout.flush()
+    show(arguments, copied_json(result, result.size - result.added), [headline, *copied_lines(result)])
     return int(result.faulty)
 
 
-def run_fetch(arguments: argparse.Namespace) -> int:
+def _fetch(arguments: argparse.Namespace) -> int:
     from audita_cert.record.keys import load_trust
     from audita_cert.record.replica import Forked, open_replica
 
@@ -134,21 +117,21 @@ def run_fetch(arguments: argparse.Namespace) -> int:
             raise InputError("there is no checkpoint that a trusted recorder signed", help, source.where)
         try:
             with open_replica(arguments.out, trust) as replica:
-                note = latest if arguments.unwitnessed else witnessed or latest
+                signed = latest if arguments.unwitnessed else witnessed or latest
                 replica.compare(source, latest)
-                if len(replica.open(source, note).cosigned) < trust.quorum and not arguments.unwitnessed:
+                if len(replica.open(source, signed).cosigned) < trust.quorum and not arguments.unwitnessed:
                     message = f"no checkpoint has the {trust.quorum} cosignature(s) that your trust file asks for"
                     raise InputError(message, "wait for the witnesses, or give --unwitnessed", source.where)
-                result = replica.advance(source, note, fields=not arguments.without_fields)
+                result = replica.advance(source, signed, fields=not arguments.without_fields)
         except Forked as fork:
             return _forked(arguments, fork)
-    if not arguments.json and note.partition("\n\n")[0] != latest.partition("\n\n")[0]:
-        print("Later entries are sealed and not yet cosigned, so they are left out.", file=sys.stderr)
+    if signed.partition("\n\n")[0] != latest.partition("\n\n")[0]:
+        note("Later entries are sealed and not yet cosigned, so they are left out.")
     headline = f"Copied {result.added} entries. The checkpoint seals {result.size}."
-    return _show(arguments, headline, result, result.size - result.added)
+    return _show(arguments, headline, result)
 
 
-def run_mirror(arguments: argparse.Namespace) -> int:
+def _mirror(arguments: argparse.Namespace) -> int:
     from audita_cert.record.keys import load_trust
     from audita_cert.record.replica import Forked, Unproven, open_replica
 
@@ -164,26 +147,20 @@ def run_mirror(arguments: argparse.Namespace) -> int:
                     latest, witnessed = source.checkpoints()
                     if latest and latest not in seen:
                         replica.compare(source, latest)
-                    for note in dict.fromkeys(note for note in (witnessed, latest) if note and note not in seen):
-                        result = replica.advance(source, note, fields=not arguments.without_fields)
+                    for signed in dict.fromkeys(
+                        signed for signed in (witnessed, latest) if signed and signed not in seen
+                    ):
+                        result = replica.advance(source, signed, fields=not arguments.without_fields)
                         if result.added:
                             headline = f"Mirrored {result.added} more entries, {result.size} in all."
-                            status |= _show(arguments, headline, result, result.size - result.added)
+                            status |= _show(arguments, headline, result)
                     seen, trouble = {latest, witnessed}, ""
                 except Forked as fork:
                     return _forked(arguments, fork)
                 except InputError as error:
                     status |= isinstance(error, Unproven)
                     if str(error) != trouble:
-                        print(describe(error), file=sys.stderr, flush=True)
+                        print(error.describe(), file=sys.stderr, flush=True)
                     trouble = str(error)
                 stop.wait(arguments.every)
     return status
-
-
-def run_archive(arguments: argparse.Namespace) -> int:
-    from audita_cert.record.archive import write_archive
-
-    first, result = write_archive(arguments.record, arguments.out, arguments.after, arguments.to)
-    headline = f"Wrote and verified entries {first} to {result.size - 1} in {printable(str(arguments.out))}."
-    return _show(arguments, headline, result, first)

@@ -1,53 +1,52 @@
 """`audita import`: an event file or an OpenTelemetry trace becomes a sealed record."""
 
 import argparse
-import json
 from pathlib import Path
-from typing import Any
 
-from audita_check.errors import InputError, printable
+from audita_cert.commands.options import path, shared
+from audita_cert.commands.output import counted, show
+from audita_cert.commands.parsing import Commands, command
+from audita_cert.files import read_text
+from audita_check.errors import InputError
 
-EXAMPLE = """examples:
-  audita import accident.jsonl --registry warehouse.duty --out accident.record
-  audita import trace.json --complaint SPAN_ID --out trace.record"""
 
-
-def register(commands: Any) -> None:
-    parser = commands.add_parser(
+def register(commands: Commands) -> None:
+    parser = command(
+        commands,
         "import",
-        help="turn an event file or an OpenTelemetry trace into a sealed record",
-        description="Turn an event file or an OpenTelemetry trace into a sealed record, and write RECORD.trust.\n"
-        "The importer signs in everyone's name, so each verdict on the record says that it was imported.",
-        epilog=EXAMPLE,
-        formatter_class=argparse.RawDescriptionHelpFormatter,
+        _run,
+        "turn an event file or an agent trace into a sealed record",
+        "It also writes RECORD.trust. The importer signs in everyone's name, "
+        "so each verdict on the record says that it was imported.",
+        examples=[
+            "audita import accident.jsonl --registry warehouse.duty --out accident.record",
+            "audita import trace.json --complaint final --out trace.record",
+        ],
     )
-    parser.add_argument("file", type=Path, metavar="FILE", help="events as JSON Lines, or a trace")
-    parser.add_argument("--registry", type=Path, metavar="R.duty", help="the duties; a trace has stock ones")
+    parser.add_argument("file", metavar="FILE", type=path, help="events as JSON Lines, or an OpenTelemetry trace")
+    shared(parser, "--out", metavar="RECORD")
+    shared(parser, "--registry", help="the duties, in the duty language; a trace has stock ones")
     parser.add_argument("--complaint", metavar="SPAN", help="in a trace, the span whose output is complained of")
-    parser.add_argument("--out", type=Path, required=True, metavar="RECORD", help="a file that does not exist yet")
-    parser.add_argument("--json", action="store_true", help="print the result as JSON")
-    parser.set_defaults(run=run_import)
 
 
-def run_import(arguments: argparse.Namespace) -> int:
+def _run(arguments: argparse.Namespace) -> int:
     import hashlib
 
     from audita_cert import traces
-    from audita_cert.files import read_text
     from audita_cert.record.events import read_events
     from audita_cert.record.importer import import_events
 
-    path: Path = arguments.file
-    text = read_text(path)
+    file: Path = arguments.file
+    text = read_text(file)
     if traces.looks_like_trace(text):
-        events = list(traces.read_trace(path, arguments.complaint))
+        events = list(traces.read_trace(file, arguments.complaint))
     else:
-        events = list(read_events(text, str(path)))
+        events = list(read_events(text, str(file)))
         if arguments.complaint is not None:
             help = "leave it out: in an event file the report of the harm is a message"
-            raise InputError("--complaint is for traces, and this is an event file", help, str(path))
+            raise InputError("--complaint is for traces, and this is an event file", help, str(file))
         if arguments.registry is None:
-            raise InputError("an event file needs a registry", "add --registry with its .duty file", str(path))
+            raise InputError("an event file needs a registry", "add --registry with its .duty file", str(file))
     if arguments.registry is None:
         registry = traces.stock_registry()
     else:
@@ -55,13 +54,11 @@ def run_import(arguments: argparse.Namespace) -> int:
 
         registry = compile_registry(read_text(arguments.registry), str(arguments.registry))
     # A pipe can be read only once.
-    sha256 = hashlib.sha256(path.read_bytes() if path.is_file() else text.encode()).hexdigest()
-    result = import_events(events, registry, arguments.out, source=path.name, sha256=sha256)
+    sha256 = hashlib.sha256(file.read_bytes() if file.is_file() else text.encode()).hexdigest()
+    result = import_events(events, registry, arguments.out, source=file.name, sha256=sha256)
     record, trust = str(arguments.out), str(result.trust_path)
-    if arguments.json:
-        counts = {"principals": result.principals, "messages": result.messages, "entries": result.entries}
-        print(json.dumps({"record": record, "trust": trust} | counts))
-    else:
-        print(f"Imported {result.messages} messages among {result.principals} principals: {result.entries} entries.")
-        print(f"  record      {printable(record)}\n  trust file  {printable(trust)}")
+    counts = {"principals": result.principals, "messages": result.messages, "entries": result.entries}
+    headline = f"Imported {counted(result.messages, 'message')} among {counted(result.principals, 'principal')}"
+    lines = [f"{headline}: {result.entries} entries.", f"  record      {record}", f"  trust file  {trust}"]
+    show(arguments, {"record": record, "trust": trust} | counts, lines)
     return 0

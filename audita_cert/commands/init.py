@@ -1,13 +1,14 @@
 """`audita init`: start a project from a registry that already passes its checks."""
 
 import argparse
-import json
-import shlex
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
 
-from audita_check.errors import InputError, printable
+from audita_cert.commands.options import path
+from audita_cert.commands.output import note, show, typed
+from audita_cert.commands.parsing import Commands, command
+from audita_cert.files import staged
+from audita_check.errors import InputError
 
 STARTERS = {
     "robots": "mobile robots that share a floor with people",
@@ -17,43 +18,42 @@ STARTERS = {
 }
 
 
-def register(commands: Any) -> None:
-    starters = "".join(f"  {name:10}{about}\n" for name, about in STARTERS.items())
-    parser = commands.add_parser(
+def register(commands: Commands) -> None:
+    parser = command(
+        commands,
         "init",
-        help="start a project from a starter registry",
-        description="Write a starter registry with its scenarios, and the events of one incident.\n"
-        "No file is ever overwritten.",
-        epilog=f"starters:\n{starters}\nexample: audita init robots site",
-        formatter_class=argparse.RawDescriptionHelpFormatter,
+        _run,
+        "start a project from a starter registry",
+        "It writes the registry with its scenarios, and the events of one incident. No file is ever overwritten.",
+        examples=["audita init robots", "audita init agents office"],
     )
-    parser.add_argument("starter", choices=STARTERS, metavar="STARTER", help=", ".join(STARTERS))
-    parser.add_argument("folder", nargs="?", type=Path, default=Path(), metavar="FOLDER", help="default: this one")
-    parser.add_argument("--json", action="store_true", help="list the files as JSON")
-    parser.set_defaults(run=run_init)
+    starters = "; ".join(f"{name} ({about})" for name, about in STARTERS.items())
+    parser.add_argument("starter", metavar="STARTER", choices=STARTERS, help=starters)
+    where = "the folder to write in (default: this one)"
+    parser.add_argument("folder", metavar="DIR", nargs="?", type=path, default=Path(), help=where)
 
 
-def run_init(arguments: argparse.Namespace) -> int:
+def _run(arguments: argparse.Namespace) -> int:
     from importlib.resources import files
 
-    from audita_cert.files import staged
-
     folder: Path = arguments.folder
-    paths = [folder / f"{arguments.starter}{suffix}" for suffix in (".duty", "-incident.jsonl")]
+    registry, events, record, certificate = (
+        folder / f"{arguments.starter}{suffix}" for suffix in (".duty", "-incident.jsonl", ".record", ".cert.json")
+    )
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"cannot make the folder: {error.strerror}", "choose another folder", str(folder)) from None
     with ExitStack() as stack:  # Both files appear, or neither.
-        for path in paths:
-            draft = stack.enter_context(staged(path, replace=False))
-            draft.write_bytes(files("audita_dsl").joinpath("starters", path.name).read_bytes())
-    if arguments.json:
-        print(json.dumps({"registry": str(paths[0]), "events": str(paths[1])}))
-        return 0
-    outputs = [folder / f"{arguments.starter}{suffix}" for suffix in (".record", ".cert")]
-    registry, events, record, certificate = (printable(shlex.quote(str(path))) for path in (*paths, *outputs))
-    print(f"Wrote {registry} and {events}. Next:")
-    print(f"  audita duty check {registry}\n  audita duty test {registry}")
-    print(f"  audita import {events} --registry {registry} --out {record}\n  audita audit {record} --out {certificate}")
+        for target in (registry, events):
+            draft = stack.enter_context(staged(target, replace=False))
+            draft.write_bytes(files("audita_dsl").joinpath("starters", target.name).read_bytes())
+    show(arguments, {"registry": str(registry), "events": str(events)}, [f"Wrote {registry} and {events}."])
+    steps = (
+        ("duty", "check", registry),
+        ("duty", "test", registry),
+        ("import", events, "--registry", registry, "--out", record),
+        ("audit", record, "--out", certificate),
+    )
+    note("Next:", *(f"  {typed('audita', *step)}" for step in steps))
     return 0

@@ -50,6 +50,12 @@ def location(text: str) -> str:
     return text
 
 
+FILES = (path, location, Path)
+"""The types of the arguments that can name a file."""
+
+OWN_KEYS = "the keys that you trust (default: those in the record)"
+STORED = "a record file, or a postgresql:// URL"
+
 SHARED: dict[str, dict[str, Any]] = {
     "--accept": {"metavar": "ID", "help": "the registry revision to sign under"},
     "--ca": {"metavar": "FILE", "type": path, "help": "the certificates that vouch for the recorder's TLS"},
@@ -60,12 +66,16 @@ SHARED: dict[str, dict[str, Any]] = {
     "--key": {"metavar": "FILE", "type": path, "help": "your private key"},
     "--out": {"metavar": "FILE", "type": path, "required": True, "help": "a new file"},
     "--port": {"metavar": "N", "type": port, "help": "0 picks a free one (default: %(default)s)"},
-    "--proof": {"metavar": "FILE", "type": path, "help": "where to write the proof of a fork"},
+    "--proof": {
+        "metavar": "FILE",
+        "type": path,
+        "help": "where to write the proof of a fork (default: RECORD.fork.json)",
+    },
     "--public": {"metavar": "KEY", "type": location, "help": "a .pub file, or the public key itself"},
     "--registry": {"metavar": "REGISTRY", "type": path, "help": "a file in the duty language"},
     "--smtlib": {"metavar": "FILE", "type": path, "help": "also write the causal model as SMT-LIB"},
     "--timeout": {"metavar": "SECONDS", "type": seconds, "help": "stop searching then, and prove bounds"},
-    "--to": {"metavar": "POSITION", "type": whole, "dest": "to", "help": "end at this entry"},
+    "--to": {"metavar": "POSITION", "type": whole, "help": "end at this entry"},
     "--trust": {"metavar": "FILE", "type": path, "help": "the log's trust file"},
     "--url": {"metavar": "URL", "help": "the running recorder"},
     "--vault": {"metavar": "FILE", "type": path, "help": "the keys of the record's encrypted fields"},
@@ -76,7 +86,7 @@ OUTPUTS = ("out", "proof", "slice", "smtlib")
 
 
 def shared(parser: "argparse._ActionsContainer", *flags: str, **changes: Any) -> None:
-    """Add shared flags. A command may word the help its own way, or require them, and changes nothing else."""
+    """Add shared flags. A command may reword or require one, and never gives it another meaning."""
     for flag in flags:
         parser.add_argument(flag, **SHARED[flag] | changes)
 
@@ -84,13 +94,13 @@ def shared(parser: "argparse._ActionsContainer", *flags: str, **changes: Any) ->
 def keep_apart(actions: list[argparse.Action], arguments: argparse.Namespace) -> None:
     """Refuse an output that is also one of the command's inputs, or another of its outputs, under any name."""
     files = []
-    for action in (each for each in actions if each.type in (path, location, Path)):
+    for action in (each for each in actions if each.type in FILES):
         given = getattr(arguments, action.dest)
         files += [(action, each) for each in (given if isinstance(given, list) else [given]) if each is not None]
     for output, target in (pair for pair in files if pair[0].dest in OUTPUTS):
         for other, name in files:
             if other is not output and _same(target, name):
-                flag, clash = output.option_strings[0], (other.option_strings or [other.metavar])[0]
+                flag, clash = output.option_strings[0], "".join(other.option_strings) or other.metavar
                 message = f"{flag} and {clash} must be different files"
                 raise InputError(message, f"choose another name for {flag}", None if "://" in str(name) else str(name))
 

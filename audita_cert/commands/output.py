@@ -21,6 +21,10 @@ def note(*lines: str) -> None:
     print(*map(printable, lines), sep="\n", file=sys.stderr, flush=True)
 
 
+def warn(text: str) -> None:
+    note(f"warning: {text}")
+
+
 def typed(*words: object) -> str:
     """A command line that is safe to paste into a shell."""
     return shlex.join(map(str, words))

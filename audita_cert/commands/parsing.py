@@ -19,7 +19,7 @@ class Parser(argparse.ArgumentParser):
     """A command, or a family of them. It takes no abbreviation of a flag, which a later flag could make ambiguous."""
 
     def __init__(self, **settings: Any) -> None:
-        super().__init__(**settings | {"allow_abbrev": False, "formatter_class": argparse.RawDescriptionHelpFormatter})
+        super().__init__(allow_abbrev=False, formatter_class=argparse.RawDescriptionHelpFormatter, **settings)
         self.summary = ""
         self.more = ""
         self.examples: Sequence[str] = ()
@@ -50,6 +50,7 @@ class Parser(argparse.ArgumentParser):
             self.exit(2)
         if self.commands and not words[0].startswith("-") and words[0] not in self.commands:
             known = {parser.prog.rpartition(" ")[2]: parser.prog for parser in reversed(list(self.walk())[1:])}
+            known |= {"check": "audita-check"} if self.prog == "audita" else {}
             self._refuse(f"there is no command `{words[0]}`", [known[name] for name in _close(words[0], known)])
         flags = [flag for each in self._actions for flag in each.option_strings]
         for word in words[:1] if self.commands else words[: words.index("--") if "--" in words else None]:
@@ -58,6 +59,8 @@ class Parser(argparse.ArgumentParser):
         parsed, extra = super().parse_known_args(words, namespace)
         if extra:
             self.error(f"unexpected argument `{extra[0]}`")
+        if self.commands and "run" not in parsed:
+            self.error("a command is needed")
         return parsed, extra
 
     def error(self, message: str) -> NoReturn:
@@ -69,7 +72,7 @@ class Parser(argparse.ArgumentParser):
 
 
 def _close(word: str, names: Iterable[str]) -> list[str]:
-    names = list(names)
+    names = sorted(names, key=len)
     return [name for name in names if len(word) > 2 and name.startswith(word)] or difflib.get_close_matches(word, names)
 
 

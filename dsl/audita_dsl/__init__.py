@@ -2,14 +2,14 @@
 
 from audita_check.wire import Json
 
-from .compilation import Compilation
+from .compilation import Compilation as Compilation
 from .diagnostics import Diagnostic, DutyError, Source
 
-__all__ = ["Compilation", "Diagnostic", "DutyError", "compile_registry", "compile_source"]
+__all__ = ["Diagnostic", "DutyError", "compile_registry"]
 
 
 def compile_source(text: str, source: str = "<text>") -> Compilation:
-    """Compile a registry and its scenarios. Errors in the text are returned with the warnings, and not raised."""
+    """Private. Compile a registry and its scenarios. Errors in the text are returned with the warnings, not raised."""
     from .compiler import Compiler  # Lark takes a while to load.
 
     return Compiler(Source(text, source)).compile()

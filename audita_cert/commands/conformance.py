@@ -1,0 +1,59 @@
+"""`audita conformance`: certify that no action went round the gate."""
+
+import argparse
+from typing import TYPE_CHECKING
+
+from audita_cert.commands.issuing import hand_out, refuse
+from audita_cert.commands.options import location, shared
+from audita_cert.commands.output import note, show, warn
+from audita_cert.commands.parsing import Commands, command
+from audita_cert.files import check_output
+
+if TYPE_CHECKING:
+    from audita_check.conformance import Fault
+
+
+def register(commands: Commands) -> None:
+    parser = command(
+        commands,
+        "conformance",
+        _run,
+        "certify that no action went round the gate",
+        "Every action must have had its own allow, and every decision must replay the same.",
+        examples=["audita conformance office.record --out conformance.json"],
+        no="that is not so. It then names each fault, and writes nothing",
+    )
+    parser.add_argument("record", metavar="RECORD", type=location, help="a record, which is only read")
+    shared(parser, "--out", metavar="CERT", help="where to write the certificate")
+    shared(parser, "--from", "--to")
+
+
+def _run(arguments: argparse.Namespace) -> int:
+    from audita_cert.auditing import NotProvable
+    from audita_cert.gate.certifying import Escaped, issue
+    from audita_cert.record.reading import Record
+
+    check_output(arguments.out)
+    try:
+        with Record(arguments.record) as record:
+            if next(record.sealed.store.outside(record.size), None) is not None:
+                warn("the record also holds entries that are not sealed, and those are not covered")
+            issued = issue(record, arguments.first, arguments.to)
+    except Escaped as refusal:
+        result = {"certified": False, "reason": refusal.message, "faults": [*map(_as_json, refusal.faults)]}
+        show(arguments, result, (f"{_label(each)}: entry {each.message.position}, {each}." for each in refusal.faults))
+        note("No certificate was written.")
+        return 1
+    except NotProvable as refusal:
+        return refuse(arguments, refusal)
+    return hand_out(arguments, issued)
+
+
+def _label(fault: "Fault") -> str:
+    return "UNDECIDED" if not fault.certain else "ESCAPE" if fault.rule == "G9" else "INVALID"
+
+
+def _as_json(fault: "Fault") -> dict[str, object]:
+    message = fault.message
+    about = {"position": message.position, "name": message.name, "kind": message.kind, "author": message.author}
+    return {"finding": _label(fault).lower(), "rule": fault.rule, **about, "reason": fault.reason}

@@ -1,0 +1,92 @@
+"""`audita duty try`: what draft duties would have made of an existing log."""
+
+import argparse
+import json
+import sys
+from typing import TYPE_CHECKING
+
+from audita_cert.commands.options import OWN_KEYS, path, shared
+from audita_cert.commands.output import counted, warn
+from audita_cert.commands.parsing import Commands, command
+from audita_check.errors import InputError, printable
+
+if TYPE_CHECKING:
+    from audita_dsl.tally import Tally
+
+
+LISTED_BREACHES = 3
+
+
+def register(commands: Commands) -> None:
+    parser = command(
+        commands,
+        "try",
+        _run,
+        "run draft duties over an existing log",
+        "It counts how often each was triggered, kept and breached. This is no verdict on anyone.",
+        examples=[
+            "audita duty try draft.duty may.record",
+            "audita duty try draft.duty may.record --why stop_in_time:2",
+        ],
+    )
+    parser.add_argument("file", metavar="REGISTRY", type=path, help="a file in the duty language")
+    parser.add_argument("record", metavar="RECORD", type=path, help="a record, which is only read")
+    parser.add_argument("--why", metavar="DUTY:N", help="explain a duty's Nth breach; without :N, its first")
+    shared(parser, "--trust", help=OWN_KEYS)
+
+
+def _run(arguments: argparse.Namespace) -> int:
+    from audita_cert.authoring.sources import compile_file, open_log
+    from audita_cert.authoring.trial import try_draft
+    from audita_dsl.diagnostics import suggest
+
+    draft = compile_file(arguments.file).require()
+    duty, colon, number = (arguments.why or "").partition(":")
+    if arguments.why is not None and duty not in draft.core["duties"]:
+        raise InputError(f"the draft has no duty `{duty}`", suggest(duty, draft.core["duties"], "add it"))
+    evidence = open_log(arguments.record, arguments.trust, whole=True)
+    tally, warnings = try_draft(draft, evidence, str(arguments.record))
+    for warning in warnings:
+        print(warning.render(), end="\n\n", file=sys.stderr)
+    if suspects := len(evidence.suspects):
+        warn(f"{counted(suspects, 'suspect item')} left out: see `audita verify`")
+    if arguments.why is None:
+        _print_counts(tally, arguments.json)
+    else:
+        _print_reasons(tally, duty, number if colon else "1", arguments.json)
+    return 0
+
+
+def _print_counts(tally: "Tally", as_json: bool) -> None:
+    from audita_dsl.explain import headline
+    from audita_dsl.tally import OUTCOMES
+
+    columns, messages = ["triggered", *OUTCOMES], len(tally.evidence.messages)
+    counts = {name: tally.counts(name) for name in tally.cases}
+    rows = {name: [count.total(), *(count[outcome] for outcome in OUTCOMES)] for name, count in counts.items()}
+    if as_json:
+        duties = {
+            name: {**dict(zip(columns, row, strict=True)), "breaches": list(map(headline, tally.breaches(name)))}
+            for name, row in rows.items()
+        }
+        print(json.dumps({"messages": messages, "duties": duties}))
+        return
+    width = max(map(len, ["duty", *map(printable, rows)]))
+    print(f"{'duty':{width}}", *(f"{column:>9}" for column in columns))
+    for name, row in rows.items():
+        print(f"{printable(name):{width}}", *(f"{cell:>9}" for cell in row))
+    print(f"\n{counted(messages, 'message')}. This is a trial of a draft, and no verdict on anyone.")
+    for name in rows:
+        for number, case in enumerate(tally.breaches(name)[:LISTED_BREACHES], 1):
+            print(f"  --why {printable(name)}:{number}  {headline(case)}")
+
+
+def _print_reasons(tally: "Tally", duty: str, number: str, as_json: bool) -> None:
+    from audita_dsl.explain import explain
+
+    breaches = tally.breaches(duty)
+    if not (number.isdecimal() and len(number) < 20 and 1 <= int(number) <= len(breaches)):
+        help = f"give a number from 1 to {len(breaches)}" if breaches else "run it without --why to see the counts"
+        raise InputError(f"`{duty}` has no breach `{number}` in this log", help)
+    lines = explain(tally, breaches[int(number) - 1])
+    print(json.dumps({"duty": duty, "breach": int(number), "why": lines}) if as_json else "\n".join(lines))

@@ -1,0 +1,84 @@
+"""`audita verify`: what in a record or an archive is certified, suspect and missing."""
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from audita_cert.commands.forks import proof_lines, write_proofs
+from audita_cert.commands.options import OWN_KEYS, STORED, location, path, shared
+from audita_cert.commands.output import show
+from audita_cert.commands.parsing import Commands, command
+from audita_cert.files import read_text
+from audita_check.errors import InputError
+
+if TYPE_CHECKING:
+    from audita_check.trust import Trust
+
+
+def register(commands: Commands) -> None:
+    parser = command(
+        commands,
+        "verify",
+        _run,
+        "sort a record's entries into certified, suspect and missing",
+        "It also checks an archive.",
+        examples=["audita verify line.record --trust line.trust --checkpoint monday.checkpoint"],
+        no="the record is not intact",
+    )
+    parser.add_argument("record", metavar="RECORD", type=location, help=f"{STORED}, or an archive")
+    shared(parser, "--trust", help=OWN_KEYS)
+    held = "a checkpoint that you hold, to show a fork or a cut tail; may be repeated"
+    parser.add_argument("--checkpoint", metavar="FILE", type=path, action="append", default=[], help=held)
+    kept = "a client's file of acknowledgements, to show a lost or rewritten entry; may be repeated"
+    parser.add_argument("--acknowledgements", metavar="FILE", type=path, action="append", default=[], help=kept)
+    shared(parser, "--proof", help="where to write the proof of an equivocation, if there is one")
+    shared(parser, "--vault")
+
+
+def _run(arguments: argparse.Namespace) -> int:
+    from audita_cert.record.archive import is_archive
+    from audita_cert.record.keys import load_trust
+
+    trust = arguments.trust and load_trust(arguments.trust)
+    return _archive(arguments, trust) if is_archive(arguments.record) else _record(arguments, trust)
+
+
+def _record(arguments: argparse.Namespace, trust: "Trust | None") -> int:
+    from audita_cert.progress import progress_bar
+    from audita_cert.record.summaries import verification_json, verification_lines
+    from audita_cert.record.verify import verify_record
+
+    held = {
+        str(file): "".join(f"{line.strip()}\n" for line in read_text(file).strip().split("\n"))
+        for file in arguments.checkpoint
+    }
+    with progress_bar("Verifying") as progress:
+        report = verify_record(
+            arguments.record, trust, held, progress, vault=arguments.vault, acknowledgements=arguments.acknowledgements
+        )
+    written = write_proofs(arguments.proof, report.proofs) if arguments.proof else []
+    lines = "\n".join(verification_lines(report, held=bool(held))).rstrip().split("\n") + proof_lines(written)
+    if report.proofs and not written:
+        lines.append("An equivocation can be proved. Give --proof FILE to write the proof.")
+    show(arguments, verification_json(report) | {"equivocations": len(report.proofs), "proofs": written}, lines)
+    return 0 if report.intact else 1
+
+
+def _archive(arguments: argparse.Namespace, trust: "Trust | None") -> int:
+    from audita_cert.progress import progress_bar
+    from audita_cert.record.archive import Damaged, verify_archive
+    from audita_cert.record.summaries import copied_json, copied_lines
+
+    if trust is None or arguments.checkpoint or arguments.acknowledgements:
+        help = "give --trust FILE; to compare it with anything else, restore it with `audita fetch`"
+        raise InputError("an archive is checked against a trust file, and only that", help, arguments.record)
+    try:
+        with progress_bar("Verifying") as progress:
+            first, result = verify_archive(Path(arguments.record), trust, arguments.vault, progress)
+    except Damaged as fault:
+        show(arguments, {"intact": False, "reason": fault.message}, [f"NOT INTACT: {fault.message}."])
+        return 1
+    intact = not result.faulty and not result.counts["absent"]
+    headline = f"{'INTACT' if intact else 'NOT INTACT'}: the archive holds entries {first} to {result.size - 1}."
+    show(arguments, copied_json(result, first) | {"intact": intact}, [headline, *copied_lines(result)])
+    return 0 if intact else 1
