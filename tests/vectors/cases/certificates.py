@@ -1,0 +1,214 @@
+"""spec/certificates.md."""
+
+from ..catalogue import GONE, TrustFile, cannot_run, case, edited, invalid, pair, valid
+from ..claims import (
+    LAWFUL,
+    OPERATOR,
+    RECORDER,
+    SPEEDING,
+    attribution,
+    blame_shift,
+    breach_only,
+    compliant,
+    culpable,
+    exoneration,
+    lone,
+    proof,
+    undetermined,
+)
+from ..signing import ORIGIN, public, trust_file, verifier
+from ..yard import (
+    EFFECT,
+    FAST,
+    HALT,
+    MOVING,
+    SLOW,
+    Yard,
+    count,
+    exists,
+    field,
+    go,
+    guarded,
+    kind,
+    num,
+    obligation,
+    prohibition,
+    registry,
+    sent_by,
+    speeding,
+)
+from .models import HALVES
+from .record import BASE
+
+
+@case("C1")
+def members():
+    """A certificate has this format, a known kind, and exactly the members of that kind."""
+    yield invalid(HALVES | {"format": "audita-certificate/2"}, "a later format")
+    yield invalid(HALVES | {"kind": "acquittal"}, "an unknown kind")
+    yield invalid([HALVES], "a list")
+    yield invalid(edited(BASE, "proofs", GONE), "no proofs")
+    yield invalid(BASE | {"standard": registry()}, "an attribution with a standard")
+    yield invalid(edited(BASE, "report", str), "the report as a text")
+
+
+@case("C2")
+def own_trust():
+    """A certificate that rests on a record is checked against the reader's trust file."""
+    yield valid(BASE)
+    yield cannot_run(BASE, "there is none", None)
+    stranger = verifier(ORIGIN, public("stranger"))
+    trust = TrustFile("another-recorder", trust_file(f"recorder {stranger}", OPERATOR))
+    yield invalid(BASE, "it has another recorder", "T5", trust=trust)
+    trust = TrustFile("another-operator", trust_file(RECORDER, f"operator {stranger}"))
+    yield invalid(BASE, "it has another operator", "R4", trust=trust)
+
+
+@case("C3")
+def exact():
+    """The claim equals what the rules give, even where another would be true as well."""
+    yield invalid(edited(BASE, "claim.principals.sam", culpable("slow")), "a false accusation")
+    yield invalid(edited(BASE, "claim.principals.ann.involvement", ["0", "1"]), "a wider interval")
+    yield invalid(edited(BASE, "claim.principals.ann.involvement", ["1/1", "1/1"]), "1/1 for 1")
+    yield invalid(edited(BASE, "claim.damages", "1000000"), "another member")
+
+
+@case("C4")
+def one_for_each():
+    """There is one proof for each problem, with a proof by party just where some owner has two variables."""
+    yield invalid(BASE | {"proofs": []}, "none")
+    yield invalid(BASE | {"proofs": lone(0) * 2}, "one too many")
+    yield invalid(edited(BASE, "proofs.0.by_party", proof([0])), "by party where none is due")
+    log = Yard(registry(when=["<=", num(2), count("slice", "go")])).go(name="first").go().crash(cites="first go")
+    yield valid(attribution(log, LAWFUL, [{"grades": proof([0, 1]), "by_party": proof([0, 1])}]), "by party")
+    yield invalid(attribution(log, LAWFUL, lone(0, 1)), "none by party")
+
+
+@case("C4")
+def order():
+    """The harm needs Ann's `go`, and Bob's too if a withheld field is true. The completion that says yes is first."""
+    when = ["and", sent_by("ann"), ["not", ["and", field("r", "both"), ["not", sent_by("bob")]]]]
+    log = Yard(registry(when=when, kinds={"crash": kind("sensor", {"both": "bool"})}), "ann bob sam")
+    log.go(speed=2).go(driver="bob", name="too").crash(cites="go too", both=True).withhold("crash")
+    findings = SPEEDING | {"status": "open", "bob": compliant("0..1")}
+    yield valid(attribution(log, findings, lone(0, 1) + lone(0)))
+    yield invalid(attribution(log, findings, lone(0) + lone(0, 1)), "no comes first", "P20")
+
+
+@case("C4")
+def same_problem():
+    """Either of Ann's two commands may have had its effect. The two models with one of them are the same problem."""
+    log = Yard(registry({}, kinds=EFFECT)).go(name="a").go(name="b").withhold("a").withhold("b")
+    log.crash(cites="a b", speed=1)
+    findings, both = {"status": "open", "ann": compliant("0..1")}, HALVES["proof"]
+    proofs = [{"grades": both, "by_party": proof([], [[0, 1]])}, *lone(0)]
+    yield valid(attribution(log, findings, proofs), says={"completions": 4})
+    yield invalid(attribution(log, findings, proofs + lone(0)), mistake="tells models apart by their messages")
+
+
+@case("C5")
+def everyone():
+    """An attribution gives the status, and four members for each principal."""
+    yield invalid(edited(BASE, "claim.principals.ann", GONE), "the culprit is left out", "C3")
+    yield invalid(edited(BASE, "claim.principals.sam.by_party", GONE), "a member is left out", "C3")
+    log = speeding(registry({"slow": prohibition(FAST), "Slower": prohibition(FAST)}))
+    certificate = attribution(log, {"ann": culpable("Slower slow")}, lone(0))
+    yield valid(certificate, "two breaches")
+    yield invalid(edited(certificate, "claim.principals.ann.breaches", ["slow", "Slower"]), "not sorted", "C3")
+
+
+@case("C6")
+def grounds():
+    """An exoneration states the ground that the rule gives, and no other."""
+    idle = Yard(registry(), "ann bob sam").go(99, "bob", "idle", 2).go().crash()
+    crawling = exists("slice", "go", ["<=", field("x", "speed"), num(1)])
+    beside = Yard(registry(when=crawling), "ann bob sam").go(99, "bob", "fast", 2).go().crash(cites="fast go")
+    silent = guarded(when=MOVING).alarm().crash()
+    for label, (log, name, finding, ground, wrong) in {
+        "involved and compliant": (idle, "ann", compliant("1"), "no-breach", "no-cause"),
+        "a breach that nothing cites": (idle, "bob", breach_only("slow"), "no-production-path", "no-breach"),
+        "a breach that is a producer": (beside, "bob", breach_only("slow"), "no-cause", "no-production-path"),
+        "an idle omission": (silent, "gus", breach_only("halt"), "no-cause", "no-production-path"),
+    }.items():
+        yield valid(exoneration(log, name, finding, ground), label)
+        yield invalid(exoneration(log, name, finding, wrong), label, "C3", mistake=f"gives the ground `{wrong}`")
+
+
+@case("C6")
+def not_cleared():
+    """Only a principal that is `compliant` or `breach-only` is cleared, and never by a failed effect."""
+    yield invalid(exoneration(speeding(), "ann", culpable("slow"), "no-cause"), "culpable")
+    yield invalid(exoneration(speeding().withhold("go"), "ann", undetermined("1"), "no-breach"), "undetermined")
+    yield invalid(exoneration(speeding(), "eve", compliant(), "no-breach"), "a stranger")
+    log = Yard(registry(kinds=EFFECT), "ann bob sam").go(99, "bob", "fast", 2).go().crash(cites="fast go", speed=1)
+    yield invalid(exoneration(log, "bob", breach_only("slow"), "no-production-path"), "a failed effect")
+
+
+def unanswered(stops, alarms="gus gwen"):
+    """Ann goes lawfully. Each alarm goes unanswered, and this many stops would have prevented the harm."""
+    staff = " ".join(["ann", *dict.fromkeys(alarms.split()), "sam"])
+    log = guarded(staff=staff, when=["and", MOVING, ["<", count("slice", "stop"), num(stops)]])
+    for number, guard in enumerate(alarms.split()):
+        log.alarm(101, guard, f"{number}")
+    return log.crash()
+
+
+@case("C7")
+def victim_and_coalition():
+    """The verdict is explained, the victim is compliant, and each of the coalition owns a switch."""
+    log = unanswered(1, "gus")
+    certificate = blame_shift(log, "ann", "gus", [1], proofs=lone(0, 1))
+    yield valid(certificate, "the reference has no harm")
+    yield invalid(blame_shift(log, "ann", "gus sam", [1], proofs=lone(0, 1)), "Sam has no switch")
+    yield invalid(certificate | {"coalition": ["gus", "gus"]}, "a name twice")
+    yield invalid(blame_shift(log, "gus", "gus", [1], proofs=lone(0, 1)), "the victim is in the coalition")
+    log = Yard(registry(SLOW | HALT), "ann gus sam").go(speed=2).alarm().crash()
+    yield invalid(blame_shift(log, "ann", "gus", [1], proofs=lone(0, 1)), "the victim is in breach")
+    log = Yard(registry(HALT, kinds=EFFECT), "ann gus sam").go().withhold("go").alarm().crash(speed=1)
+    yield invalid(blame_shift(log, "ann", "gus", [1], proofs=lone(0, 1)), "the verdict is open")
+
+
+@case("C7")
+def undoing():
+    """An undone switch has no owner. Had Bob sent the `go` that he owed, Ann's would be part of no cause."""
+    log = Yard(registry({"drive": obligation(role="driver", kind="go")}), "ann bob sam").go().alarm(told="bob").crash()
+    certificate = blame_shift(log, "ann", "bob", [1], reference_has_harm=True)
+    yield valid(certificate, "an omission")
+    mistake = "leaves an undone switch a candidate"
+    yield invalid(edited(certificate, "claim.reference", ["1/2", "1/2"]), "an omission", "C3", mistake=mistake)
+    log = Yard(registry(when=sent_by("ann")), "ann bob sam").go(99, "bob", "fast", 2).go(cites="fast").crash()
+    yield valid(blame_shift(log, "ann", "bob", [0], proofs=lone(0, 1)), "a producer that Ann acted on")
+
+
+@case("C8")
+def switches():
+    """The listed switches bring the victim down to the reference, and no fewer would. They are variables 1 and 2."""
+    either, both = unanswered(1), unanswered(2)
+    yield valid(blame_shift(either, "ann", "gus gwen", [2], shifted_by=["gwen"]), "either would do")
+    yield invalid(blame_shift(either, "ann", "gus gwen", [1, 2]), "both are listed where either would do")
+    certificate = blame_shift(both, "ann", "gus gwen", [1, 2])
+    yield valid(certificate, "both are needed")
+    yield invalid(certificate | {"switches": [2, 1]}, "out of order")
+    yield invalid(blame_shift(both, "ann", "gus gwen", [1], shifted_by=["gus"]), "one is listed where both are needed")
+
+
+@case("C8")
+def many():
+    """With nine switches not every subset is checked, and the claim says so."""
+    certificate = blame_shift(unanswered(9, "gus " * 9), "ann", "gus", list(range(1, 10)), minimal=False)
+    yield valid(certificate)
+    yield invalid(edited(certificate, "claim.minimal", True), by="C3", mistake="always calls the set minimal")
+
+
+@case("C9")
+def standard():
+    """No sealed duty binds Ann. Under a standard that nobody sealed, her speed is a breach."""
+    log, advisory = speeding(registry({})), {"kind": "advisory", "members": {"standard": registry()}}
+    yield from pair(log, SPEEDING, LAWFUL, "judges by the sealed registry", says={"advisory": True}, **advisory)
+    yield invalid(attribution(log, SPEEDING, lone(0)), "passed off as an attribution", "C3")
+    unsound = {"standard": registry({"slow": prohibition(MOVING)})}
+    yield invalid(attribution(log, SPEEDING, lone(0), kind="advisory", members=unsound), "a duty reads the slice", "D4")
+    barred = {"standard": registry({}, kinds={"go": go() | {"by": ["guard"]}})}
+    mistake = "verifies the evidence under the standard"
+    wrong = {"status": "incomplete"}
+    yield from pair(log, LAWFUL, wrong, mistake, "it bars drivers from going", kind="advisory", members=barred)

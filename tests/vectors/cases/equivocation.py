@@ -1,0 +1,103 @@
+"""spec/equivocation.md."""
+
+from ..catalogue import GONE, TrustFile, case, edited, invalid, valid
+from ..claims import FORMAT, OPERATOR, RECORDER
+from ..log import Log
+from ..signing import COSIGNER, ORIGIN, b64, consistency, public, root, trust_file, verifier
+from ..yard import Yard, registry
+
+HEADER = {"format": FORMAT, "kind": "equivocation"}
+TWO_RECORDERS = TrustFile(
+    "two-recorders",
+    trust_file(
+        RECORDER,
+        OPERATOR,
+        f"recorder {verifier(ORIGIN, public('new recorder'))}",
+        f"recorder {verifier('test.invalid/other', public('other recorder'))}",
+        f"witness {verifier('w1', public('w1'), COSIGNER)}",
+        "quorum 1",
+    ),
+)
+
+
+def seals(*times, **options):
+    log = Log(**options)
+    for time in times:
+        log.seal(time)
+    return log
+
+
+def between(small, large, key="recorder"):
+    leaves, size = large.leaves(), len(small.entries)
+    return HEADER | {
+        "party": "recorder",
+        "checkpoints": [small.checkpoint(), large.checkpoint(key=key)],
+        "prefix": b64(root(leaves[:size])),
+        "proof": consistency(leaves, size),
+    }
+
+
+def forked(small, large):
+    """Two histories of these sizes, which differ in the last entry of the smaller."""
+    return between(seals(*range(small - 1), 99), seals(*range(large)))
+
+
+def side(speed, core=None, header=None, **options):
+    return Yard(core or registry(), "ann", **options).go(speed=speed, header=header)
+
+
+def twice(*logs, **options):
+    return HEADER | {"party": "author", "evidence": [log.excerpt(len(log.entries) - 1, **options) for log in logs]}
+
+
+@case("Q1")
+def members():
+    """An equivocation has exactly the members for its party, and two sides."""
+    certificate = forked(3, 7)
+    yield invalid(certificate | {"party": "witness"}, "an unknown party")
+    yield invalid(certificate | {"claim": {}}, "another member")
+    yield invalid(edited(certificate, "prefix", GONE), "no prefix")
+    yield invalid(edited(certificate, "checkpoints", lambda notes: [*notes, notes[1]]), "three checkpoints")
+
+
+@case("Q2")
+def one_key():
+    """One recorder key signed both checkpoints, for one log. No witness need have cosigned."""
+    says = {"party": "recorder", "log": ORIGIN, "key": b64(public("recorder"))}
+    yield valid(forked(3, 7), "no cosignature", trust=TWO_RECORDERS, says=says)
+    yield invalid(between(seals(9), seals(1, 2), "new recorder"), "an old key and a new", trust=TWO_RECORDERS)
+    other = seals(1, 2, origin="test.invalid/other")
+    yield invalid(between(seals(9), other, "other recorder"), "two logs", trust=TWO_RECORDERS)
+
+
+@case("Q3")
+def differs():
+    """The larger history's prefix differs from the smaller history."""
+    yield valid(forked(3, 3), "equal sizes", says={"sizes": [3, 3]})
+    yield invalid(between(seals(0, 1, 2), seals(*range(7))), "an honest log grew")
+    yield invalid(between(seals(0, 1), seals(0, 1)), "one checkpoint twice")
+    yield invalid(edited(forked(3, 7), "checkpoints", lambda notes: notes[::-1]), "the larger comes first", "T7")
+
+
+@case("Q4")
+def sealed():
+    """Each side ends in a certified message that its author's own key signed, and has no lost entry."""
+    says = {"party": "author", "log": ORIGIN, "author": "ann", "key": b64(public("ann")), "seq": 0}
+    yield valid(twice(side(1), side(2)), says=says)
+    stolen = Yard(registry(), "ann").revoke(1, "ann").go(speed=2)
+    yield invalid(twice(side(1), stolen), "the key was revoked before the second")
+    yield invalid(twice(side(1, imported={}), side(2, imported={})), "the custodian signed")
+    logs = (Yard(registry(), "ann").seal(1).go(speed=speed) for speed in (1, 2))
+    yield invalid(twice(*logs, lost=[4]), "an entry is lost")
+
+
+@case("Q5")
+def same_number():
+    """The two messages differ, and have the same author, number, key and attempt."""
+    first = side(1, header={"pins": {"@attempt": "a"}})
+    yield valid(twice(first, side(2, header={"pins": {"@attempt": "a"}})), "one attempt", says={"author": "ann"})
+    yield invalid(twice(first, side(2, header={"pins": {"@attempt": "b"}})), "a new attempt")
+    yield invalid(twice(first, side(2)), "only one has an attempt")
+    yield invalid(twice(first, first), "one message twice")
+    yield invalid(twice(side(1), side(1).go(101, name="next")), "two numbers")
+    yield invalid(twice(side(1), Yard(registry(), "ann").rotate(1, "ann").go(speed=2)), "two keys")

@@ -1,0 +1,309 @@
+"""spec/record.md."""
+
+from ..catalogue import GONE, case, edited, invalid, pair, valid
+from ..claims import INCOMPLETE, LAWFUL, SPEEDING, attribution, breach_only, culpable, lone, undetermined
+from ..log import hidden, ns, opening
+from ..signing import b64, canonical, dsse, private, public
+from ..yard import HEED, Yard, exists, guarded, prohibition, registry, speeding
+
+IGNORED, COUNTED = LAWFUL, {"ann": breach_only("slow", "1")}
+"""Ann's findings when a second, fast `go` of hers is suspect, and when it is certified."""
+BASE = attribution(speeding(), SPEEDING, lone(0))
+
+
+def suspect(*positions):
+    return {"suspect": [{"position": position} for position in positions]}
+
+
+def stray(log, header=None, *, text=None, signed=None, **options):
+    """Seal a fast `go` of Ann's at 105 s. `text` and `signed` make its text and its signature."""
+    opened = opening("stray", {"speed": 2})
+    statement = log.at(105).message("ann", "go", None, opened) | (header or {})
+    statement = {key: value for key, value in statement.items() if value is not GONE}
+    text = (text or canonical)(statement)
+    position = log.put(statement, text=text, signed=signed and signed(dsse(text)), **options).position
+    log.openings[position] = opened
+    return position
+
+
+def strayed(label, header=None, log=None, **options):
+    """The pair for a fault that leaves such a message suspect."""
+    log = log or Yard(registry()).go()
+    says = suspect(stray(log, header, **options))
+    yield from pair(log.crash(), IGNORED, COUNTED, "certifies the fast `go`", label, says=says, proofs=lone(0))
+
+
+def governed(change):
+    """The usual incident, after a change to the governance."""
+    log = Yard(registry())
+    change(log)
+    return attribution(log.go(speed=2).crash(), SPEEDING, lone(0))
+
+
+@case("R1")
+def entry():
+    """An entry has nine parts, and the last runs to the end."""
+    log = Yard(registry()).go(speed=2, header={"name": "go  on then"}).crash()
+    yield valid(attribution(log, SPEEDING, lone(0)), "spaces in the statement")
+    yield invalid(governed(lambda log: log.seal(60, format="audita-entry/2")), "a later format")
+    yield invalid(governed(lambda log: log.seal(60, signature=None)), "eight parts")
+
+
+@case("R1")
+def false_seal():
+    """A seal has the signature `-`. With any other it is an ill-formed statement, and is suspect."""
+    yield valid(governed(lambda log: log.seal(60, signature=b64(bytes(64)))), says=suspect(6))
+
+
+@case("R2")
+def statement():
+    """A statement is canonical, has exactly the members of its type, and is signed in its DSSE encoding."""
+    log = Yard(registry()).go()
+    stray(log)
+    yield valid(attribution(log.crash(), COUNTED, lone(0)), "no fault", says=suspect())
+    yield from strayed("a space", text=lambda statement: canonical(statement).replace(",", ", ", 1))
+    yield from strayed("another member", {"urgent": True})
+    yield from strayed("no pins", {"pins": GONE})
+    yield from strayed("a recipient twice", {"to": ["sam", "sam"]})
+    yield from strayed("a control character in the name", {"name": "go\u0085"})
+    yield from strayed("the bare text is signed", signed=lambda data: private("ann").sign(data.split(b" ", 4)[4]))
+
+
+@case("R3")
+def signer():
+    """A statement names this log, and is signed by the key that its author holds at that position."""
+    yield from strayed("another log", {"log": "test.invalid/other"})
+    yield from strayed("the key of the operator", key="operator")
+    yield from strayed("a key that was rotated", log=Yard(registry()).go().rotate(101, "ann"), key="ann")
+    yield from strayed("a key that was revoked", log=Yard(registry()).go().revoke(101, "ann"))
+
+
+@case("R3")
+def earlier_stays():
+    """Ann speeds under her second key, which is then revoked. What was sealed before a change stays valid."""
+    log = Yard(registry()).rotate(1, "ann").go(speed=2).revoke(101, "ann").crash()
+    yield from pair(log, SPEEDING, INCOMPLETE, "applies a revocation backwards", proofs=lone(0))
+
+
+@case("R4")
+def governance():
+    """The operator's statements are one sequence from `genesis`. A principal is enrolled once, with a fresh key."""
+
+    def enrol(name, key, **members):
+        return lambda log: log.govern(1, "enrol", principal=name, roles=[], key=b64(public(key)), **members)
+
+    def reuse(log):
+        log.enrol(1, "eve", []).rotate(1, "eve")
+        enrol("mallory", "eve")(log)
+
+    for label, change in {
+        "a number is skipped": enrol("eve", "eve", seq=5),
+        "a wrong predecessor": enrol("eve", "eve", prev=None),
+        "a second genesis": Yard.genesis,
+        "enrolled twice": enrol("ann", "eve"),
+        "revoked and never enrolled": lambda log: log.revoke(1, "eve"),
+        "a key that was retired": reuse,
+        "the key of the recorder": enrol("eve", "recorder"),
+        "in another chain": lambda log: log.add(log.statement("revoke", principal="sam"), chain="go"),
+    }.items():
+        yield invalid(governed(change), label)
+    log = Yard().revise(0, registry()).join(0, "ann").join(0, "sam").go(speed=2).crash()
+    yield invalid(attribution(log, SPEEDING, lone(0)), "no genesis")
+
+
+@case("R5")
+def authored():
+    """A message is in its kind's chain, under the accepted revision in force, and to principals who are enrolled."""
+    log = Yard(registry()).go()
+    old = log.revision
+    yield from strayed("a superseded revision", {"registry": old}, log.revise(101, registry(), "ann sam"))
+    yield from strayed("a revision not accepted", log=Yard(registry()).go().revise(101, registry(), "sam"))
+    yield from strayed("another chain", chain="stop")
+    yield from strayed("a recipient who is not enrolled", {"to": ["eve"]})
+    yield from strayed("a clock 1 ns more than the grace ahead", {"clock": str(ns(110) + 1)})
+    log = Yard(registry()).go()
+    stray(log, {"clock": str(ns(110))})
+    yield valid(attribution(log.crash(), COUNTED, lone(0)), "a clock just the grace ahead", says=suspect())
+
+
+@case("R5")
+def role():
+    """A driver sends a `stop`, which only a guard may send. It is suspect, and prevents nothing."""
+    log = Yard(registry()).go(speed=2).stop(guard="ann").crash()
+    wrong = {"status": "unexplained", "ann": undetermined("0", "slow")}
+    yield from pair(log, SPEEDING, wrong, "ignores who may send a kind", says=suspect(log["stop"].position))
+
+
+@case("R5")
+def acceptance():
+    """A principal accepts a revision once, and names its own enrolment."""
+    yield valid(governed(lambda log: log.accept(1, "ann")), "a second time", says=suspect(6))
+    log = Yard(registry(), "bob sam").enrol(1, "ann").go(driver="bob")
+    accepted = log.put(log.statement("accept", "ann", enrolment=log.enrolments["bob"].id)).position
+    says = suspect(accepted, stray(log))
+    right = {"bob": LAWFUL["ann"]}
+    wrong = right | {"ann": breach_only("slow")}
+    yield from pair(log.crash(), right, wrong, "takes it as accepted", "another's enrolment", says=says)
+
+
+@case("R6")
+def own_order():
+    """An author's numbers rise, and its clock never goes back."""
+    yield from strayed("a number twice", {"seq": 0, "prev": None})
+    yield from strayed("the clock goes back", {"clock": str(ns(100) - 1)})
+
+
+@case("R6")
+def receipt():
+    """A receipt gives its message's kind. This one does not, so Ann has not received the alarm."""
+    log = Yard(registry(HEED)).send(99, "sam", "alarm")
+    says = suspect(log.put(log.receipt("ann", "alarm") | {"kind": "stop"}).position)
+    yield from pair(log.go().crash(), LAWFUL, {"ann": culpable("heed")}, "certifies the receipt", says=says)
+
+
+@case("R7")
+def unbroken():
+    """The entries are in order, hold the whole range, and end with it."""
+    log = Yard(registry(), "ann gus sam").go(speed=2).stop().crash()
+    yield invalid(attribution(log, SPEEDING, lone(0), without="stop"), "the stop that clears Ann is left out")
+    for label, (path, change) in {
+        "two are swapped": ("entries", lambda entries: [*entries[:-2], entries[-1], entries[-2]]),
+        "one is there twice": ("entries", lambda entries: [*entries, entries[-1]]),
+        "one follows the range": ("range.1", lambda last: last - 1),
+        "one is a number": ("entries.-1", 9),
+        "no list of offered items": ("offered", GONE),
+    }.items():
+        yield invalid(edited(BASE, f"evidence.{path}", change), label)
+
+
+@case("R8")
+def nothing_hidden():
+    """Each entry names the latest governance entry, and the recorder's clock never goes back."""
+    log = Yard(registry()).revoke(1, "ann").seal(2).go(speed=2).crash()
+    yield invalid(attribution(log, SPEEDING, lone(0), without=[6]), "a revocation is left out")
+    yield invalid(governed(lambda log: log.seal(60, governance=4)), "an entry names an older one")
+    yield invalid(governed(lambda log: log.seal(61).seal(60)), "the clock goes back")
+
+
+@case("R9")
+def openings():
+    """An opening gives the commitment that the author signed."""
+    for label, (path, value) in {
+        "a value is changed": ("speed.1", "3"),
+        "a salt is changed": ("speed.0", b64(bytes(16))),
+        "a field is dropped": ("speed", GONE),
+        "a field is added": ("load", b64(bytes(32))),
+    }.items():
+        yield invalid(edited(BASE, f"evidence.fields.6.{path}", value), label)
+
+
+@case("R9")
+def not_shown():
+    """A field that is given as its digest, or whose message has no opening, is unknown."""
+    unknown = {"ann": undetermined("1")}
+    yield from pair(speeding().withhold("go"), unknown, LAWFUL, "takes an unknown breach for none", proofs=lone(0))
+    certificate = attribution(speeding(), unknown, lone(0))
+    yield valid(edited(certificate, "evidence.fields", {}), "no openings")
+    log = Yard(registry()).go(speed=2, note="undeclared").crash()
+    log.openings[6] = hidden(log.openings[6], "note")
+    yield valid(attribution(log, SPEEDING, lone(0)), "another field is hidden")
+
+
+@case("R10")
+def forged_revocation():
+    """A revocation that the operator did not sign is suspect, and is ignored."""
+    log = Yard(registry())
+    log.put(log.statement("revoke", principal="ann"), key="recorder")
+    yield from pair(log.go(speed=2).crash(), SPEEDING, INCOMPLETE, "obeys it", says=suspect(6), proofs=lone(0))
+
+
+@case("R10")
+def repeated():
+    """A statement that is sealed again is suspect. It does not make the certificate invalid, as a new one would."""
+    yield valid(governed(lambda log: log.put(log.enrolments["ann"].statement)), "an enrolment", says=suspect(6))
+    yield valid(governed(lambda log: log.append("not JSON", "-", "go")), "and so is junk", says=suspect(6))
+
+
+@case("R11")
+def missing():
+    """A whole entry is missing, so the verdict is incomplete."""
+
+    def gap(label, log, **options):
+        return pair(log, INCOMPLETE, SPEEDING, "does not see that an entry is missing", label, proofs=[], **options)
+
+    def dropped(log, author="ann", kind="go"):
+        statement = log.message(author, kind, "dropped", {})
+        log.named["dropped"] = Yard(registry()).put(statement)
+        return statement
+
+    yield from gap("given as lost", Yard(registry()).go(speed=2).seal(101).crash(), lost=[7])
+    log = Yard(registry()).go(99, name="first")
+    log.skip(dropped(log))
+    yield from gap("a gap in a sequence", log.go(speed=2).crash())
+    log = Yard(registry()).go(99, name="first").go(speed=2, header={"prev": b64(bytes(32))})
+    yield from gap("a wrong predecessor", log.crash())
+    log = Yard(registry(window="200"))
+    log.skip(dropped(log))
+    yield from gap("a late first statement in a whole log", log.go(speed=2).crash())
+    log = Yard(registry())
+    dropped(log, "sam", "alarm")
+    yield from gap("a receipt for nothing", log.receive(99, "ann", "dropped").go(speed=2).crash())
+    log = Yard(registry()).go(1, name="old").seal(2).go(speed=2, cites="old").crash()
+    yield from gap("an old citation is left out", log, without="old")
+    log = Yard(registry()).go(speed=2)
+    log.acknowledged.add(("sam", "go"))
+    yield from gap("a citation with no receipt", log.crash())
+
+
+@case("R11")
+def before_the_range():
+    """An author's statements before the range need not be carried."""
+    log = Yard(registry()).go(1, name="a").go(2, name="b").seal(3).go(speed=2).crash()
+    yield from pair(log, SPEEDING, INCOMPLETE, "looks for gaps before the range", without="b", proofs=lone(0))
+
+
+@case("R12")
+def heads():
+    """`heads` is what the range's first entry commits to, and each link leads back within its chain."""
+    yield invalid(edited(BASE, "evidence.heads.alarm", 1), "a head is added")
+    yield invalid(governed(lambda log: log.seal(1, link=2)), "a link to another chain")
+    yield valid(governed(lambda log: log.seal(60, link=2, heads=b64(bytes(32)))), "other links are not checked")
+    yield invalid(governed(lambda log: log.seal(1, link=6)), "a link to itself")
+
+
+@case("R12")
+def whole_history():
+    """Ann may go only if she has ever received an alarm. She did, long before the window."""
+    log = Yard(registry({"wait": prohibition(["not", exists("received", "alarm")])}))
+    log.alarm(1, "ann").seal(2).go().crash()
+    yield valid(attribution(log, LAWFUL, lone(0)))
+    framed = attribution(log, {"ann": culpable("wait")}, lone(0), without=["alarm", "ann has alarm"])
+    yield invalid(framed, "the alarm and her receipt are left out")
+
+
+@case("R12")
+def far_enough():
+    """A duty reads alarms back 60 s from 100 s. With 5 s of grace, their chain must be whole from 35 s."""
+    duty = {"heed": prohibition(exists("received", "alarm", within="60"))}
+    for label, time in ("it is whole after 34.999999999 s", "34.999999999"), ("it is whole after 35 s", 35):
+        log = Yard(registry(duty)).send(1, "sam", "alarm", "old").send(time, "sam", "alarm").seal(49).go().crash()
+        certificate = attribution(log, LAWFUL, lone(0), without="old")
+        yield invalid(certificate, label) if time == 35 else valid(certificate, label)
+
+
+@case("R12")
+def trigger():
+    """An alarm just before the window obliges Gus to act in it, so the chain of alarms must be carried."""
+    log = Yard(guarded().registry, "ann gus sam").alarm(49).seal("49.5").go().crash()
+    yield valid(attribution(log, LAWFUL | {"gus": culpable("halt")}, lone(0, 1)))
+    yield invalid(attribution(log, LAWFUL, lone(0), without=["alarm", "gus has alarm"]), "it is left out")
+
+
+@case("R13")
+def offered():
+    """A fast `go`, truly signed, is offered and is not in the log."""
+    other = Yard(registry()).go()
+    item = other.entries[stray(other)]
+    log = Yard(registry()).go().crash()
+    yield from pair(log, IGNORED, COUNTED, "judges it", says=suspect(None), offered=[item], proofs=lone(0))
+    yield invalid(attribution(log, IGNORED, lone(0), offered=[log.entries[6]]), "a sealed entry is offered too")

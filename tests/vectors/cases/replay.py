@@ -1,0 +1,243 @@
+"""spec/replay.md. Unless a case says otherwise, Ann's fast `go` is the only cause, and Rex replays."""
+
+from ..catalogue import case, edited, invalid, pair, valid
+from ..claims import LAWFUL, SPEEDING, attribution, compliant, culpable, lone, undetermined
+from ..signing import canonical, digest, inclusion
+from ..yard import HALT, MOVING, SLOW, Yard, count, exists, harm, kind, num, obligation, registry, sent_by, trigger
+from .record import suspect
+
+WEAKENED = {"ann": undetermined("1", "slow")}
+HARM, NO_HARM, NO_OUTPUT = [1, 0, 0], [0, 1, 0], [0, 0, 1]
+
+
+class Replayed(Yard):
+    def plan(self, name="plan", cause="go", replayer="rex", **members):
+        references = [["message", self[each].id] for each in cause.split()] if isinstance(cause, str) else cause
+        plan = {"kind": "@replay", "report": self["crash"].id, "harm": "crash", "cause": references, "held": []}
+        plan |= {"world": name, "pins": {}, "reads": [], "runs": 100 if members.get("test") else 1, "test": None}
+        self.add(self.statement("plan", replayer, **plan | members), name)
+        return self
+
+    def result(self, flipped, factual=HARM, plan="plan", replayer="rex", **members):
+        result = {"kind": "@replay", "plan": self[plan].id, "factual": factual, "flipped": flipped}
+        result |= {"matched": [1, 1], "differs": None, "trace": digest("")}
+        self.add(self.statement("result", replayer, **result | members), "result")
+        return self
+
+
+def reported(staff="ann sam rex", **options):
+    """The log just after the report. What is added to it before the next seal is in the range."""
+    return Replayed(registry(**options), staff).go(speed=2).report()
+
+
+def required():
+    return reported(replay=True)
+
+
+def outcomes(*outcomes, ann=None):
+    standing = {"principals": {"ann": {"replay": ann}}} if ann else {}
+    return {"plans": [{"outcome": outcome} for outcome in outcomes]} | standing
+
+
+def stands(log, mistake, label="", *results, ann=None):
+    """Ann stays culpable. The twin says that she does not."""
+    return pair(log.seal(140), SPEEDING, WEAKENED, mistake, label, says=outcomes(*results, ann=ann), proofs=lone(0))
+
+
+def falls(log, mistake, label="", *results, ann=None):
+    return pair(log.seal(140), WEAKENED, SPEEDING, mistake, label, says=outcomes(*results, ann=ann), proofs=lone(0))
+
+
+def shows(log, findings, label, *results):
+    return valid(attribution(log.seal(140), findings, lone(0)), label, says=outcomes(*results))
+
+
+@case("Y1")
+def replayer():
+    """A replayer has a key of its own, and only a replayer signs plans and results."""
+    log = Replayed(registry()).enrol(1, "rex", custodian=True).go(speed=2).crash()
+    yield invalid(attribution(log, SPEEDING, lone(0)), "it has no key")
+    log = reported("ann sam").plan(replayer="ann").result(HARM, replayer="ann").seal(120)
+    says = outcomes() | suspect(log["plan"].position, log["result"].position)
+    yield from pair(log, SPEEDING, WEAKENED, "takes her word", "Ann refutes her own cause", says=says, proofs=lone(0))
+
+
+@case("Y2")
+def references():
+    """Gus omitted the stop, and the harm needs a replay. The plan names his omission, and holds a state."""
+    states = [{"name": "moving", "when": MOVING}]
+    when = ["and", ["state", "moving"], ["not", exists("slice", "stop")]]
+    for period, label in (1, "period 1"), (0, "period 0"):
+        log = Replayed(registry(HALT, when, states=states, replay=True), "ann gus sam rex")
+        cause = [["omission", "halt", "gus", log.go().alarm().report()["alarm"].id, period]]
+        log.plan(cause=cause, held=[["state", "moving"]]).result(NO_HARM).seal(120)
+        findings = [LAWFUL | {"gus": culpable("halt")}, LAWFUL | {"gus": undetermined("1", "halt")}]
+        says = outcomes("confirmed" if period else "not a cause")
+        yield from pair(log, *findings[:: 1 if period else -1], "counts periods from 0", label, says=says)
+
+
+@case("Y2")
+def assumed():
+    """A plan holds the stop that Gwen would have sent on Gus's relay, so supplying the relay defeats nothing."""
+    duties = {
+        "relay": obligation(kind="relay", to=["role", "guard"]),
+        "halt": obligation(trigger=trigger("relay")),
+        **SLOW,
+    }
+    log = Replayed(registry(duties, kinds={"relay": kind("guard")}, replay=True), "ann gus gwen sam rex")
+    omission = ["omission", "relay", "gus", log.go(speed=2).alarm().report()["alarm"].id, 1]
+    held = [["assumed", "halt", "gwen", digest(canonical(omission)), 1]]
+    log.plan(held=held).result(NO_HARM).plan("relay", [omission], held=held).result(NO_HARM, plan="relay")
+    findings = SPEEDING | {"gus": undetermined("1", "relay")}
+    yield valid(attribution(log.seal(120), findings), says=outcomes("confirmed", "not a cause"))
+
+
+@case("Y3")
+def belonging():
+    """A plan is for one report and harm. Its results come after it, from any replayer."""
+    log = reported(harms={"fire": harm()}).plan(harm="fire").result(HARM)
+    yield from stands(log, "does not look at the harm", "a plan for another harm")
+    log = reported("ann sam rex roy").plan().result(HARM, replayer="roy")
+    yield from falls(log, "hears only the planner", "another replayer refutes", "refuted")
+    log, early = reported("ann sam rex roy"), reported("ann sam rex roy").plan()
+    log.named["plan"] = early["plan"]
+    yield from stands(log.result(HARM, replayer="roy").plan(), "takes any order", "the result comes first", "no result")
+
+
+def _with_sequel(log, findings, without=()):
+    certificate = attribution(log, findings, lone(0))
+    last, left_out = certificate["evidence"]["range"][1], log.positions(without)
+    chains = [entry.split(" ")[4] in ("@governance", "@replay") for entry in log.entries]
+    own = [at for at in range(last + 1, len(chains)) if at not in left_out and (chains[at] or at == len(chains) - 1)]
+    carried = [at for at in range(last + 1) if chains[at]] + own
+    sequel = {"entries": [log.entries[at] for at in own], "proof": inclusion(log.leaves(), carried)}
+    return certificate | {"sequel": sequel | {"heads": log.heads[-1]}}
+
+
+@case("Y4")
+def sequel():
+    """Rex refutes the cause after the range has ended. The sequel cannot leave that out."""
+    log = reported().seal(120).plan().result(HARM).seal(130)
+    yield valid(_with_sequel(log, WEAKENED), says=outcomes("refuted"))
+    yield invalid(_with_sequel(log, SPEEDING, "result"), "the result is left out")
+    yield invalid(_with_sequel(log, SPEEDING, "plan result"), "both are left out")
+    yield from falls(log, "takes no sequel for no replay", "there is no sequel", ann="unread")
+    yield invalid(_with_sequel(reported().seal(120), SPEEDING), "a sequel that is not needed")
+    log = reported().seal(120).revoke(121, "rex").plan().result(HARM).seal(130)
+    yield invalid(_with_sequel(log, WEAKENED, [len(log.entries) - 4]), "a revocation is left out", "R8")
+
+
+@case("Y4")
+def dropped():
+    """Rex's first sealed statement names an earlier one, which the recorder may have dropped."""
+    log = reported().plan(seq=1, prev=digest("dropped")).result(NO_HARM)
+    yield from falls(log, "does not follow `prev`", ann="unread")
+
+
+@case("Y5")
+def pinned():
+    """A pinned replay counts only if its one factual run matches the record and ends in harm."""
+    yield from stands(required().plan().result(NO_HARM), "confirms nothing", "it confirms", "confirmed")
+    log = required().plan().result(NO_HARM, differs=0)
+    yield from falls(log, "ignores `differs`", "the factual run differs", "inconclusive")
+    log = required().plan().result(NO_OUTPUT)
+    yield from falls(log, "takes no output for no harm", "no output", "inconclusive")
+    yield shows(reported().plan().result(HARM, NO_HARM), SPEEDING, "no factual harm", "inconclusive")
+    yield shows(reported().plan().result([1, 1, 0]), SPEEDING, "counts that do not add up", "inconclusive")
+
+
+@case("Y6")
+def confirming():
+    """With 100 runs and alpha 0.05, 2e is 0.296. With delta 0.2, the harm must fall by 50 runs."""
+
+    def tried(flipped):
+        return required().plan(test=["0.05", "0.2"]).result(flipped, [90, 10, 0])
+
+    yield from stands(tried([40, 60, 0]), "asks for more than the bound", "by 50", "confirmed")
+    yield from falls(tried([41, 59, 0]), "takes ln(2 / alpha)", "by 49", "inconclusive")
+    yield shows(tried([40, 59, 1]), WEAKENED, "by 50, and one run has no output", "inconclusive")
+
+
+@case("Y6")
+def refuting():
+    """With 100 runs and alpha 0.05, 2e is 0.296. A delta of 0.9 counts as 1/2, so the harm may fall by 20 runs."""
+
+    def tried(flipped, factual=(90, 10, 0)):
+        return reported().plan(test=["0.05", "0.9"]).result(flipped, list(factual))
+
+    yield from falls(tried([70, 30, 0]), "refutes nothing", "by 20", "refuted")
+    yield from stands(tried([69, 31, 0]), "does not cap delta", "by 21", "inconclusive")
+    yield shows(tried([70, 30, 0], [90, 9, 1]), SPEEDING, "by 20, and one run has no output", "inconclusive")
+    yield shows(tried([0, 100, 0], [0, 100, 0]), SPEEDING, "no run has harm", "inconclusive")
+
+
+@case("Y7")
+def outcome():
+    """A plan must be about a cause. Any result can refute it, and only the first can confirm it."""
+    log = reported()
+    log.plan(held=[["message", log["go"].id]]).result(HARM)
+    yield from stands(log, "does not try the plan in the model", "the flip is also held", "not a cause")
+    log = required().plan().result(NO_OUTPUT).result(NO_HARM)
+    yield from falls(log, "takes the best result", "the second confirms", "inconclusive")
+    log = reported().plan().result(NO_HARM).result(HARM)
+    yield from falls(log, "reads only the first result", "the second refutes", "refuted")
+
+
+@case("Y8")
+def fishing():
+    """The plans for one cause share an alpha of 1/20, and a world that was tested is not pinned."""
+
+    def again(alpha):
+        log = required().plan("first", test=["0.025", "0.2"]).result([50, 50, 0], [90, 10, 0], "first")
+        return log.plan(test=[alpha, "0.2"]).result([0, 100, 0], [90, 10, 0])
+
+    yield shows(again("0.025"), SPEEDING, "0.05 in all", "inconclusive", "confirmed")
+    yield from falls(again("0.025001"), "judges each plan alone", "more than 0.05", "inconclusive", "inconclusive")
+    log = required().plan().result(NO_HARM)
+    log.plan("noisy", world="plan", test=["0.05", "0.2"]).result([50, 50, 0], [90, 10, 0], "noisy")
+    yield from falls(log, "takes it as pinned", "one world both ways", "inconclusive", "inconclusive")
+
+
+@case("Y9")
+def attested():
+    """A confirmed plan attests only a minimal cause, and only if no plan for it lacks a result."""
+    log = required().plan().result(NO_HARM).plan("abandoned")
+    yield from falls(log, "ignores that plan", "one has no result", "confirmed", "no result")
+    for label, involvement, needed in ("either would do", "1/2", 1), ("each was needed", "1", 2):
+        when = ["<=", num(needed), count("slice", "go")]
+        log = Replayed(registry(when=when, replay=True), "ann bob sam rex").go(99, "bob", "first", 2)
+        log.go(speed=2).report(cites="first go").plan(cause="go first").result(NO_HARM).seal(120)
+        stand = dict.fromkeys(("ann", "bob"), culpable("slow", involvement))
+        if needed == 2:
+            yield from pair(log, WEAKENED | {"bob": WEAKENED["ann"]}, stand, "attests a set that is not minimal", label)
+        else:
+            yield valid(attribution(log, stand), label, says={"replay": "attested"})
+
+
+@case("Y10")
+def standing():
+    """Replay can only turn `culpable` into `undetermined`."""
+    yield from stands(reported(), "always asks for a replay", "none is needed", ann="not replayed")
+    yield from falls(required(), "ignores the harm's `replay`", "one is needed", ann="unconfirmed")
+    certificate = attribution(reported().plan().result(HARM).seal(120), WEAKENED, lone(0))
+    yield valid(certificate, "refuted", says=outcomes("refuted", ann="refuted"))
+    cleared = edited(certificate, "claim.principals.ann.involvement", ["0", "0"])
+    yield invalid(cleared, "refuted", "C3", mistake="lowers the grade too")
+    log = Replayed(registry(), "ann sam rex").go().report().plan().result(NO_HARM).seal(120)
+    yield from pair(log, {"ann": compliant("1")}, {"ann": culpable("")}, "convicts on a replay", "a lawful cause")
+
+
+@case("Y11")
+def as_a_whole():
+    """Ann's cause is confirmed and Bob's is refuted. The verdict as a whole is `refuted`, and Ann stays culpable."""
+    log = Replayed(registry(when=sent_by("ann")), "ann bob sam rex").go(99, "bob", "first", 2)
+    log.go(speed=2, cites="first").report()
+    log.plan().result(NO_HARM).plan("other", "first").result(HARM, plan="other").seal(120)
+    results = [{"replayer": "rex", "factual": HARM, "flipped": flipped} for flipped in (NO_HARM, HARM)]
+    plans = [
+        {"outcome": outcome, "results": [result]}
+        for outcome, result in zip(("confirmed", "refuted"), results, strict=True)
+    ]
+    says = {"replay": "refuted", "plans": plans, "replays_read_to": {"position": len(log.entries) - 1}}
+    right = SPEEDING | {"bob": WEAKENED["ann"]}
+    yield from pair(log, right, right | WEAKENED, "applies the whole verdict's standing to each party", says=says)

@@ -1,0 +1,116 @@
+"""Certificates about a log. Every claim is written by hand from spec/, and never read from the checker.
+
+Only proofs come from the product, and only where a case gives none: a proof is a hint that any checker verifies.
+"""
+
+from decimal import Decimal
+
+from audita_cert.solver import prove_grades
+from audita_check import read_trust
+from audita_check.blameshift import Comparison
+from audita_check.certificate import analyse
+
+from .log import ns
+from .signing import ORIGIN, public, trust_file, verifier
+
+FORMAT = "audita-certificate/1"
+RECORDER = f"recorder {verifier(ORIGIN, public('recorder'))}"
+OPERATOR = f"operator {verifier(ORIGIN, public('operator'))}"
+PLAIN = trust_file(RECORDER, OPERATOR)
+
+
+def party(finding, involvement, breaches="", by_party=None):
+    """An interval is a grade, or two joined by `..`."""
+    plain, party = ([text.split("..")[0], text.split("..")[-1]] for text in (involvement, by_party or involvement))
+    return {"involvement": plain, "by_party": party, "breaches": sorted(breaches.split()), "finding": finding}
+
+
+def compliant(involvement="0", **options):
+    return party("compliant", involvement, **options)
+
+
+def culpable(breaches, involvement="1", **options):
+    return party("culpable", involvement, breaches, **options)
+
+
+def breach_only(breaches, involvement="0", **options):
+    return party("breach-only", involvement, breaches, **options)
+
+
+def undetermined(involvement, breaches="", **options):
+    return party("undetermined", involvement, breaches, **options)
+
+
+INCOMPLETE = {"status": "incomplete"}
+SPEEDING = {"ann": culpable("slow")}
+LAWFUL = {"ann": compliant("1")}
+
+
+def claim(log, findings):
+    """C5. A principal that is not named is compliant and not involved, or undetermined if the verdict is incomplete."""
+    status = findings.get("status", "explained")
+    usual = undetermined("0..1") if status == "incomplete" else compliant()
+    names = [
+        name
+        for name, enrolment in log.enrolments.items()
+        if enrolment.statement["roles"] not in ([], ["@replayer"]) and enrolment.position < log["crash"].position
+    ]
+    principals = dict.fromkeys(sorted(names), usual) | {name: findings[name] for name in findings if name != "status"}
+    return {"status": status, "principals": principals}
+
+
+def proof(alone=(), causes=(), steps=()):
+    """P1. A cause is a list of flips, or a pair of flips and holds."""
+    pairs = [cause if isinstance(cause, tuple) else (cause, []) for cause in causes]
+    causes = [{"flip": flip, "hold": hold} for flip, hold in pairs]
+    return {"version": 1, "alone": list(alone), "causes": causes, "steps": list(steps)}
+
+
+def lone(*positions):
+    """The proofs for one model in which each of these variables is a cause by itself, and no owner has two."""
+    return [{"grades": proof(positions)}]
+
+
+def _analysis(certificate):
+    return analyse(certificate | {"claim": None, "proofs": None}, read_trust(PLAIN.encode()))
+
+
+def _search(problem):
+    proofs = {"grades": prove_grades(problem.model, problem.groups)}
+    if problem.party_groups:
+        proofs["by_party"] = prove_grades(problem.model, problem.party_groups, by_party=True)
+    return proofs
+
+
+def _incident(log, kind, members, *, start=None, span=None, **excerpt):
+    """`start` is where the window starts, if the harm's time is not the report's."""
+    report = log["crash"]
+    if start is None:
+        harm_time = min(int(report.statement["clock"]), log.times[report.position])
+        start = harm_time - int(Decimal(log.registry["harms"]["crash"]["window"]) * 10**9)
+    else:
+        start = ns(start)
+    evidence = log.excerpt(*(span or log.bounds(report.position, start)), **excerpt)
+    return {"format": FORMAT, "kind": kind, **members, "report": report.position, "harm": "crash", "evidence": evidence}
+
+
+def attribution(log, findings, proofs=None, *, kind="attribution", members=None, **options):
+    certificate = _incident(log, kind, {"claim": claim(log, findings), **(members or {})}, **options)
+    return certificate | {"proofs": list(map(_search, _analysis(certificate).problems)) if proofs is None else proofs}
+
+
+def exoneration(log, name, finding, ground, status="explained", **options):
+    said = {"status": status, "principal": name, "ground": ground, "principals": {name: finding}}
+    return attribution(log, {}, kind="exoneration", members={"principal": name, "claim": said}, **options)
+
+
+def blame_shift(log, victim, coalition, switches, involvement="1", reference="0", proofs=None, **claimed):
+    members = {"victim": victim, "coalition": coalition.split(), "switches": switches}
+    said = {"victim": victim, "coalition": sorted(coalition.split()), "shifted_by": sorted(coalition.split())}
+    said |= {"involvement": [involvement] * 2, "reference": [reference] * 2, "reference_has_harm": False}
+    certificate = _incident(log, "blame-shift", members | {"claim": said | {"minimal": True} | claimed})
+    if proofs is None:
+        comparison = Comparison(_analysis(certificate), victim, coalition.split())
+        problems = dict.fromkeys(map(comparison.problem, comparison.worlds(switches)))
+        proofs = [{"grades": prove_grades(each.model, each.groups)} for each in problems if each]
+    return certificate | {"proofs": proofs}

@@ -1,0 +1,129 @@
+"""The stored vectors get the answers that their manifest asks for, and cover the specification."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support import ROOT, validate
+from tests.test_spec import RULES
+
+from .generate import FORMAT, KEPT, files
+from .running import mismatch, outcome
+
+FOLDER = ROOT / "spec/vectors"
+MANIFEST = json.loads((FOLDER / "manifest.json").read_bytes())
+VECTORS = MANIFEST["vectors"]
+KINDS = {"attribution", "advisory", "exoneration", "blame-shift", "conformance", "equivocation", "model"}
+REMEDY = "run `python -m tests.vectors`, and read the difference"
+
+
+def read(name):
+    return name and (FOLDER / name).read_bytes()
+
+
+def expecting(answer):
+    return [vector for vector in VECTORS if vector["expect"] == answer]
+
+
+@pytest.mark.parametrize("vector", VECTORS, ids=lambda vector: vector["certificate"])
+def test_the_checker_gives_the_expected_answer(vector):
+    assert mismatch(vector, outcome(read(vector["certificate"]), read(vector["trust"]))) == "", vector["about"]
+
+
+def test_the_wrong_rule_or_the_wrong_verdict_is_a_mismatch():
+    rejected = {"expect": "invalid", "rejected_by": "R7"}
+    assert not mismatch(rejected, {"valid": False, "rule": "R7", "reason": ""})
+    for answer in {"valid": False, "rule": "R8", "reason": ""}, {"valid": True}, None:
+        assert mismatch(rejected, answer)
+    accepted = {"expect": "valid", "verdict": {"suspect": [{"position": 1}]}}
+    assert not mismatch(accepted, {"valid": True, "suspect": [{"position": 1, "reason": ""}]})
+    for suspect in [], [{}], [{"position": True}], [{"position": 1}] * 2:
+        assert mismatch(accepted, {"valid": True, "suspect": suspect})
+
+
+def test_every_rule_has_an_invalid_vector_or_a_reason():
+    excused = {rule for rule in RULES if {rule, rule[0]} & MANIFEST["no_vector"].keys()}
+    assert {vector["tests"] for vector in expecting("invalid")} == set(RULES) - excused
+    assert {vector["rejected_by"] for vector in expecting("invalid")} <= set(RULES)
+    assert MANIFEST["no_vector"].keys() <= excused | {rule[0] for rule in excused}
+
+
+def test_a_rule_that_gives_a_claim_its_meaning_has_a_valid_vector_too():
+    meaning = {vector["tests"] for vector in expecting("invalid") if vector["rejected_by"] == "C3"} - {"C3"}
+    assert meaning <= {vector["tests"] for vector in expecting("valid")}
+
+
+def test_every_kind_has_valid_and_invalid_vectors():
+    for answer in ("valid", "invalid"):
+        texts = [read(vector["certificate"]) for vector in expecting(answer)]
+        assert all(any(f'"kind":"{kind}"'.encode() in text for text in texts) for kind in KINDS)
+
+
+def test_the_valid_vectors_meet_the_schemas():
+    registries = set()
+    for vector in expecting("valid"):
+        certificate = json.loads(read(vector["certificate"]))
+        kind = certificate["kind"]
+        if vector["certificate"].startswith("E6/nesting"):
+            continue  # The model's schema takes time exponential in the depth.
+        if kind == "model":
+            validate(certificate["model"], "model")
+            validate(certificate["proof"], "proof")
+        elif kind == "equivocation":
+            for excerpt in certificate.get("evidence", ()):
+                validate(excerpt, "evidence")
+        else:
+            validate(certificate, kind if kind == "conformance" else "certificate")
+            registries.add(certificate["evidence"]["entries"][1].split(" ", 8)[8])
+    for statement in registries:
+        validate(json.loads(statement)["registry"], "registry")
+
+
+def test_each_type_of_statement_meets_its_schema():
+    sound = [
+        vector for vector in expecting("valid") if vector["tests"][0] in "BY" and "suspect" not in vector["verdict"]
+    ]
+    entries = {entry for vector in sound for entry in json.loads(read(vector["certificate"]))["evidence"]["entries"]}
+    statements = [json.loads(entry.split(" ", 8)[8]) for entry in sorted(entries) if entry.split(" ")[4] != "@seal"]
+    by_type = {statement["type"]: statement for statement in statements}
+    assert by_type.keys() >= {
+        "genesis",
+        "registry",
+        "enrol",
+        "rotate",
+        "accept",
+        "message",
+        "receipt",
+        "plan",
+        "result",
+    }
+    for statement in by_type.values():
+        validate(statement, "statement")
+
+
+def test_the_folder_is_what_the_generator_makes():
+    stored = {path.relative_to(FOLDER).as_posix() for path in FOLDER.rglob("*") if path.is_file()} - set(KEPT)
+    made = files()
+    assert stored == made.keys(), REMEDY
+    assert [name for name in made if made[name] != read(name)] == [], REMEDY
+    assert MANIFEST["format"] == FORMAT
+
+
+@pytest.mark.system
+def test_the_one_file_checker_gives_the_expected_answers(tmp_path):
+    zipapp = tmp_path / "audita-check.pyz"
+    subprocess.run([sys.executable, ROOT / "checker/build.py", zipapp], check=True, capture_output=True)
+    commands = [
+        ["--json", vector["certificate"], *(["--trust", vector["trust"]] if vector["trust"] else [])]
+        for vector in VECTORS
+    ]
+    driver = [sys.executable, "-I", Path(__file__).with_name("drive_zipapp.py"), zipapp]
+    result = subprocess.run(driver, input=json.dumps(commands), capture_output=True, text=True, cwd=FOLDER, check=True)
+    loaded_from, answers = json.loads(result.stdout)
+    assert Path(loaded_from).is_relative_to(zipapp)
+    for vector, (status, output) in zip(VECTORS, answers, strict=True):
+        assert status == ["valid", "invalid", "cannot-run"].index(vector["expect"]), vector["certificate"]
+        assert mismatch(vector, None if status == 2 else json.loads(output)) == "", vector["certificate"]
