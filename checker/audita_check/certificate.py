@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from . import remarks
 from .blameshift import Comparison, check_shift
-from .conformance import faultless_survey
+from .conformance import check_conformance
 from .equivocation import check_equivocation
 from .errors import InputError, Rejected, quoted
 from .evidence import Evidence, open_evidence
@@ -78,7 +78,7 @@ def _check(certificate: Json, trust: Trust | None) -> Verified:
     if kind == "equivocation":
         return Verified(certificate, {"valid": True, **check_equivocation(certificate, trust)})
     if kind == "conformance":
-        survey = faultless_survey(certificate, trust)
+        survey = check_conformance(certificate, trust)
         return Verified(certificate, {"valid": True, **survey.verdict()}, evidence=survey.evidence)
     analysis = analyse(certificate, trust)
     claim, details = derive(certificate, analysis)

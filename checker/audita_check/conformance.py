@@ -41,11 +41,7 @@ class Fault(NamedTuple):
         return f"the {quoted(message.kind)} message {quoted(message.name)} from {quoted(message.author)} {self.reason}"
 
 
-def check_conformance(certificate: Json, trust: Trust) -> dict[str, Json]:
-    return faultless_survey(certificate, trust).verdict()
-
-
-def faultless_survey(certificate: Json, trust: Trust) -> "Survey":
+def check_conformance(certificate: Json, trust: Trust) -> "Survey":
     members(certificate, ("format", "kind", "claim", "from", "evidence"), "G1", "the certificate")
     survey = Survey(certificate["evidence"], expect(certificate["from"], int, "G1", "the first position"), trust)
     for fault in survey.faults:
@@ -210,40 +206,3 @@ def _ruling(ruling: Ruling) -> str:
     said = "allow" if ruling.allow else "refuse"
     why = f" ({', '.join(quoted(text) for text in (ruling.reason, ruling.rule) if text)})" * any(ruling[1:3])
     return f"{said}{why} for {quoted(ruling.action, 8)}"
-
-
-def conformance_lines(result: Json) -> list[str]:
-    def names(items: Json) -> str:
-        counted = isinstance(items, dict)
-        return ", ".join(quoted(name) + (f" ({items[name]})" if counted else "") for name in sorted(items)) or "none"
-
-    (first, last), size = result["range"], result["size"]
-    lines = ["CUSTODIAN-SIGNED. The operator signs for some principals, though not for a gate."] * result["imported"]
-    lines += [
-        "This conformance certificate is VALID.",
-        "",
-        f"ZERO ESCAPES in entries {first} to {last} of the log {quoted(result['origin'])}, "
-        f"from {result['times'][0]} to {result['times'][1]}.",
-        "That is the whole log, up to its checkpoint. It says nothing about later entries."
-        if (first, last) == (0, size - 1)
-        else f"ONLY PART OF THE LOG: the auditor chose these of its {size} entries. It says nothing about the others.",
-        f"  Actions: {result['actions']}. Each had its own earlier allow, and broke no prohibition when it was sent.",
-        f"  Decisions: {result['allowed']} to allow and {result['refused']} to refuse. Each replays the same.",
-        f"  Verifications: {result['confirmed']} confirmed and {result['unconfirmed']} not, each by the sealed floor.",
-        f"  Gates: {names(result['gates'])}.",
-    ]
-    for each in result["revisions"]:
-        lines.append(f"Registry {quoted(each['name'])}, sealed in entry {each['position']}:")
-        lines += [f"  Gated kinds: {names(each['actions'])}.", f"  Floors: {names(each['floors'])}."]
-    return [
-        *lines,
-        "",
-        "What a sceptic would ask about:",
-        f"  Messages of kinds that are not gated: {names(result['ungated'])}.",
-        f"  Messages that a recipient never acknowledged: {names(result['unacknowledged'])}.",
-        f"  Proposals with no decision: {result['undecided']}.",
-        f"Witnesses: {', '.join(f'{quoted(name)} at {time}' for name, time in result['witnesses']) or 'none'}.",
-        "Attested: the recorder gave each entry its time, and its link to the last of its kind.",
-        "Assumed: each key was held only by its party; everything sent was recorded; nobody acted or learnt anything",
-        "outside the record; each verifier observed what it signed; and the prohibitions say what must not happen.",
-    ]

@@ -1,7 +1,7 @@
 """Proof that a recorder or an author signed two histories (spec/equivocation.md)."""
 
 from .entries import read_entry, read_statement
-from .errors import Rejected, quoted
+from .errors import Rejected
 from .evidence import open_evidence
 from .merkle import check_consistency
 from .notes import open_note
@@ -59,24 +59,3 @@ def _author(certificate: Json, trust: Trust) -> dict[str, Json]:
     if one["pins"].get(ATTEMPT) != other["pins"].get(ATTEMPT):
         raise Rejected("Q5", "the author declared a new attempt, as it must after a refusal or a restart")
     return {"log": one["log"], "author": one["author"], "key": b64(key), "seq": one["seq"], "positions": [here, there]}
-
-
-def equivocation_lines(result: Json) -> list[str]:
-    log = quoted(result["log"])
-    if result["party"] == "recorder":
-        small, large = result["sizes"]
-        found = [
-            f"The recorder of the log {log} signed two histories that cannot both be true.",
-            f"Its checkpoints of {small} and of {large} entries disagree about the first {small}.",
-        ]
-    else:
-        here, there = result["positions"]
-        found = [
-            f"{quoted(result['author'])} signed two histories in the log {log}.",
-            f"Two different messages, sealed at positions {here} and {there}, are each its number {result['seq']}.",
-        ]
-    return [
-        *found,
-        f"Proved: the key {result['key']} signed both.",
-        "Assumed: nobody else has held that key. This does not show which history is true, or any intent.",
-    ]

@@ -41,8 +41,3 @@ def quoted(text: str, most: int = 80) -> str:
     shown = text if len(text) <= most else text[:most] + "..."
     # A run of spaces could push what follows it to the start of a terminal's next line.
     return '"' + printable(shown.replace("\\", "\\\\").replace('"', '\\"').replace("  ", " \\x20")) + '"'
-
-
-def describe(error: InputError) -> str:
-    """The error as a terminal shows it."""
-    return error.describe()

@@ -1,7 +1,5 @@
 """Certificates of the grades of a bare model, with no record behind it (spec/model.md)."""
 
-from fractions import Fraction
-
 from .errors import Rejected, quoted
 from .grades import check_grades
 from .model import Model, owners
@@ -9,8 +7,6 @@ from .modelfile import read_model
 from .wire import Json, canonical, digest, members
 
 CLAIM = ("model", "grades", "bounds", "tight")
-SHOWN = 8
-"""Names that one sentence lists before it counts the rest."""
 
 
 def model_and_proof(certificate: Json) -> tuple[Model, Json]:
@@ -58,33 +54,3 @@ def check_model_certificate(certificate: Json) -> Json:
             raise Rejected("M11", f"for {quoted(owner)} the certificate claims {said}, but its proof gives {truth}")
         raise Rejected("M11", "the claim is about another model, or is not what the proof shows")
     return result
-
-
-def _listing(names: list[str]) -> str:
-    rest = f" and {len(names) - SHOWN} more" if len(names) > SHOWN else ""
-    return ", ".join(map(quoted, names[:SHOWN])) + rest
-
-
-def model_lines(result: Json) -> list[str]:
-    lines = [
-        f"This certificate is valid. It grades who caused {quoted(result['outcome'])}, in a model of "
-        f"{result['variables']} variables.",
-        "It rests on no record, so it does not show that the model describes what happened.",
-        "A party has grade 1/n if the smallest way to avoid the outcome that needs a change of its own has n parts:",
-        "things changed, and things kept as they were. Grades are not shares of damages, and need not add up to 1.",
-    ]
-    if not result["tight"]:
-        lines += ["", "NOT TIGHT: the search was cut short, so for some parties only a range is proved."]
-    causes = {owner: cause for cause in result["causes"] for owner in cause["owners"]}
-    ranges: dict[tuple[str, str], list[str]] = {}
-    for owner, (low, high) in ({owner: (g, g) for owner, g in result["grades"].items()} | result["bounds"]).items():
-        ranges.setdefault((low, high), []).append(owner)
-    for (low, high), names in sorted(ranges.items(), key=lambda item: [-Fraction(end) for end in item[0]]):
-        lines += ["", f"Grade {low if low == high else f'between {low} and {high}'}: {_listing(names)}"]
-        if low == "0":
-            lines.append("  Part of no cause." if high == "0" else "  No cause was found, and none is ruled out.")
-        for cause in {id(causes[name]): causes[name] for name in names[:SHOWN] if name in causes}.values():
-            held = f", with {_listing(cause['witnesses'])} kept unchanged," if cause["witnesses"] else ""
-            each = " Each of those changes is needed." if len(cause["cause"]) > 1 else ""
-            lines.append(f"  Changing {_listing(cause['cause'])}{held} avoids the outcome.{each}")
-    return [*lines, "", f"The model's digest is {result['model']}. Add --json to see every name."]
