@@ -1,6 +1,6 @@
 """The stacks on what CI lacks: a real vLLM engine, and a GPU. Each test skips unless the environment has what it needs.
 
-    .venv-llm/bin/pip install '.[vllm]' && .venv-llm/bin/pytest -rs tests/llm/test_stack_engines.py
+    .venv-llm/bin/pip install -e '.[vllm]' && .venv-llm/bin/pytest -rs tests/llm/test_stack_engines.py
 
 vLLM runs on the GPU if there is one. Every engine gets a process of its own, as it would in a later replay.
 """

@@ -12,6 +12,7 @@ from audita_check.errors import InputError
 from audita_replay.llm.cache import CachedStack
 from audita_replay.llm.stack import NoOutput, Request, Turn, compare_pins, open_stack
 from tests.llm.fake_endpoint import completion, running, send
+from tests.service.tls import self_signed
 
 ASK = Request((Turn("user", "hi"),), seed=7, max_tokens=9, temperature=0.5)
 KEY = "made-up-Zq81xLw0Rv55tYbn"
@@ -194,6 +195,17 @@ def test_a_redirect_is_not_followed(connect, status):
     with running() as other:
         assert "redirect" in connect(send(status, Location=other.url)).generate(ASK).reason
         assert other.posts == other.gets == []
+
+
+def test_the_key_goes_over_https_only_to_a_server_that_is_trusted(connect, tmp_path, monkeypatch):
+    certificate, private = self_signed(tmp_path)
+    with running((certificate, private)) as secure:
+        with pytest.raises(InputError, match="certificate verify failed"):
+            connect(url=secure.url)
+        assert secure.gets == []
+        monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+        assert connect(url=secure.url).generate(ASK).text == "hello"
+        assert secure.posts[0].authorization == f"Bearer {KEY}"
 
 
 def test_a_proxy_is_not_used_for_this_machine(connect, monkeypatch):

@@ -13,7 +13,7 @@ from audita_check.errors import InputError
 from audita_replay.llm.options import Options
 from audita_replay.llm.stack import NoOutput, Request, Turn, compare_pins, open_stack
 from audita_replay.llm.transformers_stack import Sampler
-from audita_replay.llm.weights import Prompter
+from audita_replay.llm.weights import Prompter, file_pins, locate
 from tests.llm import provision
 
 pytestmark = pytest.mark.llm
@@ -134,6 +134,12 @@ def test_another_dtype_and_thread_count_are_named(transformers_stack, smollm):
 def test_weights_that_would_be_filled_at_random_are_refused(smollm, tmp_path):
     with pytest.raises(InputError, match="the weights lack"):
         open_stack("transformers", altered(smollm, tmp_path, "config.json", num_hidden_layers=31))
+
+
+def test_a_model_from_the_hub_has_the_pins_of_its_folder(transformers_stack, smollm, capfd):
+    folder = locate(provision.MODEL, Path(smollm).resolve().name, "transformers")
+    assert compare_pins(transformers_stack.pins, file_pins(folder)) == []
+    assert "Fetching" not in capfd.readouterr().err
 
 
 def test_a_missing_device_is_refused(smollm):

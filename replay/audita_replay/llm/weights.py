@@ -1,9 +1,11 @@
 """A model's files: where they are, what they hash to, and how they turn a request into tokens."""
 
+import contextlib
 import datetime
 import hashlib
 import json
 import re
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -33,10 +35,12 @@ def locate(model: str, revision: str | None, extra: str) -> Path:
         return folder
     if folder.exists() or folder.is_absolute() or model.startswith((".", "~")):
         raise InputError("there is no such folder", "name a folder with config.json and safetensors weights", model)
-    hub = library("huggingface_hub", extra)
+    hub, utils = library("huggingface_hub", extra), library("huggingface_hub.utils", extra)
     patterns = [pattern for part in _PARTS.values() for pattern in part]
     try:
-        return Path(hub.snapshot_download(model, revision=revision, allow_patterns=patterns, ignore_patterns="*/*"))
+        # Only a terminal gets a progress bar. Older clients turn bars off for good, and return nothing.
+        with (None if sys.stderr.isatty() else utils.disable_progress_bars()) or contextlib.nullcontext():
+            return Path(hub.snapshot_download(model, revision=revision, allow_patterns=patterns, ignore_patterns="*/*"))
     except Exception as error:  # The hub's client raises its own errors and those of its HTTP library.
         raise InputError(
             f"the model {quoted(model)} is not a folder and could not be downloaded: {summary(error)}",
