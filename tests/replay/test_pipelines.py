@@ -106,7 +106,8 @@ def test_causes_are_confirmed_certified_and_reproduced(incident):
     assert (found["replay"], findings(found)) == ("attested", {"clerk", "checker"})
     assert found["plans"][0]["pins"]["checking.weights"] == "abc"
     data, trust = certificate_text(audit(incident.path)).encode(), read_trust(incident.trust.read_bytes())
-    assert [one["reproduced"] for one in reproduce(data, trust, world=world(), options=STACK)] == [True] * 5
+    for options in (STACK, STACK | {"alias": "the same weights"}):
+        assert [one["reproduced"] for one in reproduce(data, trust, world=world(), options=options)] == [True] * 5
 
 
 def test_a_breach_whose_correction_changes_nothing_convicts_nobody(live):
@@ -143,15 +144,15 @@ def test_true_pins_beside_a_false_field_do_not_pass(live):
 def test_a_cache_cannot_vouch_for_a_stack_that_has_changed(incident, tmp_path):
     cache = str(tmp_path / "calls")
     assert set(outcomes(replayed(incident, cache=cache)).values()) == {"confirmed"}
-    result, _ = Staged(incident_again(incident), cache=cache, drift="yes").run()
+    result, _ = Staged(another(incident), cache=cache, drift="yes").run()
     assert result.harm is None and "output_tokens" in result.note
 
 
-def incident_again(desk):
-    """The same run in a new record, since the causes of the old one are settled."""
+def another(desk, **options):
+    """An incident in a second record."""
     (folder := desk.path.with_name("again")).mkdir()
     again = Desk(folder)
-    return again.report(again.run())
+    return again.report(again.run(**options))
 
 
 def test_only_descendants_are_made_again_and_witnesses_are_held(incident):
@@ -170,11 +171,13 @@ def test_a_supplied_message_is_made_without_its_fault_and_an_absent_witness_stay
     staged = Staged(live.report(live.run()))
     result, acts = staged.run(supplied=staged.omitted[0])
     assert (result.harm, acts["veto"]["field reason"], "payment" in acts) == (False, '"large"', False)
-    working = replace(staged.stage.checkpoint, checked=[None])
-    working.recorded = working.recorded._replace(faults={})
-    staged.stage.checkpoint, larger = working, {staged.id["offer"]: {"amount": "5000"}}
-    assert staged.run(replaced=larger)[0].harm is False
-    assert staged.run(replaced=larger, held_absent=staged.omitted[0])[0].harm is True
+    with pytest.raises(CannotReplay, match="no one step"):
+        staged.world.run(staged.stage.checkpoint, Intervention(supplied=(staged.stage.scene.report,)), None)
+
+    lawful = Staged(another(live, amount=60, faults={}))
+    larger = {lawful.id["offer"]: {"amount": "5000"}}
+    assert lawful.run(replaced=larger)[0].harm is False
+    assert lawful.run(replaced=larger, held_absent=staged.omitted[0])[0].harm is True
 
 
 def test_a_tool_that_is_not_pure_is_answered_from_the_record_or_not_at_all(incident):
@@ -242,9 +245,9 @@ def test_both_arms_draw_the_same_steps_so_chance_is_not_taken_for_an_effect(live
 def test_another_hosted_model_or_prompt_is_not_tested_at_all(live):
     incident = live.report(live.run(Echo(options=HOSTED)))
     for name, options, pin in (("desk", {"model": "xyz"}, "weights"), ("warmer", {}, "temperature")):
-        staged = Staged(incident, name, **options, **HOSTED)
-        result, _ = staged.run(3)
-        assert (result.harm, staged.prompts) == (None, []) and f'the pin "{pin}"' in result.note
+        with pytest.raises(InputError, match=f'the pin "{pin}" is'):
+            replayed(incident, name, **options, **HOSTED)
+    assert verdict(incident)["plans"] == []
 
 
 def test_a_killed_replay_resumes_with_its_plans_and_its_calls(live, tmp_path):
@@ -267,6 +270,14 @@ def test_a_killed_replay_resumes_with_its_plans_and_its_calls(live, tmp_path):
     assert [plan["outcome"] for plan in verdict(incident)["plans"]] == ["confirmed"] * 2
     calls = journal.read_text().splitlines()
     assert len(calls) > 100 and [call for call in set(calls) if calls.count(call) > 1] == [calls[29]]
+
+
+def test_workers_give_the_results_that_one_process_does(incident):
+    sealed = replayed(incident)
+    options = [f"--option={key}={value}" for key, value in STACK.items()]
+    command = ["replay", incident.path, "--world", world(), *options, "--again", "--jobs", 2, "--json"]
+    result = run("audita", *command, env=os.environ | {"PYTHONPATH": ROOT})
+    assert [one["result"] for one in json.loads(result.stdout)["causes"]] == [one["result"] for one in sealed.values()]
 
 
 def test_the_cost_bounds_the_calls(incident, tmp_path):

@@ -22,6 +22,8 @@ Inputs = Mapping[str, Fields]
 
 
 class Ask(Protocol):
+    """A step's way to its model, live and in a replay. A step may call it once."""
+
     def __call__(self, prompt: str | Sequence[tuple[str, str]], /, **sampling: Any) -> str:
         """The model's reply to a text, or to (role, text) turns. `sampling` is any field of `Request` but the seed."""
 

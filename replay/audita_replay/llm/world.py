@@ -34,7 +34,11 @@ class PipelineWorld:
         self.reads = {step.kind for step in design.steps.values()} | {kind for kind, _ in design.harms.values()}
 
     def restore(self, scene: Scene) -> Checkpoint:
-        return Checkpoint(restore(self._design, scene))
+        """A hosted model is checked here, which costs no call, so that a wrong option spends no plan's alpha."""
+        recorded = restore(self._design, scene)
+        if not self.pinned and (difference := self._check(recorded)) is not None:
+            raise CannotReplay(difference.note)
+        return Checkpoint(recorded, [] if self.pinned else [None])
 
     def recorded(self, checkpoint: Checkpoint) -> Sequence[Actuation]:
         recorded = checkpoint.recorded
@@ -155,9 +159,12 @@ class PipelineWorld:
             return Made(was.fields, {**was.pins, **stop.args[0]})
 
     def _act(self, name: str, made: Made) -> Actuation:
-        """A pinned world's actuations hold the pins too, so a sealed trace commits to every token."""
+        """A pinned world's actuations hold the pins too, so a sealed trace commits to every token.
+
+        They leave out the model's name, since whoever reproduces the trace may keep the same weights under another.
+        """
         step = self._design.steps[name]
-        pins = {f"pin {key}": value for key, value in made.pins.items()} if self.pinned else {}
+        pins = {f"pin {key}": value for key, value in made.pins.items() if key != "model"} if self.pinned else {}
         fields = {f"field {key}": canonical(value) for key, value in (made.fields or {}).items()}
         return Actuation(step.name, step.by, pins | fields)
 
