@@ -13,6 +13,10 @@ from audita_check.wire import Json, canonical
 
 CERTIFICATE_START = b'{\n"format":"audita-certificate/'
 EQUIVOCATION = b'\n"kind":"equivocation"'
+_MISTAKEN = {
+    b"SQLite format 3\0": ("a record", "check the order of the arguments; `audita log` lists a record"),
+    CERTIFICATE_START: ("a certificate", "`audita-check` reads one, and with --duties prints its duties"),
+}
 
 
 def read_text(path: Path) -> str:
@@ -21,6 +25,9 @@ def read_text(path: Path) -> str:
         data = path.read_bytes()
     except OSError as error:
         raise InputError(f"cannot read the file: {error.strerror}", "check the path", str(path)) from None
+    for start, (what, help) in _MISTAKEN.items():
+        if data[:64].replace(b"\r", b"").startswith(start):
+            raise InputError(f"this is {what}, which does not belong here", help, str(path))
     utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
         text = data.decode("utf-16" if utf16 else "utf-8-sig")

@@ -35,7 +35,8 @@ def register(commands: Commands) -> None:
     )
     shared(parser, "--ca", help="the certificates that vouch for the witnesses' TLS")
     shared(parser, "--vault", help="encrypt fields with the keys in this file, which --new makes")
-    option("--seal-every", metavar="SECONDS", type=period, default=5.0, help="how often to seal (default: 5)")
+    often = "how often to seal (default: 5; sooner if the log's grace needs it)"
+    option("--seal-every", metavar="SECONDS", type=period, default=5.0, help=often)
     rate = f"statements a second for each key (default: {DEFAULT_RATE})"
     option("--rate", metavar="N", type=count, default=DEFAULT_RATE, help=rate)
     waiting = f"requests held at once (default: {DEFAULT_WAITING})"

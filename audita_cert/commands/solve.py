@@ -41,7 +41,8 @@ def _run(arguments: argparse.Namespace) -> int:
     from audita_cert.progress import progress_bar
     from audita_cert.solver import prove_grades
     from audita_check.certificate import FORMAT
-    from audita_check.model_certificate import claim_of, findings, owners
+    from audita_check.model import owners
+    from audita_check.model_certificate import claim_of, findings
     from audita_check.render import verdict_lines
 
     check_output(arguments.out)

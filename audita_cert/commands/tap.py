@@ -4,7 +4,7 @@ import argparse
 import math
 import signal
 import time
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -105,6 +105,7 @@ def _new_record(
         stack.enter_context(log)
         draft.write_bytes(trust_text(log.trust).encode())
     stack.callback(log.seal)
+    log.watch_for_outages()
     return log, Tap(log, key, mapping, Operator(log, key).revise(registry), partial=True, warn=warn)
 
 
@@ -124,7 +125,12 @@ def _listen(subscriber: "Subscriber", tap: "Tap", own: "Recorder | None", most: 
     note(f"listening to {subscriber.url}")
     sealed = time.monotonic()
     while not stops and tap.heard < most:
-        subscriber.poll(tap.hear)
+        try:
+            subscriber.poll(tap.hear)
+        except InputError:
+            with suppress(InputError):  # It may be the recorder that was lost.
+                tap.log.mark_outage()
+            raise
         if own and time.monotonic() - sealed >= SEAL_SECONDS:
             own.seal()
             sealed = time.monotonic()

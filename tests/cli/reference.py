@@ -2,8 +2,9 @@
 
 import argparse
 import html
+import re
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from audita_cert.cli import GROUPS, STATUSES, build_parser
 from audita_cert.commands.parsing import Parser
@@ -22,9 +23,12 @@ def page() -> str:
 def _sections() -> Iterator[str]:
     audita, checker = build_parser(), build_checker()
     yield "## Exit status"
-    yield _table(("Status", "`audita` exits with it when"), [(str(key), text) for key, text in STATUSES.items()])
+    checks = dict(re.findall(r"^  (\d)  (.*)", checker.epilog, re.MULTILINE))
+    statuses = sorted({*STATUSES, *map(int, checks)})
+    rows = [(str(status), STATUSES.get(status, ""), checks.get(str(status), "")) for status in statuses]
+    yield _table(("Status", "`audita`", "`audita-check`"), rows)
     yield from ("## audita-check", _wrap(checker.description), _text(_usage(checker)), _arguments(checker))
-    yield _text(checker.epilog.strip())
+    yield _examples(re.findall(r"^  (audita-check .*)", checker.epilog, re.MULTILINE))
     for title, names in GROUPS.items():
         yield f"## {title.partition(' (')[0]}"
         for parser in (each for name in names for each in audita.commands[name].walk() if not each.commands):
@@ -37,7 +41,11 @@ def _command(parser: Parser) -> Iterator[str]:
     yield _text(_usage(parser))
     if [each for each in arguments_of(parser) if each.dest != "json"]:
         yield _arguments(parser)
-    yield _text("\n".join(f"$ {example}" for example in parser.examples))
+    yield _examples(parser.examples)
+
+
+def _examples(examples: Iterable[str]) -> str:
+    return _text("\n".join(f"$ {example}" for example in examples))
 
 
 def _usage(parser: argparse.ArgumentParser) -> str:
@@ -59,9 +67,9 @@ def _arguments(parser: argparse.ArgumentParser) -> str:
     return _table(("Argument", "Meaning"), rows)
 
 
-def _table(head: tuple[str, str], rows: list[tuple[str, str]]) -> str:
+def _table(head: tuple[str, ...], rows: list[tuple[str, ...]]) -> str:
     escaped = [[cell.replace("|", "\\|") for cell in row] for row in rows]
-    return "\n".join(f"| {left} | {right} |" for left, right in [head, ("---", "---"), *escaped])
+    return "\n".join(f"| {' | '.join(row)} |" for row in [head, ["---"] * len(head), *escaped])
 
 
 def _text(text: str) -> str:

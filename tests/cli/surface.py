@@ -6,7 +6,6 @@ Each line that is not indented names a thing, and the lines under it are its par
 import argparse
 import ast
 import asyncio
-import dataclasses
 import inspect
 import re
 import tempfile
@@ -110,7 +109,7 @@ def _callable(name: str, thing: object, written: str) -> Iterator[str]:
 def _bases(thing: object) -> Iterator[str]:
     if inspect.isclass(thing):
         public = {"tuple", *(name for names in public_names().values() for name in names)}
-        yield from (f"is a {base.__name__}" for base in thing.__mro__[1:] if base.__name__ in public)
+        yield from (f"subclass of {base.__name__}" for base in thing.__mro__[1:] if base.__name__ in public)
         for method, statement in (("__enter__", "with"), ("__aenter__", "async with")):
             if hasattr(thing, method):
                 yield f"works in `{statement}`"
@@ -118,7 +117,7 @@ def _bases(thing: object) -> Iterator[str]:
 
 def _has_attribute(owner: type, name: str) -> bool:
     """Also one that only instances have."""
-    if hasattr(owner, name) or (dataclasses.is_dataclass(owner) and name in owner.__dataclass_fields__):
+    if hasattr(owner, name) or any(name in inspect.get_annotations(each) for each in owner.__mro__):
         return True
     sources = [inspect.getsource(each) for each in owner.__mro__ if each.__module__.startswith("audita_")]
     nodes = (node for source in sources for node in ast.walk(ast.parse(source)))

@@ -4,8 +4,10 @@ import json
 import os
 import shlex
 import shutil
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -53,7 +55,8 @@ RESULTS = [
     ("keygen new", 0, "public"),
     ("trust --origin log --recorder one.key.pub --operator two.key.pub --out new", 0, "log witnesses quorum"),
 ]
-TESTED_WITH_SERVERS = {"revise", "enroll", "rotate", "revoke", "mirror", "conformance", "tap"}
+ELSEWHERE = {"revise", "enroll", "rotate", "revoke", "mirror", "conformance", "tap"}
+"""These need a server or a gate, and are tested beside those."""
 
 
 @pytest.fixture(scope="module")
@@ -91,7 +94,7 @@ def test_every_command_with_a_result_is_covered():
     parser = build_parser()
     covered = {parser.parse_args(shlex.split(line)).parser.prog for line, *_ in RESULTS}
     with_json = {each.prog for each in parser.walk() if any(action.dest == "json" for action in each.arguments)}
-    assert with_json - covered == {f"audita {name}" for name in TESTED_WITH_SERVERS}
+    assert with_json - covered == {f"audita {name}" for name in ELSEWHERE}
 
 
 @pytest.mark.parametrize(("line", "status", "keys"), RESULTS, ids=[line for line, *_ in RESULTS])
@@ -143,6 +146,18 @@ def test_a_certificate_replaces_an_earlier_one_but_no_pipe_and_no_proof_of_a_for
     assert "not an ordinary one" in desk("audit aisle.record --out pipe").err
     Path("fork").write_text(Path("aisle.cert.json").read_text().replace("exoneration", "equivocation", 1))
     assert "proof of an equivocation" in desk("audit aisle.record --out fork").err
+
+
+def test_a_file_of_the_wrong_sort_is_named(desk):
+    assert "this is a record" in desk("solve aisle.record --out new").err
+    assert "this is a certificate" in desk("duty show aisle.cert.json").err
+
+
+def test_an_incomplete_verdict_comes_with_a_remedy(desk):
+    with closing(sqlite3.connect("aisle.record")) as database, database:
+        database.execute("DELETE FROM entries WHERE position = (SELECT max(position) - 5 FROM entries)")
+    ran = desk("audit aisle.record --out new --json")
+    assert (json.loads(ran.out)["status"], "`audita merge`" in ran.err) == ("incomplete", True)
 
 
 def test_a_range_includes_both_its_ends(desk):

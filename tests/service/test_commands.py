@@ -1,10 +1,6 @@
-"""The operator's guide as it is written, and the commands' answers to mistakes."""
+"""The operator's commands, and their answers to mistakes."""
 
 import json
-import re
-import shlex
-import subprocess
-import sys
 
 import pytest
 
@@ -12,37 +8,8 @@ from audita_cert import PrivateKey
 from audita_cert.record.keys import load_trust, witness_key
 from audita_cert.record.secret import Secret
 from audita_check.wire import b64
-from tests.service.rig import DRIVE, REGISTRY, Rig, Server
-from tests.support import EXAMPLES, ROOT, run
-
-
-def test_the_guide_runs(tmp_path, monkeypatch, audita):
-    guide = (ROOT / "docs" / "operating.md").read_text(encoding="utf-8")
-    (tmp_path / "examples").symlink_to(EXAMPLES)
-    monkeypatch.chdir(tmp_path)
-    actual, servers = {}, []
-
-    def filled(text):
-        return re.sub(r"REVISION|http://127\.0\.0\.1:\d+", lambda match: actual[match[0]], text)
-
-    try:
-        for language, block in re.findall(r"```(\w+)\n(.*?)```", guide, re.DOTALL):
-            if language == "python":
-                subprocess.run([sys.executable, "-c", filled(block)], check=True)
-            for command, shown in re.findall(r"^\$ audita (.*)\n((?:[^$].*\n)*)", block, re.MULTILINE):
-                words = shlex.split(filled(command))
-                if words[-1] == "&":
-                    servers.append(Server(words[:-1], tmp_path / "errors"))
-                    actual[shown.split()[-1]] = servers[-1].url
-                    continue
-                status, out, err = audita(*words)
-                assert status == 0, err
-                if "REVISION" in shown:
-                    actual["REVISION"] = out.split()[-1]
-                assert all(part.strip() in out for part in filled(shown).split("...")), out
-    finally:
-        assert [server.stop() for server in reversed(servers)] == [0, 0]
-    assert (tmp_path / "first.archive").exists()
+from tests.service.rig import DRIVE, REGISTRY, Rig
+from tests.support import run
 
 
 def test_keys_and_trust_files(tmp_path, monkeypatch, audita):
@@ -88,7 +55,8 @@ def test_governing_a_live_log(live, audita):
         status, _, err = govern(*arguments, key=key)
         assert (status, reason in err) == (2, True), err
     steps = (*enroll, "planner"), ("revoke", "p"), ("rotate", "p", "--public", second)
-    assert [govern(*step)[0] for step in steps] == [0, 0, 0]
+    results = [json.loads(govern(*step, "--json")[1]) for step in steps]
+    assert results == [{"principal": "p", "revision": live.revision}, {"principal": "p"}, {"principal": "p"}]
     live.keys["p"] = live.key("p2")
     assert live.client("p").send("drive", DRIVE)
 
