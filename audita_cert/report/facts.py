@@ -140,7 +140,9 @@ class Facts:
             kind, deadline = fitted(case.required.kind), self.when(case.required.times[0])
             after = f", after {self.names.message(case.message)}" if case.message else ""
             if case.breached and not supposed:
-                return f"sent no fitting {kind} message by {deadline}{after}"
+                # It may have told some recipients. An empty name is nobody in particular.
+                to = self.names.parties([name for name, owed in case.owed.items() if name and owed], 3)
+                return f"sent no fitting {kind} message {to and f'to {to} '}by {deadline}{after}"
             verb = "might then have owed" if supposed else "may or may not have omitted"
             return f"{verb} a {kind} message due by {deadline}{after}"
         assert case.message

@@ -54,6 +54,9 @@ def draw(facts: Facts) -> Drawing:
     rows, links = _slots(folded)
     width = max(PAGE, *(sum(_width(slot) + GAP for slot in row) + MARGIN for row in rows))
     centre = _centres(rows, links, width)
+    left = min(x - _width(slot) // 2 for slot, x in centre.items()) - MARGIN
+    centre = {slot: x - left for slot, x in centre.items()}
+    width = max(x + _width(slot) // 2 for slot, x in centre.items()) + MARGIN
     top = {slot: MARGIN + STEP * number for number, row in enumerate(rows) for slot in row}
     boxes = [slot for row in rows for slot in row if isinstance(slot, Box)]
     numbers = {box: number for number, box in enumerate(boxes, 1)}

@@ -60,9 +60,10 @@ def _history(facts: Facts, revision: Revision) -> Iterator[str]:
     if governance.imported is not None:
         yield "The custodian chose these rules afterwards, when it imported the log. No party signed them."
         return
-    order = "before" if sealed.times[0] < facts.time else "NOT BEFORE"
+    time = sealed.times[0]
+    order = "before" if time < facts.time else "AFTER" if time > facts.time else "at the time of"
     order += " the harm" if facts.analysis.window else " the report"
-    yield f"These rules were sealed in entry {sealed.position} of the log, at {moment(sealed.times[0])}: {order}."
+    yield f"These rules were sealed in entry {sealed.position} of the log, at {moment(time)}: {order}."
     stamps = {name: governance.principals[name].accepted.get(revision.id) for name in facts.cases}
     if times := [stamp.times[0] for stamp in stamps.values() if stamp]:
         signed = facts.names.parties([name for name, stamp in stamps.items() if stamp], 10)

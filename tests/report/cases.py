@@ -17,6 +17,7 @@ from audita_cert.record.verify import verify_record
 from audita_cert.replaying.sealing import replay
 from audita_cert.report.page import make_report
 from audita_check import read_trust
+from audita_check.certificate import analyse, derive
 from tests.gate.office import Office, cost
 from tests.incidents.site import CELL, CELL_STAFF, WAREHOUSE, Site, compiled
 from tests.record.forger import STAFF
@@ -55,6 +56,11 @@ def shipped(folder, name):
     return audit(record), trust
 
 
+def trace(folder):
+    _audita("import", EXAMPLES / "agents/refund.trace.json", "--complaint", "final", "--out", folder / "log.record")
+    return audit(folder / "log.record"), read_trust((folder / "log.record.trust").read_bytes())
+
+
 def shredded(folder):
     record, trust = _imported(folder, SHIPPED["redundancy"])
     _audita("shred", record, "drive-b")
@@ -88,6 +94,18 @@ def omission(folder):
     return audit(site.path), site.trust
 
 
+def two_causes(folder):
+    """A planner sends the robot too fast, and the supervisor halts only the other robot."""
+    site = Site(folder, staff=STAFF | {"amr-8": "robot"})
+    site.send(100, "scanner", "presence", to=["planner-a", "supervisor"], zone="A", occupied=True)
+    for name in ("planner-a", "supervisor"):
+        site.receive(100, name, "presence")
+    site.send(100.1, "planner-a", "drive", to="amr-7", zone="A", speed=1)
+    site.send(100.2, "amr-7", "motion", cites="drive", zone="A", speed=1)
+    site.send(100.3, "supervisor", "halt", to="amr-8", zone="A")
+    return audit(site.contact().path), site.trust
+
+
 def advisory(folder):
     site = _omission(folder)
     standard = compiled(WAREHOUSE.replace("500 ms", "100 ms"))
@@ -109,6 +127,15 @@ def open_question(folder):
     """One of two commands is withheld, so the other is a cause either alone or with it."""
     site = _commands(Site(folder), ["planner-a", "planner-b"])
     return audit(site.path, withhold=["drive-1"]), site.trust
+
+
+def hurried(folder):
+    """The search stopped before it found any cause."""
+    site = _commands(Site(folder), ["planner-a", "planner-b"])
+    certificate = audit(site.path)
+    certificate["proofs"][0]["grades"] |= {"alone": [], "causes": [], "steps": []}
+    certificate["claim"] = derive(certificate, analyse(certificate, site.trust))[0]
+    return certificate, site.trust
 
 
 def incomplete(folder):
@@ -258,8 +285,10 @@ def equivocation(folder):
     return verify_record(site.path, site.trust).proofs[0], site.trust
 
 
-_OWN = (demo, shredded, omission, advisory, exoneration, shift, open_question, incomplete, lost, unexplained, held)
-_OWN += (unguarded, cut, two_clocks, revised, refuted, unconfirmed, hostile, thousand)
+_OWN = (
+    *(demo, trace, shredded, omission, two_causes, advisory, exoneration, shift, open_question, hurried, incomplete),
+    *(lost, unexplained, held, unguarded, cut, two_clocks, revised, refuted, unconfirmed, hostile, thousand),
+)
 INCIDENTS = {f"example-{name}": partial(shipped, name=name) for name in SHIPPED} | {one.__name__: one for one in _OWN}
 CASES = INCIDENTS | {one.__name__: one for one in (model, conformance, equivocation)}
 
