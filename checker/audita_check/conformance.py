@@ -188,6 +188,9 @@ def _require_whole(evidence: Evidence) -> None:
     for suspect in evidence.suspects:
         what = "an offered item" if suspect.position is None else f"entry {suspect.position}"
         raise Rejected("G3", f"{what} is suspect, and could hide an action: {suspect.reason}")
+    for position in evidence.outages:
+        if position > evidence.first:
+            raise Rejected("G3", f"the recorder was not listening before entry {position}, which could hide an action")
     if evidence.governance.imported is not None:
         raise Rejected("G3", "the log was imported, so its decisions and its rules may have been written afterwards")
 

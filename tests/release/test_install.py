@@ -1,12 +1,14 @@
 """A release, as a new user meets it: install, run the demo elsewhere, and check its certificate with the one file."""
 
 import json
+import os
 import re
 import shutil
 import sys
 import tarfile
 import zipfile
 from functools import cache
+from pathlib import Path
 
 import pytest
 
@@ -93,6 +95,14 @@ def test_the_zipapp_accepts_the_demo_of_a_new_install(dist, demo, environment, t
     assert "culpable" in {result["finding"] for result in verdict["principals"].values()}
     assert json.loads(call(*check, "tampered.cert.json", cwd=tmp_path, status=1).stdout)["rule"] == "C3"
     assert {*tmp_path.iterdir(), *court.parent.rglob("*")} == before
+
+
+def test_a_court_can_follow_the_guide(source, dist, tmp_path):
+    [commands] = re.findall(r"```sh\n(sha256sum.*?)```", (source / "docs/checking.md").read_text(), re.DOTALL)
+    shutil.copy(dist / "audita-check.pyz", tmp_path)
+    path = os.pathsep.join([str(Path(python(SUPPORTED[0])).parent), *os.get_exec_path()])
+    printed = call("bash", "-ec", commands, cwd=tmp_path, env={"PATH": path}).stdout
+    assert f"SHA-256: {printed.split()[0]}\n" in printed
 
 
 @pytest.mark.skipif(not shutil.which("strace"), reason="strace is not installed")
