@@ -34,6 +34,8 @@ class RemoteGate:
         self.key = key if isinstance(key, bytes) else load_public_key(os.fspath(key))
         if not url.startswith(("http://", "https://")):
             raise InputError("the gate's address is not usable", "write it as http://HOST:PORT", url)
+        if tls and not url.startswith("https://"):
+            raise InputError("`tls` is for a gate that speaks TLS", "write its address as https://HOST:PORT", url)
 
     def decide(self, proposal: str) -> Decision:
         message, *rest = self._ask("decide", proposal)

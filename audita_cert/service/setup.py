@@ -41,7 +41,7 @@ def _check(origin: str, trust: Trust, key: PrivateKey, witnesses: int) -> None:
         raise InputError("this is not a recorder key of the log", "give the key of the trust file's `recorder` line")
     if witnesses < trust.quorum:
         message = f"the log needs {trust.quorum} cosignature(s) on a checkpoint, and {witnesses} witness(es) are given"
-        raise InputError(message, "give the URL of each with --witness")
+        raise InputError(message, "give the URL of each with --witness-url")
 
 
 def _adopt(store: Storage, trust: Trust) -> None:

@@ -15,6 +15,7 @@ import pytest
 
 from tests.adapters.test_tap import ACCIDENT, FINDINGS, MAPPING, REGISTRY
 from tests.service.rig import Rig
+from tests.service.tls import self_signed
 from tests.support import run
 
 pytestmark = pytest.mark.system
@@ -22,16 +23,20 @@ PATH = f"{os.environ['PATH']}{os.pathsep}/usr/sbin"
 
 
 class Mosquitto:
-    def __init__(self, folder):
+    def __init__(self, folder, tls=None):
+        """With a certificate and its key, the tap connects over TLS. The fleet publishes in plain text."""
         if shutil.which("mosquitto", path=PATH) is None:
             pytest.skip("mosquitto is not installed")
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            self.port = probe.getsockname()[1]
+        with socket.create_server(("127.0.0.1", 0)) as probe, socket.create_server(("127.0.0.1", 0)) as second:
+            self.port, secure = probe.getsockname()[1], second.getsockname()[1]
         self.url, self.password, log = f"mqtt://127.0.0.1:{self.port}", folder / "password", folder / "broker.log"
         self.password.write_text("sesame\r\n")
         (folder / "users").write_text("tap:sesame\nfleet:sesame\n")
         subprocess.run(["mosquitto_passwd", "-U", folder / "users"], check=True)
         settings = f"listener {self.port} 127.0.0.1\npassword_file {folder / 'users'}\nuser {getpass.getuser()}\n"
+        if tls:
+            settings += f"listener {secure} 127.0.0.1\ncertfile {tls[0]}\nkeyfile {tls[1]}\n"
+            self.url = f"mqtts://127.0.0.1:{secure}"
         (folder / "broker.conf").write_text(f"{settings}log_type all\nlog_dest file {log}\n")
         self.log, self.process = (
             log,
@@ -88,6 +93,19 @@ def test_from_the_broker_to_a_checked_certificate(broker, tmp_path):
     published = [line for line in broker.log.read_text().splitlines() if "Received PUBLISH" in line]
     assert len(published) == 7
     assert all("from fleet" in line for line in published), "the tap publishes nothing"
+
+
+def test_over_tls(tmp_path, request):
+    certificate, key = self_signed(tmp_path)
+    request.addfinalizer((broker := Mosquitto(tmp_path, (certificate, key))).stop)
+    output = "--registry", REGISTRY, "--out", (record := tmp_path / "fleet.record")
+    untrusting = run("audita", "tap", MAPPING, "--broker", broker.url, *output)
+    assert (untrusting.returncode, record.exists()) == (2, False)
+    assert "certificate verify failed" in untrusting.stderr
+    with broker.tap("--broker-ca", certificate, *output, "--count", 6) as tap:
+        broker.publish(ACCIDENT)
+        assert json.loads(tap.communicate(timeout=60)[0])["recorded"] == 6
+    assert findings(record, f"{record}.trust") == FINDINGS
 
 
 def test_a_session_keeps_what_is_published_while_the_tap_is_away(broker, tmp_path):

@@ -3,6 +3,7 @@
 import json
 import random
 import re
+import ssl
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
@@ -16,6 +17,7 @@ from audita_check.certificate import check
 from audita_check.entries import field_digest
 from audita_check.wire import SECOND
 from tests.gate.office import OUTSIDE, SOURCE, Puppet, again, cost
+from tests.service.tls import self_signed
 from tests.support import ROOT, validate
 
 RECENT = SOURCE.replace("i: inbox received)", "i: inbox received within 5 s)")
@@ -241,11 +243,15 @@ def test_the_manuals_registry_sets_up_a_gate(build):
 
 
 @contextmanager
-def serving(gate):
+def serving(gate, tls=None):
+    """With a certificate and its key, it answers as it would behind a TLS proxy."""
     with GateServer(gate) as server:
+        if tls:
+            (context := ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)).load_cert_chain(*tls)
+            server.socket = context.wrap_socket(server.socket, server_side=True)
         (thread := threading.Thread(target=server.serve_forever, args=[0.01])).start()
         try:
-            yield server.url
+            yield server.url.replace("http", "https") if tls else server.url
         finally:
             server.shutdown()
             thread.join()
@@ -265,3 +271,26 @@ def test_a_remote_gate_is_believed_only_on_its_signature(office):
         act(office.ann, gate, "purchase", cost(1))
     verdict = office.check(office.certify())
     assert (verdict["actions"], verdict["undecided"]) == (1, 1)
+
+
+def test_a_remote_gate_over_tls(office, tmp_path):
+    certificate, key = self_signed(tmp_path)
+    with serving(office.gate, (certificate, key)) as url:
+        gate = RemoteGate(url, "warden", office.warden.key.public, tls=ssl.create_default_context(cafile=certificate))
+        gate.redeem(act(office.ann, gate, "purchase", cost(60)).id)
+        assert refusal(office.ann, gate, "purchase", cost(60)) == ("prohibited", "within_budget")
+        with pytest.raises(Denied, match="certificate verify failed"):
+            act(office.ann, RemoteGate(url, "warden", office.warden.key.public), "purchase", cost(1))
+
+
+def test_a_certificate_for_another_address_gets_no_request(office, tmp_path):
+    certificate, key = self_signed(tmp_path, "127.0.0.2")
+    with serving(office.gate, (certificate, key)) as url:
+        gate = RemoteGate(url, "warden", office.warden.key.public, tls=ssl.create_default_context(cafile=certificate))
+        with pytest.raises(Denied, match="address mismatch"):
+            act(office.ann, gate, "purchase", cost(1))
+
+
+def test_a_client_that_was_given_tls_does_not_speak_plain_http(office):
+    with serving(office.gate) as url, pytest.raises(InputError, match="speaks TLS"):
+        RemoteGate(url, "warden", office.warden.key.public, tls=ssl.create_default_context())

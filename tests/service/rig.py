@@ -120,7 +120,7 @@ class Rig:
 
     def serve(self, *more, location=None, witnessed=True, **options):
         """A further recorder process."""
-        witnesses = [word for witness in self.witnesses for word in ("--witness", witness.url) if witnessed]
+        witnesses = [word for witness in self.witnesses for word in ("--witness-url", witness.url) if witnessed]
         files = "--key", self.folder / "recorder.key", "--readers", self.readers_file
         return self._run("serve", location or self.location, *files, *witnesses, *more, **options)
 

@@ -142,7 +142,7 @@ def archives(world, audita, count=3):
     sizes = [epoch(world, number + 1) for number in range(count)]
     for number, (path, size) in enumerate(zip(paths, sizes, strict=True)):
         after = ("--after", paths[number - 1]) if number else ()
-        assert audita("archive", world.path, "--out", path, "--to", size + 1, *after)[0] == 0
+        assert audita("archive", world.path, "--out", path, "--to", size, *after)[0] == 0
     return paths, sizes
 
 

@@ -1,7 +1,5 @@
 """Starting and running a recorder: overload, seals, TLS, and the mistakes that would fork a log."""
 
-import datetime
-import ipaddress
 import json
 import shutil
 import socket
@@ -12,9 +10,6 @@ from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
 
 from audita_cert import InputError, PrivateKey, Record
 from audita_cert.record.keys import new_trust, sign_checkpoint, trust_text, witness_key
@@ -24,6 +19,7 @@ from audita_cert.service.remote import Unavailable
 from audita_check.trust import open_checkpoint
 from tests.service.rig import DRIVE, ORIGIN, PATIENCE, Rig
 from tests.service.test_server import bearer
+from tests.service.tls import self_signed
 
 
 def until(condition):
@@ -98,7 +94,7 @@ def test_a_witness_that_dawdles_or_lies_does_not_stop_the_log(tmp_path):
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as witness, Rig(tmp_path) as rig:
         threading.Thread(target=witness.serve_forever, args=[0.01]).start()
         try:
-            rig.start("--witness", f"http://127.0.0.1:{witness.server_port}", "--seal-every", 0.1)
+            rig.start("--witness-url", f"http://127.0.0.1:{witness.server_port}", "--seal-every", 0.1)
             until(lambda: rig.server.metrics()["audita_witness_failures_total"] >= 3)
             hurry.set()
             until(lambda: rig.server.metrics()["audita_witness_failures_total"] >= 12)
@@ -145,8 +141,8 @@ def test_mistakes_at_the_start_write_nothing(tmp_path, audita):
             ((*new, "--tls-cert", rig.trust_file), "both"),
             ((*new, "--tls-cert", rig.trust_file, "--tls-key", rig.trust_file), "cannot load"),
             ((*new, "--readers", tmp_path / "reader.key"), "private key"),
-            ((*new, "--witness", "witness.state"), "not the URL"),
-            ((*new, "--trust", tmp_path / "quorum"), "--witness"),
+            ((*new, "--witness-url", "witness.state"), "not the URL"),
+            ((*new, "--trust", tmp_path / "quorum"), "--witness-url"),
             ((*new, "--vault", rig.trust_file), "already exists"),
         ):
             status, out, err = audita(*arguments)
@@ -179,13 +175,7 @@ def test_the_recorders_key_can_be_replaced(tmp_path, location):
 
 
 def test_tls(tmp_path):
-    key, now = ec.generate_private_key(ec.SECP256R1()), datetime.datetime.now(datetime.UTC)
-    name, day = x509.Name.from_rfc4514_string("CN=recorder"), datetime.timedelta(days=1)
-    builder = x509.CertificateBuilder(name, name, key.public_key(), 1, now - day, now + day)
-    address = x509.SubjectAlternativeName([x509.IPAddress(ipaddress.ip_address("127.0.0.1"))])
-    pem, certificate, private = serialization.Encoding.PEM, tmp_path / "tls.pem", tmp_path / "tls.key"
-    certificate.write_bytes(builder.add_extension(address, False).sign(key, hashes.SHA256()).public_bytes(pem))
-    private.write_bytes(key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()))
+    certificate, private = self_signed(tmp_path)
     with Rig(tmp_path) as rig:
         server = rig.serve("--new", "--tls-cert", certificate, "--tls-key", private)
         assert server.url.startswith("https://")
