@@ -1,6 +1,6 @@
 """Choosing the incident in a record, and gathering the evidence that its certificate must carry."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from contextlib import suppress
 from fractions import Fraction
 from typing import NamedTuple
@@ -10,10 +10,10 @@ from audita_cert.record.reading import Record
 from audita_cert.record.sealed import statement_of
 from audita_cert.record.values import suggest
 from audita_check.certificate import FORMAT, adopt
-from audita_check.entries import REPLAYS
+from audita_check.entries import OUTAGES, REPLAYS
 from audita_check.errors import InputError, Rejected, quoted
 from audita_check.evidence import Evidence, Message, ShortChain, open_evidence
-from audita_check.expressions import HISTORY, Binder, Node
+from audita_check.expressions import HISTORY, Node, binders
 from audita_check.governance import Governance
 from audita_check.incident import window
 from audita_check.registry import Harm, Obligation, Prohibition, Registry, read_registry
@@ -62,7 +62,7 @@ class Gatherer:
         first = self.record.last_before(start) or 0
         last = self.record.first_from(position, report.times[0] + grace) or self.record.size - 1
         ending = self._ending(report, harm)
-        since = _lookback(self.registries, start - 2 * grace)
+        since = _lookback(self.registries, start, grace) | {OUTAGES: -1}
         if last == self.record.size - 1:
             since[REPLAYS] = -1
         while True:
@@ -156,23 +156,25 @@ def check_comparable(draft: Registry, sealed: Governance) -> None:
             raise InputError(message, "use the roles that `audita duty show RECORD` lists")
 
 
-def _lookback(registries: list[Registry], start: int) -> dict[str, int]:
+def _lookback(registries: list[Registry], start: int, grace: int) -> dict[str, int]:
     """How far back each kind is read, if clocks are about right. The checker's code has the last word."""
     since: dict[str, int] = {}
     for registry in registries:
         for duty in registry.duties:
             nodes: list[Node] = []
             reach: list[tuple[str, Fraction | int | None]] = []
-            early = 0
+            early = 2 * grace
             if isinstance(duty, Prohibition):
                 nodes = [duty.when]
             elif isinstance(duty, Obligation):
                 nodes = [duty.unless, *duty.fields.values(), *([duty.to] if isinstance(duty.to, Node) else [])]
-                reach, early = [(duty.kind, 0)], int(duty.within * SECOND)
+                reach, early = [(duty.kind, 0)], early + int(duty.within * SECOND)
                 if duty.trigger:
                     nodes.append(duty.trigger.where)
                     reach.append((duty.trigger.kind, 0))
-            for binder in (binder for node in nodes for binder in _binders(node)):
+                    if (delivered := registry.kind(duty.trigger.kind).delivered) is not None:
+                        early += int(delivered * SECOND) + 2 * grace  # B4. It may have arrived that much sooner.
+            for binder in binders(nodes):
                 if binder.source in HISTORY and (binder.within is not None or binder.after is None):
                     reach.append((binder.of, binder.within))
             for kind, within in reach:
@@ -180,12 +182,3 @@ def _lookback(registries: list[Registry], start: int) -> dict[str, int]:
                 time = -1 if within is None else start - early - int((within + delay) * SECOND) - 1
                 since[kind] = min(since.get(kind, time), time)
     return since
-
-
-def _binders(node: Node) -> Iterator[Binder]:
-    parts = list(node.args)
-    if isinstance(binder := node.data, Binder):
-        yield binder
-        parts += [binder.where, *([binder.of] if binder.source == "list" else [])]
-    for part in parts:
-        yield from _binders(part)

@@ -18,6 +18,7 @@ from pathlib import Path
 from statistics import median
 
 from audita_cert import Agent, Operator, PrivateKey, Recorder
+from audita_cert.record.recorder import DEFAULT_GRACE
 from audita_dsl import compile_registry
 
 WAREHOUSE = Path(__file__).resolve().parent.parent / "examples/warehouse"
@@ -77,6 +78,7 @@ class Warehouse:
                 relays[step % 111] = self.send(self.anyone("planner"), "drive", fast, cites=[relays[step % 111]])
             motion = self.send(robot, "motion", fast, cites=relays)
             self.send(sensor, "contact", {"zone": "A"}, cites=[motion])
+            self.time += DEFAULT_GRACE
             self.log.seal()
 
 

@@ -28,6 +28,7 @@ class Unrecordable(InputError):
 class Tap:
     """Enrols the mapping's principals in the custodian's keeping, and accepts the revision `accept` for them.
 
+    If the log already holds their messages, a tap has been away, and an outage is marked.
     `partial` is for an imported log, where a field that a payload lacks can be recorded as unknown.
     """
 
@@ -54,6 +55,9 @@ class Tap:
         self._keys: OrderedDict[str, Sent] = OrderedDict()
         self._now = clock()
         self._agents: dict[str, Agent] = {}
+        if any(log.standing(name).cursor.seq for name in mapping.principals):
+            # Even a broker that kept a session hands its messages over late, and drops those of QoS 0.
+            log.mark_outage()
         for name, roles in mapping.principals.items():
             if log.standing(name).enrolment is None:
                 Operator(log, operator, clock=clock).enrol(name, roles, None)

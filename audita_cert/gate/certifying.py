@@ -4,6 +4,7 @@ from audita_cert.auditing import Issued, NotProvable
 from audita_cert.gate.deciding import CONVENTION
 from audita_cert.record.keys import StrPath
 from audita_cert.record.reading import Record, opened
+from audita_cert.record.sealed import statement_of
 from audita_check.certificate import FORMAT
 from audita_check.conformance import Fault, Survey
 from audita_check.errors import InputError, Rejected
@@ -33,11 +34,19 @@ def issue(record: Record, first: int = 0, last: int | None = None) -> Issued:
             raise InputError(f"the registry does not set up a gate: {fault.reason}", CONVENTION) from None
         if fault.rule == "E6":
             raise InputError(fault.reason, "certify the log in shorter ranges, with --from and --to") from None
-        raise NotProvable(fault.reason, "`audita verify` lists the damage, and `audita merge` may mend it") from None
+        raise NotProvable(fault.reason, _remedy(record, fault)) from None
     if survey.faults:
         raise Escaped(survey.faults)
     certificate = {"format": FORMAT, "kind": "conformance", "claim": survey.claim(), "from": first, "evidence": excerpt}
     return Issued(certificate, {"valid": True, **survey.verdict()})
+
+
+def _remedy(record: Record, fault: Rejected) -> str:
+    if (genesis := record.entry(0)) and statement_of(genesis).get("imported") is not None:
+        return "only a log that was recorded as it happened can show zero escapes"
+    if "not listening" in fault.reason:
+        return "certify the ranges on each side of the outage, with --from and --to"
+    return "`audita verify` lists the damage, and `audita merge` may mend it"
 
 
 def _survey(record: Record, first: int, last: int) -> tuple[Json, Survey]:

@@ -1,7 +1,7 @@
 """What a running gate knows: the log so far, read by the checker's own rules, and sorted by whom it concerns."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Protocol
 
@@ -10,9 +10,10 @@ from audita_check.entries import Entry, read_entry, read_statement, statement_id
 from audita_check.errors import InputError, Rejected, quoted
 from audita_check.evaluate import Budget
 from audita_check.evidence import EntryReader, Evidence, Message, Receipt
-from audita_check.expressions import HISTORY
+from audita_check.expressions import HISTORY, binders
 from audita_check.gating import DECISION, allow_of
 from audita_check.governance import Governance
+from audita_check.registry import Prohibition
 from audita_check.trust import Checkpoint, Trust
 from audita_check.wire import Json, parse
 
@@ -87,18 +88,10 @@ class History:
 
     def holder(self, message: Message) -> Holder:
         """The author of a message, with as much of its history as a prohibition can read."""
-        name, duties = message.author, message.revision.registry.core["duties"].values()
-        kinds = {kind for duty in duties if duty["type"] == "prohibition" for kind in _kinds_read(duty["when"])}
+        name, duties = message.author, message.revision.registry.duties
+        searches = binders(duty.when for duty in duties if isinstance(duty, Prohibition))
+        kinds = {search.of for search in searches if search.source in HISTORY}
         known = [each for kind in kinds for each in self._messages[name, kind]] + [*map(self.message, message.cites)]
         receipts = [receipt for kind in kinds for receipt in self._receipts[name, kind]]
         view = replace(self.evidence, messages={each.id: each for each in known}, receipts=receipts)
         return holders(view, Budget())[name]
-
-
-def _kinds_read(expression: Json) -> Iterator[str]:
-    if isinstance(expression, dict):
-        if expression.get("from") in HISTORY:
-            yield expression["of"]
-        expression = list(expression.values())
-    for part in expression if isinstance(expression, list) else ():
-        yield from _kinds_read(part)

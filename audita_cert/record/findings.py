@@ -25,6 +25,13 @@ class Finding(NamedTuple):
     """How many entries it concerns, from `position` on."""
 
 
+class Outage(NamedTuple):
+    position: int
+    start: int | None
+    """The time of the last surviving entry before its mark."""
+    end: int
+
+
 @dataclass
 class Verification:
     origin: str
@@ -36,15 +43,22 @@ class Verification:
     imported: Mapping[str, str] | None = None
     cosigners: list[str] = field(default_factory=list)
     counts: Counter[str] = field(default_factory=Counter)
-    """For `certified`, `unsealed`, `acknowledged` and each of `PROBLEMS`."""
+    """For `certified`, `unsealed`, `acknowledged`, `outages` and each of `PROBLEMS`."""
     findings: dict[str, list[Finding]] = field(default_factory=lambda: {name: [] for name in PROBLEMS})
     """The first `MAX_LISTED` of each sort."""
     proofs: list[Json] = field(default_factory=list)
     """Equivocation certificates."""
+    outages: list[Outage] = field(default_factory=list)
+    """The first `MAX_LISTED`. They are the recorder's own word, and no damage."""
 
     @property
     def intact(self) -> bool:
         return not any(self.findings.values())
+
+    def add_outage(self, position: int, time: int) -> None:
+        self.counts["outages"] += 1
+        if len(self.outages) < MAX_LISTED:
+            self.outages.append(Outage(position, self.time, time))
 
     def add(self, problem: str, position: int | None, reason: str, span: int = 1) -> None:
         self.counts[problem] += span

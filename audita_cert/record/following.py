@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 
 from audita_cert.record.findings import MAX_LISTED, Finding
-from audita_cert.record.sealed import authenticate, is_seal, parse_entry
+from audita_cert.record.sealed import authenticate, parse_entry
 from audita_cert.record.storage import Cursor, Indexed, Node, Row
 from audita_cert.record.tree import Frontier
 from audita_cert.record.vault import ENCRYPTED
@@ -59,7 +59,7 @@ class Follower:
             return Row(row.entry), Indexed(Entry(position, 0, None, "", None, "", "", ""), None, ""), nodes
         self._check_links(entry)
         id = statement_id(entry.statement)
-        if not is_seal(entry):
+        if not entry.is_mark:
             try:
                 statement = authenticate(entry, self._governance)
             except Rejected as fault:

@@ -65,3 +65,6 @@ class Log(Protocol):
         """With None, the operator's."""
 
     def acknowledged(self, principal: str, id: str) -> bool: ...
+
+    def mark_outage(self) -> None:
+        """Record that statements may have been lost or held up until now."""

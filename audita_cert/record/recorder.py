@@ -11,6 +11,7 @@ from audita_cert.record.admission import admit, read_submission
 from audita_cert.record.clients import Operator
 from audita_cert.record.keys import PrivateKey, StrPath, new_trust, sign_checkpoint, trust_text
 from audita_cert.record.locations import new_storage, open_storage
+from audita_cert.record.outages import tolerance
 from audita_cert.record.protocol import Clock, Standing, Submission, Verified
 from audita_cert.record.resuming import Unusable, check_unsealed, extending_tree, stored_entry
 from audita_cert.record.sealed import own_trust, parse_entry
@@ -19,6 +20,8 @@ from audita_cert.record.tail import Tail
 from audita_cert.record.tree import Frontier, LostHash, SealedTree
 from audita_check.entries import (
     GOVERNANCE,
+    OUTAGE,
+    OUTAGES,
     SEAL,
     SEALS,
     Entry,
@@ -54,6 +57,7 @@ class Recorder:
 
     def _open(self, store: Storage, key: PrivateKey, clock: Clock) -> None:
         self.clock, self._key, self._store = clock, key, store
+        self._timed = False
         try:
             self.origin, self.trust = self._store.about("origin"), own_trust(self._store)
             if NoteKey(self.origin, SIGNER, key.public) not in self.trust.recorders:
@@ -165,10 +169,26 @@ class Recorder:
     def seal(self) -> str:
         """Add an entry that shows the time, then sign and store a checkpoint of the whole log, and return it."""
         with self.batch():
-            self._add(self._next(SEALS, "-", SEAL), None, None)
-            self._tail.write()
-            note = sign_checkpoint(self.origin, self._size, self._tree().root, self._key)
-            self._store.put_checkpoint(note)
+            return self._mark(self._next(SEALS, "-", SEAL))
+
+    def mark_outage(self) -> None:
+        """Record that statements may have been lost, or held up beyond the grace, since the last entry.
+
+        Call it before anything else on coming back. A verdict whose range holds the mark is incomplete.
+        """
+        with self.batch():
+            if self._size:
+                self._mark(self._entry(self._now(), OUTAGES, "-", OUTAGE))
+
+    def watch_for_outages(self) -> None:
+        """From now on, mark an outage after any long silence. Seal at least every half of the grace, and every 5 s."""
+        self._timed = True
+
+    def _mark(self, entry: Entry) -> str:
+        """Nobody signs a mark, so it is never stored without a checkpoint that vouches for it."""
+        self._add(entry, None, None)
+        self._tail.write()
+        self._store.put_checkpoint(note := sign_checkpoint(self.origin, self._size, self._tree().root, self._key))
         return note
 
     def revision(self) -> Revision | None:
@@ -204,10 +224,19 @@ class Recorder:
             self._catch_up()
             yield
 
-    def _next(self, chain: str, signature: str, statement: str) -> Entry:
-        heads, now = self._heads, max(self.clock(), self._time)
-        if type(now) is not int or now >= 2**63:
+    def _now(self) -> int:
+        if type(now := max(self.clock(), self._time)) is not int or now >= 2**63:
             raise InputError("the recorder's clock gives no usable time", "return whole nanoseconds since 1970")
+        return now
+
+    def _next(self, chain: str, signature: str, statement: str) -> Entry:
+        now = self._now()  # Read once, so that no pause can fall between the test and the entry.
+        if self._timed and self._size and now - self._time > tolerance(self._governance.grace).silence:
+            self._mark(self._entry(now, OUTAGES, "-", OUTAGE))
+        return self._entry(now, chain, signature, statement)
+
+    def _entry(self, now: int, chain: str, signature: str, statement: str) -> Entry:
+        heads = self._heads
         digest = heads_digest(heads | {chain: self._size})
         return Entry(self._size, now, heads.get(GOVERNANCE), chain, heads.get(chain), digest, signature, statement)
 

@@ -12,8 +12,6 @@ from audita_cert.record.storage import MERGE, Storage
 from audita_cert.record.tree import LostHash, SealedTree
 from audita_check.entries import (
     GOVERNANCE,
-    SEAL,
-    SEALS,
     Entry,
     commitment,
     heads_digest,
@@ -84,10 +82,6 @@ def checked_opening(store: Storage, position: int, statement: Json) -> Json | No
         if (text := store.opening(position)) and commitment(opening := parse(text)) == statement.get("fields"):
             return opening
     return None
-
-
-def is_seal(entry: Entry) -> bool:
-    return (entry.chain, entry.signature, entry.statement) == (SEALS, "-", SEAL)
 
 
 def authenticate(entry: Entry, governance: Governance) -> Json:

@@ -48,7 +48,9 @@ class Store(Storage):
         try:
             # Even a reader opens for writing where it may, so that SQLite can undo a commit that a crash cut short.
             uri = f"{path.resolve().as_uri()}?mode=rw"
-            self._db = sqlite3.connect(uri, LOCK_SECONDS, isolation_level=None, check_same_thread=False, uri=True)
+            self._db = sqlite3.connect(
+                uri, timeout=LOCK_SECONDS, isolation_level=None, check_same_thread=False, uri=True
+            )
         except sqlite3.Error as error:
             raise self._failure(error) from None
         self._db.text_factory = lambda data: data.decode(errors="replace")

@@ -24,7 +24,13 @@ def verification_json(report: Verification) -> Json:
         "size": report.size,
         "time": None if report.time is None else format_time(report.time),
         "cosigners": report.cosigners,
-        "counts": {name: report.counts[name] for name in ("certified", "unsealed", "acknowledged", *PROBLEMS)},
+        "counts": {
+            name: report.counts[name] for name in ("certified", "unsealed", "acknowledged", "outages", *PROBLEMS)
+        },
+        "outages": [
+            {"position": position, "from": None if start is None else format_time(start), "to": format_time(end)}
+            for position, start, end in report.outages
+        ],
         **listed,
     }
 
@@ -51,6 +57,12 @@ def verification_lines(report: Verification, *, held: bool) -> Iterator[str]:
             yield from (f"  {_place(finding)}{printable(finding.reason)}" for finding in findings[:SHOWN_FINDINGS])
             if (rest := report.counts[name] - sum(finding.span for finding in findings[:SHOWN_FINDINGS])) > 0:
                 yield f"  and {rest} more; --json lists further ones"
+    if report.outages:
+        yield "\nOutages (statements may have been lost or held up, so a verdict that spans one is incomplete):"
+    for position, start, end in report.outages[:SHOWN_FINDINGS]:
+        yield f"  #{position}: {'' if start is None else f'from {format_time(start)} '}until {format_time(end)}"
+    if (rest := report.counts["outages"] - SHOWN_FINDINGS) > 0:
+        yield f"  and {rest} more; --json lists further ones"
     yield ""
     if report.counts["missing"]:
         yield "`audita merge` fills what is missing from another party's copy."

@@ -10,11 +10,10 @@ from audita_cert.record.judge import Judge
 from audita_cert.record.sealed import (
     SealedLog,
     checked_opening,
-    is_seal,
     parse_entry,
     statement_of,
 )
-from audita_check.entries import GOVERNANCE, SEAL, Entry, heads_digest, read_entry, statement_id
+from audita_check.entries import GOVERNANCE, OUTAGE, SEAL, Entry, heads_digest, read_entry, statement_id
 from audita_check.errors import Rejected, quoted
 from audita_check.merkle import leaf_hash
 from audita_check.trust import Trust
@@ -95,8 +94,10 @@ class Walk:
 
     def sort(self, entry: Entry) -> None:
         report, position = self.report, entry.position
-        if is_seal(entry):
+        if entry.is_mark:
             report.counts["certified"] += 1
+            if entry.statement == OUTAGE:
+                report.add_outage(position, entry.time)
             return
         if self.lost_governance is not None:
             reason = f"governance entry {self.lost_governance} is gone, so the keys in force here are not known"
@@ -146,7 +147,7 @@ class Walk:
     def is_pending(self, text: str) -> bool:
         """Whether a live recorder could have stored this as its next entry, to be sealed later.
 
-        A seal is never pending: it is stored together with its checkpoint.
+        A mark is never pending: it is stored together with its checkpoint.
         """
         position = self.log.size + self.report.counts["unsealed"]
         entry = parse_entry(text)
@@ -183,7 +184,7 @@ class Walk:
 def _describe(entry: Entry) -> str:
     statement = statement_of(entry)
     if not statement:
-        return "a seal" if entry.statement == SEAL else "a malformed statement"
+        return {SEAL: "a seal", OUTAGE: "an outage"}.get(entry.statement, "a malformed statement")
     name = f" {quoted(statement['name'])}" if statement.get("name") else ""
     signer = quoted(statement["author"]) if "author" in statement else "the operator"
     noun = statement["type"] if "kind" in statement else f"{statement['type']} statement"

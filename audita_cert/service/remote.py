@@ -110,6 +110,10 @@ class RemoteLog:
         with self._asking("GET", "acknowledged", principal=principal, id=id) as answer:
             return expect(answer["acknowledged"], bool, "R6", "the answer")
 
+    def mark_outage(self) -> None:
+        """As the operator, have the recorder note that statements may have been lost on their way to it."""
+        self._exchange("POST", "/v1/outage", b"")
+
     # For readers
 
     def seal(self) -> str:

@@ -4,10 +4,11 @@ import asyncio
 import hashlib
 import logging
 import time
-from collections.abc import Sequence
+from collections.abc import Awaitable, Sequence
 from contextlib import suppress
 from functools import partial
 
+from audita_cert.record.outages import MOST_GRACE, tolerance
 from audita_cert.record.sealed import checkpoint_of
 from audita_cert.record.tree import LostHash, SealedTree, fold
 from audita_cert.service.sequencing import Sequencer
@@ -16,15 +17,21 @@ from audita_cert.service.witness_link import WitnessLink
 from audita_check.errors import InputError, Rejected, quoted
 from audita_check.notes import MAX_SIGNATURES, NoteKey, open_note
 from audita_check.trust import Checkpoint, open_checkpoint
-from audita_check.wire import b64, natural
+from audita_check.wire import SECOND, b64, natural
 
 ATTEMPTS = 3
+LONGEST_PACE = tolerance(MOST_GRACE).pace / SECOND
 
 log = logging.getLogger("audita")
 
 
 class _Uncosigned(Exception):
     pass
+
+
+async def _quietly(work: Awaitable[object]) -> None:
+    with suppress(InputError):  # The sequencer has logged it, and the next round tries again.
+        await work
 
 
 class Sealer:
@@ -35,6 +42,13 @@ class Sealer:
         """What each witness last cosigned, as far as this process knows."""
         self._failing: set[WitnessLink] = set()
         self._turn = asyncio.Lock()
+        self._round: asyncio.Task[None] | None = None
+        if interval <= LONGEST_PACE:
+            self._recorder.watch_for_outages()
+        else:
+            log.warning(
+                "with over %g s between seals, a stall is not marked as an outage, and could convict", LONGEST_PACE
+            )
 
     async def start(self) -> None:
         """Refuse to run on an old copy, if a witness knows of a later one."""
@@ -43,10 +57,25 @@ class Sealer:
             raise self._sequencer.halted
 
     async def run(self) -> None:
+        """Seal often enough that a silence in the log means an outage. A slow witness holds up no seal."""
         while True:
-            await asyncio.sleep(self.interval)
-            with suppress(InputError):  # The sequencer has logged it, and the next round tries again.
-                await asyncio.shield(self.seal())
+            await asyncio.sleep(self._pause())
+            if self._round is None or self._round.done():
+                if self._round:
+                    self._round.result()
+                self._round = asyncio.create_task(_quietly(self.seal()))
+            else:
+                await _quietly(self._sequencer.write(self._seal))
+
+    async def finish(self) -> None:
+        """Wait for the witnesses to answer the seal in hand."""
+        async with self._turn:
+            return
+
+    def _pause(self) -> float:
+        """Until the log has begun, its grace could turn out to be the shortest."""
+        pace = (self._sequencer.tolerance or tolerance(0)).pace / SECOND
+        return self.interval if self.interval > LONGEST_PACE else min(self.interval, pace)
 
     async def seal(self) -> str | None:
         """A fresh checkpoint with whatever cosignatures came, or None if the log has not begun."""

@@ -10,6 +10,7 @@ from typing import NamedTuple, TypeVar
 
 from audita_cert.record.acknowledgements import sign_acknowledgement
 from audita_cert.record.keys import PrivateKey
+from audita_cert.record.outages import Tolerance, tolerance
 from audita_cert.record.protocol import Refused, Submission, Verified
 from audita_cert.record.recorder import Recorder
 from audita_cert.service.metrics import Metrics
@@ -49,6 +50,10 @@ class Sequencer:
         """The principal that holds each key in force. The operator's keys map to None."""
         self.keys: dict[str, bytes] = {}
         """The key in force for each principal."""
+        self.tolerance: Tolerance | None = None
+        """None until the log has begun."""
+        self.deaf_since: int | None = None
+        """From when this process may have turned statements away, though the log need not have been silent."""
         self._governed = -1
         self._thread = ThreadPoolExecutor(1, "recorder")
         self._queue: deque[tuple[Request, asyncio.Future[Acknowledged]]] = deque()
@@ -64,9 +69,12 @@ class Sequencer:
         def guarded() -> T:
             if self.halted:
                 raise self.halted.with_traceback(None)
+            started = self.recorder.clock()
             try:
+                self._own_up()
                 result = job()
             except InputError as error:
+                self.deaf_since = self.deaf_since or started
                 self.metrics.storage_failures += 1
                 if self.failure is None:
                     log.error("cannot record: %s", error)
@@ -78,6 +86,15 @@ class Sequencer:
             return result
 
         return await self.call(guarded)
+
+    def _own_up(self) -> None:
+        """Another process may have kept the log going, or seals may have found room where statements did not."""
+        if self.deaf_since and self.tolerance and self.recorder.clock() - self.deaf_since > self.tolerance.silence:
+            self.mark_outage()
+
+    def mark_outage(self) -> None:
+        self.recorder.mark_outage()
+        self.deaf_since = None
 
     async def append(self, request: Request) -> Acknowledged:
         """Return once all of them are durable."""
@@ -96,6 +113,7 @@ class Sequencer:
         """Take in the keys in force. Another process may have changed them."""
         with self.recorder.inspect() as (store, governance):
             self.metrics.entries = store.size()
+            self.tolerance = tolerance(governance.grace) if self.metrics.entries else None
             if governance.next_seq != self._governed:
                 self.keys = {name: key for name, each in governance.principals.items() for key in each.keys[-1][1]}
                 held = {key: name for name, key in self.keys.items()}
@@ -128,6 +146,7 @@ class Sequencer:
             outcomes = [self._place(request) for request in requests]
         # Only now, with the commit behind it, does the recorder give its word.
         self.metrics.commits += 1
+        self.deaf_since = None
         self.refresh()
         return [outcome if isinstance(outcome, Exception) else self._acknowledge(outcome) for outcome in outcomes]
 

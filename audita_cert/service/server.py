@@ -1,4 +1,4 @@
-"""The recorder's HTTP routes. docs/operating.md lists them."""
+"""The recorder's HTTP routes. docs/service.md lists them."""
 
 import asyncio
 import gc
@@ -13,6 +13,7 @@ from aiohttp.typedefs import Handler
 from audita_cert.record.keys import PrivateKey
 from audita_cert.record.protocol import Refused, Submission
 from audita_cert.record.recorder import Recorder
+from audita_cert.record.sealed import parse_entry
 from audita_cert.record.sources import OutOfRange, StoredSource
 from audita_cert.record.tree import LostHash
 from audita_cert.service.credentials import Readers
@@ -47,25 +48,55 @@ class Service:
         self.sequencer = Sequencer(recorder, key, self.metrics)
         self.sealer = Sealer(self.sequencer, witnesses, interval)
         self.door, self.verifiers = Door(self.sequencer, readers, limits), Verifiers()
+        self._closed_at = recorder.clock()
 
     async def run(self, listener: Listener) -> None:
         app = web.Application(client_max_size=MAX_BODY_BYTES + 1, middlewares=[self._answer])
         app.router.add_post("/v1/append", self.append)
         app.router.add_post("/v1/seal", self.seal)
+        app.router.add_post("/v1/outage", self.outage)
         for name in ("standing", "acknowledged", "revision", "checkpoint", "entries", "consistency", "inclusion"):
             app.router.add_get(f"/v1/{name}", getattr(self, name))
         app.router.add_get("/health", self.health)
         app.router.add_get("/metrics", self.prometheus)
         gc.set_threshold(COLLECT_AFTER)
         try:
-            await self.sealer.start()
-            with suppress(InputError):  # On a full disk it can still be read from, and say why it takes nothing.
-                await self.sealer.seal()
-            await listener.serve(app, self.sealer.run)
-            await self.sealer.seal()
+            await self._start()
+            await listener.serve(app, self._listen)
+            await self._stop()
         finally:
             self.verifiers.close()
             await self.sequencer.close()
+
+    async def _start(self) -> None:
+        """The first seal ends the log's silence, but nobody is heard until the witnesses have answered."""
+        sequencer = self.sequencer
+        sequencer.deaf_since = await sequencer.call(self._last_time)
+        await self.sealer.start()
+        with suppress(InputError):  # On a full disk it can still be read from, and say why it takes nothing.
+            await self.sealer.seal()
+            await sequencer.write(sequencer.refresh)
+            sequencer.deaf_since = None
+
+    def _last_time(self) -> int | None:
+        self.sequencer.refresh()
+        with self.recorder.inspect() as (store, _):
+            last = parse_entry(store.entry(store.size() - 1) or "")
+        return last.time if last else None
+
+    async def _listen(self) -> None:
+        try:
+            await self.sealer.run()
+        finally:
+            self._closed_at = self.recorder.clock()
+
+    async def _stop(self) -> None:
+        """The next start counts from the last seal, so it would not see a long wait for the last requests."""
+        await self.sealer.finish()
+        tolerance = self.sequencer.tolerance
+        if tolerance and self.recorder.clock() - self._closed_at > tolerance.stopping:
+            await self.sequencer.write(self.sequencer.mark_outage)
+        await self.sealer.seal()
 
     @web.middleware
     async def _answer(self, request: web.Request, handler: Handler) -> web.StreamResponse:
@@ -110,6 +141,14 @@ class Service:
         self.metrics.observe_append(time.monotonic() - start)
         heads = [" ".join(entry.split(" ", 7)[:7]) for entry in entries]
         return web.json_response({"entries": heads, "acknowledgement": note})
+
+    async def outage(self, request: web.Request) -> web.Response:
+        """A mark denies verdicts, so no principal may ask for one."""
+        if self.sequencer.signers.get(await self.door.signer(request), "") is not None:
+            raise Denied(403, "only the operator may report an outage", "use the operator's key")
+        with self.door.room():
+            await self.sequencer.write(self.sequencer.mark_outage)
+        return web.json_response({})
 
     async def _principal(self, request: web.Request) -> str | None:
         """A principal may ask about itself, and the operator about anyone."""

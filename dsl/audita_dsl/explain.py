@@ -49,6 +49,8 @@ def explain(tally: Tally, case: Case, clock: Clock = timestamp) -> list[str]:
         lines += _indented(explainer.obligation(case.duty, case, case.required))
     if case.breached is None:
         lines.append("  It is open because a field is unknown, the two clocks disagree, or a reply may be on its way.")
+        if tally.holders[case.holder].wary:
+            lines.append("  Or it turns on when a message arrived that is only presumed to have been delivered.")
     return lines
 
 

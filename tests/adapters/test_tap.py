@@ -42,6 +42,15 @@ def test_an_accident_is_attributed_and_the_verdict_says_who_signed(build):
     assert {name: each["finding"] for name, each in verdict["principals"].items()} == FINDINGS
 
 
+def test_a_tap_that_comes_back_marks_an_outage_so_that_what_it_missed_convicts_nobody(build):
+    site = build(REGISTRY.read_text())
+    tapped(site, ACCIDENT[:2])
+    tapped(site, ACCIDENT[2:])
+    verdict = site.verdict()
+    assert "was not listening" in verdict["incomplete"]
+    assert {each["finding"] for each in verdict["principals"].values()} == {"undetermined"}
+
+
 @pytest.mark.parametrize(
     ("topic", "payload"),
     [

@@ -6,7 +6,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from audita_check.errors import describe
 from audita_dsl import DutyError, compile_registry, compile_source
 from audita_dsl.parser import keywords
 from tests.dsl.registries import FILES, PRELUDE, forbidding, found
@@ -190,7 +189,7 @@ def test_the_caret_stands_under_the_fault_after_tabs_wide_and_control_characters
     text = PRELUDE + 'duty d "日本\x1b" {\trobot must not send m: act when m.sped > 0 }'
     with pytest.raises(DutyError) as raised:
         compile_registry("\ufeff" + text.replace("\n", "\r\n"), "a.duty")
-    assert describe(raised.value) == (
+    assert raised.value.describe() == (
         "error: `act` has no field `sped`\n"
         "  --> a.duty:6:50\n"
         ' 6 | duty d "日本\\x1b" {    robot must not send m: act when m.sped > 0 }\n'

@@ -7,7 +7,7 @@ from audita_cert.gate import Gate, conformance
 from audita_cert.gate.deciding import Decision, policy_of
 from audita_cert.gate.history import History
 from audita_cert.record.protocol import Sent
-from audita_check.conformance import check_conformance
+from audita_check import check
 from audita_check.gating import decide
 from audita_check.wire import SECOND, canonical, parse
 from audita_dsl import compile_registry
@@ -59,7 +59,7 @@ class Office:
         return conformance(self.path, **range)
 
     def check(self, certificate):
-        return check_conformance(parse(json.dumps(certificate)), self.trust)
+        return check(json.dumps(certificate).encode(), self.trust)
 
     def forged(self, first=0, start=None, **options):
         """A certificate that claims zero escapes, whatever the log holds."""

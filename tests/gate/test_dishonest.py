@@ -268,6 +268,9 @@ def test_a_recorder_cannot_hide_an_escape_by_spoiling_its_signature(office):
 def test_an_imported_log_has_no_conformance(build):
     office = build(imported={"source": "events.jsonl"})
     assert rejection(office, office.forged()) == "G3"
+    with pytest.raises(NotProvable) as refusal:
+        office.certify()
+    assert "recorded as it happened" in refusal.value.help
 
 
 @pytest.mark.parametrize(

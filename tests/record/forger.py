@@ -20,6 +20,7 @@ from audita_dsl import compile_registry
 from tests.support import EXAMPLES
 
 START = parse_time("2026-03-02T10:00:00Z")
+EVENT_FILES = sorted(path for name in ("cell", "warehouse") for path in (EXAMPLES / name).glob("*.jsonl"))
 STAFF = {
     "dispatch": "dispatcher",
     "planner-a": "planner",

@@ -8,9 +8,10 @@ from audita_cert.record.forks import author_proof, fork_between
 from audita_cert.record.keys import sign_checkpoint
 from audita_cert.record.upkeep import merge
 from audita_cert.record.verify import verify_record
-from audita_check.equivocation import check_equivocation, equivocation_lines
+from audita_check.equivocation import check_equivocation
 from audita_check.errors import Rejected
 from audita_check.notes import SIGNER, NoteKey
+from audita_check.render import verdict_lines
 from audita_check.trust import Trust
 from audita_check.wire import b64
 from tests.record.forger import altered
@@ -69,7 +70,7 @@ def test_verify_proves_a_fork_against_a_checkpoint_that_the_reader_holds(world, 
     status, out, _ = audita("verify", world.path, "--checkpoint", held, "--proof", proof)
     assert (status, "the log forked" in out, proof.read_text()) == (1, True, "precious")
     result = check_equivocation(json.loads((tmp_path / "proof-2.json").read_bytes()), world.trust)
-    assert "checkpoints of 25 and of 26 entries" in equivocation_lines(result)[1]
+    assert "checkpoints of 25 and of 26 entries" in "\n".join(verdict_lines(result))
 
 
 def test_no_pair_of_an_honest_recorders_checkpoints_accuses_it(world):

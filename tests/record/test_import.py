@@ -10,7 +10,7 @@ from audita_cert.record.verify import verify_record
 from audita_check.evidence import open_evidence
 from audita_check.trust import read_trust
 from audita_check.wire import SECOND
-from tests.record.forger import START, warehouse
+from tests.record.forger import EVENT_FILES, START, warehouse
 from tests.support import EXAMPLES, run
 
 REGISTRY = EXAMPLES / "warehouse" / "warehouse.duty"
@@ -44,7 +44,7 @@ def load(audita, tmp_path):
     return run_import
 
 
-@pytest.mark.parametrize("source", sorted(EXAMPLES.glob("*/*.jsonl")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("source", EVENT_FILES, ids=lambda path: path.stem)
 def test_each_example_imports_as_it_is_written(source, audita, tmp_path):
     out = tmp_path / "out"
     assert audita("import", source, "--registry", source.with_name(f"{source.parent.name}.duty"), "--out", out)[0] == 0

@@ -6,8 +6,8 @@ import re
 from jsonschema import Draft202012Validator
 
 from audita_cert import PrivateKey, Record
-from tests.record.forger import Editor
-from tests.support import EXAMPLES, ROOT
+from tests.record.forger import EVENT_FILES, Editor
+from tests.support import ROOT
 
 MANUAL = (ROOT / "docs" / "records.md").read_text(encoding="utf-8")
 
@@ -48,7 +48,7 @@ def test_evidence_fits_its_schema(world, sent):
 
 def test_the_example_events_fit_their_schema():
     validator = schema("event")
-    for path in EXAMPLES.glob("*/*.jsonl"):
+    for path in EVENT_FILES:
         for line in path.read_text(encoding="utf-8").splitlines():
             validator.validate(json.loads(line))
     for line in blocks("jsonl")[0].splitlines():
