@@ -6,12 +6,12 @@ import sys
 import traceback
 from collections.abc import Sequence
 from importlib import import_module
+from typing import TextIO
 
 from audita_cert import __version__
 from audita_cert.commands.options import keep_apart
-from audita_cert.commands.output import note
 from audita_cert.commands.parsing import Parser, listing
-from audita_check.errors import InputError, Rejected
+from audita_check.errors import InputError, Rejected, printable
 
 MODULES = (
     *("demo", "completion", "report", "init", "duty", "importing", "audit", "replay", "batch", "solve", "simulate"),
@@ -65,30 +65,35 @@ def main(argv: Sequence[str] | None = None) -> int:
         if not sys.stdout.closed:  # The language server closes it.
             sys.stdout.flush()
         return status
-    except InputError as error:
-        print(error.describe(), file=sys.stderr)
-    except Rejected as error:
-        note(f"error: {error}")
-    except KeyboardInterrupt:
-        note("interrupted")
-        return INTERRUPTED
-    except BrokenPipeError:
-        _discard_output()
-        return PIPE_CLOSED
-    except OSError as error:
-        _discard_output()
-        note(f"error: {error}", " help: check that each file and device can be used, and that there is room")
-    except Exception:  # Python would exit 1, which is an answer.
-        note(*traceback.format_exc().splitlines(), "error: Audita failed, and gave no answer")
-        note(" help: this is a bug: please report it, with the lines above")
-        return BUG
-    return UNUSABLE
+    except (Exception, KeyboardInterrupt) as error:  # Left to itself Python would exit 1, which is an answer.
+        status, words = _failure(error)
+    _finish(sys.stdout, "")
+    _finish(sys.stderr, words and f"{words}\n")
+    return status
 
 
-def _discard_output() -> None:
-    """Python flushes stdout again as it exits, and would change the status if that failed too."""
-    try:
-        if not sys.stdout.closed:
-            sys.stdout.flush()
-    except OSError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+def _failure(error: BaseException) -> tuple[int, str]:
+    match error:
+        case InputError():
+            return UNUSABLE, error.describe()
+        case Rejected():
+            return UNUSABLE, InputError(str(error), "`audita verify` lists what is wrong with a record").describe()
+        case KeyboardInterrupt():
+            return INTERRUPTED, "interrupted"
+        case BrokenPipeError():
+            return PIPE_CLOSED, ""
+        case OSError():
+            return UNUSABLE, InputError(
+                str(error), "check that each file can be used, and that there is room"
+            ).describe()
+    bug = InputError("Audita failed, and gave no answer", "this is a bug: please report it, with the lines above")
+    return BUG, "\n".join([*map(printable, "".join(traceback.format_exception(error)).splitlines()), bug.describe()])
+
+
+def _finish(stream: TextIO | None, text: str) -> None:
+    """Python flushes each stream again as it exits, and would change the status if that failed."""
+    if stream is not None and not stream.closed:
+        try:
+            print(text, end="", file=stream, flush=True)
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

@@ -206,6 +206,14 @@ def test_a_result_that_is_lost_is_no_success(originals, line):
         assert (status, "No space left" in err, "Traceback" in err) == (2, True, False)
 
 
+def test_an_error_that_cannot_be_told_is_still_no_answer(tmp_path):
+    reader, writer = os.pipe()
+    os.close(reader)
+    with os.fdopen(writer, "wb") as pipe:
+        command = [sys.executable, "-m", "audita_cert", "verify", tmp_path / "absent"]
+        assert subprocess.run(command, stderr=pipe, check=False).returncode == 2
+
+
 def test_text_that_the_terminal_cannot_show_is_escaped(originals, tmp_path):
     (tmp_path / "site.duty").write_text((originals / "site.duty").read_text().replace("planner", "плановик"), "utf-8")
     ran = run("audita", "duty", "show", tmp_path / "site.duty", env=os.environ | {"PYTHONIOENCODING": "ascii"})
