@@ -43,7 +43,7 @@ def follow(page, marker, folder):
             reader.follow(block)
 
 
-@pytest.mark.parametrize(("page", "marker"), readings())
+@pytest.mark.parametrize(("page", "marker"), list(readings()))
 def test_a_reader_can_follow(page, marker, tmp_path):
     follow(page, marker, tmp_path)
 
