@@ -1,6 +1,7 @@
-"""Reading a duty when some messages are only presumed to have arrived, at a time unknown (spec/duties.md, B4).
+"""The wary reading of a duty, where the log does not show just what its holder had seen (spec/duties.md, B4).
 
-A value is known here only if it is the same whenever, and in whatever order, those messages arrived.
+A value is known here only if it is the same whenever, and in whatever order, the presumed messages arrived, and
+whatever an outage lost.
 """
 
 from bisect import bisect_right
@@ -8,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from .evaluate import Env, Instant, Moment, Scope, Seen, Truth, every
+from .evaluate import LONG_AGO, Env, Instant, Moment, Scope, Seen, Truth, every
 from .expressions import HISTORY, NOW, Binder, Node
 from .shortcuts import Plan, plan
 from .wire import SECOND
@@ -50,16 +51,25 @@ class Wary(Scope):
             starts.append(Instant((now.moment[0] - back, -2), (), (self.earliest(now)[0] - back, -2)))
         return starts
 
+    def _after(self, binder: Binder, env: Env) -> Moment:
+        return max(map(self.earliest, self._starts(binder, env)), default=(LONG_AGO, -2))
+
     def _part(self, binder: Binder, items: Sequence[Any], env: Env) -> tuple[Moment, int]:
-        after = max(map(self.earliest, self._starts(binder, env)), default=(-(2**63), 0))
-        return after, bisect_right(items, env[NOW].moment[0] + self.longest, key=lambda item: item.moment[0])
+        stop = bisect_right(items, env[NOW].moment[0] + self.longest, key=lambda item: item.moment[0])
+        return self._after(binder, env), stop
+
+    def _vouched(self, binder: Binder, total: Any, env: Env) -> Any:
+        if binder.source not in HISTORY or total is True or (resumed := self.evidence.resumed) is None:
+            return total
+        since = max(self._after(binder, env), self.earliest(total) if isinstance(total, Seen) else (LONG_AGO, 0))
+        return total if since[0] > resumed + self.evidence.lag(binder.of) else None
 
     def _selects(self, binder: Binder, env: Env) -> Truth:
         inside: Truth = True
         if binder.source in HISTORY:
             item = env[binder.var]
             pairs = [(item, env[NOW]), *((start, item) for start in self._starts(binder, env))]
-            inside = every(self.precedes(*pair) for pair in pairs)
+            inside = every([item.sure or None, *(self.precedes(*pair) for pair in pairs)])
         return inside is not False and every([inside, self.value(binder.where, env)])
 
     def _is_last(self, binder: Binder, items: Sequence[Any], position: int, env: Env) -> bool:

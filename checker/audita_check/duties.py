@@ -12,9 +12,9 @@ from itertools import count
 from typing import Any, NamedTuple
 
 from .arrival import Wary
-from .evaluate import Budget, Env, Instant, Scope, Seen, Truth, agreed, every, opposite, some
+from .evaluate import LONG_AGO, Budget, Env, Instant, Scope, Seen, Truth, agreed, every, opposite, some
 from .evidence import Evidence, Message
-from .expressions import NOW, Node
+from .expressions import NOW, Node, binders
 from .governance import Principal, Revision
 from .registry import Duty, Obligation, Prohibition
 from .wire import SECOND
@@ -62,8 +62,9 @@ class Case:
     """Whether another period of a recurring obligation may follow."""
 
     @property
-    def key(self) -> tuple[Duty, str, Message | None, int]:
-        return self.duty, self.holder, self.message, self.period
+    def key(self) -> tuple[Duty, str, Message | None, int | None]:
+        """B9. An omission with another deadline is another breach."""
+        return self.duty, self.holder, self.message, self.required.times[0] if self.required else None
 
 
 def holders(evidence: Evidence, budget: Budget, unread: Sequence[tuple[str, Message]] = ()) -> dict[str, "Holder"]:
@@ -74,8 +75,9 @@ def holders(evidence: Evidence, budget: Budget, unread: Sequence[tuple[str, Mess
         received[holder][message] = tuple(Seen((time, stamp.position), message) for time in stamp.times)
     for message in evidence.messages.values():
         sent[message.author].append(message)
-    for name, message, delay in _deliveries(evidence):
-        received[name][message] = _delivered(message, delay, received[name].get(message), evidence.governance.grace)
+    for name, message, delay, bound in _deliveries(evidence):
+        if (receipt := received[name].get(message)) is None or bound:
+            received[name][message] = _delivered(evidence, message, delay, receipt, bound)
     for name, message in unread:
         at_once = (Seen((message.times[0], message.position), message),) * 2
         received[name][message] = _sooner(received[name].get(message, at_once), at_once)
@@ -85,26 +87,29 @@ def holders(evidence: Evidence, budget: Budget, unread: Sequence[tuple[str, Mess
     }
 
 
-def _deliveries(evidence: Evidence) -> Iterator[tuple[str, Message, int]]:
+def _deliveries(evidence: Evidence) -> Iterator[tuple[str, Message, int, bool]]:
+    """Each addressee of a `delivered` message, with the delay and whether it had by then agreed to that."""
     for message in evidence.messages.values():
         if (delay := message.revision.registry.kind(message.kind).delivered) is not None:
             for name in message.to:
                 accepted = evidence.governance.principals[name].accepted.get(message.revision.id)
-                if name != message.author and accepted and accepted.position < message.position:
-                    yield name, message, int(delay * SECOND)
+                if name != message.author and accepted:
+                    yield name, message, int(delay * SECOND), accepted.position < message.position
 
 
-def _delivered(message: Message, delay: int, receipt: Sighting | None, grace: int) -> Sighting:
+def _delivered(evidence: Evidence, message: Message, delay: int, receipt: Sighting | None, sure: bool) -> Sighting:
     """B1. The sender's own clock could be set to frame the recipient, so both bounds come from the recorder's.
 
     The message may have reached the recipient `grace` before it reached the log, and a signed clock may be as far out.
     """
-    sealed, position = message.times[0], message.position
+    sealed, position, grace = message.times[0], message.position, evidence.governance.grace
     due = tuple(Seen((sealed + delay + skew, position), message) for skew in (0, grace))
     if receipt and receipt[1].moment[0] <= due[1].moment[0]:
         return _sooner(receipt, due)
     early = [(sealed - grace - skew, -1 if grace else position) for skew in (0, grace)]
-    return tuple(seen._replace(earliest=moment) for seen, moment in zip(due, early, strict=True))
+    if evidence.resumed is not None and sealed <= evidence.resumed + grace:
+        early = [(LONG_AGO, -1)] * 2
+    return tuple(Seen(seen.moment, message, moment, sure) for seen, moment in zip(due, early, strict=True))
 
 
 def _sooner(one: Sighting, other: Sighting) -> Sighting:
@@ -141,16 +146,16 @@ class Holder:
         for sighting in received:
             self.sightings["received", sighting[0].message.kind].append(sighting)
         self.scopes = [Scope(evidence, budget, clock, self._pools(clock), principal.name) for clock in (0, 1)]
-        spans = [seen.moment[0] - seen.earliest[0] for _, seen in received if seen.earliest]
+        spans = [(seen.moment[0] - seen.earliest[0], seen.message.kind) for _, seen in received if seen.earliest]
+        self.presumed = {kind for _, kind in spans}
         self.wary: list[Scope] = [
-            Wary(evidence, budget, scope.clock, scope.pools, principal.name, longest=max(spans))
-            for scope in self.scopes
-            if spans
+            Wary(evidence, budget, clock, self._pools(clock, True), principal.name, longest=max([(0, ""), *spans])[0])
+            for clock in ((0, 1) if spans or evidence.outages else ())
         ]
 
-    def _pools(self, clock: int) -> dict[tuple[str, str], list[Seen]]:
+    def _pools(self, clock: int, wary: bool = False) -> dict[tuple[str, str], list[Seen]]:
         return {
-            key: sorted((sighting[clock] for sighting in sightings), key=lambda seen: seen.moment)
+            key: sorted((each[clock] for each in sightings if wary or each[0].sure), key=lambda seen: seen.moment)
             for key, sightings in self.sightings.items()
         }
 
@@ -182,8 +187,11 @@ class Holder:
             seen = sighting[scope.clock]
             return {ANYONE: scope.value(duty.when, {duty.var: seen, NOW: Instant(seen.moment, cited)})}
 
-        found = agreed(read(scope)[ANYONE] for scope in _supposing(self.scopes, supposed))
-        return self._confirm({ANYONE: found}, read, supposed)[ANYONE]
+        found: Truth = agreed(read(scope)[ANYONE] for scope in _supposing(self.scopes, supposed))
+        # The wary reading is slower, and gives the same unless the duty reads something that is in doubt.
+        if found and (self.evidence.outages or any(binder.of in self.presumed for binder in binders([duty.when]))):
+            return self._confirm({ANYONE: found}, read, supposed)[ANYONE]
+        return found
 
     def obligations(self, span: Span) -> Iterator[Case]:
         """B5. Each obligation whose deadline is not before the span."""
@@ -228,10 +236,16 @@ class Holder:
     def _in_doubt(self, occasion: "_Occasion", deadline: tuple[int, int], later: Revision | None) -> bool:
         """B7. The response may still be on its way, or the operator may have made it impossible to record."""
         limit = deadline[0] + self.evidence.governance.grace
-        changes = [stamp.times[0] for stamp, _ in self.principal.keys[1:]]
-        earliest = occasion.sighting and occasion.sighting[0].earliest
-        opens = earliest[0] if earliest else deadline[0] - occasion.duty.within * SECOND
-        if (later and later.sealed.times[0] <= limit) or any(opens <= time <= limit for time in changes):
+        opens = deadline[0] - int(occasion.duty.within * SECOND)
+        if earliest := occasion.sighting and occasion.sighting[0].earliest:
+            accepted, opens = self.principal.accepted[occasion.revision.id], earliest[0]
+            if earliest < (accepted.times[0], accepted.position):
+                return True
+        if (
+            (later and later.sealed.times[0] <= limit)
+            or any(opens <= stamp.times[0] <= limit for stamp, _ in self.principal.keys[1:])
+            or (self.evidence.resumed is not None and opens <= self.evidence.resumed + self.evidence.governance.grace)
+        ):
             return True
         moved_on = self.evidence.clocks.get(self.principal.name, -1) > deadline[1]
         # With no message to start from, the signed period may lie beyond all that a slow clock has reached.
@@ -256,8 +270,6 @@ class Holder:
         readings = [_Reading(occasion, period, scope) for scope in _supposing(self.scopes, supposed)]
         if all(reading.arises is False for reading in readings):
             return None
-        fields = {key: agreed(reading.required.fields.get(key) for reading in readings) for key in duty.fields}
-        required = replace(readings[0].required, fields=fields)
         unmet = [reading.unmet() for reading in readings]
         owed = {
             recipient: agreed(
@@ -267,6 +279,10 @@ class Holder:
             for recipient in sorted({*unmet[0], *unmet[1]})
         }
         owed = self._confirm(owed, lambda scope: _Reading(occasion, period, scope).unmet(), supposed)
+        drafts = [reading.required for reading in readings]
+        if some(owed.values()) is not False:
+            drafts += [_Reading(occasion, period, scope).required for scope in _supposing(self.wary, supposed)]
+        required = replace(drafts[0], fields={key: agreed(d.fields[key] for d in drafts) for key in duty.fields})
         breached = some(owed.values())
         pending = breached is False and some(unmet[0].values()) is not False
         message = occasion.sighting[0].message if occasion.sighting else None

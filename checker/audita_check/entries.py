@@ -15,7 +15,7 @@ from .wire import Json, b64, canonical, digest, expect, expect_list, members, na
 
 ENTRY_FORMAT = "audita-entry/1"
 STATEMENT_FORMAT = "audita-statement/1"
-GOVERNANCE, SEALS, REPLAYS = "@governance", "@seal", "@replay"
+GOVERNANCE, SEALS, OUTAGES, REPLAYS = "@governance", "@seal", "@outage", "@replay"
 REPLAYER = "@replayer"
 SEAL, OUTAGE = '{"type":"seal"}', '{"type":"outage"}'
 MAX_ENTRY_CHARACTERS = 2**20
@@ -50,7 +50,7 @@ class Entry(NamedTuple):
     @property
     def is_mark(self) -> bool:
         """R1. The recorder's own entry, which nobody signs."""
-        return self.chain == SEALS and self.signature == "-" and self.statement in (SEAL, OUTAGE)
+        return self.signature == "-" and (self.chain, self.statement) in ((SEALS, SEAL), (OUTAGES, OUTAGE))
 
 
 def read_entry(text: str) -> Entry:

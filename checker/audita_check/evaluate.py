@@ -23,6 +23,7 @@ Truth: TypeAlias = bool | None
 Moment: TypeAlias = tuple[int, int]
 """A time in nanoseconds, and a position in the log that breaks ties."""
 Env: TypeAlias = dict[str, Any]
+LONG_AGO = -(2**63)
 
 
 class Seen(NamedTuple):
@@ -32,6 +33,8 @@ class Seen(NamedTuple):
     message: Message
     earliest: Moment | None = None
     """If the message is only presumed to have arrived (B1), it did so between this and `moment`."""
+    sure: bool = True
+    """False if it may never have arrived."""
 
 
 def every(truths: Iterable[Truth]) -> Truth:
@@ -214,7 +217,7 @@ class Scope:
     def _part(self, binder: Binder, items: Sequence[Any], env: Env) -> tuple[Moment, int]:
         """The moment after which a binder looks, and the index before which it does."""
         now = env[NOW].moment
-        after = (-(2**63) if binder.within is None else now[0] - int(binder.within * SECOND), -2)
+        after = (LONG_AGO if binder.within is None else now[0] - int(binder.within * SECOND), -2)
         return max(after, env[binder.after].moment) if binder.after else after, bisect_left(items, now, key=_moment)
 
     def _plan(self, binder: Binder) -> Plan:
@@ -226,6 +229,10 @@ class Scope:
     def _is_last(self, binder: Binder, items: Sequence[Any], position: int, env: Env) -> bool:
         """Whether no item that is listed earlier, and may be selected, could have come later."""
         return True
+
+    def _vouched(self, binder: Binder, total: Any, env: Env) -> Any:
+        """What a fold came to, unless a message that never reached the log could change that."""
+        return total
 
     def _supposes(self, binder: Binder) -> bool:
         return self.supposed is not None and (binder.source, binder.of) == ("received", self.supposed.message.kind)
@@ -297,6 +304,6 @@ class Scope:
                 total = max(total, amount) if op == "max" else total + amount
         if key is not None:
             self.memo[key] = stop, total
-        if total is _NOTHING:
+        if (total := self._vouched(binder, total, env)) is _NOTHING:
             return self.value(node.args[1], env)
         return self.value(node.args[0], {**env, binder.var: total}) if op == "last" and total is not None else total

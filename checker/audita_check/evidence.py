@@ -106,12 +106,20 @@ class Evidence:
     outages: list[int] = field(default_factory=list)
     """Each position before which the recorder says that it was not listening."""
 
+    @property
+    def resumed(self) -> int | None:
+        """When the latest outage ended."""
+        return self.times[self.outages[-1]] if self.outages else None
+
+    def lag(self, kind: str) -> int:
+        """The most that a message of a kind can count as seen after its `TIME`, on either clock."""
+        delay = max(revision.registry.kind(kind).delivered or 0 for revision in self.governance.revisions)
+        return self.governance.grace + int(delay * SECOND)
+
     def reach(self, kind: str, time: int) -> None:
         """R12. Require every entry of a kind that, on either clock, could count as seen from `time` on."""
-        if kind in self.since:
-            delay = max(revision.registry.kind(kind).delivered or 0 for revision in self.governance.revisions)
-            if (needed := time - self.governance.grace - int(delay * SECOND)) <= self.since[kind]:
-                raise ShortChain(kind, needed)
+        if kind in self.since and (needed := time - self.lag(kind)) <= self.since[kind]:
+            raise ShortChain(kind, needed)
 
 
 def open_evidence(excerpt: Json, trust: Trust) -> Evidence:

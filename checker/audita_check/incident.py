@@ -6,6 +6,7 @@ from math import floor
 from typing import Any
 
 from .duties import ANYONE, Case, Span, cases, holders, unacknowledged
+from .entries import OUTAGES
 from .errors import Rejected, quoted
 from .evaluate import Budget, Scope, Seen, Truth, every, opposite, some
 from .evidence import Evidence, Message
@@ -83,6 +84,7 @@ class Incident:
     """Made only from evidence with no gaps, whose range is checked."""
 
     def __init__(self, evidence: Evidence, report: Message, harm: Harm, start: int, end: int) -> None:
+        evidence.reach(OUTAGES, -1)
         evidence = _within_grace(evidence, report)
         self.evidence, self.report, self.harm, self.budget = evidence, report, harm, Budget()
         earlier = [m for m in evidence.messages.values() if m.times[0] >= start and m.position < report.position]

@@ -166,7 +166,9 @@ def inDoubt : Bool :=
     (log.history holder.name .recorder .sent o.duty.kind).any (deadline < ·.message.stamp.recorded)
   let opens := if o.terms.trigger.isSome then (o.sighting.map (·.earliest .recorder |>.time)).getD 0
     else deadline - o.terms.within
-  superseded.any (·.time ≤ limit) ||
+  let unbound := o.sighting.any fun s => (log.accepted holder.name s.message.revision).any fun accepted =>
+    (s.moment .recorder).position = s.message.stamp.position ∧ s.earliest .recorder < accepted.on .recorder
+  superseded.any (·.time ≤ limit) || unbound || log.resumed.any (opens ≤ · + log.governance.grace) ||
   (holder.keys.drop 1).any (fun (change, _) => opens ≤ change.time ∧ change.time ≤ limit) ||
   (!log.movedOn holder.name (o.deadline period .signed) && (lags || log.lastTime ≤ limit))
 

@@ -83,21 +83,25 @@ def Place.bind (place : Place) (var : String) (item : Item) : Place :=
 inductive Element where
   | message (sighting : Sighting) (inside : Truth := some true)
   | row (cells : List (Field × Value))
+  /-- Whatever an outage lost, which was seen by this time. -/
+  | lost (time : Int)
 
-def Element.inside : Element → Truth
-  | .message _ inside => inside
-  | .row _ => some true
+def Element.selected (test : Truth) : Element → Truth
+  | .message _ inside => inside.and test
+  | .row _ => test
+  | .lost _ => none
 
 /-- One is listed before the other, and may have come after it. -/
 def Element.overtakes (bounds : Sighting → Bounds) : Element → Element → Bool
   | .message a _, .message b _ => (bounds a).latest < (bounds b).latest ∧ ¬(bounds a).latest < (bounds b).earliest
+  | .lost time, .message b _ => (bounds b).earliest.time ≤ time
   | _, _ => false
 
 /-- B4. Whether a fold takes an element. For `last` that is unknown if one that may be selected may have overtaken it. -/
 def Fold.takes (how : Fold) (bounds : Sighting → Bounds) (elements : List Element) (test : Element → Truth)
     (e : Element) : Truth :=
   let rivals := elements.filter fun x => how matches .last ∧ x.overtakes bounds e
-  (e.inside.and (test e)).and (Truth.or (Truth.all rivals fun x => (x.inside.and (test x)).not) none)
+  (e.selected (test e)).and (Truth.or (Truth.all rivals fun x => (x.selected (test x)).not) none)
 
 /-- One holder's reading of the whole log, on one clock. Unless it is wary, a presumed message arrives when due. -/
 structure Reader where
@@ -132,10 +136,13 @@ def elements (place : Place) : Source → Option (List Element)
   | .cited kind => some ((place.cited.filter (·.kind = kind)).map (.message ·.asSent))
   | .slice kind => some ((r.log.messages.filter (·.kind = kind)).map (.message ·.asSent))
   | .history direction kind within after =>
-    let since (start : Option Bounds) := (r.log.history r.holder r.clock direction kind).map fun s =>
-      let seen := s.bounds r.clock r.wary
+    let since (start : Option Bounds) :=
       let starts := start.toList ++ (within.map place.now.less).toList
-      Element.message s (Truth.and (seen.precedes place.now) (Truth.all starts (·.precedes seen)))
+      let lost := (r.log.lostUntil kind).filter fun time => r.wary ∧ starts.all (·.earliest.time ≤ time)
+      lost.toList.map Element.lost ++ (r.log.history r.holder r.clock direction kind).map fun s =>
+        let seen := s.bounds r.clock r.wary
+        let arrived : Truth := if s.sure then some true else if r.wary then none else some false
+        Element.message s (arrived.and (Truth.and (seen.precedes place.now) (Truth.all starts (·.precedes seen))))
     match after with
     | none => some (since none)
     | some var => (place.env var .moment).bind fun

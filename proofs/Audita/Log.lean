@@ -68,6 +68,8 @@ structure Log where
   fields : Fields
   /-- The recorder's time at the end of the range. -/
   lastTime : Int
+  /-- When the latest outage ended. -/
+  resumed : Option Int := none
 
 /-- A message, with the moment on each clock at which a holder sent or received it. A presumed message (B1) may have
 arrived at any moment from `earliest` to that. -/
@@ -75,15 +77,23 @@ structure Sighting where
   message : Message
   moment : Clock → Moment
   earliest : Clock → Moment
+  /-- False if it may never have arrived. -/
+  sure : Bool
 
-def Message.seenAt (message : Message) (moment : Clock → Moment) : Sighting := ⟨message, moment, moment⟩
+def Message.seenAt (message : Message) (moment : Clock → Moment) : Sighting := ⟨message, moment, moment, true⟩
 
 def Message.asSent (message : Message) : Sighting := message.seenAt message.stamp.on
 
-/-- B1. It may have reached the holder `grace` before it reached the log, and a signed clock may be as far behind. -/
-def Message.presumed (message : Message) (due : Stamp) (grace : Int) : Sighting :=
+def longAgo : Int := -2 ^ 63
+
+/-- B1. It may have reached the holder `grace` before it reached the log, and a signed clock may be as far behind.
+An outage may have held it up for any time. -/
+def Message.presumed (message : Message) (due : Stamp) (sure : Bool) (grace : Int) (resumed : Option Int) : Sighting :=
   let sealed := message.stamp.recorded
-  ⟨message, due.on, Stamp.on ⟨if grace = 0 then message.stamp.position else -1, sealed - grace, sealed - 2 * grace⟩⟩
+  let earliest : Stamp :=
+    if resumed.any (sealed ≤ · + grace) then ⟨-1, longAgo, longAgo⟩
+    else ⟨if grace = 0 then message.stamp.position else -1, sealed - grace, sealed - 2 * grace⟩
+  ⟨message, due.on, earliest.on, sure⟩
 
 def insertSighting (clock : Clock) (new : Sighting) : List Sighting → List Sighting
   | [] => [new]
@@ -99,30 +109,36 @@ def accepted (revision : Nat) : Option Stamp :=
 def acknowledged (message : Message) : Option Stamp :=
   (log.receipts.find? fun r => r.author = holder ∧ r.message = message.id).map (·.stamp)
 
-/-- When a message counts as received because its kind is declared `delivered`, in a revision that the holder signed. -/
-def delivered (message : Message) : Option Stamp := do
+/-- When a message is due because its kind is declared `delivered`, in a revision that the holder signed, and whether
+it had signed that by then. -/
+def delivered (message : Message) : Option (Stamp × Bool) := do
   let (_, registry) ← log.governance.revisions[message.revision]?
   let delay ← registry.delivered.lookup message.kind
   let accepted ← log.accepted holder message.revision
-  guard (holder ∈ message.to ∧ holder ≠ message.author ∧ accepted.position < message.stamp.position)
+  guard (holder ∈ message.to ∧ holder ≠ message.author)
   let due := message.stamp.recorded + delay
-  return ⟨message.stamp.position, due, due + log.governance.grace⟩
+  return (⟨message.stamp.position, due, due + log.governance.grace⟩, accepted.position < message.stamp.position)
 
 def sighting (message : Message) : Direction → Option Sighting
   | .sent => if message.author = holder then some message.asSent else none
   | .received =>
     match log.acknowledged holder message, log.delivered holder message with
-    | some receipt, some due =>
+    | some receipt, some (due, true) =>
       if receipt.signed ≤ due.signed then some (message.seenAt fun clock => min (receipt.on clock) (due.on clock))
-      else some (message.presumed due log.governance.grace)
-    | none, some due => some (message.presumed due log.governance.grace)
-    | some receipt, none => some (message.seenAt receipt.on)
+      else some (message.presumed due true log.governance.grace log.resumed)
+    | none, some (due, bound) => some (message.presumed due bound log.governance.grace log.resumed)
+    | some receipt, _ => some (message.seenAt receipt.on)
     | none, none => none
 
 /-- B1. The messages of one kind that the holder received or sent, in order on one clock. -/
 def history (clock : Clock) (direction : Direction) (kind : String) : List Sighting :=
   let sightings := log.messages.filterMap (log.sighting holder · direction)
   (sightings.filter (·.message.kind = kind)).foldr (insertSighting clock) []
+
+/-- B4. Up to when a message of a kind that an outage lost may have been seen. -/
+def lostUntil (kind : String) : Option Int :=
+  let delays := log.governance.revisions.filterMap (·.2.delivered.lookup kind)
+  log.resumed.map (· + log.governance.grace + delays.max?.getD 0)
 
 def citedBy (message : Message) : List Message :=
   message.cites.filterMap fun id => log.messages.find? (·.id = id)

@@ -26,6 +26,7 @@ def log(evidence):
     return {
         "grace": evidence.governance.grace,
         "last": evidence.times[evidence.last],
+        "resumed": evidence.resumed,
         "revisions": [stamp(each.sealed) | {"registry": each.registry.core} for each in revisions],
         "principals": [
             {"name": each.name, "roles": each.roles, "keys": [stamp(at) | {"valid": bool(k)} for at, k in each.keys]}

@@ -25,10 +25,12 @@ def verified(path, play, clock, grace=0):
 
 
 def evidence(rng, path):
-    """Some fields are withheld, one by one."""
+    """Some fields are withheld, one by one, and some logs are taken to have had an early outage."""
     grace = rng.choice([0, 1, 2]) * TICK
     story = _Story(rng, grace)
     opened = verified(path, story.play, story.now, grace)
+    if rng.random() < 0.2:
+        opened.outages.append(rng.randrange(opened.last // 2))
     hidden = rng.choice([0, 0.1, 0.4])
     for message in opened.messages.values():
         message.fields = {field: shown for field, shown in message.fields.items() if rng.random() >= hidden}

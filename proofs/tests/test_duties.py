@@ -138,11 +138,17 @@ def _arrived(wary, rng):
     def arrival(seen):
         if not seen.earliest:
             return seen
-        between = rng.randrange(seen.earliest[0], seen.moment[0] + 1, logs.TICK // 2), rng.uniform(0, 60)
-        moment = rng.choice([seen.earliest, seen.moment, max(seen.earliest, min(between, seen.moment))])
+        between = (
+            rng.randrange(max(seen.earliest[0], -9 * logs.TICK), seen.moment[0] + 1, logs.TICK // 2),
+            rng.uniform(0, 60),
+        )
+        moment = rng.choice(
+            [max(seen.earliest, (-9 * logs.TICK, 0)), seen.moment, max(seen.earliest, min(between, seen.moment))]
+        )
         return Seen(moment, seen.message)
 
-    pools = {key: sorted(map(arrival, pool), key=lambda seen: seen.moment) for key, pool in wary.pools.items()}
+    pools = {key: [seen for seen in pool if seen.sure or rng.random() < 0.5] for key, pool in wary.pools.items()}
+    pools = {key: sorted(map(arrival, pool), key=lambda seen: seen.moment) for key, pool in pools.items()}
     return Scope(wary.evidence, Budget(), wary.clock, pools, wary.holder)
 
 

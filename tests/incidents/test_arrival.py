@@ -2,10 +2,11 @@
 
 import pytest
 
+from audita_cert import Record, audit
 from audita_cert.record.protocol import Submission
-from audita_check.entries import OUTAGE, SEALS
+from audita_check.entries import OUTAGE, OUTAGES
 
-from .site import Site, summary
+from .site import Site, rule_broken, summary
 
 PLANT = """
 registry plant
@@ -33,12 +34,24 @@ LATEST = "pump must not send f: flow when f.litres > latest(l.litres for l: limi
 ANSWER = "when pump receives a: alarm must send drain within 1 s"
 
 
+def outage(site):
+    site.forger().append(Submission(OUTAGE, "-"), chain=OUTAGES)
+
+
 def breaches(folder, duty, story, flow=110, signed=None):
     """What is held against the pump, with a grace of 1 s."""
     site = Site(folder, PLANT % duty, STAFF, grace=1)
     for time, kind, *litres in story:
         if kind == "receipt":
             site.receive(time, "pump", "alarm")
+        elif kind == "outage":
+            site.at(time)
+            outage(site)
+        elif kind == "revision":
+            site.revise(time, PLANT.replace("ran over", "overflowed") % duty, ["marshal", "gauge"])
+        elif kind == "acceptance":
+            site.at(time)
+            site["pump"].accept(site.revision)
         elif kind == "drain":
             site.send(time, "pump", kind)
         elif kind == "limit":
@@ -66,6 +79,19 @@ def breaches(folder, duty, story, flow=110, signed=None):
         # The alarm may have reached the pump before it reached the log.
         (ANSWER, [(104.5, "drain"), (105, "alarm")], False),
         (ANSWER, [(104.5, "drain"), (105, "alarm"), (105, "receipt")], True),
+        # The pump's acceptance may have been on its way, or the alarm may have reached it before it accepted.
+        (STANDING, [(90, "alarm"), (100, "revision"), (103.5, "all_clear"), (103.8, "acceptance")], False),
+        (STANDING, [(100, "revision"), (103.5, "alarm"), (103.8, "acceptance")], False),
+        (ANSWER, [(100, "revision"), (105, "acceptance"), (105.5, "alarm")], False),
+        (ANSWER, [(100, "revision"), (105, "acceptance"), (106.5, "alarm")], True),
+        # An outage before the window may have lost an all-clear, a limit or a response, or held up an alarm.
+        (STANDING, [(10, "alarm"), (10, "receipt"), (50, "outage"), (55, "drain")], False),
+        (STANDING, [(10, "outage"), (50, "alarm")], True),
+        (LATEST, [(10, "limit", 2), (50, "outage"), (55, "drain")], False),
+        (LATEST, [(10, "outage"), (50, "limit", 2)], True),
+        (ANSWER.replace("1 s", "60 s"), [(10, "alarm"), (10, "receipt"), (50, "outage")], False),
+        (RECENT.replace("5 s", "60 s"), [(59.5, "outage"), (60.4, "alarm")], False),
+        (RECENT.replace("5 s", "60 s"), [(58.5, "outage"), (60.4, "alarm")], True),
     ],
 )
 def test_a_breach_is_certain_only_if_it_is_one_whenever_the_messages_arrived(tmp_path, duty, story, certain):
@@ -90,14 +116,48 @@ def test_an_early_checkpoint_cannot_hide_a_stop_that_was_on_its_way(tmp_path):
 @pytest.mark.parametrize(("back", "finding"), [(40, "culpable"), (103.5, "undetermined"), (200, "undetermined")])
 def test_silence_during_an_outage_convicts_nobody(tmp_path, back, finding):
     site = Site(tmp_path)
-
-    def outage():
-        site.forger().append(Submission(OUTAGE, "-"), chain=SEALS)
-
-    steps = {100: lambda: site.moving().person(), 104: lambda: site.contact(seal=None), back: outage}
+    steps = {100: lambda: site.moving().person(), 104: lambda: site.contact(seal=None), back: lambda: outage(site)}
     for time, step in sorted(steps.items()):
         site.at(time)
         step()
     verdict = site.seal(300).verdict()
     assert summary(verdict, "supervisor")[0] == finding
     assert verdict["suspect"] == []
+
+
+def test_a_certificate_cannot_leave_out_an_old_outage(tmp_path):
+    site = Site(tmp_path)
+    site.at(5)
+    outage(site)
+    certificate = audit(site.seal(20).moving().contact().path)
+    first, last = certificate["evidence"]["range"]
+    with Record(site.path) as record:
+        since = dict.fromkeys(site.log.revision().registry.kinds, -1)
+        evidence = record.excerpt(first, last, since=since)
+    assert rule_broken(certificate | {"evidence": evidence}, site.trust) == "R12"
+
+
+def test_an_omission_has_only_the_fields_that_every_order_of_arrival_gives(tmp_path):
+    registry = PLANT.replace("drain by pump", "drain by pump { litres: number }")
+    registry = registry.replace("exists f: flow", "exists f: flow and not exists d: drain where d.litres > 5")
+    duty = ANSWER.replace("drain", "drain { litres: latest(l.litres for l: limit received else 9) }")
+    site = Site(tmp_path, registry % duty, STAFF, grace=1)
+    site.send(100, "marshal", "limit", "low", to="pump", litres=2)
+    site.send(100.05, "marshal", "limit", "high", to="pump", litres=8)
+    site.send(105, "marshal", "alarm", to="pump")
+    site.send(110, "pump", "flow", litres=5)
+    site.send(120, "gauge", "spill", cites="flow")
+    assert summary(site.seal(130).verdict(), "pump")[0] == "undetermined"
+
+
+def test_not_acknowledging_does_not_move_an_omission_out_of_harms_way(tmp_path):
+    """Sent within 1 s of the alarm's arrival, the limit would have stopped the flow. Sent when that was due, not."""
+    registry = PLANT.replace("alarm by marshal\n  delivered within 100 ms", "alarm by gauge\n  delivered within 5 s")
+    registry += (
+        'duty relay "Relay." { when marshal receives a: alarm must send limit { litres: 0 } to pump within 1 s }'
+    )
+    site = Site(tmp_path, registry % LATEST, STAFF, grace=1)
+    site.send(100, "gauge", "alarm", to="marshal")
+    site.send(104, "pump", "flow", litres=5)
+    site.send(120, "gauge", "spill", cites="flow")
+    assert summary(site.seal(130).verdict(), "marshal")[0] == "undetermined"

@@ -255,7 +255,7 @@ class Conduct:
 
     def breaches(self):
         """The truth of each breach that is not false, by duty and by message or occasion."""
-        found = {(debt.duty, debt.cause): debt.truth for debt in self.debts()}
+        found = {(debt.duty, (debt.cause, debt.deadlines[RECORDER])): debt.truth for debt in self.debts()}
         for message in self.span.window:
             if message.author == self.holder:
                 found |= {(duty, message): truth for duty, truth in self.forbidden(message).items()}

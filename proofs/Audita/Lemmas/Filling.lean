@@ -29,7 +29,10 @@ theorem Refines.fold {items : List α} {test test' : α → Truth} {body body' :
 theorem Refines.takes {test test' : Element → Truth} (h : ∀ e, test e ⊑ test' e) (how : Fold)
     (bounds : Sighting → Bounds) (elements : List Element) (e : Element) :
     how.takes bounds elements test e ⊑ how.takes bounds elements test' e :=
-  have selects := fun x : Element => (Refines.refl x.inside).and (h x)
+  have selects : ∀ x : Element, x.selected (test x) ⊑ x.selected (test' x)
+    | .message .. => (Refines.refl _).and (h _)
+    | .row _ => h _
+    | .lost _ => .refl _
   (selects e).and (.or (.all fun x => (selects x).not) (.refl _))
 
 theorem Refines.settled {on on' : Clock → Bool → Truth} (h : ∀ clock wary, on clock wary ⊑ on' clock wary) :

@@ -41,6 +41,8 @@ variable (log : Log) (holder : String)
 
 @[simp] theorem view_governance : (log.view holder).governance = log.governance := rfl
 @[simp] theorem view_lastTime : (log.view holder).lastTime = log.lastTime := rfl
+@[simp] theorem view_resumed : (log.view holder).resumed = log.resumed := rfl
+@[simp] theorem view_lostUntil : (log.view holder).lostUntil = log.lostUntil := rfl
 
 @[simp] theorem view_accepted (revision : Nat) :
     (log.view holder).accepted holder revision = log.accepted holder revision :=
@@ -51,7 +53,7 @@ variable (log : Log) (holder : String)
 
 @[simp] theorem view_sighting (m : Message) (direction : Direction) :
     (log.view holder).sighting holder m direction = log.sighting holder m direction := by
-  simp only [sighting, delivered, view_acknowledged, view_accepted, view_governance]
+  simp only [sighting, delivered, view_acknowledged, view_accepted, view_governance, view_resumed]
 
 @[simp] theorem view_history (clock : Clock) (direction : Direction) (kind : String) :
     (log.view holder).history holder clock direction kind = log.history holder clock direction kind := by
@@ -110,17 +112,18 @@ theorem view_elements {place : Place} (cited : place.cited ⊆ r.view.log.messag
     cases eq
     exact List.forall_mem_map.2 fun _ mem => view_item (cited (List.mem_filter.1 mem).1)
   | history direction kind within after =>
-    refine ⟨by simp only [elements, Log.view_history], fun _ eq => ?_⟩
-    have held (inside : Sighting → Truth) :
-        ∀ e ∈ (r.log.history r.holder r.clock direction kind).map fun s => Element.message s (inside s),
+    refine ⟨by simp only [elements, Log.view_history, Log.view_lostUntil], fun _ eq => ?_⟩
+    have held (lost : List Int) (inside : Sighting → Truth) : ∀ e ∈ lost.map Element.lost ++
+        (r.log.history r.holder r.clock direction kind).map fun s => Element.message s (inside s),
           r.view.item e = r.item e :=
-      List.forall_mem_map.2 fun _ mem => view_item (Log.mem_history mem)
+      List.forall_mem_append.2 ⟨List.forall_mem_map.2 fun _ _ => funext fun part => by cases part <;> rfl,
+        List.forall_mem_map.2 fun _ mem => view_item (Log.mem_history mem)⟩
     cases after with
-    | none => cases eq; exact held _
+    | none => cases eq; exact held _ _
     | some var =>
       obtain ⟨value, _, eq⟩ := Option.bind_eq_some_iff.1 eq
       cases value <;> cases eq
-      exact held _
+      exact held _ _
 
 theorem view_eval {term : Term} (grounded : term.grounded) {place : Place} (cited : place.cited ⊆ r.view.log.messages) :
     r.view.eval place term = r.eval place term := by
@@ -242,7 +245,7 @@ theorem view_breached {o : Occasion} {log : Log} {holder : Principal} (own : o.O
   have on := fun clock wary => view_owedOn (r := ⟨log, holder.name, clock, wary⟩) own period
   have doubt : o.inDoubt period (log.view holder.name) holder superseded = o.inDoubt period log holder superseded := by
     unfold inDoubt
-    rw [Log.view_movedOn, Log.view_history]
+    simp only [Log.view_movedOn, Log.view_history, Log.view_accepted]
     rfl
   unfold breached owed
   simp only [on, doubt, view_over (r := ⟨log, holder.name, .recorder, false⟩) own, Log.view_governance]

@@ -156,7 +156,8 @@ def log (json : Json) : Parse Log := do
     messages := ← each json "messages" message
     receipts := ← each json "receipts" fun r => do return ⟨← get r "author", ← get r "message", ← stamp r⟩
     fields := fields.flatten
-    lastTime := ← get json "last" }
+    lastTime := ← get json "last"
+    resumed := ← get json "resumed" }
 
 /-- A position, `[operand]` for a negation, or `[need, [[weight, input], ...]]`. -/
 partial def expr : Json → Parse Expr
