@@ -37,7 +37,7 @@ def main():
     with tempfile.TemporaryDirectory() as folder, redirect_stdout(io.StringIO()):
         html = build("demo", Path(folder)).html
     with chromium() as browser:
-        page = browser.new_page(viewport={"width": 960, "height": 720}, device_scale_factor=1.25)
+        page = browser.new_page(viewport={"width": 960, "height": 720})
         page.set_content(html)
         contents = page.locator("nav").bounding_box()
         height = contents["y"] + contents["height"] + 20
