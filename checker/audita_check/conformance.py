@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from .duties import holders, unacknowledged
+from .duties import holders
 from .entries import read_entry, read_statement
 from .errors import Rejected, quoted
 from .evaluate import Budget
@@ -25,6 +25,7 @@ from .gating import (
     shown,
 )
 from .remarks import timestamp
+from .sightings import unacknowledged
 from .trust import Trust
 from .wire import SECOND, Json, canonical, expect, members, spell
 

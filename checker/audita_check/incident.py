@@ -5,12 +5,14 @@ from dataclasses import dataclass, replace
 from math import floor
 from typing import Any
 
-from .duties import ANYONE, Case, Span, cases, holders, unacknowledged
+from .duties import Case, Span, cases, holders
 from .entries import OUTAGES
 from .errors import Rejected, quoted
 from .evaluate import Budget, Scope, Seen, Truth, every, opposite, some
 from .evidence import Evidence, Message
+from .obligation import ANYONE
 from .registry import Harm
+from .sightings import unacknowledged
 from .wire import SECOND
 
 
