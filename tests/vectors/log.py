@@ -79,7 +79,7 @@ class Log:
         return self
 
     def outage(self, time):
-        self.at(time).append('{"type":"outage"}', "-", "@seal")
+        self.at(time).append('{"type":"outage"}', "-", "@outage")
         return self
 
     def statement(self, type, author=None, **members):

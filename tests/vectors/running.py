@@ -13,14 +13,15 @@ def outcome(certificate, trust):
         return None
 
 
-def _difference(wanted, given, path):
+def difference(wanted, given, path):
+    """Where `given` falls short of `wanted`. An object may have further members."""
     if type(wanted) is type(given) is dict:
         parts = [(wanted[key], given.get(key, "absent"), f"{path}.{key}") for key in wanted]
     elif type(wanted) is type(given) is list and len(wanted) == len(given):
         parts = [(*pair, f"{path}.{place}") for place, pair in enumerate(zip(wanted, given, strict=True))]
     else:
         return "" if (type(wanted), wanted) == (type(given), given) else f"{path} is {given!r}, and not {wanted!r}"
-    return "; ".join(filter(None, (_difference(*part) for part in parts)))
+    return "; ".join(filter(None, (difference(*part) for part in parts)))
 
 
 def mismatch(vector, answer):
@@ -29,4 +30,4 @@ def mismatch(vector, answer):
     if got != vector["expect"] or (got == "invalid" and answer["rule"] != vector["rejected_by"]):
         why = f" by {answer['rule']}: {answer['reason']}" if got == "invalid" else ""
         return f"expected {vector['expect']} {vector.get('rejected_by', '')}, and got {got}{why}"
-    return _difference(vector["verdict"], answer, "verdict") if got == "valid" else ""
+    return difference(vector["verdict"], answer, "verdict") if got == "valid" else ""

@@ -3,11 +3,14 @@
 import json
 import subprocess
 import sys
+from functools import cache
 from pathlib import Path
 
 import pytest
+from jsonschema import Draft202012Validator
+from referencing import Registry, Resource
 
-from tests.support import ROOT, validate
+from tests.support import ROOT
 from tests.test_spec import RULES
 
 from .generate import FORMAT, KEPT, files
@@ -18,6 +21,25 @@ MANIFEST = json.loads((FOLDER / "manifest.json").read_bytes())
 VECTORS = MANIFEST["vectors"]
 KINDS = {"attribution", "advisory", "exoneration", "blame-shift", "conformance", "equivocation", "model"}
 REMEDY = "run `python -m tests.vectors`, and read the difference"
+SCHEMAS = {
+    "model": "model.schema.json#/$defs/certificate",
+    "equivocation": "equivocation.schema.json",
+    "conformance": "conformance.schema.json",
+}
+
+
+@cache
+def schemas():
+    paths = (ROOT / "spec/schemas").iterdir()
+    return (
+        Registry()
+        .with_resources((path.name, Resource.from_contents(json.loads(path.read_bytes()))) for path in paths)
+        .crawl()
+    )
+
+
+def validate(document, reference):
+    Draft202012Validator({"$ref": reference}, registry=schemas()).validate(document)
 
 
 def read(name):
@@ -67,19 +89,11 @@ def test_the_valid_vectors_meet_the_schemas():
     for vector in expecting("valid"):
         certificate = json.loads(read(vector["certificate"]))
         kind = certificate["kind"]
-        if vector["certificate"].startswith("E6/nesting"):
-            continue  # The model's schema takes time exponential in the depth.
-        if kind == "model":
-            validate(certificate["model"], "model")
-            validate(certificate["proof"], "proof")
-        elif kind == "equivocation":
-            for excerpt in certificate.get("evidence", ()):
-                validate(excerpt, "evidence")
-        else:
-            validate(certificate, kind if kind == "conformance" else "certificate")
+        validate(certificate, SCHEMAS.get(kind, "certificate.schema.json"))
+        if isinstance(certificate.get("evidence"), dict):
             registries.add(certificate["evidence"]["entries"][1].split(" ", 8)[8])
     for statement in registries:
-        validate(json.loads(statement)["registry"], "registry")
+        validate(json.loads(statement)["registry"], "registry.schema.json")
 
 
 def test_each_type_of_statement_meets_its_schema():
@@ -87,7 +101,7 @@ def test_each_type_of_statement_meets_its_schema():
         vector for vector in expecting("valid") if vector["tests"][0] in "BY" and "suspect" not in vector["verdict"]
     ]
     entries = {entry for vector in sound for entry in json.loads(read(vector["certificate"]))["evidence"]["entries"]}
-    statements = [json.loads(entry.split(" ", 8)[8]) for entry in sorted(entries) if entry.split(" ")[4] != "@seal"]
+    statements = [json.loads(entry.split(" ", 8)[8]) for entry in sorted(entries) if entry.split(" ")[7] != "-"]
     by_type = {statement["type"]: statement for statement in statements}
     assert by_type.keys() >= {
         "genesis",
@@ -101,7 +115,7 @@ def test_each_type_of_statement_meets_its_schema():
         "result",
     }
     for statement in by_type.values():
-        validate(statement, "statement")
+        validate(statement, "statement.schema.json")
 
 
 def test_the_folder_is_what_the_generator_makes():

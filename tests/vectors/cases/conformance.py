@@ -85,6 +85,7 @@ def declared():
         "no table of actions": (CORE, "tables.gate_actions", GONE),
         "proposals are gated": (CORE, "tables.gate_actions.rows.0.kind", "proposal"),
         "a decision lacks a field": (CORE, "kinds.decision.fields.rule", GONE),
+        "a second column": (CORE, "tables.gate_actions", table({"kind": "text", "note": "text"}, ["go", ""])),
         "a floor of 0": (VERIFIED, "tables.gate_floors.rows.0.floor", "0"),
         "two floors for one kind": (VERIFIED, "tables.gate_floors.rows", lambda rows: rows * 2),
         "a confidence with a unit": (VERIFIED, "kinds.check.fields.confidence.unit", "%"),
@@ -94,13 +95,14 @@ def declared():
 
 @case("G3")
 def whole():
-    """Nothing is missing, suspect or offered, and the log is not imported."""
+    """Nothing is missing, suspect or offered, the range has no outage, and the log is not imported."""
     log = gated().go(name="escape")
     yield invalid(conforming(log, options={"lost": "escape"}), "an escape is given as lost")
     log = gated()
     log.put(log.message("ann", "go", "escape", {}), key="gil")
     yield invalid(conforming(log), "an entry is suspect")
     yield invalid(conforming(gated(), options={"offered": ["anything"]}), "an item is offered")
+    yield invalid(conforming(gated().outage(50)), "an outage")
     yield invalid(conforming(gated(imported={})), "imported")
 
 
@@ -189,6 +191,8 @@ def escapes():
     yield invalid(once(log, start=log["again"].position), "one proposal is decided twice, once before from")
     log = gated(HEED, "ann gil sam").propose().decide().alarm(101, "ann").act()
     yield invalid(once(log), "the allow went stale")
+    log = gated().propose().decide().revise(101, CORE, "ann").act()
+    yield invalid(once(log), "the allow is from an earlier revision")
 
 
 @case("G10")

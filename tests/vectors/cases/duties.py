@@ -1,7 +1,7 @@
 """spec/duties.md. Unless a case says otherwise, a guard that receives an alarm must send a stop within 2 s."""
 
-from ..catalogue import case, pair
-from ..claims import LAWFUL, SPEEDING, breach_only, compliant, culpable, undetermined
+from ..catalogue import case, invalid, pair
+from ..claims import LAWFUL, SPEEDING, attribution, breach_only, compliant, culpable, lone, undetermined
 from ..log import START
 from ..yard import (
     HALT,
@@ -67,6 +67,8 @@ def held():
     yield from pair(log.crash(), right, wrong, "binds whoever sends the kind", "a guard goes fast")
     log = Yard(registry({}), "ann gus sam").alarm(90).revise(91, registry(HALT), "ann sam").go().crash()
     yield from pair(log, LAWFUL, OMITTED, "binds everyone to the revision in force", "Gus never accepts the duty")
+    log = guarded(staff="ann sam").enrol(100, "gus").send(101, "sam", "alarm", to="gus").crash()
+    yield from pair(log, LAWFUL, OPEN, "binds whoever is enrolled", "Gus accepts nothing")
 
 
 @case("B3")
@@ -85,6 +87,13 @@ def of_the_window():
     yield from pair(log, LAWFUL, {"ann": breach_only("slow", "1")}, "judges every message of the range")
 
 
+@case("B3")
+def own_kind():
+    """Drivers must never send an alarm. That says nothing about Ann's `go`."""
+    core = registry({"heed": prohibition(True, kind="alarm")}, kinds={"alarm": kind("driver")})
+    yield from pair(Yard(core).go().crash(), LAWFUL, UNHEEDED, "applies a prohibition to every kind")
+
+
 @case("B4")
 def two_clocks():
     """Gus's deadline is at 103 s. If only one clock has his stop in time, the breach is unknown."""
@@ -96,7 +105,7 @@ def two_clocks():
 
 @case("B4")
 def wary():
-    """An alarm is sealed at 70 s, is delivered within 1 s, and is never acknowledged. It may have reached Ann from 65 s
+    """An alarm is sealed at 70 s, is delivered within 1 s, and has no receipt. It may have reached Ann from 65 s
     on the recorder's clock, and from 60 s on hers. She goes at 100 s."""
 
     def heeding(when):
@@ -108,16 +117,36 @@ def wary():
     yield from pair(log, UNSURE, UNHEEDED, "takes it as received when due", "she must wait 39 s")
     log = heeding(exists("received", "alarm", ["<", num(START), ["seen", "x"]])).go().crash()
     yield from pair(log, UNSURE, UNHEEDED, "gives `seen` a value", "the duty reads when it was seen")
+    for time, right, wrong in (76, UNHEEDED, UNSURE), (77, UNSURE, UNHEEDED):
+        log = heeding(exists("received", "alarm", within="39")).receive(time, "ann", "alarm").go().crash()
+        yield from pair(log, right, wrong, "misjudges when a receipt is timely", f"39 s, with a receipt at {time} s")
+    log = heeding(exists("received", "alarm", ["before", "x", "m"])).go().crash()
+    yield from pair(log, UNHEEDED, UNSURE, "leaves every `before` unknown", "it certainly came before her go")
 
 
 @case("B4")
 def unknown_order():
-    """Ann must not go if the last alarm that she received is on. One that is off is sealed at 90 s, and one that is
-    on at 91 s. She acknowledges neither, so they may have arrived in either order."""
+    """Ann must not go if the last alarm that she received is on. One that is on is sealed at 91 s, after one that is
+    off. She acknowledges neither, so if they are close they may have arrived in either order."""
     duty = prohibition(["last", each("received", "alarm"), field("x", "on"), False])
-    log = Yard(registry({"heed": duty}, kinds={"alarm": kind("sensor", {"on": "bool"}, delivered="1")}))
-    log.send(90, "sam", "alarm", "off", to="ann", on=False).send(91, "sam", "alarm", "on", to="ann", on=True)
-    yield from pair(log.go().crash(), UNSURE, UNHEEDED, "takes them in the order of the log")
+    for time, right, wrong in (90, UNSURE, UNHEEDED), (70, UNHEEDED, UNSURE):
+        log = Yard(registry({"heed": duty}, kinds={"alarm": kind("sensor", {"on": "bool"}, delivered="1")}))
+        log.send(time, "sam", "alarm", "off", to="ann", on=False).send(91, "sam", "alarm", "on", to="ann", on=True)
+        yield from pair(log.go().crash(), right, wrong, "misjudges which orders are possible", f"off at {time} s")
+
+
+@case("B4")
+def lost_in_an_outage():
+    """Ann may go only if she has received an alarm lately, and she goes at 100 s with none. An outage that ended at
+    40 s may have lost one that she saw up to 45 s."""
+
+    def waiting(within):
+        core = registry({"heed": prohibition(["not", exists("received", "alarm", within=within)])})
+        return Yard(core).outage(40).seal(41).go().crash()
+
+    yield from pair(waiting("55"), UNSURE, UNHEEDED, "sees only outages in the range", "lately is 55 s")
+    yield from pair(waiting("54"), UNHEEDED, UNSURE, "lets any outage excuse her", "lately is 54 s")
+    yield invalid(attribution(waiting("55"), UNHEEDED, lone(0), without=[6]), "the outage is left out", "R12")
 
 
 @case("B5")
@@ -131,17 +160,31 @@ def arises():
     for label, time, right, wrong in ("due as the window starts", 48, BROKEN, KEPT), ("due before", 47, KEPT, BROKEN):
         log = Yard(registry(HALT, MOVING), "ann gus sam").alarm(time).go().crash()
         yield from pair(log, right, wrong, "takes another span", label)
+    log = Yard(registry({}, MOVING), "ann gus sam").alarm(90).revise(91, registry(HALT, MOVING), "ann gus sam")
+    yield from pair(log.go().crash(), KEPT, BROKEN, "applies a duty backwards", "before he accepted the duty")
+    log = dutiful().revise(100, registry({}, MOVING), "gus sam").alarm().crash()
+    yield from pair(log, KEPT, OPEN, "keeps a superseded duty", "after it was lifted")
+    log = dutiful(trigger=trigger("stop", source="sent")).stop().crash()
+    yield from pair(log, BROKEN, KEPT, "lets a trigger answer itself", "his own stop obliges another")
 
 
 @case("B5")
 def recipients():
-    """The stop is owed to every driver. Gus sends it to Ann alone."""
+    """The stop is owed to those whom `to` gives. Unless it says otherwise, that is every driver, and Gus tells Ann."""
     log = dutiful("ann bob gus sam", to=["role", "driver"]).alarm().stop(to="ann").crash()
     yield from pair(log, BROKEN, KEPT, "lets one recipient do for all", "Bob is a driver too")
     log = dutiful(to=["role", "driver"]).alarm().join("101.5", "bob").stop(to="ann").crash()
     yield from pair(log, KEPT, BROKEN, "reads the role at the deadline", "Bob is enrolled after the trigger")
     log = dutiful(to=["role", "driver"]).send(100, "sam", "alarm").join(101, "bob").receive(101, "gus", "alarm")
     yield from pair(log.stop(to="ann").crash(), OPEN, BROKEN, "expects Gus to know", "Bob is enrolled just before it")
+    log = dutiful(to=["role", "guard"]).alarm().stop().crash()
+    yield from pair(
+        log, KEPT, BROKEN, "owes the message to its own holder", "it is owed to guards, and he is the only one"
+    )
+    named = {"alarm": kind("sensor", {"who": "text"})}
+    log = dutiful(kinds=named, to=["principal", field("t", "who")]).alarm(who="ann").stop(to="sam")
+    yield from pair(log.crash(), BROKEN, KEPT, "ignores `to`", "the alarm names Ann, and he tells Sam")
+    yield from pair(log.withhold("alarm"), OPEN, KEPT, "lets any response do", "whom the alarm names is withheld")
 
 
 @case("B5")
@@ -164,6 +207,9 @@ def response():
     yield from pair(log, BROKEN, KEPT, "does not break ties by position", "just before the trigger")
     log = dutiful(kinds={"stop": stop({"hard": "bool"})}, fields={"hard": True}).alarm().stop(hard=False).crash()
     yield from pair(log, BROKEN, KEPT, "ignores the fields", "a wrong field")
+    yield from pair(log.withhold("stop"), OPEN, BROKEN, "takes an unknown field for a wrong one", "a withheld field")
+    log = dutiful(where=["cites", "m", "t"]).alarm().stop().crash()
+    yield from pair(log, BROKEN, KEPT, "ignores `where`", "it must cite the alarm and does not")
     log = dutiful("ann bob gus sam", to=["role", "driver"]).alarm().stop(to="ann").stop(name="too", to="bob").crash()
     yield from pair(log, KEPT, BROKEN, "wants one message for all", "two share the recipients")
 
@@ -184,8 +230,8 @@ def presumed_trigger():
     reached him before it reached the log, so his stop may answer it."""
     log = dutiful(kinds=DELIVERED).stop(100).send(101, "sam", "alarm", to="gus").crash(111)
     yield from pair(log, OPEN, BROKEN, "has no wary reading")
-    log = dutiful(kinds=DELIVERED).send(101, "sam", "alarm", to="gus").crash(111)
-    yield from pair(log, BROKEN, OPEN, "lets silence excuse him", "he never stops")
+    log = guarded(kinds=DELIVERED).send(101, "sam", "alarm", to="gus").crash(111)
+    yield from pair(log, OMITTED, OPEN, "lets silence excuse him", "he never stops")
 
 
 @case("B7")
@@ -198,14 +244,35 @@ def kept_from_recording():
     log = dutiful().alarm()
     log.revise(108, log.registry, "sam").crash()
     yield from pair(log, OPEN, BROKEN, "ignores revisions", "the revision is superseded at 108 s")
+    log = dutiful().alarm()
+    log.revise(109, log.registry, "sam").crash()
+    yield from pair(log, BROKEN, OPEN, "takes any revision as an excuse", "it is superseded at 109 s")
+
+
+@case("B7")
+def after_an_outage():
+    """Gus must stop within 10 s of an alarm, and there is no stop. An outage ended at 40 s, before the range."""
+    for time, right, wrong in (45, OPEN, BROKEN), (46, BROKEN, OPEN):
+        log = Yard(registry({"halt": obligation(within="10")}, MOVING), "ann gus sam").outage(40).alarm(time).go()
+        yield from pair(log.crash(), right, wrong, "misjudges which periods it touches", f"the alarm is at {time} s")
+
+
+@case("B7")
+def slow_clock():
+    """Gus must stop every 40 s, first by 40 s. His one stop is sealed at 85 s, and signed at 30 s."""
+    log = Yard(registry({"halt": obligation(trigger=None, within="40")}, MOVING), "ann gus sam")
+    log.stop(85, signed=30).go(86).report(88).seal(100)
+    yield from pair(log, OPEN, BROKEN, "counts a period that his clock has not reached")
 
 
 @case("B7")
 def on_its_way():
-    """Gus's deadline is at 103 s, and the log ends with the report at 105 s. No kind is a safeguard."""
+    """Gus's deadline is at 103 s, and the log ends with the report, at 105 s or as stated. No kind is a safeguard."""
     plain = {"stop": kind("guard")}
     log = dutiful(kinds=plain).alarm().report(105)
     yield from pair(log, OPEN, BROKEN, "takes the checkpoint for the whole story", "he has signed nothing since")
+    log = dutiful(kinds=plain).alarm().receive(103, "gus", "go").report(108)
+    yield from pair(log, OPEN, BROKEN, "leaves out a bound", "he signs at the deadline, and it ends at 108 s")
     log = dutiful(kinds=plain).alarm().receive(104, "gus", "go").report(105)
     yield from pair(log, BROKEN, OPEN, "always waits for the grace", "he has moved on")
 
@@ -232,6 +299,8 @@ def each_period():
     log = guarded(obligation(trigger=None, within="40"), when=when).crash()
     right = LAWFUL | {"gus": culpable("halt", "1/2", by_party="1")}
     yield from pair(log, right, BROKEN, "lets the obligation fall due only once")
+    log = Yard(log.registry, "ann gus sam").revoke(30, "gus").go().crash()
+    yield from pair(log, OPEN | {"status": "open"}, right, "goes on after a revocation", "his key is revoked at 30 s")
 
 
 @case("B9")
@@ -245,6 +314,9 @@ def unacknowledged():
     yield from pair(log, KEPT, OPEN, "holds any silence against him", "he stops in time anyway")
     log = Yard(registry(SLOW | HEED)).send(99, "sam", "alarm", to="ann").go(speed=2).crash()
     yield from pair(log, SPEEDING, {"ann": undetermined("1", "slow")}, "lets it shield her", "Ann is culpable anyway")
+    log = Yard(registry(SLOW)).send(99, "sam", "alarm", to="ann").go().go(101, name="idle", speed=2).crash()
+    right, wrong = {"ann": breach_only("slow", "1")}, {"ann": undetermined("1", "slow")}
+    yield from pair(log, right, wrong, "counts a breach that she has anyway as a further one", "her breach is the same")
 
 
 @case("B9")

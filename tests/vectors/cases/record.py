@@ -170,6 +170,7 @@ def unbroken():
         "two are swapped": ("entries", lambda entries: [*entries[:-2], entries[-1], entries[-2]]),
         "one is there twice": ("entries", lambda entries: [*entries, entries[-1]]),
         "one follows the range": ("range.1", lambda last: last - 1),
+        "the range has three ends": ("range", lambda ends: [*ends, ends[-1]]),
         "one is a number": ("entries.-1", 9),
         "no list of offered items": ("offered", GONE),
     }.items():

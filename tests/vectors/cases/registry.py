@@ -19,7 +19,6 @@ from ..yard import (
     num,
     prohibition,
     registry,
-    speeding,
     table,
     text,
 )
@@ -30,10 +29,11 @@ MOVES = count("slice", "go")
 
 
 def faults(changes):
-    """The operator seals a registry with one fault. The certificate's range is that of the sound one."""
+    """The operator seals a registry with one fault. Nothing but the report follows, so the harm is unexplained."""
     for label, (path, value) in changes.items():
         core = edited(CORE if "halt" in path else registry(), path, value)
-        yield invalid(attribution(speeding(core), SPEEDING, lone(0), start=50), label)
+        log = Yard(core, "sam").crash(cites=())
+        yield invalid(attribution(log, {"status": "unexplained"}, [], start=50), label)
 
 
 def duties(conditions):
@@ -62,6 +62,7 @@ def structure():
             "a negative need": ("kinds.go.needs.alarm", -1),
             "a negative window": ("harms.crash.window", "-60"),
             "half a nanosecond": ("kinds.alarm.delivered", "0.0000000005"),
+            "owed to a team": ("duties.halt.to", ["team", "driver"]),
             "replay is false": ("harms.crash.replay", False),
             "a row lacks a column": ("tables.limits", {"columns": {"most": {"type": "number"}}, "rows": [{}]}),
         }
@@ -189,6 +190,7 @@ def places():
             "a harm reads the holder": (HARM, ["==", ["holder"], text("ann")]),
             "the harm's time reads the slice": ("harms.crash.at", MOVES),
             "within on citations": (WHEN, exists("cited", "alarm", within="1")),
+            "a trigger from the slice": ("duties.halt.trigger.from", "slice"),
             "a trigger reads citations": ("duties.halt.trigger.where", exists("cited", "alarm")),
             "a response's condition reads a history": ("duties.halt.where", WARNED),
         }

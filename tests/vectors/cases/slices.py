@@ -105,6 +105,8 @@ def in_the_window():
     yield from pair(log, LAWFUL, halves, "trusts the citation", "Bob's is after `at`", start=45)
     log = Yard(registry(), TWO).go().go(106, "bob", "late", 2).crash(cites="go late", signed=105)
     yield from pair(log, halves, LAWFUL, "trusts the clock", "Bob's is after the report's clock")
+    log = Yard(registry(at=num(START + 105)), TWO).go().go(106, "bob", "late", 2, signed=105).crash(cites="go late")
+    yield from pair(log, halves, LAWFUL, "asks both clocks", "Bob's is signed at `at` and sealed after it", start=45)
 
 
 @case("S4")
@@ -130,6 +132,11 @@ def safeguard():
     yield from pair(log, either, SPEEDING, "reads nothing after the report", "signed in time and sealed late")
     log = stoppable().report().stop(111, signed=110).seal(120)
     yield from pair(log, SPEEDING, either, "takes any stop in the range", "signed at the harm's time")
+    yield from pair(
+        stoppable().stop(110).crash(), PREVENTED, either, "leaves out the bound", "sealed at the harm's time"
+    )
+    log = Yard(registry(), "ann gus sam").stop(49).go(speed=2).crash()
+    yield from pair(log, SPEEDING, PREVENTED, "takes any stop that is carried", "before the window")
     log = stoppable(kinds={"stop": kind("guard")}).stop().crash()
     yield from pair(log, SPEEDING, PREVENTED, "ignores `safeguard`", "its kind is no safeguard")
 
@@ -147,6 +154,17 @@ def assumed():
     for label, time, right, wrong in ("by 109 s", 104, cause, idle), ("by 110 s, the harm's time", 105, idle, cause):
         log = Yard(registry(RELAYED, kinds={"relay": kind("guard")}), "ann gus gwen sam").go().alarm(time).crash()
         yield from pair(log, right, wrong, "assumes no response" if time == 104 else "ignores its deadline", label)
+
+
+@case("S6")
+def perhaps_omitted():
+    """Gus must relay a loud alarm, and whether this one was loud is withheld. If he owed nothing, there is no omission,
+    and Gwen is assumed to send nothing. So he is involved in one completion of two."""
+    duties = RELAYED | {"relay": RELAYED["relay"] | {"trigger": trigger(where=field("t", "loud"))}}
+    kinds = {"relay": kind("guard"), "alarm": kind("sensor", {"loud": "bool"})}
+    log = Yard(registry(duties, kinds=kinds), "ann gus gwen sam").go().alarm(loud=True).withhold("alarm").crash()
+    right, wrong = (LAWFUL | {"status": "open", "gus": undetermined(grade)} for grade in ("0..1", "1"))
+    yield from pair(log, right, wrong, "keeps the omission in every completion", says={"completions": 2})
 
 
 @case("S6")
@@ -184,6 +202,11 @@ def would_have_stopped():
     ]:
         log = Yard(registry(duties, MOVING), "ann gus sam").alarm(91).go(time, speed=speed).crash()
         yield from pair(log, right, wrong, mistake, label)
+    duties["halt"] = obligation(to=["role", "driver"], trigger=trigger(where=field("t", "loud")))
+    log = Yard(registry(duties, MOVING, kinds={"alarm": kind("sensor", {"loud": "bool"})}), "ann gus sam")
+    log.alarm(91, loud=True).withhold("alarm").go().crash()
+    right = LAWFUL | {"status": "open", "gus": undetermined("0..1")}
+    yield from pair(log, right, OMITTED, "does not ask whether it was owed", "it may not have been owed")
 
 
 @case("S8")
@@ -206,6 +229,17 @@ def weighted():
     )
     right, wrong = (SPEEDING | dict.fromkeys(("bob", "cat"), compliant(grade)) for grade in ("1/2", "0"))
     yield from pair(log.crash(cites="go b c"), right, wrong, "does not weigh the terms")
+
+
+@case("S8")
+def linear():
+    """The harm needs twice the number of `go`s, less the stops, to equal 1. Ann goes, and Gus stops. A stop that
+    nothing cites counts only in the comparison that it works against, so the two sides are then not equal."""
+    when = ["==", ["-", ["*", num(2), count("slice", "go")], count("slice", "stop")], num(1)]
+    explained = SPEEDING | {"gus": compliant("1")}
+    log = stoppable(when=when).stop().crash(cites="go stop")
+    yield from pair(log, explained, PREVENTED, "drops the factor or the sign", "the report cites the stop")
+    yield from pair(stoppable(when=when).stop().crash(), PREVENTED, SPEEDING, "reads `==` as one place", "nothing does")
 
 
 @case("S8")
@@ -286,5 +320,11 @@ def unsettled():
     yield from pair(log, INCOMPLETE, SPEEDING, "takes an outage for a seal", "an outage")
     log = Yard(registry()).go(speed=2).report().seal("114.999999999")
     yield from pair(log, INCOMPLETE, SPEEDING, "takes any checkpoint", "the checkpoint is within the grace")
+    for label, delivered, right, wrong in (
+        ("a delivered kind", "1", INCOMPLETE, SPEEDING),
+        ("no such kind", None, SPEEDING, INCOMPLETE),
+    ):
+        log = Yard(registry(kinds={"stop": kind("guard", delivered=delivered)})).go(speed=2).report()
+        yield from pair(log, right, wrong, "misreads which kinds matter", f"an early checkpoint with {label}")
     log = Yard(registry()).outage(49).go(speed=2).crash()
     yield from pair(log, SPEEDING, INCOMPLETE, "counts an outage that ended before the window", "an earlier outage")

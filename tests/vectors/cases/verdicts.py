@@ -109,6 +109,8 @@ def guards():
     right = {"ann": breach_only("slow", "1")}
     yield from pair(log, right, SPEEDING, "ignores `guards`", "as a cause")
     yield invalid(attribution(log, LAWFUL), "as nothing", "C3", mistake="ignores duties that guard other harms")
+    log = speeding(registry({"slow": SLOW["slow"] | {"guards": ["crash"]}}))
+    yield from pair(log, SPEEDING, right, "takes any `guards` as a limit", "it guards this harm instead")
 
 
 @case("V3")
