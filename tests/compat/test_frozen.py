@@ -1,0 +1,107 @@
+"""Files that an earlier Audita wrote still open whole, and give the same results."""
+
+import json
+import re
+import subprocess
+
+import pytest
+
+from audita_cert import InputError, Record
+from tests.service import postgres
+from tests.service.conftest import cluster  # noqa: F401
+from tests.support import ROOT
+from tests.vectors.running import difference
+
+from .freeze import freeze, generations, thawed
+from .reading import READINGS, contents, result
+
+RESULTS = {folder: json.loads((folder / "results.json").read_bytes()) for folder in generations()}
+each_generation = pytest.mark.parametrize("generation", RESULTS, ids=lambda folder: folder.name)
+
+FROZEN = {
+    "archive",
+    "certificate",
+    "encrypted",
+    "entry",
+    "facility",
+    "llm",
+    "model",
+    "pipeline",
+    "postgresql",
+    "private-key",
+    "registry",
+    "secret",
+    "statement",
+    "action",
+    "tap",
+    "trust",
+    "vault",
+}
+NOT_READ_BACK = {
+    *("credential", "gate-request", "gate-answer"),  # Sent, and never stored.
+    *("comparison", "grades", "report", "slice", "smtlib"),  # Written for other programs, and made again at will.
+}
+
+
+@pytest.mark.parametrize(
+    ("generation", "name"),
+    [pytest.param(folder, name, id=f"{folder.name} {name}") for folder, results in RESULTS.items() for name in results],
+)
+def test_a_frozen_file_gives_the_frozen_result(generation, name):
+    with thawed(generation):
+        assert difference(RESULTS[generation][name], result(name), name) == ""
+
+
+@each_generation
+def test_the_frozen_results_are_those_of_a_whole_record(generation):
+    """They were written by the product, so this guards against having frozen a failure."""
+    results = RESULTS[generation]
+    for claim in (
+        results["audit live.record"],
+        results["audit imported.record"],
+        results["events events.jsonl"]["claim"],
+    ):
+        assert [name for name, one in claim["principals"].items() if one["finding"] != "compliant"] == ["supervisor"]
+        assert claim["principals"]["supervisor"]["finding"] == "culpable"
+    live = results["record live.record"]["contents"]
+    assert (live["fields"], live["annotations"]) == (5, 1)
+    assert results["archives first.archive"] == live
+    assert results["vault TEST-ONLY.vault"]["contents"]["fields"] == 6
+    assert results["acknowledgements live.acknowledgements"]["counts"]["acknowledged"] == 3
+    for verified in (results[f"{reading} live.record"]["verified"]["counts"] for reading in ("record", "go_on")):
+        assert (verified["missing"], verified["suspect"], verified["faults"], verified["gaps"]) == (1, 0, 0, 0)
+    assert results["conformance gated.record"].items() >= {"allowed": 1, "refused": 1, "confirmed": 1}.items()
+    assert results["cache calls.cache"]["made"] == 0
+    for name in ("simulated", "pipeline"):
+        assert {cause["reproduced"] for cause in results[f"replays {name}.cert.json"]} == {True}
+
+
+@pytest.mark.system
+@each_generation
+def test_a_frozen_database_holds_the_same_record_and_a_later_one_is_refused(generation, cluster):  # noqa: F811
+    psql = [postgres.programs() / "psql", "--set=ON_ERROR_STOP=1", "--no-psqlrc", url := cluster.database()]
+    with thawed(generation):
+        subprocess.run([*psql, "--file=postgresql.sql"], check=True, capture_output=True)
+        assert contents(url) == RESULTS[generation]["record live.record"]["contents"]
+    later = "UPDATE about SET value = 'audita-postgresql/999' WHERE key = 'format'"
+    subprocess.run([*psql, "--command", later], check=True, capture_output=True)
+    with pytest.raises(InputError, match="format"):
+        Record(url)
+
+
+def test_the_latest_generation_has_every_reading():
+    assert RESULTS[generations()[-1]].keys() == READINGS.keys()
+
+
+def test_every_format_that_the_source_names_is_frozen_or_never_read_back():
+    folders = ("audita_cert", "checker", "dsl", "replay")
+    paths = [path for folder in folders for kind in ("*.py", "*.html") for path in (ROOT / folder).rglob(kind)]
+    named = {name for path in paths for name in re.findall(r"\baudita-([a-z-]+)/\d", path.read_text(encoding="utf-8"))}
+    assert named - NOT_READ_BACK == FROZEN
+
+
+def test_a_generation_is_never_overwritten(tmp_path):
+    (tmp_path / "results.json").write_text("kept")
+    with pytest.raises(SystemExit, match="never changed"):
+        freeze(tmp_path)
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["kept"]
