@@ -14,6 +14,7 @@ from pathlib import Path
 
 from audita_cert.files import read_text
 from audita_cert.record.keys import PrivateKey, sign_note
+from audita_cert.record.versions import refuse_later
 from audita_check.errors import InputError, Rejected
 from audita_check.merkle import leaf_hash
 from audita_check.notes import open_note
@@ -57,6 +58,7 @@ def read_kept(path: Path, origin: str, trust: Trust) -> Iterator[tuple[int, byte
     if not (text := read_text(path)).strip():
         raise InputError("the file holds no acknowledgement", "give the one that the client wrote", str(path))
     for number, line in enumerate(map(str.strip, text.split("\n")), 1):
+        refuse_later(line.removeprefix('"'), HEADING, f"{path}:{number}")
         if not line or (line.startswith('"') and not line.endswith('\\n"')):  # Cut short, so never acted on.
             continue
         try:

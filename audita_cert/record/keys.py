@@ -12,6 +12,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from audita_cert.files import read_text, staged
 from audita_cert.record.values import is_text
+from audita_cert.record.versions import refuse_later
 from audita_check.entries import LABEL
 from audita_check.errors import InputError, Rejected, quoted
 from audita_check.notes import COSIGNER, KEY_NAME, SIGNER, NoteKey, public_key, read_key
@@ -44,6 +45,7 @@ class PrivateKey:
     def load(cls, path: StrPath) -> Self:
         words, where = read_text(Path(path)).split(), str(path)
         require_private(Path(path))
+        refuse_later(" ".join(words[:1]), KEY_FORMAT, where)
         try:
             if len(words) == 3 and words[0] == KEY_FORMAT and b64((key := cls(unb64(words[1], 32))).public) == words[2]:
                 return key
@@ -54,7 +56,7 @@ class PrivateKey:
 
 def public_key_from(text: str, where: str) -> bytes:
     """A public key in base64, as `audita keygen` prints it."""
-    if text.startswith(KEY_FORMAT):
+    if text.startswith("audita-private-key/"):
         raise InputError("this is a private key, which its owner alone should hold", "give its .pub file", where)
     try:
         return public_key(unb64(text, 32))

@@ -30,6 +30,14 @@ def _postgres(url: StrPath, writable: bool) -> "PostgresStore":
     return PostgresStore(os.fspath(url), writable=writable)
 
 
+def is_taken(location: StrPath) -> bool:
+    """Whether there is a file at this path, or a record's tables at this URL."""
+    if not is_database_url(location):
+        return Path(location).exists()
+    with _postgres(location, False) as database:
+        return database.has_tables()
+
+
 def open_storage(location: StrPath, *, writable: bool = False, vault: StrPath | None = None) -> Storage:
     database = _postgres(location, writable) if is_database_url(location) else None
     store = database or Store(Path(location), writable=writable)

@@ -45,7 +45,7 @@ class PostgresStore(Storage):
         self._db = self._connect()
 
     def require_record(self) -> None:
-        if not self._has_tables():
+        if not self.has_tables():
             raise InputError("the database holds no record", "start one with `audita serve --new`", self.where)
         if self.about("format") != FORMAT:
             raise InputError(f"the record is not in the format {FORMAT}", "upgrade Audita", self.where)
@@ -53,7 +53,7 @@ class PostgresStore(Storage):
     @contextmanager
     def creating(self) -> Iterator[None]:
         """Make the tables, and keep them only if the block ends well."""
-        if self._has_tables():
+        if self.has_tables():
             help = "leave out --new to go on with it, or use another database or schema"
             raise InputError("the database already holds a record", help, self.where)
         if self._value("SHOW server_encoding") != "UTF8":
@@ -67,7 +67,7 @@ class PostgresStore(Storage):
             self.set_about("format", FORMAT)
             yield
 
-    def _has_tables(self) -> bool:
+    def has_tables(self) -> bool:
         return self._value("SELECT to_regclass('about')") is not None
 
     def _connect(self) -> psycopg.Connection[Any]:

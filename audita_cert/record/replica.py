@@ -4,13 +4,12 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from audita_cert.record.findings import Finding
 from audita_cert.record.following import Follower
 from audita_cert.record.forks import fork_between, fork_certificate, proves
 from audita_cert.record.keys import StrPath, only_origin
-from audita_cert.record.locations import is_database_url, new_storage, open_storage
+from audita_cert.record.locations import is_taken, new_storage, open_storage
 from audita_cert.record.sealed import SealedLog, checkpoint_of, latest_checkpoint
 from audita_cert.record.sources import Source
 from audita_cert.record.storage import MERGE, Row, Storage
@@ -52,7 +51,7 @@ class Copied:
 @contextmanager
 def open_replica(path: StrPath, trust: Trust) -> Iterator["Replica"]:
     """A copy that is not there yet comes to exist only if the block ends well."""
-    exists = is_database_url(path) or Path(path).exists()
+    exists = is_taken(path)
     with open_storage(path, writable=True) if exists else new_storage(path, only_origin(trust), trust) as store:
         yield Replica(store, trust)
 

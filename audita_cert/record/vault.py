@@ -14,6 +14,7 @@ from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import ChaCha20Poly1305
 
 from audita_cert.record.keys import require_private, write_private
+from audita_cert.record.versions import refuse_later
 from audita_check.errors import InputError, Rejected
 from audita_check.wire import b64, unb64
 
@@ -35,6 +36,7 @@ class Vault:
             header = self._file.read(HEADER_BYTES)
         if len(header) != HEADER_BYTES or not header.startswith(FORMAT) or not header.isascii():
             self.close()
+            refuse_later(header.decode(errors="replace"), FORMAT.decode().strip(), self.where)
             raise InputError("the file is not a vault", "give the one that `audita serve --vault` made", self.where)
         self.id = header.removeprefix(FORMAT).decode().strip()
 

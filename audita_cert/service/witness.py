@@ -67,6 +67,9 @@ class Witness:
             raise InputError(f"cannot use the witness's state: {error}", "check the path", str(path)) from None
         if marks != [APPLICATION_ID, VERSION]:
             self._db.close()
+            if marks[0] == APPLICATION_ID:  # A witness that started afresh could cosign a fork.
+                message = f"the state is in version {marks[1]}, and this program reads {VERSION}"
+                raise InputError(message, "upgrade Audita, and keep the file as it is", str(path))
             raise InputError("the file is not the state of a witness", "give its own file, or a new name", str(path))
 
     def close(self) -> None:

@@ -6,13 +6,15 @@ from fractions import Fraction
 from itertools import islice
 from typing import Any
 
-from audita_check.duties import ANYONE, END, Case
+from audita_check.duties import Case
 from audita_check.errors import quoted
 from audita_check.evaluate import Env, Instant, Scope, Seen
 from audita_check.evidence import Message
 from audita_check.expressions import FOLDS, NOW, Binder, Field, Node
+from audita_check.obligation import ANYONE
 from audita_check.registry import Obligation, Prohibition
 from audita_check.remarks import timestamp
+from audita_check.sightings import END
 from audita_check.wire import SECOND, spell
 from audita_check.words import condition, literal, unit, word
 

@@ -118,8 +118,6 @@ def test_altered_fields_are_left_out(world, fetch):
 
 def test_damage_is_found_and_mended_in_each_kind_of_storage(world, location, audita):
     size = epoch(world)
-    with new_storage(location, world.log.origin, world.trust):
-        pass
     assert audita("fetch", world.path, "--out", location, "--trust", world.trust_file)[0] == 0
     with open_storage(location, writable=True) as store:
         store.run("UPDATE entries SET entry = ? WHERE position = ?", store.entry(size - 3), size - 2)

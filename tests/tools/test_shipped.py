@@ -33,12 +33,12 @@ def test_each_of_the_fifteen_duties_is_kept_in_one_scenario_and_breached_in_anot
 @pytest.mark.parametrize("starter", STARTERS)
 def test_a_starter_works_as_init_says(audita, starter):
     started = audita("init", starter, "new/site")
-    steps = [line.split()[1:] for line in started.out.splitlines() if line.startswith("  audita ")]
+    steps = [line.split()[1:] for line in started.err.splitlines() if line.startswith("  audita ")]
     assert len(steps) == 4
     for step in steps:
         ran = audita(*step, *["--strict"] * (step[0] == "duty"))
         assert ran.status == 0, ran
-    claim = json.loads(Path(f"new/site/{starter}.cert").read_text())["claim"]
+    claim = json.loads(Path(f"new/site/{starter}.cert.json").read_text())["claim"]
     assert [each["finding"] for each in claim["principals"].values()].count("culpable") == 1
     assert audita("duty", "fmt", "--check", f"new/site/{starter}.duty").status == 0
 
