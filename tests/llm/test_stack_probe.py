@@ -1,5 +1,8 @@
 """The probes of a vLLM server, against the faults that they look for. test_stack_engines.py has a real engine."""
 
+import time
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from audita_check.errors import InputError
@@ -81,3 +84,18 @@ def test_a_reply_that_the_pins_would_misdescribe_is_no_output(server, options, s
     stack = open_stack("vllm-server", "m", options)
     server.script = [step]
     assert said in stack.generate(ask(0)).reason
+
+
+def test_calls_from_several_threads_reach_the_server_one_at_a_time(server, options):
+    stack, events = open_stack("vllm-server", "m", options), []
+
+    def slow(handler):
+        events.append("in")
+        time.sleep(0.03)
+        events.append("out")
+        answer()(handler)
+
+    server.script = [slow]
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(stack.generate, map(ask, range(4))))
+    assert events == ["in", "out"] * 4

@@ -3,6 +3,7 @@
 An intervention changes which calls are made together, so fixing the order of requests would not be enough.
 """
 
+import threading
 from abc import abstractmethod
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -12,6 +13,7 @@ from audita_check.errors import InputError
 from .stack import NoOutput, Outcome, Request, Stack, Turn
 
 _SENTENCE = "A ferry carries {} cars on each crossing, and makes seven crossings before the tide turns. "
+_ONE_BATCH = threading.Lock()  # Calls from two threads would share a batch that no probe has tried.
 
 
 class Scored(NamedTuple):
@@ -35,11 +37,12 @@ class ProbedStack(Stack):
         return self._refusal
 
     def generate(self, request: Request) -> Outcome:
-        return self._run([request], scored=False)[0].outcome
+        return self.generate_all([request])[0]
 
     def generate_all(self, requests: Sequence[Request]) -> list[Outcome]:
         batches = (requests[start : start + self.batch] for start in range(0, len(requests), self.batch))
-        return [result.outcome for batch in batches for result in self._run(batch, scored=False)]
+        with _ONE_BATCH:
+            return [result.outcome for batch in batches for result in self._run(batch, scored=False)]
 
     def _probe(self, batch: int, remedy: str) -> None:
         """Refuse an engine that does not repeat itself, and allow batches of this size if they change nothing."""
