@@ -54,7 +54,7 @@ def chart(facts: Facts, events: list[Event]) -> Chart:
 
     by_party, outside = defaultdict(list), 0
     for event in sorted((event for event in events if event.subject), key=lambda event: (event.rank, -event.time)):
-        if event.time >= start and (x(event.time) <= RIGHT or _start(event) < end):
+        if event.time >= start and x(event.time) <= RIGHT:
             by_party[event.party].append(event)
         else:
             outside += 1
@@ -66,7 +66,7 @@ def chart(facts: Facts, events: list[Event]) -> Chart:
         groups.append((counted(len(rest), "other"), [event for name in rest for event in by_party[name]]))
     lanes = []
     for number, (label, group) in enumerate(groups):
-        spots = [(event, min(x(event.time), RIGHT), max(x(_start(event)), LEFT)) for event in group]
+        spots = [(event, x(event.time), max(x(_start(event)), LEFT)) for event in group]
         lanes.append(Lane(label, TOP + LANE * number + LANE * 2 // 3, _marks(spots)))
     step = next(size for power in range(20) for digit in (1, 2, 5) if span <= 6 * (size := digit * 10**power))
     ticks = [(x(end - back), f"{spell(Fraction(back, SECOND))} s") for back in range(step, span + 1, step)]

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from audita_cert.report.counterfactuals import Counterfactual, basis, counterfactual
+from audita_cert.report.counterfactuals import INLINE, Counterfactual, basis, counterfactual
 from audita_cert.report.facts import Cause, Facts
 from audita_cert.report.text import fitted, listed
 from audita_check.duties import Case
@@ -51,7 +51,7 @@ def findings(facts: Facts) -> list[Finding]:
 def _finding(facts: Facts, name: str, told: Counterfactual | None) -> Finding:
     result, cause = facts.results[name], facts.cause_of.get(name)
     label, _, meaning = FINDINGS[result["finding"]].partition(": ")
-    own = [message for message in cause.flipped if message.author == name] if cause and told and told.acts else []
+    acts = cause.flipped if cause and len(cause.flipped) > INLINE else []
     return Finding(
         party=facts.names.party(name),
         roles=listed([fitted(role) for role in result["roles"]]),
@@ -67,7 +67,7 @@ def _finding(facts: Facts, name: str, told: Counterfactual | None) -> Finding:
         remarks=list(_remarks(facts, name)),
         cause=told,
         first=cause is not None and cause.parties[0] == name,
-        own_acts=[facts.happened(message) for message in own],
+        own_acts=[facts.happened(message) for message in acts if message.author == name],
         bystander=(result["finding"], result["involvement"]) == ("compliant", NONE),
     )
 

@@ -9,9 +9,11 @@ from audita_cert.report.graph import BREACH, CULPABLE, Arrow, Box
 from audita_cert.report.text import LABEL, counted, fitted, tally
 
 ROWS, COLUMNS = 7, 4
+NAMED = 6
+"""The table names each thing in a box that holds no more than these."""
 _NOUNS = {
     "omitted": ("omission", "omissions"),
-    "assumed": ("assumed response", "assumed responses"),
+    "assumed": ("assumed reply", "assumed replies"),
     "state": ("condition", "conditions"),
     "folded": ("item", "items"),
 }
@@ -99,5 +101,6 @@ def _merged(group: list[Box]) -> Box:
     cut = sum(box.sort == "cut" for box in group)
     parts = {"in breach": breaches, "cut": cut, "in a cause": causal}
     some = [f"{count:,} {what}" for what, count in parts.items() if count and (count < len(group) or not whole)]
+    notes = [box.text for box in group] if len(group) <= NAMED else []
     fault = faults.pop() if len(faults) == 1 else ""
-    return Box(sort, lines if which else lines[:1], text, "", authors, fault, whole + some, count=len(group))
+    return Box(sort, lines if which else lines[:1], text, "", authors, fault, whole + some, notes, len(group))

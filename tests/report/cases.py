@@ -7,21 +7,23 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from audita_cert import audit, blame_shift, exonerate
+from audita_cert import PrivateKey, audit, blame_shift, exonerate
 from audita_cert.auditing import Auditor
 from audita_cert.cli import main
 from audita_cert.files import certificate_text
 from audita_cert.gate import act
 from audita_cert.gathering import Request
 from audita_cert.record.verify import verify_record
-from audita_cert.replaying.sealing import replay
+from audita_cert.replaying.sealing import Replayer, replay
 from audita_cert.report.page import make_report
 from audita_check import read_trust
 from audita_check.certificate import analyse, derive
+from audita_check.entries import statement_id
+from audita_check.wire import digest
 from tests.gate.office import Office, cost
 from tests.incidents.site import CELL, CELL_STAFF, WAREHOUSE, Site, compiled
 from tests.record.forger import STAFF
-from tests.replay.support import REQUIRED, TWO_COMMANDS, Incident
+from tests.replay.support import AVERTED, PERSISTED, REQUIRED, TWO_COMMANDS, Incident
 from tests.support import EXAMPLES
 
 SHIPPED = {path.stem: path for name in ("warehouse", "cell") for path in sorted((EXAMPLES / name).glob("*.jsonl"))}
@@ -215,6 +217,24 @@ def refuted(folder):
     return incident.certificate(), incident.trust
 
 
+def half_refuted(folder):
+    """Either of the robot's two omissions is a cause. Replay refutes the first, and confirms the second."""
+    site = Site(folder).moving()
+    site.operator.enrol("replayer", "@replayer", (key := PrivateKey()).public)
+    for time, name in ((102, "halt"), (103, "again")):
+        site.send(time, "supervisor", "halt", name, to="amr-7", zone="A")
+        site.receive(time, "amr-7", name)
+    site.contact()
+    replayer = Replayer(site.log, "replayer", key, clock=site.clock)
+    for name, ending in (("halt", PERSISTED), ("again", AVERTED)):
+        cause = [["omission", "obey_halt", "amr-7", site.sent[name].id, 1]]
+        plan = {"report": site.sent["contact"].id, "harm": "collision", "cause": cause, "held": [], "world": "aisle"}
+        sealed = replayer.submit("plan", plan | {"pins": {}, "reads": [], "runs": 1, "test": None})
+        result = {"plan": statement_id(sealed.statement), "factual": [1, 0, 0], "matched": [1, 1], "differs": None}
+        replayer.submit("result", result | ending | {"trace": digest("")})
+    return audit(site.seal(130).path), site.trust
+
+
 def unconfirmed(folder):
     incident = Incident(folder, "redundancy", 1, REQUIRED)
     return incident.certificate(), incident.trust
@@ -287,7 +307,8 @@ def equivocation(folder):
 
 _OWN = (
     *(demo, trace, shredded, omission, two_causes, advisory, exoneration, shift, open_question, hurried, incomplete),
-    *(lost, unexplained, held, unguarded, cut, two_clocks, revised, refuted, unconfirmed, hostile, thousand),
+    *(lost, unexplained, held, unguarded, cut, two_clocks, revised, refuted, half_refuted, unconfirmed),
+    *(hostile, thousand),
 )
 INCIDENTS = {f"example-{name}": partial(shipped, name=name) for name in SHIPPED} | {one.__name__: one for one in _OWN}
 CASES = INCIDENTS | {one.__name__: one for one in (model, conformance, equivocation)}

@@ -81,7 +81,7 @@ def test_the_policy_stops_markup_that_is_put_in_afterwards(browser, case):
 
 
 @pytest.mark.parametrize(
-    ("name", "most", "banner"), [("shredded", 9, "IMPORTED LOG"), ("advisory", 9, "ADVISORY"), ("thousand", 28, "")]
+    ("name", "most", "banner"), [("shredded", 9, "IMPORTED LOG"), ("advisory", 9, "ADVISORY"), ("thousand", 16, "")]
 )
 def test_it_prints_whole_and_each_sheet_carries_the_warning(visit, tmp_path, name, most, banner):
     if not shutil.which("pdftotext"):

@@ -92,6 +92,12 @@ class TestCounterfactuals:
         assert "which a sealed replay has contradicted, had" in page("refuted").reason("supervisor")
         assert text(page("refuted").all("plan")[0]).startswith("REFUTED")
 
+    def test_a_finding_is_not_explained_by_the_cause_that_was_refuted(self, page):
+        shown = page("half_refuted")
+        assert '"amr-7" is culpable' in shown.said("answer")
+        assert "refuted one cause, and confirmed another" in shown.said("why") and HAD not in shown.said("why")
+        assert [box.split(" | ")[0] for box in shown.boxes() if "refuted cause" in box] == ["BREACH"]
+
     def test_only_a_confirmed_cause_is_called_confirmed(self, page):
         assert "A replay of the incident confirmed this cause" in page("demo").said("why")
         assert "confirmed this" not in page("unconfirmed").own_words()
@@ -165,6 +171,15 @@ def test_the_timeline_has_each_deadline_in_its_place(page):
     assert "On the party's own clock: 10:01:42.200." in page("two_clocks").said("timeline")
 
 
+def test_the_chart_draws_each_event_to_scale(page):
+    chart = page("omission").all("chart")[0]
+    order, drive, *_ = (int(mark.get("cx")) for mark in chart.iter("circle"))
+    harm, missed = (
+        int(re.search(r"\d+", chart.find(f"path[@class='{name}']").get("d"))[0]) for name in ("end", "mark missed")
+    )
+    assert [round(4 * (harm - x) / (harm - order), 1) for x in (drive, missed)] == [3, 1.5]
+
+
 def test_the_duties_are_those_in_force_and_are_called_sealed_only_if_they_were(page):
     said = page("revised").said("duties")
     assert said.index("within 9 s") < said.index("BROKEN") < said.index("within 1 s")
@@ -191,6 +206,7 @@ def test_a_thousand_messages_are_folded_and_every_one_is_accounted_for(page):
     assert f"Of 1,004 events, {folded} are only counted" in shown.said("timeline")
     assert 'sent the "presence" message to "planner-0"' in " ".join(map(text, short)), "what the culprits were told"
     assert sum(int(found[1]) if (found := re.search(r"(\d+) messages", box)) else 1 for box in shown.boxes()) == 603
+    assert not [card for card in shown.part("reasons").find("details").iter("article") if "CULPABLE" in text(card)]
     assert "Of 603 things" in shown.said("graph")
 
 
