@@ -19,16 +19,7 @@ from .program import ORIGIN, key, key_file
 from .reading import result
 
 SAYS_SO = re.compile(r"upgrade|later (Audita|checker|version|format)|newer|has version 9", re.IGNORECASE)
-VAGUE = {
-    "witness's state",
-    "vault",
-    "private key",
-    "trust file",
-    "acknowledgement",
-    "core registry",
-    "model file",
-    "certificate",
-}
+VAGUE = {"trust file", "core registry", "model file", "certificate"}
 """These are refused with a message that does not yet say that a later program would read them."""
 
 

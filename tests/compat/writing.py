@@ -139,8 +139,7 @@ def database():
         raise SystemExit("error: freezing needs the PostgreSQL server\n help: `apt-get install postgresql`")
     cluster = postgres.Cluster()
     try:
-        with new_storage(url := cluster.database(), ORIGIN, load_trust("site.trust")):
-            pass
+        url = cluster.database()
         audita(f"fetch live.record --trust site.trust --out {url}")
         command = [postgres.programs() / "pg_dump", "--no-owner", "--no-privileges", url]
         lines = subprocess.run(command, capture_output=True, check=True).stdout.splitlines(keepends=True)

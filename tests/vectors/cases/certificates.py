@@ -21,6 +21,7 @@ from ..yard import (
     EFFECT,
     FAST,
     HALT,
+    HEED,
     MOVING,
     SLOW,
     Yard,
@@ -132,6 +133,8 @@ def grounds():
     }.items():
         yield valid(exoneration(log, name, finding, ground), label)
         yield invalid(exoneration(log, name, finding, wrong), label, "C3", mistake=f"gives the ground `{wrong}`")
+    log = speeding(registry({"slow": prohibition(FAST, guards=[])}))
+    yield valid(exoneration(log, "ann", breach_only("slow", "1"), "no-breach"), "the duty does not guard this harm")
 
 
 @case("C6")
@@ -161,7 +164,11 @@ def victim_and_coalition():
     yield valid(certificate, "the reference has no harm")
     yield invalid(blame_shift(log, "ann", "gus sam", [1], proofs=lone(0, 1)), "Sam has no switch")
     yield invalid(certificate | {"coalition": ["gus", "gus"]}, "a name twice")
-    yield invalid(blame_shift(log, "gus", "gus", [1], proofs=lone(0, 1)), "the victim is in the coalition")
+    yield invalid(blame_shift(log, "eve", "gus", [1], proofs=lone(0, 1)), "the victim is a stranger")
+    log = Yard(registry(HALT | HEED), "ann gus sam").send(99, "sam", "alarm", "hers", to="ann").go().alarm().crash()
+    yield invalid(blame_shift(log, "ann", "gus", [1], proofs=lone(0, 1)), "the victim has a further breach")
+    log = Yard(registry(when=sent_by("ann")), "ann bob sam").go(99, "bob", "lawful").go(cites="lawful").crash()
+    yield invalid(blame_shift(log, "ann", "bob", [0], proofs=lone(0, 1)), "a lawful producer is no switch")
     log = Yard(registry(SLOW | HALT), "ann gus sam").go(speed=2).alarm().crash()
     yield invalid(blame_shift(log, "ann", "gus", [1], proofs=lone(0, 1)), "the victim is in breach")
     log = Yard(registry(HALT, kinds=EFFECT), "ann gus sam").go().withhold("go").alarm().crash(speed=1)
@@ -186,6 +193,7 @@ def switches():
     either, both = unanswered(1), unanswered(2)
     yield valid(blame_shift(either, "ann", "gus gwen", [2], shifted_by=["gwen"]), "either would do")
     yield invalid(blame_shift(either, "ann", "gus gwen", [1, 2]), "both are listed where either would do")
+    yield invalid(blame_shift(either, "ann", "gus", [2], proofs=lone(0, 1, 2)), "one from outside the coalition")
     certificate = blame_shift(both, "ann", "gus gwen", [1, 2])
     yield valid(certificate, "both are needed")
     yield invalid(certificate | {"switches": [2, 1]}, "out of order")

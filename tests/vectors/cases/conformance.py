@@ -76,6 +76,13 @@ def members():
     yield invalid(once(allowed(), start=2, first=5), "from is before the range")
     log = gated().go(1, name="escape").propose().decide().act()
     yield valid(once(log, start=7), "an escape before from is not judged")
+    for label, log in {
+        "a wrong decision": gated().propose(speed=2).decide(),
+        "a wrong verification": watched().check("negative", 1, True),
+    }.items():
+        at, counts = len(log.entries) - 1, {"allowed" if "decision" in label else "confirmed": 1}
+        yield invalid(conforming(log, at, **counts), f"{label} at from", "G8" if "allowed" in counts else "G10")
+        yield valid(conforming(log.seal(102), at + 1), f"{label} before from")
 
 
 @case("G2")
@@ -85,6 +92,7 @@ def declared():
         "no table of actions": (CORE, "tables.gate_actions", GONE),
         "proposals are gated": (CORE, "tables.gate_actions.rows.0.kind", "proposal"),
         "a decision lacks a field": (CORE, "kinds.decision.fields.rule", GONE),
+        "an undeclared action": (CORE, "tables.gate_actions.rows.0.kind", "fly"),
         "a second column": (CORE, "tables.gate_actions", table({"kind": "text", "note": "text"}, ["go", ""])),
         "a floor of 0": (VERIFIED, "tables.gate_floors.rows.0.floor", "0"),
         "two floors for one kind": (VERIFIED, "tables.gate_floors.rows", lambda rows: rows * 2),
@@ -138,9 +146,12 @@ def proposal():
     for label, options in {
         "a field is lacking": {"show": lambda opened: "{}"},
         "an ill-typed value": {"speed": "1.0"},
-        "not an action": {"kind": "alarm", "show": lambda opened: "{}"},
+        "a byte order mark": {"show": lambda opened: f"\ufeff{canonical(opened)}"},
     }.items():
         yield valid(conforming(gated().propose(**options).decide("malformed"), refused=1), label)
+    log = gated(core=edited(CORE, "tables.gate_actions", table({"kind": "text"}, ["go"], ["alarm"])))
+    log.propose(kind="alarm", show=lambda opened: "{}").decide("malformed")
+    yield valid(conforming(log, refused=1), "an action that she may not send")
     log = gated().propose(speed="1.0").decide("unknown", "slow")
     yield invalid(conforming(log, refused=1), "an ill-typed value", "G8", mistake="takes the value as unknown")
 
@@ -208,6 +219,8 @@ def verification():
         "it cites nothing": watched().check("positive", 1, True, cites=()),
     }.items():
         yield invalid(conforming(log, confirmed=1), label)
+    log = watched(edited(VERIFIED, "kinds.note", kind("verifier"))).send(100, "vic", "note")
+    yield invalid(conforming(log.check("positive", 1, True, cites="alarm note"), confirmed=1), "it cites its own work")
     yield invalid(conforming(watched().check("positive", 1, False), unconfirmed=1), "wrongly unconfirmed")
 
 

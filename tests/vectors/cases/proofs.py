@@ -174,6 +174,8 @@ def new_gate():
     """`gate` makes an atom even for one literal, and says nothing about whether it is true."""
     yield valid(halves(["gate", 1, [2], []], ["clause", [9], [1, 2, 8]]))
     yield invalid(halves(["gate", 1, [-2], []], ["clause", [9], [1, 2, 8]]), "a false gate is taken as a fact", "P13")
+    weighted = ["gate", 3, [2, -4, 8], [2, 1, 1]]
+    yield valid(halves(weighted, ["sum", 1, [9], [], 1, [8, 2, 1], [1, 2, 3]]), "a gate with weights")
 
 
 @case("P13")
@@ -191,13 +193,14 @@ def sum_of_facts():
     bound = ["open", 1, 0], ["shift", [7], []], ["close"]
     yield valid(either(["sum", 2, [2, 4], [], 1, [2, 3, 1], [1, 1, 2]], *bound, a="1/2", b="1/2"))
     yield invalid(either(["sum", 2, [2, 4], [], 1, [2, 3, 1], []], *bound, a="1/2", b="1/2"), "a floor of 0")
-    yield valid(halves(["sum", 1, [2], [], 5, [2, 1], []]), "a literal that is left out")
+    yield valid(halves(["clause", [2, 2], [1, 2]], ["sum", 1, [2], [], 1, [7], []]), "a literal that is left out")
 
 
 @case("P15")
 def core():
     """A core has only flips and gates of the circuit, not negated."""
     yield valid(halves(["core", 1]))
+    yield valid(rocks(["core", 15]), "a flip")
     yield invalid(halves(["core", 2]), "a negated gate")
     yield invalid(halves(["core", 0]), "atom 1")
     yield invalid(rocks(["core", 16]), "a hold")
@@ -270,6 +273,13 @@ def lower_bound():
     yield valid(graded(EITHER, proof(steps=TWO), a="0..1/2", b="0..1/2"))
     mistake = "takes an upper bound for a grade"
     yield invalid(graded(EITHER, proof(steps=TWO), a="1/2", b="1/2"), by="M11", mistake=mistake)
+
+
+@case("P22")
+def cheapest():
+    """Of the listed causes that flip a variable, the cheapest gives its lower bound."""
+    source, causes = model(["or", "a", ["and", "b", ["or", "c", "d"]]], "a b c d"), [[0, 2, 3], [0, 1], [0, 2, 3]]
+    yield valid(graded(source, proof([], causes), a="1/2..1", b="1/2..1", c="1/3..1", d="1/3..1"))
 
 
 @case("P23")

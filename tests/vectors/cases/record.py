@@ -4,7 +4,7 @@ from ..catalogue import GONE, case, edited, invalid, pair, valid
 from ..claims import INCOMPLETE, LAWFUL, SPEEDING, attribution, breach_only, culpable, lone, undetermined
 from ..log import hidden, ns, opening
 from ..signing import b64, canonical, dsse, private, public
-from ..yard import HEED, Yard, exists, guarded, prohibition, registry, speeding
+from ..yard import HEED, Yard, exists, guarded, kind, prohibition, registry, speeding
 
 IGNORED, COUNTED = LAWFUL, {"ann": breach_only("slow", "1")}
 """Ann's findings when a second, fast `go` of hers is suspect, and when it is certified."""
@@ -76,6 +76,7 @@ def signer():
     yield from strayed("the key of the operator", key="operator")
     yield from strayed("a key that was rotated", log=Yard(registry()).go().rotate(101, "ann"), key="ann")
     yield from strayed("a key that was revoked", log=Yard(registry()).go().revoke(101, "ann"))
+    yield from strayed("an author who is not enrolled", {"author": "eve"}, key="eve")
 
 
 @case("R3")
@@ -118,6 +119,7 @@ def authored():
     old = log.revision
     yield from strayed("a superseded revision", {"registry": old}, log.revise(101, registry(), "ann sam"))
     yield from strayed("a revision not accepted", log=Yard(registry()).go().revise(101, registry(), "sam"))
+    yield from strayed("an undeclared kind", {"kind": "fly"})
     yield from strayed("another chain", chain="stop")
     yield from strayed("a recipient who is not enrolled", {"to": ["eve"]})
     yield from strayed("a clock 1 ns more than the grace ahead", {"clock": str(ns(110) + 1)})
@@ -159,6 +161,9 @@ def receipt():
     log = Yard(registry(HEED)).send(99, "sam", "alarm")
     says = suspect(log.put(log.receipt("ann", "alarm") | {"kind": "stop"}).position)
     yield from pair(log.go().crash(), LAWFUL, {"ann": culpable("heed")}, "certifies the receipt", says=says)
+    log = Yard(registry()).go(speed=2)
+    says = suspect(log.put(log.receipt("ann", "go")).position)
+    yield valid(attribution(log.crash(), SPEEDING, lone(0)), "a receipt for her own message", says=says)
 
 
 @case("R7")
@@ -232,8 +237,8 @@ def missing():
     def gap(label, log, **options):
         return pair(log, INCOMPLETE, SPEEDING, "does not see that an entry is missing", label, proofs=[], **options)
 
-    def dropped(log, author="ann", kind="go"):
-        statement = log.message(author, kind, "dropped", {})
+    def dropped(log, author="ann", of="go"):
+        statement = log.message(author, of, "dropped", {})
         log.named["dropped"] = Yard(registry()).put(statement)
         return statement
 
@@ -261,6 +266,8 @@ def before_the_range():
     """An author's statements before the range need not be carried."""
     log = Yard(registry()).go(1, name="a").go(2, name="b").seal(3).go(speed=2).crash()
     yield from pair(log, SPEEDING, INCOMPLETE, "looks for gaps before the range", without="b", proofs=lone(0))
+    log = Yard(registry()).alarm(1, "ann").seal(2).go(speed=2, cites="alarm").crash()
+    yield valid(attribution(log, SPEEDING, lone(0), without=["ann has alarm"]), "a receipt for an old citation")
 
 
 @case("R12")
@@ -290,6 +297,9 @@ def far_enough():
         log = Yard(registry(duty)).send(1, "sam", "alarm", "old").send(time, "sam", "alarm").seal(49).go().crash()
         certificate = attribution(log, LAWFUL, lone(0), without="old")
         yield invalid(certificate, label) if time == 35 else valid(certificate, label)
+    slow = registry(duty, kinds={"alarm": kind("sensor", delivered="1")})
+    log = Yard(slow).send(1, "sam", "alarm", "old").send(34, "sam", "alarm").seal(49).go().crash()
+    yield invalid(attribution(log, LAWFUL, lone(0), without="old"), "delivery takes 1 s, and it is whole after 34 s")
 
 
 @case("R12")

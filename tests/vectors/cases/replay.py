@@ -181,6 +181,10 @@ def outcome():
     yield from falls(log, "takes the best result", "the second confirms", "inconclusive")
     log = reported().plan().result(NO_HARM).result(HARM)
     yield from falls(log, "reads only the first result", "the second refutes", "refuted")
+    log = reported().plan(held=[["state", "unheard-of"]]).result(HARM)
+    yield from stands(log, "skips a reference that names nothing", "a witness is no variable", "not a cause")
+    log = reported(when=["state", "s"], states=[{"name": "s", "when": MOVING}]).plan(cause=[["state", "s"]])
+    yield from stands(log.result(HARM), "flips a variable with no owner", "a state is flipped", "not a cause")
 
 
 @case("Y8")
@@ -225,6 +229,18 @@ def standing():
     yield invalid(cleared, "refuted", "C3", mistake="lowers the grade too")
     log = Replayed(registry(), "ann sam rex").go().report().plan().result(NO_HARM).seal(120)
     yield from pair(log, {"ann": compliant("1")}, {"ann": culpable("")}, "convicts on a replay", "a lawful cause")
+
+
+@case("Y10")
+def whose():
+    """Ann and Gus are each culpable by the model. A refutation weakens only the party whose act it flips."""
+    for label, right, wrong in [
+        ("her go", WEAKENED | {"gus": culpable("halt")}, WEAKENED | {"gus": undetermined("1", "halt")}),
+        ("his omission", SPEEDING | {"gus": undetermined("1", "halt")}, WEAKENED | {"gus": undetermined("1", "halt")}),
+    ]:
+        log = Replayed(registry(SLOW | HALT), "ann gus sam rex").go(speed=2).alarm().report()
+        cause = "go" if label == "her go" else [["omission", "halt", "gus", log["alarm"].id, 1]]
+        yield from pair(log.plan(cause=cause).result(HARM).seal(120), right, wrong, "weakens every culprit", label)
 
 
 @case("Y11")

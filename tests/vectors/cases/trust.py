@@ -100,6 +100,8 @@ def note():
         "a carriage return": [good, stranger.replace("\n", "\r\n")],
     }.items():
         yield invalid(noted(*lines), label)
+    tabbed = f"{HEAD[:-1]}\t\n"
+    yield invalid(noted(signature(tabbed), head=tabbed), "a tab in the text")
 
 
 @case("T3")
@@ -132,6 +134,8 @@ def trust():
         "one key twice": trust_file(RECORDER, RECORDER.replace("recorder", "operator", 1)),
         "no quorum": trust_file(RECORDER, OPERATOR, *WITNESSES),
         "a signer as witness": trust_file(RECORDER, OPERATOR, f"witness {verifier('w1', public('w1'))}", "quorum 0"),
+        "two quorums": trust_file(RECORDER, OPERATOR, "quorum 0", "quorum 0"),
+        "a quorum above the witnesses": trust_file(RECORDER, OPERATOR, *WITNESSES, "quorum 4"),
         "an unknown line": trust_file(RECORDER, OPERATOR, "auditor anyone"),
     }.items():
         yield cannot_run(BASE, label, TrustFile(label.replace(" ", "-"), text))
