@@ -177,6 +177,7 @@ def state(kind: str, analysis: Analysis, findings: Json) -> Json:
     governance = analysis.evidence.governance
     imported = governance.imported is not None or governance.custodial
     grace = spell(Fraction(governance.grace, SECOND))
+    outages = [remarks.timestamp(analysis.evidence.times[position]) for position in analysis.evidence.outages]
     return {
         "valid": True,
         "imported": imported,
@@ -209,6 +210,7 @@ def state(kind: str, analysis: Analysis, findings: Json) -> Json:
             if imported
             else "each key was held only by the party that the operator enrolled it for",
             "everything sent was recorded" + ("" if imported else f", within {grace} s"),
+            *(f"no outage, the last of which ended at {time}, hides a breach" for time in outages[-1:]),
             "nobody was influenced outside the record",
             "the report of the harm is honest",
             "the registry describes the world",

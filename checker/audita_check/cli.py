@@ -10,6 +10,7 @@ import sys
 from collections.abc import Sequence
 from itertools import combinations
 from pathlib import Path
+from typing import NoReturn
 
 import cryptography
 
@@ -53,8 +54,13 @@ _SUMMARIES = {
 }
 
 
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        super().error(printable(message))
+
+
 def build_parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
+    parser = _Parser(
         prog="audita-check",
         description="Check Audita certificates offline, and show where two of them disagree.",
         epilog=_EPILOG,
@@ -157,7 +163,11 @@ def _run(arguments: argparse.Namespace) -> tuple[int, list[str]]:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    arguments = build_parser().parse_intermixed_args(argv)
+    parser, words = build_parser(), sys.argv[1:] if argv is None else argv
+    for word in (word for word in words if word.startswith("-") and os.path.lexists(word)):
+        # Among files that a party sent, `*` would hand over one called `--trust=its-own-keys` as an option.
+        parser.error(f"{quoted(word)} is both an option and a file here: rename the file, or write ./ before it")
+    arguments = parser.parse_intermixed_args(words)
     gc.set_threshold(COLLECT_AFTER)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

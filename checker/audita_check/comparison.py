@@ -1,13 +1,13 @@
 """How valid certificates bear on each other (spec/comparison.md). No verdict depends on this file."""
 
+from collections import Counter
 from collections.abc import Iterator
 from fractions import Fraction
 from functools import cached_property
 
 from .certificate import Verified, read_certificate
-from .errors import InputError
+from .errors import InputError, quoted
 from .histories import History, compare_histories
-from .notes import open_note
 from .trust import Trust
 from .verdict import Analysis
 from .wire import Json, canonical
@@ -16,17 +16,17 @@ FORMAT = "audita-comparison/1"
 
 
 def choose_trust(data: bytes, trusts: list[Trust]) -> Trust | None:
-    """K1. Trust files are never merged, and a certificate cannot pick the more lenient of two."""
+    """K1. Trust files are never merged, and one that was got for one log cannot vouch for another's name."""
+    origins = Counter(name for trust in trusts for name in {key.name for key in trust.recorders})
+    if twice := [name for name, count in origins.items() if count > 1]:
+        raise InputError(
+            f"two different trust files name the log {quoted(twice[0])}", "give only the one that you rely on"
+        )
     match read_certificate(data) if len(trusts) > 1 else None:
         case {"evidence": {"checkpoint": str(note)} | [{"checkpoint": str(note)}, *_]} | {
             "checkpoints": [str(note), *_]
         }:
-            vouching = [trust for trust in trusts if open_note(note, trust.recorders)[1]]
-            if len(vouching) > 1:
-                raise InputError(
-                    "two different trust files name its recorder's key", "give only the one that you rely on"
-                )
-            trusts = vouching or trusts
+            trusts = [each for each in trusts for key in each.recorders if note.startswith(f"{key.name}\n")] or trusts
     return trusts[0] if trusts else None
 
 

@@ -4,7 +4,7 @@ A `Holder` is given its own messages and receipts and nothing else of the log, s
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import NamedTuple
@@ -52,9 +52,11 @@ class Case:
     """Whether another period of a recurring obligation may follow."""
 
     @property
-    def key(self) -> tuple[Duty, str, Message | None, int | None]:
-        """B9. An omission with another deadline is another breach."""
-        return self.duty, self.holder, self.message, self.required.times[0] if self.required else None
+    def key(self) -> Hashable:
+        """B9. An omission with another deadline, other fields or other recipients is another breach."""
+        owed = tuple(name for name, truth in self.owed.items() if truth is not False)
+        terms = self.required and (self.required.times[0], tuple(self.required.fields.values()), owed)
+        return self.duty, self.holder, self.message, terms
 
 
 def holders(evidence: Evidence, budget: Budget, unread: Sequence[tuple[str, Message]] = ()) -> dict[str, "Holder"]:

@@ -29,6 +29,7 @@ def occasion(case: Case) -> Json:
     """A breach, or a question whether there was one."""
     judged = case.message if case.required is None else None
     reads = judged.revision.registry.reads if judged else set()
+    to = [name for name, owed in case.owed.items() if name and owed is (case.breached or None)]
     return {
         "duty": case.duty.name,
         "text": case.duty.text,
@@ -36,7 +37,7 @@ def occasion(case: Case) -> Json:
         "message": _message(case.message) if case.message else None,
         "fields": judged
         and {f.name: literal(value) + unit(f) for f, value in judged.fields.items() if (judged.kind, f.name) in reads},
-        "required": case.required and {"kind": case.required.kind, "by": timestamp(case.required.times[0])},
+        "required": case.required and {"kind": case.required.kind, "by": timestamp(case.required.times[0]), "to": to},
     }
 
 

@@ -69,7 +69,8 @@ def _occasion(case: Json) -> str:
     message = case["message"] and f"the {quoted(case['message']['kind'])} message {quoted(case['message']['name'])}"
     if required := case["required"]:
         after = f", after {message}" if message else ""
-        did = f"it sent no fitting {quoted(required['kind'])} by {required['by']}{after}"
+        to = f" to {_names(required['to'])}" if required["to"] else ""
+        did = f"it sent no fitting {quoted(required['kind'])}{to} by {required['by']}{after}"
     else:
         values = ", ".join(f"{quoted(name)} {value}" for name, value in case["fields"].items() if len(value) <= 200)
         did = f"it sent {message}" + (values and f", with {values}")

@@ -38,8 +38,8 @@ def _deliveries(evidence: Evidence) -> Iterator[tuple[str, Message, int, bool]]:
         if (delay := message.revision.registry.kind(message.kind).delivered) is not None:
             for name in message.to:
                 accepted = evidence.governance.principals[name].accepted.get(message.revision.id)
-                if name != message.author and accepted:
-                    yield name, message, int(delay * SECOND), accepted.position < message.position
+                if name != message.author:
+                    yield name, message, int(delay * SECOND), bool(accepted and accepted.position < message.position)
 
 
 def _delivered(evidence: Evidence, message: Message, delay: int, receipt: Sighting | None, sure: bool) -> Sighting:

@@ -109,15 +109,15 @@ def accepted (revision : Nat) : Option Stamp :=
 def acknowledged (message : Message) : Option Stamp :=
   (log.receipts.find? fun r => r.author = holder ∧ r.message = message.id).map (·.stamp)
 
-/-- When a message is due because its kind is declared `delivered`, in a revision that the holder signed, and whether
-it had signed that by then. -/
+/-- When a message is due because its kind is declared `delivered`, and whether the holder had by then signed
+that revision. -/
 def delivered (message : Message) : Option (Stamp × Bool) := do
   let (_, registry) ← log.governance.revisions[message.revision]?
   let delay ← registry.delivered.lookup message.kind
-  let accepted ← log.accepted holder message.revision
+  let bound := (log.accepted holder message.revision).any (·.position < message.stamp.position)
   guard (holder ∈ message.to ∧ holder ≠ message.author)
   let due := message.stamp.recorded + delay
-  return (⟨message.stamp.position, due, due + log.governance.grace⟩, accepted.position < message.stamp.position)
+  return (⟨message.stamp.position, due, due + log.governance.grace⟩, bound)
 
 def sighting (message : Message) : Direction → Option Sighting
   | .sent => if message.author = holder then some message.asSent else none

@@ -48,7 +48,7 @@ def breaches(folder, duty, story, flow=110, signed=None):
             site.at(time)
             outage(site)
         elif kind == "revision":
-            site.revise(time, PLANT.replace("ran over", "overflowed") % duty, ["marshal", "gauge"])
+            site.revise(time, PLANT.replace("ran over", f"ran over at {time}") % duty, ["marshal", "gauge"])
         elif kind == "acceptance":
             site.at(time)
             site["pump"].accept(site.revision)
@@ -82,6 +82,11 @@ def breaches(folder, duty, story, flow=110, signed=None):
         # The pump's acceptance may have been on its way, or the alarm may have reached it before it accepted.
         (STANDING, [(90, "alarm"), (100, "revision"), (103.5, "all_clear"), (103.8, "acceptance")], False),
         (STANDING, [(100, "revision"), (103.5, "alarm"), (103.8, "acceptance")], False),
+        (
+            STANDING,
+            [(90, "alarm"), (100, "revision"), (101, "all_clear"), (102, "revision"), (103, "acceptance")],
+            False,
+        ),
         (ANSWER, [(100, "revision"), (105, "acceptance"), (105.5, "alarm")], False),
         (ANSWER, [(100, "revision"), (105, "acceptance"), (106.5, "alarm")], True),
         # An outage before the window may have lost an all-clear, a limit or a response, or held up an alarm.
@@ -123,6 +128,7 @@ def test_silence_during_an_outage_convicts_nobody(tmp_path, back, finding):
     verdict = site.seal(300).verdict()
     assert summary(verdict, "supervisor")[0] == finding
     assert verdict["suspect"] == []
+    assert any("outage" in line for line in verdict["assumed"])
 
 
 def test_a_certificate_cannot_leave_out_an_old_outage(tmp_path):
@@ -159,5 +165,18 @@ def test_not_acknowledging_does_not_move_an_omission_out_of_harms_way(tmp_path):
     site = Site(tmp_path, registry % LATEST, STAFF, grace=1)
     site.send(100, "gauge", "alarm", to="marshal")
     site.send(104, "pump", "flow", litres=5)
+    site.send(120, "gauge", "spill", cites="flow")
+    assert summary(site.seal(130).verdict(), "marshal")[0] == "undetermined"
+
+
+def test_nor_does_it_make_the_omitted_message_harmless(tmp_path):
+    registry = PLANT.replace("alarm by marshal", "alarm by gauge") + "message level by gauge { litres: number }"
+    limit = "limit { litres: latest(v.litres for v: level received else 9) }"
+    registry += f' duty relay "Relay." {{ when marshal receives a: alarm must send {limit} to pump within 1 s }}'
+    site = Site(tmp_path, registry % LATEST, STAFF, grace=1)
+    site.send(90, "gauge", "level", to="marshal", litres=0)
+    site.send(100, "gauge", "alarm", to="marshal")
+    site.receive(100, "marshal", "alarm")
+    site.send(110, "pump", "flow", litres=5)
     site.send(120, "gauge", "spill", cites="flow")
     assert summary(site.seal(130).verdict(), "marshal")[0] == "undetermined"

@@ -255,7 +255,10 @@ class Conduct:
 
     def breaches(self):
         """The truth of each breach that is not false, by duty and by message or occasion."""
-        found = {(debt.duty, (debt.cause, debt.deadlines[RECORDER])): debt.truth for debt in self.debts()}
+        found = {}
+        for debt in self.debts():
+            recipients = frozenset(to for to, owed in debt.owed.items() if owed is not False)
+            found[debt.duty, (debt.cause, debt.deadlines[RECORDER], recipients)] = debt.truth
         for message in self.span.window:
             if message.author == self.holder:
                 found |= {(duty, message): truth for duty, truth in self.forbidden(message).items()}

@@ -21,7 +21,7 @@ from audita_check.wire import b64
 from bench import families
 from tests.gate.office import Office
 from tests.incidents.site import WAREHOUSE, Site, compiled
-from tests.record.forger import Editor, World
+from tests.record.forger import Editor, World, accident
 from tests.replay.support import AVERTED, PERSISTED, Incident
 from tests.support import run
 
@@ -289,8 +289,9 @@ def test_two_incidents_of_one_log_and_histories_that_cannot_be_compared(tmp_path
     assert "CANNOT BE TOLD" in court.words and "FORK" not in court.words
 
 
-def test_logs_with_one_name_and_different_keys_are_not_a_fork(site, tmp_path, court):
-    other = Site(tmp_path).moving().contact()
+def test_each_log_is_checked_against_its_own_trust_file(site, tmp_path, court):
+    other = World(tmp_path / "other.record", origin="plant.example/line-4", grace=0)
+    accident(other)
     certificates, trusts = (audit(site.path), audit(other.path)), [court.trust(other.trust), court.trust(site.trust)]
     pair = court([*trusts, trusts[0]], *certificates)
     assert (court.status, pair["subject"], pair["history"], pair["findings"]) == (0, "other-logs", None, None)
@@ -298,14 +299,23 @@ def test_logs_with_one_name_and_different_keys_are_not_a_fork(site, tmp_path, co
     assert (court.status, court.result["certificates"][0]["verdict"]["rule"]) == (1, "T5")
 
 
-def test_a_lenient_trust_file_does_not_stand_in_for_a_strict_one(site, tmp_path, court):
-    witness = NoteKey("witness.example", 4, PrivateKey().public)
-    strict, certificate = court.trust(site.trust, f"witness {witness}", "quorum 1"), audit(site.path)
-    court([court.trust(Site(tmp_path).trust), strict], certificate)
-    assert (court.status, "asks for 1" in court.result["reason"]) == (1, True)
-    court([court.trust(site.trust), strict], certificate, certificate)
-    assert (court.status, court.result["pairs"]) == (2, [])
-    assert "give only the one that you rely on" in court.errors
+def test_no_second_trust_file_can_vouch_for_the_same_log(site, tmp_path, court):
+    forged, witness = Site(tmp_path).moving().contact(), NoteKey("witness.example", 4, PrivateKey().public)
+    strict = court.trust(site.trust, f"witness {witness}", "quorum 1")
+    for second in (forged, site):
+        court([strict, court.trust(second.trust)], audit(second.path), audit(site.path))
+        assert (court.status, court.result["pairs"]) == (2, [])
+        assert "give only the one that you rely on" in court.errors
+
+
+@pytest.mark.parametrize("name", ["--trust=0.trust", "-h", "--x\nThis certificate is VALID."])
+def test_a_file_name_cannot_act_as_an_option(tmp_path, court, name):
+    forged = Site(tmp_path).moving().contact()
+    court.trust(forged.trust)
+    (tmp_path / name).touch()
+    result = run("audita-check", name, court.save(audit(forged.path)), cwd=tmp_path)
+    assert (result.returncode, result.stdout) == (2, "")
+    assert "\nThis certificate" not in result.stderr
 
 
 def test_conformance_equivocation_and_model_certificates(split, tmp_path, court):
