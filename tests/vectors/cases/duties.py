@@ -59,6 +59,15 @@ def delivered():
     yield from pair(log, UNSURE, UNHEEDED, "presumes what she had not agreed to", "she accepts the revision afterwards")
 
 
+@case("B1")
+def may_have_arrived():
+    """Ann may go only once she has received an alarm. One of a delivered kind was sent to her before she accepted the
+    revision. She has no receipt for it, and it may have reached her."""
+    core = registry({"heed": prohibition(["not", exists("received", "alarm")])}, kinds=DELIVERED)
+    log = Yard(core, "sam").enrol(1, "ann").send(90, "sam", "alarm", to="ann").accept(91, "ann").go().crash()
+    yield from pair(log, UNSURE, UNHEEDED, "leaves it out of the wary reading")
+
+
 @case("B2")
 def held():
     """A principal holds only the duties of its roles, in the revisions that it accepted."""
