@@ -83,7 +83,10 @@ class CannotReplay(Exception):
 
 
 class World(Protocol):
-    """A simulation, or a stack of models with recorded tools. It must never reach a live actuator or tool."""
+    """A simulation, or a stack of models with recorded tools. It must never reach a live actuator or tool.
+
+    One whose runs would disturb each other may set `exclusive = True`. It is then run in one process only.
+    """
 
     @property
     def pinned(self) -> bool:

@@ -106,7 +106,7 @@ class Stage:
                 return
         plans = [_arms(trial) for trial in trials]
         jobs = [job for arms in plans for arm in arms for job in arm]
-        if mapper is serial:
+        if mapper is serial or getattr(self.world, "exclusive", False):
             answers: Iterator[list[Run]] = ([self.run(change, seed) for seed in seeds] for change, seeds in jobs)
         else:
             answers = mapper(_work, [(self.choice, self.scene, *job) for job in jobs])

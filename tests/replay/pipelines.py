@@ -82,6 +82,7 @@ class Echo(Stack):
     def __init__(self, model="", options=None):
         self.options, self.prompts = options or {}, []
         self.pinned = "hosted" not in self.options
+        self.exclusive = "exclusive" in self.options
         self.pins = {"stack": "echo", "weights": model or "abc", "model": self.options.get("alias", "echo")}
 
     def generate(self, request):

@@ -14,7 +14,7 @@ import pytest
 from audita_cert import InputError, Record, Secret, audit, replay, reproduce
 from audita_cert.files import certificate_text
 from audita_cert.replaying.planning import Settings
-from audita_cert.replaying.sealing import Replay
+from audita_cert.replaying.sealing import Replay, load_keys
 from audita_check import check
 from audita_check.entries import read_statement
 from audita_check.trust import read_trust
@@ -278,6 +278,19 @@ def test_workers_give_the_results_that_one_process_does(incident):
     command = ["replay", incident.path, "--world", world(), *options, "--again", "--jobs", 2, "--json"]
     result = run("audita", *command, env=os.environ | {"PYTHONPATH": ROOT})
     assert [one["result"] for one in json.loads(result.stdout)["causes"]] == [one["result"] for one in sealed.values()]
+
+
+@pytest.mark.parametrize(("options", "shared"), [({}, True), ({"exclusive": "yes"}, False)])
+def test_a_stack_that_others_would_disturb_is_not_handed_to_workers(incident, options, shared):
+    handed = []
+
+    def mapper(function, jobs):
+        handed.extend(jobs)
+        return map(function, jobs)
+
+    reports = Replay(incident.path, Settings(world(), STACK | options)).run(load_keys(incident.path), mapper)
+    assert {report["outcome"] for report in reports} == {"confirmed"}
+    assert bool(handed) == shared
 
 
 def test_the_cost_bounds_the_calls(incident, tmp_path):

@@ -29,6 +29,7 @@ class CachedStack(Stack):
 
     def __init__(self, stack: Stack, path: str | os.PathLike[str] | None = None) -> None:
         self.pinned, self.pins, self.scope = stack.pinned, stack.pins, stack.scope
+        self.exclusive = stack.exclusive
         self.made = 0
         """How many calls went to the model."""
         self.reused = 0

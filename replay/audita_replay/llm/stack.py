@@ -142,6 +142,8 @@ class Stack(ABC):
     """What is the same for every call: weights, tokenizer, versions, device and settings."""
     scope: str = ""
     """What else tells it from a stack with equal pins, such as a server's URL. Only a cache uses it, in a digest."""
+    exclusive: bool = False
+    """Whether calls from several processes would disturb each other, so that a replay must stay in one."""
     batch: int = 1
     """How many requests `generate_all` has in flight at once."""
 

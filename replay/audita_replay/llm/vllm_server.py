@@ -19,6 +19,8 @@ _RESTART = f"serve with --no-enable-prefix-caching --generation-config vllm and 
 
 
 class VllmServer(ProbedStack):
+    exclusive = True  # The server would batch their requests, and no probe allowed that.
+
     def __init__(self, model: str, options: Mapping[str, str]) -> None:
         given = Options("vllm-server", options, (*Endpoint.OPTIONS, "weights", "revision", "device", "dtype", "batch"))
         self._model, self._endpoint = model, Endpoint(given)

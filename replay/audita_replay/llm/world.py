@@ -28,6 +28,7 @@ class PipelineWorld:
         self._design = design
         self.stacks = open_stacks(design.models, options)
         self.pinned = all(stack.pinned for stack in self.stacks.values())
+        self.exclusive = any(stack.exclusive for stack in self.stacks.values())
         self.pins = {"format": FORMAT, "pipeline": design.name, "version": design.version}
         for model, stack in self.stacks.items():
             self.pins |= {f"{model}.{key}" if model else key: value for key, value in stack.pins.items()}
