@@ -85,6 +85,9 @@ def check_output(path: Path, starts: tuple[bytes, ...] = (CERTIFICATE_START,), w
     try:
         if not path.parent.is_dir() or path.is_dir():
             raise InputError("cannot write the file", "give a file name in a folder that exists", str(path))
+        base, _, ending = path.name.rpartition("-")
+        if ending in ("journal", "wal", "shm") and base and path.with_name(base).exists():
+            raise InputError("SQLite would take that name for its own, and remove the file", other, str(path))
         if not path.exists():
             return
         if not path.is_file():  # Writing would put a file in the place of the device or the pipe.

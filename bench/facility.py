@@ -37,7 +37,7 @@ from audita_cert.solver import prove_grades
 from audita_check import check
 from audita_check.certificate import adopt
 from audita_check.grades import check_grades
-from audita_check.model_certificate import owners
+from audita_check.model import owners
 from audita_check.replay import outcome
 from audita_check.trust import read_trust
 from audita_check.verdict import Analysis, Problem

@@ -75,7 +75,7 @@ def mutated(seeds, data):
 
 def fuzz_certificate(seeds, trust, data):
     for candidate in (data, json.dumps(mutated(seeds, data)).encode()):
-        with suppress(Rejected):
+        with suppress(Rejected, InputError):  # The second is for a format of a later version.
             verdict_lines(check(candidate, trust))
 
 

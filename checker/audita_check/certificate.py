@@ -8,6 +8,7 @@
 6. Compare them with what the certificate claims (C3).
 """
 
+import re
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -59,7 +60,9 @@ def examine(data: bytes, trust: Trust | None = None) -> Verified:
 
 def read_certificate(data: bytes) -> Json:
     certificate = expect(parse(data), dict, "C1", "a certificate")
-    if certificate.get("format") != FORMAT:
+    if (format := certificate.get("format")) != FORMAT:
+        if type(format) is str and re.fullmatch("audita-certificate/[1-9][0-9]{0,8}", format):
+            raise InputError(f"this checker does not read the format {format}", "get a later checker")
         raise Rejected("C1", f"this is not a certificate in the format {FORMAT}")
     if certificate.get("kind") not in (*_MEMBERS, "model", "equivocation", "conformance"):
         raise Rejected("C1", "the certificate is of no known kind")

@@ -79,7 +79,7 @@ def _order(listed: list[Json], reads: list[set[int]]) -> list[int]:
 def read_model(value: Json) -> Model:
     members(value, ["variables", "outcome"], "M1", "the model", ["format"])
     if value.get("format", FORMAT) != FORMAT:
-        raise Rejected("M1", f"the model is not in the format {FORMAT}")
+        raise Rejected("M1", f"the model is not in the format {FORMAT}, and a later format needs a later Audita")
     if len(listed := expect(value["variables"], list, "M1", "the variables")) > MAX_VARIABLES:
         raise Rejected("M1", f"the model has more than {MAX_VARIABLES} variables")
     positions: dict[str, int] = {}

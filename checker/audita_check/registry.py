@@ -108,7 +108,7 @@ def read_registry(core: Json) -> Registry:
     """D1. Whatever this accepts can be evaluated on any evidence, and the evaluation ends."""
     members(core, ("format", "name", "roles", "kinds", "tables", "duties", "harms"), "D1", "the registry")
     if core["format"] != FORMAT:
-        raise Rejected("D1", f"the registry is not in the format {FORMAT}")
+        raise Rejected("D1", f"the registry is not in the format {FORMAT}, and a later format needs a later Audita")
     roles = dict.fromkeys(map(name, expect(core["roles"], list, "D1", "the roles")))
     tables = {key: _table(spec) for key, spec in _named(core["tables"], "the tables").items()}
     specs = _named(core["kinds"], "the kinds")

@@ -37,7 +37,8 @@ def read_trust(data: bytes, source: str = "trust file") -> Trust:
     lines = [(n, words) for n, line in enumerate(text.split("\n"), 1) if (words := line.split()) and words[0][0] != "#"]
     remedy = "get a fresh copy from the log's operator, by a channel that you trust"
     if not lines or lines[0][1] != ["format", FORMAT]:
-        raise InputError(f"a trust file starts with `format {FORMAT}`", remedy, source)
+        help = f"a later format needs a later checker; otherwise {remedy}"
+        raise InputError(f"a trust file starts with `format {FORMAT}`", help, source)
     keys: dict[str, list[NoteKey]] = {"recorder": [], "operator": [], "witness": []}
     quorums = []
     for number, (word, *rest) in lines[1:]:

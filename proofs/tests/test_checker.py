@@ -17,7 +17,8 @@ from audita_check import check
 from audita_check.errors import Rejected
 from audita_check.export import problem_file
 from audita_check.grades import check_grades
-from audita_check.model_certificate import claim_of, findings, owners
+from audita_check.model import owners
+from audita_check.model_certificate import claim_of, findings
 from audita_check.modelfile import read_model
 from audita_check.theory import SHAPES
 from audita_check.wire import canonical, digest, parse

@@ -19,8 +19,6 @@ from .program import ORIGIN, key, key_file
 from .reading import result
 
 SAYS_SO = re.compile(r"upgrade|later (Audita|checker|version|format)|newer|has version 9", re.IGNORECASE)
-VAGUE = {"trust file", "core registry", "model file", "certificate"}
-"""These are refused with a message that does not yet say that a later program would read them."""
 
 
 def marked(old):
@@ -75,4 +73,4 @@ def test_a_later_version_is_refused(format):
             result(reading)
         assert path.read_bytes() == before
     error = refusal.value
-    assert format in VAGUE or SAYS_SO.search(error.describe() if isinstance(error, InputError) else str(error))
+    assert SAYS_SO.search(error.describe() if isinstance(error, InputError) else str(error))

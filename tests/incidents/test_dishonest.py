@@ -208,7 +208,7 @@ class TestAStrangersKeys:
         ('"proof": ["', '"proof": [" ', "E4"),
         ("audita-entry/1 1 ", "audita-entry/1 01 ", "E5"),
         ("audita-entry/1 1 ", "audita-entry/2 1 ", "R1"),
-        ("audita-certificate/1", "audita-certificate/2", "C1"),
+        ("audita-certificate/1", "audita-certificate/01", "C1"),
     ],
     ids=lambda value: value[:30],
 )

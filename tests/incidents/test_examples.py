@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from audita_cert import InputError, write_certificate
 from tests.support import EXAMPLES, run
 
 INCIDENTS = [
@@ -124,3 +125,9 @@ def test_another_standard_is_advisory_on_every_output(tmp_path):
     other_unit = issue("audit", record, "--standard", lax)
     assert other_unit.returncode == 2
     assert "unit" in other_unit.stderr
+
+
+def test_no_output_takes_a_name_that_the_records_database_would_remove(tmp_path):
+    (tmp_path / "site.record").touch()
+    with pytest.raises(InputError, match="SQLite"):
+        write_certificate(tmp_path / "site.record-journal", {})

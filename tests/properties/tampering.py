@@ -13,9 +13,10 @@ from audita_cert.record.clients import sign
 from audita_cert.solver import prove_grades
 from audita_check import certificate as checker
 from audita_check import check
-from audita_check.errors import Rejected
+from audita_check.errors import InputError, Rejected
 from audita_check.merkle import leaf_hash
-from audita_check.model_certificate import claim_of, findings, owners
+from audita_check.model import owners
+from audita_check.model_certificate import claim_of, findings
 from audita_check.modelfile import read_model
 from audita_check.wire import b64
 
@@ -244,6 +245,9 @@ def accepts_no_other_verdict(trial, rng):
     except Rejected as fault:
         assert fault.rule and fault.reason
         return {kind, way, f"rejected under {fault.rule}"}
+    except InputError as error:
+        assert error.help == "get a later checker"
+        return {kind, way, "taken for a later format"}
     if way in ways:
         assert_true(verdict, honest, trial)
     else:

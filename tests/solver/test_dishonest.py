@@ -15,7 +15,8 @@ from audita_check.circuit import flip, hold
 from audita_check.errors import Rejected
 from audita_check.grades import check_grades
 from audita_check.kernel import Meter
-from audita_check.model_certificate import claim_of, findings, owners
+from audita_check.model import owners
+from audita_check.model_certificate import claim_of, findings
 from audita_check.modelfile import read_model
 from bench import families
 from tests.support import EXAMPLES

@@ -11,8 +11,7 @@ from hypothesis import strategies as st
 
 from audita_cert.solver import prove_grades
 from audita_check.export import export_files
-from audita_check.model import Variable
-from audita_check.model_certificate import owners
+from audita_check.model import Variable, owners
 from audita_check.modelfile import read_model
 from audita_dsl.smt import smtlib
 from bench import families

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from audita_cert.solver import draft, prove_grades, search
 from audita_check.grades import check_grades
-from audita_check.model_certificate import owners
+from audita_check.model import owners
 from audita_check.modelfile import read_model
 from audita_check.wire import parse
 from bench import families

@@ -5,7 +5,8 @@ import json
 import pytest
 
 from audita_cert.solver import prove_grades
-from audita_check.model_certificate import findings, owners
+from audita_check.model import owners
+from audita_check.model_certificate import findings
 from audita_check.modelfile import read_model
 from audita_check.wire import parse
 from tests.support import run, third_party

@@ -45,7 +45,8 @@ from .record import BASE
 @case("C1")
 def members():
     """A certificate has this format, a known kind, and exactly the members of that kind."""
-    yield invalid(HALVES | {"format": "audita-certificate/2"}, "a later format")
+    yield cannot_run(HALVES | {"format": "audita-certificate/2"}, "a later format", None)
+    yield invalid(HALVES | {"format": "audita-certificate/02"}, "no version of the format")
     yield invalid(HALVES | {"kind": "acquittal"}, "an unknown kind")
     yield invalid([HALVES], "a list")
     yield invalid(edited(BASE, "proofs", GONE), "no proofs")
