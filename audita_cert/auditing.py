@@ -42,13 +42,15 @@ class Auditor:
         self.deadline = None if timeout is None else time.monotonic() + timeout
         self.request, self.progress = request, progress
         with opened(record) as source:
-            self.base, self.analysis = Gatherer(source, request).gather()
+            self.base, self.analysis = (gatherer := Gatherer(source, request)).gather()
+            self.next_outage = gatherer.next_outage(self.analysis.evidence.last)
 
     @classmethod
     def of_evidence(cls, base: Json, trust: Trust) -> Self:
         """From what a `Gatherer` took out of a record, perhaps on another machine."""
         auditor = cls.__new__(cls)
         auditor.deadline, auditor.request, auditor.progress, auditor.base = None, Request(), None, base
+        auditor.next_outage = None
         auditor.analysis = analyse(base | {"kind": "attribution", "claim": None, "proofs": None}, trust)
         return auditor
 

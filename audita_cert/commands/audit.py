@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from audita_cert.commands.issuing import hand_out, refuse
 from audita_cert.commands.options import location, path, shared
+from audita_cert.commands.output import note, warn
 from audita_cert.commands.parsing import Commands, Parser, command
 from audita_cert.files import check_output, read_text, write_text
 
@@ -78,6 +79,7 @@ def _run(arguments: argparse.Namespace) -> int:
     from audita_cert.gathering import Request
     from audita_cert.progress import progress_bar
     from audita_check.cli import COLLECT_AFTER
+    from audita_check.remarks import timestamp
     from audita_dsl import compile_registry
 
     gc.set_threshold(COLLECT_AFTER)
@@ -93,7 +95,11 @@ def _run(arguments: argparse.Namespace) -> int:
     except NotProvable as refusal:
         return refuse(arguments, refusal)
     _write_slices(auditor, arguments)
-    return hand_out(arguments, issued)
+    status = hand_out(arguments, issued)
+    if auditor.next_outage is not None:
+        warn(f"an outage is marked at {timestamp(auditor.next_outage)}, after all that this certificate reads")
+        note(" help: find out when it began; if that was before the harm, an omission here may be a lost message")
+    return status
 
 
 def _write_slices(auditor: "Auditor", arguments: argparse.Namespace) -> None:

@@ -5,8 +5,10 @@ import pytest
 from audita_cert import Record, audit
 from audita_cert.record.protocol import Submission
 from audita_check.entries import OUTAGE, OUTAGES
+from audita_check.remarks import timestamp
+from tests.support import run
 
-from .site import Site, rule_broken, summary
+from .site import Site, ns, rule_broken, summary
 
 PLANT = """
 registry plant
@@ -180,3 +182,15 @@ def test_nor_does_it_make_the_omitted_message_harmless(tmp_path):
     site.send(110, "pump", "flow", litres=5)
     site.send(120, "gauge", "spill", cites="flow")
     assert summary(site.seal(130).verdict(), "marshal")[0] == "undetermined"
+
+
+def test_an_auditor_is_told_of_the_next_outage_after_the_range(tmp_path):
+    site = Site(tmp_path).moving().person().contact()
+    assert "outage" not in run("audita", "audit", site.path, "--out", tmp_path / "cert.json").stderr
+    for time in (140, 900):
+        site.at(time)
+        outage(site)
+    site.seal(1000)
+    assert (
+        f"marked at {timestamp(ns(140))}" in run("audita", "audit", site.path, "--out", tmp_path / "cert.json").stderr
+    )
