@@ -11,7 +11,7 @@ from typing import TextIO
 from audita_cert import __version__
 from audita_cert.commands.options import keep_apart
 from audita_cert.commands.parsing import Parser, listing
-from audita_check.errors import InputError, Rejected, printable
+from audita_check.errors import InputError, Rejected, printable, refuse_posing_names
 
 MODULES = (
     *("demo", "completion", "report", "init", "duty", "importing", "audit", "replay", "batch", "solve", "simulate"),
@@ -59,16 +59,17 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        arguments = build_parser().parse_args(argv)
+        refuse_posing_names(words := sys.argv[1:] if argv is None else argv)
+        arguments = build_parser().parse_args(words)
         keep_apart(arguments.parser.arguments, arguments)
         status = int(arguments.run(arguments))
         if not sys.stdout.closed:  # The language server closes it.
             sys.stdout.flush()
         return status
     except (Exception, KeyboardInterrupt) as error:  # Left to itself Python would exit 1, which is an answer.
-        status, words = _failure(error)
+        status, text = _failure(error)
     _finish(sys.stdout, "")
-    _finish(sys.stderr, words and f"{words}\n")
+    _finish(sys.stderr, text and f"{text}\n")
     return status
 
 

@@ -18,7 +18,7 @@ from . import __version__, certificate, comparison, entries, modelfile, registry
 from .certificate import Verified, examine
 from .comparison import Side, choose_trust, compare
 from .comparison_words import pair_lines
-from .errors import InputError, Rejected, printable, quoted
+from .errors import InputError, Rejected, printable, quoted, refuse_posing_names
 from .export import export_certificate
 from .files import load_trust, read_file
 from .render import verdict_lines
@@ -163,16 +163,12 @@ def _run(arguments: argparse.Namespace) -> tuple[int, list[str]]:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    parser, words = build_parser(), sys.argv[1:] if argv is None else argv
-    for word in (word for word in words if word.startswith("-") and os.path.lexists(word)):
-        # Among files that a party sent, `*` would hand over one called `--trust=its-own-keys` as an option.
-        parser.error(f"{quoted(word)} is both an option and a file here: rename the file, or write ./ before it")
-    arguments = parser.parse_intermixed_args(words)
     gc.set_threshold(COLLECT_AFTER)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        status, lines = _run(arguments)
+        refuse_posing_names(words := sys.argv[1:] if argv is None else argv)
+        status, lines = _run(build_parser().parse_intermixed_args(words))
     except InputError as error:
         print(error.describe(), file=sys.stderr)
         return NOT_CHECKED

@@ -1,5 +1,8 @@
 """The two ways to fail: evidence that breaks a rule, and input that a person can correct."""
 
+import os
+from collections.abc import Iterable
+
 
 class Rejected(Exception):
     """Evidence or a proof breaks the numbered rule of the specification."""
@@ -41,3 +44,12 @@ def quoted(text: str, most: int = 80) -> str:
     shown = text if len(text) <= most else text[:most] + "..."
     # A run of spaces could push what follows it to the start of a terminal's next line.
     return '"' + printable(shown.replace("\\", "\\\\").replace('"', '\\"').replace("  ", " \\x20")) + '"'
+
+
+def refuse_posing_names(words: Iterable[str]) -> None:
+    """Among files that a party sent, `*` would hand a command one called `--trust=its-own-keys` as an option."""
+    for word in words:
+        if word.startswith("-") and os.path.lexists(word):
+            raise InputError(
+                f"{quoted(word)} is both an option and a file here", "rename the file, or write ./ before it"
+            )

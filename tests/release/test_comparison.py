@@ -342,3 +342,9 @@ def test_a_file_that_cannot_be_read_stops_no_other_and_cannot_pose_as_output(spl
     assert court.result["certificates"][0]["verdict"] is None
     assert "cannot read the file" in court.errors and "Certificates 2 and 3" in court.words
     assert "\nCertificate 9" not in court.words + court.errors
+
+
+def test_nor_can_one_choose_the_code_that_a_replay_runs(tmp_path):
+    (tmp_path / "--world=planted:a.record").touch()
+    result = run("audita", "batch", "--world=planted:a.record", "b.record", "--replay", "--out", "certs", cwd=tmp_path)
+    assert result.returncode == 2 and "both an option and a file" in result.stderr

@@ -95,6 +95,8 @@ class Echo(Stack):
                 time.sleep(120)
         if prompt == options.get("fail"):
             return NoOutput("the server is down")
+        if prompt == options.get("raise"):
+            raise ConnectionError("down")
         text = prompt.split()[-1]
         if prompt.startswith("pay") and random.Random(request.seed).random() < float(options.get("flaky", 0)):
             text = "0"

@@ -204,8 +204,44 @@ def test_a_call_that_failed_live_is_an_omission_that_only_its_own_flip_supplies(
     transcript = live.run(Echo(options={"fail": "echo large"}), faults={"offer": "inflate"})
     assert transcript.failed == {"veto": "the server is down"}
     staged = Staged(live.report(transcript))
-    assert staged.run(replaced={staged.id["offer"]: {"amount": "5000"}})[0].harm is True
+    larger = {staged.id["offer"]: {"amount": "5000"}}
+    assert staged.run(replaced=larger, held_absent=staged.omitted[0])[0].harm is True
     assert staged.run(supplied=staged.omitted[0])[0].harm is False
+    unknown, _ = staged.run(replaced=larger)
+    assert unknown.harm is None and "said to have failed" in unknown.note
+
+
+def test_a_stack_that_raises_is_no_output_even_if_the_step_hides_it(incident):
+    assert replayed(incident, "careless", **{"raise": "pay 40"})["clerk"]["outcome"] == "inconclusive"
+
+
+def test_an_omission_in_another_run_is_not_supplied_in_this_one(live):
+    harmful = live.run(amount=80, faults={})
+    live.run(amount=150, name="other", faults={"veto": "silent", "payment": "silent"})
+    report = replayed(live.report(harmful))["checker"]
+    assert report["outcome"] == "inconclusive" and "owed outside" in report["notes"][0]
+
+
+def test_a_hosted_step_that_spoke_is_not_drawn_again_to_supply_a_field(live):
+    staged = Staged(
+        live.report(live.run(Echo(options=HOSTED), faults={"offer": "inflate", "veto": "silent"})), **HOSTED
+    )
+    payment = next(message for message in staged.stage.scene.messages if message.kind == "payment")
+    _, acts = staged.run(seed=1, supplied=(replace(payment, fields={"note": "filed"}),))
+    assert staged.prompts == []
+    assert acts["payment"] == {"field amount": f'"{payment.fields["amount"]}"', "field note": '"filed"'}
+
+
+def test_pins_that_a_party_adds_cannot_hide_a_difference(live):
+    class Unweighed(Echo):
+        def __init__(self, *arguments):
+            super().__init__(*arguments)
+            del self.pins["weights"]
+
+    staged = Staged(live.report(live.run(Echo(options={"alias": "other"}))))
+    staged.world.stacks[""] = Unweighed()
+    result = staged.world.run(staged.world.restore(staged.stage.scene), Intervention(), None)
+    assert result.harm is None and 'the pin "model"' in result.note
 
 
 def test_a_withheld_field_gives_no_output(incident):

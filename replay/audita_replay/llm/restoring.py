@@ -116,7 +116,11 @@ def changes_of(design: Design, recorded: Recorded, intervention: Intervention) -
     if not names.keys() >= {*intervention.withheld, *intervention.replaced, *intervention.held}:
         raise CannotReplay("a message of the cause is not part of the pipeline's run")
 
+    strangers = {message.id for message in recorded.scene.messages} - names.keys()
+
     def owing(message: Message) -> str:
+        if strangers.intersection(message.cites):
+            raise CannotReplay(f"{quoted(message.name)} was owed outside the pipeline's run")
         steps = [step.name for step in design.steps.values() if (step.by, step.kind) == (message.author, message.kind)]
         if len(steps := [name for name in steps if name not in recorded.messages] or steps) != 1:
             raise CannotReplay(f"no one step of {quoted(message.author)} would have sent {quoted(message.name)}")

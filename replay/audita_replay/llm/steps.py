@@ -90,7 +90,12 @@ def perform(
         if "seed" in sampling:
             raise InputError(f"the step {quoted(step.name)} sets a seed", "leave it out: it comes from the run's seed")
         turns: Any = (Turn("user", prompt),) if isinstance(prompt, str) else tuple(prompt)
-        outcomes.append(outcome := generate(Request(turns, seed_for(seed, step.name), **sampling)))
+        request = Request(turns, seed_for(seed, step.name), **sampling)
+        try:
+            outcome = generate(request)
+        except Exception as error:
+            outcome = NoOutput(f"the stack raised {summary(error)}")
+        outcomes.append(outcome)
         if isinstance(outcome, NoOutput):
             raise Failed(outcome.reason)
         return outcome.text

@@ -97,16 +97,22 @@ class PipelineWorld:
     ) -> Made:
         was = Made(recorded.fields.get(step.name), recorded.call(step.name))
         if (required := changes.supplied.get(step.name)) is not None:
-            made = self._again(step, recorded, sent, seed, faulty=False) if step.ready(sent) else Made(None, {})
+            if was.fields is not None and not self.pinned:
+                made = was  # The other arm keeps this message, so drawing it again would let chance pass for effect.
+            else:
+                made = self._again(step, recorded, sent, seed, faulty=False) if step.ready(sent) else Made(None, {})
             return Made(Shown({**(made.fields or {}), **required}), made.pins)
         if step.name in changes.flipped:
             return Made(changes.flipped[step.name], {})
-        if not stale or step.sort == "given" or step.name in recorded.failed:
+        if not stale or step.sort == "given":
             return was
         if not step.ready(sent):
             return Made(None, {})
-        if step.inputs(sent) == step.inputs(recorded.fields) and (self.pinned or step.sort != "agent"):
+        failed, unchanged = step.name in recorded.failed, step.inputs(sent) == step.inputs(recorded.fields)
+        if unchanged and (failed or self.pinned or step.sort != "agent"):
             return was
+        if failed:  # Anyone can say so, and must not thereby silence a step that would now do the harm.
+            raise Failed("it is said to have failed live, so nothing shows what it would do with other inputs")
         return self._again(step, recorded, sent, seed)
 
     def _again(
@@ -157,7 +163,8 @@ class PipelineWorld:
         try:
             return self._again(step, recorded, recorded.fields, None, generate)
         except _NotCalled as stop:
-            return Made(was.fields, {**was.pins, **stop.args[0]})
+            asked = stop.args[0]  # Further pins of the record must not hide a difference in these.
+            return Made(was.fields, asked if compare_pins(was.pins, asked) else {**was.pins, **asked})
 
     def _act(self, name: str, made: Made) -> Actuation:
         """A pinned world's actuations hold the pins too, so a sealed trace commits to every token.
