@@ -40,7 +40,7 @@ class Warehouse:
         self.staff = {role: [] for role in STAFF}
         for role, count in STAFF.items():
             for number in range(count):
-                operator.enrol(name := f"{role}-{number}", role, (key := PrivateKey()).public)
+                operator.enroll(name := f"{role}-{number}", role, (key := PrivateKey()).public)
                 self.staff[role].append(Agent(self.log, name, key, clock=lambda: self.time))
                 self.staff[role][-1].accept(revision)
 

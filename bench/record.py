@@ -65,7 +65,7 @@ def main():
             operator = Operator(log, operator_key, clock=clock)
             revision = operator.revise(compile_registry(REGISTRY, "bench.duty"))
             for name in ("planner", "robot"):
-                operator.enrol(name, name, (own := PrivateKey()).public)
+                operator.enroll(name, name, (own := PrivateKey()).public)
                 agents[name] = Agent(log, name, own, clock=clock)
                 agents[name].accept(revision)
             print("  entries  append us  in signature checks  excerpt ms  bytes each  peak MB")

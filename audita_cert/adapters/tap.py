@@ -60,7 +60,7 @@ class Tap:
             log.mark_outage()
         for name, roles in mapping.principals.items():
             if log.standing(name).enrolment is None:
-                Operator(log, operator, clock=clock).enrol(name, roles, None)
+                Operator(log, operator, clock=clock).enroll(name, roles, None)
             self._agents[name] = Agent(log, name, operator, clock=lambda: self._now)
             self._agents[name].accept(accept)
 

@@ -1,4 +1,4 @@
-"""`audita revise`, `enroll`, `rotate` and `revoke`: what the operator of a live log signs."""
+"""`audita revise`, `enroll`, `rotate`, `revoke` and `outage`: what the operator of a live log does with its key."""
 
 import argparse
 from collections.abc import Iterator
@@ -12,12 +12,15 @@ from audita_check.errors import InputError, quoted
 
 if TYPE_CHECKING:
     from audita_cert.record.clients import Operator
+    from audita_cert.service.remote import RemoteLog
 
 
 def register(commands: Commands) -> None:
     def add(name: str, run: Run, summary: str, more: str, example: str) -> Parser:
         log = "--url http://127.0.0.1:8740 --key operator.key --trust line.trust"
-        parser = command(commands, name, run, summary, more, examples=[f"audita {name} {example} {log}"])
+        parser = command(
+            commands, name, run, summary, more, examples=[" ".join(filter(None, ["audita", name, example, log]))]
+        )
         group = parser.add_argument_group("the log")
         shared(group, "--url", "--trust", required=True)
         shared(group, "--key", required=True, help="the operator's private key")
@@ -46,16 +49,26 @@ def register(commands: Commands) -> None:
     parser = add("revoke", _revoke, "withdraw a principal's key", "What it signed before stands.", "amr-7")
     parser.add_argument("principal", metavar="PRINCIPAL", help="its name")
 
+    more = "No finding is then made on an incident whose window holds the mark. It cannot be taken back."
+    add("outage", _outage, "mark that statements may have been lost until now", more, "")
+
 
 @contextmanager
-def _operator(arguments: argparse.Namespace) -> Iterator["Operator"]:
-    from audita_cert.record.clients import Operator
+def _log(arguments: argparse.Namespace) -> Iterator["RemoteLog"]:
     from audita_cert.service.remote import RemoteLog
 
     with RemoteLog(arguments.url, arguments.key, arguments.trust, ca=arguments.ca) as log:
         if all(log.key.public != each.public for each in log.trust.operators):
             help = "give the key of the trust file's `operator` line"
             raise InputError("this is not the operator's key", help, str(arguments.key))
+        yield log
+
+
+@contextmanager
+def _operator(arguments: argparse.Namespace) -> Iterator["Operator"]:
+    from audita_cert.record.clients import Operator
+
+    with _log(arguments) as log:
         yield Operator(log, log.key)
 
 
@@ -99,7 +112,7 @@ def _enroll(arguments: argparse.Namespace) -> int:
             if role not in (*revision.registry.roles, REPLAYER):
                 help = suggest(role, revision.registry.roles, "roles")
                 raise InputError(f"the registry in force has no role {quoted(role)}", help)
-        operator.enrol(arguments.principal, arguments.role, key)
+        operator.enroll(arguments.principal, arguments.role, key)
     headline = f"Enrolled {quoted(arguments.principal)}. It must accept the revision"
     show(arguments, {"principal": arguments.principal, "revision": revision.id}, [headline, revision.id])
     return 0
@@ -121,4 +134,11 @@ def _revoke(arguments: argparse.Namespace) -> int:
         operator.revoke(arguments.principal)
     words = f"From now on, no key signs for {quoted(arguments.principal)}."
     show(arguments, {"principal": arguments.principal}, [words])
+    return 0
+
+
+def _outage(arguments: argparse.Namespace) -> int:
+    with _log(arguments) as log:
+        log.mark_outage()
+    show(arguments, {"marked": True}, ["The outage is marked. If it is not over, mark it again when it is."])
     return 0

@@ -70,5 +70,6 @@ def _trust(arguments: argparse.Namespace) -> int:
     trust = new_trust(arguments.origin, recorders, operators, witnesses, quorum)
     write_text(arguments.out, trust_text(trust), replace=False)
     result = {"log": arguments.origin, "witnesses": list(map(str, witnesses)), "quorum": quorum}
-    show(arguments, result, [f"Wrote {arguments.out}: {quorum} of {len(witnesses)} witnesses must cosign."])
+    terms = f"{quorum} of {len(witnesses)} witnesses must cosign" if witnesses else "it names no witness"
+    show(arguments, result, [f"Wrote {arguments.out}: {terms}."])
     return 0

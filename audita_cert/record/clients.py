@@ -57,7 +57,7 @@ class Operator:
         """Put a core registry in force, and return the id of the revision, which each agent must then accept."""
         return self._submit("registry", registry=registry)
 
-    def enrol(self, principal: str, roles: Names, key: bytes | None) -> None:
+    def enroll(self, principal: str, roles: Names, key: bytes | None) -> None:
         """`key` is the principal's public key. With None, the operator signs in its name, as custodian."""
         self._submit("enrol", principal=principal, roles=_distinct(roles), key=None if key is None else b64(key))
 

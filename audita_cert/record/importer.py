@@ -61,7 +61,7 @@ def import_events(
         terms = {"source": source.encode(errors="replace").decode(), "sha256": sha256}
         with Recorder.create(draft, origin, PrivateKey(), custodian, clock=writer.now, grace=0, imported=terms) as log:
             with log.batch():
-                writer.enrol(log, custodian)
+                writer.enroll(log, custodian)
                 for event in timed:
                     writer.write(event)
                 writer.time = max(writer.time, end or 0)
@@ -113,11 +113,11 @@ class _Writer:
             help = 'declare it once; for several roles write "role": ["one", "another"]'
             raise InputError(f"the principal {quoted(event.name)} is declared twice, with different roles", help)
 
-    def enrol(self, log: Recorder, custodian: PrivateKey) -> None:
+    def enroll(self, log: Recorder, custodian: PrivateKey) -> None:
         operator = Operator(log, custodian, clock=self.now)
         revision = operator.revise(self.registry.core)
         for name, roles in self.principals.items():
-            operator.enrol(name, roles, None)
+            operator.enroll(name, roles, None)
             self.agents[name] = Agent(log, name, custodian, clock=self.now)
             self.agents[name].accept(revision)
 

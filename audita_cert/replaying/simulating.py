@@ -79,10 +79,10 @@ def _enrol(
     log: Recorder, operator: Operator, drawn: Draw, registry: Json | None, replayer: PrivateKey
 ) -> dict[str, Agent]:
     revision = operator.revise(registry or _stock_registry())
-    operator.enrol("replayer", "@replayer", replayer.public)
+    operator.enroll("replayer", "@replayer", replayer.public)
     agents = {}
     for name, role in sorted(drawn.roles.items()):
-        operator.enrol(name, role, (key := PrivateKey()).public)
+        operator.enroll(name, role, (key := PrivateKey()).public)
         agents[name] = Agent(log, name, key, clock=log.clock)
         agents[name].accept(revision)
     return agents

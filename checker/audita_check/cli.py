@@ -98,7 +98,8 @@ def _duty_lines(verified: Verified) -> list[str]:
 
 
 def _check(path: Path, trusts: list[Trust]) -> tuple[Json, Verified | None, Trust | None]:
-    data = read_file(path)
+    if (data := read_file(path)).startswith((b"SQLite format 3\0", f"format {trust.FORMAT}".encode())):
+        raise InputError("this is a record or a trust file", "name a certificate: `audita audit` makes one", str(path))
     try:
         verified = examine(data, chosen := choose_trust(data, trusts))
     except Rejected as fault:

@@ -37,7 +37,8 @@ def read_trust(data: bytes, source: str = "trust file") -> Trust:
     lines = [(n, words) for n, line in enumerate(text.split("\n"), 1) if (words := line.split()) and words[0][0] != "#"]
     remedy = "get a fresh copy from the log's operator, by a channel that you trust"
     if not lines or lines[0][1] != ["format", FORMAT]:
-        help = f"a later format needs a later checker; otherwise {remedy}"
+        later = lines and lines[0][1][0] == "format" and len(lines[0][1]) == 2
+        help = "a later format needs a later checker" if later else f"check that this is the trust file, or {remedy}"
         raise InputError(f"a trust file starts with `format {FORMAT}`", help, source)
     keys: dict[str, list[NoteKey]] = {"recorder": [], "operator": [], "witness": []}
     quorums = []

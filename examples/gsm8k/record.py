@@ -42,10 +42,10 @@ def record(out: Path, problem: Problem, stack: Stack, seed: int, faults: Mapping
             keys[name].save(f"{out}.{name}.key")
         operator = Operator(log, keys["operator"], clock=clock)
         revision = operator.revise(compile_registry(DUTIES.read_text(encoding="utf-8"), DUTIES.name))
-        operator.enrol("replayer", "@replayer", keys["replayer"].public)
+        operator.enroll("replayer", "@replayer", keys["replayer"].public)
         agents = {}
         for name, role in ROLES.items():
-            operator.enrol(name, role, keys[name].public)
+            operator.enroll(name, role, keys[name].public)
             agents[name] = Agent(log, name, keys[name], clock=clock)
             agents[name].accept(revision)
 

@@ -81,7 +81,7 @@ class _Story:
         if name in self.enrolled:
             operator.rotate(name, key.public)
         else:
-            operator.enrol(name, self.rng.sample(ROLES, self.rng.choice([1, 2])), key.public)
+            operator.enroll(name, self.rng.sample(ROLES, self.rng.choice([1, 2])), key.public)
             self.enrolled.append(name)
         self.agents[name] = Agent(log, name, key, clock=self.signed)
 

@@ -72,8 +72,8 @@ def test_withholding_a_field_settles_nothing(lean, tmp_path, terms, hidden, whol
 
     def play(log, operator):
         revision, key = operator.revise(registries.registry(Random(0)) | {"duties": {"only": duty}}), PrivateKey()
-        operator.enrol("ann", "pilot", key.public)
-        operator.enrol("bob", "tower", PrivateKey().public)
+        operator.enroll("ann", "pilot", key.public)
+        operator.enroll("bob", "tower", PrivateKey().public)
         ann = Agent(log, "ann", key, clock=lambda: times[1] * logs.TICK)
         ann.accept(revision)
         for times[:], ok in [((10, 1), False), ((14, 14), True)]:

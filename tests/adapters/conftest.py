@@ -17,7 +17,7 @@ class Site:
         self.revision = Operator(self.log, self.key).revise(compile_registry(source, "site.duty"))
 
     def join(self, name, role):
-        Operator(self.log, self.key).enrol(name, role, (key := PrivateKey()).public)
+        Operator(self.log, self.key).enroll(name, role, (key := PrivateKey()).public)
         (agent := Agent(self.log, name, key)).accept(self.revision)
         return agent
 

@@ -55,7 +55,7 @@ RESULTS = [
     ("keygen new", 0, "public"),
     ("trust --origin log --recorder one.key.pub --operator two.key.pub --out new", 0, "log witnesses quorum"),
 ]
-ELSEWHERE = {"revise", "enroll", "rotate", "revoke", "mirror", "conformance", "tap"}
+ELSEWHERE = {"revise", "enroll", "rotate", "revoke", "outage", "mirror", "conformance", "tap"}
 """These need a server or a gate, and are tested beside those."""
 
 

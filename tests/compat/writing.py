@@ -59,7 +59,7 @@ class Site:
         self.operator.begin(5 * 10**9)
         revision = self.operator.revise(compile_registry(duties))
         for name, role in staff.items():
-            self.operator.enrol(name, role, key(name).public)
+            self.operator.enroll(name, role, key(name).public)
             self.agents[name] = Agent(self.log, name, key(name), clock=self.clock)
             self.agents[name].accept(revision)
 
@@ -182,7 +182,7 @@ def replayed():
         Path(f"simulated.record.{name}.key").unlink()
 
     site = Site("pipeline.record", PIPELINE_DUTIES, {"user": "user", "solver": "solver"})
-    site.operator.enrol("replayer", "@replayer", key("replayer").public)
+    site.operator.enroll("replayer", "@replayer", key("replayer").public)
     run = pipeline.record(site.agents, {}, {"question": {"value": 6}}, name="run", seed=1)
     site.after(1, "user").send("complaint", cites=[run.sent["answer"]], pins=run.pins)
     site.finish()

@@ -45,7 +45,7 @@ class Office:
 
     def join(self, name, *roles, custodial=False):
         key = self.key if custodial else PrivateKey()
-        self.operator.enrol(name, roles, None if custodial else key.public)
+        self.operator.enroll(name, roles, None if custodial else key.public)
         self.agents.append(agent := Agent(self.log, name, key, clock=self.now))
         agent.accept(self.revision)
         return agent

@@ -69,7 +69,7 @@ def record_live(incident, path):
         operator, agents, sent = Operator(log, key("operator"), clock=recorded), {}, {}
         revision = operator.revise(registry(incident.rules))
         for name, role in incident.roles.items():
-            operator.enrol(name, role, key(name).public)
+            operator.enroll(name, role, key(name).public)
             agents[name] = Agent(log, name, key(name), clock=signed)
             agents[name].accept(revision)
         for event in incident.events:

@@ -73,7 +73,7 @@ class World:
 
     def join(self, name, roles):
         key = PrivateKey()
-        self.operator.enrol(name, roles, key.public)
+        self.operator.enroll(name, roles, key.public)
         self.agents[name] = Agent(self.log, name, key, clock=self.clock)
         self.agents[name].accept(self.revision)
         return self.agents[name]

@@ -153,7 +153,7 @@ def test_a_retired_key_or_its_successor_cannot_convict_an_author(world, sent, ch
 
 
 def test_a_custodian_cannot_convict_those_it_signs_for(world, copy):
-    Operator(world.log, world.operator_key, clock=world.clock).enrol("ward", "supervisor", None)
+    Operator(world.log, world.operator_key, clock=world.clock).enroll("ward", "supervisor", None)
     agent = Agent(world.log, "ward", world.operator_key, clock=world.clock)
     agent.accept(world.revision)
     other, twin = copy(), clone(agent)

@@ -165,7 +165,7 @@ def test_an_agent_signs_under_a_new_revision_only_once_told_to(world):
 def test_a_failed_batch_leaves_no_trace_in_the_file_or_in_memory(world):
     key = PrivateKey()
     with pytest.raises(ZeroDivisionError), world.log.batch():
-        world.operator.enrol("amr-8", "robot", key.public)
+        world.operator.enroll("amr-8", "robot", key.public)
         world["supervisor"].send("halt", HALT, to="amr-8")
         raise ZeroDivisionError
     world["supervisor"].resync()
@@ -173,8 +173,8 @@ def test_a_failed_batch_leaves_no_trace_in_the_file_or_in_memory(world):
         world["supervisor"].send("halt", HALT, to="amr-8")
     with world.log.batch():
         with pytest.raises(Refused):
-            world.operator.enrol("amr-7", "robot", key.public)
-        world.operator.enrol("amr-8", "robot", key.public)
+            world.operator.enroll("amr-7", "robot", key.public)
+        world.operator.enroll("amr-8", "robot", key.public)
     assert not assert_sound(world).messages
 
 
@@ -219,7 +219,7 @@ def test_weak_and_shared_keys_are_refused(world):
     for cause, keys in (("weak", weak), ("another party", shared)):
         for key in keys:
             with pytest.raises(Refused, match=cause):
-                world.operator.enrol("amr-8", "robot", key)
+                world.operator.enroll("amr-8", "robot", key)
             with pytest.raises(Refused, match=cause):
                 world.operator.rotate("amr-7", key)
     with pytest.raises(InputError, match="one key appears twice"):

@@ -228,7 +228,7 @@ def test_an_author_is_named_only_as_an_equivocation_certificate_could_name_it(tm
     site = Site(tmp_path)
     author = site["supervisor"]
     if case == "custodial":
-        Operator(site.log, site.operator_key, clock=site.clock).enrol("ward", "supervisor", None)
+        Operator(site.log, site.operator_key, clock=site.clock).enroll("ward", "supervisor", None)
         author = Agent(site.log, "ward", site.operator_key, clock=site.signed)
         author.accept(site.revision)
     site.moving().contact(seal=None)
@@ -348,3 +348,10 @@ def test_nor_can_one_choose_the_code_that_a_replay_runs(tmp_path):
     (tmp_path / "--world=planted:a.record").touch()
     result = run("audita", "batch", "--world=planted:a.record", "b.record", "--replay", "--out", "certs", cwd=tmp_path)
     assert result.returncode == 2 and "both an option and a file" in result.stderr
+
+
+def test_a_record_or_trust_file_in_a_certificates_place_is_not_called_invalid(site, court):
+    trust = court.trust(site.trust)
+    for wrong in (site.path, trust):
+        result = run("audita-check", wrong, "--trust", trust)
+        assert (result.returncode, result.stdout) == (2, "") and "name a certificate" in result.stderr

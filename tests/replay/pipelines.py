@@ -117,10 +117,10 @@ class Desk:
             keys[name].save(f"{self.path}.{name}.key")
         operator = Operator(self.log, keys["operator"], clock=self.clock)
         revision = operator.revise(compile_registry(duties))
-        operator.enrol("replayer", "@replayer", keys["replayer"].public)
+        operator.enroll("replayer", "@replayer", keys["replayer"].public)
         self.agents = {}
         for name in PRINCIPALS:
-            operator.enrol(name, name, keys[name].public)
+            operator.enroll(name, name, keys[name].public)
             self.agents[name] = Agent(self.log, name, keys[name], clock=self.clock)
             self.agents[name].accept(revision)
 

@@ -221,8 +221,8 @@ def test_a_party_cannot_replay_and_a_replayer_cannot_act(tmp_path):
     with Recorder.create(tmp_path / "log", "plant.example/a", keys[0], keys[1]) as log:
         operator = Operator(log, keys[1])
         revision = operator.revise(registry())
-        operator.enrol("planner", "planner", keys[2].public)
-        operator.enrol("expert", "@replayer", keys[3].public)
+        operator.enroll("planner", "planner", keys[2].public)
+        operator.enroll("expert", "@replayer", keys[3].public)
         result = {"plan": revision, "factual": [1, 0, 0], "matched": [0, 0], "differs": None, "trace": revision}
         with pytest.raises(Refused, match="Y1"):
             Replayer(log, "planner", keys[2]).submit("result", result | AVERTED)
@@ -231,9 +231,9 @@ def test_a_party_cannot_replay_and_a_replayer_cannot_act(tmp_path):
         with pytest.raises(Refused, match="Y1"):
             Agent(log, "expert", keys[3]).acknowledge(sent)
         with pytest.raises(Refused, match="Y1"):
-            operator.enrol("custodian", "@replayer", None)
+            operator.enroll("custodian", "@replayer", None)
         with pytest.raises(Refused, match="R2"):
-            operator.enrol("both", ["@replayer", "planner"], PrivateKey().public)
+            operator.enroll("both", ["@replayer", "planner"], PrivateKey().public)
 
 
 PINNED = {"runs": 1, "test": None}

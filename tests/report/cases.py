@@ -220,7 +220,7 @@ def refuted(folder):
 def half_refuted(folder):
     """Either of the robot's two omissions is a cause. Replay refutes the first, and confirms the second."""
     site = Site(folder).moving()
-    site.operator.enrol("replayer", "@replayer", (key := PrivateKey()).public)
+    site.operator.enroll("replayer", "@replayer", (key := PrivateKey()).public)
     for time, name in ((102, "halt"), (103, "again")):
         site.send(time, "supervisor", "halt", name, to="amr-7", zone="A")
         site.receive(time, "amr-7", name)

@@ -148,5 +148,5 @@ class Rig:
         return client
 
     def join(self, name, roles, server=None, **options):
-        self.operator.enrol(name, roles, self.key(name).public)
+        self.operator.enroll(name, roles, self.key(name).public)
         return self.client(name, server, **options)

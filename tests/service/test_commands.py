@@ -59,6 +59,7 @@ def test_governing_a_live_log(live, audita):
     assert results == [{"principal": "p", "revision": live.revision}, {"principal": "p"}, {"principal": "p"}]
     live.keys["p"] = live.key("p2")
     assert live.client("p").send("drive", DRIVE)
+    assert (govern("outage", key="reader")[0], json.loads(govern("outage", "--json")[1])) == (2, {"marked": True})
 
 
 @pytest.mark.system

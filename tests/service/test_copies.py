@@ -190,7 +190,7 @@ def test_destroying_a_key_shreds_every_copy_of_the_ciphertext(tmp_path, location
     with Recorder(location, world.recorder_key, vault=vault) as log:
         (operator := Operator(log, world.operator_key)).begin(SECOND)
         revision = operator.revise(warehouse())
-        operator.enrol("s", "supervisor", (key := PrivateKey()).public)
+        operator.enroll("s", "supervisor", (key := PrivateKey()).public)
         (agent := Agent(log, "s", key)).accept(revision)
         for name in ("gone", "kept"):
             agent.send("halt", {"zone": f"private-{name}"}, name=name, annotations={"why": "private too"})

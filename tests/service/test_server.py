@@ -92,7 +92,7 @@ def test_rotation_and_revocation(live, join):
 
 
 def test_a_custodian_signs_for_a_principal_without_a_key(live):
-    live.operator.enrol("tapped", "robot", None)
+    live.operator.enroll("tapped", "robot", None)
     tapped = Agent(live.log("operator"), "tapped", live.key("operator"))
     tapped.accept(live.revision)
     assert tapped.send("motion", DRIVE).author == "tapped"

@@ -207,7 +207,7 @@ def test_revisions_of_a_live_log(audita):
     with Recorder.create("live", "example.com/site", PrivateKey(), key) as log:
         operator = Operator(log, key)
         operator.revise(compile_registry(WAREHOUSE.read_text()))
-        operator.enrol("amr", ["robot"], own.public)
+        operator.enroll("amr", ["robot"], own.public)
         revision = operator.revise(compile_registry(WAREHOUSE.read_text().replace("200 ms", "100 ms")))
         robot = Agent(log, "amr", own)
         robot.accept(revision)

@@ -1,4 +1,4 @@
-"""Certificates about a log. Every claim is written by hand from spec/, and never read from the checker.
+"""Certificates about a log. Every claim is worked out from spec/, and never read from the checker.
 
 Only proofs come from the product, and only where a case gives none: a proof is a hint that any checker verifies.
 """

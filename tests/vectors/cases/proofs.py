@@ -1,4 +1,4 @@
-"""spec/proofs.md. Every proof here was worked out by hand from that page."""
+"""spec/proofs.md. Every proof here was worked out from that page, with no solver."""
 
 from ..catalogue import GONE, case, edited, invalid, pair, valid
 from ..claims import compliant, proof
