@@ -17,7 +17,7 @@ test: .venv/ready-dev
 	$(BIN)/pytest -q -n auto --maxprocesses 4 -m "not system and not llm"
 
 test-system: .venv/ready-system
-	$(BIN)/pytest -q -rs -m "system and not llm"
+	$(BIN)/pytest -q -rs -n 2 --dist loadfile -m "system and not llm"
 
 test-llm: .venv-llm/ready
 	$(LLM_BIN)/python tests/llm/provision.py
@@ -34,7 +34,7 @@ lint: .venv/ready-dev
 
 proofs: .venv/ready-dev
 	proofs/build.sh
-	$(BIN)/pytest -q proofs/tests
+	$(BIN)/pytest -q -n 2 proofs/tests
 
 clean:
 	rm -rf .venv .venv-llm build dist

@@ -181,7 +181,8 @@ class Conduct:
             for cause, trigger, places, periods in self._occasions(duty):
                 debt = self._debt(duty, cause, trigger, places, periods)
                 if places[RECORDER][0] <= self.span.end and debt.deadlines[RECORDER] >= self.span.start:
-                    if self._response_may_be_on_its_way(debt):
+                    unbound = self.soonest[RECORDER].get(trigger, (inf, 0)) <= (self.span.incident.begins, -1)
+                    if unbound or self._response_may_be_on_its_way(debt):
                         debt.owed = {to: False if owed is False else None for to, owed in debt.owed.items()}
                     found.append(debt)
         return [debt for debt in found if debt.truth is not False]

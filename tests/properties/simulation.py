@@ -192,7 +192,8 @@ class Simulation:
         events = [event for event in events if event.times[RECORDER] <= ends]
         if not self.live:
             self.begins, ends = events[0].times[RECORDER], events[-1].times[RECORDER]
-        dutiful = frozenset(name for name, party in self.parties.items() if party.dutiful)
+        roles = {name: role for name, role in self.roles.items() if self.parties[name].enrolled <= ends}
+        dutiful = frozenset(name for name in roles if self.parties[name].dutiful)
         upsets = tuple(upset for upset in self.upsets if upset.times[RECORDER] <= ends)
         span = self.begins, ends
-        return Incident(self.rules, self.roles, events, self.report, *span, self.live, self.grace, dutiful, upsets)
+        return Incident(self.rules, roles, events, self.report, *span, self.live, self.grace, dutiful, upsets)
