@@ -13,8 +13,9 @@ from audita_check.wire import Json, canonical
 
 CERTIFICATE_START = b'{\n"format":"audita-certificate/'
 EQUIVOCATION = b'\n"kind":"equivocation"'
+RECORD_START = b"SQLite format 3\0"
 _MISTAKEN = {
-    b"SQLite format 3\0": ("a record", "check the order of the arguments; `audita log` lists a record"),
+    RECORD_START: ("a record", "check the order of the arguments; `audita log` lists a record"),
     CERTIFICATE_START: ("a certificate", "`audita-check` reads one, and with --duties prints its duties"),
 }
 

@@ -4,7 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from audita_cert.files import read_text
+from audita_cert.files import RECORD_START, read_text
 from audita_cert.record.keys import load_trust
 from audita_cert.record.reading import Record
 from audita_cert.record.values import format_time
@@ -12,8 +12,6 @@ from audita_check.errors import InputError, Rejected, printable, quoted
 from audita_check.evidence import Evidence, open_evidence
 from audita_check.registry import Registry, read_registry
 from audita_dsl import Compilation, compile_source
-
-RECORD_START = b"SQLite format 3\0"
 
 
 class Origin(NamedTuple):

@@ -210,7 +210,8 @@ class EntryReader:
         if entry.chain == GOVERNANCE:
             self.in_force = entry.position
         if entry.is_mark:
-            self.evidence.outages += [entry.position] * (entry.statement == OUTAGE)
+            if entry.statement == OUTAGE:
+                self.evidence.outages.append(entry.position)
             return
         try:
             statement, id = self.unseen(entry)
