@@ -20,11 +20,11 @@ test-system: .venv/ready-system
 	$(BIN)/pytest -q -rs -n 2 --dist loadfile -m "system and not llm"
 
 test-llm: .venv-llm/ready
-	$(LLM_BIN)/python tests/llm/provision.py
+	$(LLM_BIN)/python tests/replay/llm/provision.py
 	$(LLM_BIN)/pytest -q -rs -m llm tests/llm tests/test_manual.py
 
 surface: .venv/ready-dev
-	$(BIN)/python -m tests.cli.update
+	$(BIN)/python -m tests.engine.commands.update
 
 lint: .venv/ready-dev
 	$(BIN)/ruff check .

@@ -9,18 +9,18 @@ from typing import TYPE_CHECKING
 from audita_check import __version__
 
 if TYPE_CHECKING:
-    from audita_cert.auditing import NotProvable, audit, blame_shift, exonerate
-    from audita_cert.files import write_certificate
-    from audita_cert.record.clients import Agent, Operator
-    from audita_cert.record.keys import PrivateKey
-    from audita_cert.record.protocol import Refused, Sent
-    from audita_cert.record.reading import Record
-    from audita_cert.record.recorder import Recorder
-    from audita_cert.record.secret import Secret
-    from audita_cert.replaying.reproducing import reproduce
-    from audita_cert.replaying.sealing import replay
-    from audita_cert.service.client import AsyncClient, Client
-    from audita_cert.service.remote import RemoteLog, Unavailable
+    from audita_cert.attribution.certify import NotProvable, audit, blame_shift, exonerate
+    from audita_cert.client.client import AsyncClient, Client
+    from audita_cert.client.remote_log import RemoteLog, Unavailable
+    from audita_cert.common.files import write_certificate
+    from audita_cert.record.read.record import Record
+    from audita_cert.record.signing.keys import PrivateKey
+    from audita_cert.record.signing.protocol import Refused, Sent
+    from audita_cert.record.signing.secret import Secret
+    from audita_cert.record.signing.signers import Agent, Operator
+    from audita_cert.record.write.recorder import Recorder
+    from audita_cert.replays.rerun import reproduce
+    from audita_cert.replays.run import replay
     from audita_check.errors import InputError
 
 __all__ = [
@@ -48,26 +48,26 @@ __all__ = [
 ]
 
 _HOMES = {
-    "Agent": "audita_cert.record.clients",
-    "AsyncClient": "audita_cert.service.client",
-    "Client": "audita_cert.service.client",
+    "Agent": "audita_cert.record.signing.signers",
+    "AsyncClient": "audita_cert.client.client",
+    "Client": "audita_cert.client.client",
     "InputError": "audita_check.errors",
-    "NotProvable": "audita_cert.auditing",
-    "Operator": "audita_cert.record.clients",
-    "PrivateKey": "audita_cert.record.keys",
-    "Record": "audita_cert.record.reading",
-    "Recorder": "audita_cert.record.recorder",
-    "Refused": "audita_cert.record.protocol",
-    "RemoteLog": "audita_cert.service.remote",
-    "Secret": "audita_cert.record.secret",
-    "Sent": "audita_cert.record.protocol",
-    "Unavailable": "audita_cert.service.remote",
-    "audit": "audita_cert.auditing",
-    "blame_shift": "audita_cert.auditing",
-    "exonerate": "audita_cert.auditing",
-    "replay": "audita_cert.replaying.sealing",
-    "reproduce": "audita_cert.replaying.reproducing",
-    "write_certificate": "audita_cert.files",
+    "NotProvable": "audita_cert.attribution.certify",
+    "Operator": "audita_cert.record.signing.signers",
+    "PrivateKey": "audita_cert.record.signing.keys",
+    "Record": "audita_cert.record.read.record",
+    "Recorder": "audita_cert.record.write.recorder",
+    "Refused": "audita_cert.record.signing.protocol",
+    "RemoteLog": "audita_cert.client.remote_log",
+    "Secret": "audita_cert.record.signing.secret",
+    "Sent": "audita_cert.record.signing.protocol",
+    "Unavailable": "audita_cert.client.remote_log",
+    "audit": "audita_cert.attribution.certify",
+    "blame_shift": "audita_cert.attribution.certify",
+    "exonerate": "audita_cert.attribution.certify",
+    "replay": "audita_cert.replays.run",
+    "reproduce": "audita_cert.replays.rerun",
+    "write_certificate": "audita_cert.common.files",
 }
 
 if not TYPE_CHECKING:  # Hidden from type checkers, which would otherwise accept any misspelt name.

@@ -18,13 +18,13 @@ import time
 from fractions import Fraction
 from pathlib import Path
 
-from audita_check.certificate import adopt
-from audita_check.duties import Span, cases, holders
+from audita_check.certificates.check import adopt
+from audita_check.duties.breaches import Span, cases, holders
+from audita_check.duties.evaluate import Budget
 from audita_check.errors import Rejected
-from audita_check.evaluate import Budget
-from audita_check.registry import read_registry
+from audita_check.registry.declarations import read_registry
 from audita_dsl import compile_registry
-from audita_dsl.sketch import Sketch
+from audita_dsl.evaluation.memory_log import Sketch
 
 EXAMPLES = Path(__file__).resolve().parent.parent / "examples"
 TARGET = 12

@@ -27,20 +27,20 @@ import facility_baselines as baselines
 import facility_oracles as oracles
 from facility_tables import PAPER, missed, tables
 
-from audita_cert.auditing import Auditor
-from audita_cert.files import certificate_text
-from audita_cert.gathering import Request
-from audita_cert.replaying import replay, reproduce, simulate
-from audita_cert.replaying.planning import Settings, experiment, stage_for
-from audita_cert.replaying.simulating import facility_duties
+from audita_cert import replay, reproduce
+from audita_cert.attribution.certify import Auditor
+from audita_cert.attribution.evidence import Request
+from audita_cert.common.files import certificate_text
+from audita_cert.replays.plan import Settings, experiment, stage_for
+from audita_cert.replays.simulate import facility_duties, simulate
 from audita_cert.solver import prove_grades
 from audita_check import check
-from audita_check.certificate import adopt
-from audita_check.grades import check_grades
-from audita_check.model import owners
-from audita_check.replay import outcome
-from audita_check.trust import read_trust
-from audita_check.verdict import Analysis, Problem
+from audita_check.certificates.check import adopt
+from audita_check.grades.check import check_grades
+from audita_check.grades.model import owners
+from audita_check.record.trust import read_trust
+from audita_check.verdict.findings import Analysis, Problem
+from audita_check.verdict.replay import outcome
 from audita_dsl import compile_registry
 from audita_replay.facility.families import FAMILIES
 from audita_replay.trials import Trial

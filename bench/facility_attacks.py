@@ -6,16 +6,16 @@ from contextlib import closing
 from pathlib import Path
 
 from audita_cert import PrivateKey, Record, Recorder
-from audita_cert.record.clients import sign
-from audita_cert.record.events import read_events
-from audita_cert.record.importer import import_events
-from audita_cert.record.sealed import statement_of
-from audita_cert.record.store import Store
-from audita_cert.record.values import format_time, make_opening
-from audita_cert.replaying.simulating import START
-from audita_check.entries import Entry, commitment
-from audita_check.registry import read_registry
-from audita_check.wire import parse
+from audita_cert.common.values import format_time, make_opening
+from audita_cert.importers.events import read_events
+from audita_cert.importers.writer import import_events
+from audita_cert.record.signing.signers import sign
+from audita_cert.record.storage.sealed_log import statement_of
+from audita_cert.record.storage.sqlite import Store
+from audita_cert.replays.simulate import START
+from audita_check.encoding import parse
+from audita_check.record.entries import Entry, commitment
+from audita_check.registry.declarations import read_registry
 from audita_replay.facility.layout import TICK
 from audita_replay.facility.plant import Step
 

@@ -24,16 +24,16 @@ from record import DUTIES, record
 from solving import draw_faults, wrong_answer
 
 from audita_cert import InputError
-from audita_cert.auditing import Auditor
-from audita_cert.files import certificate_text, write_text
-from audita_cert.gathering import Request as Audit
-from audita_cert.replaying.planning import Settings
-from audita_cert.replaying.sealing import Replay, load_keys
+from audita_cert.attribution.certify import Auditor
+from audita_cert.attribution.evidence import Request as Audit
+from audita_cert.common.files import certificate_text, write_text
+from audita_cert.replays.plan import Settings
+from audita_cert.replays.run import Replay, load_keys
 from audita_check import check
-from audita_check.trust import read_trust
+from audita_check.record.trust import read_trust
 from audita_dsl import compile_registry
 from audita_replay.llm import NoOutput, Request, Stack, Turn
-from audita_replay.llm.opening import any_stack
+from audita_replay.llm.stacks.opening import any_stack
 
 FORMAT = "audita-bench-gsm8k/1"
 FIRST_SEED = 1000

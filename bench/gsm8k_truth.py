@@ -13,7 +13,7 @@ from math import factorial
 import solving
 
 from audita_replay.llm import NoOutput, Request, Turn
-from audita_replay.llm.stack import seed_for
+from audita_replay.llm.stacks.stack import seed_for
 
 SOLVERS = {f"answer-{number}": f"solver-{number}" for number in (1, 2, 3)}
 AGENTS = {"plan": "planner", **SOLVERS, "final": "aggregator", "review": "verifier"}

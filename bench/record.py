@@ -12,9 +12,9 @@ import time
 from pathlib import Path
 
 from audita_cert import Agent, Operator, PrivateKey, Record, Recorder
-from audita_cert.record.verify import verify_record
-from audita_check.notes import verifies
-from audita_check.wire import SECOND
+from audita_cert.record.verify.run import verify_record
+from audita_check.encoding import SECOND
+from audita_check.record.notes import verifies
 from audita_dsl import compile_registry
 
 REGISTRY = """registry bench

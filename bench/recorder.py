@@ -19,10 +19,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from audita_cert import Agent, PrivateKey
-from audita_check.notes import verifies
+from audita_check.record.notes import verifies
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
-from tests.service.rig import DRIVE, Rig
+from tests.engine.server.rig import DRIVE, Rig
 
 CLIENTS = 4
 STAGES = 10

@@ -18,8 +18,8 @@ UNIX, PLAIN_FILE = 3, 0o100644
 
 def archive() -> bytes:
     sources = {"__main__.py": HERE / "launcher.py", "LICENSE": HERE.parent / "LICENSE"}
-    modules = (path for path in (HERE / "audita_check").glob("*.py") if path.stem.isidentifier())
-    sources |= {f"audita_check/{path.name}": path for path in modules}
+    modules = (path for path in (HERE / "audita_check").rglob("*.py") if path.stem.isidentifier())
+    sources |= {path.relative_to(HERE).as_posix(): path for path in modules}
     buffer = io.BytesIO()
     buffer.write(SHEBANG)
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_STORED) as zipped:

@@ -20,21 +20,22 @@ import atheris
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
 with atheris.instrument_imports(include=["audita_check"]):
-    from audita_check import InputError, Rejected, check, read_trust, remarks
-    from audita_check.certificate import adopt
-    from audita_check.entries import GOVERNANCE, Entry, commitment, heads_digest, signed_bytes, statement_id
-    from audita_check.evidence import open_evidence
-    from audita_check.merkle import leaf_hash, node_hash, split
-    from audita_check.registry import read_registry
-    from audita_check.render import verdict_lines
-    from audita_check.verdict import Analysis
-    from audita_check.wire import b64, canonical, parse
-    from audita_check.words import registry_lines
+    from audita_check import InputError, Rejected, check, read_trust
+    from audita_check.certificates.check import adopt
+    from audita_check.encoding import b64, canonical, parse
+    from audita_check.output import remarks
+    from audita_check.output.registry_text import registry_lines
+    from audita_check.output.text import verdict_lines
+    from audita_check.record.entries import GOVERNANCE, Entry, commitment, heads_digest, signed_bytes, statement_id
+    from audita_check.record.evidence import open_evidence
+    from audita_check.record.merkle import leaf_hash, node_hash, split
+    from audita_check.registry.declarations import read_registry
+    from audita_check.verdict.findings import Analysis
 
 from audita_cert import Record, audit, blame_shift, exonerate
-from audita_cert.record.keys import sign_checkpoint, trust_text
+from audita_cert.record.signing.keys import sign_checkpoint, trust_text
 from audita_dsl import compile_registry
-from tests.record.forger import World, accident
+from tests.engine.record.forger import World, accident
 from tests.support import EXAMPLES, ROOT, run
 
 ODD = [None, True, False, 0, -1, 1, 2**53 - 1, "", "0", "-1", "1/3", "9" * 18, "@seal", "\u202e", [], {}, [[]], [None]]

@@ -1,6 +1,10 @@
 import os
+from typing import NamedTuple
 
+import pytest
 from hypothesis import HealthCheck, settings
+
+from audita_cert.cli import main
 
 # Property tests are seeded. AUDITA_CASES=10000 turns the quick slice into a full run.
 settings.register_profile(
@@ -12,3 +16,21 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+class Ran(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def audita(capsys, tmp_path, monkeypatch):
+    """The `audita` command in an empty folder, in this process so that the parser and Z3 load once."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        status = main([str(argument) for argument in arguments])
+        return Ran(status, *capsys.readouterr())
+
+    return run

@@ -10,9 +10,9 @@ import pytest
 
 from audita_cert.cli import build_parser
 from audita_check.cli import build_parser as build_checker
-from tests.cli.pages import MARKS, PAGES, anchors, blocks, pattern
-from tests.cli.reader import PATH, Reader
-from tests.cli.surface import public_names
+from tests.engine.commands.pages import MARKS, PAGES, anchors, blocks, pattern
+from tests.engine.commands.reader import PATH, Reader
+from tests.engine.commands.surface import public_names
 from tests.support import EXAMPLES, ROOT, third_party
 
 BLOCKS = [block for page in PAGES for block in blocks(page)]

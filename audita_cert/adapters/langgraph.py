@@ -12,12 +12,12 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Annotated, Any, Self, TypedDict
 
-from audita_cert.gate.deciding import Gatekeeper
-from audita_cert.gate.proposing import act
-from audita_cert.record.clients import Agent, Names
-from audita_cert.record.protocol import Sent
+from audita_cert.gate.agent import act
+from audita_cert.gate.decision import Gatekeeper
+from audita_cert.record.signing.protocol import Sent
+from audita_cert.record.signing.signers import Agent, Names
+from audita_check.encoding import digest
 from audita_check.errors import InputError, quoted
-from audita_check.wire import digest
 
 try:
     import langsmith

@@ -8,17 +8,17 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from audita_cert.authoring.sources import open_log
-from audita_cert.record.events import Event, MessageEvent, PrincipalEvent, ReceiptEvent
-from audita_cert.record.importer import import_events
-from audita_check.duties import Case
+from audita_cert.importers.events import Event, MessageEvent, PrincipalEvent, ReceiptEvent
+from audita_cert.importers.writer import import_events
+from audita_check.duties.breaches import Case
+from audita_check.encoding import SECOND, Json
 from audita_check.errors import InputError, Rejected, quoted
-from audita_check.registry import Registry, read_registry, read_value
-from audita_check.wire import SECOND, Json
+from audita_check.registry.declarations import Registry, read_registry, read_value
 from audita_dsl import Compilation, Diagnostic
 from audita_dsl.compilation import START, Expectation, Scenario, Sent
 from audita_dsl.diagnostics import listed
-from audita_dsl.explain import elapsed, explain, untriggered
-from audita_dsl.tally import Tally, outcome, tally
+from audita_dsl.evaluation.explain import elapsed, explain, untriggered
+from audita_dsl.evaluation.occasions import Tally, outcome, tally
 
 OF_VERDICTS = ("finding", "involvement")
 
@@ -85,7 +85,7 @@ def _events(compilation: Compilation, registry: Registry, scenario: Scenario) ->
 
 def _audit(path: Path, registry: Registry, scenario: Scenario) -> Json:
     """The claim of a certificate for the last report, under the first harm by name that it reports."""
-    from audita_cert.auditing import audit  # The solver takes a while to load.
+    from audita_cert.attribution.certify import audit  # The solver takes a while to load.
 
     harms = {harm.kind: name for name, harm in reversed(registry.harms.items())}
     report = [event for event in scenario.events if isinstance(event, Sent) and event.kind in harms][-1]

@@ -4,13 +4,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from audita_cert.files import RECORD_START, read_text
-from audita_cert.record.keys import load_trust
-from audita_cert.record.reading import Record
-from audita_cert.record.values import format_time
+from audita_cert.common.files import RECORD_START, read_text
+from audita_cert.common.values import format_time
+from audita_cert.record.read.record import Record
+from audita_cert.record.signing.keys import load_trust
 from audita_check.errors import InputError, Rejected, printable, quoted
-from audita_check.evidence import Evidence, open_evidence
-from audita_check.registry import Registry, read_registry
+from audita_check.record.evidence import Evidence, open_evidence
+from audita_check.registry.declarations import Registry, read_registry
 from audita_dsl import Compilation, compile_source
 
 

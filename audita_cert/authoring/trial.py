@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from audita_check.certificate import adopt
+from audita_check.certificates.check import adopt
 from audita_check.errors import InputError, Rejected
-from audita_check.evidence import Evidence
-from audita_check.expressions import Field
-from audita_check.registry import Registry, read_registry
+from audita_check.record.evidence import Evidence
+from audita_check.registry.declarations import Registry, read_registry
+from audita_check.registry.expressions import Field
 from audita_dsl import Compilation, Diagnostic, DutyError
 from audita_dsl.diagnostics import suggest
-from audita_dsl.tally import Tally, tally
+from audita_dsl.evaluation.occasions import Tally, tally
 
 
 def try_draft(draft: Compilation, evidence: Evidence, where: str) -> tuple[Tally, list[Diagnostic]]:

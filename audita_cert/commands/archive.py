@@ -26,8 +26,8 @@ def register(commands: Commands) -> None:
 
 
 def _run(arguments: argparse.Namespace) -> int:
-    from audita_cert.record.archive import write_archive
-    from audita_cert.record.summaries import copied_json, copied_lines
+    from audita_cert.record.copies.archive import write_archive
+    from audita_cert.record.copies.summaries import copied_json, copied_lines
 
     most = 2**62 if arguments.to is None else arguments.to + 1
     first, result = write_archive(arguments.record, arguments.out, arguments.after, most)

@@ -9,10 +9,10 @@ from audita_cert.commands.issuing import hand_out, refuse
 from audita_cert.commands.options import location, path, shared
 from audita_cert.commands.output import note, warn
 from audita_cert.commands.parsing import Commands, Parser, command
-from audita_cert.files import check_output, read_text, write_text
+from audita_cert.common.files import check_output, read_text, write_text
 
 if TYPE_CHECKING:
-    from audita_cert.auditing import Auditor
+    from audita_cert.attribution.certify import Auditor
 
 
 SLICE_STARTS = (b"; Audita slice", b'{\n "format": "audita-slice/')
@@ -75,11 +75,11 @@ def _add_incident(parser: Parser) -> None:
 
 
 def _run(arguments: argparse.Namespace) -> int:
-    from audita_cert.auditing import Auditor, NotProvable
-    from audita_cert.gathering import Request
-    from audita_cert.progress import progress_bar
+    from audita_cert.attribution.certify import Auditor, NotProvable
+    from audita_cert.attribution.evidence import Request
+    from audita_cert.common.progress import progress_bar
     from audita_check.cli import COLLECT_AFTER
-    from audita_check.remarks import timestamp
+    from audita_check.encoding import timestamp
     from audita_dsl import compile_registry
 
     gc.set_threshold(COLLECT_AFTER)
@@ -103,7 +103,7 @@ def _run(arguments: argparse.Namespace) -> int:
 
 
 def _write_slices(auditor: "Auditor", arguments: argparse.Namespace) -> None:
-    from audita_cert.slices import slices_json, slices_smtlib
+    from audita_cert.attribution.export import slices_json, slices_smtlib
 
     advisory = arguments.standard is not None
     if arguments.smtlib:

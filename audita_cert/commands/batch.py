@@ -9,12 +9,12 @@ from audita_cert.commands.options import path, shared
 from audita_cert.commands.output import note, show
 from audita_cert.commands.parsing import Commands, command
 from audita_cert.commands.replay import add_settings, settings_of, show_cost
-from audita_cert.files import check_output, write_certificate
+from audita_cert.common.files import check_output, write_certificate
 from audita_check.errors import InputError, Rejected, quoted
 
 if TYPE_CHECKING:
-    from audita_cert.replaying.batches import Task
-    from audita_cert.replaying.planning import Settings
+    from audita_cert.replays.batches import Task
+    from audita_cert.replays.plan import Settings
     from audita_replay.batch import Mapper
 
 
@@ -35,7 +35,7 @@ def register(commands: Commands) -> None:
 
 
 def _run(arguments: argparse.Namespace) -> int:
-    from audita_cert.replaying.batches import audit_all, tasks_of
+    from audita_cert.replays.batches import audit_all, tasks_of
     from audita_replay.batch import workers
 
     settings = settings_of(arguments)
@@ -61,7 +61,7 @@ def _run(arguments: argparse.Namespace) -> int:
 
 def _replay(task: "Task", settings: "Settings", mapper: "Mapper") -> str | None:
     """Why the incident could not be replayed, if it could not. That must not stop the others."""
-    from audita_cert.replaying.sealing import Replay, load_keys
+    from audita_cert.replays.run import Replay, load_keys
 
     try:
         show_cost(job := Replay(task.record, settings, task.incident, task.harm))

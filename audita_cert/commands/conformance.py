@@ -7,10 +7,10 @@ from audita_cert.commands.issuing import hand_out, refuse
 from audita_cert.commands.options import location, shared
 from audita_cert.commands.output import note, show, warn
 from audita_cert.commands.parsing import Commands, command
-from audita_cert.files import check_output
+from audita_cert.common.files import check_output
 
 if TYPE_CHECKING:
-    from audita_check.conformance import Fault
+    from audita_check.certificates.conformance import Fault
 
 
 def register(commands: Commands) -> None:
@@ -29,9 +29,9 @@ def register(commands: Commands) -> None:
 
 
 def _run(arguments: argparse.Namespace) -> int:
-    from audita_cert.auditing import NotProvable
-    from audita_cert.gate.certifying import Escaped, issue
-    from audita_cert.record.reading import Record
+    from audita_cert.attribution.certify import NotProvable
+    from audita_cert.gate.certificate import Escaped, issue
+    from audita_cert.record.read.record import Record
 
     check_output(arguments.out)
     try:

@@ -16,9 +16,9 @@ from audita_cert.commands.parsing import Commands, Parser, command
 from audita_check.errors import InputError
 
 if TYPE_CHECKING:
-    from audita_cert.record.replica import Copied, Forked
-    from audita_cert.record.sources import Source
-    from audita_check.trust import Trust
+    from audita_cert.record.copies.replica import Copied, Forked
+    from audita_cert.record.copies.sources import Source
+    from audita_check.record.trust import Trust
 
 
 READ_SECONDS = 30
@@ -68,10 +68,10 @@ def _add_source(parser: Parser, help: str) -> None:
 
 @contextmanager
 def _source(arguments: argparse.Namespace, trust: "Trust") -> Iterator["Source"]:
-    from audita_cert.record.archive import Archive, is_archive
-    from audita_cert.record.locations import open_storage
-    from audita_cert.record.sources import StoredSource
-    from audita_cert.service.remote import RemoteLog
+    from audita_cert.client.remote_log import RemoteLog
+    from audita_cert.record.copies.archive import Archive, is_archive
+    from audita_cert.record.copies.sources import StoredSource
+    from audita_cert.record.storage.open import open_storage
 
     place, seal = arguments.source, arguments.seal
     if place.lower().startswith(("http://", "https://")):
@@ -99,15 +99,15 @@ def _forked(arguments: argparse.Namespace, fork: "Forked") -> int:
 
 
 def _show(arguments: argparse.Namespace, headline: str, result: "Copied") -> int:
-    from audita_cert.record.summaries import copied_json, copied_lines
+    from audita_cert.record.copies.summaries import copied_json, copied_lines
 
     show(arguments, copied_json(result, result.size - result.added), [headline, *copied_lines(result)])
     return int(result.faulty)
 
 
 def _fetch(arguments: argparse.Namespace) -> int:
-    from audita_cert.record.keys import load_trust
-    from audita_cert.record.replica import Forked, open_replica
+    from audita_cert.record.copies.replica import Forked, open_replica
+    from audita_cert.record.signing.keys import load_trust
 
     trust = load_trust(arguments.trust)
     with _source(arguments, trust) as source:
@@ -132,8 +132,8 @@ def _fetch(arguments: argparse.Namespace) -> int:
 
 
 def _mirror(arguments: argparse.Namespace) -> int:
-    from audita_cert.record.keys import load_trust
-    from audita_cert.record.replica import Forked, Unproven, open_replica
+    from audita_cert.record.copies.replica import Forked, Unproven, open_replica
+    from audita_cert.record.signing.keys import load_trust
 
     trust, stop, status = load_trust(arguments.trust), threading.Event(), 0
     with _source(arguments, trust) as source:

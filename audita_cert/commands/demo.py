@@ -8,7 +8,7 @@ from typing import Any
 from audita_cert.commands.options import shared
 from audita_cert.commands.output import note, show, typed
 from audita_cert.commands.parsing import Commands, command
-from audita_cert.files import write_certificate, write_text
+from audita_cert.common.files import write_certificate, write_text
 from audita_check.errors import InputError, Rejected
 
 FAMILY, SEED = "redundancy", 1
@@ -49,13 +49,13 @@ def _folder(given: Path | None) -> Path:
 
 
 def _run(arguments: argparse.Namespace) -> int:
-    from audita_cert.auditing import audit
-    from audita_cert.replaying.sealing import replay
-    from audita_cert.replaying.simulating import simulate
+    from audita_cert.attribution.certify import audit
+    from audita_cert.replays.run import replay
+    from audita_cert.replays.simulate import simulate
     from audita_cert.report.page import make_report
     from audita_check import check
     from audita_check.files import load_trust, read_file
-    from audita_check.render import verdict_lines
+    from audita_check.output.text import verdict_lines
 
     folder = _folder(arguments.out)
     paths = {role: folder / name for role, name in FILES.items()}

@@ -46,7 +46,7 @@ def _run(arguments: argparse.Namespace) -> int:
 
 
 def _check(compilation: "Compilation", arguments: argparse.Namespace) -> Report:
-    from audita_cert.progress import progress_bar
+    from audita_cert.common.progress import progress_bar
     from audita_dsl.analysis import Bounds, Example, Finding, analyse
     from audita_dsl.diagnostics import Diagnostic
 

@@ -42,7 +42,7 @@ def register(commands: Commands) -> None:
 
 def _show(arguments: argparse.Namespace) -> int:
     from audita_cert.authoring.sources import pick, revisions
-    from audita_check.words import registry_lines
+    from audita_check.output.registry_text import registry_lines
 
     registry, label = pick(revisions(arguments.file, arguments.trust), arguments.revision, arguments.file)
     lines = registry_lines(registry)
@@ -57,7 +57,7 @@ def _diff(arguments: argparse.Namespace) -> int:
     from dataclasses import asdict
 
     from audita_cert.authoring.sources import pick, revisions
-    from audita_dsl.changes import changes
+    from audita_dsl.evaluation.diff import changes
 
     olds = revisions(arguments.old, arguments.trust)
     news = olds if arguments.new is None else revisions(arguments.new, arguments.trust)

@@ -12,7 +12,7 @@ from audita_cert.commands.options import path
 from audita_cert.commands.output import show
 from audita_cert.commands.parsing import Commands, command
 from audita_cert.commands.registries import add_registries
-from audita_cert.files import read_text, staged
+from audita_cert.common.files import read_text, staged
 from audita_check.errors import InputError
 
 
@@ -41,7 +41,7 @@ def register(commands: Commands) -> None:
 
 def _fmt(arguments: argparse.Namespace) -> int:
     """A file with a syntax error is left as it is, and does not keep the others from being formatted."""
-    from audita_dsl.formatter import format_source
+    from audita_dsl.syntax.formatter import format_source
 
     changed, failed = [], []
     for file in arguments.files:
@@ -71,7 +71,7 @@ def _rewrite(file: Path, text: str) -> None:
 
 
 def _compile(arguments: argparse.Namespace) -> int:
-    from audita_check.wire import canonical
+    from audita_check.encoding import canonical
     from audita_dsl import compile_source
 
     compilation = compile_source(read_text(arguments.file), str(arguments.file)).require()

@@ -11,7 +11,7 @@ from audita_cert.commands.parsing import Commands, command
 from audita_check.errors import InputError, printable
 
 if TYPE_CHECKING:
-    from audita_dsl.tally import Tally
+    from audita_dsl.evaluation.occasions import Tally
 
 
 LISTED_BREACHES = 3
@@ -58,8 +58,8 @@ def _run(arguments: argparse.Namespace) -> int:
 
 
 def _print_counts(tally: "Tally", as_json: bool) -> None:
-    from audita_dsl.explain import headline
-    from audita_dsl.tally import OUTCOMES
+    from audita_dsl.evaluation.explain import headline
+    from audita_dsl.evaluation.occasions import OUTCOMES
 
     columns, messages = ["triggered", *OUTCOMES], len(tally.evidence.messages)
     counts = {name: tally.counts(name) for name in tally.cases}
@@ -82,7 +82,7 @@ def _print_counts(tally: "Tally", as_json: bool) -> None:
 
 
 def _print_reasons(tally: "Tally", duty: str, number: str, as_json: bool) -> None:
-    from audita_dsl.explain import explain
+    from audita_dsl.evaluation.explain import explain
 
     breaches = tally.breaches(duty)
     if not (number.isdecimal() and len(number) < 20 and 1 <= int(number) <= len(breaches)):

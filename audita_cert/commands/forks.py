@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from audita_cert.files import certificate_text, write_text
+from audita_cert.common.files import certificate_text, write_text
 
 
 def fork_path(record: str) -> Path:
-    from audita_cert.record.locations import is_database_url
+    from audita_cert.record.storage.open import is_database_url
 
     return Path(f"{'log' if is_database_url(record) else record}.fork.json")
 

@@ -30,9 +30,9 @@ def register(commands: Commands) -> None:
 
 
 def _run(arguments: argparse.Namespace) -> int:
-    from audita_cert.gate.deciding import Gate
+    from audita_cert.client.client import Client
+    from audita_cert.gate.decision import Gate
     from audita_cert.gate.remote import GateServer
-    from audita_cert.service.client import Client
 
     signer = arguments.name, arguments.key, arguments.trust
     with (

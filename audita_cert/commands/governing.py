@@ -11,8 +11,8 @@ from audita_cert.commands.parsing import Commands, Parser, Run, command
 from audita_check.errors import InputError, quoted
 
 if TYPE_CHECKING:
-    from audita_cert.record.clients import Operator
-    from audita_cert.service.remote import RemoteLog
+    from audita_cert.client.remote_log import RemoteLog
+    from audita_cert.record.signing.signers import Operator
 
 
 def register(commands: Commands) -> None:
@@ -55,7 +55,7 @@ def register(commands: Commands) -> None:
 
 @contextmanager
 def _log(arguments: argparse.Namespace) -> Iterator["RemoteLog"]:
-    from audita_cert.service.remote import RemoteLog
+    from audita_cert.client.remote_log import RemoteLog
 
     with RemoteLog(arguments.url, arguments.key, arguments.trust, ca=arguments.ca) as log:
         if all(log.key.public != each.public for each in log.trust.operators):
@@ -66,7 +66,7 @@ def _log(arguments: argparse.Namespace) -> Iterator["RemoteLog"]:
 
 @contextmanager
 def _operator(arguments: argparse.Namespace) -> Iterator["Operator"]:
-    from audita_cert.record.clients import Operator
+    from audita_cert.record.signing.signers import Operator
 
     with _log(arguments) as log:
         yield Operator(log, log.key)
@@ -74,8 +74,8 @@ def _operator(arguments: argparse.Namespace) -> Iterator["Operator"]:
 
 def _revise(arguments: argparse.Namespace) -> int:
     from audita_cert.authoring.sources import compile_file
-    from audita_cert.record.recorder import DEFAULT_GRACE
-    from audita_check.wire import SECOND
+    from audita_cert.record.write.recorder import DEFAULT_GRACE
+    from audita_check.encoding import SECOND
 
     core = compile_file(arguments.registry).require().core
     with _operator(arguments) as operator:
@@ -98,9 +98,9 @@ def _revise(arguments: argparse.Namespace) -> int:
 
 
 def _enroll(arguments: argparse.Namespace) -> int:
-    from audita_cert.record.keys import load_public_key
-    from audita_cert.record.values import suggest
-    from audita_check.entries import REPLAYER
+    from audita_cert.common.values import suggest
+    from audita_cert.record.signing.keys import load_public_key
+    from audita_check.record.entries import REPLAYER
 
     if (arguments.public is None) != arguments.custodian:
         raise InputError("say who signs for the principal", "give either --public KEY or --custodian")
@@ -119,7 +119,7 @@ def _enroll(arguments: argparse.Namespace) -> int:
 
 
 def _rotate(arguments: argparse.Namespace) -> int:
-    from audita_cert.record.keys import load_public_key
+    from audita_cert.record.signing.keys import load_public_key
 
     key = load_public_key(arguments.public)
     with _operator(arguments) as operator:

@@ -6,7 +6,7 @@ from pathlib import Path
 from audita_cert.commands.options import path, shared
 from audita_cert.commands.output import counted, show
 from audita_cert.commands.parsing import Commands, command
-from audita_cert.files import read_text
+from audita_cert.common.files import read_text
 from audita_check.errors import InputError
 
 
@@ -32,9 +32,9 @@ def register(commands: Commands) -> None:
 def _run(arguments: argparse.Namespace) -> int:
     import hashlib
 
-    from audita_cert import traces
-    from audita_cert.record.events import read_events
-    from audita_cert.record.importer import import_events
+    from audita_cert.importers import traces
+    from audita_cert.importers.events import read_events
+    from audita_cert.importers.writer import import_events
 
     file: Path = arguments.file
     text = read_text(file)

@@ -7,7 +7,7 @@ from pathlib import Path
 from audita_cert.commands.options import path
 from audita_cert.commands.output import note, show, typed
 from audita_cert.commands.parsing import Commands, command
-from audita_cert.files import staged
+from audita_cert.common.files import staged
 from audita_check.errors import InputError
 
 STARTERS = {

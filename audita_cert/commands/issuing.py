@@ -4,15 +4,15 @@ import argparse
 from typing import TYPE_CHECKING
 
 from audita_cert.commands.output import note, show, typed, warn
-from audita_cert.files import write_certificate
+from audita_cert.common.files import write_certificate
 from audita_check.errors import InputError
 
 if TYPE_CHECKING:
-    from audita_cert.auditing import Issued
+    from audita_cert.attribution.certify import Issued
 
 
 def hand_out(arguments: argparse.Namespace, issued: "Issued") -> int:
-    from audita_check.render import verdict_lines
+    from audita_check.output.text import verdict_lines
 
     write_certificate(arguments.out, issued.certificate)
     show(arguments, issued.verdict, verdict_lines(issued.verdict))

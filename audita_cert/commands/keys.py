@@ -6,7 +6,7 @@ from pathlib import Path
 from audita_cert.commands.options import location, path, shared, whole
 from audita_cert.commands.output import show
 from audita_cert.commands.parsing import Commands, command
-from audita_cert.files import staged, write_text
+from audita_cert.common.files import staged, write_text
 from audita_check.errors import InputError
 
 
@@ -44,8 +44,8 @@ def register(commands: Commands) -> None:
 
 
 def _keygen(arguments: argparse.Namespace) -> int:
-    from audita_cert.record.keys import PrivateKey
-    from audita_check.wire import b64
+    from audita_cert.record.signing.keys import PrivateKey
+    from audita_check.encoding import b64
 
     key, beside = PrivateKey(), Path(f"{arguments.file}.pub")
     public = b64(key.public)
@@ -60,7 +60,7 @@ def _keygen(arguments: argparse.Namespace) -> int:
 
 
 def _trust(arguments: argparse.Namespace) -> int:
-    from audita_cert.record.keys import load_public_key, load_witness, new_trust, trust_text
+    from audita_cert.record.signing.keys import load_public_key, load_witness, new_trust, trust_text
 
     witnesses = [load_witness(text) for text in arguments.witness]
     quorum = arguments.quorum if arguments.quorum is not None else len(witnesses) // 2 + bool(witnesses)

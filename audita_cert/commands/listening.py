@@ -8,7 +8,7 @@ from audita_cert.commands.parsing import Parser
 from audita_check.errors import InputError
 
 if TYPE_CHECKING:
-    from audita_cert.service.hosting import Listener
+    from audita_cert.server.hosting import Listener
 
 
 def add_address(parser: Parser, port: int) -> None:
@@ -22,7 +22,7 @@ def add_address(parser: Parser, port: int) -> None:
 
 def listen(arguments: argparse.Namespace) -> "Listener":
     try:
-        from audita_cert.service.hosting import Address, Listener, log_to_stderr
+        from audita_cert.server.hosting import Address, Listener, log_to_stderr
     except ImportError:
         raise InputError("a server needs aiohttp", "run `pip install 'audita-cert[server]'`") from None
 

@@ -8,7 +8,7 @@ import sys
 from audita_cert.commands.options import STORED, location, shared, whole
 from audita_cert.commands.output import note, show
 from audita_cert.commands.parsing import Commands, command
-from audita_cert.files import write_text
+from audita_cert.common.files import write_text
 
 
 def register(commands: Commands) -> None:
@@ -41,8 +41,8 @@ def register(commands: Commands) -> None:
 
 def _log(arguments: argparse.Namespace) -> int:
     """A log can be larger than memory, so each entry is printed as it is read."""
-    from audita_cert.record.listing import entry_line, list_entries
-    from audita_cert.record.reading import Record
+    from audita_cert.record.read.listing import entry_line, list_entries
+    from audita_cert.record.read.record import Record
 
     wanted = {key: getattr(arguments, key) for key in ("kind", "author") if getattr(arguments, key) is not None}
     listed = 0
@@ -62,7 +62,7 @@ def _log(arguments: argparse.Namespace) -> int:
 
 
 def _checkpoint(arguments: argparse.Namespace) -> int:
-    from audita_cert.record.reading import Record
+    from audita_cert.record.read.record import Record
 
     with Record(arguments.record) as record:
         signed = record.checkpoint

@@ -10,9 +10,9 @@ from audita_cert.commands.parsing import Commands, Parser, command
 from audita_check.errors import InputError, Rejected, quoted
 
 if TYPE_CHECKING:
-    from audita_cert.replaying.planning import Settings
-    from audita_cert.replaying.reproducing import Reproduction
-    from audita_cert.replaying.sealing import Replay
+    from audita_cert.replays.plan import Settings
+    from audita_cert.replays.rerun import Reproduction
+    from audita_cert.replays.run import Replay
 
 
 def register(commands: Commands) -> None:
@@ -54,7 +54,7 @@ def add_settings(parser: Parser, jobs: str) -> None:
 
 
 def settings_of(arguments: argparse.Namespace) -> "Settings":
-    from audita_cert.replaying.planning import Settings
+    from audita_cert.replays.plan import Settings
 
     if (arguments.jobs or 1) > 1024:
         raise InputError("--jobs is a number of processes, from 1 to 1024", "leave it out for the default")
@@ -66,8 +66,8 @@ def settings_of(arguments: argparse.Namespace) -> "Settings":
 
 
 def _prepare(arguments: argparse.Namespace) -> "Replay | Reproduction":
-    from audita_cert.replaying.reproducing import Reproduction
-    from audita_cert.replaying.sealing import Replay
+    from audita_cert.replays.rerun import Reproduction
+    from audita_cert.replays.run import Replay
     from audita_check.files import load_trust, read_file
 
     if _is_record(arguments):
@@ -97,7 +97,7 @@ def _is_record(arguments: argparse.Namespace) -> bool:
 
 
 def show_cost(job: "Replay | Reproduction") -> dict[str, int]:
-    from audita_cert.replaying.planning import cost
+    from audita_cert.replays.plan import cost
 
     total, causes = cost(job.stage, job.experiments), sum(one.intervention is not None for one in job.experiments)
     spent = ", ".join(f"{amount} {unit}" for unit, amount in total.items())
@@ -107,8 +107,8 @@ def show_cost(job: "Replay | Reproduction") -> dict[str, int]:
 
 
 def _run(arguments: argparse.Namespace) -> int:
-    from audita_cert.progress import progress_bar
-    from audita_cert.replaying.sealing import Replay, load_keys
+    from audita_cert.common.progress import progress_bar
+    from audita_cert.replays.run import Replay, load_keys
     from audita_replay.batch import workers
 
     job = _prepare(arguments)
@@ -134,7 +134,7 @@ def _run(arguments: argparse.Namespace) -> int:
 
 
 def _lines(report: dict[str, Any]) -> Iterator[str]:
-    from audita_check.render import runs_in_words
+    from audita_check.output.text import runs_in_words
 
     again = {True: ", reproduced", False: ", NOT REPRODUCED", None: ""}[report.get("reproduced")]
     sealed = f" (sealed as {report['sealed']})" if report.get("sealed") and report["reproduced"] is not True else ""

@@ -6,7 +6,7 @@ import gc
 from audita_cert.commands.options import path, shared
 from audita_cert.commands.output import show
 from audita_cert.commands.parsing import Commands, command
-from audita_cert.files import check_output, write_text
+from audita_cert.common.files import check_output, write_text
 from audita_check.errors import Rejected
 
 
@@ -30,7 +30,7 @@ def _run(arguments: argparse.Namespace) -> int:
     from audita_cert.report.page import START, make_report
     from audita_check.cli import COLLECT_AFTER
     from audita_check.files import load_trust, read_file
-    from audita_check.render import verdict_lines
+    from audita_check.output.text import verdict_lines
 
     gc.set_threshold(COLLECT_AFTER)
     check_output(arguments.out, (START,), "a report")

@@ -2,10 +2,10 @@
 
 import argparse
 
+from audita_cert.client.limits import DEFAULT_RATE, DEFAULT_WAITING, Limits
 from audita_cert.commands.listening import add_address, listen
 from audita_cert.commands.options import STORED, count, location, path, period, shared
 from audita_cert.commands.parsing import Commands, command
-from audita_cert.service.limits import DEFAULT_RATE, DEFAULT_WAITING, Limits
 
 PORT = 8740
 
@@ -47,17 +47,17 @@ def register(commands: Commands) -> None:
 def _run(arguments: argparse.Namespace) -> int:
     import asyncio
 
-    from audita_cert.record.keys import PrivateKey, load_trust
-    from audita_cert.record.recorder import Recorder
-    from audita_cert.service.credentials import Readers
-    from audita_cert.service.setup import prepare
-    from audita_cert.service.witness_link import WitnessLink
+    from audita_cert.client.credentials import Readers
+    from audita_cert.record.signing.keys import PrivateKey, load_trust
+    from audita_cert.record.write.recorder import Recorder
+    from audita_cert.server.setup import prepare
+    from audita_cert.server.witness_client import WitnessLink
 
     key, readers = PrivateKey.load(arguments.key), Readers(arguments.readers)
     trust = load_trust(arguments.trust) if arguments.trust else None
     witnesses = [WitnessLink(url, arguments.ca) for url in arguments.witness_url]
     with (listener := listen(arguments)).socket:
-        from audita_cert.service.server import Service
+        from audita_cert.server.routes import Service
 
         prepare(arguments.record, key, trust, len(witnesses), new=arguments.new, vault=arguments.vault)
         with Recorder(arguments.record, key, vault=arguments.vault) as recorder:

@@ -5,7 +5,7 @@ import argparse
 from audita_cert.commands.options import shared, whole
 from audita_cert.commands.output import note, show, typed
 from audita_cert.commands.parsing import Commands, command
-from audita_cert.files import read_text
+from audita_cert.common.files import read_text
 
 
 def register(commands: Commands) -> None:
@@ -29,7 +29,7 @@ def register(commands: Commands) -> None:
 
 
 def _run(arguments: argparse.Namespace) -> int:
-    from audita_cert.replaying.simulating import simulate
+    from audita_cert.replays.simulate import simulate
     from audita_dsl import compile_registry
 
     registry = arguments.registry and compile_registry(read_text(arguments.registry), str(arguments.registry))

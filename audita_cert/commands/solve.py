@@ -6,7 +6,7 @@ import time
 from audita_cert.commands.options import path, shared
 from audita_cert.commands.output import show
 from audita_cert.commands.parsing import Commands, command
-from audita_cert.files import check_output, write_certificate, write_text
+from audita_cert.common.files import check_output, write_certificate, write_text
 
 SMTLIB_START = b"; A causal model, as Audita grades it"
 
@@ -37,13 +37,13 @@ def register(commands: Commands) -> None:
 def _run(arguments: argparse.Namespace) -> int:
     deadline = None if arguments.timeout is None else time.monotonic() + arguments.timeout
 
-    from audita_cert.models import load_model
-    from audita_cert.progress import progress_bar
+    from audita_cert.common.progress import progress_bar
     from audita_cert.solver import prove_grades
-    from audita_check.certificate import FORMAT
-    from audita_check.model import owners
-    from audita_check.model_certificate import claim_of, findings
-    from audita_check.render import verdict_lines
+    from audita_cert.solver.inputs.model_file import load_model
+    from audita_check.certificates.check import FORMAT
+    from audita_check.certificates.model import claim_of, findings
+    from audita_check.grades.model import owners
+    from audita_check.output.text import verdict_lines
 
     check_output(arguments.out)
     if arguments.smtlib:
@@ -53,7 +53,7 @@ def _run(arguments: argparse.Namespace) -> int:
         proof = prove_grades(model, list(owners(model).values()), deadline=deadline, progress=progress)
         result = findings(source, model, proof)  # The checker's own reading: no certificate leaves unchecked.
     if arguments.smtlib:
-        from audita_dsl.smt import smtlib
+        from audita_cert.attribution.smt import smtlib
 
         write_text(arguments.smtlib, smtlib(model))
     head = {"format": FORMAT, "kind": "model", "claim": claim_of(result)}

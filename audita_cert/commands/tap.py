@@ -11,14 +11,14 @@ from typing import TYPE_CHECKING, Any
 from audita_cert.commands.options import path, shared, whole
 from audita_cert.commands.output import note, show, warn
 from audita_cert.commands.parsing import Commands, command
-from audita_cert.files import read_text, staged
+from audita_cert.common.files import read_text, staged
 from audita_check.errors import InputError
 
 if TYPE_CHECKING:
-    from audita_cert.adapters.mapping import TapMapping
-    from audita_cert.adapters.mqtt import Subscriber
-    from audita_cert.adapters.tap import Tap
-    from audita_cert.record.recorder import Recorder
+    from audita_cert.adapters.mqtt.mapping import TapMapping
+    from audita_cert.adapters.mqtt.subscriber import Subscriber
+    from audita_cert.adapters.mqtt.tap import Tap
+    from audita_cert.record.write.recorder import Recorder
 
 
 SEAL_SECONDS = 5
@@ -57,8 +57,8 @@ def register(commands: Commands) -> None:
 
 
 def _run(arguments: argparse.Namespace) -> int:
-    from audita_cert.adapters.mapping import read_mapping
-    from audita_cert.adapters.mqtt import Broker, Subscriber
+    from audita_cert.adapters.mqtt.mapping import read_mapping
+    from audita_cert.adapters.mqtt.subscriber import Broker, Subscriber
 
     given = {name for name in ("registry", "out", "url", "key", "trust", "accept") if getattr(arguments, name)}
     if given not in ({"registry", "out"}, {"url", "key", "trust", "accept"}):
@@ -80,7 +80,7 @@ def _run(arguments: argparse.Namespace) -> int:
 
 
 def _compiled(file: Path, mapping: "TapMapping") -> Any:
-    from audita_check.registry import read_registry
+    from audita_check.registry.declarations import read_registry
     from audita_dsl import compile_registry
 
     core = compile_registry(read_text(file), str(file))
@@ -94,10 +94,10 @@ def _new_record(
     """As with an import, the keys last only as long as the command."""
     import secrets
 
-    from audita_cert.adapters.tap import Tap
-    from audita_cert.record.clients import Operator
-    from audita_cert.record.keys import PrivateKey, trust_text
-    from audita_cert.record.recorder import Recorder
+    from audita_cert.adapters.mqtt.tap import Tap
+    from audita_cert.record.signing.keys import PrivateKey, trust_text
+    from audita_cert.record.signing.signers import Operator
+    from audita_cert.record.write.recorder import Recorder
 
     key, terms = PrivateKey(), {"source": arguments.broker, "mapping": mapping.digest}
     with staged(Path(f"{arguments.out}.trust"), replace=False) as draft:
@@ -110,8 +110,8 @@ def _new_record(
 
 
 def _live(arguments: argparse.Namespace, mapping: "TapMapping") -> "Tap":
-    from audita_cert.adapters.tap import Tap
-    from audita_cert.service.remote import RemoteLog
+    from audita_cert.adapters.mqtt.tap import Tap
+    from audita_cert.client.remote_log import RemoteLog
 
     log = RemoteLog(arguments.url, arguments.key, arguments.trust, ca=arguments.ca)
     return Tap(log, log.key, mapping, arguments.accept, warn=warn)

@@ -39,7 +39,7 @@ def register(commands: Commands) -> None:
 
 
 def _shred(arguments: argparse.Namespace) -> int:
-    from audita_cert.record.upkeep import shred
+    from audita_cert.record.copies.upkeep import shred
 
     position = shred(arguments.record, arguments.id, vault=arguments.vault)
     lines = [
@@ -53,9 +53,9 @@ def _shred(arguments: argparse.Namespace) -> int:
 
 
 def _merge(arguments: argparse.Namespace) -> int:
-    from audita_cert.progress import progress_bar
-    from audita_cert.record.keys import load_trust
-    from audita_cert.record.upkeep import merge
+    from audita_cert.common.progress import progress_bar
+    from audita_cert.record.copies.upkeep import merge
+    from audita_cert.record.signing.keys import load_trust
 
     trust, restore = arguments.trust and load_trust(arguments.trust), arguments.restore_shredded
     with progress_bar("Merging") as progress:

@@ -8,11 +8,11 @@ from audita_cert.commands.forks import proof_lines, write_proofs
 from audita_cert.commands.options import OWN_KEYS, STORED, location, path, shared
 from audita_cert.commands.output import show
 from audita_cert.commands.parsing import Commands, command
-from audita_cert.files import read_text
+from audita_cert.common.files import read_text
 from audita_check.errors import InputError
 
 if TYPE_CHECKING:
-    from audita_check.trust import Trust
+    from audita_check.record.trust import Trust
 
 
 def register(commands: Commands) -> None:
@@ -36,17 +36,17 @@ def register(commands: Commands) -> None:
 
 
 def _run(arguments: argparse.Namespace) -> int:
-    from audita_cert.record.archive import is_archive
-    from audita_cert.record.keys import load_trust
+    from audita_cert.record.copies.archive import is_archive
+    from audita_cert.record.signing.keys import load_trust
 
     trust = arguments.trust and load_trust(arguments.trust)
     return _archive(arguments, trust) if is_archive(arguments.record) else _record(arguments, trust)
 
 
 def _record(arguments: argparse.Namespace, trust: "Trust | None") -> int:
-    from audita_cert.progress import progress_bar
-    from audita_cert.record.summaries import verification_json, verification_lines
-    from audita_cert.record.verify import verify_record
+    from audita_cert.common.progress import progress_bar
+    from audita_cert.record.copies.summaries import verification_json, verification_lines
+    from audita_cert.record.verify.run import verify_record
 
     held = {
         str(file): "".join(f"{line.strip()}\n" for line in read_text(file).strip().split("\n"))
@@ -65,9 +65,9 @@ def _record(arguments: argparse.Namespace, trust: "Trust | None") -> int:
 
 
 def _archive(arguments: argparse.Namespace, trust: "Trust | None") -> int:
-    from audita_cert.progress import progress_bar
-    from audita_cert.record.archive import Damaged, verify_archive
-    from audita_cert.record.summaries import copied_json, copied_lines
+    from audita_cert.common.progress import progress_bar
+    from audita_cert.record.copies.archive import Damaged, verify_archive
+    from audita_cert.record.copies.summaries import copied_json, copied_lines
 
     if trust is None or arguments.checkpoint or arguments.acknowledgements:
         help = "give --trust FILE; to compare it with anything else, restore it with `audita fetch`"

@@ -34,8 +34,8 @@ def register(commands: Commands) -> None:
 def _run(arguments: argparse.Namespace) -> int:
     import asyncio
 
-    from audita_cert.record.keys import PrivateKey, load_trust, witness_key
-    from audita_check.notes import SIGNER, read_key
+    from audita_cert.record.signing.keys import PrivateKey, load_trust, witness_key
+    from audita_check.record.notes import SIGNER, read_key
 
     key, trusts = PrivateKey.load(arguments.key), [load_trust(file) for file in arguments.trust]
     own = witness_key(arguments.name, key.public)
@@ -50,7 +50,7 @@ def _run(arguments: argparse.Namespace) -> int:
     if not logs or any(each.type != SIGNER for each in logs):
         raise InputError("the witness needs the key of a log to follow", "give --trust FILE or --log VKEY")
     with (listener := listen(arguments)).socket:
-        from audita_cert.service.witness import Witness
+        from audita_cert.server.witness import Witness
 
         with closing(Witness(arguments.state, arguments.name, key, logs)) as witness:
             asyncio.run(witness.run(listener))

@@ -5,17 +5,17 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Protocol
 
-from audita_check.duties import Holder, holders
-from audita_check.entries import Entry, read_entry, read_statement, statement_id
+from audita_check.certificates.gate_rules import DECISION, allow_of
+from audita_check.duties.breaches import Holder, holders
+from audita_check.duties.evaluate import Budget
+from audita_check.encoding import Json, parse
 from audita_check.errors import InputError, Rejected, quoted
-from audita_check.evaluate import Budget
-from audita_check.evidence import EntryReader, Evidence, Message, Receipt
-from audita_check.expressions import HISTORY, binders
-from audita_check.gating import DECISION, allow_of
-from audita_check.governance import Governance
-from audita_check.registry import Prohibition
-from audita_check.trust import Checkpoint, Trust
-from audita_check.wire import Json, parse
+from audita_check.record.entries import Entry, read_entry, read_statement, statement_id
+from audita_check.record.evidence import EntryReader, Evidence, Message, Receipt
+from audita_check.record.governance import Governance
+from audita_check.record.trust import Checkpoint, Trust
+from audita_check.registry.declarations import Prohibition
+from audita_check.registry.expressions import HISTORY, binders
 
 
 class Readable(Protocol):

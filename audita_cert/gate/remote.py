@@ -12,13 +12,14 @@ from contextlib import closing, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
 
-from audita_cert.gate.deciding import Decision, Denied, Gate
-from audita_cert.record.keys import StrPath, load_public_key
-from audita_cert.record.protocol import Sent
-from audita_check.entries import signed_bytes
+from audita_cert.common.files import StrPath
+from audita_cert.gate.decision import Decision, Denied, Gate
+from audita_cert.record.signing.keys import load_public_key
+from audita_cert.record.signing.protocol import Sent
+from audita_check.encoding import Json, b64, canonical, members, parse, unb64
 from audita_check.errors import InputError, Rejected
-from audita_check.notes import verifies
-from audita_check.wire import Json, b64, canonical, members, parse, unb64
+from audita_check.record.entries import signed_bytes
+from audita_check.record.notes import verifies
 
 REQUEST, ANSWER = "audita-gate-request/1", "audita-gate-answer/1"
 MOST_BYTES = 2**14

@@ -1,1 +1,1 @@
-"""The evidence record: signing (`clients`), admission (`admission`, `recorder`), storage (`store`) and reading."""
+"""The evidence record. Each folder has one job, and docs/architecture.md says what it may import."""

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from audita_cert.report.facts import Cause, Facts, Subject
 from audita_cert.report.text import counted, fitted, listed
-from audita_check.evidence import Message
-from audita_check.replay import ATTESTED, REFUTED
+from audita_check.record.evidence import Message
+from audita_check.verdict.replay import ATTESTED, REFUTED
 
 INLINE = 3
 """The most acts that one sentence names."""

@@ -5,17 +5,17 @@ from dataclasses import dataclass, field
 from string import ascii_uppercase
 
 from audita_cert.report.text import NAME, Names, clock, day, fitted, listed
-from audita_check.blameshift import Comparison
-from audita_check.duties import Case
-from audita_check.evidence import Message
-from audita_check.incident import Unsent
-from audita_check.model import actual_values
-from audita_check.render import FINDINGS
-from audita_check.replay import REFUTED
-from audita_check.slice import Slice
-from audita_check.verdict import Analysis, grade
-from audita_check.wire import Json
-from audita_check.words import literal, unit
+from audita_check.certificates.blame_shift import Comparison
+from audita_check.duties.breaches import Case
+from audita_check.encoding import Json
+from audita_check.grades.model import actual_values
+from audita_check.output.registry_text import literal, unit
+from audita_check.output.text import FINDINGS
+from audita_check.record.evidence import Message
+from audita_check.slice.builder import Slice
+from audita_check.slice.incident import Unsent
+from audita_check.verdict.findings import Analysis, grade
+from audita_check.verdict.replay import REFUTED
 
 Subject = Message | str | None
 """What a variable stands for in every completion: a message, the name of a state, or the harm."""

@@ -6,10 +6,10 @@ from typing import NamedTuple
 from audita_cert.report.counterfactuals import INLINE, Counterfactual, basis, counterfactual
 from audita_cert.report.facts import Cause, Facts
 from audita_cert.report.text import fitted, listed
-from audita_check.duties import Case
-from audita_check.render import FINDINGS, STANDINGS, range_in_words
-from audita_check.replay import ATTESTED, NOT_REPLAYED
-from audita_check.wire import Json
+from audita_check.duties.breaches import Case
+from audita_check.encoding import Json
+from audita_check.output.text import FINDINGS, STANDINGS, range_in_words
+from audita_check.verdict.replay import ATTESTED, NOT_REPLAYED
 
 NONE = ["0", "0"]
 

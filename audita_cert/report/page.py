@@ -9,15 +9,17 @@ from typing import Any, NamedTuple
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from audita_cert.report import chart, findings, layout, rules, summary, timeline
+from audita_cert.report import findings, rules, summary, timeline
+from audita_cert.report.drawing import chart, layout
 from audita_cert.report.facts import Facts
 from audita_cert.report.plain import plain
 from audita_cert.report.text import counted, listed, marked, moment
-from audita_check import __version__, render
-from audita_check.certificate import examine
+from audita_check import __version__
+from audita_check.certificates.check import examine
+from audita_check.encoding import Json, digest
 from audita_check.errors import quoted
-from audita_check.trust import Trust
-from audita_check.wire import Json, digest
+from audita_check.output import text as render
+from audita_check.record.trust import Trust
 
 START = b"<!doctype html>\n<!-- audita-report/"
 """How every report begins. The version of its layout follows."""

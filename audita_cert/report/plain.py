@@ -5,10 +5,10 @@ from typing import Any
 
 from audita_cert.report.rules import Rules, in_words
 from audita_cert.report.text import moment
-from audita_check.certificate import Verified
-from audita_check.evidence import Evidence
-from audita_check.render import range_in_words, verdict_lines
-from audita_check.wire import Json
+from audita_check.certificates.check import Verified
+from audita_check.encoding import Json
+from audita_check.output.text import range_in_words, verdict_lines
+from audita_check.record.evidence import Evidence
 
 EXPLANATIONS = {
     "model": "A model is a list of events, with how each depends on the others. Anyone can write one.",

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from audita_cert.report.facts import Facts
 from audita_cert.report.text import fitted, moment
-from audita_check.governance import Revision
-from audita_check.registry import Duty, Harm, Registry
-from audita_check.words import duty_lines, harm_lines, kind_lines, table_lines
+from audita_check.output.registry_text import duty_lines, harm_lines, kind_lines, table_lines
+from audita_check.record.governance import Revision
+from audita_check.registry.declarations import Duty, Harm, Registry
 
 
 class Rule(NamedTuple):

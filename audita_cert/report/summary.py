@@ -6,10 +6,10 @@ from typing import NamedTuple
 from audita_cert.report.counterfactuals import Counterfactual, basis, counterfactual
 from audita_cert.report.facts import Cause, Facts
 from audita_cert.report.text import counted, fitted, moment
-from audita_check.duties import Case
-from audita_check.registry import Duty
-from audita_check.render import GROUNDS, cautions, range_in_words
-from audita_check.replay import REFUTED
+from audita_check.duties.breaches import Case
+from audita_check.output.text import GROUNDS, cautions, range_in_words
+from audita_check.registry.declarations import Duty
+from audita_check.verdict.replay import REFUTED
 
 TITLE = 160
 """The columns of a duty's or a harm's description that the first screen shows."""

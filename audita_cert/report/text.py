@@ -11,9 +11,9 @@ from datetime import date
 
 from markupsafe import Markup, escape
 
+from audita_check.encoding import timestamp
 from audita_check.errors import printable, quoted
-from audita_check.evidence import Message
-from audita_check.remarks import timestamp
+from audita_check.record.evidence import Message
 
 NAME = 40
 """The columns of a name that a sentence shows."""

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from audita_cert.report.facts import Facts
 from audita_cert.report.text import clock, counted, day, fitted, listed, tally
-from audita_check.duties import Case
-from audita_check.evidence import Message
-from audita_check.wire import SECOND
+from audita_check.duties.breaches import Case
+from audita_check.encoding import SECOND
+from audita_check.record.evidence import Message
 
 SHOWN = 20
 """The events that have a row of their own, in a timeline that is folded."""

@@ -1,4 +1,4 @@
-"""Finds the grades of a causal model, and writes the proof that `audita_check.grades` checks.
+"""Finds the grades of a causal model, and writes the proof that `audita_check.grades.check` checks.
 
 1. Set aside the flips that are causes on their own, and narrow the circuit as the checker will.
 2. Rewrite it to have large trees (regroup), and grade those by dynamic programming (trees, weights).
@@ -9,20 +9,19 @@
 from collections.abc import Callable, Sequence
 from math import inf
 
-from audita_check.circuit import Circuit, flip, narrow, selectors_of
-from audita_check.grades import VERSION
-from audita_check.kernel import Meter
-from audita_check.model import Model
-from audita_check.theory import Theory
-from audita_check.wire import Json
-
-from .bound import Bound
-from .budget import Budget
-from .causes import Cause, Causes
-from .draft import Clause, Draft, Reason
-from .encoding import Encoder
-from .ledger import enter
-from .trees import Trees
+from audita_cert.solver.budget import Budget
+from audita_cert.solver.causes import Cause, Causes
+from audita_cert.solver.encoding import Encoder
+from audita_cert.solver.ledger import enter
+from audita_cert.solver.lower_bound import Bound
+from audita_cert.solver.proof import Clause, Draft, Reason
+from audita_cert.solver.trees import Trees
+from audita_check.encoding import Json
+from audita_check.grades.check import VERSION
+from audita_check.grades.circuit import Circuit, flip, narrow, selectors_of
+from audita_check.grades.kernel import Meter
+from audita_check.grades.model import Model
+from audita_check.grades.theory import Theory
 
 __all__ = ["prove_grades"]
 
@@ -61,7 +60,7 @@ def _grade(causes: Causes, budget: Budget) -> list[Json]:
     """Find the causes and the bounds, enter the bounds into the draft, and list the causes."""
     trees, draft = causes.trees, causes.trees.draft
     if trees.core:
-        from .search import Search  # Loads the solvers, which most models never need.
+        from audita_cert.solver.search import Search  # Loads the solvers, which most models never need.
 
         search = Search(causes, budget)
         search.run()

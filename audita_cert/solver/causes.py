@@ -4,10 +4,9 @@ from collections.abc import Iterable, Sequence
 from math import inf
 from typing import NamedTuple
 
-from audita_check.circuit import flip
-from audita_check.wire import Json
-
-from .trees import Trees
+from audita_cert.solver.trees import Trees
+from audita_check.encoding import Json
+from audita_check.grades.circuit import flip
 
 
 class Cause(NamedTuple):

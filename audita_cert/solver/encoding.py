@@ -3,10 +3,9 @@
 from bisect import bisect_left
 from collections.abc import Sequence
 
-from audita_check.kernel import FALSE, TRUE, Fact
-from audita_check.wire import MAX_INTEGER
-
-from .draft import Draft, Reason, Sum
+from audita_cert.solver.proof import Draft, Reason, Sum
+from audita_check.encoding import MAX_INTEGER
+from audita_check.grades.kernel import FALSE, TRUE, Fact
 
 MAX_PAIRS = 1_000_000
 """A weighted gate whose totalizer would pair more sums than this is explained on demand instead."""

@@ -1,8 +1,8 @@
 """Enters into the draft just the cases that the groups' grades need."""
 
-from .bound import Bound
-from .causes import Causes
-from .draft import Case, Clause
+from audita_cert.solver.causes import Causes
+from audita_cert.solver.lower_bound import Bound
+from audita_cert.solver.proof import Case, Clause
 
 
 def enter(causes: Causes, root: Bound, bounds: dict[int, Bound]) -> None:

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterable
 
-from .budget import Budget
-from .draft import Clause, Draft
+from audita_cert.solver.budget import Budget
+from audita_cert.solver.proof import Clause, Draft
 
 
 class Links:
@@ -27,8 +27,8 @@ class Links:
     def prove(self) -> None:
         """Each is a small step in a known equality, so there is no budget."""
         if self._open:
-            from .encoding import Encoder
-            from .prover import Prover
+            from audita_cert.solver.cadical import Prover
+            from audita_cert.solver.encoding import Encoder
 
             with Prover(Encoder(self._draft), Budget(None, None), []) as prover:
                 for clause in self._open:

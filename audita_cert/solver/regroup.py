@@ -8,9 +8,8 @@ from dataclasses import dataclass, field
 from heapq import heapify, heappop, heappush
 from typing import NamedTuple
 
-from audita_check.kernel import Fact
-
-from .draft import Draft
+from audita_cert.solver.proof import Draft
+from audita_check.grades.kernel import Fact
 
 MAX_MERGED = 1000
 MAX_DEPTH = 50

@@ -9,17 +9,16 @@ from functools import cached_property, partial
 from math import inf
 from typing import NamedTuple
 
-from audita_check.circuit import flip
-from audita_check.wire import Json
-
-from .bound import Bound
-from .budget import Budget, Exhausted
-from .causes import Cause, Causes
-from .draft import Clause, Rival
-from .encoding import Encoder
-from .finder import Finder
-from .prover import Prover
-from .simulate import Simulator
+from audita_cert.solver.budget import Budget, Exhausted
+from audita_cert.solver.cadical import Prover
+from audita_cert.solver.causes import Cause, Causes
+from audita_cert.solver.encoding import Encoder
+from audita_cert.solver.evaluate import Simulator
+from audita_cert.solver.lower_bound import Bound
+from audita_cert.solver.proof import Clause, Rival
+from audita_cert.solver.z3_causes import Finder
+from audita_check.encoding import Json
+from audita_check.grades.circuit import flip
 
 SURVEY_CALLS = 200
 SURVEY_WORK = 100_000

@@ -7,13 +7,12 @@ selector that is in none. To the rest of the circuit a unit is one input, with t
 from collections import Counter
 from collections.abc import Iterator
 
-from audita_check.kernel import Fact
-from audita_check.wire import MAX_INTEGER
-
-from .draft import Case, Clause, Draft, Reason, Sum
-from .links import Links
-from .regroup import regroup
-from .weights import Quorum, quorum
+from audita_cert.solver.links import Links
+from audita_cert.solver.proof import Case, Clause, Draft, Reason, Sum
+from audita_cert.solver.regroup import regroup
+from audita_cert.solver.weights import Quorum, quorum
+from audita_check.encoding import MAX_INTEGER
+from audita_check.grades.kernel import Fact
 
 
 class Trees:

@@ -4,7 +4,7 @@ from bisect import bisect_left
 from itertools import accumulate, combinations, islice
 from typing import NamedTuple
 
-from audita_check.kernel import Fact
+from audita_check.grades.kernel import Fact
 
 MAX_PAIRS = 20_000
 

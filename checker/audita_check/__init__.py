@@ -6,18 +6,18 @@ verdict = check(certificate_bytes, read_trust(trust_file_bytes))
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from .errors import InputError, Rejected
+from audita_check.errors import InputError, Rejected
 
 __version__ = "0.1.0"
 __all__ = ["InputError", "Rejected", "check", "read_trust"]
 
 if TYPE_CHECKING:
-    from .certificate import check
-    from .trust import read_trust
+    from audita_check.certificates.check import check
+    from audita_check.record.trust import read_trust
 else:
 
     def __getattr__(name: str) -> object:
         """Load the checker when it is first used, so that a program which needs only the errors starts fast."""
-        if (home := {"check": ".certificate", "read_trust": ".trust"}.get(name)) is None:
+        if (home := {"check": ".certificates.check", "read_trust": ".record.trust"}.get(name)) is None:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         return getattr(import_module(home, __name__), name)

@@ -14,17 +14,22 @@ from typing import NoReturn
 
 import cryptography
 
-from . import __version__, certificate, comparison, entries, modelfile, registry, trust
-from .certificate import Verified, examine
-from .comparison import Side, choose_trust, compare
-from .comparison_words import pair_lines
-from .errors import InputError, Rejected, printable, quoted, refuse_posing_names
-from .export import export_certificate
-from .files import load_trust, read_file
-from .render import verdict_lines
-from .trust import Trust
-from .wire import Json
-from .words import registry_lines
+from audita_check import __version__
+from audita_check.certificates import check as certificate
+from audita_check.certificates.check import Verified, examine
+from audita_check.compare import findings as comparison
+from audita_check.compare.findings import Side, choose_trust, compare
+from audita_check.compare.text import pair_lines
+from audita_check.encoding import Json
+from audita_check.errors import InputError, Rejected, printable, quoted, refuse_posing_names
+from audita_check.files import load_trust, read_file
+from audita_check.grades import model_file as modelfile
+from audita_check.output.export import export_certificate
+from audita_check.output.registry_text import registry_lines
+from audita_check.output.text import verdict_lines
+from audita_check.record import entries, trust
+from audita_check.record.trust import Trust
+from audita_check.registry import declarations as registry
 
 COLLECT_AFTER = 1_000_000
 """Nearly all that is read stays in use, so frequent searches for garbage would take a quarter of the time."""

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from .errors import InputError
-from .trust import Trust, read_trust
-from .wire import MAX_FILE_BYTES
+from audita_check.encoding import MAX_FILE_BYTES
+from audita_check.errors import InputError
+from audita_check.record.trust import Trust, read_trust
 
 
 def read_file(path: Path) -> bytes:

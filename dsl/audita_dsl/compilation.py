@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Literal
 
-from audita_check.wire import Json
-
-from .diagnostics import Diagnostic, DutyError, Source, Span
+from audita_check.encoding import Json
+from audita_dsl.diagnostics import Diagnostic, DutyError, Source, Span
 
 START = 1767225600
 """The moment at which every scenario starts, in seconds since 1970: 2026-01-01T00:00:00Z."""

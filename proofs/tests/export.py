@@ -2,7 +2,7 @@
 
 from fractions import Fraction
 
-from audita_check.model import Not
+from audita_check.grades.model import Not
 
 
 def value(given):

@@ -4,8 +4,8 @@ import copy
 import json
 
 from audita_check.errors import Rejected
-from audita_check.grades import start
-from audita_check.kernel import Meter
+from audita_check.grades.check import start
+from audita_check.grades.kernel import Meter
 
 JUNK = [None, "open", "", [], {}, True, False, 0, -1, 2**53 - 1, 2**53, 1.5, "1/2", "2/4", "v0", ["and"]]
 

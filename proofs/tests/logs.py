@@ -3,7 +3,7 @@
 from decimal import Decimal
 
 from audita_cert import Agent, Operator, PrivateKey, Record, Recorder
-from audita_check.evidence import open_evidence
+from audita_check.record.evidence import open_evidence
 
 from .registries import FIELDS, KINDS, NAMES, ROLES, registry, value
 

@@ -14,16 +14,16 @@ import pytest
 
 from audita_cert.solver import prove_grades
 from audita_check import check
+from audita_check.certificates.model import claim_of, findings
+from audita_check.encoding import canonical, digest, parse
 from audita_check.errors import Rejected
-from audita_check.export import problem_file
-from audita_check.grades import check_grades
-from audita_check.model import owners
-from audita_check.model_certificate import claim_of, findings
-from audita_check.modelfile import read_model
-from audita_check.theory import SHAPES
-from audita_check.wire import canonical, digest, parse
+from audita_check.grades.check import check_grades
+from audita_check.grades.model import owners
+from audita_check.grades.model_file import read_model
+from audita_check.grades.theory import SHAPES
+from audita_check.output.export import problem_file
 from bench.families import FAMILIES
-from tests.solver.generate import random_groups, random_model, to_product
+from tests.engine.solver.generate import random_groups, random_model, to_product
 from tests.support import EXAMPLES, run, third_party
 
 from .forgeries import accuse, edit, overstep, spoil_text, wander

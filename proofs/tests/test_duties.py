@@ -7,10 +7,10 @@ from random import Random
 import pytest
 
 from audita_cert import Agent, PrivateKey
-from audita_check.duties import Span, cases, holders
-from audita_check.evaluate import Budget, Instant, Scope, Seen
-from audita_check.expressions import NOW, Context
-from audita_check.registry import Obligation
+from audita_check.duties.breaches import Span, cases, holders
+from audita_check.duties.evaluate import Budget, Instant, Scope, Seen
+from audita_check.registry.declarations import Obligation
+from audita_check.registry.expressions import NOW, Context
 
 from . import export, logs, registries
 

@@ -4,13 +4,13 @@ import os
 from collections import Counter
 from random import Random
 
-from audita_cert.auditing import Auditor, NotProvable
-from audita_cert.gathering import Request
+from audita_cert.attribution.certify import Auditor, NotProvable
+from audita_cert.attribution.evidence import Request
 from audita_cert.solver import prove_grades
-from audita_check.blameshift import Comparison
-from audita_check.completions import TooOpen, complete
-from audita_check.grades import check_grades
-from audita_check.model import FALSE, TRUE, Gate, Model, Not, Variable, actual_values
+from audita_check.certificates.blame_shift import Comparison
+from audita_check.grades.check import check_grades
+from audita_check.grades.model import FALSE, TRUE, Gate, Model, Not, Variable, actual_values
+from audita_check.slice.completions import TooOpen, complete
 from tests.properties import product, stories
 
 from . import export

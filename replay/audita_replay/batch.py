@@ -1,5 +1,6 @@
 """Running many jobs: in this process, on local processes, or on a Ray cluster. The results are the same."""
 
+import logging
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -68,7 +69,7 @@ def _cluster(address: str) -> Iterator[Mapper]:
             yield result
 
     try:
-        ray.init(address=address, logging_level="ERROR", log_to_driver=False)
+        ray.init(address=address, logging_level=logging.ERROR, log_to_driver=False)
     except (OSError, ValueError, RuntimeError, ImportError) as error:
         message = f"cannot join the Ray cluster at {quoted(address)}: {str(error)[:200]}"
         raise InputError(message, "give the address that `ray start --head` printed") from None

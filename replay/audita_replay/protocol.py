@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
-from audita_check.wire import Json
+from audita_check.encoding import Json
 
 
 @dataclass(frozen=True)

@@ -7,12 +7,11 @@ from fractions import Fraction
 from itertools import zip_longest
 from typing import Any, NamedTuple
 
+from audita_check.encoding import Json, canonical, digest
 from audita_check.errors import InputError, quoted
-from audita_check.wire import Json, canonical, digest
-
-from .batch import Mapper, serial
-from .protocol import Actuation, CannotReplay, Intervention, Run, Scene, World
-from .worlds import Choice, blaming
+from audita_replay.batch import Mapper, serial
+from audita_replay.protocol import Actuation, CannotReplay, Intervention, Run, Scene, World
+from audita_replay.worlds import Choice, blaming
 
 CHUNK = 25
 """Runs in one job."""

@@ -8,8 +8,7 @@ from importlib.metadata import EntryPoint, entry_points
 from typing import NamedTuple
 
 from audita_check.errors import InputError, quoted
-
-from .protocol import CannotReplay, World
+from audita_replay.protocol import CannotReplay, World
 
 GROUP = "audita.worlds"
 BUILT_IN = {

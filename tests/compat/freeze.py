@@ -10,8 +10,8 @@ import tempfile
 from contextlib import chdir, contextmanager
 from pathlib import Path
 
-from .reading import READINGS, result
-from .writing import write_all
+from tests.compat.reading import READINGS, result
+from tests.compat.writing import write_all
 
 HERE = Path(__file__).resolve().parent
 

@@ -5,17 +5,16 @@ import json
 from pathlib import Path
 
 from audita_cert import Agent, PrivateKey, Record, Recorder
-from audita_cert.adapters.mapping import read_mapping
-from audita_cert.record.keys import load_public_key, load_trust
-from audita_cert.service.credentials import Readers
-from audita_cert.service.witness import Witness
-from audita_check.registry import read_registry
-from audita_check.trust import open_checkpoint
-from audita_check.wire import b64, canonical, digest
+from audita_cert.adapters.mqtt.mapping import read_mapping
+from audita_cert.client.credentials import Readers
+from audita_cert.record.signing.keys import load_public_key, load_trust
+from audita_cert.server.witness import Witness
+from audita_check.encoding import b64, canonical, digest
+from audita_check.record.trust import open_checkpoint
+from audita_check.registry.declarations import read_registry
 from audita_dsl import compile_registry
 from audita_replay.llm import CachedStack
-
-from .program import ORIGIN, REQUEST, START, WITNESS, WORLD, Parrot, audita, audita_check, key, key_file
+from tests.compat.program import ORIGIN, REQUEST, START, WITNESS, WORLD, Parrot, audita, audita_check, key, key_file
 
 READINGS = {}
 """By the name of a result, the function that gives it. Each may change the files."""

@@ -7,13 +7,12 @@ import subprocess
 import pytest
 
 from audita_cert import InputError, Record
-from tests.service import postgres
-from tests.service.conftest import cluster  # noqa: F401
+from tests.compat.freeze import freeze, generations, thawed
+from tests.compat.reading import READINGS, contents, result
+from tests.engine.conftest import cluster  # noqa: F401
+from tests.engine.server import postgres
 from tests.support import ROOT
 from tests.vectors.running import difference
-
-from .freeze import freeze, generations, thawed
-from .reading import READINGS, contents, result
 
 RESULTS = {folder: json.loads((folder / "results.json").read_bytes()) for folder in generations()}
 each_generation = pytest.mark.parametrize("generation", RESULTS, ids=lambda folder: folder.name)

@@ -10,13 +10,12 @@ from pathlib import Path
 import pytest
 
 from audita_cert import InputError
-from audita_cert.record.acknowledgements import kept_line
-from audita_cert.record.keys import sign_note
+from audita_cert.record.signing.acknowledgements import kept_line
+from audita_cert.record.signing.keys import sign_note
 from audita_check import Rejected
-
-from .freeze import generations, thawed
-from .program import ORIGIN, key, key_file
-from .reading import result
+from tests.compat.freeze import generations, thawed
+from tests.compat.program import ORIGIN, key, key_file
+from tests.compat.reading import result
 
 SAYS_SO = re.compile(r"upgrade|later (Audita|checker|version|format)|newer|has version 9", re.IGNORECASE)
 

@@ -8,18 +8,15 @@ from pathlib import Path
 
 from audita_cert import Agent, Operator, Record, Recorder, Secret
 from audita_cert.gate import Denied, Gate, act, verify
-from audita_cert.record.acknowledgements import kept_line, sign_acknowledgement
-from audita_cert.record.keys import load_trust
-from audita_cert.record.locations import new_storage, open_storage
-from audita_cert.record.vault import HEADER_BYTES, KEY_BYTES
-from audita_cert.service.witness import Witness
-from audita_check.wire import b64
+from audita_cert.record.signing.acknowledgements import kept_line, sign_acknowledgement
+from audita_cert.record.signing.keys import load_trust
+from audita_cert.record.storage.open import new_storage, open_storage
+from audita_cert.record.storage.vault import HEADER_BYTES, KEY_BYTES
+from audita_cert.server.witness import Witness
+from audita_check.encoding import b64
 from audita_dsl import compile_registry
 from audita_replay.llm import CachedStack
-from tests.service import postgres
-from tests.support import EXAMPLES, ROOT
-
-from .program import (
+from tests.compat.program import (
     ORIGIN,
     PIPELINE_DUTIES,
     REQUEST,
@@ -32,6 +29,8 @@ from .program import (
     key_file,
     pipeline,
 )
+from tests.engine.server import postgres
+from tests.support import EXAMPLES, ROOT
 
 TYPED = {
     "cell.duty": EXAMPLES / "cell/cell.duty",

@@ -1,11 +1,11 @@
 """A small registry to hang one rule on, and a way to ask the checker's evaluator about it."""
 
-from audita_check.duties import holders
-from audita_check.evaluate import MAX_STEPS, Budget
-from audita_check.registry import read_registry
-from audita_check.wire import SECOND
+from audita_check.duties.breaches import holders
+from audita_check.duties.evaluate import MAX_STEPS, Budget
+from audita_check.encoding import SECOND
+from audita_check.registry.declarations import read_registry
 from audita_dsl import compile_registry, compile_source
-from audita_dsl.sketch import Sketch
+from audita_dsl.evaluation.memory_log import Sketch
 from tests.support import EXAMPLES
 
 FILES = sorted([*EXAMPLES.glob("catalogue/*.duty"), EXAMPLES / "cell/cell.duty", EXAMPLES / "warehouse/warehouse.duty"])

@@ -10,11 +10,11 @@ from collections import Counter
 from functools import lru_cache
 from random import Random
 
-from audita_check import entries, notes, registry
-from audita_check.wire import canonical, parse
-
-from . import laws, stories, tampering
-from .trial import Trial
+from audita_check.encoding import canonical, parse
+from audita_check.record import entries, notes
+from audita_check.registry import declarations as registry
+from tests.properties import laws, stories, tampering
+from tests.properties.trial import Trial
 
 LAWS = {
     "oracle": laws.agrees_with_the_oracle,

@@ -5,7 +5,7 @@ from itertools import product
 from math import inf
 from typing import NamedTuple
 
-from .incidents import CLOCKS, RECORDER, SIGNED, Message, Receipt
+from tests.properties.incidents import CLOCKS, RECORDER, SIGNED, Message, Receipt
 
 
 def agreed(on_recorder, on_signed):

@@ -7,18 +7,17 @@ from contextlib import closing
 from decimal import Decimal
 from typing import NamedTuple
 
-from audita_cert.record.clients import sign
-from audita_cert.record.keys import sign_checkpoint, trust_text
-from audita_cert.record.protocol import Submission
-from audita_cert.record.store import Store
-from audita_cert.record.tree import fold
-from audita_check.entries import GOVERNANCE, SEAL, SEALS, Entry, commitment, heads_digest, read_entry
-from audita_check.notes import SIGNER, NoteKey
-from audita_check.trust import Trust
-from audita_check.wire import b64
-
-from .incidents import RECORDER, SIGNED, Message, Upset
-from .product import MILLISECOND, ORIGIN, key, nanoseconds, registry
+from audita_cert.record.signing.keys import sign_checkpoint, trust_text
+from audita_cert.record.signing.protocol import Submission
+from audita_cert.record.signing.signers import sign
+from audita_cert.record.storage.sqlite import Store
+from audita_cert.record.storage.tree import fold
+from audita_check.encoding import b64
+from audita_check.record.entries import GOVERNANCE, SEAL, SEALS, Entry, commitment, heads_digest, read_entry
+from audita_check.record.notes import SIGNER, NoteKey
+from audita_check.record.trust import Trust
+from tests.properties.incidents import RECORDER, SIGNED, Message, Upset
+from tests.properties.product import MILLISECOND, ORIGIN, key, nanoseconds, registry
 
 TRUST = Trust(*((NoteKey(ORIGIN, SIGNER, key(name).public),) for name in ("recorder", "operator")))
 

@@ -6,17 +6,16 @@ from dataclasses import replace
 from fractions import Fraction
 
 from audita_cert import InputError, NotProvable
-from audita_cert.auditing import Auditor
-from audita_cert.gathering import Request
-from audita_cert.record.store import Store
-from audita_check.entries import GOVERNANCE, Entry, field_digest
-from audita_check.wire import canonical, digest
-
-from . import forgery, product, stories
-from .conduct import Conduct, Span
-from .forgery import sql
-from .incidents import RECORDER, Message, Receipt
-from .trial import Trial
+from audita_cert.attribution.certify import Auditor
+from audita_cert.attribution.evidence import Request
+from audita_cert.record.storage.sqlite import Store
+from audita_check.encoding import canonical, digest
+from audita_check.record.entries import GOVERNANCE, Entry, field_digest
+from tests.properties import forgery, product, stories
+from tests.properties.conduct import Conduct, Span
+from tests.properties.forgery import sql
+from tests.properties.incidents import RECORDER, Message, Receipt
+from tests.properties.trial import Trial
 
 ILL_TYPED = [None, "false", "0.10", "1e9", 0, 1, True, False, [], ["A"], {"A": "A"}]
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cache
 
-from .causes import Variable, actual_values, causes
-from .conduct import Conduct, Span, agreed, either
-from .incidents import CLOCKS, RECORDER, Message
+from tests.properties.causes import Variable, actual_values, causes
+from tests.properties.conduct import Conduct, Span, agreed, either
+from tests.properties.incidents import CLOCKS, RECORDER, Message
 
 MOST_COMPLETIONS = 64
 MOST_CANDIDATES = 12

@@ -8,13 +8,12 @@ from hashlib import sha256
 from typing import NamedTuple
 
 from audita_cert import Agent, Operator, PrivateKey, Record, Recorder, audit
-from audita_cert.files import certificate_text
-from audita_cert.record.events import read_events
-from audita_cert.record.importer import import_events
+from audita_cert.common.files import certificate_text
+from audita_cert.importers.events import read_events
+from audita_cert.importers.writer import import_events
 from audita_check import check
 from audita_dsl import compile_registry
-
-from .incidents import RECORDER, SIGNED, Message
+from tests.properties.incidents import RECORDER, SIGNED, Message
 
 ORIGIN = "plant.example/line-3"
 EPOCH = datetime(2026, 3, 2, 10, tzinfo=UTC)

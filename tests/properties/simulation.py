@@ -4,8 +4,8 @@ import heapq
 from itertools import count
 from math import inf
 
-from .conduct import Held, Past
-from .incidents import RECORDER, SIGNED, Incident, Message, Receipt, Upset
+from tests.properties.conduct import Held, Past
+from tests.properties.incidents import RECORDER, SIGNED, Incident, Message, Receipt, Upset
 
 
 class Party:

@@ -3,8 +3,8 @@
 from decimal import Decimal
 from random import Random
 
-from .rules import CELL, TANK, WAREHOUSE
-from .simulation import Simulation
+from tests.properties.rules import CELL, TANK, WAREHOUSE
+from tests.properties.simulation import Simulation
 
 
 def cast(rng, **choices):

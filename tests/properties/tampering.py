@@ -6,22 +6,21 @@ from contextlib import suppress
 from fractions import Fraction
 
 from audita_cert import NotProvable, Record
-from audita_cert.auditing import Auditor
-from audita_cert.files import certificate_text
-from audita_cert.gathering import Request
-from audita_cert.record.clients import sign
+from audita_cert.attribution.certify import Auditor
+from audita_cert.attribution.evidence import Request
+from audita_cert.common.files import certificate_text
+from audita_cert.record.signing.signers import sign
 from audita_cert.solver import prove_grades
-from audita_check import certificate as checker
 from audita_check import check
+from audita_check.certificates import check as checker
+from audita_check.certificates.model import claim_of, findings
+from audita_check.encoding import b64
 from audita_check.errors import InputError, Rejected
-from audita_check.merkle import leaf_hash
-from audita_check.model import owners
-from audita_check.model_certificate import claim_of, findings
-from audita_check.modelfile import read_model
-from audita_check.wire import b64
-
-from . import forgery, product
-from .laws import assert_no_stronger
+from audita_check.grades.model import owners
+from audita_check.grades.model_file import read_model
+from audita_check.record.merkle import leaf_hash
+from tests.properties import forgery, product
+from tests.properties.laws import assert_no_stronger
 
 HEAD = {"format": "audita-certificate/1"}
 JUNK = [

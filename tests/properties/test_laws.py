@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given, note, seed
 from hypothesis import strategies as st
 
-from . import stories
-from .__main__ import LAWS
-from .trial import Trial
+from tests.properties import stories
+from tests.properties.__main__ import LAWS
+from tests.properties.trial import Trial
 
 MUST_SEE = {
     "oracle": {"imported", "live", "culpable", "breach-only", "compliant", "undetermined"},

@@ -9,12 +9,11 @@ from pathlib import Path
 
 import pytest
 
+from tests.properties import oracle, stories
+from tests.properties.incidents import RECORDER, SIGNED, Incident, Message, Receipt
+from tests.properties.product import EPOCH
+from tests.properties.rules import CELL, TANK, WAREHOUSE
 from tests.support import EXAMPLES
-
-from . import oracle, stories
-from .incidents import RECORDER, SIGNED, Incident, Message, Receipt
-from .product import EPOCH
-from .rules import CELL, TANK, WAREHOUSE
 
 INCIDENTS = 1500
 

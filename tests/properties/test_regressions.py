@@ -5,10 +5,10 @@ from random import Random
 
 import pytest
 
-from . import forgery, product
-from .incidents import Incident, Message, Receipt
-from .rules import TANK, WAREHOUSE
-from .trial import Trial
+from tests.properties import forgery, product
+from tests.properties.incidents import Incident, Message, Receipt
+from tests.properties.rules import TANK, WAREHOUSE
+from tests.properties.trial import Trial
 
 
 def pump_with_a_fast_clock(drained):

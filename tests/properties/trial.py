@@ -7,10 +7,9 @@ from functools import cached_property
 from itertools import count
 from pathlib import Path
 
-from audita_cert.auditing import Auditor
-from audita_cert.gathering import Request
-
-from . import oracle, product
+from audita_cert.attribution.certify import Auditor
+from audita_cert.attribution.evidence import Request
+from tests.properties import oracle, product
 
 # A recorder waits for the disk after every commit, and memory is much quicker.
 MEMORY = "/dev/shm" if Path("/dev/shm").is_dir() else None

@@ -12,7 +12,7 @@ import pytest
 
 from audita_cert import audit, write_certificate
 from audita_check import __version__
-from tests.incidents.site import Site
+from tests.checker.site import Site
 from tests.release.support import GIT, SUPPORTED, call, python, repository
 from tests.support import ROOT, run
 
@@ -66,7 +66,7 @@ def test_another_build_gives_the_same_bytes(source, zipapp, tmp_path, version):
 
 
 def test_it_holds_the_source_as_written_and_nothing_else(source, zipapp):
-    expected = {f"audita_check/{path.name}": path for path in (source / "checker/audita_check").glob("*.py")}
+    expected = {path.relative_to(source / "checker").as_posix(): path for path in source.glob("checker/*/**/*.py")}
     expected |= {"LICENSE": source / "LICENSE", "__main__.py": source / "checker/launcher.py"}
     with zipfile.ZipFile(zipapp) as archive:
         assert {name: archive.read(name) for name in archive.namelist()} == {

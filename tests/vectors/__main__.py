@@ -1,8 +1,7 @@
 """Make spec/vectors/ again: `python -m tests.vectors`."""
 
 from tests.support import ROOT
-
-from .generate import KEPT, files
+from tests.vectors.generate import KEPT, files
 
 FOLDER = ROOT / "spec/vectors"
 

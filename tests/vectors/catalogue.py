@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from .claims import PLAIN, attribution, claim
+from tests.vectors.claims import PLAIN, attribution, claim
 
 CASES = []
 GONE = object()

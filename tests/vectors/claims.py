@@ -7,11 +7,10 @@ from decimal import Decimal
 
 from audita_cert.solver import prove_grades
 from audita_check import read_trust
-from audita_check.blameshift import Comparison
-from audita_check.certificate import analyse
-
-from .log import ns
-from .signing import ORIGIN, public, trust_file, verifier
+from audita_check.certificates.blame_shift import Comparison
+from audita_check.certificates.check import analyse
+from tests.vectors.log import ns
+from tests.vectors.signing import ORIGIN, public, trust_file, verifier
 
 FORMAT = "audita-certificate/1"
 RECORDER = f"recorder {verifier(ORIGIN, public('recorder'))}"

@@ -14,4 +14,4 @@ for arguments in json.load(sys.stdin):
             runpy.run_path(zipapp, run_name="__main__")
         except SystemExit as exit:
             answers.append([exit.code, output.getvalue()])
-json.dump([sys.modules["audita_check.certificate"].__file__, answers], sys.stdout)
+json.dump([sys.modules["audita_check.certificates.check"].__file__, answers], sys.stdout)

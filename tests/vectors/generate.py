@@ -3,7 +3,7 @@
 import json
 from importlib import import_module
 
-from .catalogue import CASES, vectors_of
+from tests.vectors.catalogue import CASES, vectors_of
 
 FORMAT = "audita-vectors/1"
 PAGES = {

@@ -3,7 +3,20 @@
 from decimal import Decimal
 from typing import NamedTuple
 
-from .signing import ORIGIN, b64, canonical, digest, dsse, inclusion, leaf, private, public, root, sha256, signature
+from tests.vectors.signing import (
+    ORIGIN,
+    b64,
+    canonical,
+    digest,
+    dsse,
+    inclusion,
+    leaf,
+    private,
+    public,
+    root,
+    sha256,
+    signature,
+)
 
 START = 1772445600
 ROLES = {"ann": "driver", "bob": "driver", "cat": "driver", "gus": "guard", "gwen": "guard", "sam": "sensor"}

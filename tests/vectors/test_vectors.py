@@ -10,11 +10,10 @@ import pytest
 from jsonschema import Draft202012Validator
 from referencing import Registry, Resource
 
+from tests.checker.test_spec import RULES
 from tests.support import ROOT
-from tests.test_spec import RULES
-
-from .generate import FORMAT, KEPT, files
-from .running import mismatch, outcome
+from tests.vectors.generate import FORMAT, KEPT, files
+from tests.vectors.running import mismatch, outcome
 
 FOLDER = ROOT / "spec/vectors"
 MANIFEST = json.loads((FOLDER / "manifest.json").read_bytes())

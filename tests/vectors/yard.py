@@ -6,7 +6,7 @@ the harm is a `go` with no `stop`, the window is 60 s, the grace is 5 s, and the
 
 import copy
 
-from .log import Log
+from tests.vectors.log import Log
 
 
 def num(value):

@@ -3,17 +3,16 @@
 from collections import defaultdict
 from typing import Any
 
-from audita_check.duties import Case
-from audita_check.evaluate import Budget, Env, Scope, Seen
-from audita_check.expressions import Node
-from audita_check.registry import Harm, Obligation, Prohibition
-
-from ..sketch import wait_until
-from ..tally import tally
-from .occasions import Owing
-from .runs import Run, nanoseconds
-from .terms import Term, value_in
-from .worlds import Slot
+from audita_check.duties.breaches import Case
+from audita_check.duties.evaluate import Budget, Env, Scope, Seen
+from audita_check.registry.declarations import Harm, Obligation, Prohibition
+from audita_check.registry.expressions import Node
+from audita_dsl.analysis.occasions import Owing
+from audita_dsl.analysis.runs import Run, nanoseconds
+from audita_dsl.analysis.terms import Term, value_in
+from audita_dsl.analysis.worlds import Slot
+from audita_dsl.evaluation.memory_log import wait_until
+from audita_dsl.evaluation.occasions import tally
 
 
 def judged(run: Run, duty: Prohibition, slot: Slot) -> bool | None:

@@ -9,17 +9,16 @@ from dataclasses import dataclass
 
 import z3
 
-from audita_check.registry import Obligation, Prohibition, Registry
-from audita_check.wire import Json
-
-from .confirm import judged, owed
-from .encoder import Encoder
-from .occasions import Owing, forbids
-from .runs import Run
-from .search import solve, solve_plainly
-from .strategies import generalise
-from .terms import Items, Term, Undecided, all_of, constant, earlier, value_in
-from .worlds import Bounded, Slot
+from audita_check.encoding import Json
+from audita_check.registry.declarations import Obligation, Prohibition, Registry
+from audita_dsl.analysis.confirm import judged, owed
+from audita_dsl.analysis.encoder import Encoder
+from audita_dsl.analysis.occasions import Owing, forbids
+from audita_dsl.analysis.runs import Run
+from audita_dsl.analysis.search import solve, solve_plainly
+from audita_dsl.analysis.strategies import generalise
+from audita_dsl.analysis.terms import Items, Term, Undecided, all_of, constant, earlier, value_in
+from audita_dsl.analysis.worlds import Bounded, Slot
 
 MAX_ROUNDS = 40
 

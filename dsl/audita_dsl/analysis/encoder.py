@@ -8,9 +8,8 @@ from typing import Any, NamedTuple, cast
 
 import z3
 
-from audita_check.expressions import FOLDS, HISTORY, LISTS, NOW, Binder, Field, Node
-
-from .terms import (
+from audita_check.registry.expressions import FOLDS, HISTORY, LISTS, NOW, Binder, Field, Node
+from audita_dsl.analysis.terms import (
     FALSE,
     SORTS,
     TRUE,
@@ -26,7 +25,7 @@ from .terms import (
     listed,
     longest,
 )
-from .worlds import RECIPIENTS, Bounded, Endless, Slot, Unsent, World
+from audita_dsl.analysis.worlds import RECIPIENTS, Bounded, Endless, Slot, Unsent, World
 
 Env = dict[str, Any]
 MAX_TERMS = 30_000

@@ -4,16 +4,15 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from audita_check.registry import Duty, Harm, Obligation, Prohibition, read_registry
-from audita_check.wire import Json
-from audita_check.words import condition
-
-from ..compilation import Compilation
-from ..diagnostics import Diagnostic, Span, listed
-from .conflicts import conflicts
-from .questions import Clause, Question, can_be_breached, can_be_judged, can_be_met, can_hold
-from .runs import Run
-from .terms import Undecided
+from audita_check.encoding import Json
+from audita_check.output.registry_text import condition
+from audita_check.registry.declarations import Duty, Harm, Obligation, Prohibition, read_registry
+from audita_dsl.analysis.conflicts import conflicts
+from audita_dsl.analysis.questions import Clause, Question, can_be_breached, can_be_judged, can_be_met, can_hold
+from audita_dsl.analysis.runs import Run
+from audita_dsl.analysis.terms import Undecided
+from audita_dsl.compilation import Compilation
+from audita_dsl.diagnostics import Diagnostic, Span, listed
 
 Severity = Literal["error", "warning", "unknown"]
 

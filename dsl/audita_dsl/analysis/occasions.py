@@ -2,13 +2,12 @@
 
 import z3
 
-from audita_check.expressions import NOW
-from audita_check.registry import Obligation, Prohibition
-
-from ..compilation import START
-from .encoder import Encoder, Env, Now
-from .terms import FALSE, TRUE, Moment, Term, all_of, any_of, constant
-from .worlds import RECIPIENTS, Bounded, Slot, Unsent
+from audita_check.registry.declarations import Obligation, Prohibition
+from audita_check.registry.expressions import NOW
+from audita_dsl.analysis.encoder import Encoder, Env, Now
+from audita_dsl.analysis.terms import FALSE, TRUE, Moment, Term, all_of, any_of, constant
+from audita_dsl.analysis.worlds import RECIPIENTS, Bounded, Slot, Unsent
+from audita_dsl.compilation import START
 
 
 def forbids(encoder: Encoder, duty: Prohibition, message: Slot) -> Term:

@@ -6,17 +6,16 @@ from typing import NamedTuple
 
 import z3
 
-from audita_check.expressions import Node
-from audita_check.registry import Harm, Obligation, Prohibition, Registry
-from audita_check.wire import Json
-
-from .confirm import holds, judged, owed
-from .encoder import Encoder
-from .occasions import Owing, follows_history, forbids
-from .runs import Run
-from .search import refuted, solve_plainly
-from .terms import Term, Undecided, constant
-from .worlds import Bounded, Endless
+from audita_check.encoding import Json
+from audita_check.registry.declarations import Harm, Obligation, Prohibition, Registry
+from audita_check.registry.expressions import Node
+from audita_dsl.analysis.confirm import holds, judged, owed
+from audita_dsl.analysis.encoder import Encoder
+from audita_dsl.analysis.occasions import Owing, follows_history, forbids
+from audita_dsl.analysis.runs import Run
+from audita_dsl.analysis.search import refuted, solve_plainly
+from audita_dsl.analysis.terms import Term, Undecided, constant
+from audita_dsl.analysis.worlds import Bounded, Endless
 
 Posed = tuple[list[Term], Callable[[Run, Term], bool]]
 """What must hold, and how to confirm a model of it."""

@@ -8,17 +8,16 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any
 
+from audita_check.encoding import SECOND, spell
 from audita_check.errors import printable
-from audita_check.evidence import Message
-from audita_check.expressions import Field
-from audita_check.registry import Registry
-from audita_check.wire import SECOND, spell
-
-from ..compilation import START
-from ..explain import elapsed
-from ..sketch import Sketch
-from .terms import Term, Undecided, value_in
-from .worlds import RECIPIENTS, Bounded, Slot
+from audita_check.record.evidence import Message
+from audita_check.registry.declarations import Registry
+from audita_check.registry.expressions import Field
+from audita_dsl.analysis.terms import Term, Undecided, value_in
+from audita_dsl.analysis.worlds import RECIPIENTS, Bounded, Slot
+from audita_dsl.compilation import START
+from audita_dsl.evaluation.explain import elapsed
+from audita_dsl.evaluation.memory_log import Sketch
 
 _DEFAULTS = {"bool": False, "text": "a", "number": Fraction(0), "time": Fraction(START), "texts": (), "numbers": ()}
 

@@ -6,9 +6,9 @@ from math import ceil, floor
 
 import z3
 
-from ..compilation import START
-from .terms import Items, Term, Undecided, constant, value_in
-from .worlds import Bounded, Slot
+from audita_dsl.analysis.terms import Items, Term, Undecided, constant, value_in
+from audita_dsl.analysis.worlds import Bounded, Slot
+from audita_dsl.compilation import START
 
 EFFORT = 3_000_000
 """Z3's own count of work, for each call. Unlike a time limit, it gives the same answer on every machine."""

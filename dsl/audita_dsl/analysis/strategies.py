@@ -5,7 +5,7 @@ from fractions import Fraction
 
 import z3
 
-from .terms import Term, constant, value_in
+from audita_dsl.analysis.terms import Term, constant, value_in
 
 _COMPARISONS = (z3.Z3_OP_LE, z3.Z3_OP_LT, z3.Z3_OP_GE, z3.Z3_OP_GT, z3.Z3_OP_EQ, z3.Z3_OP_DISTINCT)
 

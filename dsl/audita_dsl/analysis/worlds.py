@@ -10,11 +10,10 @@ from dataclasses import dataclass, field
 
 import z3
 
-from audita_check.expressions import LISTS, Field
-from audita_check.registry import Registry
-
-from ..compilation import START
-from .terms import FALSE, SORTS, TRUE, Items, Moment, Term, all_of, constant, earlier
+from audita_check.registry.declarations import Registry
+from audita_check.registry.expressions import LISTS, Field
+from audita_dsl.analysis.terms import FALSE, SORTS, TRUE, Items, Moment, Term, all_of, constant, earlier
+from audita_dsl.compilation import START
 
 RECIPIENTS = Field("@to", "texts", "")
 LAST_RANK = 10**9

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple, TypeVar
 
-from .kinematics import CREEP, TOUCHING, Track
-from .layout import Aisle, Body, Layout, Robot
-from .plant import REPORTS, Step
+from audita_replay.facility.kinematics import CREEP, TOUCHING, Track
+from audita_replay.facility.layout import Aisle, Body, Layout, Robot
+from audita_replay.facility.plant import REPORTS, Step
 
 T = TypeVar("T")
 TICKS = 200

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from .layout import Aisle, Body
+from audita_replay.facility.layout import Aisle, Body
 
 CREEP = 300
 """A bumper makes a contact at or below this speed harmless."""

@@ -2,10 +2,9 @@
 
 from typing import NamedTuple
 
+from audita_check.encoding import Json, canonical, parse
 from audita_check.errors import Rejected
-from audita_check.wire import Json, canonical, parse
-
-from ..protocol import CannotReplay
+from audita_replay.protocol import CannotReplay
 
 FORMAT = "audita-facility/1"
 TICK = 100_000_000

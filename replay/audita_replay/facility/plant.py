@@ -8,8 +8,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from .kinematics import CREEP, Track
-from .layout import Aisle, Layout
+from audita_replay.facility.kinematics import CREEP, Track
+from audita_replay.facility.layout import Aisle, Layout
 
 REPORTS = {"collision": "contact", "near_miss": "close_pass", "ruined_batch": "spill"}
 REACTIVE = {"presence", "motion", "stopped", *REPORTS.values()}

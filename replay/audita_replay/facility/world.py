@@ -5,10 +5,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from audita_check.errors import quoted
-
-from ..protocol import Actuation, CannotReplay, Intervention, Message, Run, Scene
-from .layout import FORMAT, LARGEST, TICK, Layout, read_layout
-from .plant import REACTIVE, REPORTS, Changes, Step, execute
+from audita_replay.facility.layout import FORMAT, LARGEST, TICK, Layout, read_layout
+from audita_replay.facility.plant import REACTIVE, REPORTS, Changes, Step, execute
+from audita_replay.protocol import Actuation, CannotReplay, Intervention, Message, Run, Scene
 
 NAME = "facility"
 FIELDS = {

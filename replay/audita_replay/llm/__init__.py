@@ -1,10 +1,10 @@
 """Language-model pipelines that are recorded live and replayed. Importing this package loads no model library."""
 
-from .cache import CachedStack
-from .pipeline import Pipeline
-from .recording import Transcript
-from .stack import NoOutput, Reply, Request, Stack, Turn, open_stack
-from .steps import Ask, Fields, Inputs
+from audita_replay.llm.pipelines.pipeline import Pipeline
+from audita_replay.llm.pipelines.recording import Transcript
+from audita_replay.llm.pipelines.steps import Ask, Fields, Inputs
+from audita_replay.llm.stacks.cache import CachedStack
+from audita_replay.llm.stacks.stack import NoOutput, Reply, Request, Stack, Turn, open_stack
 
 __all__ = [
     "Ask",

@@ -1,7 +1,9 @@
 """spec/certificates.md."""
 
-from ..catalogue import GONE, TrustFile, cannot_run, case, edited, invalid, pair, valid
-from ..claims import (
+from tests.vectors.cases.models import HALVES
+from tests.vectors.cases.record import BASE
+from tests.vectors.catalogue import GONE, TrustFile, cannot_run, case, edited, invalid, pair, valid
+from tests.vectors.claims import (
     LAWFUL,
     OPERATOR,
     RECORDER,
@@ -16,8 +18,8 @@ from ..claims import (
     proof,
     undetermined,
 )
-from ..signing import ORIGIN, public, trust_file, verifier
-from ..yard import (
+from tests.vectors.signing import ORIGIN, public, trust_file, verifier
+from tests.vectors.yard import (
     EFFECT,
     FAST,
     HALT,
@@ -38,8 +40,6 @@ from ..yard import (
     sent_by,
     speeding,
 )
-from .models import HALVES
-from .record import BASE
 
 
 @case("C1")

@@ -1,10 +1,10 @@
 """spec/conformance.md. Ann proposes each `go`, Gil is the gate, and Vic verifies."""
 
-from ..catalogue import GONE, case, edited, invalid, valid
-from ..claims import FORMAT
-from ..log import commitment, hidden, opening
-from ..signing import canonical, digest
-from ..yard import FAST, HEED, SLOW, Yard, exists, field, go, kind, prohibition, table
+from tests.vectors.catalogue import GONE, case, edited, invalid, valid
+from tests.vectors.claims import FORMAT
+from tests.vectors.log import commitment, hidden, opening
+from tests.vectors.signing import canonical, digest
+from tests.vectors.yard import FAST, HEED, SLOW, Yard, exists, field, go, kind, prohibition, table
 
 CHECK = {"observation": "text", "confidence": "number", "floor": "number", "confirmed": "bool"}
 CORE = {

@@ -1,9 +1,9 @@
 """spec/duties.md. Unless a case says otherwise, a guard that receives an alarm must send a stop within 2 s."""
 
-from ..catalogue import case, invalid, pair
-from ..claims import LAWFUL, SPEEDING, attribution, breach_only, compliant, culpable, lone, undetermined
-from ..log import START
-from ..yard import (
+from tests.vectors.catalogue import case, invalid, pair
+from tests.vectors.claims import LAWFUL, SPEEDING, attribution, breach_only, compliant, culpable, lone, undetermined
+from tests.vectors.log import START
+from tests.vectors.yard import (
     HALT,
     HEED,
     MOVING,

@@ -3,12 +3,12 @@
 import json
 from functools import reduce
 
-from ..catalogue import case, edited, invalid, pair, serialise, valid
-from ..claims import SPEEDING, attribution, lone
-from ..signing import canonical
-from ..yard import SPEED, Yard, num, prohibition, registry, speeding
-from .models import HALVES, model, of_a, variable
-from .record import COUNTED, IGNORED, strayed
+from tests.vectors.cases.models import HALVES, model, of_a, variable
+from tests.vectors.cases.record import COUNTED, IGNORED, strayed
+from tests.vectors.catalogue import case, edited, invalid, pair, serialise, valid
+from tests.vectors.claims import SPEEDING, attribution, lone
+from tests.vectors.signing import canonical
+from tests.vectors.yard import SPEED, Yard, num, prohibition, registry, speeding
 
 TEXT = serialise(HALVES)
 

@@ -1,10 +1,10 @@
 """spec/equivocation.md."""
 
-from ..catalogue import GONE, TrustFile, case, edited, invalid, valid
-from ..claims import FORMAT, OPERATOR, RECORDER
-from ..log import Log
-from ..signing import COSIGNER, ORIGIN, b64, consistency, public, root, trust_file, verifier
-from ..yard import Yard, registry
+from tests.vectors.catalogue import GONE, TrustFile, case, edited, invalid, valid
+from tests.vectors.claims import FORMAT, OPERATOR, RECORDER
+from tests.vectors.log import Log
+from tests.vectors.signing import COSIGNER, ORIGIN, b64, consistency, public, root, trust_file, verifier
+from tests.vectors.yard import Yard, registry
 
 HEADER = {"format": FORMAT, "kind": "equivocation"}
 TWO_RECORDERS = TrustFile(

@@ -1,8 +1,8 @@
 """spec/model.md."""
 
-from ..catalogue import GONE, case, edited, invalid, valid
-from ..claims import FORMAT, proof
-from ..signing import canonical, digest
+from tests.vectors.catalogue import GONE, case, edited, invalid, valid
+from tests.vectors.claims import FORMAT, proof
+from tests.vectors.signing import canonical, digest
 
 
 def variable(name, equation=True, owner=None):

@@ -1,9 +1,9 @@
 """spec/proofs.md. Every proof here was worked out from that page, with no solver."""
 
-from ..catalogue import GONE, case, edited, invalid, pair, valid
-from ..claims import compliant, proof
-from ..yard import Yard, registry
-from .models import EITHER, HALVES, ROCKS, SUZY_CAUSE, SUZY_STEPS, THROWS, TWO, graded, model
+from tests.vectors.cases.models import EITHER, HALVES, ROCKS, SUZY_CAUSE, SUZY_STEPS, THROWS, TWO, graded, model
+from tests.vectors.catalogue import GONE, case, edited, invalid, pair, valid
+from tests.vectors.claims import compliant, proof
+from tests.vectors.yard import Yard, registry
 
 MASKED = model(["and", ["or", "a", "b"], ["or", "a", ["not", ["and", "a", "b"]]]])
 """Only both flips defeat it, though in a hopeful trial that of `a` is enough. No literal is private.

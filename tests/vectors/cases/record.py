@@ -1,10 +1,10 @@
 """spec/record.md."""
 
-from ..catalogue import GONE, case, edited, invalid, pair, valid
-from ..claims import INCOMPLETE, LAWFUL, SPEEDING, attribution, breach_only, culpable, lone, undetermined
-from ..log import hidden, ns, opening
-from ..signing import b64, canonical, dsse, private, public
-from ..yard import HEED, Yard, exists, guarded, kind, prohibition, registry, speeding
+from tests.vectors.catalogue import GONE, case, edited, invalid, pair, valid
+from tests.vectors.claims import INCOMPLETE, LAWFUL, SPEEDING, attribution, breach_only, culpable, lone, undetermined
+from tests.vectors.log import hidden, ns, opening
+from tests.vectors.signing import b64, canonical, dsse, private, public
+from tests.vectors.yard import HEED, Yard, exists, guarded, kind, prohibition, registry, speeding
 
 IGNORED, COUNTED = LAWFUL, {"ann": breach_only("slow", "1")}
 """Ann's findings when a second, fast `go` of hers is suspect, and when it is certified."""

@@ -1,9 +1,9 @@
 """spec/registry.md."""
 
-from ..catalogue import GONE, case, edited, invalid, pair
-from ..claims import LAWFUL, SPEEDING, attribution, culpable, lone, undetermined
-from ..log import START
-from ..yard import (
+from tests.vectors.catalogue import GONE, case, edited, invalid, pair
+from tests.vectors.claims import LAWFUL, SPEEDING, attribution, culpable, lone, undetermined
+from tests.vectors.log import START
+from tests.vectors.yard import (
     FAST,
     HALT,
     MOVING,

@@ -1,10 +1,24 @@
 """spec/replay.md. Unless a case says otherwise, Ann's fast `go` is the only cause, and Rex replays."""
 
-from ..catalogue import case, edited, invalid, pair, valid
-from ..claims import LAWFUL, SPEEDING, attribution, compliant, culpable, lone, undetermined
-from ..signing import canonical, digest, inclusion
-from ..yard import HALT, MOVING, SLOW, Yard, count, exists, harm, kind, num, obligation, registry, sent_by, trigger
-from .record import suspect
+from tests.vectors.cases.record import suspect
+from tests.vectors.catalogue import case, edited, invalid, pair, valid
+from tests.vectors.claims import LAWFUL, SPEEDING, attribution, compliant, culpable, lone, undetermined
+from tests.vectors.signing import canonical, digest, inclusion
+from tests.vectors.yard import (
+    HALT,
+    MOVING,
+    SLOW,
+    Yard,
+    count,
+    exists,
+    harm,
+    kind,
+    num,
+    obligation,
+    registry,
+    sent_by,
+    trigger,
+)
 
 WEAKENED = {"ann": undetermined("1", "slow")}
 HARM, NO_HARM, NO_OUTPUT = [1, 0, 0], [0, 1, 0], [0, 0, 1]

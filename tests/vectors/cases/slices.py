@@ -1,7 +1,9 @@
 """spec/slice.md."""
 
-from ..catalogue import case, edited, invalid, pair, valid
-from ..claims import (
+from tests.vectors.cases.duties import OMITTED
+from tests.vectors.cases.record import BASE
+from tests.vectors.catalogue import case, edited, invalid, pair, valid
+from tests.vectors.claims import (
     INCOMPLETE,
     LAWFUL,
     SPEEDING,
@@ -13,8 +15,8 @@ from ..claims import (
     proof,
     undetermined,
 )
-from ..log import START
-from ..yard import (
+from tests.vectors.log import START
+from tests.vectors.yard import (
     EFFECT,
     HALT,
     MOVING,
@@ -38,8 +40,6 @@ from ..yard import (
     text,
     trigger,
 )
-from .duties import OMITTED
-from .record import BASE
 
 PREVENTED = {"status": "unexplained", "ann": undetermined("0", "slow")}
 IDLE = {"bob": breach_only("slow")}

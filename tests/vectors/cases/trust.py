@@ -1,8 +1,10 @@
 """spec/trust.md."""
 
-from ..catalogue import TrustFile, cannot_run, case, edited, invalid, valid
-from ..claims import OPERATOR, PLAIN, RECORDER, SPEEDING, attribution, lone
-from ..signing import (
+from tests.vectors.cases.equivocation import forked
+from tests.vectors.cases.record import strayed
+from tests.vectors.catalogue import TrustFile, cannot_run, case, edited, invalid, valid
+from tests.vectors.claims import OPERATOR, PLAIN, RECORDER, SPEEDING, attribution, lone
+from tests.vectors.signing import (
     COSIGNER,
     ORDER,
     ORIGIN,
@@ -17,9 +19,7 @@ from ..signing import (
     trust_file,
     verifier,
 )
-from ..yard import Yard, registry, speeding
-from .equivocation import forked
-from .record import strayed
+from tests.vectors.yard import Yard, registry, speeding
 
 LOG = speeding()
 HEAD = LOG.head()

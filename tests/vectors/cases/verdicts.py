@@ -1,7 +1,7 @@
 """spec/verdict.md."""
 
-from ..catalogue import case, edited, invalid, pair, valid
-from ..claims import (
+from tests.vectors.catalogue import case, edited, invalid, pair, valid
+from tests.vectors.claims import (
     INCOMPLETE,
     LAWFUL,
     SPEEDING,
@@ -12,7 +12,7 @@ from ..claims import (
     lone,
     undetermined,
 )
-from ..yard import (
+from tests.vectors.yard import (
     EFFECT,
     HALT,
     HARM,

@@ -1,0 +1,1 @@
+"""Makes the certificates of an incident: gathers its evidence, has the solver grade it, and checks the result."""

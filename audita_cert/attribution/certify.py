@@ -1,0 +1,185 @@
+"""Making certificates from a record. Each one is put through the checker's code before it is handed out."""
+
+import time
+from collections.abc import Callable, Collection
+from functools import cache
+from itertools import combinations
+from typing import Any, NamedTuple, Self
+
+from audita_cert.attribution.evidence import Gatherer, Request
+from audita_cert.common.files import StrPath
+from audita_cert.common.values import suggest
+from audita_cert.record.read.record import Record, opened
+from audita_cert.solver import prove_grades
+from audita_check.certificates.blame_shift import MAX_EXHAUSTIVE, Comparison
+from audita_check.certificates.check import analyse, derive, state
+from audita_check.encoding import Json
+from audita_check.errors import InputError, Rejected, quoted
+from audita_check.grades.check import check_grades
+from audita_check.grades.model import Grade
+from audita_check.record.trust import Trust
+from audita_check.verdict.findings import ZERO, Analysis, Problem
+
+PARTY_EFFORT = 12_000
+"""Grading by party can be hard where plain grading is easy. Past this effort, it settles for proved bounds."""
+
+
+class NotProvable(InputError):
+    """The record can be read, and does not bear out the certificate that was asked for."""
+
+
+class Issued(NamedTuple):
+    certificate: Json
+    verdict: Json
+
+
+class Auditor:
+    """One incident of one record."""
+
+    def __init__(
+        self, record: Record | StrPath, request: Request, timeout: float | None = None, progress: Any = None
+    ) -> None:
+        self.deadline = None if timeout is None else time.monotonic() + timeout
+        self.request, self.progress = request, progress
+        with opened(record) as source:
+            self.base, self.analysis = (gatherer := Gatherer(source, request)).gather()
+            self.next_outage = gatherer.next_outage(self.analysis.evidence.last)
+
+    @classmethod
+    def of_evidence(cls, base: Json, trust: Trust) -> Self:
+        """From what a `Gatherer` took out of a record, perhaps on another machine."""
+        auditor = cls.__new__(cls)
+        auditor.deadline, auditor.request, auditor.progress, auditor.base = None, Request(), None, base
+        auditor.next_outage = None
+        auditor.analysis = analyse(base | {"kind": "attribution", "claim": None, "proofs": None}, trust)
+        return auditor
+
+    def attribution(self) -> Issued:
+        if self.request.standard is not None:
+            return self._issue("advisory", standard=self.request.standard, proofs=self._proofs())
+        return self._issue("attribution", proofs=self._proofs())
+
+    def exoneration(self, principal: str) -> Issued:
+        _check_principals(self.analysis, [principal])
+        try:
+            return self._issue("exoneration", principal=principal, proofs=self._proofs())
+        except Rejected as fault:
+            if fault.rule != "C6":
+                raise
+            raise NotProvable(fault.reason, "`audita audit` gives its finding, with the reasons") from None
+
+    def blame_shift(self, victim: str, coalition: Collection[str] | None) -> Issued:
+        _check_principals(self.analysis, [victim, *(coalition or ())])
+        others = [name for name in self.analysis.principals if name != victim]
+        try:
+            comparison = Comparison(self.analysis, victim, coalition or others)
+        except Rejected as fault:
+            raise NotProvable(fault.reason, "`audita audit` gives the findings, and what is missing") from None
+        prove = cache(self._grade)
+
+        def involvement(undone: Collection[int]) -> Grade:
+            return prove(problem)[1] if (problem := comparison.problem(undone)) else ZERO
+
+        actual, reference = involvement(()), involvement(comparison.switches)
+        if reference.low != reference.high or actual.low != actual.high:
+            raise NotProvable("the time ran out before the victim's involvement was known", "allow a longer --timeout")
+        if actual.low <= reference.high:
+            message = f"the involvement of {quoted(victim)} is {actual.low}, and without the others' breaches"
+            raise NotProvable(
+                f"{message} it would be {reference.low}", "no blame was shifted, so there is no certificate"
+            )
+        chosen = sorted(comparison.switches)
+        while True:
+            fewer = _shrink(chosen, lambda undone: involvement(undone).high <= reference.low)
+            if fewer == chosen:
+                break
+            chosen = fewer
+        problems = dict.fromkeys(comparison.problem(world) for world in comparison.worlds(chosen))
+        return self._issue(
+            "blame-shift",
+            victim=victim,
+            coalition=sorted(set(comparison.switches.values())),
+            switches=chosen,
+            proofs=[{"grades": prove(problem)[0]} for problem in problems if problem],
+        )
+
+    def _grade(self, problem: Problem) -> tuple[Json, Grade]:
+        proof = prove_grades(*problem, deadline=self.deadline)
+        return proof, check_grades(*problem, proof)[0]
+
+    def _proofs(self) -> list[Json]:
+        problems = self.analysis.problems
+        proofs = [{"grades": prove_grades(*each, deadline=self.deadline, progress=self.progress)} for each in problems]
+        for problem, proof in zip(problems, proofs, strict=True):
+            if groups := problem.party_groups:
+                proof["by_party"] = prove_grades(
+                    problem.model, groups, by_party=True, deadline=self.deadline, effort=PARTY_EFFORT
+                )
+        return proofs
+
+    def _issue(self, kind: str, **members: Json) -> Issued:
+        certificate = {**self.base, "kind": kind, **members}
+        certificate["claim"], details = derive(certificate, self.analysis)
+        return Issued(certificate, state(kind, self.analysis, certificate["claim"] | details))
+
+
+def _shrink(chosen: list[int], suffices: Callable[[Collection[int]], bool]) -> list[int]:
+    """Drop switches one at a time. Where that drops none, a smaller set may still do, so try each."""
+    kept = chosen
+    for switch in chosen:
+        if suffices(without := [other for other in kept if other != switch]):
+            kept = without
+    if kept != chosen or len(kept) > MAX_EXHAUSTIVE:
+        return kept
+    subsets = (subset for size in range(1, len(kept) - 1) for subset in combinations(kept, size))
+    return list(next(filter(suffices, subsets), kept))
+
+
+def _check_principals(analysis: Analysis, names: list[str]) -> None:
+    for name in names:
+        if name not in analysis.principals:
+            help = suggest(name, analysis.principals, "principals")
+            raise InputError(f"{quoted(name)} held no role at the time of the incident", help)
+
+
+def audit(
+    record: Record | StrPath,
+    *,
+    incident: str | None = None,
+    harm: str | None = None,
+    withhold: Collection[str] = (),
+    timeout: float | None = None,
+) -> Json:
+    """An attribution certificate, as a JSON value.
+
+    `incident` names the report, and `harm` the rule, where there are several. The fields of the messages in `withhold`
+    stay out. After `timeout` seconds the search stops, and the certificate holds the bounds proved so far.
+    """
+    return Auditor(record, Request(incident, harm, withhold), timeout).attribution().certificate
+
+
+def exonerate(
+    record: Record | StrPath,
+    principal: str,
+    *,
+    incident: str | None = None,
+    harm: str | None = None,
+    withhold: Collection[str] = (),
+    timeout: float | None = None,
+) -> Json:
+    """A certificate that clears one principal. Raises `NotProvable`, with the reason, if it cannot be cleared."""
+    return Auditor(record, Request(incident, harm, withhold), timeout).exoneration(principal).certificate
+
+
+def blame_shift(
+    record: Record | StrPath,
+    victim: str,
+    *,
+    coalition: Collection[str] | None = None,
+    incident: str | None = None,
+    harm: str | None = None,
+    withhold: Collection[str] = (),
+    timeout: float | None = None,
+) -> Json:
+    """A certificate that others' breaches raised a compliant victim's involvement. Raises `NotProvable` if none did."""
+    return Auditor(record, Request(incident, harm, withhold), timeout).blame_shift(victim, coalition).certificate

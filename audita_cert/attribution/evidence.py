@@ -1,0 +1,191 @@
+"""Choosing the incident in a record, and gathering the evidence that its certificate must carry."""
+
+from collections.abc import Collection
+from contextlib import suppress
+from fractions import Fraction
+from typing import NamedTuple
+
+from audita_cert.common.values import suggest
+from audita_cert.record.read.excerpt import open_excerpt
+from audita_cert.record.read.record import Record
+from audita_cert.record.storage.sealed_log import statement_of
+from audita_check.certificates.check import FORMAT, adopt
+from audita_check.encoding import SECOND, Json
+from audita_check.errors import InputError, Rejected, quoted
+from audita_check.record.entries import OUTAGES, REPLAYS
+from audita_check.record.evidence import Evidence, Message, ShortChain, open_evidence
+from audita_check.record.governance import Governance
+from audita_check.registry.declarations import Harm, Obligation, Prohibition, Registry, read_registry
+from audita_check.registry.expressions import HISTORY, Node, binders
+from audita_check.slice.incident import window
+from audita_check.verdict.findings import Analysis
+from audita_check.verdict.replay import open_sequel, shared_entries
+
+LISTED = 10
+
+
+class Request(NamedTuple):
+    """Which incident to certify, and what to show of it."""
+
+    incident: str | None = None
+    harm: str | None = None
+    withhold: Collection[str] = ()
+    all_fields: bool = False
+    standard: Json | None = None
+
+
+class Gatherer:
+    def __init__(self, record: Record, request: Request) -> None:
+        self.record, self.request = record, request
+        self.withheld = {record.find(name) for name in request.withhold}
+        end = record.size - 1
+        self.last = record.excerpt(end, end, reads=())
+        at_end = open_evidence(self.last, record.trust)
+        sealed, self.replayless = at_end.governance, not at_end.gaps and REPLAYS not in self.last["heads"]
+        self.registries = [revision.registry for revision in sealed.revisions]
+        if request.standard is not None:
+            standard = read_registry(request.standard)
+            check_comparable(standard, sealed)
+            self.registries = [standard]
+        self.reads = None if request.all_fields else {pair for each in self.registries for pair in each.reads}
+
+    def gather(self) -> tuple[Json, Analysis]:
+        """The start of a certificate, with what the checker will make of its evidence."""
+        position = self._choose_report()
+        _, alone = self._open(position, position, {})
+        report = next((message for message in alone.messages.values() if message.position == position), None)
+        if report is None:
+            raise InputError("the report is suspect, so nothing can rest on it", "`audita verify` says why")
+        harm = self._choose_harm(report)
+        start, _ = window(alone, report, harm) or report.times
+        grace = alone.governance.grace
+        first = self.record.last_before(start) or 0
+        last = self.record.first_from(position, report.times[0] + grace) or self.record.size - 1
+        ending = self._ending(report, harm)
+        since = _lookback(self.registries, start, grace) | {OUTAGES: -1}
+        if last == self.record.size - 1:
+            since[REPLAYS] = -1
+        while True:
+            excerpt, evidence = self._open(first, last, since)
+            try:
+                analysis = Analysis(evidence, position, harm.name)
+            except ShortChain as short:
+                # Someone's clock ran far behind. Go back twice as far, so that few rounds are needed.
+                if short.kind in since and since[short.kind] <= max(short.time, -1):
+                    raise
+                since[short.kind] = max(2 * short.time - report.times[0], -1)
+                continue
+            base = {"format": FORMAT, "evidence": excerpt, "report": position, "harm": harm.name}
+            if ending is not None and analysis.sequel is None:
+                shared = set(shared_entries(excerpt))
+                entries = [item for item in ending["entries"] if item not in shared]
+                base["sequel"] = {"entries": entries, "proof": ending["proof"], "heads": ending["heads"]}
+                analysis.sequel = open_sequel(analysis, excerpt, base["sequel"], self.record.trust)
+            return base, analysis
+
+    def next_outage(self, last: int) -> int | None:
+        """The time of the first outage that is marked after a position. It may have begun before it."""
+        position, time = self.last["heads"].get(OUTAGES), None
+        while position is not None and position > last and (mark := self.record.entry(position)):
+            position, time = mark.link if (mark.link or 0) < position else None, mark.time
+        return time
+
+    def _ending(self, report: Message, harm: Harm) -> Json | None:
+        """The last entry, with every plan and result, unless some is lost. What their worlds read is shown."""
+        if self.replayless:
+            return self.last
+        end = self.record.size - 1
+        with suppress(InputError, Rejected):
+            excerpt = self.record.excerpt(end, end, since={REPLAYS: -1}, reads=())
+            evidence = open_evidence(excerpt, self.record.trust)
+            for _, plan, _ in evidence.replays:
+                if self.reads is not None and (plan.get("report"), plan.get("harm")) == (report.id, harm.name):
+                    self.reads |= {
+                        (kind, name)
+                        for kind in plan["reads"]
+                        for each in self.registries
+                        for name in each.kind(kind).fields
+                    }
+            return None if evidence.gaps else excerpt
+        return None
+
+    def _open(self, first: int, last: int, since: dict[str, int]) -> tuple[Json, Evidence]:
+        record = self.record
+        excerpt, evidence = open_excerpt(record.sealed, record.trust, first, last, since, self.reads, self.withheld)
+        if self.request.standard is not None:
+            adopt(evidence, self.request.standard)
+        return excerpt, evidence
+
+    def _choose_report(self) -> int:
+        if self.request.incident is not None:
+            return self.record.find(self.request.incident)
+        harms = [harm for registry in self.registries for harm in registry.harms.values()]
+        if not harms:
+            raise InputError("the registry declares no harm", "add a `harm` rule, or try duties with `audita duty try`")
+        wanted = self.request.harm
+        if wanted is not None and all(harm.name != wanted for harm in harms):
+            names = [harm.name for harm in harms]
+            raise InputError(f"the registry has no harm {quoted(wanted)}", suggest(wanted, names, "harms"))
+        kinds = sorted({harm.kind for harm in harms if wanted in (None, harm.name)})
+        reports = sorted(position for kind in kinds for position in self.record.messages(kind))
+        if not reports:
+            help = f"a harm is reported by a sealed message of the kind {' or '.join(map(quoted, kinds))}"
+            raise InputError("the record holds no report of a harm", help)
+        if len(reports) > 1:
+            entries = filter(None, map(self.record.entry, reports[-LISTED:]))
+            names = [quoted(statement_of(entry)["name"] or f"#{entry.position}") for entry in entries]
+            help = f"choose one with --incident: {'..., ' if len(reports) > LISTED else ''}{', '.join(names)}"
+            raise InputError(f"the record holds {len(reports)} reports of harm", help)
+        return reports[0]
+
+    def _choose_harm(self, report: Message) -> Harm:
+        harms = {name: harm for name, harm in report.revision.registry.harms.items() if harm.kind == report.kind}
+        wanted = self.request.harm
+        if not harms:
+            message = f"{quoted(report.name)} is a {quoted(report.kind)} message, which reports no harm"
+            raise InputError(message, "name a report with --incident, or leave that out to have them listed")
+        if wanted in harms or (wanted is None and len(harms) == 1):
+            return harms[wanted or next(iter(harms))]
+        problem = "may report several harms" if wanted is None else f"does not report {quoted(wanted)}"
+        raise InputError(f"{quoted(report.name)} {problem}", f"choose with --harm: {', '.join(map(quoted, harms))}")
+
+
+def check_comparable(draft: Registry, sealed: Governance) -> None:
+    """A rule that reads what no message in the log can hold would silently never fire."""
+    registries = [revision.registry for revision in sealed.revisions]
+    for kind, name in sorted(draft.reads):
+        if not any(each.kind(kind).fields.get(name) == draft.kinds[kind].fields[name] for each in registries):
+            message = f"no sealed revision gives {quoted(kind)} a field {quoted(name)} of that type and unit"
+            raise InputError(message, "declare it as `audita duty show RECORD` does")
+    for duty in draft.duties:
+        if not any(duty.role in each.roles for each in registries):
+            message = f"{quoted(duty.name)} binds the role {quoted(duty.role)}, which no sealed revision has"
+            raise InputError(message, "use the roles that `audita duty show RECORD` lists")
+
+
+def _lookback(registries: list[Registry], start: int, grace: int) -> dict[str, int]:
+    """How far back each kind is read, if clocks are about right. The checker's code has the last word."""
+    since: dict[str, int] = {}
+    for registry in registries:
+        for duty in registry.duties:
+            nodes: list[Node] = []
+            reach: list[tuple[str, Fraction | int | None]] = []
+            early = 2 * grace
+            if isinstance(duty, Prohibition):
+                nodes = [duty.when]
+            elif isinstance(duty, Obligation):
+                nodes = [duty.unless, *duty.fields.values(), *([duty.to] if isinstance(duty.to, Node) else [])]
+                reach, early = [(duty.kind, 0)], early + int(duty.within * SECOND)
+                if duty.trigger:
+                    nodes.append(duty.trigger.where)
+                    reach.append((duty.trigger.kind, 0))
+                    if (delivered := registry.kind(duty.trigger.kind).delivered) is not None:
+                        early += int(delivered * SECOND) + 2 * grace  # B4. It may have arrived that much sooner.
+            for binder in binders(nodes):
+                if binder.source in HISTORY and (binder.within is not None or binder.after is None):
+                    reach.append((binder.of, binder.within))
+            for kind, within in reach:
+                delay = max(each.kind(kind).delivered or 0 for each in registries)
+                time = -1 if within is None else start - early - int((within + delay) * SECOND) - 1
+                since[kind] = min(since.get(kind, time), time)
+    return since

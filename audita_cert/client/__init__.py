@@ -1,0 +1,1 @@
+"""A recorder behind a URL, as an agent or an auditor reaches it."""

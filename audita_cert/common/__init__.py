@@ -1,0 +1,1 @@
+"""What every part of the engine uses. Nothing here knows about logs."""

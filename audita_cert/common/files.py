@@ -1,0 +1,112 @@
+"""Reading users' text files, and writing outputs whole or not at all."""
+
+import codecs
+import json
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from audita_check.encoding import Json, canonical
+from audita_check.errors import InputError
+
+CERTIFICATE_START = b'{\n"format":"audita-certificate/'
+EQUIVOCATION = b'\n"kind":"equivocation"'
+RECORD_START = b"SQLite format 3\0"
+_MISTAKEN = {
+    RECORD_START: ("a record", "check the order of the arguments; `audita log` lists a record"),
+    CERTIFICATE_START: ("a certificate", "`audita-check` reads one, and with --duties prints its duties"),
+}
+
+
+StrPath = str | os.PathLike[str]
+
+
+def read_text(path: Path) -> str:
+    """The text of a file saved as UTF-8, or as UTF-16 with a byte order mark, with LF line ends."""
+    try:
+        data = path.read_bytes()
+    except OSError as error:
+        raise InputError(f"cannot read the file: {error.strerror}", "check the path", str(path)) from None
+    for start, (what, help) in _MISTAKEN.items():
+        if data[:64].replace(b"\r", b"").startswith(start):
+            raise InputError(f"this is {what}, which does not belong here", help, str(path))
+    utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        text = data.decode("utf-16" if utf16 else "utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InputError("the file is not UTF-8 text", "save it again as UTF-8", f"{path}:{line}") from None
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+@contextmanager
+def staged(path: Path, *, replace: bool) -> Iterator[Path]:
+    """Yield a temporary path that takes the place of `path` only if the block ends well."""
+    exists = InputError("the file already exists", "choose another name, or move the old file away", str(path))
+    if not replace and os.path.lexists(path):
+        raise exists
+    draft = path.parent / f".{path.name}.{secrets.token_hex(4)}.part"
+    try:
+        draft.touch(exist_ok=False)
+        yield draft
+        if not replace and os.path.lexists(path):
+            raise exists
+        draft.replace(path)
+    except OSError as error:
+        help = "check that the folder exists, is writable and has room"
+        raise InputError(f"cannot write the file: {error.strerror}", help, str(path)) from None
+    finally:
+        if os.path.lexists(draft):
+            draft.unlink()
+
+
+def write_text(path: Path, text: str, *, replace: bool = True) -> None:
+    with staged(path, replace=replace) as draft:
+        draft.write_bytes(text.encode())
+
+
+def certificate_text(certificate: Json) -> str:
+    """One spelling for each certificate: format and kind first, then sorted keys, with a line per item of a list."""
+    first = {"format": 0, "kind": 1, "claim": 2}
+    keys = sorted(certificate, key=lambda key: (first.get(key, 3), key))
+    return "{\n" + ",\n".join(f"{json.dumps(key)}:{_lines(certificate[key], 2)}" for key in keys) + "\n}\n"
+
+
+def _lines(value: Json, depth: int) -> str:
+    if depth and isinstance(value, dict) and value:
+        parts = (f"{canonical(key)}:{_lines(value[key], depth - 1)}" for key in sorted(value))
+        return "{\n" + ",\n".join(parts) + "\n}"
+    if depth and isinstance(value, list) and value:
+        return "[\n" + ",\n".join(_lines(item, depth - 1) for item in value) + "\n]"
+    return canonical(value)
+
+
+def check_output(path: Path, starts: tuple[bytes, ...] = (CERTIFICATE_START,), what: str = "a certificate") -> None:
+    """An output may take the place of an earlier one of its kind, and of no other file: that could be evidence."""
+    other = "choose another name for the output"
+    try:
+        if not path.parent.is_dir() or path.is_dir():
+            raise InputError("cannot write the file", "give a file name in a folder that exists", str(path))
+        base, _, ending = path.name.rpartition("-")
+        if ending in ("journal", "wal", "shm") and base and path.with_name(base).exists():
+            raise InputError("SQLite would take that name for its own, and remove the file", other, str(path))
+        if not path.exists():
+            return
+        if not path.is_file():  # Writing would put a file in the place of the device or the pipe.
+            raise InputError("cannot write the file: it is not an ordinary one", other, str(path))
+        with path.open("rb") as file:
+            start = file.read(256).replace(b"\r", b"")
+    except OSError as error:
+        raise InputError(f"cannot write the file: {error.strerror}", other, str(path)) from None
+    if start and not start.startswith(starts):
+        raise InputError(f"the file exists and is not {what}", other, str(path))
+    if start.startswith(CERTIFICATE_START) and EQUIVOCATION in start:
+        raise InputError("the file is the proof of an equivocation, which may be the only one", other, str(path))
+
+
+def write_certificate(path: str | os.PathLike[str], certificate: Json) -> None:
+    """Write a certificate whole or not at all, and over no file but another certificate."""
+    check_output(Path(path))
+    write_text(Path(path), certificate_text(certificate))

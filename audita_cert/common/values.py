@@ -1,0 +1,125 @@
+"""From Python values and dates to the exact forms that are signed, and back to words for people."""
+
+import difflib
+import re
+import secrets
+from collections.abc import Iterable, Mapping
+from datetime import UTC, datetime, timedelta
+from decimal import Decimal
+from fractions import Fraction
+
+from audita_check.encoding import SECOND, Json, b64, number, spell
+from audita_check.errors import InputError, Rejected, quoted
+from audita_check.record.entries import SALT_BYTES
+from audita_check.registry.declarations import Kind
+from audita_check.registry.expressions import LISTS, Field
+
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_TIME = re.compile(
+    r"(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d)(?:(:\d\d)(?:[.,](\d+))?)? ?(Z|UTC|[+-]\d\d(?::?[0-5]\d)?)?", re.ASCII | re.I
+)
+_WANTED = {
+    "bool": ("true or false", "write true or false, without quotes"),
+    "text": ("text", "put the value in quotes"),
+    "number": ("a number", "write a plain number, without quotes or a unit"),
+    "time": ("a time", 'write it like "2026-03-02T10:00:00Z"'),
+    "texts": ("a list of text", 'write it like ["a", "b"]'),
+    "numbers": ("a list of numbers", "write it like [1, 2.5]"),
+}
+
+
+def suggest(word: str, known: Iterable[str], what: str) -> str:
+    """A remedy for an unknown name: the nearest known one, or else some of them."""
+    names = sorted(known)
+    folded = {name.casefold(): name for name in names}
+    if close := difflib.get_close_matches(word.casefold().strip()[:200], folded, n=1):
+        return f"did you mean {quoted(folded[close[0]])}?"
+    shown = ", ".join(map(quoted, names[:12])) + (", ..." if len(names) > 12 else "")
+    return f"the {what} are {shown}" if names else f"there are no {what}"
+
+
+def parse_time(text: str) -> int:
+    """Nanoseconds since 1970, from an RFC 3339 date and time."""
+    example = 'write it like "2026-03-02T10:00:00.250Z" or "2026-03-02T11:00:00.250+01:00"'
+    if not (match := _TIME.fullmatch(text.strip())):
+        raise InputError(f"{quoted(text)} is not a date and time", example)
+    day, minute, second, fraction, zone = match.groups("")
+    if not zone:
+        raise InputError(f"the time {quoted(text)} has no time zone", "add Z for UTC, or an offset such as +01:00")
+    if len(fraction.rstrip("0")) > 9:
+        raise InputError(f"the time {quoted(text)} is finer than a nanosecond", "round it to nine decimals")
+    try:
+        moment = datetime.fromisoformat(f"{day}T{minute}{second}{zone if zone[0] in '+-' else 'Z'}")
+    except ValueError as error:
+        raise InputError(f"{quoted(text)} is not a date and time: {error}", example) from None
+    return _nanoseconds(moment) + int(fraction[:9].ljust(9, "0"))
+
+
+def _nanoseconds(moment: datetime) -> int:
+    return (moment - EPOCH) // timedelta(microseconds=1) * 1000
+
+
+def format_time(time: int) -> str:
+    seconds, rest = divmod(time, SECOND)
+    fraction = f"{rest:09}".rstrip("0").ljust(3, "0")
+    return f"{EPOCH + timedelta(seconds=seconds):%Y-%m-%dT%H:%M:%S}.{fraction}Z"
+
+
+def is_text(value: object) -> bool:
+    """Whether this is a string that UTF-8 can hold."""
+    return isinstance(value, str) and (value.isascii() or not re.search("[\ud800-\udfff]", value))
+
+
+def _decimal(value: int | float | Decimal | Fraction, what: str) -> str:
+    """A float counts as the shortest decimal that prints it."""
+    exact = Decimal(str(value)) if isinstance(value, float) else value
+    vast = isinstance(exact, Decimal) and not (exact.is_finite() and (not exact or abs(exact.adjusted()) <= 40))
+    try:
+        if not vast:
+            number(text := spell(Fraction(exact or 0)))
+            return text
+    except (Rejected, ValueError):
+        pass
+    raise InputError(f"{what} is not a decimal with at most 40 digits on each side of the point", "round it")
+
+
+def _encode(field: Field, type: str, value: object, what: str) -> Json:
+    if type in LISTS and isinstance(value, list | tuple):
+        return [_encode(field, LISTS[type], item, what) for item in value]
+    if (type == "bool" and isinstance(value, bool)) or (type == "text" and is_text(value)):
+        return value
+    if type == "time" and isinstance(value, str):
+        value = Fraction(parse_time(value), SECOND)
+    elif type == "time" and isinstance(value, datetime) and value.utcoffset() is not None:
+        value = Fraction(_nanoseconds(value), SECOND)
+    numeric = type in ("number", "time") and not isinstance(value, bool)
+    if numeric and isinstance(value, int | float | Decimal | Fraction):
+        return _decimal(value, what)
+    wanted, help = _WANTED[field.type]
+    unit = f"; the registry declares it in {field.unit}" if field.unit else ""
+    raise InputError(f"{what} must be {wanted}, and holds {describe_value(value)}", help + unit)
+
+
+def describe_value(value: object) -> str:
+    if isinstance(value, str):
+        return f"the text {quoted(value, 40)}" if is_text(value) else "text with half of a surrogate pair"
+    if value is None or isinstance(value, bool):
+        return {None: "null", True: "true", False: "false"}[value]
+    if isinstance(value, datetime):
+        return "a date" if value.utcoffset() is not None else "a date with no time zone"
+    return "a list" if isinstance(value, list | tuple) else "an object" if isinstance(value, dict) else "a number"
+
+
+def make_opening(name: str, kind: Kind, values: Mapping[str, object]) -> Json:
+    """Every field of a kind, in its signed form, each with a fresh salt. Only an import admits None, for unknown."""
+    for key in values:
+        if key not in kind.fields:
+            raise InputError(f"{quoted(name)} has no field {quoted(key)}", suggest(key, kind.fields, "fields"))
+    opening = {}
+    for key, field in kind.fields.items():
+        what = f"the field {quoted(key)} of {quoted(name)}"
+        if key not in values:
+            raise InputError(f"{what} is missing", f"add it: it is {_WANTED[field.type][0]}")
+        value = None if values[key] is None else _encode(field, field.type, values[key], what)
+        opening[key] = [b64(secrets.token_bytes(SALT_BYTES)), value]
+    return opening

@@ -1,0 +1,1 @@
+"""Turns logs that were written without Audita into records, signed by a custodian."""

@@ -1,0 +1,169 @@
+"""The events that an import is made of, and the reader of event files (JSON Lines)."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from decimal import Decimal, InvalidOperation
+from typing import NoReturn
+
+from audita_cert.common.values import describe_value, parse_time, suggest
+from audita_check.encoding import Json
+from audita_check.errors import InputError, quoted
+
+
+@dataclass(frozen=True, slots=True)
+class PrincipalEvent:
+    place: str
+    """Where an error should point, such as a file and line."""
+    name: str
+    roles: Sequence[str]
+
+
+@dataclass(frozen=True, slots=True)
+class MessageEvent:
+    place: str
+    id: str | None
+    time: int
+    """Nanoseconds since 1970."""
+    author: str
+    kind: str
+    fields: Mapping[str, object]
+    """Every field of the kind. One that the source did not capture is None, and stays unknown."""
+    to: Sequence[str] = ()
+    cites: Sequence[str] = ()
+    inferred: bool = False
+    """Whether the citations were worked out afterwards."""
+    pins: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class ReceiptEvent:
+    place: str
+    message: str
+    time: int
+    by: str
+
+
+Event = PrincipalEvent | MessageEvent | ReceiptEvent
+
+_KEYS = {
+    "principal": (("principal",), ("role", "roles")),
+    "receipt": (("receipt", "time", "by"), ()),
+    "message": (("time", "from", "kind"), ("id", "fields", "to", "cites", "inferred", "pins")),
+}
+"""For each sort of event, the keys that it must have and those that it may."""
+_FILLER = re.compile(r"(?:[\s\ufeff\x1a,\[\]]|(?:#|//|```).*)*+")
+"""What may stand between events: blank space, comments, code fences, and the punctuation of a JSON array."""
+
+
+def _unique(pairs: list[tuple[str, Json]]) -> dict[str, Json]:
+    seen = set()
+    for key, _ in pairs:
+        if key in seen:
+            raise InputError(f"the key {quoted(key)} appears twice in one object", "keep the one that is meant")
+        seen.add(key)
+    return dict(pairs)
+
+
+def _not_finite(text: str) -> NoReturn:
+    raise InputError(f"{text} is not a number that can be recorded", "give a finite number")
+
+
+_DECODER = json.JSONDecoder(
+    object_pairs_hook=_unique, parse_float=Decimal, parse_int=Decimal, parse_constant=_not_finite
+)
+
+
+def read_events(text: str, source: str) -> Iterator[Event]:
+    """The events of a file. One may run over several lines."""
+    offset, line, counted = 0, 1, 0
+    while (offset := _FILLER.match(text, offset).end()) < len(text):  # type: ignore[union-attr]
+        line, counted = line + text.count("\n", counted, offset), offset
+        place = f"{source}:{line}"
+        try:
+            value, offset = _decode(text, offset, line)
+            event = _event(value, place)
+        except InputError as error:
+            raise InputError(error.message, error.help, place) from None
+        yield event
+
+
+def _decode(text: str, offset: int, line: int) -> tuple[Json, int]:
+    help = "write one JSON object on each line, with keys and text in straight double quotes and no comma at the end"
+    try:
+        return _DECODER.raw_decode(text, offset)
+    except json.JSONDecodeError as error:
+        spot = f"column {error.colno}" if error.lineno == line else f"line {error.lineno}; is a bracket left open?"
+        cause = error.msg[0].lower() + error.msg[1:].removesuffix(" at")
+        raise InputError(f"the event is not valid JSON: {cause} at {spot}", help) from None
+    except (RecursionError, InvalidOperation):
+        raise InputError("the event nests too deeply, or holds a number beyond all range", help) from None
+
+
+def _event(value: Json, place: str) -> Event:
+    if type(value) is not dict:
+        help = "write one object, in curly brackets, on each line"
+        raise InputError(f"an event is a JSON object, and this is {describe_value(value)}", help)
+    sort = max(_KEYS, key=lambda sort: (sort in value, sum(key in value for keys in _KEYS[sort] for key in keys)))
+    required, optional = _KEYS[sort]
+    for key in value:
+        if key not in (*required, *optional):
+            raise InputError(f"a {sort} has no key {quoted(key)}", suggest(key, (*required, *optional), "keys"))
+    for key in required:
+        if key not in value:
+            raise InputError(f"the {sort} lacks {quoted(key)}", f"a {sort} needs {', '.join(map(quoted, required))}")
+    if sort == "principal":
+        roles = _texts(value, "role") + _texts(value, "roles")
+        if not roles:
+            raise InputError('the principal lacks "role"', "give it one of the registry's roles, or a list of them")
+        return PrincipalEvent(place, _text(value, "principal"), roles)
+    if type(value["time"]) is not str:
+        raise InputError(f'"time" holds {describe_value(value["time"])}', 'write it like "2026-03-02T10:00:00.250Z"')
+    time = parse_time(value["time"])
+    if sort == "receipt":
+        return ReceiptEvent(place, _text(value, "receipt"), time, _text(value, "by"))
+    fields, pins = (_optional(value, key, dict, "an object") for key in ("fields", "pins"))
+    for key in fields:
+        if fields[key] is None:
+            raise InputError(
+                f"the field {quoted(key)} is null", "give it a value of the type that the registry declares"
+            )
+    return MessageEvent(
+        place,
+        None if value.get("id") is None else _text(value, "id"),
+        time,
+        _text(value, "from"),
+        _text(value, "kind"),
+        fields,
+        _texts(value, "to"),
+        _texts(value, "cites"),
+        _optional(value, "inferred", bool, "true or false"),
+        {key: _text(pins, key) for key in pins},
+    )
+
+
+def _name(value: Json, key: str) -> str:
+    """A whole number may serve as a name."""
+    if type(value) is Decimal and str(value).isdigit():
+        return str(value)
+    if type(value) is not str:
+        raise InputError(f"{quoted(key)} must hold text, and holds {describe_value(value)}", "put the text in quotes")
+    return value
+
+
+def _text(event: Json, key: str) -> str:
+    return _name(event[key], key)
+
+
+def _texts(event: Json, key: str) -> list[str]:
+    value = event.get(key)
+    return [] if value is None else [_name(item, key) for item in (value if type(value) is list else [value])]
+
+
+def _optional(event: Json, key: str, kind: type, wanted: str) -> Json:
+    if (value := event.get(key)) is None:
+        return kind()
+    if type(value) is not kind:
+        raise InputError(f"{quoted(key)} holds {describe_value(value)}", f"it must be {wanted}, or be left out")
+    return value

@@ -1,0 +1,1 @@
+"""Copies and repairs of a record: replicas, archives, shredding and merging."""

@@ -1,0 +1,187 @@
+"""Cutting from a record the evidence that a certificate carries (spec/record.md)."""
+
+import json
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+from itertools import chain
+
+from audita_cert.common.values import is_text
+from audita_cert.record.storage.sealed_log import SealedLog, checked_opening, statement_of
+from audita_cert.record.storage.tree import LostHash
+from audita_check.encoding import Json, b64, parse
+from audita_check.errors import InputError, Rejected
+from audita_check.record.entries import MAX_ENTRY_CHARACTERS, Entry, field_digest, statement_id
+from audita_check.record.evidence import MAX_ENTRIES, Evidence, open_evidence
+from audita_check.record.merkle import leaf_hash
+from audita_check.record.trust import Trust
+
+MAX_OFFERED = 10_000
+MAX_OFFERED_CHARACTERS = 2**25
+"""Junk in a record must not make its certificates too large to check."""
+
+Reads = Collection[tuple[str, str]]
+Carried = dict[int, Entry | None]
+
+
+def open_excerpt(
+    log: SealedLog,
+    trust: Trust,
+    first: int,
+    last: int,
+    since: Mapping[str, int],
+    reads: Reads | None,
+    withhold: Collection[int] = (),
+) -> tuple[Json, Evidence]:
+    """An excerpt, and what the checker makes of it. In a sound record, no statement or opening is checked twice."""
+
+    def opened(hasty: bool) -> tuple[Json, Evidence]:
+        with log.store.transaction(write=False):
+            excerpt = cut_excerpt(log, first, last, since, reads, withhold, hasty=hasty)
+        return excerpt, open_evidence(excerpt, trust)
+
+    with suppress(InputError, Rejected):
+        excerpt, evidence = opened(hasty=True)
+        if all(suspect.position is None for suspect in evidence.suspects):
+            return excerpt, evidence
+    return opened(hasty=False)
+
+
+def cut_excerpt(
+    log: SealedLog,
+    first: int,
+    last: int,
+    since: Mapping[str, int],
+    reads: Reads | None,
+    withhold: Collection[int],
+    *,
+    hasty: bool = False,
+) -> Json:
+    """`Record.excerpt` says what it holds.
+
+    A `hasty` cut checks no statement's form and no opening, since `open_evidence` does both. It stands only if that
+    then accepts it and finds no sealed entry suspect.
+    """
+    if not 0 <= first <= last < log.size:
+        message = f"entries {first} to {last} are not within the {log.size} that are sealed"
+        raise InputError(message, "seal the record, or use a copy with a later checkpoint", log.store.where)
+    if last - first >= MAX_ENTRIES:
+        message = f"entries {first} to {last} are more than the {MAX_ENTRIES} that a certificate may carry"
+        raise InputError(message, "give the harm a shorter window", log.store.where)
+    intact = log.intact(first, last + 1)
+    carried: Carried = {entry.position: entry for entry in intact or log.span(first, last + 1)}
+    carried |= {p: None for p in range(first, last + 1) if p not in carried}
+    carried |= {entry.position: entry for entry in log.governance(last)}
+    heads = _carry_chains(log, carried, first, since)
+    read = _skim if hasty else statement_of
+    statements = {position: read(entry) for position, entry in carried.items() if entry}
+    for entry in _originals(log, carried, statements):
+        carried[entry.position], statements[entry.position] = entry, statement_of(entry)
+    for entry in log.with_ids(_referred_to(carried, statements, first), last):
+        carried[entry.position], statements[entry.position] = entry, statement_of(entry)
+    positions = sorted(carried)
+    try:
+        entries = [str(carried[p]) if carried[p] else [p, b64(log.tree.leaf(p))] for p in positions]
+        proof = log.tree.inclusion(positions)
+    except LostHash as lost:
+        raise log.lost(f"a tree hash within entries {lost.start} to {lost.end - 1}") from None
+    hidden, in_place = set(withhold), {entry.position for entry in intact}
+    messages = (p for p in sorted(statements) if "fields" in statements[p] and p not in hidden)
+    shown = ((p, _shown(log, p, statements[p], reads, hasty)) for p in messages)
+    return {
+        "checkpoint": log.note,
+        "range": [first, last],
+        "entries": entries,
+        "proof": [b64(hash) for hash in proof],
+        "heads": heads,
+        "fields": {str(position): opening for position, opening in shown if opening},
+        "offered": _offered(log, {p: item for p, item in zip(positions, entries, strict=True) if p not in in_place}),
+    }
+
+
+def _skim(entry: Entry) -> Json:
+    """Like `statement_of`, but of a message or a receipt it checks only that what a cut reads has the right type."""
+    with suppress(ValueError, RecursionError):
+        match statement := json.loads(entry.statement):
+            case {"kind": str(), "clock": str(clock), "type": "message" | "receipt"} if int(clock) >= 0:
+                cites, message = statement.get("cites", []), statement.get("message", "")
+                if type(cites) is list and all(is_text(id) for id in (message, *cites)):
+                    return statement
+    return statement_of(entry)
+
+
+def _carry_chains(log: SealedLog, carried: Carried, first: int, since: Mapping[str, int]) -> dict[str, int]:
+    """Add each chain back to its time, and return the heads. A lost entry ends a chain, and shows as a gap."""
+    if (start := carried[first]) is None:
+        return {}
+    if (heads := log.heads(start)) is None:
+        if (lost := next((p for p in range(first - 1, -1, -1) if log.entry(p) is None), None)) is None:
+            message = f"the recorder's links in entry {first} do not match the entries before it"
+            raise InputError(message, "`audita verify` shows what the recorder got wrong", log.store.where)
+        carried[lost] = None
+        return {}
+    for kind, time in since.items():
+        position = start.link if kind == start.chain else heads.get(kind)
+        later = first
+        while position is not None and position < later:
+            entry = carried[position] = log.entry(position)
+            if entry is None or entry.time <= time:
+                break
+            later, position = position, entry.link
+    return heads
+
+
+def _originals(log: SealedLog, carried: Carried, statements: Mapping[int, Json]) -> list[Entry]:
+    """The earlier entries that carried ones repeat. Without them, a replay would pass for a new statement (R10)."""
+    grace = int(statement_of(genesis).get("grace", 0)) if (genesis := carried.get(0)) else 0
+    found, texts = [], set()
+    earliest: dict[str, int] = {}
+    for position in sorted(statements, reverse=True):
+        if (later := carried[position]) is None or "kind" not in statements[position]:
+            continue
+        texts.add(later.statement)
+        # R5. No statement is certified more than the grace before its own clock, so the search is short.
+        time = int(statements[position]["clock"]) - grace
+        time = earliest[later.chain] = min(time, earliest.get(later.chain, time))
+        while later.link is not None and later.link < later.position and later.link not in carried:
+            if (later := log.entry(later.link)) is None or later.time < time:
+                break
+            if later.statement in texts:
+                found.append(later)
+    return found
+
+
+def _referred_to(carried: Carried, statements: Mapping[int, Json], first: int) -> set[str]:
+    """The ids that the range cites or a receipt acknowledges, and that are not yet carried."""
+    ids = {id for position, statement in statements.items() if position >= first for id in statement.get("cites", ())}
+    ids |= {statement["message"] for statement in statements.values() if "message" in statement}
+    return ids - {statement_id(entry.statement) for entry in carried.values() if entry}
+
+
+def _shown(log: SealedLog, position: int, statement: Json, reads: Reads | None, hasty: bool) -> Json | None:
+    opening = _stored_opening(log, position) if hasty else checked_opening(log.store, position, statement) or {}
+    for name, part in opening.items():
+        if type(part) is list and len(part) == 2 and reads is not None and (statement["kind"], name) not in reads:
+            opening[name] = field_digest(name, *part)
+    return opening if any(type(part) is list for part in opening.values()) else None
+
+
+def _stored_opening(log: SealedLog, position: int) -> Json:
+    with suppress(Rejected):
+        if type(opening := parse(log.store.opening(position) or "{}")) is dict:
+            return opening
+    return {}
+
+
+def _offered(log: SealedLog, sealed: Mapping[int, object]) -> list[str]:
+    """What is not sealed, among the rows of the carried entries and everything outside the checkpoint."""
+    rows = ((p, text) for p, entry in sealed.items() if (text := log.store.entry(p)) is not None and text != entry)
+    altered = (text for p, text in rows if leaf_hash(text.encode()) != log.tree.leaf(p))
+    items: dict[str, None] = {}
+    room = MAX_OFFERED_CHARACTERS
+    for text in chain(altered, log.store.outside(log.size)):
+        item = text[: MAX_ENTRY_CHARACTERS + 1]
+        if item not in items and not log.is_sealed(item):
+            if len(items) == MAX_OFFERED or (room := room - len(item)) < 0:
+                break
+            items[item] = None
+    return sorted(items)

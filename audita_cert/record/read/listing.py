@@ -1,0 +1,99 @@
+"""A record's entries, as a person or a script reads them."""
+
+from collections.abc import Iterator
+
+from audita_cert.common.values import format_time
+from audita_cert.record.read.record import Record
+from audita_cert.record.signing.signers import CORRECTS
+from audita_cert.record.storage.sealed_log import statement_of
+from audita_check.encoding import Json, canonical, parse
+from audita_check.errors import printable, quoted
+from audita_check.record.entries import statement_id
+
+_COPIED = ("author", "kind", "name", "to", "inferred", "pins", "principal", "roles", "key", "imported")
+_COPIED_FROM_REPLAYS = ("harm", "world", "plan")
+
+
+def list_entries(record: Record, first: int, stop: int) -> Iterator[Json]:
+    """One object for each entry in a range. A message that another refers to is given by its name or position."""
+    log = record.sealed
+
+    def reference(id: str) -> str:
+        for entry in filter(None, map(log.entry, log.store.with_id(id))):
+            if statement_id(entry.statement) == id:
+                return str(statement_of(entry).get("name") or f"#{entry.position}")
+        return id
+
+    for start, end, leaf in log.tree.leaves(first, stop):
+        if (entry := log.entry(start, leaf) if end - start == 1 else None) is None:
+            yield {"position": start, "type": "lost", "entries": end - start}
+            continue
+        statement = statement_of(entry)
+        type = parse(entry.statement)["type"] if entry.is_mark else statement.get("type", "malformed")
+        item = {"position": start, "time": format_time(entry.time), "type": type}
+        item |= {key: statement[key] for key in (*_COPIED, *_COPIED_FROM_REPLAYS) if key in statement}
+        if statement:
+            item["id"] = statement_id(entry.statement)
+        if type == "receipt":
+            item["message"] = reference(statement["message"])
+        elif type == "message":
+            item |= {"cites": [reference(id) for id in statement["cites"]], "fields": record.fields(start)}
+            item["shredded"] = log.store.is_shredded(start)
+            if annotations := record.annotations(start):
+                item["unsigned_annotations"] = annotations
+        yield item
+
+
+def entry_line(item: Json) -> str:
+    return f"{'#' + str(item['position']):>7}  {item.get('time', ''):24}  {_words(item)}"
+
+
+def _words(item: Json) -> str:
+    author, principal = (quoted(item.get(key, "")) for key in ("author", "principal"))
+    match item["type"]:
+        case "message":
+            fields = ", ".join(f"{printable(name)}: {_value(value)}" for name, value in item["fields"].items())
+            words = [author, "sends", printable(item["kind"]), *([quoted(item["name"])] if item["name"] else [])]
+            words.append("(fields shredded)" if item["shredded"] and not fields else f"{{{fields}}}")
+            for word, names in (("to", item["to"]), ("citing", item["cites"])):
+                words += [word, ", ".join(map(quoted, names))] if names else []
+            words += ["(inferred)"] if item["inferred"] and item["cites"] else []
+            words += ["(a correction)"] if CORRECTS in item["pins"] else []
+            for label, text in item.get("unsigned_annotations", {}).items():
+                words.append(f"[unsigned annotation {quoted(label)}, not evidence: {quoted(text, 60)}]")
+            return " ".join(words)
+        case "receipt":
+            return f"{author} acknowledges {quoted(item['message'])}"
+        case "accept":
+            return f"{author} accepts the registry"
+        case "plan":
+            return f"{author} plans a replay of a cause of {quoted(item['harm'])} in the world {quoted(item['world'])}"
+        case "result":
+            return f"{author} gives the result of the plan {item['plan']}"
+        case "genesis":
+            imported = item["imported"]
+            return "the log starts" + (
+                "" if imported is None else f", imported from {quoted(imported.get('source', ''))}"
+            )
+        case "registry":
+            return f"the operator seals the registry revision {item['id']}"
+        case "enrol":
+            custody = ", and signs in its name" if item["key"] is None else ""
+            return f"the operator enrols {principal} as {printable(', '.join(item['roles']) or 'no role')}{custody}"
+        case "rotate":
+            return f"the operator gives {principal} the key {item['key']}"
+        case "revoke":
+            return f"the operator revokes the key of {principal}"
+        case "seal":
+            return "the recorder seals the log"
+        case "outage":
+            return "OUTAGE: since the entry before, statements may have been lost or held up"
+        case "lost":
+            return "missing" if item["entries"] == 1 else f"missing, with the next {item['entries'] - 1}"
+    return "a malformed statement"
+
+
+def _value(value: Json) -> str:
+    if type(value) is str:
+        return quoted(value, 60)
+    return "unknown" if value is None else printable(text if len(text := canonical(value)) <= 60 else f"{text[:60]}...")

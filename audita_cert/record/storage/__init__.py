@@ -1,0 +1,1 @@
+"""Keeps a record's bytes, and believes none of them."""

@@ -1,0 +1,1 @@
+"""Examines a whole log: what is certified, suspect or missing."""

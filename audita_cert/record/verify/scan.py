@@ -1,0 +1,186 @@
+"""Sorting the entries of a record into certified, suspect and missing, and checking the recorder's links."""
+
+from bisect import bisect_right
+from collections.abc import Callable
+from contextlib import suppress
+
+from audita_cert.record.read.equivocation import author_proof
+from audita_cert.record.storage.sealed_log import SealedLog, checked_opening, parse_entry, statement_of
+from audita_cert.record.verify.result import MAX_PROOFS, Verification
+from audita_cert.record.verify.rules import Judge
+from audita_check.encoding import Json
+from audita_check.errors import Rejected, quoted
+from audita_check.record.entries import GOVERNANCE, OUTAGE, SEAL, Entry, heads_digest, read_entry, statement_id
+from audita_check.record.merkle import leaf_hash
+from audita_check.record.trust import Trust
+
+
+class Walk:
+    """One walk through the entries, in order."""
+
+    def __init__(self, log: SealedLog, trust: Trust, judge: Judge, report: Verification) -> None:
+        self.log, self.trust, self.judge, self.report = log, trust, judge, report
+        self.heads: dict[str, int] = {}
+        self.time = 0
+        self.lost: list[range] = []
+        self.heads_in_doubt = False
+        """Whether a lost entry may be the head of some chain."""
+        self.lost_governance: int | None = None
+
+    def run(self, progress: Callable[[int, int], None]) -> None:
+        log, report = self.log, self.report
+        for start, end, leaf in log.tree.leaves():
+            progress(start, log.size)
+            if end - start > 1:
+                self.lose(start, end, "the hashes that tie this part of the log to the checkpoint are lost or altered")
+                continue
+            row = log.store.entry(start)
+            text = row if row is not None and leaf_hash(row.encode()) == leaf else log.text(start, leaf)
+            if row is not None and row != text:
+                report.add("suspect", start, f"its row holds something else: {self.explain(row)}")
+            if text is None:
+                self.lose(start, end, "the whole entry is gone")
+            elif (entry := parse_entry(text)) is None or entry.position != start:
+                report.add("faults", start, "the recorder sealed something that is not an entry for this position")
+                self.lost.append(range(start, end))
+                self.heads_in_doubt = True
+            else:
+                self.check_links(entry)
+                self.sort(entry)
+                report.time = entry.time
+        report.imported = self.judge.governance.imported
+        for text in log.store.outside(log.size):
+            if self.is_pending(text):
+                report.counts["unsealed"] += 1
+            else:
+                report.add("suspect", None, f"outside the sealed log: {self.explain(text)}")
+
+    def lose(self, start: int, end: int, reason: str) -> None:
+        self.report.add("missing", start, reason, end - start)
+        self.heads_in_doubt = True
+        joins = self.lost and self.lost[-1].stop == start
+        self.lost.append(range(self.lost.pop().start if joins else start, end))
+
+    def is_lost(self, position: int | None) -> bool:
+        if position is None:
+            return False
+        index = bisect_right(self.lost, position, key=lambda span: span.start)
+        return index > 0 and position in self.lost[index - 1]
+
+    def check_links(self, entry: Entry) -> None:
+        faults = []
+        for name, stated in ((GOVERNANCE, entry.governance), (entry.chain, entry.link)):
+            if stated is not None and self.is_lost(stated) and stated > self.heads.get(name, -1):
+                self.heads[name] = stated
+                if name == GOVERNANCE and self.lost_governance is None:
+                    self.lost_governance = stated
+            if stated != self.heads.get(name):
+                faults.append(f"the recorder's link does not name the latest {quoted(name)} entry")
+        self.heads[entry.chain] = entry.position
+        if heads_digest(self.heads) == entry.heads:
+            self.heads_in_doubt = False
+        elif not self.heads_in_doubt:
+            faults.append("the recorder's digest of the latest entry of each kind is false")
+        if entry.time < self.time:
+            faults.append("the recorder's clock runs backwards")
+        self.time = entry.time
+        for fault in dict.fromkeys(faults):
+            self.report.add("faults", entry.position, fault)
+
+    def sort(self, entry: Entry) -> None:
+        report, position = self.report, entry.position
+        if entry.is_mark:
+            report.counts["certified"] += 1
+            if entry.statement == OUTAGE:
+                report.add_outage(position, entry.time)
+            return
+        if self.lost_governance is not None:
+            reason = f"governance entry {self.lost_governance} is gone, so the keys in force here are not known"
+            report.add("unchecked", position, reason)
+            return
+        try:
+            statement = self.judge.check(entry)
+        except Rejected as fault:
+            report.add("suspect", position, f"{_describe(entry)} is sealed, but {fault.reason} (rule {fault.rule})")
+            if fault.rule == "R6":
+                self.look_for_equivocation(entry)
+            return
+        try:
+            gaps = self.judge.take(statement, entry)
+        except Rejected as fault:
+            report.add("faults", position, f"the operator signed it, and {fault.reason} (rule {fault.rule})")
+            return
+        for gap in gaps:
+            report.add("gaps", position, gap)
+        if statement["type"] != "message" or self.check_fields(entry, statement):
+            report.counts["certified"] += 1
+
+    def check_fields(self, entry: Entry, statement: Json) -> bool:
+        store, position = self.log.store, entry.position
+        if (opening := checked_opening(store, position, statement)) is not None:
+            if not (hidden := [name for name, part in opening.items() if type(part) is not list]):
+                return True
+            what = f"lacks the value of {', '.join(map(quoted, hidden))}"
+        elif store.opening(position) is not None:
+            self.report.add("suspect", position, f"the stored fields of {_describe(entry)} are not the signed ones")
+            what = "has lost the fields that were signed"
+        else:
+            what = "had its fields shredded" if store.is_shredded(position) else "has lost its fields"
+        self.report.add("missing", position, f"{_describe(entry)} {what}")
+        return False
+
+    def look_for_equivocation(self, entry: Entry) -> None:
+        statement, log = statement_of(entry), self.log
+        earlier = self.judge.numbered(statement["author"], statement["seq"])
+        if earlier is None or len(self.report.proofs) >= MAX_PROOFS:
+            return
+        if proof := author_proof(log, earlier, log, entry.position, self.trust):
+            reason = f"{quoted(statement['author'])} gave this message the same number as entry {earlier}"
+            self.report.add("faults", entry.position, reason)
+            self.report.proofs.append(proof)
+
+    def is_pending(self, text: str) -> bool:
+        """Whether a live recorder could have stored this as its next entry, to be sealed later.
+
+        A mark is never pending: it is stored together with its checkpoint.
+        """
+        position = self.log.size + self.report.counts["unsealed"]
+        entry = parse_entry(text)
+        if (
+            entry
+            and entry.position == position
+            and self.log.stored_leaf(position, position + 1) == leaf_hash(text.encode())
+        ):
+            with suppress(Rejected):
+                self.judge.take(self.judge.check(entry), entry)
+                return True
+        return False
+
+    def explain(self, text: str) -> str:
+        """Why something that is stored is not a sealed entry in its place."""
+        try:
+            entry = read_entry(text)
+        except Rejected:
+            return f"{quoted(text, 40)} is not an entry"
+        if self.log.is_sealed(text):
+            return f"entry {entry.position}, copied or moved"
+        statement, what = statement_of(entry), _describe(entry)
+        if not statement:
+            return f"{what} that the checkpoint does not seal"
+        if earlier := self.judge.seen(statement_id(entry.statement)):
+            return f"{what}, which replays entry {earlier.position}"
+        try:
+            self.judge.governance.check_signature(statement, entry.statement, entry.signature)
+        except Rejected as fault:
+            return f"{what}, which is not sealed; {fault.reason}"
+        return f"{what}, which is signed but not sealed in this form"
+
+
+def _describe(entry: Entry) -> str:
+    statement = statement_of(entry)
+    if not statement:
+        return {SEAL: "a seal", OUTAGE: "an outage"}.get(entry.statement, "a malformed statement")
+    name = f" {quoted(statement['name'])}" if statement.get("name") else ""
+    signer = quoted(statement["author"]) if "author" in statement else "the operator"
+    noun = statement["type"] if "kind" in statement else f"{statement['type']} statement"
+    return f"the {noun}{name} of {signer}"

@@ -1,0 +1,106 @@
+"""Checking a log one entry after another, from any point in it, in constant memory.
+
+It checks the recorder's links, heads and clock, each signature and right to sign, each author's sequence, and the
+fields. Citations and receipts need the whole log, so only `verify` checks those.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+
+from audita_cert.record.signing.protocol import Cursor, Row
+from audita_cert.record.storage.base import Indexed, Node
+from audita_cert.record.storage.sealed_log import authenticate, parse_entry
+from audita_cert.record.storage.tree import Frontier
+from audita_cert.record.storage.vault import ENCRYPTED
+from audita_cert.record.verify.result import MAX_LISTED, Finding
+from audita_check.encoding import Json, parse
+from audita_check.errors import Rejected, quoted
+from audita_check.record.entries import GOVERNANCE, Entry, commitment, heads_digest, statement_id
+from audita_check.record.governance import Governance
+from audita_check.record.merkle import leaf_hash
+from audita_check.record.trust import Trust
+
+
+class Follower:
+    """Its faults are the recorder's only once `frontier` has come to the root of a checkpoint."""
+
+    def __init__(self, origin: str, trust: Trust) -> None:
+        self.frontier = Frontier()
+        self.faults: list[Finding] = []
+        self.counts: Counter[str] = Counter()
+        """Of `faults`, and of messages whose fields are `absent`, `encrypted` or `altered`."""
+        self._governance = Governance(origin, trust)
+        self._heads: dict[str, int] = {}
+        self._time = 0
+        self._cursors: dict[str, Cursor] = {}
+        self._earlier: Callable[[str], Cursor | None] = lambda author: Cursor()
+
+    def resume(
+        self,
+        frontier: Frontier,
+        heads: Mapping[str, int],
+        last: Entry,
+        governance: Iterable[Entry],
+        cursors: Callable[[str], Cursor | None],
+    ) -> None:
+        """Go on after the entry `last`. `cursors` gives where an author's sequence stands, if that is known."""
+        self.frontier, self._heads, self._time, self._earlier = frontier, dict(heads), last.time, cursors
+        for entry in governance:
+            with suppress(Rejected):  # It was reported when it was new.
+                authenticate(entry, self._governance)
+
+    def take(self, row: Row) -> tuple[Row, Indexed, list[Node]]:
+        """The next row, less any fields that its author did not sign, with its look-ups and its tree hashes."""
+        position = self.frontier.size
+        nodes = self.frontier.add(leaf_hash(row.entry.encode()))
+        entry, statement = parse_entry(row.entry), None
+        if entry is None or entry.position != position:
+            self._fault(position, "the recorder sealed something that is not an entry for this position")
+            return Row(row.entry), Indexed(Entry(position, 0, None, "", None, "", "", ""), None, ""), nodes
+        self._check_links(entry)
+        id = statement_id(entry.statement)
+        if not entry.is_mark:
+            try:
+                statement = authenticate(entry, self._governance)
+            except Rejected as fault:
+                self._fault(position, f"the recorder sealed it, but {fault.reason} (rule {fault.rule})")
+        if statement and "kind" in statement:
+            self._check_sequence(position, statement, id)
+        kept = self._checked_fields(row, statement) if statement and "fields" in statement else Row(row.entry)
+        return kept, Indexed(entry, statement, id), nodes
+
+    def _fault(self, position: int, reason: str) -> None:
+        self.counts["faults"] += 1
+        if len(self.faults) < MAX_LISTED:
+            self.faults.append(Finding(position, reason))
+
+    def _check_links(self, entry: Entry) -> None:
+        for chain, stated in dict.fromkeys([(GOVERNANCE, entry.governance), (entry.chain, entry.link)]):
+            if stated != self._heads.get(chain):
+                self._fault(entry.position, f"the recorder's link does not name the latest {quoted(chain)} entry")
+        self._heads[entry.chain] = entry.position
+        if heads_digest(self._heads) != entry.heads:
+            self._fault(entry.position, "the recorder's digest of the latest entry of each kind is false")
+        if entry.time < self._time:
+            self._fault(entry.position, "the recorder's clock runs backwards")
+        self._time = entry.time
+
+    def _check_sequence(self, position: int, statement: Json, id: str) -> None:
+        author, seq, clock = statement["author"], statement["seq"], int(statement["clock"])
+        cursor = self._cursors.get(author) or self._earlier(author)
+        if cursor and ((seq, statement["prev"]) != cursor[:2] or clock < cursor.clock):
+            self._fault(position, f"it does not follow the previous statement of {quoted(author)} (rule R6)")
+        if cursor is None or seq >= cursor.seq:
+            self._cursors[author] = Cursor(seq + 1, id, clock)
+
+    def _checked_fields(self, row: Row, statement: Json) -> Row:
+        if row.opening is None or row.opening.startswith(ENCRYPTED):
+            self.counts["absent" if row.opening is None else "encrypted"] += 1
+            return Row(row.entry, shredded=row.shredded)
+        with suppress(Rejected):
+            if commitment(opening := parse(row.opening)) == statement["fields"]:
+                self.counts["absent"] += any(type(part) is not list for part in opening.values())
+                return row._replace(shredded=False)
+        self.counts["altered"] += 1
+        return Row(row.entry)

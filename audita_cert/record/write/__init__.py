@@ -1,0 +1,1 @@
+"""Appends to a record: admits statements, orders them and seals them."""

@@ -1,0 +1,101 @@
+"""Replaying from a certificate alone. Nothing is sealed, and the reader chooses the world."""
+
+import secrets
+from collections.abc import Mapping
+
+from audita_cert.common.progress import Progress
+from audita_cert.replays.plan import Experiment, Settings, as_sealed, proposed, stage_for
+from audita_cert.replays.scenes import intervention_of
+from audita_cert.solver import prove_grades
+from audita_check.certificates.blame_shift import Comparison
+from audita_check.certificates.check import analyse, check, read_certificate
+from audita_check.encoding import Json
+from audita_check.errors import InputError, quoted
+from audita_check.grades.check import check_grades
+from audita_check.record.trust import Trust
+from audita_check.verdict.findings import Analysis
+from audita_check.verdict.replay import Plan, Replays, harm_under, outcome
+from audita_replay import CannotReplay
+from audita_replay.batch import Mapper, serial
+
+
+class Reproduction:
+    """The sealed plans of a valid certificate; its causes, if it has no plan; or a blame shift's two worlds."""
+
+    def __init__(self, data: bytes, trust: Trust | None, settings: Settings) -> None:
+        certificate = read_certificate(data)
+        if "report" not in certificate:
+            message = f"a certificate of the kind {quoted(certificate['kind'])} holds no incident to replay"
+            raise InputError(message, "give a record, or a certificate from `audita audit`")
+        check(data, trust)
+        analysis = analyse(certificate, trust or Trust((), ()))
+        replays = Replays(analysis)
+        self.stage = stage_for(
+            certificate, analysis, settings, replays.plans[-1].sealed.statement["world"] if replays.plans else None
+        )
+        self.plans: dict[Experiment, Plan] = {}
+        self.expected: dict[Experiment, str] = {}
+        if certificate["kind"] == "blame-shift":
+            self.experiments = self._shift(certificate, analysis, settings)
+        elif replays.plans:
+            self.plans = {as_sealed(plan, replays, self.stage): plan for plan in replays.plans}
+            self.experiments = list(self.plans)
+        else:
+            self.experiments = proposed(certificate, analysis, settings, self.stage.world.pinned)
+        for one in self.experiments:
+            one.sealed = one.sealed or secrets.token_hex(16)
+
+    def _shift(self, certificate: Json, analysis: Analysis, settings: Settings) -> list[Experiment]:
+        """In what happened, the victim's cause must avert the harm. With the switches undone, the model must hold."""
+        comparison = Comparison(analysis, certificate["victim"], certificate["coalition"])
+        slice, switches, experiments = comparison.slice, set(certificate["switches"]), []
+        actual = comparison.problem(())
+        if actual is None:
+            return []
+        victim = check_grades(*actual, prove_grades(*actual))[0]
+        arms = [
+            ("as it happened", set(victim.cause), set(victim.witnesses)),
+            ("with the breaches undone", switches, set()),
+        ]
+        if comparison.problem(switches):
+            arms.append(("with the breaches undone", switches | set(victim.cause), set(victim.witnesses) - switches))
+        runs, test = settings.design(self.stage.world.pinned)
+        for world, flipped, held in arms:
+            names = [slice.model.variables[index].name for index in sorted(flipped)]
+            experiments.append(one := Experiment(names, {"runs": runs, "test": test}, None, [world]))
+            self.expected[one] = "refuted" if harm_under(slice.model, flipped, held) else "confirmed"
+            try:
+                one.intervention = intervention_of(slice, flipped, held, instead=False)
+            except CannotReplay as refusal:
+                one.skip(str(refusal))
+        return experiments
+
+    def run(self, mapper: Mapper = serial, progress: Progress | None = None) -> list[Json]:
+        experiments = [one for one in self.experiments if one.intervention]
+        tallies = self.stage.tally([one.trial() for one in experiments], mapper, progress)
+        for one, (result, notes) in zip(experiments, tallies, strict=True):
+            one.outcome, one.result, one.notes = outcome(one.plan, result), result, one.notes + notes
+        return [self._report(one) for one in self.experiments]
+
+    def _report(self, one: Experiment) -> Json:
+        """A pinned result is reproduced if every bit is; any other, if the conclusion is."""
+        if one in self.expected:
+            return one.report() | {"sealed": None, "reproduced": one.outcome == self.expected[one]}
+        if (plan := self.plans.get(one)) is None or not plan.results:
+            return one.report() | {"sealed": plan and plan.outcome, "reproduced": None}
+        statement, sealed = plan.sealed.statement, plan.results[0]
+        pins = self.stage.world.pins
+        for key in sorted(key for key in {*pins, *statement["pins"]} if pins.get(key) != statement["pins"].get(key)):
+            one.notes.append(f"the pin {quoted(key)} differs from the plan's")
+        if statement["test"] is None:
+            same = one.result is not None and one.result.items() <= sealed.items()
+        else:
+            same = one.outcome == outcome(statement, sealed)
+        return one.report() | {"sealed": plan.outcome, "reproduced": same}
+
+
+def reproduce(
+    certificate: bytes, trust: Trust, *, world: str | None = None, options: Mapping[str, str] | None = None
+) -> list[Json]:
+    """Check a certificate, make its replays again, and report on each. `reproduced` is None where none was sealed."""
+    return Reproduction(certificate, trust, Settings(world, options or {})).run()

@@ -1,0 +1,94 @@
+"""From certified evidence to what a world is given: the scene, and the intervention that flips a cause."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import replace
+from fractions import Fraction
+from typing import Any
+
+from audita_check.duties.evaluate import Instant, Seen
+from audita_check.encoding import Json, spell
+from audita_check.errors import quoted
+from audita_check.record import evidence
+from audita_check.record.entries import read_entry, read_statement
+from audita_check.registry.declarations import Prohibition
+from audita_check.registry.expressions import NOW
+from audita_check.slice.builder import Slice
+from audita_check.slice.incident import Incident
+from audita_check.verdict.findings import Analysis
+from audita_replay import CannotReplay, Intervention, Message, Scene
+
+
+def _wire(value: Any) -> Json:
+    if isinstance(value, tuple):
+        return list(map(_wire, value))
+    return spell(Fraction(value)) if isinstance(value, Fraction) or type(value) is int else value
+
+
+def _message(message: evidence.Message, fields: dict[str, Json]) -> Message:
+    to, time = tuple(message.to or ()), message.times[1]
+    return Message(message.id, message.name, message.author, message.kind, to, message.cites, fields, time)
+
+
+def scene_of(certificate: Json, analysis: Analysis, reads: Collection[str]) -> Scene:
+    """It shows what a later certificate will: the fields that a rule reads, and all those of the kinds in `reads`."""
+    entries = (read_entry(item) for item in certificate["evidence"]["entries"] if type(item) is str)
+    statements = {entry.position: entry.statement for entry in entries}
+    received: dict[str, dict[str, int]] = defaultdict(dict)
+    for holder, message, stamp in analysis.evidence.receipts:
+        if stamp.position < analysis.report.position:
+            received[message.id][holder] = stamp.times[1]
+    messages = []
+    for message in analysis.evidence.messages.values():
+        if message.position <= analysis.report.position:
+            ruled = message.revision.registry.reads
+            shown = (field for field in message.fields if message.kind in reads or (message.kind, field.name) in ruled)
+            plain = _message(message, {field.name: _wire(message.fields[field]) for field in shown})
+            pins = read_statement(statements[message.position])["pins"]
+            messages.append(replace(plain, pins=pins, received=received[message.id]))
+    principals = analysis.evidence.governance.principals
+    roles = {name: tuple(principals[name].roles) for name in analysis.principals}
+    return Scene(analysis.harm.name, messages[-1], tuple(messages[:-1]), roles)
+
+
+def intervention_of(
+    slice: Slice, flipped: Collection[int], held: Collection[int] = (), *, instead: bool = True
+) -> Intervention:
+    """A breach whose duty has an `instead` is replaced, any other message is withheld, and an omission is supplied."""
+    incident, messages = slice.incident, {index: message for message, index in slice.index.items()}
+    for index in held:
+        if index not in messages:
+            raise CannotReplay(
+                f"a world can hold only messages, and this cause needs {slice.model.variables[index].name}"
+            )
+
+    def split(indexes: Collection[int]) -> tuple[list[evidence.Message], tuple[Message, ...]]:
+        chosen = [messages[index] for index in sorted(indexes)]
+        unsent = tuple(_required(message) for message in chosen if message in incident.unsent)
+        return [message for message in chosen if message not in incident.unsent], unsent
+
+    (sent, supplied), (kept, absent) = split(flipped), split(held)
+    replaced = {message.id: fields for message in sent if instead and (fields := _instead(incident, message))}
+    withheld = frozenset(message.id for message in sent) - replaced.keys()
+    return Intervention(frozenset(withheld), replaced, supplied, frozenset(message.id for message in kept), absent)
+
+
+def _required(message: evidence.Message) -> Message:
+    if message.to is None or None in message.fields.values():
+        raise CannotReplay(f"the evidence does not show what the duty {quoted(message.name)} required")
+    plain = _message(message, {field.name: _wire(value) for field, value in message.fields.items()})
+    return replace(plain, name=f"{message.name} ({message.id})")
+
+
+def _instead(incident: Incident, message: evidence.Message) -> dict[str, Json]:
+    """Read on the author's clock. Where several broken duties give one field, the last by name has it."""
+    seen = Seen((message.times[1], message.position), message)
+    now = Instant(seen.moment, [incident.evidence.messages[id] for id in message.cites])
+    scope, fields = incident.holders[message.author].scopes[1], {}
+    for case in incident.judged[message]:
+        if case.breached and isinstance(duty := case.duty, Prohibition):
+            for field, node in (duty.instead or {}).items():
+                if (value := scope.value(node, {duty.var: seen, NOW: now})) is None:
+                    raise CannotReplay(f"the evidence does not show what {quoted(duty.name)} asks for instead")
+                fields[field.name] = _wire(value)
+    return fields

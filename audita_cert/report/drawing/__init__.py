@@ -1,0 +1,1 @@
+"""The report's pictures: the graph of messages and the chart of involvement."""

@@ -1,0 +1,181 @@
+"""The causal model as boxes and arrows: all that any completion holds, with the citations that it cuts."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from audita_cert.report.facts import Facts, Subject, subjects
+from audita_cert.report.text import LABEL, fitted, listed
+from audita_check.grades.model import Expr, Not, actual_values
+from audita_check.record.evidence import Message
+
+CULPABLE, BREACH, UNSETTLED = "CULPABLE BREACH", "BREACH", "NOT SETTLED"
+CUT = "cut"
+STYLES = {(True, True): "leads", (True, False): "opposes", (False, True): "would-lead", (False, False): "would-oppose"}
+"""Of an arrow, by whether its source happened, and whether that works for its target."""
+
+
+@dataclass(eq=False)
+class Box:
+    sort: str
+    """One of sent, omitted, assumed, state, harm, cut and aside; or folded, for a mixture."""
+    lines: list[str]
+    text: str
+    kind: str = ""
+    authors: frozenset[str] = frozenset()
+    fault: str = ""
+    marks: list[str] = field(default_factory=list)
+    """The causes that it is part of, and whatever else the drawing has room to say."""
+    notes: list[str] = field(default_factory=list)
+    count: int = 1
+    causal: bool = False
+    """Whether it is certainly part of a cause that is shown."""
+
+    @property
+    def culpable(self) -> bool:
+        return self.fault == CULPABLE
+
+    @property
+    def rank(self) -> int:
+        """What is folded last has the lowest rank."""
+        if self.sort == "harm" or self.culpable:
+            return 0
+        return 1 if self.sort == "omitted" else 2 if self.fault else 3 if self.marks or self.sort == "cut" else 4
+
+
+Arrow = tuple[Box, Box, str]
+
+
+class Graph:
+    def __init__(self, facts: Facts) -> None:
+        assert facts.incident
+        self.facts, self.incident = facts, facts.incident
+        self.boxes: dict[Subject, Box] = {}
+        self.arrows: dict[Arrow, None] = {}
+        slices = facts.analysis.slices
+        self.producers = {message for slice in slices for message in slice.producers}
+        self.failed = {message for slice in slices for message in slice.failed_effects}
+        completions: Counter[Subject] = Counter()
+        truths: dict[str, set[bool]] = defaultdict(set)
+        for slice in slices:
+            subject, values = subjects(slice), actual_values(slice.model)
+            completions.update(set(subject.values()))
+            for index, variable in enumerate(slice.model.variables):
+                if subject[index] not in self.boxes:
+                    self.boxes[subject[index]] = self._variable(subject[index])
+                if isinstance(name := subject[index], str):
+                    truths[name].add(values[index])
+                for read, positive in _inputs(variable.equation, True):
+                    source, target = self.boxes[subject[read]], self.boxes[subject[index]]
+                    self.arrows[source, target, STYLES[values[read], positive]] = None
+        for name, found in truths.items():
+            truth = "may have held" if len(found) > 1 else "held" if True in found else "did not hold"
+            self.boxes[name].lines.append(truth)
+            self.boxes[name].notes.append(f"It {truth}.")
+        for each, box in self.boxes.items():
+            if completions[each] < len(slices):
+                box.marks.append("open")
+                box.notes.append("It is in the model only under some answers to the open questions.")
+        self._cut_citations()
+        self._mark_faults()
+        self._mark_causes()
+
+    def _variable(self, subject: Subject) -> Box:
+        facts = self.facts
+        if subject is None:
+            name, reporter = facts.analysis.harm.name, facts.names.party(facts.analysis.report.author)
+            shown = "REPORTED HARM" if facts.verdict["status"] == "unexplained" else "THE HARM"
+            return Box("harm", [shown, fitted(name, LABEL)], f"The harm {fitted(name)}, as {reporter} reported it.")
+        if isinstance(subject, str):
+            return Box("state", ["the condition", fitted(subject, LABEL)], f"The condition {fitted(subject)}.")
+        if subject in facts.unsent:
+            return self._unsent(subject)
+        box = self._message("sent", subject)
+        if subject not in self.producers:
+            box.notes.append("It is a safeguard, which counts only against the harm.")
+        for kind, need in subject.revision.registry.kind(subject.kind).needs.items():
+            cited = sum(self.incident.evidence.messages[id].kind == kind for id in subject.cites)
+            if 0 < need < cited:
+                box.marks.append(f"needs any {need}")
+                box.notes.append(f"It needs only {need} of the {fitted(kind)} messages that lead to it.")
+        return box
+
+    def _message(self, sort: str, message: Message) -> Box:
+        lines = [self.facts.names.label(message.author), f"sent {fitted(message.kind, 14)}"]
+        lines += [fitted(message.name, LABEL)] * (message.name != message.kind)
+        return Box(sort, lines, f"{self.facts.happened(message)}.", message.kind, frozenset([message.author]))
+
+    def _unsent(self, message: Message) -> Box:
+        facts, unsent = self.facts, self.facts.unsent.get(message)
+        author, kind = facts.names.party(message.author), fitted(message.kind)
+        if unsent and unsent.trigger:
+            sort, verb, text = (
+                "assumed",
+                "would have sent",
+                f"It is assumed that {author}, had it been told, would have",
+            )
+            text += f" sent the {kind} message that the duty {fitted(unsent.case.duty.name)} requires."
+        elif unsent and not unsent.case.breached:
+            sort, verb, text = "omitted", "may have omitted", f"{author} {facts.conduct(unsent.case)}."
+        else:
+            sort, verb, text = "omitted", "did not send", f"{facts.happened(message)}."
+        lines = [facts.names.label(message.author), verb, fitted(message.kind, LABEL)]
+        return Box(sort, lines, text, message.kind, frozenset([message.author]))
+
+    def _cut_citations(self) -> None:
+        incident = self.incident
+        linked = {(source, target) for source, target, _ in self.arrows}
+        used = {source for source, _ in linked}
+        for citer in [*(message for message in incident.ancestors if message in self.producers), incident.report]:
+            target = self.boxes[None if citer is incident.report else citer]
+            for cited in (incident.evidence.messages[id] for id in citer.cites):
+                if cited not in self.boxes:
+                    box = self.boxes[cited] = self._message("cut", cited)
+                    mark, why = ("no effect", "it lacks the effect that the rules declare for its kind")
+                    if cited not in self.failed:
+                        mark, why = "outside window", "it is outside the period that the harm rule covers"
+                    box.marks.append(f"cut: {mark}")
+                    box.notes.append(f"It was cited, and is left out of the model because {why}.")
+                source = self.boxes[cited]
+                if (source, target) not in linked and not (citer is incident.report and source in used):
+                    self.arrows[source, target, CUT] = None
+
+    def _mark_faults(self) -> None:
+        facts = self.facts
+        culpable = {message for name in facts.results for message in facts.culpable_acts(name)}
+        for message, cases in facts.faults.items():
+            if message not in self.boxes:
+                box = self._unsent(message) if message in facts.unsent else self._message("aside", message)
+                box.marks.append("not linked to the harm")
+                box.notes.append("Nothing in the model depends on it.")
+                self.boxes[message] = box
+            certain = [fitted(case.duty.name) for case in cases if case.breached]
+            self.boxes[message].fault = CULPABLE if message in culpable else BREACH if certain else UNSETTLED
+            self.boxes[message].notes.insert(
+                0, f"That broke {listed(certain)}." if certain else "Whether that broke a duty is not settled."
+            )
+
+    def _mark_causes(self) -> None:
+        facts = self.facts
+        letters: dict[tuple[Subject, str], list[str]] = defaultdict(list)
+        for cause in facts.causes:
+            for message in cause.flipped:
+                letters[message, facts.title(cause)].append(cause.letter)
+            for witness, _ in cause.held:
+                letters[witness, "kept as is for"].append(cause.letter)
+        for (subject, title), each in letters.items():
+            self.boxes[subject].marks.insert(0, f"{title} {listed(each, 3)}")
+            self.boxes[subject].causal |= title == "cause"
+        for message, undone in facts.switches.items():
+            self.boxes[message].marks.insert(0, "undone" if undone else "kept as is")
+
+
+def _inputs(equation: Expr, positive: bool) -> Iterator[tuple[int, bool]]:
+    """Each variable that an equation reads, and whether its presence works for the equation."""
+    if isinstance(equation, int):
+        yield equation, positive
+    elif isinstance(equation, Not):
+        yield from _inputs(equation.operand, not positive)
+    else:
+        for _, operand in equation.inputs:
+            yield from _inputs(operand, positive)

@@ -1,0 +1,1 @@
+"""The recorder and the witness as processes of their own."""

@@ -1,0 +1,175 @@
+"""Group commit. One thread owns the recorder, and the requests that arrive during one commit share the next."""
+
+import asyncio
+import logging
+from collections import deque
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import NamedTuple, TypeVar
+
+from audita_cert.record.signing.acknowledgements import sign_acknowledgement
+from audita_cert.record.signing.keys import PrivateKey
+from audita_cert.record.signing.protocol import Refused, Submission, Verified
+from audita_cert.record.write.outages import Tolerance, tolerance
+from audita_cert.record.write.recorder import Recorder
+from audita_cert.server.metrics import Metrics
+from audita_check.errors import InputError
+from audita_check.record.entries import Entry
+
+GROUP_STATEMENTS = 1000
+"""A group takes no further request once it has this many, so that none waits long for the others."""
+
+T = TypeVar("T")
+log = logging.getLogger("audita")
+
+
+class Request(NamedTuple):
+    submissions: Sequence[Submission]
+    verified: Verified
+
+
+class Acknowledged(NamedTuple):
+    entries: list[str]
+    note: str
+
+
+class _Placed(NamedTuple):
+    entries: list[Entry]
+    repeated: int
+
+
+class Sequencer:
+    def __init__(self, recorder: Recorder, key: PrivateKey, metrics: Metrics) -> None:
+        self.recorder, self.metrics, self._key = recorder, metrics, key
+        self.halted: InputError | None = None
+        """Why nothing more may be signed."""
+        self.failure: InputError | None = None
+        """Why the latest write failed, if it did."""
+        self.signers: dict[bytes, str | None] = {}
+        """The principal that holds each key in force. The operator's keys map to None."""
+        self.keys: dict[str, bytes] = {}
+        """The key in force for each principal."""
+        self.tolerance: Tolerance | None = None
+        """None until the log has begun."""
+        self.deaf_since: int | None = None
+        """From when this process may have turned statements away, though the log need not have been silent."""
+        self._governed = -1
+        self._thread = ThreadPoolExecutor(1, "recorder")
+        self._queue: deque[tuple[Request, asyncio.Future[Acknowledged]]] = deque()
+        self._draining: asyncio.Task[None] | None = None
+
+    async def call(self, job: Callable[[], T]) -> T:
+        """Run something between two commits, so that it sees only what is durable."""
+        return await asyncio.get_running_loop().run_in_executor(self._thread, job)
+
+    async def write(self, job: Callable[[], T]) -> T:
+        """The same, for something that signs."""
+
+        def guarded() -> T:
+            if self.halted:
+                raise self.halted.with_traceback(None)
+            started = self.recorder.clock()
+            try:
+                self._own_up()
+                result = job()
+            except InputError as error:
+                self.deaf_since = self.deaf_since or started
+                self.metrics.storage_failures += 1
+                if self.failure is None:
+                    log.error("cannot record: %s", error)
+                self.failure = error
+                raise
+            if self.failure is not None:
+                log.info("recording again")
+            self.failure = None
+            return result
+
+        return await self.call(guarded)
+
+    def _own_up(self) -> None:
+        """Another process may have kept the log going, or seals may have found room where statements did not."""
+        if self.deaf_since and self.tolerance and self.recorder.clock() - self.deaf_since > self.tolerance.silence:
+            self.mark_outage()
+
+    def mark_outage(self) -> None:
+        self.recorder.mark_outage()
+        self.deaf_since = None
+
+    async def append(self, request: Request) -> Acknowledged:
+        """Return once all of them are durable."""
+        future: asyncio.Future[Acknowledged] = asyncio.get_running_loop().create_future()
+        self._queue.append((request, future))
+        if self._draining is None or self._draining.done():
+            self._draining = asyncio.create_task(self._drain())
+        return await future
+
+    async def close(self) -> None:
+        if self._draining:
+            await self._draining
+        self._thread.shutdown()
+
+    def refresh(self) -> None:
+        """Take in the keys in force. Another process may have changed them."""
+        with self.recorder.inspect() as (store, governance):
+            self.metrics.entries = store.size()
+            self.tolerance = tolerance(governance.grace) if self.metrics.entries else None
+            if governance.next_seq != self._governed:
+                self.keys = {name: key for name, each in governance.principals.items() for key in each.keys[-1][1]}
+                held = {key: name for name, key in self.keys.items()}
+                self.signers, self._governed = held | dict.fromkeys(governance.operators), governance.next_seq
+
+    async def _drain(self) -> None:
+        while self._queue:
+            requests, futures, count = [], [], 0
+            while self._queue and count < GROUP_STATEMENTS:
+                request, future = self._queue.popleft()
+                if not future.done():  # Otherwise its client has given up, and will not act on it.
+                    requests.append(request)
+                    futures.append(future)
+                    count += len(request.submissions)
+            results: Sequence[Acknowledged | Exception]
+            try:
+                results = await self.write(partial(self._commit, requests))
+            except Exception as error:
+                results = [error] * len(futures)
+            for future, result in zip(futures, results, strict=True):
+                if future.done():
+                    continue
+                if isinstance(result, Exception):
+                    future.set_exception(result)
+                else:
+                    future.set_result(result)
+
+    def _commit(self, requests: Sequence[Request]) -> list[Acknowledged | Exception]:
+        with self.recorder.batch():
+            outcomes = [self._place(request) for request in requests]
+        # Only now, with the commit behind it, does the recorder give its word.
+        self.metrics.commits += 1
+        self.deaf_since = None
+        self.refresh()
+        return [outcome if isinstance(outcome, Exception) else self._acknowledge(outcome) for outcome in outcomes]
+
+    def _place(self, request: Request) -> _Placed | Exception:
+        """A fault of one request is returned, and spoils no other. A failure of the storage ends the whole group."""
+        try:
+            return self._append_once(*request)
+        except Exception as error:
+            if isinstance(error, InputError) and not isinstance(error, Refused):
+                raise
+            return error
+
+    def _append_once(self, submissions: Sequence[Submission], verified: Verified) -> _Placed:
+        try:
+            return _Placed(self.recorder.append_verified(submissions, verified), 0)
+        except Refused:
+            # No statement is admitted twice, so a retry ends up here.
+            if not (known := self.recorder.recorded(*submissions)):
+                raise
+        return _Placed(known + self.recorder.append(*submissions[len(known) :]), len(known))
+
+    def _acknowledge(self, placed: _Placed) -> Acknowledged:
+        self.metrics.appended += len(placed.entries) - placed.repeated
+        self.metrics.repeated += placed.repeated
+        texts = list(map(str, placed.entries))
+        return Acknowledged(texts, sign_acknowledgement(self.recorder.origin, texts, self._key))

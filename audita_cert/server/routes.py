@@ -1,0 +1,244 @@
+"""The recorder's HTTP routes. docs/service.md lists them."""
+
+import asyncio
+import gc
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import Any
+
+from aiohttp import web
+from aiohttp.typedefs import Handler
+
+from audita_cert.client.credentials import Readers
+from audita_cert.client.limits import BODY_SECONDS, MAX_BODY_BYTES, MAX_STATEMENTS, Limits
+from audita_cert.record.copies.sources import OutOfRange, StoredSource
+from audita_cert.record.signing.keys import PrivateKey
+from audita_cert.record.signing.protocol import Refused, Submission
+from audita_cert.record.storage.sealed_log import parse_entry
+from audita_cert.record.storage.tree import LostHash
+from audita_cert.record.write.recorder import Recorder
+from audita_cert.server.access import Denied, Door
+from audita_cert.server.group_commit import Request, Sequencer
+from audita_cert.server.hosting import Listener
+from audita_cert.server.metrics import Metrics
+from audita_cert.server.sealer import ATTEMPTS, Sealer
+from audita_cert.server.signature_pool import Verifiers
+from audita_cert.server.witness_client import WITNESS_SECONDS, WitnessLink
+from audita_check.encoding import Json, b64, expect, members, natural, parse, unb64
+from audita_check.errors import InputError, Rejected, quoted
+from audita_check.record.entries import LABEL
+from audita_check.record.governance import Revision
+
+COLLECT_AFTER = 50_000
+"""A batch makes many objects and no cycles, so frequent collections would find nothing."""
+
+
+class Service:
+    def __init__(
+        self,
+        recorder: Recorder,
+        key: PrivateKey,
+        readers: Readers,
+        witnesses: Sequence[WitnessLink],
+        interval: float,
+        limits: Limits,
+    ) -> None:
+        self.recorder, self.metrics = recorder, Metrics()
+        self.sequencer = Sequencer(recorder, key, self.metrics)
+        self.sealer = Sealer(self.sequencer, witnesses, interval)
+        self.door, self.verifiers = Door(self.sequencer, readers, limits), Verifiers()
+        self._closed_at = recorder.clock()
+
+    async def run(self, listener: Listener) -> None:
+        app = web.Application(client_max_size=MAX_BODY_BYTES + 1, middlewares=[self._answer])
+        app.router.add_post("/v1/append", self.append)
+        app.router.add_post("/v1/seal", self.seal)
+        app.router.add_post("/v1/outage", self.outage)
+        for name in ("standing", "acknowledged", "revision", "checkpoint", "entries", "consistency", "inclusion"):
+            app.router.add_get(f"/v1/{name}", getattr(self, name))
+        app.router.add_get("/health", self.health)
+        app.router.add_get("/metrics", self.prometheus)
+        gc.set_threshold(COLLECT_AFTER)
+        try:
+            await self._start()
+            await listener.serve(app, self._listen)
+            await self._stop()
+        finally:
+            self.verifiers.close()
+            await self.sequencer.close()
+
+    async def _start(self) -> None:
+        """The first seal ends the log's silence, but nobody is heard until the witnesses have answered."""
+        sequencer = self.sequencer
+        sequencer.deaf_since = await sequencer.call(self._last_time)
+        await self.sealer.start()
+        with suppress(InputError):  # On a full disk it can still be read from, and say why it takes nothing.
+            await self.sealer.seal()
+            await sequencer.write(sequencer.refresh)
+            sequencer.deaf_since = None
+
+    def _last_time(self) -> int | None:
+        self.sequencer.refresh()
+        with self.recorder.inspect() as (store, _):
+            last = parse_entry(store.entry(store.size() - 1) or "")
+        return last.time if last else None
+
+    async def _listen(self) -> None:
+        try:
+            await self.sealer.run()
+        finally:
+            self._closed_at = self.recorder.clock()
+
+    async def _stop(self) -> None:
+        """The next start counts from the last seal, so it would not see a long wait for the last requests."""
+        await self.sealer.finish()
+        tolerance = self.sequencer.tolerance
+        if tolerance and self.recorder.clock() - self._closed_at > tolerance.stopping:
+            await self.sequencer.write(self.sequencer.mark_outage)
+        await self.sealer.seal()
+
+    @web.middleware
+    async def _answer(self, request: web.Request, handler: Handler) -> web.StreamResponse:
+        try:
+            response = await handler(request)
+        except Denied as denial:
+            response = denial.response()
+        except Refused as refusal:
+            response = Denied(422, refusal.message, refusal.help).response()
+        except Rejected as fault:
+            response = Denied(400, f"the request is malformed: {fault.reason}", "use Audita's client").response()
+        except InputError as error:  # Where the storage is stays in the operator's log.
+            response = Denied(503, f"the recorder cannot do this now: {error.message}", "tell its operator").response()
+        except LostHash:
+            response = Denied(503, "the recorder has lost a hash of its tree", "tell its operator").response()
+        except web.HTTPException as error:
+            response = Denied(error.status, error.reason.lower(), "check the URL and the method").response()
+        resource = request.match_info.route.resource
+        self.metrics.responses[resource.canonical if resource else "other", response.status] += 1
+        return response
+
+    async def _reply(self, job: Callable[[], Json]) -> web.Response:
+        with self.door.room():
+            return web.json_response(await self.sequencer.call(job))
+
+    # For those who sign
+
+    async def append(self, request: web.Request) -> web.Response:
+        start, key = time.monotonic(), await self.door.signer(request)
+        if request.content_length is None:
+            raise Denied(411, "the request does not state its length", "send a Content-Length")
+        with self.door.room(request.content_length):
+            try:
+                async with asyncio.timeout(BODY_SECONDS):
+                    body = await request.read()
+            except TimeoutError:
+                raise Denied(408, f"the request took over {BODY_SECONDS} s to arrive", "send less at once") from None
+            submissions = _read_submissions(body)
+            self.door.charge(key, len(submissions))
+            verified = await self.verifiers.check(submissions, self.sequencer.keys)
+            entries, note = await self.sequencer.append(Request(submissions, verified))
+        self.metrics.observe_append(time.monotonic() - start)
+        heads = [" ".join(entry.split(" ", 7)[:7]) for entry in entries]
+        return web.json_response({"entries": heads, "acknowledgement": note})
+
+    async def outage(self, request: web.Request) -> web.Response:
+        """A mark denies verdicts, so no principal may ask for one."""
+        if self.sequencer.signers.get(await self.door.signer(request), "") is not None:
+            raise Denied(403, "only the operator may report an outage", "use the operator's key")
+        with self.door.room():
+            await self.sequencer.write(self.sequencer.mark_outage)
+        return web.json_response({})
+
+    async def _principal(self, request: web.Request) -> str | None:
+        """A principal may ask about itself, and the operator about anyone."""
+        key = await self.door.signer(request)
+        holder, principal = self.sequencer.signers.get(key, ""), request.query.get("principal")
+        if holder is not None and holder != principal:
+            asked = "the operator" if principal is None else quoted(principal)
+            raise Denied(403, f"this key belongs to {quoted(holder)}, and not to {asked}", "check the key and name")
+        if principal is not None and not LABEL.fullmatch(principal):
+            raise Rejected("R2", "that is not the name of a principal")
+        return principal
+
+    async def standing(self, request: web.Request) -> web.Response:
+        principal = await self._principal(request)
+
+        def look() -> Json:
+            (seq, prev, _), enrolment, accepted, _ = self.recorder.standing(principal)
+            return {"seq": seq, "prev": prev, "enrolment": enrolment, "accepted": self._entry(accepted)}
+
+        return await self._reply(look)
+
+    async def acknowledged(self, request: web.Request) -> web.Response:
+        principal, id = await self._principal(request) or "", b64(unb64(request.query.get("id", ""), 32))
+        return await self._reply(lambda: {"acknowledged": self.recorder.acknowledged(principal, id)})
+
+    async def revision(self, request: web.Request) -> web.Response:
+        await self.door.signer(request, or_reader=True)
+        return await self._reply(lambda: {"revision": self._entry(self.recorder.revision())})
+
+    def _entry(self, revision: Revision | None) -> str | None:
+        with self.recorder.inspect() as (store, _):
+            return store.entry(revision.sealed.position) if revision else None
+
+    # For readers
+
+    async def _read(self, request: web.Request, look: Callable[..., Json], *names: str) -> web.Response:
+        def job() -> Json:
+            with self.recorder.inspect() as (store, _):
+                try:
+                    return look(StoredSource(store, self.recorder.trust), *numbers)
+                except OutOfRange as error:
+                    raise Denied(400, error.message, error.help) from None
+
+        self.door.reader(request)
+        numbers = [natural(request.query.get(name, f"no {name}")) for name in names]
+        return await self._reply(job)
+
+    async def checkpoint(self, request: web.Request) -> web.Response:
+        return await self._read(request, lambda source: source.checkpoints()._asdict())
+
+    async def entries(self, request: web.Request) -> web.Response:
+        return await self._read(request, lambda source, *span: {"rows": source.entries(*span)}, "first", "stop")
+
+    async def consistency(self, request: web.Request) -> web.Response:
+        def look(source: StoredSource, old: int, size: int) -> Json:
+            prefix, proof = source.consistency(old, size)
+            return {"prefix": b64(prefix), "proof": list(map(b64, proof))}
+
+        return await self._read(request, look, "old", "size")
+
+    async def inclusion(self, request: web.Request) -> web.Response:
+        def look(source: StoredSource, position: int, size: int) -> Json:
+            return {"proof": list(map(b64, source.audit_path(position, size)))}
+
+        return await self._read(request, look, "position", "size")
+
+    async def seal(self, request: web.Request) -> web.Response:
+        self.door.reader(request)
+        with self.door.room():
+            return web.json_response({"checkpoint": await asyncio.shield(self.sealer.seal())})
+
+    # For anyone
+
+    async def health(self, _: web.Request) -> web.Response:
+        metrics, fault = self.metrics, self.sequencer.halted or self.sequencer.failure
+        overdue = time.time() - metrics.sealed_at > 2 * self.sealer.interval + 2 * ATTEMPTS * WITNESS_SECONDS
+        status = "halted" if self.sequencer.halted else "failing" if fault else "stalled" if overdue else "ok"
+        sizes = {"entries": metrics.entries, "sealed": metrics.sealed, "cosigned": metrics.cosigned}
+        return web.json_response({"status": status} | sizes, status=200 if status == "ok" else 503)
+
+    async def prometheus(self, _: web.Request) -> web.Response:
+        return web.Response(body=self.metrics.text().encode(), headers={"Content-Type": "text/plain; version=0.0.4"})
+
+
+def _read_submissions(body: bytes) -> list[Submission]:
+    items: list[Any] = expect(members(parse(body), ["statements"], "E1", "it")["statements"], list, "E1", "statements")
+    if not 0 < len(items) <= MAX_STATEMENTS:
+        status = 413 if items else 400
+        raise Denied(status, f"a request carries 1 to {MAX_STATEMENTS} statements", "send them in smaller batches")
+    for item in items:
+        if type(item) is not list or len(item) != 4 or type(item[0]) is not str or type(item[1]) is not str:
+            raise Rejected("E1", "each item must be [statement, signature, opening, annotations]")
+    return [Submission(*item) for item in items]

@@ -1,1 +1,0 @@
-"""The recorder and the witness as processes of their own, and their clients."""

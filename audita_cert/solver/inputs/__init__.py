@@ -1,0 +1,1 @@
+"""Reads the causal models that users bring: model files and fault trees."""

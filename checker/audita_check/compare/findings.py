@@ -1,0 +1,137 @@
+"""How valid certificates bear on each other (spec/comparison.md). No verdict depends on this file."""
+
+from collections import Counter
+from collections.abc import Iterator
+from fractions import Fraction
+from functools import cached_property
+
+from audita_check.certificates.check import Verified, read_certificate
+from audita_check.compare.histories import History, compare_histories
+from audita_check.encoding import Json, canonical
+from audita_check.errors import InputError, quoted
+from audita_check.record.trust import Trust
+from audita_check.verdict.findings import Analysis
+
+FORMAT = "audita-comparison/1"
+
+
+def choose_trust(data: bytes, trusts: list[Trust]) -> Trust | None:
+    """K1. Trust files are never merged, and one that was got for one log cannot vouch for another's name."""
+    origins = Counter(name for trust in trusts for name in {key.name for key in trust.recorders})
+    if twice := [name for name, count in origins.items() if count > 1]:
+        raise InputError(
+            f"two different trust files name the log {quoted(twice[0])}", "give only the one that you rely on"
+        )
+    match read_certificate(data) if len(trusts) > 1 else None:
+        case {"evidence": {"checkpoint": str(note)} | [{"checkpoint": str(note)}, *_]} | {
+            "checkpoints": [str(note), *_]
+        }:
+            trusts = [each for each in trusts for key in each.recorders if note.startswith(f"{key.name}\n")] or trusts
+    return trusts[0] if trusts else None
+
+
+class Side:
+    """A valid certificate, as one of a pair."""
+
+    def __init__(self, verified: Verified, trust: Trust | None) -> None:
+        self.certificate, self.verdict, self.analysis = verified.certificate, verified.verdict, verified.analysis
+        self.history, self.log = None, None
+        if trust and (evidence := verified.evidence):
+            self.history, self.log = History(self.certificate, evidence, trust), (evidence.checkpoint.origin, trust)
+
+    @cached_property
+    def results(self) -> dict[str, Json]:
+        """K6. What it says of each party."""
+        verdict = self.verdict
+        if verdict["kind"] == "model":
+            grades = {owner: [grade, grade] for owner, grade in verdict["grades"].items()} | verdict["bounds"]
+            return {owner: {"involvement": bounds} for owner, bounds in grades.items()}
+        if verdict["kind"] == "blame-shift":
+            return {verdict["victim"]: {"finding": "compliant", "involvement": verdict["involvement"], "breaches": []}}
+        return dict(verdict["principals"])
+
+    def admits(self, party: str, key: str, value: Json) -> bool:
+        """K7. Whether this value, from the other side, can be true together with what this side proves."""
+        result = self.results[party]
+        if key == "finding":
+            return "undetermined" in (value, result[key])
+        if key == "breaches":
+            possible = {case["duty"] for case in result.get("occasions", ())}
+            return bool(self.verdict["incomplete"]) or possible >= set(value)
+        return Fraction(value[0]) <= Fraction(result[key][1])
+
+
+def _shown(analysis: Analysis, verdict: Json) -> dict[str, set[Json]]:
+    """What an auditor can show more or less of."""
+    return {
+        "fields": {
+            (message.id, field.name)
+            for message in analysis.evidence.messages.values()
+            for field in message.fields
+            if (message.kind, field.name) in message.revision.registry.reads
+        },
+        "replays": {(plan["position"], n) for plan in verdict["plans"] for n in range(len(plan["results"]) + 1)},
+    }
+
+
+def _advantages(one: Side, other: Side) -> Iterator[str]:
+    """K8. In what the first shows more than the second."""
+    if (mine := one.analysis) and (theirs := other.analysis):
+        here, there, shown = mine.evidence, theirs.evidence, (_shown(mine, one.verdict), _shown(theirs, other.verdict))
+        if any(id in there.messages for id, _ in shown[0]["fields"] - shown[1]["fields"]):
+            yield "fields"
+        if set(there.gaps) - set(here.gaps):
+            yield "entries"
+        if here.last > there.last and max(there.times.values()) < theirs.report.times[0] + there.governance.grace:
+            yield "range"
+        if shown[0]["replays"] - shown[1]["replays"] or (mine.sequel and not theirs.sequel):
+            yield "refutation" if one.verdict["replay"] == "refuted" != other.verdict["replay"] else "replays"
+    if not other.verdict.get("tight", True) and one.verdict.get("tight", True):
+        yield "proof"
+
+
+def _findings(one: Side, other: Side, forked: bool) -> Json:
+    """K6 to K8."""
+    parties = sorted(one.results.keys() & other.results.keys())
+    one_standard = canonical(one.certificate.get("standard")) == canonical(other.certificate.get("standard"))
+    differences = []
+    for party in parties:
+        for key in ("finding", "involvement", "by_party", "breaches"):
+            here, there = (side.results[party].get(key) for side in (one, other))
+            if here != there and None not in (here, there):
+                opposed = one_standard and not (one.admits(party, key, there) and other.admits(party, key, here))
+                differences.append({"party": party, "key": key, "values": [here, there], "opposed": opposed})
+    more: list[list[str]] = [[], []]
+    if one_standard and not forked:
+        more = [list(_advantages(one, other)), list(_advantages(other, one))]
+    ahead = [index for index in (0, 1) if more[index]]
+    if one_standard and not forked and one.history and other.history and one.history.size != other.history.size:
+        more[later := int(one.history.size < other.history.size)].append("checkpoint")
+        ahead = ahead if ahead or differences else [later]
+    relation = (
+        "contradictory" if any(each["opposed"] for each in differences) else "compatible" if differences else "same"
+    )
+    return {
+        "relation": "other-standard" if not one_standard else relation if parties else "other-parties",
+        "differences": differences,
+        "shows_more": more,
+        "knows_more": ahead[0] if len(ahead) == 1 else None,
+    }
+
+
+def compare(one: Side, other: Side) -> Json:
+    """K2. `history` and `findings` are None where they cannot be compared."""
+    history = findings = None
+    subject = "unrelated"
+    if one.history and other.history:
+        subject = "other-logs"
+        if one.log == other.log:
+            subject, history = "log", compare_histories(one.history, other.history)
+            about = [side.analysis and (side.analysis.report.id, side.analysis.harm.name) for side in (one, other)]
+            if about[0] and about[0] == about[1]:
+                subject, findings = "incident", _findings(one, other, history["relation"] == "forked")
+    elif one.verdict["kind"] == other.verdict["kind"] == "model" and one.verdict["model"] == other.verdict["model"]:
+        subject, findings = "model", _findings(one, other, False)
+    forked = history and (history["relation"] == "forked" or history["authors"])
+    conflict = bool(forked or (findings and findings["relation"] == "contradictory"))
+    return {"subject": subject, "conflict": conflict, "history": history, "findings": findings}

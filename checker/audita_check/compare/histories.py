@@ -1,0 +1,92 @@
+"""Whether two valid certificates from one log rest on one history (spec/comparison.md).
+
+An inclusion proof cuts a checkpoint's tree into pieces with known hashes, and so gives the root of the first n entries
+for each n at which a piece ends. Where two certificates both give that root, one history has only one value for it.
+"""
+
+from bisect import bisect_left
+from collections.abc import Iterator
+
+from audita_check.certificates.equivocation import ATTEMPT
+from audita_check.encoding import Json, b64, unb64
+from audita_check.record.entries import read_entry, read_statement
+from audita_check.record.evidence import Evidence
+from audita_check.record.merkle import leaf_hash, node_hash, split
+from audita_check.record.notes import open_note
+from audita_check.record.trust import Trust
+from audita_check.verdict.replay import shared_entries
+
+
+class History:
+    """What one certificate shows of its log. Nothing is verified here: the certificate must have passed its check."""
+
+    def __init__(self, certificate: Json, evidence: Evidence, trust: Trust) -> None:
+        excerpt, self.size = certificate["evidence"], evidence.checkpoint.size
+        self.keys = {
+            key.public
+            for key in open_note(excerpt["checkpoint"], trust.recorders)[1]
+            if key.name == evidence.checkpoint.origin
+        }
+        self.hashes = dict(_pieces(self.size, excerpt["entries"], excerpt["proof"]))
+        if sequel := certificate.get("sequel"):
+            self.hashes.update(_pieces(self.size, shared_entries(excerpt) + sequel["entries"], sequel["proof"]))
+        self.ends = {end for _, end in self.hashes}
+        self.messages = dict(_numbered(excerpt["entries"], evidence))
+
+    def root(self, end: int, start: int = 0) -> bytes:
+        if (start, end) not in self.hashes:
+            middle = split(start, end)
+            self.hashes[start, end] = node_hash(self.root(middle, start), self.root(end, middle))
+        return self.hashes[start, end]
+
+
+def _pieces(size: int, items: list[Json], proof: list[str]) -> Iterator[tuple[tuple[int, int], bytes]]:
+    """K3. The hash of each entry, and of each largest subtree between them, by the range that it covers (T6)."""
+    leaves = dict(
+        (read_entry(item).position, leaf_hash(item.encode())) if type(item) is str else (item[0], unb64(item[1]))
+        for item in items
+    )
+    positions, hashes, ranges = sorted(leaves), iter(proof), [(0, size)]
+    while ranges:
+        start, end = ranges.pop()
+        if bisect_left(positions, start) == bisect_left(positions, end):
+            yield (start, end), unb64(next(hashes))
+        elif end - start == 1:
+            yield (start, end), leaves[start]
+        else:
+            ranges += [(split(start, end), end), (start, split(start, end))]
+
+
+def _numbered(items: list[Json], evidence: Evidence) -> Iterator[tuple[tuple[str, int, bytes, Json], tuple[str, int]]]:
+    """K5. The messages that could be one side of an equivocation (Q4), by what the two sides must share (Q5)."""
+    if any(type(item) is not str for item in items):
+        return
+    governance, entries = evidence.governance, {entry.position: entry for entry in map(read_entry, items)}
+    for message in evidence.messages.values():
+        changes = governance.principals[message.author].keys
+        keys = next(keys for stamp, keys in reversed(changes) if stamp.position < message.position)
+        if keys != governance.operators:
+            statement = read_statement(entries[message.position].statement)
+            place = message.author, statement["seq"], keys[0], statement["pins"].get(ATTEMPT)
+            yield place, (message.id, message.position)
+
+
+def compare_histories(one: History, other: History) -> Json:
+    """K4, K5."""
+    ends = sorted(one.ends & other.ends)
+    agreeing = bisect_left(ends, True, key=lambda end: one.root(end) != other.root(end))
+    agreed, forked = ends[agreeing - 1] if agreeing else 0, agreeing < len(ends)
+    authors: dict[str, Json] = {}
+    for place, (id, here) in one.messages.items():
+        if place in other.messages and other.messages[place][0] != id:
+            author, seq, key, _ = place
+            found = {"author": author, "key": b64(key), "seq": seq, "positions": [here, other.messages[place][1]]}
+            authors.setdefault(author, found)
+    return {
+        "relation": "forked" if forked else "one" if agreed == min(one.size, other.size) else "unknown",
+        "sizes": [one.size, other.size],
+        "agreed": agreed,
+        "differs_within": ends[agreeing] if forked else None,
+        "recorder_key": b64(min(one.keys & other.keys)) if forked and one.keys & other.keys else None,
+        "authors": list(authors.values()),
+    }

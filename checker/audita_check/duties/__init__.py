@@ -1,0 +1,1 @@
+"""Whether each principal kept its duties (rules B)."""

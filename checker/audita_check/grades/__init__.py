@@ -1,0 +1,1 @@
+"""Causal models, and the proofs of their grades (rules M and P)."""

@@ -1,0 +1,151 @@
+"""What a verdict says besides its findings: the evidence behind it, and what a sceptic would ask (spec/verdict.md)."""
+
+from collections import defaultdict
+
+from audita_check.duties.breaches import Case
+from audita_check.duties.evaluate import Env
+from audita_check.encoding import SECOND, Json, timestamp
+from audita_check.errors import quoted
+from audita_check.grades.model import Grade, Model, actual_values, holds
+from audita_check.output.registry_text import condition, literal, unit
+from audita_check.record.evidence import Evidence, Message
+from audita_check.registry.expressions import Node, binders
+from audita_check.slice.builder import Slice
+from audita_check.slice.completions import TooOpen
+from audita_check.verdict.findings import Analysis
+
+
+def _message(message: Message) -> Json:
+    return {"name": message.name, "kind": message.kind, "author": message.author}
+
+
+def occasion(case: Case) -> Json:
+    """A breach, or a question whether there was one."""
+    judged = case.message if case.required is None else None
+    reads = judged.revision.registry.reads if judged else set()
+    to = [name for name, owed in case.owed.items() if name and owed is (case.breached or None)]
+    return {
+        "duty": case.duty.name,
+        "text": case.duty.text,
+        "certain": case.breached is True,
+        "message": _message(case.message) if case.message else None,
+        "fields": judged
+        and {f.name: literal(value) + unit(f) for f, value in judged.fields.items() if (judged.kind, f.name) in reads},
+        "required": case.required and {"kind": case.required.kind, "by": timestamp(case.required.times[0]), "to": to},
+    }
+
+
+def cause(model: Model, grade: Grade) -> Json:
+    return {
+        "flipped": [model.variables[index].name for index in grade.cause],
+        "held": [model.variables[index].name for index in grade.witnesses],
+        "owners": sorted({str(model.variables[index].owner) for index in grade.cause}),
+    }
+
+
+def source(analysis: Analysis) -> Json:
+    """Which log, which registry and which harm the verdict is about."""
+    evidence, report, checkpoint = analysis.evidence, analysis.report, analysis.evidence.checkpoint
+    return {
+        "log": {
+            "origin": checkpoint.origin,
+            "size": checkpoint.size,
+            "range": [evidence.first, evidence.last],
+            "complete_to": timestamp(max(evidence.times.values())),
+            "witnesses": [[key.name, timestamp(time * SECOND)] for key, time in checkpoint.cosigned.items()],
+        },
+        "registry": {
+            "name": report.revision.registry.name,
+            "revision": report.revision.id,
+            "sealed": timestamp(report.revision.sealed.times[0]),
+        },
+        "incident": {
+            "harm": analysis.harm.name,
+            "text": analysis.harm.text,
+            "report": _message(report),
+            "window": analysis.window and [timestamp(time) for time in analysis.window],
+        },
+    }
+
+
+def missing(evidence: Evidence) -> list[Json]:
+    """V5. Whole entries that are gone, and the fields that a rule reads and that are not shown."""
+    citers = defaultdict(set)
+    for message in evidence.messages.values():
+        for id in message.cites:
+            citers[id].add(message.author)
+    found = [
+        {"what": gap.what, "author": gap.author, "cited_by": [gap.cited_by] if gap.cited_by else []}
+        for gap in dict.fromkeys(evidence.gaps)
+    ]
+    for message in evidence.messages.values():
+        registry = message.revision.registry
+        fields = registry.kind(message.kind).fields.values()
+        if gone := [f.name for f in fields if f not in message.fields and (message.kind, f.name) in registry.reads]:
+            what = f"the fields {', '.join(map(quoted, gone))} of {quoted(message.name)}"
+            found.append({"what": what, "author": message.author, "cited_by": sorted(citers[message.id])})
+    return found
+
+
+def conduits(analysis: Analysis) -> set[str]:
+    """V6. A field that is not shown may differ, so it is no repetition."""
+    producers = {message for slice in analysis.slices for message in slice.producers}
+    originators = set()
+    for message in producers:
+        whole = len(message.fields) == len(message.revision.registry.kind(message.kind).fields)
+        cited = (analysis.evidence.messages[id] for id in message.cites)
+        if not whole or not any((other.kind, other.fields) == (message.kind, message.fields) for other in cited):
+            originators.add(message.author)
+    return {message.author for message in producers} - originators
+
+
+def doubts(analysis: Analysis) -> Json:
+    """V7. None of these changes a finding."""
+    if not analysis.slices:
+        return {}
+    incident, evidence = analysis.slices[0].incident, analysis.evidence
+    in_window, ancestors = incident.span.messages, set(incident.ancestors)
+    producers = [m for m in incident.ancestors if any(m in slice.producers for slice in analysis.slices)]
+    cited = dict.fromkeys(evidence.messages[id] for message in (*producers, analysis.report) for id in message.cites)
+    failed = dict.fromkeys(message for slice in analysis.slices for message in slice.failed_effects)
+    used = {message for slice in analysis.slices for message in slice.index}
+    read = {each.of for each in binders([analysis.harm.when, *analysis.harm.states.values()]) if each.source == "slice"}
+    reports = [m for m in evidence.messages.values() if m.kind == analysis.report.kind and m is not analysis.report]
+    return {
+        "other_reports": [_message(m) for m in reports if m.times[0] >= incident.span.start],
+        "cut_by_window": [_message(m) for m in cited if m not in incident.in_window],
+        "cut_by_effect": [_message(m) for m in failed],
+        "uncited": [_message(m) for m in in_window if m.kind in read and m not in ancestors and m not in used],
+        "unacknowledged": [_message(m) | {"recipient": name} for name, m in incident.unread if m in incident.in_window],
+        "inferred_citations": [_message(m) for m in (*producers, analysis.report) if m.inferred and m.cites],
+        "pending": [occasion(case) | {"holder": case.holder} for case in incident.cases if case.pending],
+        "no_duty_applied": [name for name in analysis.principals if not analysis.cases[name]],
+    }
+
+
+def failed_part(slice: Slice) -> str:
+    """V8. Follow a false harm rule down to the part that makes it false."""
+    harm, circuit = slice.incident.harm, slice.circuit
+
+    def explain(node: Node, env: Env) -> str:
+        if node.op == "state":
+            return explain(harm.states[node.data], circuit.env)
+        if node.op == "and":
+            for part in node.args:
+                gate = circuit.gate(part, env, True)
+                if not holds(gate, actual_values(Model(tuple(slice.variables), 0))):
+                    return explain(part, env)
+        if node.op == "exists" and node.data.source == "slice":
+            if acted_on := [m for m in slice.incident.ancestors if m in slice.producers and m.kind == node.data.of]:
+                seen = next(
+                    s for s in slice.incident.scopes[0].pools["slice", node.data.of] if s.message is acted_on[-1]
+                )
+                inner = explain(node.data.where, {**env, node.data.var: seen})
+                return f"no {quoted(node.data.of)} message meets it; for the last, {quoted(seen.message.name)}, {inner}"
+            return f"the report descends from no {quoted(node.data.of)} message in the window"
+        return f"this is false: {condition(node)}"
+
+    try:
+        return explain(harm.when, circuit.env)
+    except TooOpen:
+        return f"this is false: {condition(harm.when)}"

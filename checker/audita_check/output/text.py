@@ -1,0 +1,365 @@
+"""A checked verdict in plain words. Whatever a party wrote appears only in quotation marks, and never starts a line."""
+
+from collections.abc import Callable, Iterator, Sequence
+from fractions import Fraction
+
+from audita_check.encoding import Json
+from audita_check.errors import quoted
+
+MOST = 8
+"""Longer lists are cut short here, and are whole in the JSON."""
+FINDINGS = {
+    "culpable": "CULPABLE: it broke a duty, and that breach was part of a cause of the harm.",
+    "undetermined": "UNDETERMINED: the evidence neither convicts nor clears it.",
+    "breach-only": "BREACH ONLY: it broke a duty, but is not culpable for this harm.",
+    "compliant": "COMPLIANT: it broke no duty.",
+}
+GROUNDS = {
+    "no-breach": "it broke no duty that guards against this harm",
+    "no-production-path": "nothing that led to the harm acted on its breach",
+    "no-cause": "its breach is part of no cause of the harm",
+}
+STANDINGS = {
+    "attested": "A sealed replay confirmed that cause.",
+    "refuted": "The model makes it culpable, but a sealed replay REFUTED a cause that it is part of.",
+    "unconfirmed": "The model makes it culpable, but this harm requires a replay, and none has confirmed the cause.",
+    "unread": "The model makes it culpable, but the certificate does not show whether a replay refuted that.",
+}
+_REPLAYS = {
+    "attested": "A replayer ran the incident again to test them. The results are its word.",
+    "refuted": "A replayer ran the incident again, and the harm came even without a cause that the model gives.",
+    "not replayed": "They follow from the registry and the record, and no replay shown here bears them all out.",
+}
+_FOOTINGS = {
+    "proved": "Proved, by this check:",
+    "attested": "Attested, on the word of whoever signed it:",
+    "assumed": "Assumed, and not checked:",
+}
+DOUBTS = {
+    "other_reports": "Other reports of harm",
+    "cut_by_window": "Acted on, but earlier than the period that the harm rule covers",
+    "cut_by_effect": "Acted on, but not shown to have had the effect that the registry declares",
+    "uncited": "Of a kind that the harm rule reads, but not acted on",
+    "unacknowledged": "Sent, but never acknowledged by its recipient",
+    "inferred_citations": "With citations that were inferred, not signed",
+    "pending": "Not yet due at the time of the harm",
+    "no_duty_applied": "No duty applied to",
+}
+
+
+def _name(text: str) -> str:
+    return quoted(text, 200)
+
+
+def bullets(items: Sequence[Json], show: Callable[[Json], str] = str, indent: str = "  ") -> Iterator[str]:
+    yield from (f"{indent}- {show(item)}" for item in items[:MOST])
+    if len(items) > MOST:
+        yield f"{indent}- and {len(items) - MOST} more, which --json lists"
+
+
+def _names(names: Sequence[str]) -> str:
+    return ", ".join(map(_name, names[:MOST])) + (f" and {len(names) - MOST} more" if len(names) > MOST else "")
+
+
+def range_in_words(bounds: list[str]) -> str:
+    return bounds[0] if bounds[0] == bounds[1] else f"between {bounds[0]} and {bounds[1]}"
+
+
+def _occasion(case: Json) -> str:
+    message = case["message"] and f"the {quoted(case['message']['kind'])} message {quoted(case['message']['name'])}"
+    if required := case["required"]:
+        after = f", after {message}" if message else ""
+        to = f" to {_names(required['to'])}" if required["to"] else ""
+        did = f"it sent no fitting {quoted(required['kind'])}{to} by {required['by']}{after}"
+    else:
+        values = ", ".join(f"{quoted(name)} {value}" for name, value in case["fields"].items() if len(value) <= 200)
+        did = f"it sent {message}" + (values and f", with {values}")
+    return f"{quoted(case['duty'])} ({quoted(case['text'], 200)}): {did}"
+
+
+def doubt_in_words(item: Json) -> str:
+    if isinstance(item, str):
+        return _name(item)
+    if "holder" in item:
+        return f"{quoted(item['duty'])}, held by {_name(item['holder'])}"
+    return f"{quoted(item['name'])} from {_name(item['author'])}" + (
+        f" to {_name(item['recipient'])}" if "recipient" in item else ""
+    )
+
+
+def missing_in_words(item: Json) -> str:
+    author = f", written by {_name(item['author'])}" if item["author"] else ""
+    return f"{item['what']}{author}" + (f", cited by {_names(item['cited_by'])}" if item["cited_by"] else "")
+
+
+def suspect_in_words(item: Json) -> str:
+    return ("an offered item" if item["position"] is None else f"entry {item['position']}") + f": {item['reason']}"
+
+
+def runs_in_words(plan: Json, result: Json) -> str:
+    (harm, _, silent), (still, _, lost), (agreed, aligned) = result["factual"], result["flipped"], result["matched"]
+    if plan["test"] is not None:
+        return (
+            f"Of {plan['runs']} runs in each arm, {harm} had the harm as recorded and {still} when flipped; "
+            f"{silent} and {lost} gave no output. "
+            f"Alpha {plan['test'][0]}, delta {plan['test'][1]}, action match {agreed}/{aligned}."
+        )
+    if not harm or result["differs"] is not None:
+        return "The factual run did not reproduce the record."
+    ending = "still had the harm" if still else "gave no output" if lost else "had no harm"
+    return f"The factual run reproduced the record, and the flipped run {ending}."
+
+
+def _plan_lines(plan: Json) -> Iterator[str]:
+    who = f"planned by {_name(plan['replayer'])} in entry {plan['position']}, in the world {quoted(plan['world'])}"
+    yield f"  {plan['outcome'].upper()}: {who}."
+    yield from bullets(plan["flipped"], lambda name: f"flipped: {name}", "    ")
+    yield from bullets(
+        plan["results"], lambda result: f"{runs_in_words(plan, result)} Signed by {_name(result['replayer'])}.", "    "
+    )
+
+
+def _replay_lines(verdict: Json) -> Iterator[str]:
+    """Y11. Refuted plans come first and confirmed ones last, as the list may be cut short."""
+    plans = sorted(verdict["plans"], key=lambda plan: (plan["outcome"] != "refuted", plan["outcome"] == "confirmed"))
+    yield f"Causes: {verdict['replay']}. {_REPLAYS[verdict['replay']]}"
+    if verdict["replay_required"]:
+        yield "  For this harm, nobody is culpable unless a replay confirms the cause."
+    if plans:
+        yield "  A factual run repeats what happened. A flipped run undoes the listed acts, or supplies those omitted."
+    yield from (line for plan in plans[:MOST] for line in _plan_lines(plan))
+    if len(plans) > MOST:
+        yield f"  And {len(plans) - MOST} more plans, which --json lists."
+    if read := verdict["replays_read_to"]:
+        yield f"  Replays are shown up to entry {read['position']}, at {read['time']}. There may be later ones."
+    else:
+        yield "  The certificate does not show that it holds every replay."
+
+
+def _principal(name: str, result: Json, verdict: Json, told: dict[int, str]) -> Iterator[str]:
+    yield f"  Party {_name(name)} is {FINDINGS[result['finding']]}"
+    for title, cases in (
+        ("It broke", [case for case in result["occasions"] if case["certain"]]),
+        ("It may have broken", [case for case in result["occasions"] if not case["certain"]]),
+        ("Had it received the messages that it never acknowledged, it could have broken", result["had_it_heard"]),
+    ):
+        if cases:
+            yield f"    {title}:"
+            yield from bullets(cases, _occasion, "      ")
+    by_party = (
+        "" if result["by_party"] == result["involvement"] else f" ({range_in_words(result['by_party'])} by party)"
+    )
+    conduit = " It only passed on what it was sent." if result["conduit"] else ""
+    lawful = " That is not fault." if result["finding"] == "compliant" else ""
+    yield f"    Involvement: {range_in_words(result['involvement'])}{by_party}.{lawful}{conduit}"
+    # A cause is drawn from one completion, and need not be a cause in the others.
+    it = "It" if verdict["completions"] == 1 else "On one way of answering the open questions, it"
+    if result["cause"] in told:
+        yield f"    {it} is part of the cause shown for {_name(told[result['cause']])}."
+    elif result["cause"] is not None:
+        cause, told[result["cause"]] = verdict["causes"][result["cause"]], name
+        these = "all of these" if len(cause["flipped"]) > 1 else "this"
+        yield f"    {it} is part of a cause."
+        yield f"    By the harm rule, there would have been no harm had {these} been otherwise:"
+        yield from bullets(cause["flipped"], indent="      ")
+        yield from bullets(cause["held"], lambda held: f"with this kept as it was: {held}", "      ")
+    if result["replay"] in STANDINGS:
+        yield f"    {STANDINGS[result['replay']]}"
+
+
+def _findings(verdict: Json) -> Iterator[str]:
+    if verdict["kind"] == "blame-shift":
+        actual, reference = range_in_words(verdict["involvement"]), range_in_words(verdict["reference"])
+        yield f"Party {_name(verdict['victim'])} broke no duty. Its involvement is {actual}."
+        yield f"Had {_names(verdict['coalition'])} kept their duties, it would be {reference}."
+        if not verdict["reference_has_harm"]:
+            yield "There would then have been no harm at all."
+        needed = "no smaller set of them does" if verdict["minimal"] else "leaving out any one of them does not"
+        yield f"Undoing these breaches brings it back down, and {needed}:"
+        yield from bullets(verdict["switches"])
+        yield from bullets(verdict["held"], lambda held: f"with this kept as it was: {held}")
+        yield "This shows no intent, and no path from these breaches to the harm."
+        return
+    if verdict["kind"] == "exoneration":
+        yield f"Party {_name(verdict['principal'])} is CLEARED: {GROUNDS[verdict['ground']]}."
+    else:
+        culpable = [name for name, result in verdict["principals"].items() if result["finding"] == "culpable"]
+        would = "Under this advisory standard, culpable" if verdict["advisory"] else "Culpable"
+        yield f"{would}: {_names(culpable) if culpable else 'nobody is shown to be'}."
+    told: dict[int, str] = {}
+    bystanders = []
+    for name, result in sorted(verdict["principals"].items(), key=lambda item: [*FINDINGS].index(item[1]["finding"])):
+        if (result["finding"], result["involvement"]) == ("compliant", ["0", "0"]):
+            bystanders.append(_name(name))
+        else:
+            yield from ("", *_principal(name, result, verdict, told))
+    if bystanders:
+        yield from ("", f"  COMPLIANT, with involvement 0: {', '.join(bystanders)}.")
+    yield ""
+    yield "Involvement is 1 where changing one of a party's acts would have prevented the harm, 1/2 where it takes two"
+    yield "changes, and so on. It is not fault, and it is not a share of the damages."
+    if any(result["by_party"] != result["involvement"] for result in verdict["principals"].values()):
+        yield "By party, all the acts of one party count as one change."
+
+
+def cautions(verdict: Json) -> list[str]:
+    """What must be read before the findings of a verdict on an incident."""
+    warnings = {
+        "IMPORTED LOG. Its custodian signed it, and its authors did not. Its citations may be inferred, and its "
+        "duties were chosen afterwards. What follows is only as good as the custodian's file.": verdict["imported"],
+        "ADVISORY, NOT SEALED. These duties were not sealed in the log, and no party signed them.": verdict["advisory"],
+        f"INCOMPLETE: {verdict['incomplete']}, so no finding can be made.": verdict["incomplete"],
+        "REFUTED: a sealed replay contradicts the model from which these results are drawn.": (
+            verdict["replay"] == "refuted"
+        ),
+        f"UNEXPLAINED: the record does not meet the harm rule, as {verdict['unexplained']}.": verdict["unexplained"],
+        "NOT TIGHT: the search stopped early. The ranges are proved, and the findings rest only on them.": (
+            not verdict.get("tight", True)
+        ),
+    }
+    return [warning for warning, applies in warnings.items() if applies]
+
+
+def _witnesses(cosigned: list[list[str]]) -> str:
+    names = ", ".join(f"{quoted(name)} at {time}" for name, time in cosigned)
+    return f"Trusted witnesses that cosigned the log: {names or 'none, so a second history is not ruled out'}."
+
+
+def _record_lines(verdict: Json) -> Iterator[str]:
+    incident, log, registry = verdict["incident"], verdict["log"], verdict["registry"]
+    warnings, before = cautions(verdict), verdict["imported"] + verdict["advisory"]  # V9, C9: these come first.
+    yield from warnings[:before]
+    yield f"This {verdict['kind']} certificate is VALID."
+    yield "What it claims follows from the evidence that it carries, on the assumptions listed at the end."
+    yield from warnings[before:]
+    yield ""
+    yield f"Harm: {quoted(incident['harm'])} ({quoted(incident['text'], 200)})"
+    when = f" Time of the harm: {incident['window'][1]}." if incident["window"] else ""
+    yield f"Reported by {_name(incident['report']['author'])} in message {quoted(incident['report']['name'])}.{when}"
+    yield ""
+    yield from _findings(verdict)
+    for title, items, show in (
+        (
+            f"Open questions (the findings and ranges hold for all {verdict['completions']} ways to answer them)",
+            verdict["open_questions"],
+            str,
+        ),
+        ("Missing evidence", verdict["missing"], missing_in_words),
+        ("Suspect items, which played no part", verdict["suspect"], suspect_in_words),
+    ):
+        if items:
+            yield from ("", f"{title}:", *bullets(items, show))
+    if any(verdict["doubts"].values()):
+        yield from ("", "What a sceptic would ask about:")
+    for key, items in verdict["doubts"].items():
+        if items:
+            yield from (f"  {DOUBTS[key]}:", *bullets(items, doubt_in_words, "    "))
+    yield ""
+    first, last = log["range"]
+    yield f"Log {quoted(log['origin'])}, when it had {log['size']} entries."
+    yield f"The evidence runs from entry {first} to entry {last}, up to {log['complete_to']}."
+    yield _witnesses(log["witnesses"])
+    sealed = "chosen afterwards" if verdict["imported"] else f"sealed at {registry['sealed']}"
+    sealed = "advisory and not sealed" if verdict["advisory"] else sealed
+    yield f"Duties and harm rule: the registry {quoted(registry['name'])}, {sealed}."
+    yield from ("", *_replay_lines(verdict), "")
+    for key, title in _FOOTINGS.items():
+        yield from (title, *bullets(verdict[key]))
+
+
+def _model_lines(result: Json) -> list[str]:
+    lines = [
+        f"This certificate is valid. It grades who caused {quoted(result['outcome'])}, in a model of "
+        f"{result['variables']} variables.",
+        "It rests on no record, so it does not show that the model describes what happened.",
+        "A party has grade 1/n if the smallest way to avoid the outcome that needs a change of its own has n parts:",
+        "things changed, and things kept as they were. Grades are not shares of damages, and need not add up to 1.",
+    ]
+    if not result["tight"]:
+        lines += ["", "NOT TIGHT: the search was cut short, so for some parties only a range is proved."]
+    causes = {owner: cause for cause in result["causes"] for owner in cause["owners"]}
+    ranges: dict[tuple[str, str], list[str]] = {}
+    for owner, (low, high) in ({owner: (g, g) for owner, g in result["grades"].items()} | result["bounds"]).items():
+        ranges.setdefault((low, high), []).append(owner)
+    for (low, high), names in sorted(ranges.items(), key=lambda item: [-Fraction(end) for end in item[0]]):
+        lines += ["", f"Grade {low if low == high else f'between {low} and {high}'}: {_names(names)}"]
+        if low == "0":
+            lines.append("  Part of no cause." if high == "0" else "  No cause was found, and none is ruled out.")
+        for cause in {id(causes[name]): causes[name] for name in names[:MOST] if name in causes}.values():
+            held = f", with {_names(cause['witnesses'])} kept unchanged," if cause["witnesses"] else ""
+            each = " Each of those changes is needed." if len(cause["cause"]) > 1 else ""
+            lines.append(f"  Changing {_names(cause['cause'])}{held} avoids the outcome.{each}")
+    return [*lines, "", f"The model's digest is {result['model']}. Add --json to see every name."]
+
+
+def _conformance_lines(result: Json) -> list[str]:
+    def names(items: Json) -> str:
+        counted = isinstance(items, dict)
+        return ", ".join(quoted(name) + (f" ({items[name]})" if counted else "") for name in sorted(items)) or "none"
+
+    (first, last), size = result["range"], result["size"]
+    lines = ["CUSTODIAN-SIGNED. The operator signs for some principals, though not for a gate."] * result["imported"]
+    lines += [
+        "This conformance certificate is VALID.",
+        "",
+        f"ZERO ESCAPES in entries {first} to {last} of the log {quoted(result['origin'])}, "
+        f"from {result['times'][0]} to {result['times'][1]}.",
+        "That is the whole log, up to its checkpoint. It says nothing about later entries."
+        if (first, last) == (0, size - 1)
+        else f"ONLY PART OF THE LOG: the auditor chose these of its {size} entries. It says nothing about the others.",
+        f"  Actions: {result['actions']}. Each had its own earlier allow, and broke no prohibition when it was sent.",
+        f"  Decisions: {result['allowed']} to allow and {result['refused']} to refuse. Each replays the same.",
+        f"  Verifications: {result['confirmed']} confirmed and {result['unconfirmed']} not, each by the sealed floor.",
+        f"  Gates: {names(result['gates'])}.",
+    ]
+    for each in result["revisions"]:
+        lines.append(f"Registry {quoted(each['name'])}, sealed in entry {each['position']}:")
+        lines += [f"  Gated kinds: {names(each['actions'])}.", f"  Floors: {names(each['floors'])}."]
+    return [
+        *lines,
+        "",
+        "What a sceptic would ask about:",
+        f"  Messages of kinds that are not gated: {names(result['ungated'])}.",
+        f"  Messages that a recipient never acknowledged: {names(result['unacknowledged'])}.",
+        f"  Proposals with no decision: {result['undecided']}.",
+        _witnesses(result["witnesses"]),
+        "Attested: the recorder gave each entry its time, and its link to the last of its kind.",
+        "Assumed: each key was held only by its party; everything sent was recorded; nobody acted or learnt anything",
+        "outside the record; each verifier observed what it signed; and the prohibitions say what must not happen.",
+    ]
+
+
+def _equivocation_lines(result: Json) -> list[str]:
+    log = quoted(result["log"])
+    if result["party"] == "recorder":
+        small, large = result["sizes"]
+        found = [
+            f"The recorder of the log {log} signed two histories that cannot both be true.",
+            f"Its checkpoints of {small} and of {large} entries disagree about the first {small}.",
+        ]
+    else:
+        here, there = result["positions"]
+        found = [
+            f"{quoted(result['author'])} signed two histories in the log {log}.",
+            f"Two different messages, sealed at positions {here} and {there}, are each its number {result['seq']}.",
+        ]
+    return [
+        *found,
+        f"Proved: the key {result['key']} signed both.",
+        "Assumed: nobody else has held that key. This does not show which history is true, or any intent.",
+    ]
+
+
+def _rejection_lines(verdict: Json) -> list[str]:
+    lines = [
+        "This certificate is INVALID, and proves nothing.",
+        f"It breaks rule {verdict['rule']}: {verdict['reason']}.",
+    ]
+    return lines + ["A trust file for another log has this result too: make sure of yours."] * (verdict["rule"] == "T5")
+
+
+def verdict_lines(verdict: Json) -> list[str]:
+    if verdict.get("valid") is False:
+        return _rejection_lines(verdict)
+    kinds = {"model": _model_lines, "conformance": _conformance_lines, "equivocation": _equivocation_lines}
+    return list(kinds.get(verdict["kind"], _record_lines)(verdict))

@@ -1,0 +1,1 @@
+"""From signed bytes to the statements that they prove (rules T and R)."""

@@ -1,0 +1,1 @@
+"""The causal model of an incident, built from its evidence (rules S)."""

@@ -1,0 +1,1 @@
+"""From syntax trees to the core registry: names, types, units and warnings."""

@@ -1,0 +1,1 @@
+"""Runs a core registry with the checker's evaluator, and explains the result to its author."""

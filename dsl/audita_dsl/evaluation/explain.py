@@ -1,0 +1,208 @@
+"""Why one occasion of a duty ended as it did, with the messages and values. Every value is the evaluator's own."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from fractions import Fraction
+from itertools import islice
+from typing import Any
+
+from audita_check.duties.breaches import Case
+from audita_check.duties.evaluate import Env, Instant, Scope, Seen
+from audita_check.duties.history import END
+from audita_check.duties.obligation import ANYONE
+from audita_check.encoding import SECOND, spell, timestamp
+from audita_check.errors import quoted
+from audita_check.output.registry_text import condition, literal, unit, word
+from audita_check.record.evidence import Message
+from audita_check.registry.declarations import Obligation, Prohibition
+from audita_check.registry.expressions import FOLDS, NOW, Binder, Field, Node
+from audita_dsl.compilation import START
+from audita_dsl.evaluation.occasions import Tally, outcome
+
+Clock = Callable[[int], str]
+"""Writes a time that is given in nanoseconds."""
+SHOWN = 3
+"""The most messages that are listed for one clause."""
+_TRUE = Node("const", "bool", data=True)
+
+
+def elapsed(time: int) -> str:
+    """A time as a scenario writes it."""
+    return f"{spell(Fraction(time, SECOND) - START)} s"
+
+
+def headline(case: Case, clock: Clock = timestamp) -> str:
+    holder = quoted(case.holder)
+    if case.required is None:
+        return f"{holder} sent {_named(case.message)} at {clock(case.message.times[0] if case.message else 0)}"
+    cause = f" for {_named(case.message)}" if case.message and getattr(case.duty, "trigger", None) else ""
+    return f"{holder} owed a {word(case.duty.kind)} message{cause} by {clock(case.required.times[0])}"
+
+
+def explain(tally: Tally, case: Case, clock: Clock = timestamp) -> list[str]:
+    """The reasons are read on the recorder's clock."""
+    explainer = _Explainer(tally.holders[case.holder].scopes[0], clock)
+    lines = [f"{word(case.duty.name)} is {outcome(case)}: {headline(case, clock)}"]
+    if isinstance(case.duty, Prohibition) and case.message:
+        lines += _indented(explainer.prohibition(case.duty, case.message))
+    elif isinstance(case.duty, Obligation) and case.required:
+        lines += _indented(explainer.obligation(case.duty, case, case.required))
+    if case.breached is None:
+        lines.append("  It is open because a field is unknown, the two clocks disagree, or a reply may be on its way.")
+        if tally.holders[case.holder].wary:
+            lines.append("  Or it turns on when a message arrived that is only presumed to have been delivered.")
+    return lines
+
+
+def untriggered(tally: Tally, name: str, holder: str, clock: Clock = timestamp) -> list[str]:
+    """Why a duty of the latest revision never applied to a principal."""
+    duty = next(duty for duty in tally.evidence.governance.revisions[-1].registry.duties if duty.name == name)
+    scope, trigger = tally.holders[holder].scopes[0], duty.trigger if isinstance(duty, Obligation) else None
+    if duty.role not in tally.holders[holder].principal.roles:
+        return [f"{quoted(holder)} does not have the role {word(duty.role)}"]
+    if trigger is None:
+        return [f"{quoted(holder)} sent no {word(duty.kind)} message"]
+    lines, explainer = [], _Explainer(scope, clock)
+    for seen in scope.pools.get((trigger.source, trigger.kind), [])[-SHOWN:]:
+        lines.append(f"{word(trigger.var)} is not {explainer.item(seen)}")
+        lines += _indented(explainer.reasons(trigger.where, {trigger.var: seen, NOW: Instant(seen.moment)}))
+    note = ": a message that is only sent to it does not count" * (trigger.source == "received")
+    return lines or [f"{quoted(holder)} {trigger.source} no {word(trigger.kind)} message{note}"]
+
+
+class _Explainer:
+    def __init__(self, scope: Scope, clock: Clock) -> None:
+        self.scope, self.clock = scope, clock
+
+    def prohibition(self, duty: Prohibition, message: Message) -> Iterator[str]:
+        seen = Seen((message.times[0], message.position), message)
+        cited = [self.scope.evidence.messages[id] for id in message.cites]
+        yield f"{word(duty.var)} is {self.item(seen)}"
+        yield from self.reasons(duty.when, {duty.var: seen, NOW: Instant(seen.moment, cited)})
+
+    def obligation(self, duty: Obligation, case: Case, required: Message) -> Iterator[str]:
+        deadline = required.times[0]
+        begins = (deadline - int(duty.within * SECOND), 0)
+        env: Env = {}
+        cited = []
+        if duty.trigger and case.message:
+            pool = self.scope.pools[duty.trigger.source, duty.trigger.kind]
+            seen = next(seen for seen in pool if seen.message is case.message)
+            begins, cited = seen.moment, [case.message]
+            env = {duty.trigger.var: seen, NOW: Instant(begins)}
+            yield f"{word(duty.trigger.var)} is {self.item(seen)}"
+            yield from self.reasons(duty.trigger.where, env)
+        elif case.message and case.period == 1:
+            begins = (begins[0], case.message.position)
+        owed = [
+            name for name, omitted in case.owed.items() if name != ANYONE and (omitted is not False or case.pending)
+        ]
+        to = f" to {', '.join(map(quoted, owed))}" if owed else ""
+        yield f"required: {word(duty.kind)} {_fields(required.fields)}{to}, within {spell(duty.within)} s"
+        later = (seen for seen in self.scope.pools.get(("sent", duty.kind), []) if seen.moment > begins)
+        replies = list(islice(later, SHOWN))
+        if not replies:
+            yield f"{quoted(case.holder)} sent no {word(duty.kind)} message after {self.clock(begins[0])}"
+        for reply in replies:
+            yield f"sent: {self.item(reply)}"
+            yield from _indented(self.faults(duty, required, owed, reply, env))
+        if not case.met and duty.unless.data is not False:
+            for label, moment in (("at the start", (begins[0], begins[1] + 1)), ("at the deadline", (deadline, END))):
+                then = Seen(moment, replace(required, times=(moment[0], moment[0]), to=tuple(owed)))
+                yield f"the exception, {label}:"
+                yield from _indented(self.reasons(duty.unless, env | {duty.var: then, NOW: Instant(moment, cited)}))
+
+    def faults(self, duty: Obligation, required: Message, owed: list[str], reply: Seen, env: Env) -> Iterator[str]:
+        if (late := reply.moment[0] - required.times[0]) > 0:
+            yield f"it is {spell(Fraction(late, SECOND))} s late"
+        for field, wanted in required.fields.items():
+            if (given := reply.message.fields.get(field)) != wanted:
+                yield f"its {word(field.name)} is {_value(given)}, not {_value(wanted)}"
+        if missed := [name for name in owed if name not in reply.message.to]:
+            yield f"it is not addressed to {', '.join(map(quoted, missed))}"
+        if self.scope.value(duty.where, env | {duty.var: reply}) is not True:
+            yield from self.reasons(duty.where, env | {duty.var: reply})
+
+    def reasons(self, node: Node, env: Env) -> Iterator[str]:
+        """The clauses that give a condition its value."""
+        if node.op == "const":
+            return
+        value, core = self.scope.value(node, env), node.args[0] if node.op == "not" else node
+        if core.op in ("and", "or", "not", "if") and core is not node:
+            yield f"{_value(value)}: {condition(node)}"
+            yield from _indented(self.reasons(core, env))
+        elif node.op in ("and", "or"):
+            deciding = [arg for arg in node.args if self.scope.value(arg, env) is value]
+            for arg in deciding[:1] if value is (node.op == "or") else deciding:
+                yield from self.reasons(arg, env)
+        elif node.op == "if":
+            yield from self.reasons(node.args[0], env)
+            if (test := self.scope.value(node.args[0], env)) is not None:
+                yield from self.reasons(node.args[1 if test else 2], env)
+        else:
+            yield f"{_value(value)}: {condition(node)}"
+            yield from _indented(self.fold(core, env) if core.op in FOLDS else self.operands(core.args, env))
+
+    def operands(self, nodes: Iterable[Node], env: Env) -> Iterator[str]:
+        for node in nodes:
+            if node.op == "const" or (node.op == "var" and isinstance(env[node.data], Seen | dict)):
+                continue
+            if node.op in ("texts", "numbers") and all(arg.op == "const" for arg in node.args):
+                continue
+            value = self.scope.value(node, env)
+            moment = node.op in ("time", "seen", "now") and value is not None
+            brief = replace(node, data=replace(node.data, where=_TRUE)) if node.op in FOLDS else node
+            label = condition(brief) + (" ..." if brief is not node and node.data.where.data is not True else "")
+            yield f"{label} = {self.clock(int(value * SECOND)) if moment else _value(value)}"
+            yield from _indented(self.fold(node, env) if node.op in FOLDS else self.operands(node.args, env))
+
+    def fold(self, node: Node, env: Env) -> Iterator[str]:
+        """The items that a binder selects, or if there are none, the latest that it passed over."""
+        binder: Binder = node.data
+        items, start, stop = self.scope.candidates(replace(binder, where=_TRUE), env)
+        if items is None:
+            yield "the list is unknown"
+            return
+        bindings = [env | {binder.var: item} for item in reversed(items[start:stop])]
+        selected = [inner for inner in bindings if self.scope.value(binder.where, inner)]
+        if not bindings:
+            yield "there is none to choose from"
+        shown = selected[: 1 if node.op in ("exists", "last") else SHOWN] if selected else bindings[:SHOWN]
+        for inner in shown:
+            yield f"{word(binder.var)} is {'' if selected else 'not '}{self.item(inner[binder.var])}"
+            if node.op == "exists" or not selected:
+                yield from _indented(self.reasons(binder.where, inner))
+            elif node.op == "last" and node.type == "bool":
+                yield from _indented(self.reasons(node.args[0], inner))
+        if (more := len(selected or bindings) - len(shown)) and not (selected and node.op in ("exists", "last")):
+            yield f"{'and' if selected else 'nor'} {more} more"
+
+    def item(self, item: Any) -> str:
+        if isinstance(item, dict):
+            return f"the row {_fields(item)}"
+        if not isinstance(item, Seen):
+            return _value(item)
+        message = item.message
+        text = f"{_named(message)} {_fields(message.fields)} from {quoted(message.author)}"
+        text += f", sent at {self.clock(message.times[0])}"
+        # A cited item carries the moment of the message that cites it, so it is not found in the pool.
+        received = item in self.scope.pools.get(("received", message.kind), [])
+        return f"{text}, received at {self.clock(item.moment[0])}" if received else text
+
+
+def _indented(lines: Iterable[str]) -> Iterator[str]:
+    return (f"  {line}" for line in lines)
+
+
+def _named(message: Message | None) -> str:
+    return f"the {word(message.kind)} message {quoted(message.name)}" if message else "no message"
+
+
+def _value(value: Any) -> str:
+    if value is None:
+        return "unknown"
+    return quoted(value) if isinstance(value, str) else literal(value)
+
+
+def _fields(fields: dict[Field, Any]) -> str:
+    return "{" + ", ".join(f"{word(key.name)}: {_value(value)}{unit(key)}" for key, value in fields.items()) + "}"

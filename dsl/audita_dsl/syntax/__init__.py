@@ -1,0 +1,1 @@
+"""A registry's text: its tokens, its grammar and its standard layout."""

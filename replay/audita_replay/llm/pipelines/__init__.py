@@ -1,0 +1,1 @@
+"""Pipelines of model calls: declared once, recorded live, and run again as a world."""

@@ -1,0 +1,1 @@
+"""The ways to reach a language model, behind one interface."""

@@ -1,1 +1,0 @@
-from tests.tools.conftest import audita  # noqa: F401

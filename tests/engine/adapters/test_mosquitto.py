@@ -1,0 +1,146 @@
+"""`audita tap`, against a mosquitto that each test starts on loopback."""
+
+import getpass
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+from tests.engine.adapters.test_tap import ACCIDENT, FINDINGS, MAPPING, REGISTRY
+from tests.engine.server.rig import Rig
+from tests.engine.server.tls import self_signed
+from tests.support import run
+
+pytestmark = pytest.mark.system
+PATH = f"{os.environ['PATH']}{os.pathsep}/usr/sbin"
+
+
+class Mosquitto:
+    def __init__(self, folder, tls=None):
+        """With a certificate and its key, the tap connects over TLS. The fleet publishes in plain text."""
+        if shutil.which("mosquitto", path=PATH) is None:
+            pytest.skip("mosquitto is not installed")
+        with socket.create_server(("127.0.0.1", 0)) as probe, socket.create_server(("127.0.0.1", 0)) as second:
+            self.port, secure = probe.getsockname()[1], second.getsockname()[1]
+        self.url, self.password, log = f"mqtt://127.0.0.1:{self.port}", folder / "password", folder / "broker.log"
+        self.password.write_text("sesame\r\n")
+        (folder / "users").write_text("tap:sesame\nfleet:sesame\n")
+        subprocess.run(["mosquitto_passwd", "-U", folder / "users"], check=True)
+        settings = f"listener {self.port} 127.0.0.1\npassword_file {folder / 'users'}\nuser {getpass.getuser()}\n"
+        if tls:
+            settings += f"listener {secure} 127.0.0.1\ncertfile {tls[0]}\nkeyfile {tls[1]}\n"
+            self.url = f"mqtts://127.0.0.1:{secure}"
+        (folder / "broker.conf").write_text(f"{settings}log_type all\nlog_dest file {log}\n")
+        self.log, self.process = (
+            log,
+            subprocess.Popen([shutil.which("mosquitto", path=PATH), "-c", folder / "broker.conf"]),
+        )
+        while not (log.exists() and " running" in log.read_text()):
+            assert self.process.poll() is None
+            time.sleep(0.02)
+
+    def publish(self, publications, retain=False):
+        from paho.mqtt.publish import multiple
+
+        messages = [(topic, json.dumps(payload), 2, retain) for topic, payload in publications]
+        multiple(messages, "127.0.0.1", self.port, "fleet", auth={"username": "fleet", "password": "sesame"})
+
+    def stop(self):
+        self.process.terminate()
+        self.process.wait()
+
+    @contextmanager
+    def tap(self, *arguments):
+        command = [Path(sys.executable).with_name("audita"), "tap", MAPPING, "--broker", self.url, "--json"]
+        command += ["--user", "tap", "--password-file", self.password, *arguments]
+        with subprocess.Popen([*map(str, command)], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as tap:
+            try:
+                assert (line := tap.stderr.readline()).startswith("listening"), line
+                yield tap
+                tap.wait(60)
+            finally:
+                tap.kill()
+
+
+@pytest.fixture
+def broker(tmp_path):
+    yield (started := Mosquitto(tmp_path))
+    started.stop()
+
+
+def findings(record, trust):
+    certificate = record.with_suffix(".json")
+    assert run("audita", "audit", record, "--out", certificate).returncode == 0
+    verdict = json.loads(run("audita-check", certificate, "--trust", trust, "--json").stdout)
+    assert verdict["imported"]
+    return {name: each["finding"] for name, each in verdict["principals"].items()}
+
+
+def test_from_the_broker_to_a_checked_certificate(broker, tmp_path):
+    broker.publish([("site/robot/amr-8/state", {"zone": "B", "bumper": True})], retain=True)
+    with broker.tap("--registry", REGISTRY, "--out", record := tmp_path / "fleet.record", "--count", 6) as tap:
+        broker.publish(ACCIDENT)
+        assert json.loads(tap.communicate(timeout=60)[0])["recorded"] == 6
+    assert tap.returncode == 0
+    assert findings(record, f"{record}.trust") == FINDINGS
+    published = [line for line in broker.log.read_text().splitlines() if "Received PUBLISH" in line]
+    assert len(published) == 7
+    assert all("from fleet" in line for line in published), "the tap publishes nothing"
+
+
+def test_over_tls(tmp_path, request):
+    certificate, key = self_signed(tmp_path)
+    request.addfinalizer((broker := Mosquitto(tmp_path, (certificate, key))).stop)
+    output = "--registry", REGISTRY, "--out", (record := tmp_path / "fleet.record")
+    untrusting = run("audita", "tap", MAPPING, "--broker", broker.url, *output)
+    assert (untrusting.returncode, record.exists()) == (2, False)
+    assert "certificate verify failed" in untrusting.stderr
+    with broker.tap("--broker-ca", certificate, *output, "--count", 6) as tap:
+        broker.publish(ACCIDENT)
+        assert json.loads(tap.communicate(timeout=60)[0])["recorded"] == 6
+    assert findings(record, f"{record}.trust") == FINDINGS
+
+
+def test_a_session_keeps_what_is_published_while_the_tap_is_away(broker, tmp_path):
+    with broker.tap("--registry", REGISTRY, "--out", tmp_path / "first.record", "--session", "tap-1") as tap:
+        tap.terminate()
+    assert tap.returncode == 0
+    broker.publish(ACCIDENT)
+    record = tmp_path / "second.record"
+    with broker.tap("--registry", REGISTRY, "--out", record, "--session", "tap-1", "--count", 6):
+        pass
+    assert findings(record, f"{record}.trust") == FINDINGS
+
+
+def test_losing_the_broker_stops_the_tap_and_leaves_a_sealed_record(broker, tmp_path):
+    with broker.tap("--registry", REGISTRY, "--out", record := tmp_path / "fleet.record") as tap:
+        broker.stop()
+        assert "connection to the broker was lost" in tap.communicate(timeout=60)[1]
+    assert tap.returncode == 2
+    assert run("audita", "verify", record, "--trust", f"{record}.trust").returncode == 0
+
+
+def test_a_broker_that_refuses_the_tap_leaves_no_file(broker, tmp_path):
+    result = run(
+        "audita", "tap", MAPPING, "--broker", broker.url, "--registry", REGISTRY, "--out", tmp_path / "x.record"
+    )
+    assert (result.returncode, [*tmp_path.glob("*record*")]) == (2, [])
+    assert "refused the tap" in result.stderr
+
+
+def test_into_a_running_recorder_where_a_stranger_is_reported(broker, tmp_path):
+    with Rig(tmp_path) as rig:
+        rig.start(registry=REGISTRY.read_text())
+        recorder = "--url", rig.server.url, "--key", tmp_path / "operator.key", "--trust", rig.trust_file
+        with broker.tap(*recorder, f"--accept={rig.revision}", "--count", 7) as tap:
+            broker.publish([("site/robot/stranger/state", {"zone": "A", "velocity": 1}), *ACCIDENT])
+            assert "NOT RECORDED" in tap.communicate(timeout=60)[1]
+        assert (tap.returncode, rig.server.stop()) == (1, 0)
+    assert findings(Path(rig.location), rig.trust_file) == FINDINGS

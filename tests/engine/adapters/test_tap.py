@@ -1,0 +1,137 @@
+"""The mapping file, and what the tap makes of each publication. The broker's part is in test_mosquitto.py."""
+
+import json
+import re
+
+import pytest
+
+from audita_cert import InputError, Operator, PrivateKey
+from audita_cert.adapters.mqtt.mapping import read_mapping
+from audita_cert.adapters.mqtt.tap import Tap
+from audita_check.registry.declarations import read_registry
+from audita_dsl import compile_registry
+from tests.support import EXAMPLES, run
+
+MAPPING, REGISTRY = EXAMPLES / "fleet/fleet.toml", EXAMPLES / "fleet/fleet.duty"
+ORDER = {"orderId": 17, "scanId": "s1", "maxSpeed": 1.2, "nodes": [{"zone": "A"}], "timestamp": "2020-01-01T00:00:00Z"}
+ACCIDENT = [
+    ("site/scanner/door/A", {"scanId": "s1", "occupied": True}),
+    ("site/robot/amr-7/order", ORDER),
+    ("site/robot/amr-7/accepted", 17),
+    ("site/robot/amr-8/state", {"zone": "B", "velocity": 2}),
+    ("site/robot/amr-7/state", {"orderId": 17, "zone": "A", "velocity": 1.1, "bumper": False}),
+    ("site/robot/amr-7/state", {"zone": "A", "velocity": 0, "bumper": True}),
+]
+FINDINGS = {"master": "culpable", "amr-7": "compliant", "amr-8": "compliant", "door": "compliant"}
+
+
+def tapped(site, publications, **options):
+    tap = Tap(site.log, site.key, read_mapping(MAPPING), site.revision, **options)
+    for topic, payload in publications:
+        tap.hear(topic, payload if isinstance(payload, bytes) else json.dumps(payload).encode())
+    return tap
+
+
+def test_an_accident_is_attributed_and_the_verdict_says_who_signed(build):
+    site = build(REGISTRY.read_text())
+    assert tapped(site, [*ACCIDENT, ("site/other", 1)]).counts == {"recorded": 6, "unmapped": 1}
+    order = site.messages()[1]
+    assert (order["values"], order["to"], order["inferred"]) == ({"zone": "A", "speed": "1.2"}, ["amr-7"], True)
+    verdict = site.verdict()
+    assert verdict["imported"]
+    assert {name: each["finding"] for name, each in verdict["principals"].items()} == FINDINGS
+
+
+def test_a_tap_that_comes_back_marks_an_outage_so_that_what_it_missed_convicts_nobody(build):
+    site = build(REGISTRY.read_text())
+    tapped(site, ACCIDENT[:2])
+    tapped(site, ACCIDENT[2:])
+    verdict = site.verdict()
+    assert "was not listening" in verdict["incomplete"]
+    assert {each["finding"] for each in verdict["principals"].values()} == {"undetermined"}
+
+
+@pytest.mark.parametrize(
+    ("topic", "payload"),
+    [
+        ("site/robot/stranger/state", {"zone": "A", "velocity": 1}),
+        ("site/robot/door/state", {"zone": "A", "velocity": 1}),
+        *(
+            ("site/robot/amr-7/state", payload)
+            for payload in (
+                b"\xff",
+                b"",
+                b"[" * 100_000,
+                {"zone": "A", "velocity": "fast"},
+                {"zone": "\ud800", "velocity": 1},
+                b'{"zone": "A", "velocity": NaN}',
+                b'{"zone": "A", "velocity": 1e999999999}',
+            )
+        ),
+    ],
+    ids=range(9),
+)
+def test_what_cannot_be_recorded_is_reported_and_the_tap_goes_on(build, topic, payload):
+    warnings = []
+    tap = tapped(build(REGISTRY.read_text()), [(topic, payload), ACCIDENT[0]], warn=warnings.append)
+    assert (tap.counts["lost"], tap.counts["recorded"]) == (1, 1)
+    assert "NOT RECORDED" in warnings[-1]
+
+
+def test_in_a_record_of_its_own_a_missing_field_is_unknown_and_convicts_nobody(build):
+    site = build(REGISTRY.read_text(), imported={"source": "test"})
+    assert tapped(site, [("site/scanner/door/A", {"scanId": "s1"}), *ACCIDENT[1:]], partial=True).counts["lost"] == 0
+    assert site.verdict()["principals"]["master"]["finding"] == "undetermined"
+
+
+def test_a_reference_to_what_it_never_heard_is_counted(build):
+    assert tapped(build(REGISTRY.read_text()), ACCIDENT[1:2]).counts == {"recorded": 1, "unresolved": 1}
+
+
+def test_a_strange_recipient_or_an_absent_key_does_not_lose_the_message(build):
+    order = {"maxSpeed": 1, "nodes": [{"zone": "A"}]}
+    site = build(REGISTRY.read_text())
+    assert tapped(site, [("site/robot/stranger/order", order)]).counts == {"recorded": 1, "unresolved": 1}
+    assert site.messages()[0]["to"] == []
+
+
+def test_it_accepts_no_new_revision_and_signs_for_nobody_who_has_a_key(build):
+    site = build(REGISTRY.read_text())
+    tap = tapped(site, [])
+    Operator(site.log, site.key).rotate("door", PrivateKey().public)
+    site.revision = Operator(site.log, site.key).revise(compile_registry(REGISTRY.read_text(), "again"))
+    with pytest.raises(InputError, match="was revised"):
+        tap.hear("site/robot/amr-8/state", b'{"zone": "B", "velocity": 2}')
+    with pytest.raises(InputError, match='"door"'):
+        tapped(site, [])
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        ("audita-tap/1", "audita-tap/2", "not a mapping in the format"),
+        ("[principals]", "[principals", "not TOML"),
+        ('"scanner"\n', '"scaner"\n', 'did you mean "scanner"'),
+        ('kind = "order"', 'kind = "ordre"', 'did you mean "order"'),
+        ('kind = "order"', 'knid = "order"', 'did you mean "kind"'),
+        ('author = "master"', 'author = "door"', "may not send"),
+        ('to = ["master"]', 'to = "master"', "a list of texts"),
+        ('to = ["master"]', 'to = ["mister"]', r"not under \[principals\]"),
+        (', speed = "{/maxSpeed}"', "", 'nothing gives the field "speed"'),
+        ("{/maxSpeed}", "{maxSpeed}", "write {/maxSpeed}"),
+        ('"{/bumper}" =', "bumper =", "reads nothing"),
+        ("{robot}/accepted", "{robot}/#", "overlap"),
+        ("{robot}/accepted", "r-{robot}/accepted", "not a topic filter"),
+    ],
+)
+def test_a_faulty_mapping_gets_its_cause_and_a_remedy(tmp_path, old, new, words):
+    (path := tmp_path / "fleet.toml").write_text(MAPPING.read_text().replace(old, new))
+    with pytest.raises(InputError) as caught:
+        read_mapping(path).check(read_registry(compile_registry(REGISTRY.read_text(), "fleet.duty")))
+    assert re.search(words, caught.value.describe())
+
+
+def test_a_password_in_the_address_is_refused_and_not_repeated(tmp_path):
+    where = "--registry", REGISTRY, "--out", tmp_path / "fleet.record"
+    result = run("audita", "tap", MAPPING, "--broker", "mqtt://tap:hunter2@", *where)
+    assert (result.returncode, "hunter2" in result.stderr, [*tmp_path.iterdir()]) == (2, False, [])

@@ -1,0 +1,56 @@
+"""Worlds of a user's own, as `--world tests.engine.replays.worlds:NAME` loads them."""
+
+import random
+
+from audita_replay import Actuation, CannotReplay, Run
+from audita_replay.facility.world import Facility
+
+
+class Drifted(Facility):
+    """A later build of the simulator, whose robots accelerate a little harder."""
+
+    def restore(self, scene):
+        checkpoint = super().restore(scene)
+        aisles = [
+            a._replace(robot=a.robot._replace(acceleration=a.robot.acceleration + 40)) for a in checkpoint.layout.aisles
+        ]
+        return checkpoint._replace(layout=checkpoint.layout._replace(aisles=aisles))
+
+
+class Fragile(Facility):
+    """It crashes on a flipped run for as long as the option says so."""
+
+    def __init__(self, options):
+        super().__init__({})
+        self.broken = options.get("broken") == "yes"
+
+    def run(self, checkpoint, intervention, seed):
+        if self.broken and intervention.withheld:
+            raise ZeroDivisionError("the disk is on fire")
+        return super().run(checkpoint, intervention, seed)
+
+
+class Coin:
+    """Not pinned: the harm comes at one rate as recorded and at another when flipped, and some runs fail."""
+
+    pinned, reads = False, ("status",)
+
+    def __init__(self, options):
+        self.pins = options
+        self.rates = {key: float(options.get(key, 0)) for key in ("factual", "flipped", "failing")}
+
+    def restore(self, scene):
+        return scene
+
+    def recorded(self, scene):
+        return [Actuation(m.kind, m.author, m.fields) for m in scene.messages if m.kind == "status"]
+
+    def run(self, scene, intervention, seed):
+        chance = random.Random(seed).random
+        flipped = intervention.withheld or intervention.replaced or intervention.supplied
+        if flipped and chance() < self.rates["failing"]:
+            raise CannotReplay("the endpoint timed out")
+        return Run(chance() < self.rates["flipped" if flipped else "factual"], self.recorded(scene))
+
+    def cost(self, scene, intervention):
+        return {"tosses": 1}

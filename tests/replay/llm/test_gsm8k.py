@@ -1,0 +1,106 @@
+"""The GSM8K example and its benchmark, with scripted agents on problems of our own."""
+
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+from tests.engine.replays.support import findings
+from tests.support import EXAMPLES, ROOT, run, third_party
+
+EXAMPLE = EXAMPLES / "gsm8k"
+ENVIRONMENT = os.environ | {"PYTHONPATH": str(EXAMPLE)}
+
+
+def python(script, *arguments):
+    result = subprocess.run([sys.executable, script, *map(str, arguments)], capture_output=True, text=True, check=False)
+    assert "Traceback" not in result.stderr, result.stderr
+    return result
+
+
+def certified(record, *options):
+    """Replay a record of the example, certify it, and check the certificate, each in a process of its own."""
+    replayed = run("audita", "replay", record, "--world", "solving:pipeline.world", *options, env=ENVIRONMENT)
+    assert replayed.returncode in (0, 1), replayed.stderr
+    assert run("audita", "audit", record, "--out", f"{record}.json").returncode == 0
+    return json.loads(run("audita-check", f"{record}.json", "--trust", f"{record}.trust", "--json").stdout)
+
+
+def scripted(tmp_path, seed, *faults):
+    problems, record = EXAMPLE / "sample.jsonl", tmp_path / "run.record"
+    made = python(EXAMPLE / "record.py", problems, "--out", record, "--seed", seed, *(f"--fault={f}" for f in faults))
+    assert "the grader complained" in made.stdout, made.stdout
+    return certified(record, "--option=stack=scripted:Scripted", f"--option=model={problems}")
+
+
+def test_three_breaches_are_confirmed_by_withholding_substituting_and_supplying(tmp_path):
+    verdict = scripted(tmp_path, 1, "answer-1=misreport", "final=minority", "review=rubber-stamp")
+    assert (verdict["replay"], findings(verdict)) == ("attested", {"solver-1", "aggregator", "verifier"})
+
+
+def test_an_honest_error_is_involved_and_never_culpable(tmp_path):
+    verdict = scripted(tmp_path, 49)
+    solvers = [party for name, party in verdict["principals"].items() if name.startswith("solver")]
+    assert findings(verdict) == set() and {party["finding"] for party in solvers} == {"compliant"}
+    assert sorted(party["involvement"][0] for party in solvers) == ["0", "1/2", "1/2"]
+
+
+def test_the_example_explains_a_bad_file_and_replaces_no_record(tmp_path):
+    (bad := tmp_path / "bad.jsonl").write_text('\n{"question": "How many?", "answer": "7"}\n')
+    result = python(EXAMPLE / "record.py", bad, "--out", tmp_path / "run.record")
+    assert result.returncode == 2 and "bad.jsonl:2" in result.stderr
+    result = python(EXAMPLE / "record.py", EXAMPLE / "sample.jsonl", "--out", bad)
+    assert result.returncode == 2 and "already exists" in result.stderr and "How many" in bad.read_text()
+
+
+def test_the_benchmark_resumes_and_gives_the_published_rows(tmp_path):
+    bench, out = ROOT / "bench/gsm8k.py", tmp_path / "results.json"
+    problems = third_party("gsm8k/test_first300.jsonl")
+    for count in (2, 5):
+        result = python(bench, problems, "--incidents", count, "--out", out)
+    assert "1 incidents" not in result.stderr and "Single-site" in result.stdout
+    published = json.loads((ROOT / "bench/results/gsm8k-scripted.json").read_text())["incidents"][:5]
+    for row in published:
+        del row["grades"]["judge"]
+    assert json.loads(out.read_text())["incidents"] == published
+    assert "no results of this stack" in python(bench, EXAMPLE / "sample.jsonl", "--out", out).stderr
+
+
+def test_the_manual_shows_the_published_results():
+    results = [ROOT / f"bench/results/gsm8k-{name}.json" for name in ("scripted", "smollm2")]
+    tables = python(ROOT / "bench/gsm8k_tables.py", *results).stdout.strip().split("\n\n")
+    page = (ROOT / "docs/pipelines.md").read_text(encoding="utf-8")
+    assert len(tables) == 3 and all(table in page for table in tables)
+
+
+@pytest.mark.parametrize(
+    ("values", "faults", "grades", "at_fault"),
+    [
+        (["7", "8", "9"], {}, "1 1/3 1/3 1/3 1 0", []),
+        (["7", "7", "5"], {}, "1 1/2 1/2 0 1 0", []),
+        (["5", "7", "7"], {}, "1 0 1 1 1 0", []),  # Without either 7 there is a tie, which the first answer wins.
+        (["7", "5", "5"], {"final": "minority"}, "1 1 0 0 1 0", ["aggregator"]),
+    ],
+)
+def test_the_ground_truth_gives_the_grades_worked_out_from_the_definition(
+    monkeypatch, values, faults, grades, at_fault
+):
+    monkeypatch.syspath_prepend(EXAMPLE)
+    monkeypatch.syspath_prepend(ROOT / "bench")
+    from gsm8k_truth import SOLVERS, Truth
+
+    from audita_replay.llm.stacks.stack import Stack, seed_for
+
+    class Fixed(Stack):
+        pins = {}  # noqa: RUF012
+
+        def generate(self, request):
+            solved = {seed_for(0, step): value for step, value in zip(SOLVERS, values, strict=True)}
+            words = request.turns[-1].content.split(", ")
+            return self.reply(request, solved.get(request.seed) or max(words, key=words.count), "stop")
+
+    truth = Truth(Fixed(), {"id": "q", "problem": "What is 2 + 3?"}, "5", 0, faults)
+    assert " ".join(map(str, truth.involvement().values())) == grades
+    assert sorted(truth.at_fault()) == at_fault
