@@ -5,19 +5,19 @@ import os
 import sys
 import traceback
 from collections.abc import Sequence
-from importlib import import_module
 from typing import TextIO
 
 from audita_cert import __version__
-from audita_cert.commands.options import keep_apart
-from audita_cert.commands.parsing import Parser, listing
+from audita_cert.commands.duty import flags as duty
+from audita_cert.commands.framework.loading import load
+from audita_cert.commands.framework.options import keep_apart
+from audita_cert.commands.framework.parser import Commands, Parser, listing
+from audita_cert.commands.incident import flags as incident
+from audita_cert.commands.operate import flags as operate
+from audita_cert.commands.record import flags as record
+from audita_cert.commands.start import flags as start
 from audita_check.errors import InputError, Rejected, printable, refuse_posing_names
 
-MODULES = (
-    *("demo", "completion", "report", "init", "duty", "importing", "audit", "replay", "batch", "solve", "simulate"),
-    *("reading", "verify", "upkeep", "copies", "archive"),
-    *("keys", "serve", "governing", "witness", "gate", "conformance", "tap"),
-)
 GROUPS = {
     "First steps": ("demo", "completion"),
     "Reading a certificate (`audita-check CERT` checks one)": ("report",),
@@ -44,9 +44,10 @@ STATUSES = {
 def build_parser() -> Parser:
     parser = Parser(prog="audita")
     parser.add_argument("--version", action="version", version=f"audita {__version__}", help="print the version")
-    commands = parser.family()
-    for module in MODULES:
-        import_module(f"audita_cert.commands.{module}").register(commands)
+    parser.set_defaults(program=parser)
+    subparsers = parser.subcommands()
+    for group in (start, duty, incident, record, operate):
+        group.declare(Commands(subparsers, group.__name__.removesuffix(".flags")))
     lists = [listing(title, (parser.commands[name] for name in names)) for title, names in GROUPS.items()]
     purpose = "Certify who caused a harm, to what degree, and who broke a declared duty."
     parser.description = "\n\n".join([purpose, *lists])
@@ -62,7 +63,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         refuse_posing_names(words := sys.argv[1:] if argv is None else argv)
         arguments = build_parser().parse_args(words)
         keep_apart(arguments.parser.arguments, arguments)
-        status = int(arguments.run(arguments))
+        status = load(arguments.module)(arguments)
         if not sys.stdout.closed:  # The language server closes it.
             sys.stdout.flush()
         return status

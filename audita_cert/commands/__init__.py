@@ -1,4 +1,6 @@
-"""The commands of `audita`. Each module that `cli.py` lists has `register`, and imports what is heavy only as it runs.
+"""The commands of `audita`, in a folder for each group of its help.
 
-`parsing`, `options` and `output` hold the conventions, which tests/engine/commands/test_conventions.py enforces.
+A group's `flags.py` declares its commands: their summaries, help and arguments. It imports nothing heavy, so help and
+completion are quick and need no optional library. Each command has a file of its name with `run(arguments)`, which is
+imported only when that command is chosen. `run` reads the flags, calls the engine and prints.
 """

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from audita_cert.commands.init import STARTERS
+from audita_cert.commands.duty.flags import STARTERS
 from tests.support import EXAMPLES
 
 CATALOGUE = sorted((EXAMPLES / "catalogue").glob("*.duty"))

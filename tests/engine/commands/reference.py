@@ -7,7 +7,7 @@ import textwrap
 from collections.abc import Iterable, Iterator
 
 from audita_cert.cli import GROUPS, STATUSES, build_parser
-from audita_cert.commands.parsing import Parser
+from audita_cert.commands.framework.parser import Parser
 from audita_check.cli import build_parser as build_checker
 from tests.engine.commands.surface import arguments_of
 from tests.support import ROOT

@@ -11,10 +11,11 @@ from importlib.metadata import version
 import pytest
 
 from audita_cert.cli import GROUPS, build_parser, main
-from audita_cert.commands import options
+from audita_cert.commands.framework import options
+from audita_cert.commands.framework.loading import load
 from audita_check.cli import build_parser as build_checker
 from tests.engine.commands.surface import arguments_of
-from tests.support import run
+from tests.support import ROOT, run
 
 AUDITA, CHECKER = build_parser(), build_checker()
 COMMANDS = [parser for parser in AUDITA.walk() if not parser.commands]
@@ -129,6 +130,32 @@ def test_both_programs_and_the_package_have_one_version(capsys):
     assert audita_cert.__version__ == version("audita-cert")
     assert run("audita-check", "--version").stdout.split()[1] == audita_cert.__version__
     assert run("python", "-m", "audita_cert", "--version").stdout.split()[1] == audita_cert.__version__
+
+
+def test_each_command_has_a_file_of_its_own_and_no_other_file_is_in_a_group():
+    folder = ROOT / "audita_cert/commands"
+    files = [path for path in folder.glob("*/*.py") if path.stem not in ("__init__", "flags")]
+    modules = [f"audita_cert.commands.{path.parent.name}.{path.stem}" for path in files]
+    expected = sorted(module for module in modules if ".framework." not in module)
+    assert sorted(parser.get_default("module") for parser in COMMANDS) == expected
+    assert all(callable(load(module)) for module in expected)
+
+
+@pytest.mark.parametrize(
+    ("line", "library", "extra"),
+    [
+        ("serve r --key k", "aiohttp", "server"),
+        ("witness s --name n --key k", "aiohttp", "server"),
+        ("duty lsp", "pygls", "lsp"),
+    ],
+)
+def test_a_missing_extra_is_named_and_help_does_not_need_it(line, library, extra):
+    script = f"import sys, audita_cert.cli as cli; sys.modules[{library!r}] = None; sys.exit(cli.main())"
+    command = [sys.executable, "-c", script, *line.split()]
+    refused = subprocess.run(command, capture_output=True, text=True)
+    assert refused.returncode == 2
+    assert f"needs {library}" in refused.stderr and f"pip install 'audita-cert[{extra}]'" in refused.stderr
+    assert subprocess.run([*command, "--help"], capture_output=True).returncode == 0
 
 
 def test_help_loads_nothing_heavy():

@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from audita_cert.cli import build_parser, main
-from audita_cert.commands import reading
+from audita_cert.commands.record import log
 from tests.support import EXAMPLES, run
 
 TRUST = "--trust aisle.record.trust"
@@ -184,7 +184,7 @@ def test_a_failure_never_looks_like_an_answer(audita, monkeypatch, error, status
     def fail(_):
         raise error
 
-    monkeypatch.setattr(reading, "_log", fail)
+    monkeypatch.setattr(log, "run", fail)
     ran = audita("log", "aisle.record")
     assert (ran.status, ran.out, words in ran.err, "\x1b" in ran.err) == (status, "", True, False)
 

@@ -1,0 +1,4 @@
+"""What commands share.
+
+`parser`, `options` and `output` hold the conventions, which tests/engine/commands/test_conventions.py enforces.
+"""

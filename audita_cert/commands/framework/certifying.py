@@ -1,0 +1,48 @@
+"""What `audit`, `exonerate` and `blame-shift` have in common: each certifies something of one incident."""
+
+import argparse
+import gc
+import json
+from collections.abc import Callable
+
+from audita_cert.attribution.certify import Auditor, Issued, NotProvable
+from audita_cert.attribution.evidence import Request
+from audita_cert.attribution.export import slices_json, slices_smtlib
+from audita_cert.commands.framework.issuing import hand_out, refuse
+from audita_cert.commands.framework.output import note, warn
+from audita_cert.common.files import check_output, read_text, write_text
+from audita_cert.common.progress import progress_bar
+from audita_check.cli import COLLECT_AFTER
+from audita_check.encoding import timestamp
+from audita_dsl import compile_registry
+
+SLICE_STARTS = (b"; Audita slice", b'{\n "format": "audita-slice/')
+
+
+def certify(arguments: argparse.Namespace, issue: Callable[[Auditor], Issued]) -> int:
+    gc.set_threshold(COLLECT_AFTER)
+    check_output(arguments.out)
+    for target in filter(None, (arguments.smtlib, arguments.slice)):
+        check_output(target, SLICE_STARTS, "a slice")
+    standard = arguments.standard and compile_registry(read_text(arguments.standard), str(arguments.standard))
+    request = Request(arguments.incident, arguments.harm, arguments.withhold, arguments.all_fields, standard)
+    try:
+        with progress_bar("Grading") as progress:
+            auditor = Auditor(arguments.record, request, arguments.timeout, progress)
+            issued = issue(auditor)
+    except NotProvable as refusal:
+        return refuse(arguments, refusal)
+    _write_slices(auditor, arguments)
+    status = hand_out(arguments, issued)
+    if auditor.next_outage is not None:
+        warn(f"an outage is marked at {timestamp(auditor.next_outage)}, after all that this certificate reads")
+        note(" help: find out when it began; if that was before the harm, an omission here may be a lost message")
+    return status
+
+
+def _write_slices(auditor: Auditor, arguments: argparse.Namespace) -> None:
+    advisory = arguments.standard is not None
+    if arguments.smtlib:
+        write_text(arguments.smtlib, slices_smtlib(auditor.analysis, advisory))
+    if arguments.slice:
+        write_text(arguments.slice, json.dumps(slices_json(auditor.analysis, advisory), indent=1) + "\n")

@@ -1,0 +1,28 @@
+"""Importing the command that was chosen, and no other."""
+
+from argparse import Namespace
+from collections.abc import Callable
+from importlib import import_module
+from typing import NamedTuple
+
+from audita_check.errors import InputError
+
+
+class Extra(NamedTuple):
+    name: str
+    need: str
+
+
+SERVER, LSP = Extra("server", "a server needs aiohttp"), Extra("lsp", "the language server needs pygls")
+EXTRAS = {"aiohttp": SERVER, "pygls": LSP, "lsprotocol": LSP}
+"""The optional libraries that a command's file may import, each with the extra that installs it."""
+
+
+def load(module: str) -> Callable[[Namespace], int]:
+    try:
+        run: Callable[[Namespace], int] = import_module(module).run
+    except ModuleNotFoundError as error:
+        if (extra := EXTRAS.get((error.name or "").partition(".")[0])) is None:
+            raise
+        raise InputError(extra.need, f"run `pip install 'audita-cert[{extra.name}]'`") from None
+    return run

@@ -1,0 +1,75 @@
+"""`audita replay`: testing each cause against the world."""
+
+import argparse
+from collections.abc import Iterator
+from typing import Any
+
+from audita_cert.commands.framework.output import note, show
+from audita_cert.commands.framework.replaying import settings_of, show_cost
+from audita_cert.common.progress import progress_bar
+from audita_cert.replays.rerun import Reproduction
+from audita_cert.replays.run import Replay, load_keys
+from audita_check.errors import InputError, Rejected, quoted
+from audita_check.files import load_trust, read_file
+from audita_check.output.text import runs_in_words
+from audita_replay.batch import workers
+
+
+def run(arguments: argparse.Namespace) -> int:
+    job = _prepare(arguments)
+    total = show_cost(job)
+    if isinstance(job, Replay) and total["runs"] and job.stage.world.reads:
+        kinds = ", ".join(map(quoted, sorted(job.stage.world.reads)))
+        note(f"Certificates of this incident will then show every field of: {kinds}.")
+    if arguments.dry_run:
+        reports = [one.report() for one in job.experiments]
+    elif isinstance(job, Replay):
+        keys = load_keys(arguments.file, arguments.replayer_key, arguments.recorder_key)
+        with workers(arguments.jobs, arguments.ray) as mapper, progress_bar("Replaying") as progress:
+            reports = job.run(keys, mapper, progress)
+    else:
+        with workers(arguments.jobs, arguments.ray) as mapper, progress_bar("Replaying") as progress:
+            reports = job.run(mapper, progress)
+    lines = [line for report in reports for line in _lines(report)] or ["There is no cause to replay."]
+    show(arguments, {"world": job.stage.choice.name, "cost": total, "causes": reports}, lines)
+    if isinstance(job, Replay) and total["runs"] and not arguments.dry_run:
+        note("The plans and results are sealed. The next `audita audit` carries them.")
+    agreed = (r["outcome"] == "confirmed" if r.get("reproduced") is None else r["reproduced"] for r in reports)
+    return 0 if arguments.dry_run or all(agreed) else 1
+
+
+def _prepare(arguments: argparse.Namespace) -> Replay | Reproduction:
+    if _is_record(arguments):
+        if arguments.trust:
+            raise InputError("--trust goes with a certificate", "leave it out, or give a certificate of this record")
+        return Replay(arguments.file, settings_of(arguments), arguments.incident, arguments.harm, arguments.again)
+    data = read_file(arguments.file)
+    for option in ("incident", "harm", "again", "replayer_key", "recorder_key"):
+        if getattr(arguments, option):
+            raise InputError(f"--{option.replace('_', '-')} goes with a record", "leave it out, or give the record")
+    try:
+        return Reproduction(data, arguments.trust and load_trust(arguments.trust), settings_of(arguments))
+    except Rejected as fault:
+        message = f"this is neither a record nor a valid certificate ({fault})"
+        raise InputError(message, "check the file and the trust file", str(arguments.file)) from None
+
+
+def _is_record(arguments: argparse.Namespace) -> bool:
+    """A record may be far larger than any certificate, so only its start is read. A pipe is never a record."""
+    try:
+        if not arguments.file.is_file():
+            return False
+        with arguments.file.open("rb") as file:
+            return bool(file.read(6) == b"SQLite")
+    except OSError:
+        return False  # Reading it as a certificate then says what is wrong.
+
+
+def _lines(report: dict[str, Any]) -> Iterator[str]:
+    again = {True: ", reproduced", False: ", NOT REPRODUCED", None: ""}[report.get("reproduced")]
+    sealed = f" (sealed as {report['sealed']})" if report.get("sealed") and report["reproduced"] is not True else ""
+    yield f"{report['outcome'].upper()}{again}{sealed}. Flipped:"
+    yield from (f"  - {name}" for name in report["flipped"])
+    if report["result"]:
+        yield f"  {runs_in_words(report, report['result'])}"
+    yield from (f"  Note: {text}" for text in report["notes"])

@@ -1,0 +1,1 @@
+"""The commands for operating a live log."""

@@ -1,0 +1,57 @@
+"""The help and the flags of the commands for a first look, and for reading a certificate."""
+
+from audita_cert.commands.framework.options import path, shared
+from audita_cert.commands.framework.parser import Commands, command
+
+SHELLS = ("bash", "zsh", "fish")
+
+
+def declare(commands: Commands) -> None:
+    _demo(commands)
+    _completion(commands)
+    _report(commands)
+
+
+def _demo(commands: Commands) -> None:
+    parser = command(
+        commands,
+        "demo",
+        "simulate an incident, certify it, check it and write a report",
+        "It also replays the incident, and shows the checker rejecting a tampered copy of the certificate. "
+        "A folder that holds an earlier run keeps it, and gets a subfolder for this one.",
+        examples=["audita demo --out tour"],
+        no="the checker rejects the certificate, or accepts the tampered copy",
+    )
+    shared(parser, "--out", metavar="DIR", required=False, help="where to leave the files (default: a new folder)")
+
+
+def _completion(commands: Commands) -> None:
+    parser = command(
+        commands,
+        "completion",
+        "print the script that makes Tab work in your shell",
+        "It covers `audita` and `audita-check`. Put the line for your shell in its start-up file: "
+        "~/.bashrc, ~/.zshrc (after `compinit`) or ~/.config/fish/config.fish.",
+        examples=[
+            'eval "$(audita completion bash)"',
+            'eval "$(audita completion zsh)"',
+            "audita completion fish | source",
+        ],
+        result=False,
+    )
+    parser.add_argument("shell", metavar="SHELL", choices=SHELLS, help=", ".join(SHELLS))
+
+
+def _report(commands: Commands) -> None:
+    parser = command(
+        commands,
+        "report",
+        "check a certificate, and write a report that people can read",
+        "The report is one HTML file, with no scripts and no outside requests, and it can be printed. It says only "
+        "what the checker verified. The same certificate and trust file always give the same bytes.",
+        examples=["audita report incident.cert.json --trust incident.record.trust --out report.html"],
+        no="the certificate is invalid, and then writes nothing",
+    )
+    parser.add_argument("certificate", metavar="CERT", type=path, help="a certificate of any kind")
+    shared(parser, "--trust", help="the keys that you trust; needed unless the certificate is of a bare model")
+    shared(parser, "--out", help="where to write the page; it replaces no file but another report")
