@@ -182,7 +182,7 @@ class RemoteLog:
         while True:
             try:
                 left = max(deadline - time.monotonic(), FIRST_PAUSE)
-                status, data = self._transport.request(method, path, body, left, self._headers())
+                status, data, _ = self._transport.request(method, path, body, left, self._headers())
             except Unreachable as failure:
                 wait, in_doubt = 0.0, in_doubt or failure.sent
                 if not cause or time.monotonic() < deadline:  # A last try that ran out of time says nothing new.
