@@ -35,7 +35,8 @@ class Door:
         self._sequencer, self._readers, self._limits = sequencer, readers, limits
         self._read = lru_cache(CACHED_CREDENTIALS)(partial(read_credential, origin=sequencer.recorder.origin))
         self._allowances: dict[bytes, Allowance] = {}
-        self._held_bytes = 0
+        self._waiting = self._held_bytes = 0
+        sequencer.metrics.waiting.set_function(lambda: self._waiting)
 
     async def signer(self, request: web.Request, *, or_reader: bool = False) -> bytes:
         """The key of the operator or of an enrolled principal."""
@@ -59,17 +60,16 @@ class Door:
     @contextmanager
     def room(self, size: int = 0) -> Iterator[None]:
         """Hold a place for a request, and for the bytes of its body before they are read."""
-        metrics = self._sequencer.metrics
         if size > MAX_BODY_BYTES:
             raise Denied(413, f"the request is larger than {MAX_BODY_BYTES} bytes", "record a digest of bulky content")
-        if metrics.waiting >= self._limits.waiting or self._held_bytes + size > MAX_HELD_BYTES:
+        if self._waiting >= self._limits.waiting or self._held_bytes + size > MAX_HELD_BYTES:
             raise Denied(429, "the recorder is overloaded, and took nothing of this request", "try again", 0.05)
-        metrics.waiting += 1
+        self._waiting += 1
         self._held_bytes += size
         try:
             yield
         finally:
-            metrics.waiting -= 1
+            self._waiting -= 1
             self._held_bytes -= size
 
     def _holder(self, request: web.Request) -> bytes:

@@ -75,7 +75,7 @@ class Sequencer:
                 result = job()
             except InputError as error:
                 self.deaf_since = self.deaf_since or started
-                self.metrics.storage_failures += 1
+                self.metrics.storage_failures.inc()
                 if self.failure is None:
                     log.error("cannot record: %s", error)
                 self.failure = error
@@ -145,7 +145,7 @@ class Sequencer:
         with self.recorder.batch():
             outcomes = [self._place(request) for request in requests]
         # Only now, with the commit behind it, does the recorder give its word.
-        self.metrics.commits += 1
+        self.metrics.commits.inc()
         self.deaf_since = None
         self.refresh()
         return [outcome if isinstance(outcome, Exception) else self._acknowledge(outcome) for outcome in outcomes]
@@ -169,7 +169,7 @@ class Sequencer:
         return _Placed(known + self.recorder.append(*submissions[len(known) :]), len(known))
 
     def _acknowledge(self, placed: _Placed) -> Acknowledged:
-        self.metrics.appended += len(placed.entries) - placed.repeated
-        self.metrics.repeated += placed.repeated
+        self.metrics.appended.inc(len(placed.entries) - placed.repeated)
+        self.metrics.repeated.inc(placed.repeated)
         texts = list(map(str, placed.entries))
         return Acknowledged(texts, sign_acknowledgement(self.recorder.origin, texts, self._key))

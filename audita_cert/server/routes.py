@@ -115,7 +115,7 @@ class Service:
         except web.HTTPException as error:
             response = Denied(error.status, error.reason.lower(), "check the URL and the method").response()
         resource = request.match_info.route.resource
-        self.metrics.responses[resource.canonical if resource else "other", response.status] += 1
+        self.metrics.responses.labels(resource.canonical if resource else "other", response.status).inc()
         return response
 
     async def _reply(self, job: Callable[[], Json]) -> web.Response:
@@ -138,7 +138,7 @@ class Service:
             self.door.charge(key, len(submissions))
             verified = await self.verifiers.check(submissions, self.sequencer.keys)
             entries, note = await self.sequencer.append(Request(submissions, verified))
-        self.metrics.observe_append(time.monotonic() - start)
+        self.metrics.append_seconds.observe(time.monotonic() - start)
         heads = [" ".join(entry.split(" ", 7)[:7]) for entry in entries]
         return web.json_response({"entries": heads, "acknowledgement": note})
 

@@ -118,7 +118,7 @@ class Sealer:
             lines = await self._submit(witness, note, checkpoint)
         except (_Uncosigned, Unreachable, InputError, Rejected, LostHash) as failure:
             self._sizes[witness] = 0
-            self._metrics.witness_failures += 1
+            self._metrics.witness_failures.inc()
             if witness not in self._failing:
                 log.warning("the witness %s did not cosign: %s", witness.url, failure)
             self._failing.add(witness)
