@@ -1,12 +1,13 @@
 """Reading users' text files, and writing outputs whole or not at all."""
 
-import codecs
 import json
 import os
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+import webencodings
 
 from audita_check.encoding import Json, canonical
 from audita_check.errors import InputError
@@ -32,11 +33,10 @@ def read_text(path: Path) -> str:
     for start, (what, help) in _MISTAKEN.items():
         if data[:64].replace(b"\r", b"").startswith(start):
             raise InputError(f"this is {what}, which does not belong here", help, str(path))
-    utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
-        text = data.decode("utf-16" if utf16 else "utf-8-sig")
+        text: str = webencodings.decode(data, "utf-8", errors="strict")[0]
     except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
+        line = error.object.count(b"\n", 0, error.start) + 1
         raise InputError("the file is not UTF-8 text", "save it again as UTF-8", f"{path}:{line}") from None
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
