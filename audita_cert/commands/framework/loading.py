@@ -13,8 +13,13 @@ class Extra(NamedTuple):
     need: str
 
 
-SERVER, LSP = Extra("server", "a server needs aiohttp"), Extra("lsp", "the language server needs pygls")
-EXTRAS = {"aiohttp": SERVER, "pygls": LSP, "lsprotocol": LSP}
+LSP = Extra("lsp", "the language server needs pygls")
+EXTRAS = {
+    "aiohttp": Extra("server", "a server needs aiohttp"),
+    "prometheus_client": Extra("server", "the recorder needs prometheus-client"),
+    "pygls": LSP,
+    "lsprotocol": LSP,
+}
 """The optional libraries that a command's file may import, each with the extra that installs it."""
 
 

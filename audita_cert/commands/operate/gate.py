@@ -1,22 +1,18 @@
 """`audita gate`: decide on actions before they happen."""
 
 import argparse
-import signal
-from contextlib import suppress
 
 from audita_cert.client.client import Client
 from audita_cert.gate.decision import Gate
-from audita_cert.gate.remote import GateServer
+from audita_cert.gate.server import serve
+from audita_cert.server.hosting import Address, Listener, log_to_stderr
 
 
 def run(arguments: argparse.Namespace) -> int:
+    log_to_stderr()
+    # Plain HTTP is allowed on any address, since a gate takes no credential and signs its answers.
+    listener = Listener(Address(arguments.host, arguments.port, plain_http=True))
     signer = arguments.name, arguments.key, arguments.trust
-    with (
-        Client(arguments.url, *signer, accept=arguments.accept, ca=arguments.ca) as client,
-        GateServer(Gate(client, client.log.trust), arguments.host, arguments.port) as server,
-        suppress(KeyboardInterrupt),
-    ):
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
-        print(f"listening on {server.url}", flush=True)
-        server.serve_forever()
+    with listener.socket, Client(arguments.url, *signer, accept=arguments.accept, ca=arguments.ca) as client:
+        serve(Gate(client, client.log.trust), listener)
     return 0

@@ -145,6 +145,8 @@ def test_each_command_has_a_file_of_its_own_and_no_other_file_is_in_a_group():
     ("line", "library", "extra"),
     [
         ("serve r --key k", "aiohttp", "server"),
+        ("serve r --key k", "prometheus_client", "server"),
+        ("gate g --url u --key k --trust t --accept a", "aiohttp", "server"),
         ("witness s --name n --key k", "aiohttp", "server"),
         ("duty lsp", "pygls", "lsp"),
     ],

@@ -1,5 +1,6 @@
 """What a running gate decides, and that the checker replays it the same."""
 
+import asyncio
 import json
 import random
 import re
@@ -9,10 +10,13 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 
 import pytest
+import urllib3
+from aiohttp.test_utils import TestServer as LoopbackServer
 
 from audita_cert import Agent, InputError, PrivateKey, audit
 from audita_cert.gate import Denied, Gate, RemoteGate, act, propose, verify
-from audita_cert.gate.remote import GateServer
+from audita_cert.gate.remote import REQUEST
+from audita_cert.gate.server import application
 from audita_check.certificates.check import check
 from audita_check.encoding import SECOND
 from audita_check.record.entries import field_digest
@@ -245,16 +249,30 @@ def test_the_manuals_registry_sets_up_a_gate(build):
 @contextmanager
 def serving(gate, tls=None):
     """With a certificate and its key, it answers as it would behind a TLS proxy."""
-    with GateServer(gate) as server:
-        if tls:
-            (context := ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)).load_cert_chain(*tls)
-            server.socket = context.wrap_socket(server.socket, server_side=True)
-        (thread := threading.Thread(target=server.serve_forever, args=[0.01])).start()
+    context = None
+    if tls:
+        (context := ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)).load_cert_chain(*tls)
+    with asyncio.Runner() as runner:
+        server, loop = LoopbackServer(application(gate)), runner.get_loop()
+        runner.run(server.start_server(ssl=context))
+        (thread := threading.Thread(target=loop.run_forever)).start()
         try:
-            yield server.url.replace("http", "https") if tls else server.url
+            yield f"{server.scheme}://127.0.0.1:{server.port}"
         finally:
-            server.shutdown()
+            loop.call_soon_threadsafe(loop.stop)
             thread.join()
+            runner.run(server.close())
+
+
+def test_a_gate_answers_on_any_path_and_only_to_a_well_formed_request(office):
+    good = {"format": REQUEST, "ask": "decide", "id": "x", "nonce": "y"}
+    changes = {"format": "other"}, {"ask": "allow"}, {"id": 1}, {"more": ""}, {"nonce": "y" * 1000}
+    with serving(office.gate) as url:
+        for path in ("/", "/gate", "/gate/"):
+            act(office.ann, RemoteGate(url + path, "warden", office.warden.key.public), "purchase", cost(1))
+        assert urllib3.request("POST", url, json=good).status == 200
+        for body in (b"", b"\xff", b"[]", *(json.dumps(good | change) for change in changes)):
+            assert urllib3.request("POST", url, body=body).status == 400
 
 
 def test_a_remote_gate_is_believed_only_on_its_signature(office):
@@ -279,7 +297,7 @@ def test_a_remote_gate_over_tls(office, tmp_path):
         gate = RemoteGate(url, "warden", office.warden.key.public, tls=ssl.create_default_context(cafile=certificate))
         gate.redeem(act(office.ann, gate, "purchase", cost(60)).id)
         assert refusal(office.ann, gate, "purchase", cost(60)) == ("prohibited", "within_budget")
-        with pytest.raises(Denied, match="certificate verify failed"):
+        with pytest.raises(Denied, match="certificate is not trusted"):
             act(office.ann, RemoteGate(url, "warden", office.warden.key.public), "purchase", cost(1))
 
 
@@ -289,6 +307,8 @@ def test_a_certificate_for_another_address_gets_no_request(office, tmp_path):
         gate = RemoteGate(url, "warden", office.warden.key.public, tls=ssl.create_default_context(cafile=certificate))
         with pytest.raises(Denied, match="address mismatch"):
             act(office.ann, gate, "purchase", cost(1))
+        gate.tls.check_hostname = False  # The caller's context has the last word.
+        gate.redeem(act(office.ann, gate, "purchase", cost(1)).id)
 
 
 def test_a_client_that_was_given_tls_does_not_speak_plain_http(office):
