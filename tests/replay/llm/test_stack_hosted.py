@@ -1,9 +1,13 @@
 """What the hosted stack does when a server fails, and where its key may go. test_stack_models.py has a real server."""
 
+import base64
 import email.utils
+import select
+import socket
 import threading
 import time
 import traceback
+from contextlib import suppress
 from dataclasses import replace
 
 import pytest
@@ -12,7 +16,7 @@ from audita_check.errors import InputError
 from audita_replay.llm.stacks.cache import CachedStack
 from audita_replay.llm.stacks.stack import NoOutput, Request, Turn, compare_pins, open_stack
 from tests.engine.server.tls import self_signed
-from tests.replay.llm.fake_endpoint import completion, running, send
+from tests.replay.llm.fake_endpoint import Handler, completion, running, send
 
 ASK = Request((Turn("user", "hi"),), seed=7, max_tokens=9, temperature=0.5)
 KEY = "made-up-Zq81xLw0Rv55tYbn"
@@ -99,10 +103,11 @@ def test_a_lasting_failure_is_not_tried_again(server, connect, waits, step):
     assert (len(server.posts), waits) == (1, [])
 
 
-@pytest.mark.parametrize("form", ["seconds", "milliseconds", "date"])
+@pytest.mark.parametrize("form", ["seconds", "a fraction", "milliseconds", "date"])
 def test_the_wait_that_a_server_asks_for_is_kept(connect, waits, form):
     headers = {
         "seconds": {"Retry_After": "100"},
+        "a fraction": {"Retry_After": "99.5"},
         "milliseconds": {"Retry_After": "1", "retry_after_ms": "100000"},
         "date": {"Retry_After": email.utils.formatdate(time.time() + 100, usegmt=True)},
     }
@@ -216,6 +221,47 @@ def test_a_proxy_is_not_used_for_this_machine(connect, monkeypatch):
         assert proxy.posts == proxy.gets == []
 
 
+@pytest.fixture
+def tunnels(tmp_path, monkeypatch):
+    """A proxy's port, what it was asked for, and the server behind it, which is taken for another machine."""
+    asked, (certificate, private) = [], self_signed(tmp_path)
+
+    def tunnel(handler):
+        asked.append(handler.headers)
+        send(200)(handler)
+        with socket.create_connection(secure.server_address) as far, suppress(ConnectionError):
+            other = {far: handler.connection, handler.connection: far}
+            while data := (ready := select.select(list(other), [], [])[0][0]).recv(1 << 16):
+                other[ready].sendall(data)
+
+    monkeypatch.setattr(Handler, "do_CONNECT", tunnel, raising=False)
+    monkeypatch.setattr("audita_replay.llm.stacks.endpoint._is_loopback", lambda host: False)
+    monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+    monkeypatch.setenv("no_proxy", "")
+    with running() as proxy, running((certificate, private)) as secure:
+        yield proxy.server_port, asked, secure
+
+
+@pytest.mark.parametrize("scheme", ["http://", ""])
+def test_a_proxy_gets_its_own_password_and_not_the_key(connect, tunnels, monkeypatch, scheme):
+    port, asked, secure = tunnels
+    monkeypatch.setenv("https_proxy", f"{scheme}me:p%40ss@127.0.0.1:{port}")
+    assert connect(url=secure.url).generate(ASK).text == "hello"
+    assert [each["Proxy-Authorization"] for each in asked] == [f"Basic {base64.b64encode(b'me:p@ss').decode()}"] * 2
+    assert KEY not in "".join(map(str, asked))
+    assert secure.posts[0].authorization == f"Bearer {KEY}"
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    assert connect(url=secure.url).generate(ASK).text == "hello"
+    assert len(asked) == 2
+
+
+def test_an_unusable_proxy_is_named_without_its_password(connect, tunnels, monkeypatch):
+    monkeypatch.setenv("https_proxy", "http://me:secret@127.0.0.1:port")
+    with pytest.raises(InputError, match="https_proxy") as caught:
+        connect(url=tunnels[2].url)
+    assert "secret" not in caught.value.describe()
+
+
 @pytest.mark.parametrize(
     "step",
     [
@@ -226,6 +272,7 @@ def test_a_proxy_is_not_used_for_this_machine(connect, monkeypatch):
         send(401, {"error": {"message": f"Incorrect key: {KEY}"}}),
         send(400, {"error": {"message": f"bad header Bearer {KEY}, or {KEY[:10]}***{KEY[-8:]}"}}),
         lambda handler: handler.wfile.write(f"{KEY}\r\n".encode()),
+        lambda handler: handler.wfile.write(f"HTTP/1.0 200 OK\r\nno header but {KEY}\r\n\r\n".encode()),
     ],
 )
 def test_the_key_is_in_no_outcome_cache_or_log(connect, tmp_path, capfd, caplog, step):
