@@ -156,7 +156,8 @@ def test_a_missing_extra_is_named_and_help_does_not_need_it(line, library, extra
     command = [sys.executable, "-c", script, *line.split()]
     refused = subprocess.run(command, capture_output=True, text=True)
     assert refused.returncode == 2
-    assert f"needs {library}" in refused.stderr and f"pip install 'audita-cert[{extra}]'" in refused.stderr
+    assert f"needs {library}".replace("_", "-") in refused.stderr
+    assert f"pip install 'audita-cert[{extra}]'" in refused.stderr
     assert subprocess.run([*command, "--help"], capture_output=True).returncode == 0
 
 
