@@ -1,6 +1,5 @@
 """Z3's part: it finds causes and their witnesses. Nothing that it says is believed without a proof."""
 
-import re
 from collections.abc import Container, Iterable
 from math import inf
 
@@ -13,7 +12,6 @@ from audita_check.grades.kernel import Fact
 STEPS_PER_CONFLICT = 1000
 """Z3 counts its work in finer steps than CaDiCaL's conflicts."""
 MAX_WEIGHT = 2**31 - 1
-_TRUE_UNIT = re.compile(r"\(define-fun a(\d+) \(\) Bool\s+true\)")
 
 
 def _term(gate: Fact, lits: list[str]) -> str:
@@ -53,6 +51,7 @@ class Finder:
         self._solver.set(ctrl_c=False)
         self._solver.from_string(_formula(trees, flips))
         self._terms: dict[tuple[str, bool], z3.BoolRef] = {}
+        self._units = {unit: z3.Bool(f"a{unit}", self._context).decl() for unit in trees.units}
         self._taken = 0
 
     def _literal(self, name: str, value: bool) -> z3.BoolRef:
@@ -77,7 +76,16 @@ class Finder:
         budget.spent, self._taken = budget.spent + taken - self._taken, taken
         if status == z3.Z3_L_UNDEF:
             raise TimeoutError if most < inf else Exhausted
-        return set(map(int, _TRUE_UNIT.findall(self._solver.model().sexpr()))) if status == z3.Z3_L_TRUE else None
+        return self._true_units() if status == z3.Z3_L_TRUE else None
+
+    def _true_units(self) -> set[int]:
+        # `model[constant]` would wrap each value in a Python object, which takes several times as long.
+        context, model, found = self._context.ref(), self._solver.model(), set()
+        for unit, constant in self._units.items():
+            value = z3.Z3_model_get_const_interp(context, model.model, constant.ast)  # Null if it does not matter.
+            if value and z3.Z3_get_bool_value(context, value) == z3.Z3_L_TRUE:
+                found.add(unit)
+        return found
 
     def needing(self, wanted: Container[int], most: int) -> set[int] | None:
         """An intervention that defeats the outcome, and would not without its flips among `wanted`."""
