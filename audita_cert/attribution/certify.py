@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 
 from audita_cert.attribution.evidence import Gatherer, Request
 from audita_cert.common.files import StrPath
-from audita_cert.common.values import suggest
+from audita_cert.common.spelling import suggest
 from audita_cert.record.read.record import Record, opened
 from audita_cert.solver import prove_grades
 from audita_check.certificates.blame_shift import MAX_EXHAUSTIVE, Comparison

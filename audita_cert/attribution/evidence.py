@@ -5,7 +5,7 @@ from contextlib import suppress
 from fractions import Fraction
 from typing import NamedTuple
 
-from audita_cert.common.values import suggest
+from audita_cert.common.spelling import suggest
 from audita_cert.record.read.excerpt import open_excerpt
 from audita_cert.record.read.record import Record
 from audita_cert.record.storage.sealed_log import statement_of

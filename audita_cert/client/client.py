@@ -9,7 +9,7 @@ from typing import Any, Self, TypeVar
 
 from audita_cert.client.remote_log import DEFAULT_TIMEOUT, RemoteLog, Unavailable
 from audita_cert.common.files import StrPath
-from audita_cert.common.values import suggest
+from audita_cert.common.spelling import suggest
 from audita_cert.record.signing.keys import PrivateKey
 from audita_cert.record.signing.protocol import Refused, Sent
 from audita_cert.record.signing.secret import Secret

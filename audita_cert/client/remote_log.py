@@ -16,11 +16,12 @@ from audita_cert.common.files import StrPath
 from audita_cert.common.http import Transport, Unreachable
 from audita_cert.record.signing.acknowledgements import KEPT_START, acknowledges, kept_line
 from audita_cert.record.signing.keys import PrivateKey, load_trust, only_origin
-from audita_cert.record.signing.protocol import Checkpoints, Cursor, Refused, Row, Standing, Submission, read_row
+from audita_cert.record.signing.protocol import Checkpoints, Refused, Row, Standing, Submission, read_row
 from audita_check.encoding import Json, expect, expect_list, parse, unb64
 from audita_check.errors import InputError, Rejected
 from audita_check.record.entries import Entry, read_entry, read_statement, statement_id
 from audita_check.record.governance import Governance, Revision, Stamp
+from audita_check.record.order import Cursor
 from audita_check.record.trust import Trust
 from audita_check.registry.declarations import read_registry
 

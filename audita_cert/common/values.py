@@ -1,13 +1,13 @@
 """From Python values and dates to the exact forms that are signed, and back to words for people."""
 
-import difflib
 import re
 import secrets
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from fractions import Fraction
 
+from audita_cert.common.spelling import suggest
 from audita_check.encoding import SECOND, Json, b64, number, spell
 from audita_check.errors import InputError, Rejected, quoted
 from audita_check.record.entries import SALT_BYTES
@@ -26,16 +26,6 @@ _WANTED = {
     "texts": ("a list of text", 'write it like ["a", "b"]'),
     "numbers": ("a list of numbers", "write it like [1, 2.5]"),
 }
-
-
-def suggest(word: str, known: Iterable[str], what: str) -> str:
-    """A remedy for an unknown name: the nearest known one, or else some of them."""
-    names = sorted(known)
-    folded = {name.casefold(): name for name in names}
-    if close := difflib.get_close_matches(word.casefold().strip()[:200], folded, n=1):
-        return f"did you mean {quoted(folded[close[0]])}?"
-    shown = ", ".join(map(quoted, names[:12])) + (", ..." if len(names) > 12 else "")
-    return f"the {what} are {shown}" if names else f"there are no {what}"
 
 
 def parse_time(text: str) -> int:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
-from audita_cert.common.values import suggest
+from audita_cert.common.spelling import suggest
 from audita_cert.gate.decision import Decision, Denied, Gatekeeper, policy_of
 from audita_cert.record.signing.protocol import Sent
 from audita_cert.record.signing.signers import Agent, Names

@@ -5,7 +5,7 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import NamedTuple
 
-from audita_cert.common.values import suggest
+from audita_cert.common.spelling import suggest
 from audita_cert.gate.decision import policy_of
 from audita_cert.record.signing.protocol import Sent
 from audita_cert.record.signing.signers import Agent, Names

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from decimal import Decimal, InvalidOperation
 from typing import NoReturn
 
-from audita_cert.common.values import describe_value, parse_time, suggest
+from audita_cert.common.spelling import suggest
+from audita_cert.common.values import describe_value, parse_time
 from audita_check.encoding import Json
 from audita_check.errors import InputError, quoted
 

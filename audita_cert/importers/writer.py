@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from audita_cert.common.files import StrPath, staged
-from audita_cert.common.values import format_time, is_text, parse_time, suggest
+from audita_cert.common.spelling import suggest
+from audita_cert.common.values import format_time, is_text, parse_time
 from audita_cert.importers.events import Event, MessageEvent, PrincipalEvent, ReceiptEvent
 from audita_cert.record.signing.keys import PrivateKey, trust_text
 from audita_cert.record.signing.protocol import Sent

@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from audita_cert.common.files import StrPath, staged
-from audita_cert.common.values import parse_time, suggest
+from audita_cert.common.spelling import suggest
+from audita_cert.common.values import parse_time
 from audita_cert.record.signing.keys import PrivateKey
 from audita_cert.record.signing.protocol import Sent
 from audita_cert.record.signing.signers import Agent, Operator

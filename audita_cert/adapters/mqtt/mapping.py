@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from audita_cert.common.files import read_text
-from audita_cert.common.values import suggest
+from audita_cert.common.spelling import suggest
 from audita_check.encoding import digest
 from audita_check.errors import InputError, quoted
 from audita_check.record.entries import LABEL

@@ -10,7 +10,8 @@ from decimal import Decimal
 from typing import Any
 
 from audita_cert.adapters.mqtt.mapping import Absent, Publication, Route, TapMapping
-from audita_cert.common.values import is_text, make_opening, parse_time, suggest
+from audita_cert.common.spelling import suggest
+from audita_cert.common.values import is_text, make_opening, parse_time
 from audita_cert.record.signing.keys import PrivateKey
 from audita_cert.record.signing.protocol import Clock, Log, Refused, Sent
 from audita_cert.record.signing.signers import Agent, Operator

@@ -1,13 +1,13 @@
 """The parser that every command is built on: its help, its examples, and its answer to a mistake."""
 
 import argparse
-import difflib
 import keyword
 import sys
 import textwrap
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, NoReturn, TypeAlias
 
+from audita_cert.common.spelling import closest
 from audita_check.errors import InputError
 
 Subparsers: TypeAlias = "argparse._SubParsersAction[Parser]"
@@ -59,11 +59,12 @@ class Parser(argparse.ArgumentParser):
         if self.commands and not words[0].startswith("-") and words[0] not in self.commands:
             known = {parser.prog.rpartition(" ")[2]: parser.prog for parser in reversed(list(self.walk())[1:])}
             known |= {"check": "audita-check"} if self.prog == "audita" else {}
-            self._refuse(f"there is no command `{words[0]}`", [known[name] for name in _close(words[0], known)])
+            name = _meant(words[0], known)
+            self._refuse(f"there is no command `{words[0]}`", name and known[name])
         flags = [flag for each in self._actions for flag in each.option_strings]
         for word in words[:1] if self.commands else words[: words.index("--") if "--" in words else None]:
             if (flag := word.partition("=")[0]).startswith("--") and flag not in flags:
-                self._refuse(f"`{self.prog}` has no option `{flag}`", _close(flag, flags))
+                self._refuse(f"`{self.prog}` has no option `{flag}`", _meant(flag, flags))
         parsed, extra = super().parse_known_args(words, namespace)
         if extra:
             self.error(f"unexpected argument `{extra[0]}`")
@@ -72,16 +73,17 @@ class Parser(argparse.ArgumentParser):
         return parsed, extra
 
     def error(self, message: str) -> NoReturn:
-        self._refuse(message, [])
+        self._refuse(message, None)
 
-    def _refuse(self, message: str, meant: list[str]) -> NoReturn:
-        help = f"did you mean `{meant[0]}`?" if meant else f"`{self.prog} --help` explains it, with examples"
+    def _refuse(self, message: str, meant: str | None) -> NoReturn:
+        help = f"did you mean `{meant}`?" if meant else f"`{self.prog} --help` explains it, with examples"
         self.exit(2, f"{self.format_usage()}{InputError(message, help).describe()}\n")
 
 
-def _close(word: str, names: Iterable[str]) -> list[str]:
-    names = sorted(names, key=len)
-    return [name for name in names if len(word) > 2 and name.startswith(word)] or difflib.get_close_matches(word, names)
+def _meant(word: str, names: Collection[str]) -> str | None:
+    """An abbreviation most likely stands for the shortest name that it begins."""
+    begun = [name for name in names if len(word) > 2 and name.startswith(word)]
+    return min(begun, key=len) if begun else closest(word, names)
 
 
 def command(

@@ -4,7 +4,7 @@ import argparse
 
 from audita_cert.commands.framework.governing import operator_of
 from audita_cert.commands.framework.output import show
-from audita_cert.common.values import suggest
+from audita_cert.common.spelling import suggest
 from audita_cert.record.signing.keys import load_public_key
 from audita_check.errors import InputError, quoted
 from audita_check.record.entries import REPLAYER

@@ -8,7 +8,8 @@ from types import MappingProxyType
 from typing import Self
 
 from audita_cert.common.files import StrPath
-from audita_cert.common.values import is_text, suggest
+from audita_cert.common.spelling import suggest
+from audita_cert.common.values import is_text
 from audita_cert.record.read.excerpt import Reads, cut_excerpt
 from audita_cert.record.signing.protocol import POSITION
 from audita_cert.record.storage.base import MERGE

@@ -8,6 +8,7 @@ from audita_check.encoding import Json
 from audita_check.errors import InputError, Rejected
 from audita_check.record.entries import Entry, statement_id
 from audita_check.record.governance import Revision
+from audita_check.record.order import Cursor
 
 POSITION = re.compile(r"#([0-9]{1,18})")
 Clock = Callable[[], int]
@@ -40,14 +41,6 @@ class Sent(NamedTuple):
     id: str
     kind: str
     author: str
-
-
-class Cursor(NamedTuple):
-    """Where a signer's own sequence stands: what its next statement must say, and the least clock it may show."""
-
-    seq: int = 0
-    prev: str | None = None
-    clock: int = 0
 
 
 class Row(NamedTuple):

@@ -9,13 +9,14 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, NamedTuple, Self
 
-from audita_cert.record.signing.protocol import Cursor, Row
+from audita_cert.record.signing.protocol import Row
 from audita_cert.record.storage.tree import completed
 from audita_cert.record.storage.vault import ENCRYPTED, Vault
 from audita_check.encoding import Json, canonical
 from audita_check.errors import InputError
 from audita_check.record.entries import ENTRY_FORMAT, Entry, statement_id
 from audita_check.record.merkle import leaf_hash
+from audita_check.record.order import Cursor
 
 LOCK_SECONDS = 60
 PAGE_ROWS = 1000

@@ -1,16 +1,16 @@
 """Sorting the entries of a record into certified, suspect and missing, and checking the recorder's links."""
 
-from bisect import bisect_right
 from collections.abc import Callable
 from contextlib import suppress
 
 from audita_cert.record.read.equivocation import author_proof
 from audita_cert.record.storage.sealed_log import SealedLog, checked_opening, parse_entry, statement_of
+from audita_cert.record.verify.links import Links
 from audita_cert.record.verify.result import MAX_PROOFS, Verification
 from audita_cert.record.verify.rules import Judge
 from audita_check.encoding import Json
 from audita_check.errors import Rejected, quoted
-from audita_check.record.entries import GOVERNANCE, OUTAGE, SEAL, Entry, heads_digest, read_entry, statement_id
+from audita_check.record.entries import OUTAGE, SEAL, Entry, read_entry, statement_id
 from audita_check.record.merkle import leaf_hash
 from audita_check.record.trust import Trust
 
@@ -20,12 +20,7 @@ class Walk:
 
     def __init__(self, log: SealedLog, trust: Trust, judge: Judge, report: Verification) -> None:
         self.log, self.trust, self.judge, self.report = log, trust, judge, report
-        self.heads: dict[str, int] = {}
-        self.time = 0
-        self.lost: list[range] = []
-        self.heads_in_doubt = False
-        """Whether a lost entry may be the head of some chain."""
-        self.lost_governance: int | None = None
+        self.links = Links()
 
     def run(self, progress: Callable[[int, int], None]) -> None:
         log, report = self.log, self.report
@@ -42,10 +37,10 @@ class Walk:
                 self.lose(start, end, "the whole entry is gone")
             elif (entry := parse_entry(text)) is None or entry.position != start:
                 report.add("faults", start, "the recorder sealed something that is not an entry for this position")
-                self.lost.append(range(start, end))
-                self.heads_in_doubt = True
+                self.links.lose(start, end)
             else:
-                self.check_links(entry)
+                for fault in self.links.take(entry):
+                    report.add("faults", start, fault)
                 self.sort(entry)
                 report.time = entry.time
         report.imported = self.judge.governance.imported
@@ -57,35 +52,7 @@ class Walk:
 
     def lose(self, start: int, end: int, reason: str) -> None:
         self.report.add("missing", start, reason, end - start)
-        self.heads_in_doubt = True
-        joins = self.lost and self.lost[-1].stop == start
-        self.lost.append(range(self.lost.pop().start if joins else start, end))
-
-    def is_lost(self, position: int | None) -> bool:
-        if position is None:
-            return False
-        index = bisect_right(self.lost, position, key=lambda span: span.start)
-        return index > 0 and position in self.lost[index - 1]
-
-    def check_links(self, entry: Entry) -> None:
-        faults = []
-        for name, stated in ((GOVERNANCE, entry.governance), (entry.chain, entry.link)):
-            if stated is not None and self.is_lost(stated) and stated > self.heads.get(name, -1):
-                self.heads[name] = stated
-                if name == GOVERNANCE and self.lost_governance is None:
-                    self.lost_governance = stated
-            if stated != self.heads.get(name):
-                faults.append(f"the recorder's link does not name the latest {quoted(name)} entry")
-        self.heads[entry.chain] = entry.position
-        if heads_digest(self.heads) == entry.heads:
-            self.heads_in_doubt = False
-        elif not self.heads_in_doubt:
-            faults.append("the recorder's digest of the latest entry of each kind is false")
-        if entry.time < self.time:
-            faults.append("the recorder's clock runs backwards")
-        self.time = entry.time
-        for fault in dict.fromkeys(faults):
-            self.report.add("faults", entry.position, fault)
+        self.links.lose(start, end)
 
     def sort(self, entry: Entry) -> None:
         report, position = self.report, entry.position
@@ -94,8 +61,8 @@ class Walk:
             if entry.statement == OUTAGE:
                 report.add_outage(position, entry.time)
             return
-        if self.lost_governance is not None:
-            reason = f"governance entry {self.lost_governance} is gone, so the keys in force here are not known"
+        if (lost := self.links.lost_governance) is not None:
+            reason = f"governance entry {lost} is gone, so the keys in force here are not known"
             report.add("unchecked", position, reason)
             return
         try:

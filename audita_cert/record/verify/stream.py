@@ -8,17 +8,24 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 
-from audita_cert.record.signing.protocol import Cursor, Row
+from audita_cert.record.signing.protocol import Row
 from audita_cert.record.storage.base import Indexed, Node
 from audita_cert.record.storage.sealed_log import authenticate, parse_entry
 from audita_cert.record.storage.tree import Frontier
 from audita_cert.record.storage.vault import ENCRYPTED
+from audita_cert.record.verify.links import Links
 from audita_cert.record.verify.result import MAX_LISTED, Finding
 from audita_check.encoding import Json, parse
 from audita_check.errors import Rejected, quoted
-from audita_check.record.entries import GOVERNANCE, Entry, commitment, heads_digest, statement_id
+from audita_check.record.entries import Entry, commitment, statement_id
 from audita_check.record.governance import Governance
 from audita_check.record.merkle import leaf_hash
+from audita_check.record.order import (
+    Cursor,
+    Step,
+    cursor_after,
+    step,
+)
 from audita_check.record.trust import Trust
 
 
@@ -31,8 +38,7 @@ class Follower:
         self.counts: Counter[str] = Counter()
         """Of `faults`, and of messages whose fields are `absent`, `encrypted` or `altered`."""
         self._governance = Governance(origin, trust)
-        self._heads: dict[str, int] = {}
-        self._time = 0
+        self._links = Links()
         self._cursors: dict[str, Cursor] = {}
         self._earlier: Callable[[str], Cursor | None] = lambda author: Cursor()
 
@@ -45,7 +51,7 @@ class Follower:
         cursors: Callable[[str], Cursor | None],
     ) -> None:
         """Go on after the entry `last`. `cursors` gives where an author's sequence stands, if that is known."""
-        self.frontier, self._heads, self._time, self._earlier = frontier, dict(heads), last.time, cursors
+        self.frontier, self._links, self._earlier = frontier, Links(heads, last.time), cursors
         for entry in governance:
             with suppress(Rejected):  # It was reported when it was new.
                 authenticate(entry, self._governance)
@@ -58,7 +64,8 @@ class Follower:
         if entry is None or entry.position != position:
             self._fault(position, "the recorder sealed something that is not an entry for this position")
             return Row(row.entry), Indexed(Entry(position, 0, None, "", None, "", "", ""), None, ""), nodes
-        self._check_links(entry)
+        for reason in self._links.take(entry):
+            self._fault(position, reason)
         id = statement_id(entry.statement)
         if not entry.is_mark:
             try:
@@ -75,24 +82,13 @@ class Follower:
         if len(self.faults) < MAX_LISTED:
             self.faults.append(Finding(position, reason))
 
-    def _check_links(self, entry: Entry) -> None:
-        for chain, stated in dict.fromkeys([(GOVERNANCE, entry.governance), (entry.chain, entry.link)]):
-            if stated != self._heads.get(chain):
-                self._fault(entry.position, f"the recorder's link does not name the latest {quoted(chain)} entry")
-        self._heads[entry.chain] = entry.position
-        if heads_digest(self._heads) != entry.heads:
-            self._fault(entry.position, "the recorder's digest of the latest entry of each kind is false")
-        if entry.time < self._time:
-            self._fault(entry.position, "the recorder's clock runs backwards")
-        self._time = entry.time
-
     def _check_sequence(self, position: int, statement: Json, id: str) -> None:
-        author, seq, clock = statement["author"], statement["seq"], int(statement["clock"])
+        author = statement["author"]
         cursor = self._cursors.get(author) or self._earlier(author)
-        if cursor and ((seq, statement["prev"]) != cursor[:2] or clock < cursor.clock):
+        if cursor is not None and step(cursor, statement) is not Step.FOLLOWS:
             self._fault(position, f"it does not follow the previous statement of {quoted(author)} (rule R6)")
-        if cursor is None or seq >= cursor.seq:
-            self._cursors[author] = Cursor(seq + 1, id, clock)
+        if cursor is None or statement["seq"] >= cursor.seq:
+            self._cursors[author] = cursor_after(statement, id)
 
     def _checked_fields(self, row: Row, statement: Json) -> Row:
         if row.opening is None or row.opening.startswith(ENCRYPTED):

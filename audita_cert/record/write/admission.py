@@ -3,12 +3,22 @@
 from collections.abc import Mapping
 from typing import NamedTuple, Protocol
 
-from audita_cert.common.values import is_text, suggest
-from audita_cert.record.signing.protocol import POSITION, Cursor, Refused, Row, Submission, Verified
+from audita_cert.common.spelling import suggest
+from audita_cert.common.values import is_text
+from audita_cert.record.signing.protocol import POSITION, Refused, Row, Submission, Verified
 from audita_check.encoding import SECOND, Json, canonical, members
 from audita_check.errors import Rejected, quoted
 from audita_check.record.entries import LABEL, MAX_ENTRY_CHARACTERS, Entry, commitment, read_statement
 from audita_check.record.governance import Governance
+from audita_check.record.order import (
+    Cursor,
+    Flaw,
+    Messages,
+    Step,
+    citation_flaw,
+    receipt_flaw,
+    step,
+)
 from audita_check.registry.declarations import read_value
 
 MAX_OPENING_CHARACTERS = 2**24
@@ -34,13 +44,12 @@ class Known(NamedTuple):
     name: str | None
 
 
-class History(Protocol):
+class History(Messages, Protocol):
     """What admission asks of the log so far."""
 
     def cursor(self, author: str) -> Cursor: ...
     def message(self, id: str) -> Known | None: ...
     def is_taken(self, name: str) -> bool: ...
-    def acknowledged(self, author: str, id: str) -> bool: ...
 
 
 def _refusal(fault: Rejected) -> Refused:
@@ -105,7 +114,7 @@ def _check_common_slips(statement: Json, entry: Entry, governance: Governance) -
 
 
 def _check_sequence(statement: Json, cursor: Cursor) -> None:
-    if (statement["seq"], statement["prev"]) == cursor[:2] and int(statement["clock"]) >= cursor.clock:
+    if step(cursor, statement) is Step.FOLLOWS:
         return
     author = quoted(statement["author"])
     if statement["seq"] != cursor.seq:
@@ -116,18 +125,18 @@ def _check_sequence(statement: Json, cursor: Cursor) -> None:
     raise Refused(f"the clock of {author} runs backwards", "never sign an earlier time than the last one")
 
 
-def _message(id: str, history: History) -> Known:
-    if message := history.message(id):
-        return message
-    raise Refused(f"the log holds no message {id}", "act on a message only once the recorder has taken it")
+def _unknown_message(id: str) -> Refused:
+    return Refused(f"the log holds no message {id}", "act on a message only once the recorder has taken it")
 
 
 def _check_receipt(statement: Json, history: History) -> None:
     author, id = statement["author"], statement["message"]
-    message = _message(id, history)
-    if message.author == author:
-        raise Refused(f"{quoted(author)} acknowledges its own message", "an author cites its own without a receipt")
-    if message.kind != statement["kind"]:
+    if flaw := receipt_flaw(statement, history):
+        if (message := history.message(id)) is None:
+            raise _unknown_message(id)
+        if flaw is Flaw.OWN_MESSAGE:
+            help = "an author cites its own without a receipt"
+            raise Refused(f"{quoted(author)} acknowledges its own message", help)
         raise Refused("the receipt names the wrong kind", f"the message is of kind {quoted(message.kind)}")
     if history.acknowledged(author, id):
         raise Refused(f"{quoted(author)} has already acknowledged this message", "sign one receipt for each message")
@@ -140,7 +149,9 @@ def _check_message(statement: Json, history: History) -> None:
     if name is not None and history.is_taken(name):
         raise Refused(f"the log already holds a message named {quoted(name)}", "choose another name, or none")
     for id in statement["cites"]:
-        if not history.acknowledged(author, id) and (cited := _message(id, history)).author != author:
+        if citation_flaw(author, id, history):
+            if (cited := history.message(id)) is None:
+                raise _unknown_message(id)
             message = f"{quoted(author)} cites {quoted(cited.name or id)}, which it has not acknowledged"
             raise Refused(message, "submit a receipt for it first")
 

@@ -2,7 +2,7 @@
 
 from itertools import islice
 
-from audita_cert.record.signing.protocol import Cursor, Row
+from audita_cert.record.signing.protocol import Row
 from audita_cert.record.storage.base import Indexed, Node, Storage
 from audita_cert.record.storage.sealed_log import parse_entry, statement_of
 from audita_cert.record.storage.tree import Frontier
@@ -10,6 +10,10 @@ from audita_cert.record.write.admission import Known
 from audita_check.encoding import Json
 from audita_check.record.entries import Entry, statement_id
 from audita_check.record.merkle import leaf_hash
+from audita_check.record.order import (
+    Cursor,
+    cursor_after,
+)
 
 RECENT_MESSAGES = 10_000
 
@@ -37,7 +41,7 @@ class Tail:
         if statement is None or "kind" not in statement:
             return
         author = statement["author"]
-        self._cursors[author] = Cursor(statement["seq"] + 1, id, int(statement["clock"]))
+        self._cursors[author] = cursor_after(statement, id)
         if statement["type"] == "message":
             self._recent[id] = Known(author, statement["kind"], statement["name"]), set()
             self._names.add(statement["name"])

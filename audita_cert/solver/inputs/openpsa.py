@@ -6,11 +6,11 @@ else that does not bear on the logic of the tree, are passed over.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from difflib import get_close_matches
 from pathlib import Path
 from typing import NoReturn
 from xml.parsers import expat
 
+from audita_cert.common.spelling import closest
 from audita_check.encoding import Json
 from audita_check.errors import InputError, Rejected, quoted
 from audita_check.grades.model import Model
@@ -159,8 +159,8 @@ class _Tree:
 
 def _choose(name: str, names: list[str], what: str, path: Path) -> str:
     if name not in names:
-        close = get_close_matches(name, names, 1)
-        help = f"did you mean {quoted(close[0])}?" if close else "check its name in the tree"
+        close = closest(name, names)
+        help = f"did you mean {quoted(close)}?" if close else "check its name in the tree"
         raise InputError(f"the tree has no {what} named {quoted(name)}", help, str(path))
     return name
 

@@ -23,6 +23,16 @@ from audita_check.record.entries import (
 )
 from audita_check.record.governance import Governance, Revision, Stamp
 from audita_check.record.merkle import check_inclusion, leaf_hash
+from audita_check.record.order import (
+    Cursor,
+    Flaw,
+    Step,
+    check_order,
+    citation_flaw,
+    cursor_after,
+    receipt_flaw,
+    step,
+)
 from audita_check.record.trust import Checkpoint, Trust, open_checkpoint
 from audita_check.registry.declarations import read_value
 from audita_check.registry.expressions import Field
@@ -197,9 +207,19 @@ class EntryReader:
         self.time = 0
         self.in_force: int | None = None
         self.ids: set[str] = set()
-        self.latest: dict[str, tuple[int, str, int]] = {}
-        """Each author's latest sequence number, with the id and position of that statement."""
-        self.acknowledged: set[tuple[str, str]] = set()
+        self.cursors: dict[str, Cursor] = {}
+        self.latest: dict[str, int] = {}
+        """The position of each author's latest statement."""
+        self.receipted: set[tuple[str, str]] = set()
+
+    def message(self, id: str) -> Message | None:
+        return self.evidence.messages.get(id)
+
+    def acknowledged(self, author: str, id: str) -> bool:
+        return (author, id) in self.receipted
+
+    def cursor(self, author: str) -> Cursor:
+        return self.cursors.get(author, Cursor())
 
     def read(self, entry: Entry) -> None:
         if entry.governance != self.in_force:
@@ -219,7 +239,7 @@ class EntryReader:
             if "author" in statement:
                 self.governance.check_authored(statement, entry)
             if "kind" in statement:
-                self.check_order(statement)
+                check_order(statement, self.cursor(statement["author"]), self)
         except Rejected as fault:
             # R10. A bad entry is the recorder's doing. It must not stop an audit, or enter one.
             self.evidence.suspects.append(Suspect(entry.position, digest(str(entry)), fault.reason))
@@ -236,40 +256,23 @@ class EntryReader:
             raise Rejected("R10", "it repeats a statement that is sealed elsewhere in the log")
         return statement, id
 
-    def check_order(self, statement: Json) -> None:
-        author = statement["author"]
-        if author in self.latest and (
-            statement["seq"] <= self.latest[author][0] or int(statement["clock"]) < self.evidence.clocks[author]
-        ):
-            raise Rejected("R6", "it goes back in its author's own sequence or on its author's own clock")
-        message = self.evidence.messages.get(statement.get("message"))
-        if message and (message.kind != statement["kind"] or message.author == author):
-            raise Rejected("R6", "it acknowledges its author's own message, or names the wrong kind")
-
     def certify(self, statement: Json, id: str, entry: Entry) -> None:
         evidence, author = self.evidence, statement["author"]
         stamp = Stamp(entry.position, (entry.time, int(statement["clock"])))
         # R11. Where the range holds an author's previous statement, this one must follow it directly.
-        seq, prev, position = self.latest.get(author, (-1, None, 0))
-        if position >= evidence.first and (statement["seq"], statement["prev"]) != (seq + 1, prev):
+        if self.latest.get(author, 0) >= evidence.first and step(self.cursor(author), statement) is Step.GAP:
             evidence.gaps.append(Gap(f"a statement that came before entry {entry.position}", author))
-        self.latest[author], evidence.clocks[author] = (statement["seq"], id, entry.position), stamp.times[1]
+        self.cursors[author] = cursor_after(statement, id)
+        self.latest[author] = entry.position
+        evidence.clocks[author] = int(statement["clock"])
         if entry.chain == REPLAYS:
             evidence.replays.append(Sealed(id, statement, entry))
             return
         if statement["type"] == "receipt":
-            if (message := evidence.messages.get(statement["message"])) is None:
-                evidence.gaps.append(Gap(f"the {quoted(entry.chain)} message {statement['message']}", None, author))
-            elif (author, message.id) not in self.acknowledged:
-                self.acknowledged.add((author, message.id))
-                evidence.receipts.append(Receipt(author, message, stamp))
+            self.take_receipt(statement, entry, stamp)
             return
-        for cited in statement["cites"] if entry.position >= evidence.first else ():
-            if (message := evidence.messages.get(cited)) is None:
-                evidence.gaps.append(Gap(f"the message {cited}", None, author))
-            elif message.position >= evidence.first and (author, cited) not in self.acknowledged:
-                evidence.gaps.append(Gap(f"the receipt for {quoted(message.name)}", author, author))
-        self.acknowledged.add((author, id))
+        if entry.position >= evidence.first:
+            self.follow_citations(statement)
         evidence.messages[id] = Message(
             id,
             statement["name"] or f"#{entry.position}",
@@ -282,6 +285,24 @@ class EntryReader:
             self.governance.revisions[-1],
             statement["inferred"],
         )
+
+    def take_receipt(self, statement: Json, entry: Entry, stamp: Stamp) -> None:
+        author, id = statement["author"], statement["message"]
+        if receipt_flaw(statement, self) is Flaw.NO_MESSAGE:
+            self.evidence.gaps.append(Gap(f"the {quoted(entry.chain)} message {id}", None, author))
+        elif not self.acknowledged(author, id):  # Only the first receipt says when it arrived.
+            self.receipted.add((author, id))
+            self.evidence.receipts.append(Receipt(author, self.evidence.messages[id], stamp))
+
+    def follow_citations(self, statement: Json) -> None:
+        """R11. The receipt for a message from before the range may be before the range too, and so is not missing."""
+        evidence, author = self.evidence, statement["author"]
+        for cited in statement["cites"]:
+            flaw = citation_flaw(author, cited, self)
+            if flaw is Flaw.NO_MESSAGE:
+                evidence.gaps.append(Gap(f"the message {cited}", None, author))
+            elif flaw is Flaw.NO_RECEIPT and evidence.messages[cited].position >= evidence.first:
+                evidence.gaps.append(Gap(f"the receipt for {quoted(evidence.messages[cited].name)}", author, author))
 
     def open_fields(self, statement: Json, position: int) -> dict[Field, Any]:
         opening = self.openings.get(str(position))
