@@ -18,9 +18,9 @@ import time
 from fractions import Fraction
 from pathlib import Path
 
+from audita_check.budget import evaluation_budget
 from audita_check.certificates.check import adopt
 from audita_check.duties.breaches import Span, cases, holders
-from audita_check.duties.evaluate import Budget
 from audita_check.errors import Rejected
 from audita_check.registry.declarations import read_registry
 from audita_dsl import compile_registry
@@ -151,7 +151,7 @@ def generate(workload, core, messages, many):
 def evaluate(evidence, core):
     """CPU seconds, the evaluator's own count of steps, and the number of breaches."""
     adopt(evidence, core)
-    budget, messages = Budget(), list(evidence.messages.values())
+    budget, messages = evaluation_budget(), list(evidence.messages.values())
     budget.left = allowed = STEPS_PER_MESSAGE * len(messages)
     gc.disable()
     try:

@@ -11,7 +11,7 @@ from audita_cert.common.files import StrPath
 from audita_cert.common.spelling import suggest
 from audita_cert.record.read.record import Record, opened
 from audita_cert.solver import prove_grades
-from audita_check.certificates.blame_shift import MAX_EXHAUSTIVE, Comparison
+from audita_check.certificates.blame_shift import MAX_EXHAUSTIVE, Shift
 from audita_check.certificates.check import analyse, derive, state
 from audita_check.encoding import Json
 from audita_check.errors import InputError, Rejected, quoted
@@ -72,15 +72,15 @@ class Auditor:
         _check_principals(self.analysis, [victim, *(coalition or ())])
         others = [name for name in self.analysis.principals if name != victim]
         try:
-            comparison = Comparison(self.analysis, victim, coalition or others)
+            shift = Shift(self.analysis, victim, coalition or others)
         except Rejected as fault:
             raise NotProvable(fault.reason, "`audita audit` gives the findings, and what is missing") from None
         prove = cache(self._grade)
 
         def involvement(undone: Collection[int]) -> Grade:
-            return prove(problem)[1] if (problem := comparison.problem(undone)) else ZERO
+            return prove(problem)[1] if (problem := shift.problem(undone)) else ZERO
 
-        actual, reference = involvement(()), involvement(comparison.switches)
+        actual, reference = involvement(()), involvement(shift.switches)
         if reference.low != reference.high or actual.low != actual.high:
             raise NotProvable("the time ran out before the victim's involvement was known", "allow a longer --timeout")
         if actual.low <= reference.high:
@@ -88,17 +88,17 @@ class Auditor:
             raise NotProvable(
                 f"{message} it would be {reference.low}", "no blame was shifted, so there is no certificate"
             )
-        chosen = sorted(comparison.switches)
+        chosen = sorted(shift.switches)
         while True:
             fewer = _shrink(chosen, lambda undone: involvement(undone).high <= reference.low)
             if fewer == chosen:
                 break
             chosen = fewer
-        problems = dict.fromkeys(comparison.problem(world) for world in comparison.worlds(chosen))
+        problems = dict.fromkeys(shift.problem(world) for world in shift.worlds(chosen))
         return self._issue(
             "blame-shift",
             victim=victim,
-            coalition=sorted(set(comparison.switches.values())),
+            coalition=sorted(set(shift.switches.values())),
             switches=chosen,
             proofs=[{"grades": prove(problem)[0]} for problem in problems if problem],
         )

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Protocol
 
+from audita_check.budget import evaluation_budget
 from audita_check.certificates.gate_rules import DECISION, allow_of
 from audita_check.duties.breaches import Holder, holders
-from audita_check.duties.evaluate import Budget
 from audita_check.encoding import Json, parse
 from audita_check.errors import InputError, Rejected, quoted
 from audita_check.record.entries import Entry, read_entry, read_statement, statement_id
@@ -94,4 +94,4 @@ class History:
         known = [each for kind in kinds for each in self._messages[name, kind]] + [*map(self.message, message.cites)]
         receipts = [receipt for kind in kinds for receipt in self._receipts[name, kind]]
         view = replace(self.evidence, messages={each.id: each for each in known}, receipts=receipts)
-        return holders(view, Budget())[name]
+        return holders(view, evaluation_budget())[name]

@@ -7,7 +7,7 @@ from audita_cert.common.progress import Progress
 from audita_cert.replays.plan import Experiment, Settings, as_sealed, proposed, stage_for
 from audita_cert.replays.scenes import intervention_of
 from audita_cert.solver import prove_grades
-from audita_check.certificates.blame_shift import Comparison
+from audita_check.certificates.blame_shift import Shift
 from audita_check.certificates.check import analyse, check, read_certificate
 from audita_check.encoding import Json
 from audita_check.errors import InputError, quoted
@@ -47,9 +47,9 @@ class Reproduction:
 
     def _shift(self, certificate: Json, analysis: Analysis, settings: Settings) -> list[Experiment]:
         """In what happened, the victim's cause must avert the harm. With the switches undone, the model must hold."""
-        comparison = Comparison(analysis, certificate["victim"], certificate["coalition"])
-        slice, switches, experiments = comparison.slice, set(certificate["switches"]), []
-        actual = comparison.problem(())
+        shift = Shift(analysis, certificate["victim"], certificate["coalition"])
+        slice, switches, experiments = shift.slice, set(certificate["switches"]), []
+        actual = shift.problem(())
         if actual is None:
             return []
         victim = check_grades(*actual, prove_grades(*actual))[0]
@@ -57,7 +57,7 @@ class Reproduction:
             ("as it happened", set(victim.cause), set(victim.witnesses)),
             ("with the breaches undone", switches, set()),
         ]
-        if comparison.problem(switches):
+        if shift.problem(switches):
             arms.append(("with the breaches undone", switches | set(victim.cause), set(victim.witnesses) - switches))
         runs, test = settings.design(self.stage.world.pinned)
         for world, flipped, held in arms:

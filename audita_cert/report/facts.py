@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from string import ascii_uppercase
 
 from audita_cert.report.text import NAME, Names, clock, day, fitted, listed
-from audita_check.certificates.blame_shift import Comparison
+from audita_check.certificates.blame_shift import Shift
 from audita_check.duties.breaches import Case
 from audita_check.encoding import Json
 from audita_check.grades.model import actual_values
@@ -24,7 +24,7 @@ FIELDS = 6
 
 def subjects(slice: Slice) -> dict[int, Subject]:
     found: dict[int, Subject] = {index: message for message, index in slice.index.items()}
-    found |= {index: name for (name, _), index in slice.circuit.equations.items()}
+    found |= {index: name for (name, _), index in slice.compiler.equations.items()}
     return found | {slice.model.outcome: None}
 
 
@@ -72,9 +72,9 @@ class Facts:
                 self.faults[message].append(case)
 
     def _read_switches(self, certificate: Json) -> None:
-        comparison = Comparison(self.analysis, self.verdict["victim"], self.verdict["coalition"])
-        for message, index in comparison.slice.index.items():
-            if index in comparison.switches:
+        shift = Shift(self.analysis, self.verdict["victim"], self.verdict["coalition"])
+        for message, index in shift.slice.index.items():
+            if index in shift.switches:
                 self.switches[message] = index in certificate["switches"]
 
     def _read_causes(self, certificate: Json) -> None:

@@ -16,10 +16,10 @@ from audita_cert.solver.ledger import enter
 from audita_cert.solver.lower_bound import Bound
 from audita_cert.solver.proof import Clause, Draft, Reason
 from audita_cert.solver.trees import Trees
+from audita_check.budget import proof_budget
 from audita_check.encoding import Json
 from audita_check.grades.check import VERSION
 from audita_check.grades.circuit import Circuit, flip, narrow, selectors_of
-from audita_check.grades.kernel import Meter
 from audita_check.grades.model import Model
 from audita_check.grades.theory import Theory
 
@@ -40,7 +40,7 @@ def prove_grades(
     Past the `deadline` (of `time.monotonic`), or once the `effort` is spent, the proof gives bounds that may not meet.
     A second of search is about 10,000 of effort. Unless the deadline strikes, the same input gives the same proof.
     """
-    circuit = Circuit(model, selectors_of(model), Meter(inf))
+    circuit = Circuit(model, selectors_of(model), proof_budget(inf))
     candidates = sorted(atom // 2 - 1 for atom in circuit.selectors & circuit.helpful if atom % 2 == 0)
     trials = circuit.trials(([flip(variable)], [0]) for variable in candidates)
     alone = [variable for variable, defeats in zip(candidates, trials, strict=True) if defeats]

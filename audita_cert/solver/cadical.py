@@ -13,7 +13,7 @@ import pysolvers
 from audita_cert.solver.budget import Budget
 from audita_cert.solver.encoding import Encoder
 from audita_cert.solver.proof import Clause, Reason
-from audita_check.grades.kernel import TRUE
+from audita_check.grades.kernel import TRUE_LITERAL
 
 SLICE = 2000
 """Conflicts between two looks at the clock."""
@@ -45,7 +45,7 @@ class Prover:
             self._name(atom)
         self._loaded = {lit for atom in opaque for lit in (atom, -atom)}
         self._load([lit for atom in watched for lit in (atom, -atom)])
-        self.add([(TRUE,), (encoder.draft.theory.circuit.defeat,)])
+        self.add([(TRUE_LITERAL,), (encoder.draft.theory.circuit.defeat,)])
 
     def __enter__(self) -> Self:
         return self

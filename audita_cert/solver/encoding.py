@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from audita_cert.solver.proof import Draft, Reason, Sum
 from audita_check.encoding import MAX_INTEGER
-from audita_check.grades.kernel import FALSE, TRUE, Fact
+from audita_check.grades.kernel import FALSE_LITERAL, TRUE_LITERAL, Fact
 
 MAX_PAIRS = 1_000_000
 """A weighted gate whose totalizer would pair more sums than this is explained on demand instead."""
@@ -39,7 +39,7 @@ class Counter:
         A proof by adding inequalities cannot tell that they say the same, and needs the one or the other.
         """
         if not 0 < need <= self.sums[-1]:
-            return TRUE if need <= 0 else FALSE
+            return TRUE_LITERAL if need <= 0 else FALSE_LITERAL
         if not self.halves:
             return self.lits[0]
         place = bisect_left(self.sums, need)
@@ -85,12 +85,12 @@ class Encoder:
                 sides = left.at_least(amount + 1, weakest=True), right.at_least(need - amount, weakest=True)
             else:
                 sides = -left.at_least(amount), -right.at_least(need - amount)
-            if TRUE not in sides:
-                lits = [side for side in sides if side != FALSE]
+            if TRUE_LITERAL not in sides:
+                lits = [side for side in sides if side != FALSE_LITERAL]
                 defined = [
                     (1, -side)
                     for side, half in zip(sides, counter.halves, strict=True)
-                    if half.halves and side != FALSE
+                    if half.halves and side != FALSE_LITERAL
                 ]
                 clauses.append(Sum(Fact([-lit, *lits]), [(1, lit), *defined]))
         return [*clauses]

@@ -5,7 +5,7 @@ from math import inf
 
 from audita_cert.solver.encoding import Counter, Encoder
 from audita_cert.solver.proof import Case, Clause, Reason, Sum
-from audita_check.grades.kernel import TRUE, Fact
+from audita_check.grades.kernel import TRUE_LITERAL, Fact
 
 
 @dataclass(eq=False)
@@ -51,8 +51,8 @@ class Bound:
     def implied_by(self, lit: int, units: list[int]) -> Reason:
         """Why `lit`, which says that one of these units is in the cause, implies this case."""
         case = self.case.lit
-        if case == TRUE:
-            return (TRUE,)
+        if case == TRUE_LITERAL:
+            return (TRUE_LITERAL,)
         if len(units) == 1:
             return case, -lit
         return Clause([-lit, case], lambda: [*((case, -unit) for unit in units), (-lit, *units)])

@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
+from audita_check.budget import MAX_WORK, proof_budget
 from audita_check.encoding import Json
-from audita_check.grades.kernel import MAX_WORK, TRUE, Fact, Meter
+from audita_check.grades.kernel import TRUE_LITERAL, Fact
 from audita_check.grades.theory import Theory
 
 MAX_PROOF_WORK = MAX_WORK // 2
@@ -67,7 +68,7 @@ class Draft:
         self.atoms = theory.kernel.atoms
         self.gates = theory.circuit.gates | {atom: Fact(own) for atom, own in theory.parties.items() if len(own) > 1}
         self.rivals: dict[int, Rival] = {}
-        self.root = Case(TRUE, (TRUE,))
+        self.root = Case(TRUE_LITERAL, (TRUE_LITERAL,))
         self.cores: list[Reason] = []
         self.splits: list[Reason] = []
 
@@ -134,16 +135,16 @@ class _Writer:
         self.given = {tuple(fact.lits): number for number, fact in enumerate(self.kernel.facts)}
         self.numbers: dict[Reason, int] = {}
         self.written: set[Rival] = set()
-        self.meter = self.kernel.meter = draft.theory.circuit.meter = Meter(_AMPLE)
+        self.budget = self.kernel.budget = draft.theory.circuit.budget = proof_budget(_AMPLE)
 
     def affordable(self, reasons: Iterable[Reason]) -> list[int]:
         """The numbers of as many of these facts as the checker has work left for. After one that fails, none."""
         numbers = []
         for reason in reasons:
             before = len(self.steps)
-            if _AMPLE - self.meter.left <= MAX_PROOF_WORK:
+            if _AMPLE - self.budget.left <= MAX_PROOF_WORK:
                 number = self.fact(reason)
-            if _AMPLE - self.meter.left > MAX_PROOF_WORK:
+            if _AMPLE - self.budget.left > MAX_PROOF_WORK:
                 del self.steps[before:]
                 break
             numbers.append(number)
@@ -220,7 +221,7 @@ class _Writer:
                 else:
                     need, weights = reason.claim.need, _plain(reason.claim.weights)
                     self.steps.append(["sum", need, lits, weights, reason.scale, facts, _plain(multiples)])
-                self.meter.spend(30 + 2 * len(lits) + sum([3 + len(self.kernel.facts[fact].lits) for fact in facts]))
+                self.budget.spend(30 + 2 * len(lits) + sum([3 + len(self.kernel.facts[fact].lits) for fact in facts]))
                 numbers[reason] = len(self.kernel.facts)
                 self.kernel.facts.append(Fact(lits))
         return numbers[goal]

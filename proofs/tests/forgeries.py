@@ -3,9 +3,9 @@
 import copy
 import json
 
+from audita_check.budget import proof_budget
 from audita_check.errors import Rejected
 from audita_check.grades.check import start
-from audita_check.grades.kernel import Meter
 
 JUNK = [None, "open", "", [], {}, True, False, 0, -1, 2**53 - 1, 2**53, 1.5, "1/2", "2/4", "v0", ["and"]]
 
@@ -86,7 +86,7 @@ def wander(chance, model, proof, by_party):
         kept = sorted(_some(chance, proof["alone"], 9))
         proof["causes"] += [{"flip": [each], "hold": []} for each in proof["alone"] if each not in kept]
         proof["alone"], steps[:] = kept, []
-    theory = start(model, proof, by_party, Meter())
+    theory = start(model, proof, by_party, proof_budget())
     for step in steps:
         theory.apply(step)
     faults = chance.randint(0, 1)
@@ -107,7 +107,7 @@ def overstep(chance, model, proof, by_party):
     """End a proof with steps at the edge of a rule, on one side of it or the other."""
     if chance.random() < 0.5:
         proof |= {"causes": [], "steps": []}
-    theory = start(model, proof, by_party, Meter())
+    theory = start(model, proof, by_party, proof_budget())
     for step in proof["steps"]:
         theory.apply(step)
     fresh, edge = len(theory.kernel.facts), chance.randint(0, 1)
@@ -128,7 +128,7 @@ def overstep(chance, model, proof, by_party):
 
 def accuse(chance, model, proof, by_party):
     """List as a cause a set that defeats the outcome. It may not be minimal, or may hold a variable that it flips."""
-    circuit = start(model, proof, by_party, Meter()).circuit
+    circuit = start(model, proof, by_party, proof_budget()).circuit
     for _ in range(20):
         flips = sorted(_some(chance, circuit.flips, 9))
         holds = sorted(circuit.holds & {*_some(chance, circuit.holds), *(atom + 1 for atom in _some(chance, flips))})

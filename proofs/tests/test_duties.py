@@ -7,8 +7,9 @@ from random import Random
 import pytest
 
 from audita_cert import Agent, PrivateKey
+from audita_check.budget import evaluation_budget
 from audita_check.duties.breaches import Span, cases, holders
-from audita_check.duties.evaluate import Budget, Instant, Scope, Seen
+from audita_check.duties.evaluate import Instant, Scope, Seen
 from audita_check.registry.declarations import Obligation
 from audita_check.registry.expressions import NOW, Context
 
@@ -38,7 +39,7 @@ def test_every_duty_has_the_same_breaches(lean, tmp_path):
 
 
 def _same_cases(lean, evidence, span, label):
-    found = cases(holders(evidence, Budget()), span)
+    found = cases(holders(evidence, evaluation_budget()), span)
     ours = Counter((case.holder, *[*export.case_name(evidence, case).values()][:4], case.breached) for case in found)
     window = [message.id for message in span.messages]
     proved = Counter(map(tuple, lean("cases", **export.log(evidence), start=span.start, stop=span.end, window=window)))
@@ -92,7 +93,7 @@ def test_every_expression_has_the_same_value(lean, tmp_path):
     for seed in range(LOGS):
         rng = Random(f"values {seed}")
         evidence = logs.evidence(rng, tmp_path / str(seed))
-        messages, everyone = list(evidence.messages.values()), holders(evidence, Budget())
+        messages, everyone = list(evidence.messages.values()), holders(evidence, evaluation_budget())
         probes, ours = [], []
         for _ in range(24 if messages else 0):
             place, sort = registries.place_of_message(rng), rng.choice(["bool", "number", *registries.TYPES])
@@ -120,7 +121,7 @@ def test_a_wary_value_holds_whenever_the_messages_arrived(tmp_path):
     for seed in range(LOGS):
         rng = Random(f"arrivals {seed}")
         evidence = logs.evidence(rng, tmp_path / str(seed))
-        everyone = holders(evidence, Budget())
+        everyone = holders(evidence, evaluation_budget())
         for message in evidence.messages.values():
             for wary in everyone[message.author].wary:
                 worlds = [_arrived(wary, rng) for _ in range(6)]
@@ -149,7 +150,7 @@ def _arrived(wary, rng):
 
     pools = {key: [seen for seen in pool if seen.sure or rng.random() < 0.5] for key, pool in wary.pools.items()}
     pools = {key: sorted(map(arrival, pool), key=lambda seen: seen.moment) for key, pool in pools.items()}
-    return Scope(wary.evidence, Budget(), wary.clock, pools, wary.holder)
+    return Scope(wary.evidence, evaluation_budget(), wary.clock, pools, wary.holder)
 
 
 def _read(term, message):

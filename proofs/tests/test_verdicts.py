@@ -7,7 +7,7 @@ from random import Random
 from audita_cert.attribution.certify import Auditor, NotProvable
 from audita_cert.attribution.evidence import Request
 from audita_cert.solver import prove_grades
-from audita_check.certificates.blame_shift import Comparison
+from audita_check.certificates.blame_shift import Shift
 from audita_check.grades.check import check_grades
 from audita_check.grades.model import FALSE, TRUE, Gate, Model, Not, Variable, actual_values
 from audita_check.slice.completions import TooOpen, complete
@@ -122,10 +122,10 @@ def _same_shifts(lean, auditor, seed):
     for victim in analysis.principals if analysis.status == "explained" else ():
         if analysis.unheard[victim] or any(case.breached is not False for case in analysis.cases[victim]):
             continue
-        comparison = Comparison(analysis, victim, [name for name in analysis.principals if name != victim])
-        if 1 <= len(comparison.switches) <= 3:
-            sets = {"omissions": sorted(comparison.omissions), "switches": sorted(comparison.switches)}
-            accepted = lean("shifts", **export.model(comparison.slice.model), victim=victim, **sets)
+        shift = Shift(analysis, victim, [name for name in analysis.principals if name != victim])
+        if 1 <= len(shift.switches) <= 3:
+            sets = {"omissions": sorted(shift.omissions), "switches": sorted(shift.switches)}
+            accepted = lean("shifts", **export.model(shift.slice.model), victim=victim, **sets)
             try:
                 assert auditor.blame_shift(victim, None).certificate["switches"] in accepted, f"seed {seed}: {victim}"
             except NotProvable:

@@ -1,7 +1,7 @@
 """A small registry to hang one rule on, and a way to ask the checker's evaluator about it."""
 
+from audita_check.budget import MAX_STEPS, evaluation_budget
 from audita_check.duties.breaches import holders
-from audita_check.duties.evaluate import MAX_STEPS, Budget
 from audita_check.encoding import SECOND
 from audita_check.registry.declarations import read_registry
 from audita_dsl import compile_registry, compile_source
@@ -47,6 +47,6 @@ def judged(core, events):
         else:
             message.times = ((seconds - sum(age)) * SECOND,) * 2
             sketch.receive(seconds * SECOND, "r", message)
-    budget = Budget()
+    budget = evaluation_budget()
     robot = holders(sketch.evidence, budget)["r"]
     return [case.breached for act in acts for case in robot.judge(act)], MAX_STEPS - budget.left

@@ -7,7 +7,7 @@ from decimal import Decimal
 
 from audita_cert.solver import prove_grades
 from audita_check import read_trust
-from audita_check.certificates.blame_shift import Comparison
+from audita_check.certificates.blame_shift import Shift
 from audita_check.certificates.check import analyse
 from tests.vectors.log import ns
 from tests.vectors.signing import ORIGIN, public, trust_file, verifier
@@ -109,7 +109,7 @@ def blame_shift(log, victim, coalition, switches, involvement="1", reference="0"
     said |= {"involvement": [involvement] * 2, "reference": [reference] * 2, "reference_has_harm": False}
     certificate = _incident(log, "blame-shift", members | {"claim": said | {"minimal": True} | claimed})
     if proofs is None:
-        comparison = Comparison(_analysis(certificate), victim, coalition.split())
-        problems = dict.fromkeys(map(comparison.problem, comparison.worlds(switches)))
+        shift = Shift(_analysis(certificate), victim, coalition.split())
+        problems = dict.fromkeys(map(shift.problem, shift.worlds(switches)))
         proofs = [{"grades": prove_grades(each.model, each.groups)} for each in problems if each]
     return certificate | {"proofs": proofs}

@@ -3,17 +3,17 @@
 from collections.abc import Collection
 from itertools import combinations
 
+from audita_check.budget import proof_budget
 from audita_check.encoding import Json, expect_list, members
 from audita_check.errors import Rejected, quoted
 from audita_check.grades.check import check_grades
-from audita_check.grades.kernel import Meter
 from audita_check.grades.model import FALSE, TRUE, Grade, Model, Variable, actual_values, owners
 from audita_check.verdict.findings import ZERO, Analysis, Problem, check_proofs
 
 MAX_EXHAUSTIVE = 8
 
 
-class Comparison:
+class Shift:
     """C7. What happened, beside the worlds in which some of the coalition's breaches are undone."""
 
     def __init__(self, analysis: Analysis, victim: str, coalition: Collection[str]) -> None:
@@ -56,17 +56,17 @@ class Comparison:
         return [tuple(sorted(self.switches)), tuple(chosen), *(s for size in sizes for s in combinations(chosen, size))]
 
 
-def check_shift(comparison: Comparison, chosen: Json, proofs: Json) -> Json:
+def check_shift(shift: Shift, chosen: Json, proofs: Json) -> Json:
     """C8. Returns the claim."""
-    if not expect_list(chosen, int, "C8", "the switches") or chosen != sorted(comparison.switches.keys() & set(chosen)):
+    if not expect_list(chosen, int, "C8", "the switches") or chosen != sorted(shift.switches.keys() & set(chosen)):
         raise Rejected("C8", "the switches are not breaches of the coalition, in order")
-    posed = [comparison.problem(world) for world in comparison.worlds(chosen)]
+    posed = [shift.problem(world) for world in shift.worlds(chosen)]
     problems = [problem for problem in dict.fromkeys(posed) if problem]
     grades: dict[Problem | None, Grade] = {None: ZERO}
-    meter = Meter()
+    budget = proof_budget()
     for problem, proof in zip(problems, check_proofs(problems, proofs), strict=True):
         members(proof, ["grades"], "C4", "the proof for a model")
-        grades[problem] = check_grades(*problem, proof["grades"], meter=meter)[0]
+        grades[problem] = check_grades(*problem, proof["grades"], budget=budget)[0]
     reference, undone, *subsets = (grades[problem] for problem in posed)
     if undone.high > reference.low:
         raise Rejected("C8", "undoing these breaches does not bring the victim's involvement down to the reference")
@@ -76,6 +76,6 @@ def check_shift(comparison: Comparison, chosen: Json, proofs: Json) -> Json:
         "involvement": [str(subsets[0].low), str(subsets[0].high)],
         "reference": [str(reference.low), str(reference.high)],
         "reference_has_harm": posed[0] is not None,
-        "shifted_by": sorted({comparison.switches[index] for index in chosen}),
+        "shifted_by": sorted({shift.switches[index] for index in chosen}),
         "minimal": len(chosen) <= MAX_EXHAUSTIVE,
     }

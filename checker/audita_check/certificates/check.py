@@ -12,7 +12,7 @@ import re
 from fractions import Fraction
 from typing import NamedTuple
 
-from audita_check.certificates.blame_shift import Comparison, check_shift
+from audita_check.certificates.blame_shift import Shift, check_shift
 from audita_check.certificates.conformance import check_conformance
 from audita_check.certificates.equivocation import check_equivocation
 from audita_check.certificates.exoneration import ground
@@ -116,15 +116,15 @@ def derive(certificate: Json, analysis: Analysis) -> tuple[Json, Json]:
     replays = Replays(analysis)
     if certificate["kind"] == "blame-shift":
         coalition = expect_list(certificate["coalition"], str, "C7", "the coalition")
-        comparison = Comparison(analysis, expect(certificate["victim"], str, "C7", "the victim"), coalition)
-        if coalition != sorted(set(comparison.switches.values())):
+        shift = Shift(analysis, expect(certificate["victim"], str, "C7", "the victim"), coalition)
+        if coalition != sorted(set(shift.switches.values())):
             raise Rejected("C7", "the coalition is not a sorted list of principals that have a breach in the model")
-        claim = {"victim": comparison.victim, "coalition": coalition}
-        claim |= check_shift(comparison, certificate["switches"], certificate["proofs"])
-        undone, names = set(certificate["switches"]), comparison.slice.model.variables
+        claim = {"victim": shift.victim, "coalition": coalition}
+        claim |= check_shift(shift, certificate["switches"], certificate["proofs"])
+        undone, names = set(certificate["switches"]), shift.slice.model.variables
         return claim, replays.disclose([], []) | {
             "switches": [names[index].name for index in sorted(undone)],
-            "held": [names[index].name for index in sorted(comparison.switches.keys() - undone)],
+            "held": [names[index].name for index in sorted(shift.switches.keys() - undone)],
         }
     graded, claim = grade(analysis, certificate["proofs"]), {"status": analysis.status}
     if certificate["kind"] == "exoneration":

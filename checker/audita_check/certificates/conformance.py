@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from audita_check.budget import evaluation_budget
 from audita_check.certificates.gate_rules import (
     DECISION,
     PROPOSAL,
@@ -20,7 +21,6 @@ from audita_check.certificates.gate_rules import (
     shown,
 )
 from audita_check.duties.breaches import holders
-from audita_check.duties.evaluate import Budget
 from audita_check.duties.history import unacknowledged
 from audita_check.encoding import SECOND, Json, canonical, expect, members, spell, timestamp
 from audita_check.errors import Rejected, quoted
@@ -64,7 +64,7 @@ class Survey:
         self.judged = [message for message in evidence.messages.values() if message.position >= start]
         in_force = (*(message.revision for message in self.judged), evidence.governance.revisions[-1])
         self.policies = {revision: read_policy(revision.registry) for revision in dict.fromkeys(in_force)}
-        self.holders = holders(evidence, Budget())
+        self.holders = holders(evidence, evaluation_budget())
         self.whole = _all_shown(evidence)
         self.faults: list[Fault] = []
         self._replayed: dict[Message, list[Fault]] = {}

@@ -9,7 +9,8 @@ from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import NamedTuple
 
-from audita_check.duties.evaluate import Budget, Instant, Scope, Seen, Truth, agreed, every, some
+from audita_check.budget import Budget
+from audita_check.duties.evaluate import Instant, Scope, Seen, Truth, agreed, every, some
 from audita_check.duties.history import END, Sighting, as_sent, receptions
 from audita_check.duties.obligation import ANYONE, Occasion, Reading, Truths
 from audita_check.duties.wary import Wary

@@ -10,13 +10,13 @@ from heapq import merge
 from string import ascii_lowercase, ascii_uppercase
 from typing import Any, NamedTuple, TypeAlias
 
-from audita_check.duties.shortcuts import Plan, plan
+from audita_check.budget import Budget
+from audita_check.duties.shortcuts import Shortcuts, plan
 from audita_check.encoding import SECOND
 from audita_check.errors import Rejected
 from audita_check.record.evidence import Evidence, Message
 from audita_check.registry.expressions import HISTORY, NOW, Binder, Node
 
-MAX_STEPS = 50_000_000
 MAX_NUMBER_BITS = 4096
 
 Truth: TypeAlias = bool | None
@@ -58,18 +58,6 @@ def agreed(values: Iterable[Any]) -> Any:
     """What holds on both clocks. Where they disagree, the answer is unknown."""
     first, *rest = values
     return first if all(value == first for value in rest) else None
-
-
-class Budget:
-    """E6. One count of the work that a certificate makes its reader do."""
-
-    def __init__(self) -> None:
-        self.left = MAX_STEPS
-
-    def spend(self, steps: int) -> None:
-        self.left -= steps
-        if self.left < 0:
-            raise Rejected("E6", f"evaluating the rules takes more than {MAX_STEPS} steps")
 
 
 _LOWER = str.maketrans(ascii_uppercase, ascii_lowercase)
@@ -220,7 +208,7 @@ class Scope:
         after = (LONG_AGO if binder.within is None else now[0] - int(binder.within * SECOND), -2)
         return max(after, env[binder.after].moment) if binder.after else after, bisect_left(items, now, key=_moment)
 
-    def _plan(self, binder: Binder) -> Plan:
+    def _plan(self, binder: Binder) -> Shortcuts:
         return plan(binder)
 
     def _selects(self, binder: Binder, env: Env) -> Any:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from audita_check.registry.expressions import HISTORY, NOW, Binder, Node, binders, operands
 
 
-class Plan(NamedTuple):
+class Shortcuts(NamedTuple):
     keys: list[tuple[Node, Node]]
     """Equalities between something of the item and something else. An item that differs there is not selected."""
     inputs: list[Node] | None = None
@@ -28,22 +28,22 @@ class Plan(NamedTuple):
     """Those that it searches. If a message of one of them is only supposed, nothing lapses or stands in."""
 
 
-def plan(binder: Binder) -> Plan:
+def plan(binder: Binder) -> Shortcuts:
     if binder.plan is None:
         binder.plan = _plan(binder)
-    found: Plan = binder.plan
+    found: Shortcuts = binder.plan
     return found
 
 
-def _plan(binder: Binder) -> Plan:
+def _plan(binder: Binder) -> Shortcuts:
     parts, var = _conjuncts(binder.where), binder.var
     keys = [pair for part in parts for pair in _equalities(part, var)]
     if binder.source not in HISTORY or binder.within is not None:
-        return Plan(keys)
+        return Shortcuts(keys)
     body = [binder.where, *([binder.amount] if binder.amount else [])]
     inputs = [found for node in body for found in _inputs(node, {var})]
     if None not in inputs:
-        return Plan(keys, [node for node in inputs if node], _ceiling(binder, parts))
+        return Shortcuts(keys, [node for node in inputs if node], _ceiling(binder, parts))
     lapsing, outer = [], []
     for part in parts:
         others = _readings([part], part.free - {var, NOW})
@@ -52,7 +52,7 @@ def _plan(binder: Binder) -> Plan:
             lapsing.append(part)
             outer += others
     kinds = frozenset(each.of for each in (binder, *binders(body)) if each.source in HISTORY)
-    return Plan(keys, None, None, lapsing, outer, _readings(body, frozenset([var])), kinds)
+    return Shortcuts(keys, None, None, lapsing, outer, _readings(body, frozenset([var])), kinds)
 
 
 def _conjuncts(node: Node) -> list[Node]:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from audita_check.duties.evaluate import LONG_AGO, Env, Instant, Moment, Scope, Seen, Truth, every
-from audita_check.duties.shortcuts import Plan, plan
+from audita_check.duties.shortcuts import Shortcuts, plan
 from audita_check.encoding import SECOND
 from audita_check.registry.expressions import HISTORY, NOW, Binder, Node
 
@@ -39,9 +39,9 @@ class Wary(Scope):
                 return None
         return super().value(node, env)
 
-    def _plan(self, binder: Binder) -> Plan:
+    def _plan(self, binder: Binder) -> Shortcuts:
         """The other shortcuts rest on a known order."""
-        return Plan(plan(binder).keys)
+        return Shortcuts(plan(binder).keys)
 
     def _starts(self, binder: Binder, env: Env) -> list[Seen | Instant]:
         """What an item must come after."""

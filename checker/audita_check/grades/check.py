@@ -5,10 +5,10 @@ from fractions import Fraction
 from itertools import pairwise
 from math import inf
 
+from audita_check.budget import Budget, proof_budget
 from audita_check.encoding import Json, expect, expect_list, members
 from audita_check.errors import Rejected
 from audita_check.grades.circuit import Circuit, flip, hold, narrow, selectors_of
-from audita_check.grades.kernel import Meter
 from audita_check.grades.model import Grade, Model
 from audita_check.grades.theory import Theory
 
@@ -21,12 +21,12 @@ def _variables(value: Json, model: Model, what: str) -> tuple[int, ...]:
     return tuple(value)
 
 
-def start(model: Model, proof: Json, by_party: bool, meter: Meter) -> Theory:
+def start(model: Model, proof: Json, by_party: bool, budget: Budget) -> Theory:
     """P6 and P10: what the steps of the proof start from, once the flips that defeat on their own are set aside."""
     members(proof, ["version", "alone", "causes", "steps"], "P1", "the proof")
     if expect(proof["version"], int, "P1", "the proof's version") != VERSION:
         raise Rejected("P1", f"the proof is not of version {VERSION}")
-    circuit = Circuit(model, selectors_of(model), meter)
+    circuit = Circuit(model, selectors_of(model), budget)
     if not circuit.occurred:
         raise Rejected("M7", "the outcome did not occur")
     alone = _variables(proof["alone"], model, "the lone causes")
@@ -36,10 +36,10 @@ def start(model: Model, proof: Json, by_party: bool, meter: Meter) -> Theory:
 
 
 def check_grades(
-    model: Model, groups: Sequence[frozenset[int]], proof: Json, *, by_party: bool = False, meter: Meter | None = None
+    model: Model, groups: Sequence[frozenset[int]], proof: Json, *, by_party: bool = False, budget: Budget | None = None
 ) -> list[Grade]:
-    """Proved bounds on the best grade in each group. Pass one `meter` to limit the work of several proofs together."""
-    theory = start(model, proof, by_party, meter or Meter())
+    """Proved bounds on the best grade in each group. Pass one `budget` to limit the work of several proofs together."""
+    theory = start(model, proof, by_party, budget or proof_budget())
     for step in expect(proof["steps"], list, "P1", "the proof's steps"):
         theory.apply(step)
     if theory.ledger.cases:
@@ -59,7 +59,7 @@ def check_grades(
     floors |= dict.fromkeys(proof["alone"], 1)
     grades = []
     for group in groups:
-        theory.kernel.meter.spend(4 * len(group))
+        theory.kernel.budget.spend(4 * len(group))
         least = min((floors.get(variable, inf) for variable in group), default=inf)
         found = [best[variable] for variable in sorted(group) if variable in best]
         most, flipped, held = min(found, key=lambda cause: cause[0], default=(inf, (), ()))
@@ -76,7 +76,7 @@ def _causes(model: Model, theory: Theory, listed: Json) -> list[tuple[tuple[int,
     for item in expect(listed, list, "P1", "the proof's causes"):
         members(item, ["flip", "hold"], "P1", "a cause")
         flipped, held = _variables(item["flip"], model, "a cause"), _variables(item["hold"], model, "the witnesses")
-        circuit.meter.spend(20 + len(flipped) + len(held))
+        circuit.budget.spend(20 + len(flipped) + len(held))
         if not set(flipped).isdisjoint(held) or not circuit.selectors.issuperset(map(hold, held)):
             raise Rejected("P20", "a witness is flipped too, or can never help")
         if not circuit.selectors.issuperset(map(flip, flipped)):

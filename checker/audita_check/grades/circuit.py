@@ -9,7 +9,8 @@ from heapq import heappop, heappush
 from math import gcd
 from operator import and_
 
-from audita_check.grades.kernel import ATOM_WORK, FALSE, TERM_WORK, TRUE, Fact, Meter
+from audita_check.budget import Budget
+from audita_check.grades.kernel import ATOM_WORK, FALSE_LITERAL, TERM_WORK, TRUE_LITERAL, Fact
 from audita_check.grades.model import Expr, Model, Not
 
 COLUMNS = 4096
@@ -31,11 +32,11 @@ def simplify(need: int, terms: Iterable[tuple[int, int]]) -> Fact | int:
         if lit < 0:
             need, weight, lit = need - weight, -weight, -lit
         multiples[lit] = multiples.get(lit, 0) + weight
-    need -= multiples.pop(TRUE, 0) + sum(weight for weight in multiples.values() if weight < 0)
+    need -= multiples.pop(TRUE_LITERAL, 0) + sum(weight for weight in multiples.values() if weight < 0)
     lits = [atom if weight > 0 else -atom for atom, weight in multiples.items() if weight]
     weights = [min(abs(weight), need) for weight in multiples.values() if weight]
     if need <= 0 or need > sum(weights):
-        return TRUE if need <= 0 else FALSE
+        return TRUE_LITERAL if need <= 0 else FALSE_LITERAL
     if len(lits) == 1:
         return lits[0]
     if sum(weights) - min(weights) < need:
@@ -47,18 +48,18 @@ def simplify(need: int, terms: Iterable[tuple[int, int]]) -> Fact | int:
 class Circuit:
     """P5: the model, with only the selectors in `allowed`."""
 
-    def __init__(self, model: Model, allowed: set[int], meter: Meter) -> None:
-        self.meter = meter
+    def __init__(self, model: Model, allowed: set[int], budget: Budget) -> None:
+        self.budget = budget
         self.atoms = 2 * len(model.variables) + 1
         self.gates: dict[int, Fact] = {}
         self.variables: list[tuple[bool, int]] = []
         """The actual value of each variable, and the literal that says it has changed."""
         for index, variable in enumerate(model.variables):
             actual, changed = self._expression(variable.equation)
-            if changed != FALSE and hold(index) in allowed:
+            if changed != FALSE_LITERAL and hold(index) in allowed:
                 changed = self._gate(2, [(1, changed), (1, -hold(index))])
             if flip(index) in allowed:
-                changed = flip(index) if changed == FALSE else self._gate(1, [(1, changed), (1, flip(index))])
+                changed = flip(index) if changed == FALSE_LITERAL else self._gate(1, [(1, changed), (1, flip(index))])
             self.variables.append((actual, changed))
         self.occurred, self.defeat = self.variables[model.outcome]
 
@@ -85,14 +86,14 @@ class Circuit:
             actual, changed = self._expression(expr.operand)
             return not actual, changed
         if not expr.inputs:
-            return expr.need <= 0, FALSE
+            return expr.need <= 0, FALSE_LITERAL
         inputs = [(weight, *self._expression(operand)) for weight, operand in expr.inputs]
         actual = sum(weight for weight, value, _ in inputs if value) >= expr.need
         need = sum(weight for weight, _, _ in inputs) - expr.need + 1 if actual else expr.need
         return actual, self._gate(need, [(weight, lit if value == actual else -lit) for weight, value, lit in inputs])
 
     def _gate(self, need: int, terms: list[tuple[int, int]]) -> int:
-        self.meter.spend(ATOM_WORK + TERM_WORK * len(terms))
+        self.budget.spend(ATOM_WORK + TERM_WORK * len(terms))
         gate = simplify(need, terms)
         if isinstance(gate, int):
             return gate
@@ -108,12 +109,12 @@ class Circuit:
         lits: dict[int, int] = {}
 
         def new(lit: int) -> int:
-            return lits.get(lit) or ((FALSE if lit > 0 else TRUE) if blank else lit)
+            return lits.get(lit) or ((FALSE_LITERAL if lit > 0 else TRUE_LITERAL) if blank else lit)
 
         queue, seen = sorted(replaced), set(replaced)
         while queue:
             if old := self.gates.get(atom := heappop(queue)):
-                self.meter.spend(TERM_WORK + 4 * len(old.lits))
+                self.budget.spend(TERM_WORK + 4 * len(old.lits))
                 # Unless `blank`, a variable is held if it was held or would have kept its value anyway.
                 terms = [(w, atom if -lit in self.holds and not blank else new(lit)) for w, lit in old.terms()]
                 gate = atom if terms == list(old.terms()) else simplify(old.need, terms)
@@ -125,7 +126,7 @@ class Circuit:
                 for reader in set(map(abs, self.readers[atom])) - seen:
                     seen.add(reader)
                     heappush(queue, reader)
-        return FALSE if self.defeat == FALSE else new(self.defeat)
+        return FALSE_LITERAL if self.defeat == FALSE_LITERAL else new(self.defeat)
 
     def trials(
         self, runs: Iterable[tuple[Sequence[int], Sequence[int]]], cores: Sequence[Sequence[int]] | None = None
@@ -141,7 +142,7 @@ class Circuit:
         for selectors, omitted in runs:
             for start in range(0, len(omitted), COLUMNS):
                 part = omitted[start : start + COLUMNS]
-                self.meter.spend(4 * len(selectors))
+                self.budget.spend(4 * len(selectors))
                 columns = (1 << len(part)) - 1 << width
                 for atom in selectors:
                     values[atom] = values.get(atom, 0) | columns
@@ -155,7 +156,7 @@ class Circuit:
             yield from self._evaluate(values, width, cores)
 
     def _evaluate(self, values: dict[int, int], width: int, cores: Sequence[Sequence[int]] | None) -> Iterator[bool]:
-        ones = values[TRUE] = (1 << width) - 1
+        ones = values[TRUE_LITERAL] = (1 << width) - 1
 
         def value(lit: int) -> int:
             return values.get(lit, 0) if lit > 0 else ones ^ values.get(-lit, 0) if cores is None else ones
@@ -164,7 +165,7 @@ class Circuit:
             # A binary counter in each column, set so that it overflows on reaching `need`.
             every = gate.need == gate.total()
             size, result = 0 if every else (gate.need - 1).bit_length(), 0
-            self.meter.spend((1 + len(gate.lits)) * (4 + size * (4 + size // 16)))
+            self.budget.spend((1 + len(gate.lits)) * (4 + size * (4 + size // 16)))
             if every:
                 return reduce(and_, map(value, gate.lits), ones)
             digits = [ones * (-gate.need >> place & 1) for place in range(size)]
@@ -195,5 +196,5 @@ def narrow(model: Model, circuit: Circuit, alone: Iterable[int]) -> Circuit:
         useful = (circuit.selectors & circuit.helpful) - excluded
         if useful == circuit.selectors:
             break
-        circuit = Circuit(model, useful, circuit.meter)
+        circuit = Circuit(model, useful, circuit.budget)
     return circuit

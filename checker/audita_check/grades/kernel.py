@@ -8,11 +8,11 @@ from collections.abc import Container, Iterator, Sequence
 from math import inf
 from typing import NamedTuple
 
+from audita_check.budget import Budget
 from audita_check.errors import Rejected
 
-TRUE = 1
-FALSE = -1
-MAX_WORK = 200_000_000
+TRUE_LITERAL = 1
+FALSE_LITERAL = -1
 ATOM_WORK = 100
 TERM_WORK = 20
 
@@ -32,18 +32,6 @@ class Fact(NamedTuple):
     def opposite(self) -> "Fact":
         """The fact that holds exactly when this one does not."""
         return Fact([-lit for lit in self.lits], self.weights, self.total() - self.need + 1)
-
-
-class Meter:
-    """Counts work, in units of about one literal read, before it is done."""
-
-    def __init__(self, limit: float = MAX_WORK) -> None:
-        self.left = limit
-
-    def spend(self, work: int) -> None:
-        self.left -= work
-        if self.left < 0:
-            raise Rejected("P2", f"checking the grades takes more than {MAX_WORK} units of work")
 
 
 class Form:
@@ -71,15 +59,15 @@ class Form:
 class Kernel:
     """Facts that hold in every assignment under study. Each method adds only what follows from them."""
 
-    def __init__(self, atoms: int, meter: Meter) -> None:
+    def __init__(self, atoms: int, budget: Budget) -> None:
         self.atoms = atoms
-        self.meter = meter
-        self.facts = [Fact([TRUE])]
+        self.budget = budget
+        self.facts = [Fact([TRUE_LITERAL])]
 
     def fact(self, number: int) -> Fact:
         if not 0 <= number < len(self.facts):
             raise Rejected("P10", f"there is no fact {number}")
-        self.meter.spend(len(self.facts[number].lits) + 1)
+        self.budget.spend(len(self.facts[number].lits) + 1)
         return self.facts[number]
 
     def known(self, lits: Sequence[int]) -> None:
@@ -88,7 +76,7 @@ class Kernel:
 
     def define(self, gate: Fact) -> int:
         """P8: a new atom that is true exactly when `gate` holds."""
-        self.meter.spend(ATOM_WORK + TERM_WORK * len(gate.lits))
+        self.budget.spend(ATOM_WORK + TERM_WORK * len(gate.lits))
         self.atoms += 1
         self.explain(self.atoms, gate)
         return self.atoms
@@ -145,12 +133,12 @@ class Ledger:
 
     def floor(self, lit: int) -> float:
         """The least cost if the literal is true: infinite if it never is."""
-        return max(self.floors.get(lit, 0), self.floors.get(TRUE, 0))
+        return max(self.floors.get(lit, 0), self.floors.get(TRUE_LITERAL, 0))
 
     def open(self, case: int, hint: int) -> None:
         """P17: a case implies the case around it, so it inherits that form, in which its own atom is now 1."""
         self.kernel.known([case])
-        if not set(self.kernel.fact(hint).lits) <= {-case, self.cases[-1][0] if self.cases else TRUE}:
+        if not set(self.kernel.fact(hint).lits) <= {-case, self.cases[-1][0] if self.cases else TRUE_LITERAL}:
             raise Rejected("P17", "a case is not shown to imply the case around it")
         taken = [(max(self.form.multiples.get(case, 0), 0), Fact([case]))]
         self.form.subtract(*taken[0], [-case])
@@ -176,5 +164,5 @@ class Ledger:
 
     def split(self, hint: int) -> None:
         """P19: if the first literal of a fact is false then another is true, and one of their bounds applies."""
-        first, *others = self.kernel.fact(hint).lits or [FALSE]
+        first, *others = self.kernel.fact(hint).lits or [FALSE_LITERAL]
         self.floors[-first] = max(self.floor(-first), min(map(self.floor, others), default=inf))

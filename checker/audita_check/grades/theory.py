@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from audita_check.encoding import Json
 from audita_check.errors import Rejected
 from audita_check.grades.circuit import Circuit, flip
-from audita_check.grades.kernel import FALSE, TERM_WORK, TRUE, Fact, Kernel, Ledger
+from audita_check.grades.kernel import FALSE_LITERAL, TERM_WORK, TRUE_LITERAL, Fact, Kernel, Ledger
 from audita_check.grades.model import Model
 
 NUMBER, LIST = int, list
@@ -43,7 +43,7 @@ class Theory:
     def __init__(self, model: Model, circuit: Circuit, by_party: bool) -> None:
         """P10: the facts that a proof starts from."""
         self.circuit = circuit
-        self.kernel = kernel = Kernel(circuit.atoms, circuit.meter)
+        self.kernel = kernel = Kernel(circuit.atoms, circuit.budget)
         self.cores: list[Sequence[int]] = []
         kernel.facts.append(Fact([circuit.defeat]))
         for atom, gate in circuit.gates.items():
@@ -72,8 +72,8 @@ class Theory:
         if not self.circuit.flips.issuperset(flips) or not self.circuit.holds.issuperset(held or ()):
             raise Rejected("P11", "a rival names a flip or a hold that the circuit does not have")
         if held is None:
-            return flips, self.circuit.copy(dict.fromkeys(flips, FALSE), define, blank=False)
-        replaced = {atom: atom for atom in flips} | dict.fromkeys(held, TRUE)
+            return flips, self.circuit.copy(dict.fromkeys(flips, FALSE_LITERAL), define, blank=False)
+        replaced = {atom: atom for atom in flips} | dict.fromkeys(held, TRUE_LITERAL)
         return sorted(self.circuit.flips.difference(flips)), self.circuit.copy(replaced, define, blank=True)
 
     def apply(self, step: Json) -> None:
@@ -84,7 +84,7 @@ class Theory:
             raise Rejected("P9", "a step has an unknown name or the wrong parts")
         for part in parts:
             if type(part) is list:
-                kernel.meter.spend(10 + len(part))
+                kernel.budget.spend(10 + len(part))
                 if not set(map(type, part)) <= {int}:
                     raise Rejected("P9", "a step has a list of something other than integers")
         match name:
@@ -100,7 +100,7 @@ class Theory:
             case "without" | "only":
                 # A cause that has a dropped flip cannot defeat without it, under any witnesses.
                 dropped, defeat = self.rival(parts[0], parts[1] if name == "only" else None, kernel.define)
-                kernel.meter.spend(TERM_WORK * len(dropped))
+                kernel.budget.spend(TERM_WORK * len(dropped))
                 kernel.facts += [Fact((-atom, -defeat)) for atom in dropped]
             case "core":
                 self.cores.append(kernel.fact(parts[0]).lits)

@@ -10,14 +10,14 @@ from itertools import pairwise
 from math import inf
 from pathlib import Path
 
-from audita_check.certificates.blame_shift import Comparison
+from audita_check.budget import evaluation_budget, proof_budget
+from audita_check.certificates.blame_shift import Shift
 from audita_check.certificates.check import Verified
 from audita_check.certificates.model import model_and_proof
-from audita_check.duties.evaluate import Budget
 from audita_check.encoding import Json, canonical
 from audita_check.errors import InputError
 from audita_check.grades.check import check_grades, start
-from audita_check.grades.kernel import Fact, Meter
+from audita_check.grades.kernel import Fact
 from audita_check.grades.model import Expr, Model, Not, owners
 from audita_check.grades.theory import weighted
 
@@ -91,7 +91,7 @@ class _Export:
 
 def export_files(model: Model, proof: Json, *, by_party: bool = False) -> dict[str, str]:
     """The text for each file suffix, or nothing if the proof rests on trials alone. The proof must be valid."""
-    sizing, theory = (start(model, proof, by_party, Meter()) for _ in range(2))
+    sizing, theory = (start(model, proof, by_party, proof_budget()) for _ in range(2))
     for step in proof["steps"]:
         sizing.apply(step)
     facts, ledger = theory.kernel.facts, theory.ledger
@@ -170,9 +170,9 @@ def _proofs(verified: Verified) -> Iterator[tuple[str, Model, Groups, Json]]:
     elif analysis:
         problems = analysis.problems
         if certificate["kind"] == "blame-shift":
-            comparison = Comparison(analysis, certificate["victim"], certificate["coalition"])
-            comparison.slice.incident.budget = Budget()  # The check has paid for these worlds once.
-            posed = map(comparison.problem, comparison.worlds(certificate["switches"]))
+            shift = Shift(analysis, certificate["victim"], certificate["coalition"])
+            shift.slice.incident.budget = evaluation_budget()  # The check has paid for these worlds once.
+            posed = map(shift.problem, shift.worlds(certificate["switches"]))
             problems = [problem for problem in dict.fromkeys(posed) if problem]
         for number, (problem, proofs) in enumerate(zip(problems, certificate["proofs"], strict=True), 1):
             yield f"{number}-grades", problem.model, problem.groups, proofs["grades"]

@@ -125,14 +125,14 @@ def doubts(analysis: Analysis) -> Json:
 
 def failed_part(slice: Slice) -> str:
     """V8. Follow a false harm rule down to the part that makes it false."""
-    harm, circuit = slice.incident.harm, slice.circuit
+    harm, compiler = slice.incident.harm, slice.compiler
 
     def explain(node: Node, env: Env) -> str:
         if node.op == "state":
-            return explain(harm.states[node.data], circuit.env)
+            return explain(harm.states[node.data], compiler.env)
         if node.op == "and":
             for part in node.args:
-                gate = circuit.gate(part, env, True)
+                gate = compiler.gate(part, env, True)
                 if not holds(gate, actual_values(Model(tuple(slice.variables), 0))):
                     return explain(part, env)
         if node.op == "exists" and node.data.source == "slice":
@@ -146,6 +146,6 @@ def failed_part(slice: Slice) -> str:
         return f"this is false: {condition(node)}"
 
     try:
-        return explain(harm.when, circuit.env)
+        return explain(harm.when, compiler.env)
     except TooOpen:
         return f"this is false: {condition(harm.when)}"

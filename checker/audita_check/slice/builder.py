@@ -12,7 +12,7 @@ from audita_check.grades.model import FALSE, Expr, Model, Variable, actual_value
 from audita_check.record.evidence import Message
 from audita_check.registry.declarations import Effect
 from audita_check.slice.completions import Answers
-from audita_check.slice.harm import Circuit
+from audita_check.slice.harm import HarmCompiler
 from audita_check.slice.incident import Incident, Unsent, is_safeguard
 
 MAX_VARIABLES = 200_000
@@ -27,8 +27,8 @@ class Slice:
         self.producers: set[Message] = set()
         for producer in self._find_producers():
             self._variable(producer)
-        self.circuit = Circuit(self)
-        outcome = self.add(f"the harm {quoted(incident.harm.name)}", self.circuit.harm())
+        self.compiler = HarmCompiler(self)
+        outcome = self.add(f"the harm {quoted(incident.harm.name)}", self.compiler.harm())
         self.model = Model(tuple(self.variables), outcome)
         self.explained = actual_values(self.model)[outcome]
 

@@ -27,7 +27,7 @@ class Variables(Protocol):
     def presence(self, message: Message) -> Expr: ...
 
 
-class Circuit:
+class HarmCompiler:
     """S8. `harms` says whether a condition's being true works towards the harm or against it."""
 
     def __init__(self, slice: Variables) -> None:

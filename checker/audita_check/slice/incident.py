@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 from math import floor
 from typing import Any
 
+from audita_check.budget import evaluation_budget
 from audita_check.duties.breaches import Case, Span, cases, holders
-from audita_check.duties.evaluate import Budget, Scope, Seen, Truth, every, opposite, some
+from audita_check.duties.evaluate import Scope, Seen, Truth, every, opposite, some
 from audita_check.duties.history import unacknowledged
 from audita_check.duties.obligation import ANYONE
 from audita_check.encoding import SECOND
@@ -39,7 +40,7 @@ def window(evidence: Evidence, report: Message, harm: Harm) -> tuple[int, int] |
     """S1. None if a field that gives the harm's time is missing. No harm is later than the sealing of its report."""
     end = report.times[1]
     if harm.at:
-        seconds = Scope(evidence, Budget(), 1).value(harm.at, {harm.var: Seen((0, 0), report)})
+        seconds = Scope(evidence, evaluation_budget(), 1).value(harm.at, {harm.var: Seen((0, 0), report)})
         if seconds is None:
             return None
         end = floor(seconds * SECOND)
@@ -88,7 +89,7 @@ class Incident:
     def __init__(self, evidence: Evidence, report: Message, harm: Harm, start: int, end: int) -> None:
         evidence.reach(OUTAGES, -1)
         evidence = _within_grace(evidence, report)
-        self.evidence, self.report, self.harm, self.budget = evidence, report, harm, Budget()
+        self.evidence, self.report, self.harm, self.budget = evidence, report, harm, evaluation_budget()
         earlier = [m for m in evidence.messages.values() if m.times[0] >= start and m.position < report.position]
         # S3. What the report descends from came before it, whatever the clocks say. With `at`, that is not enough.
         cited = set(report.cites)

@@ -5,11 +5,11 @@ from collections.abc import Iterable
 from fractions import Fraction
 from typing import NamedTuple
 
+from audita_check.budget import proof_budget
 from audita_check.duties.breaches import Case, cases, holders
 from audita_check.encoding import Json, expect, members
 from audita_check.errors import Rejected
 from audita_check.grades.check import check_grades
-from audita_check.grades.kernel import Meter
 from audita_check.grades.model import Grade, Model, owners
 from audita_check.record.evidence import Evidence
 from audita_check.slice.builder import Slice
@@ -151,15 +151,15 @@ def grade(analysis: Analysis, proofs: Json) -> dict[str, list[Graded]]:
     """C4. Check one proof for each distinct model, and give each principal its grades in each completion."""
     plain: dict[Problem, dict[Group, Grade]] = {}
     by_party: dict[Problem, dict[Group, Grade]] = {}
-    meter = Meter()
+    budget = proof_budget()
     for problem, proof in zip(analysis.problems, check_proofs(analysis.problems, proofs), strict=True):
         parties = problem.party_groups
         members(proof, ["grades", *(["by_party"] if parties else [])], "C4", "the proof for a model")
         plain[problem] = by_party[problem] = dict(
-            zip(problem.groups, check_grades(*problem, proof["grades"], meter=meter), strict=True)
+            zip(problem.groups, check_grades(*problem, proof["grades"], budget=budget), strict=True)
         )
         if parties:
-            grades = check_grades(problem.model, parties, proof["by_party"], by_party=True, meter=meter)
+            grades = check_grades(problem.model, parties, proof["by_party"], by_party=True, budget=budget)
             by_party[problem] = dict(zip(parties, grades, strict=True))
     graded: dict[str, list[Graded]] = {name: [] for name in analysis.principals}
     for slice, stakes, problem in zip(analysis.slices, analysis.stakes, analysis.posed, strict=True):

@@ -69,7 +69,7 @@ def references(slice: Slice) -> dict[int, Json]:
         case = one.case
         trigger = digest(canonical(unsent[one.trigger])) if one.trigger else case.message and case.message.id
         unsent[one] = ["assumed" if one.trigger else "omission", case.duty.name, case.holder, trigger, case.period]
-    names = {index: ["state", name] for (name, _), index in slice.circuit.equations.items()}
+    names = {index: ["state", name] for (name, _), index in slice.compiler.equations.items()}
     for message, index in slice.index.items():
         known = slice.incident.unsent.get(message)
         names[index] = unsent[known] if known else ["message", message.id]

@@ -3,8 +3,9 @@
 from collections import defaultdict
 from typing import Any
 
+from audita_check.budget import evaluation_budget
 from audita_check.duties.breaches import Case
-from audita_check.duties.evaluate import Budget, Env, Scope, Seen
+from audita_check.duties.evaluate import Env, Scope, Seen
 from audita_check.registry.declarations import Harm, Obligation, Prohibition
 from audita_check.registry.expressions import Node
 from audita_dsl.analysis.occasions import Owing
@@ -54,6 +55,6 @@ def holds(run: Run, harm: Harm, rule: Node, report: Slot) -> bool:
     pools = defaultdict(list)
     for number, sending in enumerate(last.cites):
         pools["slice", sending.kind].append(Seen((0, number), sent[sending]))
-    scope = _HarmScope(sketch.evidence, Budget(), 0, pools)
+    scope = _HarmScope(sketch.evidence, evaluation_budget(), 0, pools)
     scope.states = harm.states
     return scope.value(rule, {harm.var: Seen((0, 0), sent[last])}) is True

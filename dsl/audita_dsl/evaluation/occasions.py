@@ -4,8 +4,8 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Literal, get_args
 
+from audita_check.budget import evaluation_budget
 from audita_check.duties.breaches import Case, Holder, Span, cases, holders
-from audita_check.duties.evaluate import Budget
 from audita_check.record.evidence import Evidence
 
 Outcome = Literal["kept", "excused", "breached", "open", "pending"]
@@ -31,7 +31,7 @@ class Tally:
 def tally(evidence: Evidence, start: int | None = None) -> Tally:
     """Judge the log as of its last entry. With `start`, only messages and deadlines from that time on."""
     start = evidence.times[min(evidence.times)] if start is None else start
-    budget = Budget()
+    budget = evaluation_budget()
     budget.left += STEPS_PER_ENTRY * len(evidence.times)
     everyone = holders(evidence, budget)
     messages = [message for message in evidence.messages.values() if message.times[0] >= start]

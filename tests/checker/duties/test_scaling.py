@@ -6,9 +6,9 @@ from itertools import product
 
 import pytest
 
+from audita_check.budget import evaluation_budget
 from audita_check.duties import shortcuts
 from audita_check.duties.breaches import holders
-from audita_check.duties.evaluate import Budget
 from audita_check.registry.declarations import read_registry
 from audita_dsl import compile_registry
 from bench.duties import TARGET, WORKLOADS, evaluate, generate, subjects
@@ -29,7 +29,7 @@ def answers(core, seed):
     """Each message's verdict. Some logs are also judged with a message supposed, which must leave no trace."""
     chance = random.Random(seed)
     evidence = random_log(chance, read_registry(core), 30, unknown=0.05 * (seed % 2))
-    everyone, messages = holders(evidence, Budget()), list(evidence.messages.values())
+    everyone, messages = holders(evidence, evaluation_budget()), list(evidence.messages.values())
     found = []
     for message in messages:
         supposed = replace(chance.choice(messages), id="supposed", position=-1)

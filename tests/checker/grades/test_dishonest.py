@@ -11,11 +11,11 @@ from hypothesis import strategies as st
 
 from audita_cert.solver import prove_grades
 from audita_check import check
+from audita_check.budget import proof_budget
 from audita_check.certificates.model import claim_of, findings
 from audita_check.errors import Rejected
 from audita_check.grades.check import check_grades
 from audita_check.grades.circuit import flip, hold
-from audita_check.grades.kernel import Meter
 from audita_check.grades.model import owners
 from audita_check.grades.model_file import read_model
 from bench import families
@@ -146,7 +146,7 @@ def test_a_short_proof_cannot_ask_for_unbounded_work():
     model = read_model(families.redundancy(300)[0])
     proof = {"version": 1, "alone": [], "causes": [], "steps": [["only", [], []]] * 1000}
     with pytest.raises(Rejected, match="P2:"):
-        check_grades(model, [], proof, meter=Meter(1_000_000))
+        check_grades(model, [], proof, budget=proof_budget(1_000_000))
 
 
 def mutate(chance, proof):
