@@ -121,7 +121,8 @@ def test_the_kernel_sees_no_socket_and_no_write(dist, demo, environment, tmp_pat
 
 def test_the_wheel_holds_the_packages_with_their_data_and_the_licence(source, wheel):
     expected = {re.sub("^(checker|dsl|replay)/", "", name) for name in tracked(source, *PACKAGES)}
-    assert {f"{package.rpartition('/')[2]}/py.typed" for package in PACKAGES} | {"audita_dsl/grammar.lark"} <= expected
+    assert {f"{package.rpartition('/')[2]}/py.typed" for package in PACKAGES} <= expected
+    assert {"audita_cert/__init__.pyi", "audita_dsl/syntax/grammar.lark"} <= expected
     about = ("METADATA", "RECORD", "WHEEL", "entry_points.txt", "licenses/LICENSE")
     with zipfile.ZipFile(wheel) as archive:
         assert set(archive.namelist()) == expected | {f"{RELEASE}.dist-info/{name}" for name in about}
