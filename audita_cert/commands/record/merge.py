@@ -5,7 +5,7 @@ import argparse
 from audita_cert.commands.framework.forks import fork_path, proof_lines, write_proofs
 from audita_cert.commands.framework.output import show
 from audita_cert.common.progress import progress_bar
-from audita_cert.record.copies.upkeep import merge
+from audita_cert.record.copies.merge import merge
 from audita_cert.record.signing.keys import load_trust
 
 

@@ -3,7 +3,7 @@
 import argparse
 
 from audita_cert.commands.framework.output import show
-from audita_cert.record.copies.upkeep import shred
+from audita_cert.record.copies.shred import shred
 from audita_check.errors import quoted
 
 

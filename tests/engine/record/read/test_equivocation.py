@@ -4,7 +4,7 @@ from copy import copy as clone
 import pytest
 
 from audita_cert import Agent, Operator, PrivateKey, Record, Refused
-from audita_cert.record.copies.upkeep import merge
+from audita_cert.record.copies.merge import merge
 from audita_cert.record.read.equivocation import author_proof, fork_between
 from audita_cert.record.signing.keys import sign_checkpoint
 from audita_cert.record.verify.run import verify_record

@@ -1,4 +1,4 @@
-"""The two changes that a holder may make to its copy of a record: shredding fields, and filling gaps."""
+"""Merging: filling the gaps in one copy of a record from another party's copy."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -6,7 +6,6 @@ from pathlib import Path
 
 from audita_cert.common.files import StrPath
 from audita_cert.record.read.equivocation import author_proofs, fork_between, proves
-from audita_cert.record.read.record import Record
 from audita_cert.record.storage.base import Storage
 from audita_cert.record.storage.open import is_database_url, open_storage
 from audita_cert.record.storage.sealed_log import (
@@ -21,15 +20,6 @@ from audita_cert.record.storage.tree import LostHash, SealedTree, is_perfect
 from audita_check.encoding import Json
 from audita_check.errors import InputError, quoted
 from audita_check.record.trust import Trust
-
-
-def shred(path: StrPath, reference: str, *, vault: StrPath | None = None) -> int:
-    """Destroy a message's fields and their salts in this file, and return its position. The seal stands."""
-    with Record(path) as record:
-        position = record.find(reference)
-    with open_storage(path, writable=True, vault=vault) as store:
-        store.shred(position)
-    return position
 
 
 @dataclass
