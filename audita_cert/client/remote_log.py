@@ -1,7 +1,6 @@
 """A recorder behind a URL. Nothing that it says is believed unless a key in the trust file signed it."""
 
 import json
-import os
 import random
 import time
 from collections.abc import Iterator
@@ -12,6 +11,7 @@ from urllib.parse import urlencode
 
 from audita_cert.client.credentials import LIFE_SECONDS, make_credential
 from audita_cert.client.limits import MAX_BODY_BYTES
+from audita_cert.common.durable import sync, sync_name
 from audita_cert.common.files import StrPath
 from audita_cert.common.http import Transport, Unreachable
 from audita_cert.record.signing.acknowledgements import KEPT_START, acknowledges, kept_line
@@ -158,11 +158,13 @@ class RemoteLog:
                 if note is not None:
                     file.write(kept_line(note))
                     file.flush()
-                    os.fsync(file.fileno())
+                    sync(file.fileno())
                 elif file.seek(0) == 0 and not KEPT_START.startswith(
                     file.read(len(KEPT_START)).lstrip().split(b"\n")[0]
                 ):
                     raise InputError("the file holds something else", "choose another name", str(self._kept))
+            if note is None:  # The file may be new.
+                sync_name(self._kept)
         except OSError as error:
             help = "check that the folder exists, is writable and has room"
             raise Unavailable(f"cannot keep acknowledgements: {error.strerror}", help, str(self._kept)) from None

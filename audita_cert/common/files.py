@@ -9,6 +9,7 @@ from pathlib import Path
 
 import webencodings
 
+from audita_cert.common.durable import sync_name, sync_path
 from audita_check.encoding import Json, canonical
 from audita_check.errors import InputError
 
@@ -43,7 +44,7 @@ def read_text(path: Path) -> str:
 
 @contextmanager
 def staged(path: Path, *, replace: bool) -> Iterator[Path]:
-    """Yield a temporary path that takes the place of `path` only if the block ends well."""
+    """Yield a temporary path that takes the place of `path` only if the block ends well, and then durably."""
     exists = InputError("the file already exists", "choose another name, or move the old file away", str(path))
     if not replace and os.path.lexists(path):
         raise exists
@@ -51,9 +52,11 @@ def staged(path: Path, *, replace: bool) -> Iterator[Path]:
     try:
         draft.touch(exist_ok=False)
         yield draft
+        sync_path(draft)
         if not replace and os.path.lexists(path):
             raise exists
         draft.replace(path)
+        sync_name(path)
     except OSError as error:
         help = "check that the folder exists, is writable and has room"
         raise InputError(f"cannot write the file: {error.strerror}", help, str(path)) from None

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from aiohttp import web
 
+from audita_cert.common.durable import SQLITE_FULL_SYNC
 from audita_cert.record.signing.keys import PrivateKey
 from audita_cert.record.storage.tree import EMPTY_ROOT
 from audita_cert.server.hosting import Listener
@@ -59,9 +60,10 @@ class Witness:
         self.verifier, self._key, self._logs = NoteKey(name, COSIGNER, key.public), key, logs
         try:
             self._db = sqlite3.connect(path, isolation_level=None, check_same_thread=False)
+            self._db.execute(SQLITE_FULL_SYNC)
+            self._db.execute("PRAGMA synchronous = EXTRA")
             if not self._db.execute("SELECT 1 FROM sqlite_master").fetchall():
                 self._db.executescript(_SCHEMA)
-            self._db.execute("PRAGMA synchronous = EXTRA")
             marks = [self._db.execute(f"PRAGMA {mark}").fetchone()[0] for mark in ("application_id", "user_version")]
         except sqlite3.Error as error:
             raise InputError(f"cannot use the witness's state: {error}", "check the path", str(path)) from None

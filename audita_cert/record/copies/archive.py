@@ -14,7 +14,6 @@ The first is an object:
 """
 
 import gzip
-import os
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -25,7 +24,6 @@ from typing import Self
 from audita_cert.common.files import StrPath, staged
 from audita_cert.common.progress import Progress
 from audita_cert.record.copies.replica import Copied
-from audita_cert.record.signing.keys import sync_folder
 from audita_cert.record.signing.protocol import Checkpoints, Row, read_row
 from audita_cert.record.storage.base import MERGE, PAGE_CHARACTERS, PAGE_ROWS
 from audita_cert.record.storage.open import open_storage
@@ -75,22 +73,18 @@ def write_archive(location: StrPath, out: Path, after: Path | None = None, most:
             raise InputError(f"no checkpoint lies beyond entry {first}", help, store.where)
         log = SealedLog(store, *found)
         with staged(out, replace=False) as draft:
-            with draft.open("wb") as raw:
-                with gzip.GzipFile("", "wb", 6, raw, mtime=0) as file:
-                    file.write(f"{canonical(_header(log, previous, trust))}\n".encode())
-                    position = first
-                    while position < log.size and (rows := store.rows(position, log.size, decrypt=False)):
-                        file.write("".join(f"{canonical(list(row))}\n" for row in rows).encode())
-                        position += len(rows)
-                raw.flush()
-                os.fsync(raw.fileno())
+            with draft.open("wb") as raw, gzip.GzipFile("", "wb", 6, raw, mtime=0) as file:
+                file.write(f"{canonical(_header(log, previous, trust))}\n".encode())
+                position = first
+                while position < log.size and (rows := store.rows(position, log.size, decrypt=False)):
+                    file.write("".join(f"{canonical(list(row))}\n" for row in rows).encode())
+                    position += len(rows)
             try:
                 result = verify_archive(draft, trust)
             except Damaged:
                 raise InputError(
                     "the record is damaged, so no archive of it would verify", MERGE, store.where
                 ) from None
-        sync_folder(out)
         return result
 
 

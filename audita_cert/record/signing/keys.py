@@ -118,19 +118,6 @@ def write_private(path: Path, data: bytes) -> None:
         draft.unlink()
         with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
             file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-    sync_folder(path)
-
-
-def sync_folder(path: Path) -> None:
-    """Make a file's name durable, where the system can."""
-    with suppress(OSError):
-        folder = os.open(path.parent, os.O_RDONLY)
-        try:
-            os.fsync(folder)
-        finally:
-            os.close(folder)
 
 
 def require_private(path: Path) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from audita_cert.common.files import StrPath, staged
-from audita_cert.record.signing.keys import sync_folder, trust_text
+from audita_cert.record.signing.keys import trust_text
 from audita_cert.record.storage.base import Storage
 from audita_cert.record.storage.sqlite import Store
 from audita_cert.record.storage.vault import Vault
@@ -86,4 +86,3 @@ def _creating(location: StrPath) -> Iterator[Storage]:
         with draft as path, Store(path, writable=True, new=True) as store, store.transaction():
             store.where = os.fspath(location)
             yield store
-        sync_folder(Path(location))

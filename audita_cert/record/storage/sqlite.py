@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from audita_cert.common.durable import SQLITE_FULL_SYNC
 from audita_cert.record.storage.base import LOCK_SECONDS, SHORT_ID, Storage
 from audita_check.errors import InputError
 
@@ -61,6 +62,7 @@ class Store(Storage):
             raise
 
     def _prepare(self, writable: bool, new: bool) -> None:
+        self.run(SQLITE_FULL_SYNC)  # A reader too may write, to undo a commit.
         self.run("PRAGMA trusted_schema = OFF")
         if new:
             self.run(f"PRAGMA application_id = {APPLICATION_ID}")

@@ -13,6 +13,7 @@ from pathlib import Path
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import ChaCha20Poly1305
 
+from audita_cert.common.durable import sync
 from audita_cert.common.versions import refuse_later
 from audita_cert.record.signing.keys import require_private, write_private
 from audita_check.encoding import b64, unb64
@@ -57,7 +58,7 @@ class Vault:
                 data = nonce + cipher.encrypt(nonce, text.encode(), self._context(position))
                 results.append((position, ENCRYPTED + b64(data)))
             if results:  # Even keys that were there already: their maker may have died before it synced them.
-                os.fsync(self._file.fileno())
+                sync(self._file.fileno())
         return results
 
     def decrypt(self, position: int, text: str) -> str | None:
@@ -81,7 +82,7 @@ class Vault:
         with self._access():
             if self._key(position):
                 self._write(position, DESTROYED)
-                os.fsync(self._file.fileno())
+                sync(self._file.fileno())
 
     def _context(self, position: int) -> bytes:
         return f"{ENCRYPTED}{self.id} {position}".encode()

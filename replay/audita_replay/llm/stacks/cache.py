@@ -143,6 +143,7 @@ def _open(path: Path) -> sqlite3.Connection:
 
 def _prepare(database: sqlite3.Connection, path: Path) -> None:
     try:
+        database.execute("PRAGMA fullfsync = ON")  # Without it, a commit on macOS may not survive a power cut.
         database.execute("BEGIN IMMEDIATE")
         application, version, tables = database.execute(
             "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id, pragma_user_version"
