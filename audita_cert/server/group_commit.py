@@ -19,6 +19,7 @@ from audita_check.record.entries import Entry
 
 GROUP_STATEMENTS = 1000
 """A group takes no further request once it has this many, so that none waits long for the others."""
+OLD_COPY = "this is an old copy, and adding to it would fork the log: merge the latest copy into it"
 
 T = TypeVar("T")
 log = logging.getLogger("audita")
@@ -55,6 +56,8 @@ class Sequencer:
         self.deaf_since: int | None = None
         """From when this process may have turned statements away, though the log need not have been silent."""
         self._governed = -1
+        self._size, self._last = 0, ""
+        """How many entries were durable at the last look, and the last of them."""
         self._thread = ThreadPoolExecutor(1, "recorder")
         self._queue: deque[tuple[Request, asyncio.Future[Acknowledged]]] = deque()
         self._draining: asyncio.Task[None] | None = None
@@ -71,6 +74,7 @@ class Sequencer:
                 raise self.halted.with_traceback(None)
             started = self.recorder.clock()
             try:
+                self.refresh()
                 self._own_up()
                 result = job()
             except InputError as error:
@@ -86,6 +90,14 @@ class Sequencer:
             return result
 
         return await self.call(guarded)
+
+    def halt(self, cause: str, help: str) -> InputError:
+        """Sign nothing more. The first reason stands."""
+        if self.halted is None:
+            with self.recorder.inspect() as (store, _):
+                self.halted = InputError(cause, help, store.where)
+            log.error("halted: %s; %s", cause, help)
+        return self.halted
 
     def _own_up(self) -> None:
         """Another process may have kept the log going, or seals may have found room where statements did not."""
@@ -112,7 +124,11 @@ class Sequencer:
     def refresh(self) -> None:
         """Take in the keys in force. Another process may have changed them."""
         with self.recorder.inspect() as (store, governance):
-            self.metrics.entries = store.size()
+            # A database can be restored, or fail over to a replica that lags, under a recorder that goes on running.
+            if self._size and store.entry(self._size - 1) != self._last:
+                raise self.halt(f"the storage has gone back, and lost its entry {self._size - 1}", OLD_COPY)
+            self.metrics.entries = self._size = store.size()
+            self._last = store.entry(self._size - 1) or ""
             self.tolerance = tolerance(governance.grace) if self.metrics.entries else None
             if governance.next_seq != self._governed:
                 self.keys = {name: key for name, each in governance.principals.items() for key in each.keys[-1][1]}

@@ -48,7 +48,7 @@ class Service:
         self.sequencer = Sequencer(recorder, key, self.metrics)
         self.sealer = Sealer(self.sequencer, witnesses, interval)
         self.door, self.verifiers = Door(self.sequencer, readers, limits), Verifiers()
-        self._closed_at = recorder.clock()
+        self._key, self._closed_at = key, recorder.clock()
 
     async def run(self, listener: Listener) -> None:
         app = web.Application(client_max_size=MAX_BODY_BYTES + 1, middlewares=[self._answer])
@@ -72,11 +72,13 @@ class Service:
         """The first seal ends the log's silence, but nobody is heard until the witnesses have answered."""
         sequencer = self.sequencer
         sequencer.deaf_since = await sequencer.call(self._last_time)
-        await self.sealer.start()
+        await self.sealer.start(self._key)
         with suppress(InputError):  # On a full disk it can still be read from, and say why it takes nothing.
             await self.sealer.seal()
             await sequencer.write(sequencer.refresh)
             sequencer.deaf_since = None
+        if sequencer.halted:  # By a witness that missed the first question.
+            raise sequencer.halted
 
     def _last_time(self) -> int | None:
         self.sequencer.refresh()

@@ -1,7 +1,6 @@
 """Sealing on a timer, and gathering the witnesses' cosignatures (C2SP tlog-witness, from the log's side)."""
 
 import asyncio
-import hashlib
 import logging
 import time
 from collections.abc import Awaitable, Sequence
@@ -9,10 +8,11 @@ from contextlib import suppress
 from functools import partial
 
 from audita_cert.common.http import Unreachable
-from audita_cert.record.storage.sealed_log import checkpoint_of
-from audita_cert.record.storage.tree import LostHash, SealedTree, fold
+from audita_cert.record.signing.keys import PrivateKey, sign_checkpoint
+from audita_cert.record.storage.sealed_log import latest_checkpoint
+from audita_cert.record.storage.tree import EMPTY_ROOT, LostHash, SealedTree
 from audita_cert.record.write.outages import MOST_GRACE, tolerance
-from audita_cert.server.group_commit import Sequencer
+from audita_cert.server.group_commit import OLD_COPY, Sequencer
 from audita_cert.server.witness_client import WitnessLink
 from audita_check.encoding import SECOND, b64, natural
 from audita_check.errors import InputError, Rejected, quoted
@@ -50,9 +50,15 @@ class Sealer:
                 "with over %g s between seals, a stall is not marked as an outage, and could convict", LONGEST_PACE
             )
 
-    async def start(self) -> None:
-        """Refuse to run on an old copy, if a witness knows of a later one."""
-        await asyncio.gather(*map(self._compare, self._witnesses))
+    async def start(self, key: PrivateKey) -> None:
+        """Refuse to run on an old copy, if a witness knows of a later one.
+
+        The protocol promises no way to ask but a submission. A new seal could itself be the fork, so this submits a
+        tree that was signed before, or the empty one. It is signed afresh, since the key may have been replaced.
+        """
+        last = await self._sequencer.call(self._last_sealed)
+        note = sign_checkpoint(last.origin, last.size, last.root, key)
+        await asyncio.gather(*(self._ask(witness, note, last) for witness in self._witnesses))
         if self._sequencer.halted:
             raise self._sequencer.halted
 
@@ -96,8 +102,9 @@ class Sealer:
             return note
 
     def _seal(self) -> str | None:
+        note = self._recorder.seal() if self._metrics.entries else None
         self._sequencer.refresh()
-        return self._recorder.seal() if self._metrics.entries else None
+        return note
 
     async def _cosign(self, note: str, checkpoint: Checkpoint) -> tuple[str, int]:
         lines: dict[NoteKey, str] = {}
@@ -142,12 +149,13 @@ class Sealer:
                 self._sizes[witness] = size
                 if size <= checkpoint.size:
                     continue
-                if size <= await self._sequencer.call(self._size):
-                    return {}
-            if answer.status in (409, 422):
-                await self._compare(witness)
-                if halted := self._sequencer.halted:
-                    log.error("halted: %s; %s", halted, halted.help)
+                if size <= (await self._sequencer.call(self._last_sealed)).size:
+                    return {}  # Another process of this log got there first.
+                await self._halt_for(witness, f"has cosigned a checkpoint of {size} entries that this copy lacks")
+            # The proof is right for this copy, so the witness has another root at that size. Version 1.0.0 of the
+            # protocol answers 409 where the two sizes are the same.
+            elif old and (answer.status == 422 or (answer.status == 409 and old == checkpoint.size)):
+                await self._halt_for(witness, f"has cosigned {old} entries that differ from those of this copy")
             raise _Uncosigned(f"it answers {answer.status}, {quoted(text.strip())}")
         return {}
 
@@ -159,32 +167,18 @@ class Sealer:
             raise _Uncosigned("its key is not in the log's trust file")
         return lines
 
-    def _size(self) -> int:
-        with self._recorder.inspect() as (store, _):
-            return store.size()
-
     def _proof(self, old: int, checkpoint: Checkpoint) -> list[bytes]:
         with self._recorder.inspect() as (store, _):
             return SealedTree(checkpoint.size, checkpoint.root, store.hash).consistency(old)[1]
 
-    async def _compare(self, witness: WitnessLink) -> None:
-        """Halt if the witness holds a checkpoint that this log does not extend.
-
-        Only the recorder's own signature counts, so a witness cannot stop the log by lying.
-        """
+    def _last_sealed(self) -> Checkpoint:
+        """Every checkpoint is stored before any witness sees it, so no witness can have cosigned a larger one."""
         origin = self._recorder.origin
-        try:
-            answer = await witness.request("GET", f"/{hashlib.sha256(origin.encode()).hexdigest()}/checkpoint")
-        except Unreachable:
-            return
-        if (seen := checkpoint_of(answer.body.decode(errors="replace"), origin, self._recorder.trust)) is None:
-            return
+        with self._recorder.inspect() as (store, _):
+            latest = latest_checkpoint(store, origin, self._recorder.trust)
+        return latest[1] if latest else Checkpoint(origin, 0, EMPTY_ROOT, {})
 
-        def compare() -> None:
-            with self._recorder.inspect() as (store, _):
-                if seen.size > store.size() or fold(store.hash, 0, seen.size) != seen.root:
-                    cause = f"the witness {witness.url} holds a checkpoint of {seen.size} entries that this copy lacks"
-                    help = "this is an old copy, and adding to it would fork the log: merge the latest copy into it"
-                    self._sequencer.halted = InputError(cause, help, store.where)
-
-        await self._sequencer.call(compare)
+    async def _halt_for(self, witness: WitnessLink, claim: str) -> None:
+        """Its word is unsigned. But a false halt is undone by a restart, and a fork is never undone."""
+        help = f"{OLD_COPY}. If you are sure that the witness is wrong, leave out its --witness-url"
+        await self._sequencer.call(partial(self._sequencer.halt, f"the witness {witness.url} {claim}", help))

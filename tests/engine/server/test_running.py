@@ -13,7 +13,7 @@ import pytest
 
 from audita_cert import InputError, PrivateKey, Record
 from audita_cert.client.remote_log import Unavailable
-from audita_cert.record.signing.keys import new_trust, sign_checkpoint, trust_text, witness_key
+from audita_cert.record.signing.keys import new_trust, trust_text, witness_key
 from audita_cert.record.storage.open import open_storage
 from audita_cert.record.verify.run import verify_record
 from audita_check.record.trust import open_checkpoint
@@ -77,18 +77,13 @@ def test_a_quiet_log_goes_on_being_sealed_and_outlasts_a_witness(tmp_path):
 
 
 @pytest.mark.system
-def test_a_witness_that_dawdles_or_lies_does_not_stop_the_log(tmp_path):
+def test_a_witness_that_dawdles_or_talks_nonsense_does_not_stop_the_log(tmp_path):
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
             with suppress(OSError):
                 while not hurry.wait(0.2):
                     self.wfile.write(b"H")
-                self.wfile.write(b"HTTP/1.0 409 Conflict\r\n\r\n999999\n")
-
-        def do_GET(self):
-            self.wfile.write(
-                f"HTTP/1.0 200 OK\r\n\r\n{sign_checkpoint(ORIGIN, 999999, bytes(32), PrivateKey())}".encode()
-            )
+                self.wfile.write(b"HTTP/1.0 409 Conflict\r\nContent-Length: 5\r\n\r\nmany\n")
 
     hurry = threading.Event()
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as witness, Rig(tmp_path) as rig:
