@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
+from audita_cert.common.addresses import is_database_url
 from audita_cert.record.signing.keys import PrivateKey, only_origin, trust_text
 from audita_cert.record.storage.base import Storage
-from audita_cert.record.storage.open import is_database_url, new_storage, open_storage
+from audita_cert.record.storage.open import new_storage, open_storage
 from audita_cert.record.storage.sealed_log import own_trust
 from audita_check.encoding import b64
 from audita_check.errors import InputError

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from audita_cert.common.addresses import is_database_url
 from audita_cert.common.files import certificate_text, write_text
-from audita_cert.record.storage.open import is_database_url
 
 
 def fork_path(record: str) -> Path:

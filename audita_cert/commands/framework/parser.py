@@ -7,12 +7,16 @@ import textwrap
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, NoReturn, TypeAlias
 
+from audita_cert.commands.framework.options import location
+from audita_cert.common.addresses import may_hold_password, refuse_other_addresses
 from audita_cert.common.spelling import closest
 from audita_check.errors import InputError
 
 Subparsers: TypeAlias = "argparse._SubParsersAction[Parser]"
 
 WIDTH = 78
+PLACES = ("RECORD", "SOURCE", "COPY")
+"""The arguments that may be the URL of a database, unless they take only a file."""
 
 
 class Commands(NamedTuple):
@@ -60,17 +64,25 @@ class Parser(argparse.ArgumentParser):
             known = {parser.prog.rpartition(" ")[2]: parser.prog for parser in reversed(list(self.walk())[1:])}
             known |= {"check": "audita-check"} if self.prog == "audita" else {}
             name = _meant(words[0], known)
-            self._refuse(f"there is no command `{words[0]}`", name and known[name])
+            self._refuse(f"there is no command {_echo(words[0])}", name and known[name])
         flags = [flag for each in self._actions for flag in each.option_strings]
         for word in words[:1] if self.commands else words[: words.index("--") if "--" in words else None]:
             if (flag := word.partition("=")[0]).startswith("--") and flag not in flags:
                 self._refuse(f"`{self.prog}` has no option `{flag}`", _meant(flag, flags))
         parsed, extra = super().parse_known_args(words, namespace)
         if extra:
-            self.error(f"unexpected argument `{extra[0]}`")
+            self.error(f"unexpected argument {_echo(extra[0])}")
         if self.commands and "module" not in parsed:
             self.error("a command is needed")
         return parsed, extra
+
+    def _get_value(self, action: argparse.Action, arg_string: str) -> Any:
+        """Any argument may be repeated in an error, so one with a password gets only to code that knows to hide it."""
+        if action.nargs != argparse.PARSER and may_hold_password(arg_string):
+            if action.type is not location or action.metavar not in PLACES:
+                raise argparse.ArgumentError(action, "the address of a database does not belong here")
+            refuse_other_addresses(arg_string)
+        return super()._get_value(action, arg_string)
 
     def error(self, message: str) -> NoReturn:
         self._refuse(message, None)
@@ -78,6 +90,10 @@ class Parser(argparse.ArgumentParser):
     def _refuse(self, message: str, meant: str | None) -> NoReturn:
         help = f"did you mean `{meant}`?" if meant else f"`{self.prog} --help` explains it, with examples"
         self.exit(2, f"{self.format_usage()}{InputError(message, help).describe()}\n")
+
+
+def _echo(word: str) -> str:
+    return "(the address of a database)" if may_hold_password(word) else f"`{word}`"
 
 
 def _meant(word: str, names: Collection[str]) -> str | None:

@@ -4,10 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from audita_cert.common.addresses import is_database_url
 from audita_cert.common.files import StrPath
 from audita_cert.record.read.equivocation import author_proofs, fork_between, proves
 from audita_cert.record.storage.base import Storage
-from audita_cert.record.storage.open import is_database_url, open_storage
+from audita_cert.record.storage.open import open_storage
 from audita_cert.record.storage.sealed_log import (
     SealedLog,
     checked_opening,

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from audita_cert.common.addresses import is_database_url, refuse_other_addresses
 from audita_cert.common.files import StrPath, staged
 from audita_cert.record.signing.keys import trust_text
 from audita_cert.record.storage.base import Storage
@@ -16,10 +17,6 @@ from audita_check.record.trust import Trust
 
 if TYPE_CHECKING:
     from audita_cert.record.storage.postgres import PostgresStore
-
-
-def is_database_url(location: StrPath) -> bool:
-    return os.fspath(location).startswith(("postgresql://", "postgres://"))
 
 
 def _postgres(url: StrPath, writable: bool) -> "PostgresStore":
@@ -39,6 +36,7 @@ def is_taken(location: StrPath) -> bool:
 
 
 def open_storage(location: StrPath, *, writable: bool = False, vault: StrPath | None = None) -> Storage:
+    refuse_other_addresses(location)
     database = _postgres(location, writable) if is_database_url(location) else None
     store = database or Store(Path(location), writable=writable)
     try:
@@ -78,6 +76,7 @@ def new_storage(location: StrPath, origin: str, trust: Trust, vault: StrPath | N
 
 @contextmanager
 def _creating(location: StrPath) -> Iterator[Storage]:
+    refuse_other_addresses(location)
     if is_database_url(location):
         with _postgres(location, True) as database, database.creating():
             yield database

@@ -1,6 +1,5 @@
 """A record in a PostgreSQL database, which several recorder processes may share."""
 
-import re
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -9,6 +8,7 @@ from typing import Any
 import psycopg
 
 from audita_cert.record.storage.base import LOCK_SECONDS, SHORT_ID, Storage
+from audita_cert.record.storage.postgres_url import printable_url
 from audita_check.errors import InputError
 
 FORMAT = "audita-postgresql/1"
@@ -38,7 +38,7 @@ class PostgresStore(Storage):
     _STATED_SIZE = "(CAST(split_part(note, chr(10), 2) AS BIGINT))"
 
     def __init__(self, url: str, *, writable: bool = False) -> None:
-        self.where = re.sub(r"(?<=://).*@", "", url).partition("?")[0]
+        self.where = printable_url(url)
         self._url, self._writable = url, writable
         self._lock = threading.RLock()
         self._depth = 0
@@ -73,9 +73,7 @@ class PostgresStore(Storage):
     def _connect(self) -> psycopg.Connection[Any]:
         try:
             db = psycopg.connect(self._url, autocommit=True, connect_timeout=CONNECT_SECONDS, client_encoding="UTF8")
-        except psycopg.ProgrammingError:  # Its message may quote a password.
-            raise InputError("the URL is malformed", "write postgresql://USER@HOST:PORT/DATABASE", self.where) from None
-        except psycopg.Error as error:
+        except (psycopg.Error, UnicodeError) as error:  # The latter is for a host's name that cannot be one.
             raise self._failure(error) from None
         try:
             db.execute(f"SET lock_timeout = '{LOCK_SECONDS}s'")

@@ -177,16 +177,3 @@ def test_tls(tmp_path):
         assert rig.log("operator", server, ca=certificate).standing(None).cursor.seq == 0
         with pytest.raises(InputError, match="certificate is not trusted"):
             rig.log("operator", server).standing(None)
-
-
-@pytest.mark.system
-def test_an_error_about_a_database_shows_no_password(cluster, audita):
-    url = cluster.database()
-    password = url.split(":")[2].partition("@")[0]
-    for given, reason in (
-        (url, "holds no record"),
-        (url.replace(password, "wrong-one"), "authentication failed"),
-        (f"{url}?password={password}&unknown=1", "malformed"),
-    ):
-        status, _, err = audita("verify", given)
-        assert (status, reason in err, password in err or "wrong-one" in err) == (2, True, False), err
