@@ -3,10 +3,13 @@
 python-sat offers no LRAT, so this calls its extension module directly. That is why its version is pinned.
 """
 
+import ctypes
+import os
 import tempfile
+import weakref
 from collections.abc import Iterable, Sequence
 from functools import cached_property, partial
-from typing import Self
+from typing import IO, Self
 
 import pysolvers
 
@@ -22,6 +25,20 @@ CLAUSES_PER_CONFLICT = 5
 """What else takes as long as a conflict: a call on a formula of this many literals, and loading this many clauses."""
 OPTIONS = {"lrat": 1, "binary": 0, "phase": 0, "lucky": 0, "elim": 0}
 
+_pointer_in = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
+    ("PyCapsule_GetPointer", ctypes.pythonapi)
+)
+_fclose = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p)(
+    ("fclose", ctypes.CDLL("ucrtbase" if os.name == "nt" else None))
+)
+
+
+def _release(solver: object, descriptor: int, stream: object, file: IO[bytes]) -> None:
+    """python-sat opens a C stream on the descriptor that it is given, and has no call that closes it."""
+    pysolvers.cadical195_del(solver, descriptor)  # First, because the solver may write as long as it lives.
+    _fclose(_pointer_in(stream, None))
+    file.close()
+
 
 class Prover:
     """A solver that knows the circuit defeats the outcome. It loads each gate when that is first needed."""
@@ -33,7 +50,11 @@ class Prover:
         for name, value in OPTIONS.items():
             pysolvers.cadical195_set(self._solver, name, value)
         self._file = tempfile.TemporaryFile()  # noqa: SIM115
-        self._stream = pysolvers.cadical195_tracepr(self._solver, self._file)
+        descriptor = os.dup(self._file.fileno())  # The stream and the file each close their own.
+        self._stream = pysolvers.cadical195_tracepr(self._solver, descriptor)
+        # The budget can run out while clauses are loaded, before any `with` has this prover.
+        self._release = weakref.finalize(self, _release, self._solver, descriptor, self._stream, self._file)
+        self._release.atexit = False  # Another thread may still be solving then.
         self._trace = _Trace()
         self._local: dict[int, int] = {}
         self._unencoded: list[int] = []
@@ -54,8 +75,7 @@ class Prover:
         pysolvers.flushpr(self._stream)
         self._file.seek(0)
         self._trace.text = self._file.read()
-        pysolvers.cadical195_del(self._solver, self._file)
-        self._file.close()
+        self._release()
 
     def _name(self, lit: int) -> int:
         self._trace.atoms.append(abs(lit))
