@@ -16,7 +16,7 @@ from tests.engine.commands.surface import public_names
 from tests.support import EXAMPLES, ROOT, third_party
 
 BLOCKS = [block for page in PAGES for block in blocks(page)]
-LANGUAGES = {"sh", "console", "python", "text", "duty", "json", "jsonl", "toml", "lua", "lean"}
+LANGUAGES = {"sh", "console", "python", "text", "duty", "json", "jsonl", "toml", "xml", "lua", "lean"}
 MOST_NOT_RUN = 8
 
 

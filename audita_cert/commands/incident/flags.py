@@ -125,11 +125,12 @@ def _solve(commands: Commands) -> None:
             "audita solve cooling.xml --failed grid,diesel-a,pump-b --out cooling.cert.json",
         ],
     )
-    parser.add_argument("model", metavar="MODEL", type=path, help="a model file (JSON) or an Open-PSA fault tree (XML)")
+    model = "a model file (JSON), or the files of an Open-PSA fault tree (XML)"
+    parser.add_argument("model", metavar="MODEL", type=path, nargs="+", help=model)
     shared(parser, "--out", metavar="CERT", help="where to write the certificate")
     shared(parser, "--timeout", "--smtlib")
     option = parser.add_argument_group("fault trees").add_argument
-    failed = "the basic events that occurred, with commas; may be repeated"
+    failed = "the basic events or common causes that occurred, with commas; may be repeated"
     option("--failed", metavar="EVENTS", action="append", default=[], help=failed)
     house = "set a house event to true or false; may be repeated"
     option("--house", metavar="EVENT=VALUE", action="append", default=[], help=house)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from audita_cert.common.files import read_text
+from audita_cert.solver.inputs.openpsa.tree import read_fault_tree
 from audita_check.encoding import Json, parse
 from audita_check.errors import InputError, Rejected
 from audita_check.grades.model import Model
@@ -22,15 +23,19 @@ _HELP = {
 _GAP = re.compile(r"[\s,:]*")
 
 
-def load_model(path: Path, failed: Sequence[str], house: Sequence[str], top: str | None) -> tuple[Json, Model]:
+def load_model(
+    paths: Sequence[Path], failed: Sequence[str], house: Sequence[str], top: str | None
+) -> tuple[Json, Model]:
     """The model as a certificate holds it, and as the solver reads it."""
-    if _is_xml(path):
-        from audita_cert.solver.inputs.openpsa import read_fault_tree
-
-        return read_fault_tree(path, failed, house, top)
+    others = [path for path in paths if not _is_xml(path)]
+    if not others:
+        return read_fault_tree(paths, failed, house, top)
+    path = others[0]
     text = read_text(path)
     if not text.strip():
         raise InputError("the file is empty", "give a model in JSON, or a fault tree in Open-PSA XML", str(path))
+    if len(paths) > 1:
+        raise InputError("only a fault tree in XML can be spread over several files", "give one model", str(path))
     if failed or house or top:
         raise InputError("--failed, --house and --top are for fault trees in XML", "leave them out", str(path))
     try:

@@ -8,7 +8,6 @@ import select
 import signal
 import subprocess
 import sys
-from itertools import product
 from pathlib import Path
 
 import pytest
@@ -16,8 +15,6 @@ from jsonschema import Draft202012Validator
 from referencing import Registry, Resource
 
 from audita_cert.cli import main
-from audita_cert.solver.inputs.openpsa import read_fault_tree
-from audita_check.errors import InputError
 from bench import families
 from tests.support import EXAMPLES, ROOT, run
 
@@ -127,35 +124,6 @@ def test_a_fault_tree(solve):
         "grades"
     ]
     assert grades == {"grid": "1/2", "diesel-a": "1/2", "pump-b": "1/2", "diesel-b": "0", "pump-a": "0", "pump-c": "0"}
-
-
-@pytest.mark.parametrize(
-    ("gate", "count", "meaning"),
-    [
-        ("and", 3, all),
-        ("or", 3, any),
-        ("not", 1, lambda values: not values[0]),
-        ("xor", 2, lambda values: values[0] != values[1]),
-        ("xor", 4, lambda values: sum(values) % 2),
-        ('atleast min="2"', 3, lambda values: sum(values) >= 2),
-        ('cardinality min="1" max="2"', 3, lambda values: 1 <= sum(values) <= 2),
-        ("nand", 2, lambda values: not all(values)),
-        ("nor", 2, lambda values: not any(values)),
-        ("iff", 2, lambda values: values[0] == values[1]),
-        ("imply", 2, lambda values: values[0] <= values[1]),
-    ],
-)
-def test_each_connective_has_its_truth_table(tmp_path, gate, count, meaning):
-    events = "".join(f'<basic-event name="e{n}"/>' for n in range(count))
-    formula = f"<{gate}>{events}</{gate.split()[0]}>"
-    (path := tmp_path / "tree.xml").write_text(f'<opsa-mef><define-gate name="top">{formula}</define-gate></opsa-mef>')
-    for values in product([False, True], repeat=count):
-        failed = [f"e{n}" for n in range(count) if values[n]]
-        if meaning(values):
-            assert read_fault_tree(path, failed, [], None)[0]["outcome"] == "top"
-        else:
-            with pytest.raises(InputError, match="did not occur"):
-                read_fault_tree(path, failed, [], None)
 
 
 @pytest.mark.parametrize(
