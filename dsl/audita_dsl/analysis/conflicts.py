@@ -13,7 +13,7 @@ from audita_check.encoding import Json
 from audita_check.registry.declarations import Obligation, Prohibition, Registry
 from audita_dsl.analysis.confirm import judged, owed
 from audita_dsl.analysis.encoder import Encoder
-from audita_dsl.analysis.occasions import Owing, forbids
+from audita_dsl.analysis.occasions import Owing, lawful, prohibitions
 from audita_dsl.analysis.runs import Run
 from audita_dsl.analysis.search import solve, solve_plainly
 from audita_dsl.analysis.strategies import generalise
@@ -34,7 +34,7 @@ class Conflict:
 
 
 def conflicts(registry: Registry, duty: Obligation, bound: int) -> Iterator[Conflict]:
-    held = [other for other in registry.duties if isinstance(other, Prohibition) and other.role == duty.role]
+    held = prohibitions(registry, duty.role)
     rivals = [other for other in held if other.kind == duty.kind]
     if (duty.trigger and duty.trigger.source == "sent") or (not rivals and duty.where.data is True):
         return
@@ -58,13 +58,13 @@ class _Game:
         self.in_order = all_of([*map(earlier, moments, moments[1:]), moments[-1].time <= self.owing.deadline])
         self.met = self.owing.met_by(self.moves[-1])
         self.relieved = z3.Or(self.met, self.owing.excused(chosen=True))
-        self.lawful = {rival: _lawful(encoder, [rival], self.moves) for rival in rivals}
+        self.lawful = {rival: lawful(encoder, [rival], self.moves) for rival in rivals}
         self.setting = [self.owing.arises, world.holder != constant("")]
         self.lowers = encoder.lowers
         checked: list[Slot] = []
         # What the holder did earlier was lawful. To say so may bring in further kinds.
         while slots := [slot for slot in self.history() if slot not in checked]:
-            self.setting.append(_lawful(encoder, held, slots))
+            self.setting.append(lawful(encoder, held, slots))
             checked += slots
 
     def history(self) -> list[Slot]:
@@ -111,15 +111,6 @@ class _Game:
         roomy = any(isinstance(value, Items) or (self.lowers and z3.is_string(value)) for value in free)
         cores = [self.world.registry.core["duties"][each.name] for each in (self.owing.duty, *needed)]
         return Conflict(needed, run, certain=not roomy and not any(map(self.world.may_send, _own_kinds(cores))))
-
-
-def _lawful(encoder: Encoder, duties: list[Prohibition], slots: list[Slot]) -> Term:
-    return all_of(
-        z3.Not(z3.And(slot.present, slot.own, forbids(encoder, duty, slot)))
-        for slot in slots
-        for duty in duties
-        if duty.kind == slot.kind
-    )
 
 
 def _own_kinds(core: Json) -> Iterator[str]:

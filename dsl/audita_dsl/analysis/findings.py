@@ -7,10 +7,12 @@ from typing import Literal, NamedTuple
 from audita_check.encoding import Json
 from audita_check.output.registry_text import condition
 from audita_check.registry.declarations import Duty, Harm, Obligation, Prohibition, read_registry
+from audita_dsl.analysis.citing import left_out
 from audita_dsl.analysis.conflicts import conflicts
 from audita_dsl.analysis.questions import Clause, Question, can_be_breached, can_be_judged, can_be_met, can_hold
 from audita_dsl.analysis.runs import Run
 from audita_dsl.analysis.terms import Undecided
+from audita_dsl.analysis.undoing import undone
 from audita_dsl.compilation import Compilation
 from audita_dsl.diagnostics import Diagnostic, Span, listed
 
@@ -22,6 +24,7 @@ class Bounds(NamedTuple):
 
     examples: int = 12
     conflicts: int = 3
+    """For escapes too."""
 
 
 class Example(NamedTuple):
@@ -108,8 +111,10 @@ class _Analyst:
             yield (answer := self.ask(question, never, duty.name, f"the duty `{duty.name}`", span))
             if isinstance(answer, Finding) and answer.severity != "unknown":
                 return
+        yield from self.citing_less(duty, span)
         if isinstance(duty, Obligation):
             yield from self.conflicts(duty, span)
+            yield from self.undone(duty, span)
 
     def harm(self, harm: Harm) -> Iterator[Finding | Example]:
         span, core = self.compilation.spans["harm", harm.name], self.registry.core["harms"][harm.name]
@@ -164,6 +169,57 @@ class _Analyst:
                 said = self._said(message, help, span)
                 yield Finding(severity, "conflict", (duty.name, *names), said, steps=tuple(conflict.run.lines()))
         except Undecided as reason:
-            message = f"cannot tell whether others can force `{duty.name}` into conflict: {reason}"
-            said = self._said(message, "try a smaller --conflict-bound, and cover the case with a scenario", span)
-            yield Finding("unknown", "conflict", (duty.name,), said)
+            yield self._unknown("conflict", duty, f"others can force `{duty.name}` into conflict: {reason}", span)
+
+    def citing_less(self, duty: Duty, span: Span) -> Iterator[Finding]:
+        core = self.registry.core["duties"][duty.name]
+        try:
+            for escape in left_out(self.registry, duty, self.bounds.conflicts):
+                message = f"a `{duty.role}` escapes `{duty.name}` by not citing the `{escape.kind}` that binds it"
+                help = (
+                    f"the duty binds in this example, and without the citation of `{escape.citation}` nothing does: "
+                    f"also read `{escape.kind} received`, or forbid a message that cites no `{escape.kind}`"
+                )
+                places = (self.compilation.places.get(id(part)) for part in _citations_read(core, escape.kind))
+                said = self._said(message, help, next(filter(None, places), span))
+                yield Finding("warning", "cites-less", (duty.name,), said, steps=tuple(escape.run.lines()))
+        except Undecided as reason:
+            yield self._unknown("cites-less", duty, f"a holder escapes `{duty.name}` by citing less: {reason}", span)
+
+    def undone(self, duty: Obligation, span: Span) -> Iterator[Finding]:
+        try:
+            for way in undone(self.registry, duty, self.bounds.conflicts):
+                message = (
+                    f"a later `{way.kind}` undoes the `{duty.kind}` that `{duty.name}` requires, "
+                    f"so omitting it is no cause of `{way.harm.name}`"
+                )
+                if way.role == duty.role:
+                    remedy = f"forbid a `{way.role}` to send `{way.kind}` while it owes the `{duty.kind}`"
+                else:
+                    remedy = f"owe the `{duty.kind}` to each `{way.role}`, and forbid a `{way.kind}` after receiving it"
+                help = (
+                    f"the last `{way.kind}` here is lawful, and the harm holds with the `{duty.kind}` or without it: "
+                    f"{remedy}, or let the harm count an earlier `{duty.kind}`"
+                )
+                said = self._said(message, help, span)
+                yield Finding("warning", "undone", (duty.name, way.harm.name), said, steps=tuple(way.run.lines()))
+        except Undecided as reason:
+            yield self._unknown("undone", duty, f"a later message undoes what `{duty.name}` requires: {reason}", span)
+
+    def _unknown(self, code: str, duty: Duty, whether: str, span: Span) -> Finding:
+        help = "try a smaller --conflict-bound, and cover the case with a scenario"
+        return Finding("unknown", code, (duty.name,), self._said(f"cannot tell whether {whether}", help, span))
+
+
+def _citations_read(core: Json, kind: str) -> Iterator[Json]:
+    """The expressions of a duty that may ask whether a message of this kind is cited. `instead` binds nobody."""
+    match core:
+        case ["cites", _, _]:
+            yield core
+        case [_, {"from": "cited", "of": of}, *_] if of == kind:
+            yield core
+        case list():
+            for part in core:
+                yield from _citations_read(part, kind)
+        case dict():
+            yield from _citations_read([part for key, part in core.items() if key != "instead"], kind)

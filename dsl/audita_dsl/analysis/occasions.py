@@ -2,7 +2,7 @@
 
 import z3
 
-from audita_check.registry.declarations import Obligation, Prohibition
+from audita_check.registry.declarations import Obligation, Prohibition, Registry
 from audita_check.registry.expressions import NOW
 from audita_dsl.analysis.encoder import Encoder, Env, Now
 from audita_dsl.analysis.terms import FALSE, TRUE, Moment, Term, all_of, any_of, constant
@@ -12,6 +12,20 @@ from audita_dsl.compilation import START
 
 def forbids(encoder: Encoder, duty: Prohibition, message: Slot) -> Term:
     return encoder.term(duty.when, {duty.var: message, NOW: Now(message.seen, message)})
+
+
+def prohibitions(registry: Registry, role: str) -> list[Prohibition]:
+    return [duty for duty in registry.duties if isinstance(duty, Prohibition) and duty.role == role]
+
+
+def lawful(encoder: Encoder, duties: list[Prohibition], slots: list[Slot]) -> Term:
+    """None of these messages that the holder sent breaches any of these duties."""
+    return all_of(
+        z3.Not(z3.And(slot.present, slot.own, forbids(encoder, duty, slot)))
+        for slot in slots
+        for duty in duties
+        if duty.kind == slot.kind
+    )
 
 
 def follows_history(encoder: Encoder, slot: Slot) -> Term:
@@ -31,8 +45,7 @@ class Owing:
             self.begins = self.trigger.seen
             self.env = {duty.trigger.var: self.trigger, NOW: Now(self.begins)}
             held = self.trigger.own if duty.trigger.source == "sent" else z3.Not(self.trigger.own)
-            where = encoder.term(duty.trigger.where, self.env)
-            self.arises = all_of([follows_history(encoder, self.trigger), held, where])
+            self.arises = all_of([follows_history(encoder, self.trigger), held, self.triggered(encoder)])
         elif isinstance(world, Bounded):
             # A recurring obligation needs its message in every period, so any period after the history will serve.
             self.begins = Moment(z3.Real("begins"), world.horizon.rank)
@@ -45,6 +58,9 @@ class Owing:
         self.deadline = self.begins.time + constant(duty.within)
         self.fields = {key: encoder.term(node, self.env) for key, node in duty.fields.items()}
         self.recipient = None if duty.to is None or isinstance(duty.to, str) else encoder.term(duty.to, self.env)
+
+    def triggered(self, encoder: Encoder) -> Term:
+        return encoder.term(self.duty.trigger.where, self.env) if self.duty.trigger else TRUE
 
     def excused(self, chosen: bool = False) -> Term:
         """`unless` holds at the start or at the deadline. `chosen` leaves the open fields to the holder."""

@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any
@@ -33,7 +33,8 @@ class Sending:
 
 
 class Run:
-    def __init__(self, world: Bounded, model: Term, slots: list[Slot]) -> None:
+    def __init__(self, world: Bounded, model: Term, slots: list[Slot], unseen: Collection[Slot] = ()) -> None:
+        """The holder receives each message of another party, except those in `unseen`."""
         self.registry: Registry = world.registry
         self.holder: str = value_in(model, world.holder)
         self.principals: dict[str, list[str]] = {self.holder: list(world.roles)} if world.roles else {}
@@ -43,11 +44,11 @@ class Run:
         events = []
         for slot in (slot for slot in slots if value_in(model, slot.present)):
             events.append((nanoseconds(value_in(model, slot.time)), slot.index, False, slot))
-            if world.roles and not value_in(model, slot.own):
+            if world.roles and slot not in unseen and not value_in(model, slot.own):
                 events.append((nanoseconds(value_in(model, slot.seen.time)), slot.index, True, slot))
         for time, _, receipt, slot in sorted(events, key=lambda event: event[:3]):
             if not receipt:
-                self.sendings[slot] = self._sending(model, slot, bool(world.roles))
+                self.sendings[slot] = self._sending(model, slot, bool(world.roles) and slot not in unseen)
             self.steps.append((time, self.holder if receipt else None, self.sendings[slot]))
 
     def _sending(self, model: Term, slot: Slot, to_holder: bool) -> Sending:
@@ -60,7 +61,8 @@ class Run:
         if any("/" in spell(number) for number in _numbers(tuple(fields.values()))):
             raise Undecided("the only example found has a number that no decimal equals")
         number = Counter(sending.kind for sending in self.sendings.values())[slot.kind] + 1
-        cites = [self.sendings[cited] for cited, term in slot.citations.items() if value_in(model, term)]
+        cited = [other for other, term in slot.citations.items() if value_in(model, term)]
+        cites = [self.sendings[other] for other in cited if other in self.sendings]
         cites.sort(key=[sending for _, _, sending in self.steps].index)
         return Sending(f"{slot.kind}_{number}", author, slot.kind, fields, list(dict.fromkeys(to)), cites)
 

@@ -5,7 +5,8 @@ impossible. A `Bounded` world has a few, each of which could be sent, so what ha
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from copy import copy
 from dataclasses import dataclass, field
 
 import z3
@@ -134,9 +135,32 @@ class Bounded(World):
         self.spares: list[Slot] = []
         self.horizon = Moment(z3.Real("horizon"), LAST_RANK // 2)
         """The end of the history."""
+        self.struck: Collection[tuple[Slot, Slot]] = ()
+        self.hides: Callable[[Slot], bool] = lambda slot: False
+        self.report: Slot | None = None
+        self.slice: list[Slot] | None = None
+
+    def variant(
+        self,
+        struck: Collection[tuple[Slot, Slot]] = (),
+        hides: Callable[[Slot], bool] | None = None,
+        report: Slot | None = None,
+        slice: list[Slot] | None = None,
+    ) -> "Bounded":
+        """The same messages, over the same unknowns, so that one question can compare two ways that things might go.
+
+        In each `struck` pair the first does not cite the second. No binder finds what `hides` picks. A harm rule reads
+        only `slice`, all of which `report` cites.
+        """
+        other = copy(self)
+        other.struck, other.hides = {*self.struck, *struck}, hides or self.hides
+        other.report, other.slice = report, slice
+        return other
 
     def pool(self, kind: str, source: str) -> list[Slot]:
         """The messages of a kind, in the order in which they are seen. A report is no part of its own slice."""
+        if source == "slice" and self.slice is not None:
+            return [slot for slot in self.slice if slot.kind == kind]
         if kind not in self.history:
             rank = 2 * self.bound * len(self.history)
             slots = self.history[kind] = []
@@ -145,7 +169,8 @@ class Bounded(World):
                 follows = [slots[-1].present, earlier(slots[-1].seen, slot.seen)] if slots else []
                 slot.present = all_of([slot.present, earlier(slot.seen, self.horizon), *follows])
                 slots.append(slot)
-        return self.history[kind] + [slot for slot in self.singles if slot.kind == kind and source != "slice"]
+        singles = [slot for slot in self.singles if slot.kind == kind and source != "slice"]
+        return [slot for slot in self.history[kind] + singles if not self.hides(slot)]
 
     def slots(self) -> list[Slot]:
         return [*(slot for slots in self.history.values() for slot in slots), *self.singles]
@@ -192,7 +217,9 @@ class Bounded(World):
         return slot.values[key]
 
     def cites(self, slot: Slot, cited: Slot) -> Term:
-        if slot is cited or (cited.chosen and not slot.chosen):
+        if slot is self.report and slot is not cited:
+            return TRUE
+        if slot is cited or (cited.chosen and not slot.chosen) or (slot, cited) in self.struck:
             return FALSE
         if cited not in slot.citations:
             slot.unknowns.append(flag := z3.Bool(f"{slot.index} cites {cited.index}"))
