@@ -2,7 +2,7 @@
 
     python bench/duties.py [--messages 100000] [--only NAME]
 
-Each of the fifteen duties of the catalogue is timed alone, and each example registry whole, on a generated log and on
+Each of the sixteen duties of the catalogue is timed alone, and each example registry whole, on a generated log and on
 one ten times as long. Exits 1 if any takes more than twelve times as long. The logs repeat a cycle of work that is
 mostly lawful, since a lawful log gives a search no early end. With few keys the cycles reuse three zones, tags, tasks
 or questions; with many, each has its own. Signatures are not checked: that cost is the same for every entry.

@@ -9,22 +9,27 @@ from audita_cert.commands.duty.flags import STARTERS
 from tests.support import EXAMPLES
 
 CATALOGUE = sorted((EXAMPLES / "catalogue").glob("*.duty"))
+BUILT_IN = [
+    EXAMPLES.parent / "audita_cert/importers/traces/agents.duty",
+    EXAMPLES.parent / "replay/audita_replay/facility/facility.duty",
+]
 
 
-@pytest.mark.parametrize("path", sorted(EXAMPLES.glob("*/*.duty")), ids=lambda path: path.stem)
-def test_the_examples_are_clean(audita, path):
-    ran = audita("duty", "check", "--strict", path)
-    assert ran.status == 0, ran.out
+@pytest.mark.parametrize("path", [*sorted(EXAMPLES.glob("*/*.duty")), *BUILT_IN], ids=lambda path: path.stem)
+def test_a_shipped_registry_is_clean_and_passes_its_scenarios(audita, path):
+    for tool in (["check", "--strict"], ["test"]):
+        ran = audita("duty", *tool, path)
+        assert ran.status == 0, ran.out
 
 
-def test_each_of_the_fifteen_duties_is_kept_in_one_scenario_and_breached_in_another(audita):
+def test_each_of_the_sixteen_duties_is_kept_in_one_scenario_and_breached_in_another(audita):
     from audita_dsl import compile_source
 
     ran = audita("duty", "test", "--strict", *CATALOGUE)
     assert ran.status == 0, ran.out
     compilations = [compile_source(path.read_text(encoding="utf-8")) for path in CATALOGUE]
     duties = [duty for compilation in compilations for duty in compilation.core["duties"]]
-    assert len(set(duties)) == 15
+    assert len(set(duties)) == 16
     expected = [each for c in compilations for scenario in c.scenarios for each in scenario.expectations]
     for claim in ("keeps", "breaches"):
         assert {duty for each in expected if each.claim == claim for duty in each.duties} == set(duties), claim

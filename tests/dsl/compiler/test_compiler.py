@@ -40,9 +40,9 @@ def test_the_warehouse_compiles_to_what_it_says():
     }
 
 
-def test_the_catalogue_has_fifteen_duties():
+def test_the_catalogue_has_sixteen_duties():
     catalogue = [compile_registry(path.read_text()) for path in FILES if path.parent.name == "catalogue"]
-    assert sum(len(core["duties"]) for core in catalogue) == 15
+    assert sum(len(core["duties"]) for core in catalogue) == 16
 
 
 @pytest.mark.parametrize(
