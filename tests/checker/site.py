@@ -13,7 +13,7 @@ from audita_dsl import compile_registry
 from tests.engine.record.forger import STAFF, START, Clock, World
 from tests.support import EXAMPLES
 
-WAREHOUSE = (EXAMPLES / "warehouse/warehouse.duty").read_text()
+WAREHOUSE = (EXAMPLES / "warehouse/warehouse.duty").read_text().partition("\nscenario ")[0]
 CELL = (EXAMPLES / "cell/cell.duty").read_text()
 CELL_STAFF = {"plc": "scheduler", "supervisor": "supervisor", "arm": "robot", "door": "sensor"}
 

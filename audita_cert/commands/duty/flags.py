@@ -57,7 +57,7 @@ def _check(commands: Commands) -> None:
     _add_registries(parser)
     parser.add_argument("--strict", action="store_true", help="also exit 1 on a warning or an unknown")
     parser.add_argument("--examples", action="store_true", help="show a run in which each rule does its job")
-    for flag, default, what in (("--bound", 12, "an example"), ("--conflict-bound", 3, "a conflict")):
+    for flag, default, what in (("--bound", 12, "an example"), ("--conflict-bound", 3, "a conflict or an escape")):
         help = f"the most messages of each kind in the search for {what} (default: {default})"
         parser.add_argument(flag, metavar="N", type=_bound, default=default, help=help)
 

@@ -10,6 +10,7 @@ from audita_dsl import compile_registry
 from tests.support import EXAMPLES
 
 WAREHOUSE = EXAMPLES / "warehouse/warehouse.duty"
+RULES = WAREHOUSE.read_text().partition("\nscenario ")[0]
 CAST = "principal desk: supervisor\nprincipal amr, spare: robot\nprincipal scanner: sensor\nprincipal route: planner\n"
 ENTERS = 'at 1 s: scanner delivers p: presence { zone: "A", occupied: true } to desk\n'
 
@@ -20,13 +21,12 @@ def write(text, name="draft.duty"):
 
 
 def edited(old, new):
-    text = WAREHOUSE.read_text()
-    assert old in text
-    return write(text.replace(old, new))
+    assert old in RULES
+    return write(RULES.replace(old, new))
 
 
 def scenario(steps):
-    return write(f"{WAREHOUSE.read_text()}\nscenario trial {{\n{CAST}{steps}\n}}\n")
+    return write(f"{RULES}\nscenario trial {{\n{CAST}{steps}\n}}\n")
 
 
 @pytest.fixture
@@ -36,7 +36,7 @@ def record(audita):
 
 
 def test_check_reports_every_error_and_every_file(audita):
-    text = WAREHOUSE.read_text().replace("o.limit", "o.limt").replace("within 200 ms", "within 200 m")
+    text = RULES.replace("> o.limit", "> o.limt").replace("within 200 ms", "within 200 m")
     ran = audita("duty", "check", write(text), WAREHOUSE)
     assert ran.status == 1
     assert "did you mean `limit`?" in ran.out
@@ -63,12 +63,12 @@ def test_the_tables_that_a_gate_reads_are_not_called_unused(audita):
 
 
 def test_only_strict_fails_on_an_unknown(audita):
-    draft = edited("d.speed > o.limit", "d.speed > o.limit and count(x: order received) >= 20")
+    draft = edited("when d.speed > creep", "when d.speed > creep and count(x: halt received) >= 13")
     assert audita("duty", "check", draft).status == 0
-    assert audita("duty", "check", "--strict", "--bound", 20, draft).status == 0
+    assert audita("duty", "check", "--strict", "--bound", 13, draft).status == 0
     ran = audita("duty", "check", "--strict", "--json", draft)
     [problem] = json.loads(ran.out)["files"][0]["problems"]
-    assert (ran.status, problem["severity"], problem["rules"]) == (1, "unknown", ["keep_to_order"])
+    assert (ran.status, problem["severity"], problem["rules"]) == (1, "unknown", ["creep_near_people"])
 
 
 @pytest.mark.parametrize(
@@ -106,7 +106,7 @@ def test_duties_that_no_scenario_exercises_are_listed(audita):
     draft = scenario(ENTERS + "end at 9 s\nexpect desk breaches halt_on_entry")
     ran = audita("duty", "test", draft)
     assert ran.status == 0
-    assert "not triggered in any scenario: creep_near_people, follow_command, keep_to_order, obey_halt" in ran.out
+    assert "not triggered in any scenario: creep_near_people, follow_command, keep_to_order, obey_halt, stay" in ran.out
     strict = audita("duty", "test", "--strict", "--json", draft)
     assert (strict.status, json.loads(strict.out)["files"][0]["not_kept"]) == (1, ["halt_on_entry"])
     assert "did you mean `trial`?" in audita("duty", "test", draft, "--scenario", "trail").err
@@ -166,7 +166,7 @@ def test_try_judges_by_the_draft_and_explains_with_the_messages(audita, record):
     ("old", "new", "said"),
     [
         ("limit: m/s", "limit: km/h", "`order.limit` is number in km/h in the draft and number in m/s in the log"),
-        ("zone: text, limit", "zone: number, limit", "`order.zone` is number in the draft and text in the log"),
+        ("zone: text", "zone: number", "`order.zone` is number in the draft and text in the log"),
         ("occupied", "ocupied", "reads `presence.ocupied`, a field that the log lacks"),
     ],
 )
