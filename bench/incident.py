@@ -18,7 +18,7 @@ from pathlib import Path
 from statistics import median
 
 from audita_cert import Agent, Operator, PrivateKey, Recorder
-from audita_cert.record.write.recorder import DEFAULT_GRACE
+from audita_cert.record.signing.protocol import DEFAULT_GRACE
 from audita_dsl import compile_registry
 
 WAREHOUSE = Path(__file__).resolve().parent.parent / "examples/warehouse"

@@ -64,6 +64,16 @@ def run_scenario(compilation: Compilation, scenario: Scenario) -> Result:
     return Result(scenario, failures, {duty: set(judged.counts(duty)) for duty in judged.cases})
 
 
+def coverage_gaps(duties: list[str], results: list[Result]) -> dict[str, list[str]]:
+    """The duties that no scenario triggers, and of the others those that none keeps and that none breaches."""
+    seen = {duty: set[str]().union(*(result.outcomes.get(duty, ()) for result in results)) for duty in duties}
+    return {
+        "not_triggered": [duty for duty in duties if not seen[duty]],
+        "not_kept": [duty for duty in duties if seen[duty] and "kept" not in seen[duty]],
+        "not_breached": [duty for duty in duties if seen[duty] and "breached" not in seen[duty]],
+    }
+
+
 def _time(seconds: Fraction) -> int:
     return int((START + seconds) * SECOND)
 

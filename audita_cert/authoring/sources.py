@@ -1,10 +1,9 @@
 """A registry from either of its homes: a file in the duty language, or a revision that a record seals."""
 
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from audita_cert.common.files import RECORD_START, read_text
+from audita_cert.common.files import is_record, read_text
 from audita_cert.common.values import format_time
 from audita_cert.record.read.record import Record
 from audita_cert.record.signing.keys import load_trust
@@ -18,14 +17,6 @@ class Origin(NamedTuple):
     registry: Registry
     label: str
     """Where it comes from, safe to print."""
-
-
-def is_record(path: Path) -> bool:
-    with suppress(OSError):
-        if path.is_file():  # A pipe can be read only once.
-            with path.open("rb") as file:
-                return file.read(len(RECORD_START)) == RECORD_START
-    return False
 
 
 def compile_file(path: Path) -> Compilation:
@@ -67,3 +58,17 @@ def pick(origins: list[Origin], number: int | None, path: Path) -> Origin:
         help = f"give a number from 1 to {len(origins)}" if len(origins) > 1 else "it holds only one"
         raise InputError(f"there is no revision {number}", help, str(path))
     return origins[-1 if number is None else number - 1]
+
+
+def pick_pair(
+    old: Path, old_number: int | None, new: Path | None, new_number: int | None, trust: Path | None
+) -> tuple[Origin, Origin]:
+    """Two revisions to compare. Without `new` both are from `old`, and by default one is just before the other."""
+    olds = revisions(old, trust)
+    later = pick(olds if new is None else revisions(new, trust), new_number, new or old)
+    if new is None and old_number is None:
+        olds = olds[: olds.index(later)]
+    if not olds:
+        help = "name a second registry or record to compare it with"
+        raise InputError("there is no earlier revision", help, str(old))
+    return pick(olds, old_number, old), later

@@ -4,7 +4,7 @@ import json
 import os
 import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import webencodings
@@ -40,6 +40,15 @@ def read_text(path: Path) -> str:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise InputError("the file is not UTF-8 text", "save it again as UTF-8", f"{path}:{line}") from None
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def is_record(path: Path) -> bool:
+    """Only the start is read. A file that cannot be read is no record: its reader then says what is wrong."""
+    with suppress(OSError):
+        if path.is_file():  # A pipe can be read only once.
+            with path.open("rb") as file:
+                return file.read(len(RECORD_START)) == RECORD_START
+    return False
 
 
 @contextmanager

@@ -1,18 +1,22 @@
 """Auditing many incidents at once. A worker gets the evidence, and needs neither the record nor a key."""
 
 import hashlib
+import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from audita_cert.attribution.certify import Auditor
 from audita_cert.attribution.evidence import Gatherer, Request
+from audita_cert.common.files import check_output, write_certificate
 from audita_cert.record.read.record import Record
+from audita_cert.replays.plan import Settings
+from audita_cert.replays.run import Replay, load_keys
 from audita_check.encoding import Json
 from audita_check.errors import InputError, Rejected
 from audita_check.record.trust import Trust
-from audita_replay.batch import Mapper
+from audita_replay.batch import Mapper, workers
 
 
 class Task(NamedTuple):
@@ -30,6 +34,62 @@ class Task(NamedTuple):
         plain = re.fullmatch(r"[a-z0-9_]{1,60}", self.harm)
         harm = self.harm if plain else hashlib.sha256(self.harm.encode()).hexdigest()[:16]
         return f"{self.record.name}.{self.report}.{harm}.cert.json"
+
+
+class Outcome(NamedTuple):
+    task: Task
+    verdict: Json
+    """Of the certificate that was written. None if there is an `error`."""
+    error: str | None = None
+
+
+def audit_records(
+    records: Sequence[Path],
+    folder: Path,
+    *,
+    replay: Settings | None,
+    jobs: int | None,
+    ray: str | None,
+    on_replay: Callable[[Replay], object],
+) -> Generator[Outcome, None, None]:
+    """Write a certificate of each incident in `folder`. An incident that fails does not stop the others.
+
+    With settings for a `replay`, each incident is replayed first, and `on_replay` hears of it before it runs.
+    """
+    tasks = [task for record in dict.fromkeys(records) for task in tasks_of(record)]
+    _make_room(tasks, folder)
+    with workers(min(jobs or os.cpu_count() or 1, len(tasks)), ray) as mapper:
+        failed = {} if replay is None else {task: _replay(task, replay, mapper, on_replay) for task in tasks}
+        for task, audited in zip(tasks, audit_all(tasks, mapper), strict=True):
+            issued = failed.get(task) or audited
+            if isinstance(issued, str):
+                yield Outcome(task, None, error=issued)
+            else:
+                certificate, verdict = issued
+                write_certificate(folder / task.file, certificate)
+                yield Outcome(task, verdict)
+
+
+def _make_room(tasks: Sequence[Task], folder: Path) -> None:
+    """Find out before any work is done that a certificate could not be written."""
+    if len({task.file for task in tasks}) < len(tasks):
+        raise InputError("two records have the same file name", "rename one: certificates are named after records")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot make the folder: {error.strerror}", "check the path", str(folder)) from None
+    for task in tasks:
+        check_output(folder / task.file)
+
+
+def _replay(task: Task, settings: Settings, mapper: Mapper, on_replay: Callable[[Replay], object]) -> str | None:
+    """Why the incident could not be replayed, if it could not."""
+    try:
+        on_replay(job := Replay(task.record, settings, task.incident, task.harm))
+        job.run(load_keys(task.record), mapper)
+    except (InputError, Rejected) as error:
+        return str(error)
+    return None
 
 
 def tasks_of(path: Path) -> list[Task]:

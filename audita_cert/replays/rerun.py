@@ -99,3 +99,10 @@ def reproduce(
 ) -> list[Json]:
     """Check a certificate, make its replays again, and report on each. `reproduced` is None where none was sealed."""
     return Reproduction(certificate, trust, Settings(world, options or {})).run()
+
+
+def agrees(report: Json) -> bool:
+    """Whether a replay came out as claimed: it reproduced the sealed result, or with none confirmed the cause."""
+    if report.get("reproduced") is not None:
+        return bool(report["reproduced"])
+    return bool(report["outcome"] == "confirmed")

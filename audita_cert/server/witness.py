@@ -5,7 +5,7 @@ import hashlib
 import logging
 import sqlite3
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
@@ -19,7 +19,8 @@ from audita_cert.server.hosting import Listener
 from audita_check.encoding import b64, natural, unb64
 from audita_check.errors import InputError, Rejected, quoted
 from audita_check.record.merkle import check_consistency
-from audita_check.record.notes import COSIGNER, NoteKey, open_note
+from audita_check.record.notes import COSIGNER, SIGNER, NoteKey, open_note, read_key
+from audita_check.record.trust import Trust
 
 APPLICATION_ID = int.from_bytes(b"AUDW")
 VERSION = 1
@@ -172,3 +173,20 @@ def _extends(request: _Request, old_root: bytes) -> bool:
     except Rejected:
         return False
     return True
+
+
+def logs_to_follow(own: NoteKey, trusts: Mapping[str, Trust], verifier_keys: Sequence[str]) -> list[NoteKey]:
+    """The recorders' keys, from trust files by name and from C2SP verifier keys, for the witness that is `own`."""
+    for file, trust in trusts.items():
+        for other in trust.witnesses:
+            # Its cosignatures would not count for a reader of that file.
+            if (other.name == own.name) != (other.public == own.public):
+                message = f"the name and the key do not go together as they do for the witness {quoted(other.name)}"
+                raise InputError(message, "check --name and --key", file)
+    try:
+        logs = [*map(read_key, verifier_keys), *(each for trust in trusts.values() for each in trust.recorders)]
+    except Rejected as fault:
+        raise InputError(fault.reason, "copy it from the log's `recorder` line") from None
+    if not logs or any(each.type != SIGNER for each in logs):
+        raise InputError("the witness needs the key of a log to follow", "give --trust FILE or --log VKEY")
+    return logs

@@ -2,23 +2,29 @@
 
 import json
 import re
+import secrets
 import time
 from collections import Counter, OrderedDict
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from decimal import Decimal
+from pathlib import Path
 from typing import Any
 
 from audita_cert.adapters.mqtt.mapping import Absent, Publication, Route, TapMapping
+from audita_cert.adapters.mqtt.subscriber import Subscriber
+from audita_cert.common.files import staged
 from audita_cert.common.spelling import suggest
 from audita_cert.common.values import is_text, make_opening, parse_time
-from audita_cert.record.signing.keys import PrivateKey
+from audita_cert.record.signing.keys import PrivateKey, trust_text
 from audita_cert.record.signing.protocol import Clock, Log, Refused, Sent
 from audita_cert.record.signing.signers import Agent, Operator
-from audita_check.encoding import SECOND
+from audita_cert.record.write.recorder import Recorder
+from audita_check.encoding import SECOND, Json
 from audita_check.errors import InputError, quoted
 
 MOST_KEYS = 100_000
+SEAL_SECONDS = 5
 _NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")
 
 
@@ -151,6 +157,38 @@ class Tap:
                 self.counts["unknown_fields"] += 1
                 self.warn(f"the field {quoted(name)} of a {quoted(route.kind)} is recorded as unknown: {error.message}")
         return fields
+
+
+@contextmanager
+def tap_into_new_record(
+    path: Path, registry: Json, mapping: TapMapping, broker: str, warn: Callable[[str], None]
+) -> Iterator[Tap]:
+    """Start a record and its trust file, and seal it as the block ends. As with an import, no key outlasts that."""
+    operator, terms = PrivateKey(), {"source": broker, "mapping": mapping.digest}
+    with ExitStack() as stack:
+        with staged(Path(f"{path}.trust"), replace=False) as draft:
+            log = Recorder.create(path, f"tap/{secrets.token_hex(8)}", PrivateKey(), operator, imported=terms)
+            stack.enter_context(log)
+            draft.write_bytes(trust_text(log.trust).encode())
+        stack.callback(log.seal)
+        log.watch_for_outages()
+        yield Tap(log, operator, mapping, Operator(log, operator).revise(registry), partial=True, warn=warn)
+
+
+def listen(subscriber: Subscriber, tap: Tap, done: Callable[[], bool]) -> None:
+    """Record what the subscriber hears. `done` is asked between two messages, never inside one."""
+    sealed = time.monotonic()
+    while not done():
+        try:
+            subscriber.poll(tap.hear)
+        except InputError:
+            with suppress(InputError):  # It may be the recorder that was lost.
+                tap.log.mark_outage()
+            raise
+        # A recorder in a process of its own seals by itself.
+        if isinstance(tap.log, Recorder) and time.monotonic() - sealed >= SEAL_SECONDS:
+            tap.log.seal()
+            sealed = time.monotonic()
 
 
 def _decode(payload: bytes) -> Any:

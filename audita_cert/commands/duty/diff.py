@@ -4,22 +4,14 @@ import argparse
 import json
 from dataclasses import asdict
 
-from audita_cert.authoring.sources import pick, revisions
+from audita_cert.authoring.sources import pick_pair
 from audita_cert.commands.framework.output import counted
-from audita_check.errors import InputError, printable
+from audita_check.errors import printable
 from audita_dsl.evaluation.diff import changes
 
 
 def run(arguments: argparse.Namespace) -> int:
-    olds = revisions(arguments.old, arguments.trust)
-    news = olds if arguments.new is None else revisions(arguments.new, arguments.trust)
-    new = pick(news, arguments.new_revision, arguments.new or arguments.old)
-    if arguments.new is None and arguments.old_revision is None:
-        olds = olds[: olds.index(new)]
-    if not olds:
-        help = "name a second registry or record to compare it with"
-        raise InputError("there is no earlier revision", help, str(arguments.old))
-    old = pick(olds, arguments.old_revision, arguments.old)
+    old, new = pick_pair(arguments.old, arguments.old_revision, arguments.new, arguments.new_revision, arguments.trust)
     found = changes(old.registry, new.registry)
     if arguments.json:
         print(json.dumps({"old": old.label, "new": new.label, "changes": list(map(asdict, found))}))

@@ -3,7 +3,7 @@
 import argparse
 import sys
 
-from audita_cert.authoring.scenarios import Result, run_scenario
+from audita_cert.authoring.scenarios import coverage_gaps, run_scenario
 from audita_cert.commands.framework.output import counted
 from audita_cert.commands.framework.registries import Report, compile_all, finish
 from audita_check.errors import InputError, printable
@@ -33,7 +33,7 @@ def _test(compilation: Compilation, arguments: argparse.Namespace) -> Report:
         say(f"{'FAIL' if result.failures else 'ok  '} {printable(scenario.name)}")
         for failure in result.failures:
             say(f"\n{failure.render()}\n")
-    gaps = _gaps([] if arguments.scenario else sorted(compilation.core["duties"]), results)
+    gaps = coverage_gaps([] if arguments.scenario else sorted(compilation.core["duties"]), results)
     for gap in filter(gaps.get, gaps):
         say(f"{gap.replace('_', ' ')} in any scenario: {printable(', '.join(gaps[gap]))}")
     failed = sum(bool(result.failures) for result in results)
@@ -47,12 +47,3 @@ def _test(compilation: Compilation, arguments: argparse.Namespace) -> Report:
     ]
     ok = not failed and not (arguments.strict and any(gaps.values()))
     return {"file": compilation.source.name, "ok": ok, "scenarios": scenarios, **gaps}
-
-
-def _gaps(duties: list[str], results: list[Result]) -> dict[str, list[str]]:
-    seen = {duty: set[str]().union(*(result.outcomes.get(duty, ()) for result in results)) for duty in duties}
-    return {
-        "not_triggered": [duty for duty in duties if not seen[duty]],
-        "not_kept": [duty for duty in duties if seen[duty] and "kept" not in seen[duty]],
-        "not_breached": [duty for duty in duties if seen[duty] and "breached" not in seen[duty]],
-    }

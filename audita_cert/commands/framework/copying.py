@@ -46,6 +46,5 @@ def show_fork(arguments: argparse.Namespace, fork: Forked) -> int:
     return 1
 
 
-def show_copied(arguments: argparse.Namespace, headline: str, result: Copied) -> int:
+def show_copied(arguments: argparse.Namespace, headline: str, result: Copied) -> None:
     show(arguments, copied_json(result, result.size - result.added), [headline, *copied_lines(result)])
-    return int(result.faulty)

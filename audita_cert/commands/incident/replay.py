@@ -6,8 +6,9 @@ from typing import Any
 
 from audita_cert.commands.framework.output import note, show
 from audita_cert.commands.framework.replaying import settings_of, show_cost
+from audita_cert.common.files import is_record
 from audita_cert.common.progress import progress_bar
-from audita_cert.replays.rerun import Reproduction
+from audita_cert.replays.rerun import Reproduction, agrees
 from audita_cert.replays.run import Replay, load_keys
 from audita_check.errors import InputError, Rejected, quoted
 from audita_check.files import load_trust, read_file
@@ -34,12 +35,11 @@ def run(arguments: argparse.Namespace) -> int:
     show(arguments, {"world": job.stage.choice.name, "cost": total, "causes": reports}, lines)
     if isinstance(job, Replay) and total["runs"] and not arguments.dry_run:
         note("The plans and results are sealed. The next `audita audit` carries them.")
-    agreed = (r["outcome"] == "confirmed" if r.get("reproduced") is None else r["reproduced"] for r in reports)
-    return 0 if arguments.dry_run or all(agreed) else 1
+    return 0 if arguments.dry_run or all(map(agrees, reports)) else 1
 
 
 def _prepare(arguments: argparse.Namespace) -> Replay | Reproduction:
-    if _is_record(arguments):
+    if is_record(arguments.file):
         if arguments.trust:
             raise InputError("--trust goes with a certificate", "leave it out, or give a certificate of this record")
         return Replay(arguments.file, settings_of(arguments), arguments.incident, arguments.harm, arguments.again)
@@ -52,17 +52,6 @@ def _prepare(arguments: argparse.Namespace) -> Replay | Reproduction:
     except Rejected as fault:
         message = f"this is neither a record nor a valid certificate ({fault})"
         raise InputError(message, "check the file and the trust file", str(arguments.file)) from None
-
-
-def _is_record(arguments: argparse.Namespace) -> bool:
-    """A record may be far larger than any certificate, so only its start is read. A pipe is never a record."""
-    try:
-        if not arguments.file.is_file():
-            return False
-        with arguments.file.open("rb") as file:
-            return bool(file.read(6) == b"SQLite")
-    except OSError:
-        return False  # Reading it as a certificate then says what is wrong.
 
 
 def _lines(report: dict[str, Any]) -> Iterator[str]:

@@ -4,7 +4,7 @@ import argparse
 import json
 
 from audita_cert.commands.framework.output import note
-from audita_cert.record.read.listing import entry_line, list_entries
+from audita_cert.record.read.listing import entry_line, select_entries
 from audita_cert.record.read.record import Record
 
 
@@ -13,13 +13,10 @@ def run(arguments: argparse.Namespace) -> int:
     wanted = {key: getattr(arguments, key) for key in ("kind", "author") if getattr(arguments, key) is not None}
     listed = 0
     with Record(arguments.record, vault=arguments.vault) as record:
-        stop = record.size if arguments.to is None else min(record.size, arguments.to + 1)
-        first = arguments.first if arguments.last is None else max(arguments.first, stop - arguments.last)
         opening = f'{{"log": {json.dumps(record.origin)}, "size": {record.size}, "entries": ['
-        for item in list_entries(record, min(first, stop), stop):
-            if item["type"] == "lost" or all(item.get(key) == value for key, value in wanted.items()):
-                print(("," if listed else opening) + json.dumps(item) if arguments.json else entry_line(item))
-                listed += 1
+        for item in select_entries(record, arguments.first, arguments.to, arguments.last, wanted):
+            print(("," if listed else opening) + json.dumps(item) if arguments.json else entry_line(item))
+            listed += 1
     if arguments.json:
         print("]}" if listed else f"{opening}]}}")
     elif not listed:

@@ -1,6 +1,6 @@
 """A record's entries, as a person or a script reads them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from audita_cert.common.values import format_time
 from audita_cert.record.read.record import Record
@@ -12,6 +12,18 @@ from audita_check.record.entries import statement_id
 
 _COPIED = ("author", "kind", "name", "to", "inferred", "pins", "principal", "roles", "key", "imported")
 _COPIED_FROM_REPLAYS = ("harm", "world", "plan")
+
+
+def select_entries(
+    record: Record, first: int, to: int | None, last: int | None, wanted: Mapping[str, str]
+) -> Iterator[Json]:
+    """Of the `last` entries from `first` to `to`, those with the `wanted` members. A lost one might have had them."""
+    stop = record.size if to is None else min(record.size, to + 1)
+    if last is not None:
+        first = max(first, stop - last)
+    for item in list_entries(record, min(first, stop), stop):
+        if item["type"] == "lost" or all(item.get(key) == value for key, value in wanted.items()):
+            yield item
 
 
 def list_entries(record: Record, first: int, stop: int) -> Iterator[Json]:

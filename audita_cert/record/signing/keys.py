@@ -53,6 +53,17 @@ class PrivateKey:
         raise InputError(f"the file is not an intact {KEY_FORMAT} file", "restore it, or rotate to a new key", where)
 
 
+def write_key_pair(private: Path, public: Path) -> bytes:
+    """Make a key, and return its public half. Both files appear, or neither."""
+    if private.exists():
+        raise InputError("the file already exists", "choose another name: a key is never replaced", str(private))
+    key = PrivateKey()
+    with staged(public, replace=False) as draft:
+        draft.write_bytes(f"{b64(key.public)}\n".encode())
+        key.save(private)
+    return key.public
+
+
 def public_key_from(text: str, where: str) -> bytes:
     """A public key in base64, as `audita keygen` prints it."""
     if text.startswith("audita-private-key/"):
@@ -90,6 +101,15 @@ def _check_name(name: str, what: str, example: str) -> None:
     if not (is_text(name) and re.fullmatch(KEY_NAME, name) and LABEL.fullmatch(name)):
         help = f"use at most 200 characters with no space or +, such as {example}"
         raise InputError(f"{quoted(name)} cannot name {what}", help)
+
+
+def choose_quorum(asked: int | None, witnesses: int) -> int:
+    """By default it is more than half, so that any two quorums share a witness."""
+    if asked is None:
+        return witnesses // 2 + 1 if witnesses else 0
+    if asked > witnesses:
+        raise InputError(f"a quorum of {asked} cannot be met", f"give 0 to {witnesses}, or add a --witness")
+    return asked
 
 
 def new_trust(

@@ -4,13 +4,14 @@ import re
 from collections.abc import Callable, Mapping
 from typing import NamedTuple, Protocol
 
-from audita_check.encoding import Json
+from audita_check.encoding import SECOND, Json
 from audita_check.errors import InputError, Rejected
 from audita_check.record.entries import Entry, statement_id
 from audita_check.record.governance import Revision
 from audita_check.record.order import Cursor
 
 POSITION = re.compile(r"#([0-9]{1,18})")
+DEFAULT_GRACE = 10 * SECOND
 Clock = Callable[[], int]
 """Nanoseconds since 1970."""
 Verified = Mapping[tuple[str, str], bytes]

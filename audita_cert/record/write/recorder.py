@@ -8,7 +8,7 @@ from typing import Self
 
 from audita_cert.common.files import StrPath, write_text
 from audita_cert.record.signing.keys import PrivateKey, new_trust, sign_checkpoint, trust_text
-from audita_cert.record.signing.protocol import Clock, Row, Standing, Submission, Verified
+from audita_cert.record.signing.protocol import DEFAULT_GRACE, Clock, Row, Standing, Submission, Verified
 from audita_cert.record.signing.signers import Operator
 from audita_cert.record.storage.base import Storage
 from audita_cert.record.storage.open import new_storage, open_storage
@@ -18,7 +18,7 @@ from audita_cert.record.write.admission import admit, read_submission
 from audita_cert.record.write.buffer import Tail
 from audita_cert.record.write.outages import tolerance
 from audita_cert.record.write.startup import Unusable, check_unsealed, extending_tree, stored_entry
-from audita_check.encoding import SECOND, Json, canonical
+from audita_check.encoding import Json, canonical
 from audita_check.errors import InputError, Rejected
 from audita_check.record.entries import (
     GOVERNANCE,
@@ -34,8 +34,6 @@ from audita_check.record.entries import (
 from audita_check.record.governance import Governance, Revision
 from audita_check.record.notes import SIGNER, NoteKey
 from audita_check.record.order import Cursor
-
-DEFAULT_GRACE = 10 * SECOND
 
 
 class Recorder:
