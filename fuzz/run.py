@@ -26,6 +26,7 @@ with atheris.instrument_imports(include=["audita_check"]):
     from audita_check.output import remarks
     from audita_check.output.registry_text import registry_lines
     from audita_check.output.text import verdict_lines
+    from audita_check.output.unexplained import failed_part
     from audita_check.record.entries import GOVERNANCE, Entry, commitment, heads_digest, signed_bytes, statement_id
     from audita_check.record.evidence import open_evidence
     from audita_check.record.merkle import leaf_hash, node_hash, split
@@ -93,7 +94,7 @@ def analyse(evidence):
                 analysis = Analysis(evidence, report.position, name)
                 json.dumps([remarks.source(analysis), remarks.missing(evidence), remarks.doubts(analysis)])
                 if analysis.status == "unexplained":
-                    remarks.failed_part(analysis.slices[0])
+                    failed_part(analysis)
 
 
 def fuzz_registry(seeds, excerpt, trust, data):

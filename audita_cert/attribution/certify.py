@@ -12,11 +12,13 @@ from audita_cert.common.spelling import suggest
 from audita_cert.record.read.record import Record, opened
 from audita_cert.solver import prove_grades
 from audita_check.certificates.blame_shift import MAX_EXHAUSTIVE, Shift
-from audita_check.certificates.check import analyse, derive, state
+from audita_check.certificates.check import analyse, derive
+from audita_check.certificates.claim import claim_of
 from audita_check.encoding import Json
 from audita_check.errors import InputError, Rejected, quoted
 from audita_check.grades.check import check_grades
 from audita_check.grades.model import Grade
+from audita_check.output.verdict_json import verdict_json
 from audita_check.record.trust import Trust
 from audita_check.verdict.findings import ZERO, Analysis, Problem
 
@@ -119,8 +121,8 @@ class Auditor:
 
     def _issue(self, kind: str, **members: Json) -> Issued:
         certificate = {**self.base, "kind": kind, **members}
-        certificate["claim"], details = derive(certificate, self.analysis)
-        return Issued(certificate, state(kind, self.analysis, certificate["claim"] | details))
+        result = derive(certificate, self.analysis)
+        return Issued(certificate | {"claim": claim_of(result)}, verdict_json(result))
 
 
 def _shrink(chosen: list[int], suffices: Callable[[Collection[int]], bool]) -> list[int]:

@@ -9,7 +9,7 @@ from audita_cert.common.spelling import suggest
 from audita_cert.record.read.excerpt import open_excerpt
 from audita_cert.record.read.record import Record
 from audita_cert.record.storage.sealed_log import statement_of
-from audita_check.certificates.check import FORMAT, adopt
+from audita_check.certificates.check import CERTIFICATE_FORMAT, adopt
 from audita_check.encoding import SECOND, Json
 from audita_check.errors import InputError, Rejected, quoted
 from audita_check.record.entries import OUTAGES, REPLAYS
@@ -75,7 +75,7 @@ class Gatherer:
                     raise
                 since[short.kind] = max(2 * short.time - report.times[0], -1)
                 continue
-            base = {"format": FORMAT, "evidence": excerpt, "report": position, "harm": harm.name}
+            base = {"format": CERTIFICATE_FORMAT, "evidence": excerpt, "report": position, "harm": harm.name}
             if ending is not None and analysis.sequel is None:
                 shared = set(shared_entries(excerpt))
                 entries = [item for item in ending["entries"] if item not in shared]

@@ -5,11 +5,13 @@ from audita_cert.common.files import StrPath
 from audita_cert.gate.decision import CONVENTION
 from audita_cert.record.read.record import Record, opened
 from audita_cert.record.storage.sealed_log import statement_of
-from audita_check.certificates.check import FORMAT
+from audita_check.certificates.check import CERTIFICATE_FORMAT
+from audita_check.certificates.claim import claim_of
 from audita_check.certificates.conformance import Fault, Survey
 from audita_check.certificates.gate_rules import SHAPES, VERIFICATION
 from audita_check.encoding import Json
 from audita_check.errors import InputError, Rejected
+from audita_check.output.verdict_json import verdict_json
 from audita_check.record.evidence import ShortChain, open_evidence
 
 
@@ -37,8 +39,15 @@ def issue(record: Record, first: int = 0, last: int | None = None) -> Issued:
         raise NotProvable(fault.reason, _remedy(record, fault)) from None
     if survey.faults:
         raise Escaped(survey.faults)
-    certificate = {"format": FORMAT, "kind": "conformance", "claim": survey.claim(), "from": first, "evidence": excerpt}
-    return Issued(certificate, {"valid": True, **survey.verdict()})
+    result = survey.result()
+    certificate = {
+        "format": CERTIFICATE_FORMAT,
+        "kind": "conformance",
+        "claim": claim_of(result),
+        "from": first,
+        "evidence": excerpt,
+    }
+    return Issued(certificate, verdict_json(result))
 
 
 def _remedy(record: Record, fault: Rejected) -> str:

@@ -13,7 +13,7 @@ from audita_check.errors import InputError
 from audita_check.record.entries import MAX_RUNS, PROBABILITY, read_entry, read_statement
 from audita_check.slice.builder import Slice
 from audita_check.verdict.findings import Analysis, grade
-from audita_check.verdict.replay import ALPHA, DELTA, Cause, Plan, Replays, references
+from audita_check.verdict.replay import ALPHA, DELTA, Acts, Plan, Replays, references
 from audita_replay import CannotReplay, Intervention
 from audita_replay.trials import FACTUAL, Stage, Trial, runs_needed
 from audita_replay.worlds import choose
@@ -57,7 +57,7 @@ class Experiment:
     result: Json = None
 
     @property
-    def cause(self) -> Cause:
+    def cause(self) -> Acts:
         return frozenset(map(canonical, self.plan["cause"]))
 
     def skip(self, note: str, outcome: str = "not run") -> None:
@@ -100,7 +100,7 @@ def experiment(slice: Slice, flipped: Sequence[int], held: Sequence[int], design
 
 def proposed(certificate: Json, analysis: Analysis, settings: Settings, pinned: bool) -> list[Experiment]:
     """The causes that the certificate proves: in each completion, each party's best, and the best with its breach."""
-    found: dict[Cause, Experiment] = {}
+    found: dict[Acts, Experiment] = {}
     design, graded = (
         settings.design(pinned),
         [one for each in grade(analysis, certificate["proofs"]).values() for one in each],

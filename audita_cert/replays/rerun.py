@@ -8,7 +8,7 @@ from audita_cert.replays.plan import Experiment, Settings, as_sealed, proposed, 
 from audita_cert.replays.scenes import intervention_of
 from audita_cert.solver import prove_grades
 from audita_check.certificates.blame_shift import Shift
-from audita_check.certificates.check import analyse, check, read_certificate
+from audita_check.certificates.check import analyse, examine, read_certificate
 from audita_check.encoding import Json
 from audita_check.errors import InputError, quoted
 from audita_check.grades.check import check_grades
@@ -27,7 +27,7 @@ class Reproduction:
         if "report" not in certificate:
             message = f"a certificate of the kind {quoted(certificate['kind'])} holds no incident to replay"
             raise InputError(message, "give a record, or a certificate from `audita audit`")
-        check(data, trust)
+        examine(data, trust)
         analysis = analyse(certificate, trust or Trust((), ()))
         replays = Replays(analysis)
         self.stage = stage_for(

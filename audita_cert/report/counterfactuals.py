@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from audita_cert.report.facts import Cause, Facts, Subject
+from audita_cert.report.facts import Facts, ShownCause, Subject
 from audita_cert.report.text import counted, fitted, listed
 from audita_check.record.evidence import Message
-from audita_check.verdict.replay import ATTESTED, REFUTED
+from audita_check.verdict.results import Standing
 
 INLINE = 3
 """The most acts that one sentence names."""
@@ -21,9 +21,9 @@ class Counterfactual(NamedTuple):
     """Each is empty if the sentence names them all."""
 
 
-def counterfactual(facts: Facts, cause: Cause) -> Counterfactual:
+def counterfactual(facts: Facts, cause: ShownCause) -> Counterfactual:
     held = [_kept(facts, *witness) for witness in cause.held]
-    if cause.replay == REFUTED:
+    if cause.replay is Standing.REFUTED:
         sentence = f"The model has a cause of {counted(len(cause.flipped), 'act')}, which a sealed replay refuted."
         acts = [facts.happened(message) for message in cause.flipped]
         return Counterfactual(
@@ -48,16 +48,15 @@ def counterfactual(facts: Facts, cause: Cause) -> Counterfactual:
 
 def basis(facts: Facts, *, everywhere: bool = False) -> str:
     """How a sentence about what did not happen must begin. A cause is proved for one completion, not `everywhere`."""
-    verdict = facts.verdict
-    rules = "By the advisory rules" if verdict["advisory"] else "By the declared rules"
-    if verdict["replay"] == REFUTED:
+    rules = "By the advisory rules" if facts.verdict["advisory"] else "By the declared rules"
+    if facts.result.replays.standing is Standing.REFUTED:
         rules += ", which a sealed replay has contradicted"
-    if verdict["completions"] > 1 and not everywhere:
-        rules += f", in one of the {verdict['completions']} ways to answer the open questions"
+    if len(facts.analysis.slices) > 1 and not everywhere:
+        rules += f", in one of the {len(facts.analysis.slices)} ways to answer the open questions"
     return rules
 
 
-def _provisos(facts: Facts, cause: Cause) -> list[str]:
+def _provisos(facts: Facts, cause: ShownCause) -> list[str]:
     provisos = []
     if cause.held:
         provisos.append("Without that last condition, the harm might have come about in another way.")
@@ -65,7 +64,7 @@ def _provisos(facts: Facts, cause: Cause) -> list[str]:
         provisos.append("Changing only some of these acts would not have been enough.")
     if any(message in facts.unsent and message.to != () for message in cause.flipped):
         provisos.append("This assumes that whoever was then told would have kept their own duties.")
-    if cause.replay == ATTESTED:
+    if cause.replay is Standing.ATTESTED:
         return [*provisos, "A replay of the incident confirmed this cause, on the replayer's word."]
     return [*provisos, "No replay of the incident is shown to confirm this cause."]
 

@@ -5,17 +5,15 @@ from dataclasses import dataclass, field
 from string import ascii_uppercase
 
 from audita_cert.report.text import NAME, Names, clock, day, fitted, listed
-from audita_check.certificates.blame_shift import Shift
+from audita_check.certificates.results import BlameShift, IncidentResult
 from audita_check.duties.breaches import Case
 from audita_check.encoding import Json
 from audita_check.grades.model import actual_values
 from audita_check.output.registry_text import literal, unit
-from audita_check.output.text import FINDINGS
 from audita_check.record.evidence import Message
 from audita_check.slice.builder import Slice
 from audita_check.slice.incident import Unsent
-from audita_check.verdict.findings import Analysis, grade
-from audita_check.verdict.replay import REFUTED
+from audita_check.verdict.results import Assessment, Cause, Finding, Standing
 
 Subject = Message | str | None
 """What a variable stands for in every completion: a message, the name of a state, or the harm."""
@@ -29,39 +27,41 @@ def subjects(slice: Slice) -> dict[int, Subject]:
 
 
 @dataclass(eq=False)
-class Cause:
+class ShownCause:
     """One of the verdict's causes, as it is in one completion."""
 
     letter: str
     flipped: list[Message]
     held: list[tuple[Subject, bool]]
-    """The witnesses, each with its actual value."""
-    replay: str
+    """Each with its actual value."""
+    replay: Standing
     parties: list[str] = field(default_factory=list)
     """Those for whom the verdict shows it."""
 
 
 class Facts:
-    def __init__(self, certificate: Json, verdict: Json, analysis: Analysis) -> None:
-        self.verdict, self.analysis = verdict, analysis
+    def __init__(self, result: IncidentResult, verdict: Json) -> None:
+        self.result, self.analysis = result, (analysis := result.analysis)
+        self.verdict = verdict
+        """The result's JSON, for the remarks that the page quotes as the checker words them."""
         self.incident = analysis.slices[0].incident if analysis.slices else None
         self.evidence = self.incident.evidence if self.incident else analysis.evidence
         self.unsent: dict[Message, Unsent] = self.incident.unsent if self.incident else {}
         self.names = Names(self.evidence.governance.principals, analysis.evidence.messages.values())
         self.time = analysis.window[1] if analysis.window else analysis.report.times[0]
         """Of the harm, or of its report if that is unknown."""
-        results = verdict.get("principals", {})
-        order = sorted(results, key=lambda name: [*FINDINGS].index(results[name]["finding"]))
-        self.results: dict[str, Json] = {name: results[name] for name in order}
+        results = {} if isinstance(result, BlameShift) else result.principals
+        order = sorted(results, key=lambda name: [*Finding].index(results[name].finding))
+        self.results: dict[str, Assessment] = {name: results[name] for name in order}
         self.switches: dict[Message, bool] = {}
         """Of a blame shift: each breach of the coalition, and whether it is one of those to undo."""
-        self.cause_of: dict[str, Cause] = {}
-        if verdict["kind"] == "blame-shift":
-            self._read_switches(certificate)
+        self.cause_of: dict[str, ShownCause] = {}
+        if isinstance(result, BlameShift):
+            self._read_switches(result)
         else:
-            self._read_causes(certificate)
+            self._read_causes()
         self.causes = list(dict.fromkeys(self.cause_of.values()))
-        concerned = [verdict["victim"], *verdict["coalition"]] if "victim" in verdict else self.results
+        concerned = [result.victim, *result.coalition] if isinstance(result, BlameShift) else self.results
         self.cases: dict[str, list[Case]] = {name: analysis.cases.get(name, []) for name in concerned}
         """Only of the parties that the certificate is about. The page assesses no others."""
         self.faults: dict[Message, list[Case]] = defaultdict(list)
@@ -71,47 +71,38 @@ class Facts:
             if message := due.get(case, case.required or case.message):
                 self.faults[message].append(case)
 
-    def _read_switches(self, certificate: Json) -> None:
-        shift = Shift(self.analysis, self.verdict["victim"], self.verdict["coalition"])
-        for message, index in shift.slice.index.items():
-            if index in shift.switches:
-                self.switches[message] = index in certificate["switches"]
+    def _read_switches(self, result: BlameShift) -> None:
+        undone, held = set(result.undone), set(result.held)
+        for message, index in self.analysis.slices[0].index.items():
+            if index in undone or index in held:
+                self.switches[message] = index in undone
 
-    def _read_causes(self, certificate: Json) -> None:
-        """The verdict gives a cause by names, which need not be distinct. The proofs give its variables."""
-        graded = grade(self.analysis, certificate["proofs"])
-        known: dict[int, Cause] = {}
+    def _read_causes(self) -> None:
+        """Causes of different completions that flip and hold the same things are shown as one."""
+        known: dict[Cause, ShownCause] = {}
         for name, result in self.results.items():
-            if (number := result["cause"]) is None:
+            if (cause := result.cause) is None:
                 continue
-            if number not in known:
-                told = self.verdict["causes"][number]
-                slice, best = next(
-                    (one.slice, best)
-                    for one in graded[name]
-                    for best in [one.breaches if result["replay"] else one.own]
-                    if [one.slice.model.variables[index].name for index in (*best.cause, *best.witnesses)]
-                    == told["flipped"] + told["held"]
-                )
-                subject, values = subjects(slice), actual_values(slice.model)
-                flipped = [message for index in best.cause if isinstance(message := subject[index], Message)]
-                held = [(subject[index], values[index]) for index in best.witnesses]
-                same = (cause for cause in known.values() if (cause.flipped, cause.held) == (flipped, held))
-                known[number] = next(same, Cause(_letter(len({*known.values()})), flipped, held, told["replay"]))
-            self.cause_of[name] = known[number]
-            known[number].parties.append(name)
+            if cause not in known:
+                subject, values = subjects(cause.slice), actual_values(cause.slice.model)
+                flipped = [message for index in cause.flipped if isinstance(message := subject[index], Message)]
+                held = [(subject[index], values[index]) for index in cause.held]
+                same = (shown for shown in known.values() if (shown.flipped, shown.held) == (flipped, held))
+                known[cause] = next(same, ShownCause(_letter(len({*known.values()})), flipped, held, cause.replay))
+            self.cause_of[name] = known[cause]
+            known[cause].parties.append(name)
 
-    def title(self, cause: Cause) -> str:
-        if cause.replay == REFUTED:
+    def title(self, cause: ShownCause) -> str:
+        if cause.replay is Standing.REFUTED:
             return "refuted cause"
-        return "possible cause" if self.verdict["completions"] > 1 else "cause"
+        return "possible cause" if len(self.analysis.slices) > 1 else "cause"
 
-    def having(self, finding: str) -> list[str]:
-        return [name for name, result in self.results.items() if result["finding"] == finding]
+    def having(self, finding: Finding) -> list[str]:
+        return [name for name, result in self.results.items() if result.finding == finding]
 
     def culpable_acts(self, name: str) -> dict[Message, list[Case]]:
         """The certain breaches in the cause that is shown for a culpable party. Its others may be part of none."""
-        if self.results[name]["finding"] != "culpable" or self.cause_of[name].replay == REFUTED:
+        if self.results[name].finding is not Finding.CULPABLE or self.cause_of[name].replay is Standing.REFUTED:
             return {}
         found = {
             message: [case for case in self.faults.get(message, ()) if case.breached and self.analysis.guards(case)]

@@ -4,14 +4,11 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from audita_cert.report.counterfactuals import INLINE, Counterfactual, basis, counterfactual
-from audita_cert.report.facts import Cause, Facts
+from audita_cert.report.facts import Facts, ShownCause
 from audita_cert.report.text import fitted, listed
 from audita_check.duties.breaches import Case
-from audita_check.encoding import Json
 from audita_check.output.text import FINDINGS, STANDINGS, range_in_words
-from audita_check.verdict.replay import ATTESTED, NOT_REPLAYED
-
-NONE = ["0", "0"]
+from audita_check.verdict.results import Assessment, Finding, Standing
 
 
 class Occasions(NamedTuple):
@@ -21,7 +18,7 @@ class Occasions(NamedTuple):
     acts: list[str]
 
 
-class Finding(NamedTuple):
+class Row(NamedTuple):
     party: str
     roles: str
     finding: str
@@ -43,32 +40,32 @@ class Finding(NamedTuple):
     bystander: bool
 
 
-def findings(facts: Facts) -> list[Finding]:
-    told: dict[Cause | None, Counterfactual] = {cause: counterfactual(facts, cause) for cause in facts.causes}
+def findings(facts: Facts) -> list[Row]:
+    told: dict[ShownCause | None, Counterfactual] = {cause: counterfactual(facts, cause) for cause in facts.causes}
     return [_finding(facts, name, told.get(facts.cause_of.get(name))) for name in facts.results]
 
 
-def _finding(facts: Facts, name: str, told: Counterfactual | None) -> Finding:
+def _finding(facts: Facts, name: str, told: Counterfactual | None) -> Row:
     result, cause = facts.results[name], facts.cause_of.get(name)
-    label, _, meaning = FINDINGS[result["finding"]].partition(": ")
+    label, _, meaning = FINDINGS[result.finding].partition(": ")
     acts = cause.flipped if cause and len(cause.flipped) > INLINE else []
-    return Finding(
+    return Row(
         party=facts.names.party(name),
-        roles=listed([fitted(role) for role in result["roles"]]),
-        finding=result["finding"],
+        roles=listed([fitted(role) for role in facts.evidence.governance.principals[name].roles]),
+        finding=result.finding,
         label=label + " (advisory)" * facts.verdict["advisory"],
         meaning=meaning[0].upper() + meaning[1:],
         duties=_duties(facts.cases[name]) or ("Not assessed" if facts.analysis.incomplete else "None applied"),
         breach=_breach(facts, name),
         causation=_causation(facts, name),
         involvement=_involvement(facts, result),
-        by_party=result["by_party"] != result["involvement"],
+        by_party=result.by_party != result.involvement,
         occasions=list(occasions(facts, name)),
         remarks=list(_remarks(facts, name)),
         cause=told,
         first=cause is not None and cause.parties[0] == name,
         own_acts=[facts.happened(message) for message in acts if message.author == name],
-        bystander=(result["finding"], result["involvement"]) == ("compliant", NONE),
+        bystander=result.finding is Finding.COMPLIANT and result.involvement.high == 0,
     )
 
 
@@ -86,15 +83,15 @@ def _breach(facts: Facts, name: str) -> list[str]:
 
 def _causation(facts: Facts, name: str) -> str:
     result = facts.results[name]
-    if result["finding"] == "culpable":
+    if result.finding is Finding.CULPABLE:
         return "A breach is part of a cause"
-    if result["finding"] == "undetermined" or facts.verdict["status"] == "unexplained":
+    if result.finding is Finding.UNDETERMINED or facts.analysis.status == "unexplained":
         return "Not established"
-    if result["finding"] == "breach-only":
+    if result.finding is Finding.BREACH_ONLY:
         return "No breach is part of a cause" if _all_guard(facts, name) else "No breach counts for this harm"
-    if result["involvement"] == NONE:
+    if result.involvement.high == 0:
         return "Part of no cause"
-    return "May be involved, with no breach" if result["involvement"][0] == "0" else "Involved, with no breach"
+    return "May be involved, with no breach" if result.involvement.low == 0 else "Involved, with no breach"
 
 
 def _all_guard(facts: Facts, name: str) -> bool:
@@ -102,10 +99,10 @@ def _all_guard(facts: Facts, name: str) -> bool:
     return all(facts.analysis.guards(case) for case in facts.cases[name] if case.breached is not False)
 
 
-def _involvement(facts: Facts, result: Json) -> str:
-    if facts.verdict["status"] == "incomplete":
+def _involvement(facts: Facts, result: Assessment) -> str:
+    if facts.analysis.status == "incomplete":
         return "unknown"
-    plain, by_party = range_in_words(result["involvement"]), range_in_words(result["by_party"])
+    plain, by_party = range_in_words(result.involvement.spelled()), range_in_words(result.by_party.spelled())
     return plain if plain == by_party else f"{plain} ({by_party} by party)"
 
 
@@ -131,31 +128,31 @@ def occasions(facts: Facts, name: str) -> Iterator[Occasions]:
 
 
 def _remarks(facts: Facts, name: str) -> Iterator[str]:
-    result, verdict = facts.results[name], facts.verdict
-    if result["finding"] == "undetermined":
+    result = facts.results[name]
+    if result.finding is Finding.UNDETERMINED:
         yield from _why_undetermined(facts, name)
-    elif result["finding"] == "breach-only":
+    elif result.finding is Finding.BREACH_ONLY:
         yield from _why_not_culpable(facts, name)
-    elif result["finding"] == "culpable":
-        if verdict["completions"] > 1:
+    elif result.finding is Finding.CULPABLE:
+        if len(facts.analysis.slices) > 1:
             yield "Whatever the answers to the open questions, a breach of its own is part of some cause."
-        if result["replay"] == ATTESTED != facts.cause_of[name].replay:
+        if result.replay is Standing.ATTESTED and facts.cause_of[name].replay is not Standing.ATTESTED:
             yield "A sealed replay confirmed another cause that its breach is part of."
-    if result["finding"] != "culpable" and result["replay"] is None and name in facts.cause_of:
+    if result.finding is not Finding.CULPABLE and result.replay is None and name in facts.cause_of:
         yield "The cause below explains its involvement, and is no finding of fault."
-    if result["conduit"]:
+    if facts.verdict["principals"][name]["conduit"]:
         yield "It only passed on what it was sent."
 
 
 def _why_undetermined(facts: Facts, name: str) -> Iterator[str]:
-    result, verdict = facts.results[name], facts.verdict
-    if verdict["incomplete"]:
-        yield f"No finding can be made, as {verdict['incomplete']}."
-    elif result["replay"] not in (None, ATTESTED, NOT_REPLAYED):
-        yield f"{STANDINGS[result['replay']]} So it is not found culpable."
-    elif result["breaches"] and verdict["status"] == "unexplained":
+    result = facts.results[name]
+    if facts.analysis.incomplete:
+        yield f"No finding can be made, as {facts.analysis.incomplete}."
+    elif result.replay is not None and result.replay not in (Standing.ATTESTED, Standing.NOT_REPLAYED):
+        yield f"{STANDINGS[result.replay]} So it is not found culpable."
+    elif result.breaches and facts.analysis.status == "unexplained":
         yield "The record does not account for the harm, so it cannot show whether a breach was part of a cause."
-    elif result["breaches"]:
+    elif result.breaches:
         yield "It is not established that a breach was part of a cause, and that is not ruled out."
     if any(case.breached is None for case in facts.cases[name]):
         yield "A question stays open if a field is missing, the clocks disagree or a response may have been held up."

@@ -16,9 +16,11 @@ from audita_cert.report.plain import plain
 from audita_cert.report.text import counted, listed, marked, moment
 from audita_check import __version__
 from audita_check.certificates.check import examine
+from audita_check.certificates.results import IncidentResult
 from audita_check.encoding import Json, digest
 from audita_check.errors import quoted
-from audita_check.output import text as render
+from audita_check.output import text
+from audita_check.output.verdict_json import verdict_json
 from audita_check.record.trust import Trust
 
 START = b"<!doctype html>\n<!-- audita-report/"
@@ -34,12 +36,15 @@ class Report(NamedTuple):
 def make_report(data: bytes, trust: Trust | None) -> Report:
     """Raises `Rejected` for an invalid certificate. The same bytes and keys always give the same page."""
     verified = examine(data, trust)
-    verdict, analysis = verified.verdict, verified.analysis
-    parts = _incident(Facts(verified.certificate, verdict, analysis)) if analysis else plain(verified)
+    result, verdict = verified.result, verdict_json(verified.result)
+    if isinstance(result, IncidentResult):
+        template, parts = "incident.html", _incident(Facts(result, verdict))
+    else:
+        template, parts = "plain.html", plain(verdict, verified.evidence)
     style = _compact(files(__package__).joinpath("templates/style.css").read_text(encoding="utf-8"))
     html = (
         _templates()
-        .get_template("incident.html" if analysis else "plain.html")
+        .get_template(template)
         .render(
             parts,
             verdict=verdict,
@@ -53,9 +58,9 @@ def make_report(data: bytes, trust: Trust | None) -> Report:
     return Report(_compact(html), verdict)
 
 
-def _compact(text: str) -> str:
+def _compact(source: str) -> str:
     """Without the empty lines that a template's tags leave. No quotation holds a line end."""
-    return re.sub("\n\n+", "\n", text).lstrip()
+    return re.sub("\n\n+", "\n", source).lstrip()
 
 
 def _incident(facts: Facts) -> dict[str, Any]:
@@ -96,5 +101,5 @@ def _templates() -> Environment:
         "number": "{:,}".format,
         "told": lambda items, tell: [*map(tell, items)],
     }
-    templates.globals |= {"checker": render, "sizes": {"graph": layout, "chart": chart}}
+    templates.globals |= {"checker": text, "sizes": {"graph": layout, "chart": chart}}
     return templates

@@ -5,7 +5,6 @@ from typing import Any
 
 from audita_cert.report.rules import Rules, in_words
 from audita_cert.report.text import moment
-from audita_check.certificates.check import Verified
 from audita_check.encoding import Json
 from audita_check.output.text import range_in_words, verdict_lines
 from audita_check.record.evidence import Evidence
@@ -18,8 +17,7 @@ EXPLANATIONS = {
 }
 
 
-def plain(verified: Verified) -> dict[str, Any]:
-    verdict = verified.verdict
+def plain(verdict: Json, evidence: Evidence | None) -> dict[str, Any]:
     lines = verdict_lines(verdict)
     return {
         "cautions": [lines.pop(0)] if verdict.get("imported") else [],
@@ -27,7 +25,7 @@ def plain(verified: Verified) -> dict[str, Any]:
         "explanation": EXPLANATIONS[verdict["kind"]],
         "paragraphs": _paragraphs(lines),
         "grades": _grades(verdict) if verdict["kind"] == "model" else [],
-        "rules": _rules(verdict, verified.evidence) if verified.evidence else [],
+        "rules": _rules(verdict, evidence) if evidence else [],
     }
 
 

@@ -4,12 +4,13 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from audita_cert.report.counterfactuals import Counterfactual, basis, counterfactual
-from audita_cert.report.facts import Cause, Facts
+from audita_cert.report.facts import Facts, ShownCause
 from audita_cert.report.text import counted, fitted, moment
+from audita_check.certificates.results import BlameShift, Exoneration
 from audita_check.duties.breaches import Case
 from audita_check.output.text import GROUNDS, cautions, range_in_words
 from audita_check.registry.declarations import Duty
-from audita_check.verdict.replay import REFUTED
+from audita_check.verdict.results import Finding, Standing
 
 TITLE = 160
 """The columns of a duty's or a harm's description that the first screen shows."""
@@ -35,12 +36,17 @@ class Summary(NamedTuple):
 
 def summary(facts: Facts) -> Summary:
     verdict = facts.verdict
-    tell = {"exoneration": _exoneration, "blame-shift": _blame_shift}.get(verdict["kind"], _attribution)
-    headline, answer, reasons, others = tell(facts)
+    match facts.result:
+        case Exoneration():
+            headline, answer, reasons, others = _exoneration(facts, facts.result)
+        case BlameShift():
+            headline, answer, reasons, others = _blame_shift(facts, facts.result)
+        case _:
+            headline, answer, reasons, others = _attribution(facts)
     scope = "Under an advisory standard, " if verdict["advisory"] else "On an imported log, " * verdict["imported"]
     headline = scope + headline
     warnings = cautions(verdict)
-    if verdict["completions"] > 1:
+    if len(facts.analysis.slices) > 1:
         questions = counted(len(verdict["open_questions"]), "question")
         warnings.append(f"OPEN: the evidence leaves {questions} unanswered. Each finding holds whatever the answers.")
     return Summary(headline[0].upper() + headline[1:], warnings, _happened(facts), answer, reasons, others)
@@ -59,7 +65,7 @@ def _happened(facts: Facts) -> str:
 
 
 def _attribution(facts: Facts) -> tuple[str, str, list[Reason], list[str]]:
-    culprits, status = facts.having("culpable"), facts.verdict["status"]
+    culprits, status = facts.having(Finding.CULPABLE), facts.analysis.status
     others = _others(facts)
     if status == "incomplete":
         answer = "The evidence is incomplete. Nobody is found culpable, and nobody is cleared."
@@ -67,11 +73,11 @@ def _attribution(facts: Facts) -> tuple[str, str, list[Reason], list[str]]:
     if not culprits:
         if status == "unexplained":
             why = "The record does not account for the harm that was reported, so it shows no cause of it."
-        elif any(result["replay"] == "unconfirmed" for result in facts.results.values()):
+        elif any(result.replay is Standing.UNCONFIRMED for result in facts.results.values()):
             why = "For this harm the rules require a replay of the incident to confirm a cause, and none has."
-        elif facts.having("undetermined"):
+        elif facts.having(Finding.UNDETERMINED):
             why = "The evidence does not settle every party's conduct, and no breach is established as a cause."
-        elif facts.having("breach-only"):
+        elif facts.having(Finding.BREACH_ONLY):
             why = "No breach of a duty that guards against this harm was part of a cause of it."
         else:
             why, others = "No party broke a declared duty. That does not show that the duties were adequate.", []
@@ -87,13 +93,13 @@ def _attribution(facts: Facts) -> tuple[str, str, list[Reason], list[str]]:
 
 
 def _reasons(facts: Facts, culprits: list[str]) -> list[Reason]:
-    by_cause: dict[Cause, list[str]] = defaultdict(list)
+    by_cause: dict[ShownCause, list[str]] = defaultdict(list)
     for name in culprits:
         by_cause[facts.cause_of[name]].append(name)
     shown = [*by_cause][: REASONS if len(by_cause) == REASONS else 1]
     reasons = [
         Reason([*_breaches(facts, by_cause[cause]), "A replay refuted one cause, and confirmed another."])
-        if cause.replay == REFUTED
+        if cause.replay is Standing.REFUTED
         else Reason(_breaches(facts, by_cause[cause]), counterfactual(facts, cause))
         for cause in shown
     ]
@@ -132,45 +138,44 @@ def _shared_fields(facts: Facts, cases: list[Case]) -> str:
 def _others(facts: Facts) -> list[str]:
     sentences = []
     for finding, words in (
-        ("undetermined", "The evidence neither convicts nor clears {}. That is no accusation."),
-        ("breach-only", "Not culpable for this harm, though in breach of a duty: {}."),
-        ("compliant", "No duty was broken by {}."),
+        (Finding.UNDETERMINED, "The evidence neither convicts nor clears {}. That is no accusation."),
+        (Finding.BREACH_ONLY, "Not culpable for this harm, though in breach of a duty: {}."),
+        (Finding.COMPLIANT, "No duty was broken by {}."),
     ):
         if names := facts.having(finding):
-            sentences.append(words.format(facts.names.parties(names, 5 if finding == "compliant" else 4)))
+            sentences.append(words.format(facts.names.parties(names, 5 if finding is Finding.COMPLIANT else 4)))
     return sentences
 
 
-def _exoneration(facts: Facts) -> tuple[str, str, list[Reason], list[str]]:
-    verdict = facts.verdict
-    result = facts.results[verdict["principal"]]
-    answer = f"{facts.names.party(verdict['principal'])} is not culpable for this harm: {GROUNDS[verdict['ground']]}."
+def _exoneration(facts: Facts, cleared: Exoneration) -> tuple[str, str, list[Reason], list[str]]:
+    result = facts.results[cleared.principal]
+    answer = f"{facts.names.party(cleared.principal)} is not culpable for this harm: {GROUNDS[cleared.ground]}."
     sentences = ["A party is culpable only if it broke a duty, and that breach was part of a cause of the harm."]
-    if result["breaches"]:
-        duties = counted(len(result["breaches"]), "duty", "duties")
+    if result.breaches:
+        duties = counted(len(result.breaches), "duty", "duties")
         sentences.append(
             f"This party did break {duties}, as section 2 shows, and this certificate does not excuse that."
         )
     else:
         sentences.append("This party broke none of its declared duties.")
-    if result["involvement"] != ["0", "0"]:
-        sentences.append(f"Its involvement is {range_in_words(result['involvement'])}. {_NOT_FAULT}")
+    if result.involvement.high > 0:
+        sentences.append(f"Its involvement is {range_in_words(result.involvement.spelled())}. {_NOT_FAULT}")
     others = ["This certificate makes no finding about any other party."]
     return "one party is cleared", answer, [Reason(sentences)], others
 
 
-def _blame_shift(facts: Facts) -> tuple[str, str, list[Reason], list[str]]:
-    verdict, names = facts.verdict, facts.names
-    victim = names.party(verdict["victim"])
-    actual, reference = range_in_words(verdict["involvement"]), range_in_words(verdict["reference"])
+def _blame_shift(facts: Facts, shift: BlameShift) -> tuple[str, str, list[Reason], list[str]]:
+    names = facts.names
+    victim = names.party(shift.victim)
+    actual, reference = range_in_words(shift.involvement.spelled()), range_in_words(shift.reference.spelled())
     answer = (
         f"{victim} broke no duty. Its involvement in the harm is {actual}, and would be {reference} but for others."
     )
     sentences = [
-        f"{basis(facts)}, had the breaches by {names.parties(verdict['coalition'])} been undone, "
+        f"{basis(facts)}, had the breaches by {names.parties(shift.coalition)} been undone, "
         f"its involvement would be {reference}.",
         "The harm would still have occurred."
-        if verdict["reference_has_harm"]
+        if shift.reference_has_harm
         else "There would then have been no harm at all.",
         _NOT_FAULT,
     ]

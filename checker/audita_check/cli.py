@@ -15,21 +15,20 @@ from typing import NoReturn
 import cryptography
 
 from audita_check import __version__
-from audita_check.certificates import check as certificate
-from audita_check.certificates.check import Verified, examine
-from audita_check.compare import findings as comparison
-from audita_check.compare.findings import Side, choose_trust, compare
+from audita_check.certificates.check import CERTIFICATE_FORMAT, Verified, examine
+from audita_check.compare.findings import COMPARISON_FORMAT, Side, choose_trust, compare
 from audita_check.compare.text import pair_lines
 from audita_check.encoding import Json
 from audita_check.errors import InputError, Rejected, printable, quoted, refuse_posing_names
 from audita_check.files import load_trust, read_file
-from audita_check.grades import model_file as modelfile
+from audita_check.grades.model_file import MODEL_FORMAT
 from audita_check.output.export import export_certificate
 from audita_check.output.registry_text import registry_lines
 from audita_check.output.text import verdict_lines
-from audita_check.record import entries, trust
-from audita_check.record.trust import Trust
-from audita_check.registry import declarations as registry
+from audita_check.output.verdict_json import verdict_json
+from audita_check.record.entries import ENTRY_FORMAT, STATEMENT_FORMAT
+from audita_check.record.trust import TRUST_FORMAT, Trust
+from audita_check.registry.declarations import REGISTRY_FORMAT
 
 COLLECT_AFTER = 1_000_000
 """Nearly all that is read stays in use, so frequent searches for garbage would take a quarter of the time."""
@@ -87,33 +86,33 @@ def _version_lines() -> list[str]:
         origin = f"SHA-256: {hashlib.sha256(read_file(Path(archive))).hexdigest()}"
     else:
         origin = f"SHA-256: none, as this is not the one-file checker. It is installed in {Path(__file__).parent}"
-    formats = [each.FORMAT for each in (certificate, trust, registry, modelfile)]
+    formats = [CERTIFICATE_FORMAT, TRUST_FORMAT, REGISTRY_FORMAT, MODEL_FORMAT, ENTRY_FORMAT, STATEMENT_FORMAT]
     return [
         f"audita-check {__version__}",
         origin,
-        f"Reads: {', '.join([*formats, entries.ENTRY_FORMAT, entries.STATEMENT_FORMAT])}",
+        f"Reads: {', '.join(formats)}",
         f"Runs on: Python {sys.version.split()[0]}, cryptography {cryptography.__version__}",
     ]
 
 
-def _duty_lines(verified: Verified) -> list[str]:
-    verdict, revisions = verified.verdict, verified.evidence.governance.revisions if verified.evidence else []
+def _duty_lines(verified: Verified, verdict: Json) -> list[str]:
+    revisions = verified.evidence.governance.revisions if verified.evidence else []
     used = {each["revision"] for each in ([verdict["registry"]] if verified.analysis else verdict.get("revisions", ()))}
     return [line for each in revisions if each.id in used for line in ("", *registry_lines(each.registry))]
 
 
 def _check(path: Path, trusts: list[Trust]) -> tuple[Json, Verified | None, Trust | None]:
-    if (data := read_file(path)).startswith((b"SQLite format 3\0", f"format {trust.FORMAT}".encode())):
+    if (data := read_file(path)).startswith((b"SQLite format 3\0", f"format {TRUST_FORMAT}".encode())):
         raise InputError("this is a record or a trust file", "name a certificate: `audita audit` makes one", str(path))
     try:
         verified = examine(data, chosen := choose_trust(data, trusts))
     except Rejected as fault:
         return {"valid": False, "rule": fault.rule, "reason": fault.reason}, None, None
-    return verified.verdict, verified, chosen
+    return verdict_json(verified.result), verified, chosen
 
 
 def _lines(verdict: Json, verified: Verified | None, arguments: argparse.Namespace) -> list[str]:
-    return verdict_lines(verdict) + (_duty_lines(verified) if verified and arguments.duties else [])
+    return verdict_lines(verdict) + (_duty_lines(verified, verdict) if verified and arguments.duties else [])
 
 
 def _one(arguments: argparse.Namespace, trusts: list[Trust]) -> tuple[int, list[str]]:
@@ -142,13 +141,13 @@ def _several(arguments: argparse.Namespace, trusts: list[Trust]) -> tuple[int, l
             statuses.append(VALID if verified else INVALID)
             lines += [f"=== {title} ===", "", *_lines(verdict, verified, arguments), ""]
             if verified:
-                sides[index] = Side(verified, chosen)
+                sides[index] = Side(verified, verdict, chosen)
         roster.append(f"{title}: {('valid', 'INVALID', 'NOT CHECKED')[statuses[-1]]}.")
     pairs = [{"certificates": [i, j]} | compare(sides[i], sides[j]) for i, j in combinations(sides, 2)]
     conflict = any(pair["conflict"] for pair in pairs)
     status = max(statuses) or (CONFLICT if conflict else VALID)
     if arguments.json:
-        result = {"format": comparison.FORMAT, "conflict": conflict, "certificates": results, "pairs": pairs}
+        result = {"format": COMPARISON_FORMAT, "conflict": conflict, "certificates": results, "pairs": pairs}
         return status, [json.dumps(result)]
     lines += ["=== Comparison ===", "", *roster, *(line for pair in pairs for line in ("", *pair_lines(pair)))]
     return status, [*lines, "", _SUMMARIES[status]]

@@ -14,7 +14,8 @@ import pytest
 
 from audita_cert.solver import prove_grades
 from audita_check import check
-from audita_check.certificates.model import claim_of, findings
+from audita_check.certificates.claim import claim_of
+from audita_check.certificates.model import grade_model
 from audita_check.encoding import canonical, digest, parse
 from audita_check.errors import Rejected
 from audita_check.grades.check import check_grades
@@ -67,7 +68,7 @@ def differences(found, expected):
 def certify(source, proof=None, **limits):
     model = read_model(source)
     proof = proof or prove_grades(model, list(owners(model).values()), **limits)
-    claim = claim_of(findings(source, model, proof))
+    claim = claim_of(grade_model(source, model, proof))
     return {"format": "audita-certificate/1", "kind": "model", "claim": claim, "model": source, "proof": proof}
 
 

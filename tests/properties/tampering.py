@@ -13,7 +13,8 @@ from audita_cert.record.signing.signers import sign
 from audita_cert.solver import prove_grades
 from audita_check import check
 from audita_check.certificates import check as checker
-from audita_check.certificates.model import claim_of, findings
+from audita_check.certificates.claim import claim_of
+from audita_check.certificates.model import grade_model
 from audita_check.encoding import b64
 from audita_check.errors import InputError, Rejected
 from audita_check.grades.model import owners
@@ -70,7 +71,12 @@ def model_certificate(rng):
     variables.append({"name": "harm", "equation": ["or", *names[-2:], ["and", *names[:2]]]})
     model = read_model(source := {"variables": variables, "outcome": "harm"})
     proof = prove_grades(model, list(owners(model).values()))
-    return HEAD | {"kind": "model", "claim": claim_of(findings(source, model, proof)), "model": source, "proof": proof}
+    return HEAD | {
+        "kind": "model",
+        "claim": claim_of(grade_model(source, model, proof)),
+        "model": source,
+        "proof": proof,
+    }
 
 
 def equivocation(trial, rng):
@@ -192,7 +198,7 @@ def claim_again(certificate, trust, prove):
     """Claim whatever the checker would derive, so that only a sound derivation stands in the forger's way."""
     if certificate["kind"] == "model":
         model = read_model(certificate["model"])
-        certificate["claim"] = claim_of(findings(certificate["model"], model, certificate.get("proof")))
+        certificate["claim"] = claim_of(grade_model(certificate["model"], model, certificate.get("proof")))
         return
     analysis = checker.analyse(certificate, trust)
     if prove and certificate["kind"] != "blame-shift":
@@ -200,7 +206,7 @@ def claim_again(certificate, trust, prove):
         for problem, proof in zip(analysis.problems, certificate["proofs"], strict=True):
             if problem.party_groups:
                 proof["by_party"] = prove_grades(problem.model, problem.party_groups, by_party=True)
-    certificate["claim"], _ = checker.derive(certificate, analysis)
+    certificate["claim"] = claim_of(checker.derive(certificate, analysis))
 
 
 def assert_true(verdict, honest, trial):

@@ -17,8 +17,7 @@ from audita_check.encoding import b64, unb64
 from audita_check.errors import InputError, Rejected, quoted
 from audita_check.record.entries import LABEL
 from audita_check.record.notes import COSIGNER, KEY_NAME, SIGNER, NoteKey, public_key, read_key
-from audita_check.record.trust import FORMAT as TRUST_FORMAT
-from audita_check.record.trust import Trust, read_trust
+from audita_check.record.trust import TRUST_FORMAT, Trust, read_trust
 
 KEY_FORMAT = "audita-private-key/1"
 

@@ -10,10 +10,10 @@ from audita_cert.solver.inputs.openpsa.tree import read_fault_tree
 from audita_check.encoding import Json, parse
 from audita_check.errors import InputError, Rejected
 from audita_check.grades.model import Model
-from audita_check.grades.model_file import FORMAT, BadVariable, read_model
+from audita_check.grades.model_file import MODEL_FORMAT, BadVariable, read_model
 
 _HELP = {
-    "M1": f'a model is {{"format": "{FORMAT}", "variables": [...], "outcome": NAME}}',
+    "M1": f'a model is {{"format": "{MODEL_FORMAT}", "variables": [...], "outcome": NAME}}',
     "M2": 'give each variable its own "name", an "equation" and, if it is a candidate cause, an "owner"',
     "M3": 'write a name, true, false, ["and", ...], ["or", ...], ["not", X] or ["atleast", COUNT, ...]',
     "M4": "correct the name, or add that variable",
@@ -50,7 +50,7 @@ def load_model(
         key, item = ("variables", fault.position) if isinstance(fault, BadVariable) else ("outcome", None)
         line = 1 if fault.rule in ("M1", "E6") else text.count("\n", 0, _find(text, key, item)) + 1
         raise InputError(fault.reason, _HELP.get(fault.rule, "name the inner parts"), f"{path}:{line}") from None
-    return source | {"format": FORMAT}, model
+    return source | {"format": MODEL_FORMAT}, model
 
 
 def _is_xml(path: Path) -> bool:

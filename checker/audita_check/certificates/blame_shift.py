@@ -4,11 +4,13 @@ from collections.abc import Collection
 from itertools import combinations
 
 from audita_check.budget import proof_budget
-from audita_check.encoding import Json, expect_list, members
+from audita_check.certificates.results import BlameShift
+from audita_check.encoding import Json, expect, expect_list, members
 from audita_check.errors import Rejected, quoted
 from audita_check.grades.check import check_grades
 from audita_check.grades.model import FALSE, TRUE, Grade, Model, Variable, actual_values, owners
 from audita_check.verdict.findings import ZERO, Analysis, Problem, check_proofs
+from audita_check.verdict.results import Disclosure, Interval
 
 MAX_EXHAUSTIVE = 8
 
@@ -56,8 +58,12 @@ class Shift:
         return [tuple(sorted(self.switches)), tuple(chosen), *(s for size in sizes for s in combinations(chosen, size))]
 
 
-def check_shift(shift: Shift, chosen: Json, proofs: Json) -> Json:
-    """C8. Returns the claim."""
+def check_shift(certificate: Json, analysis: Analysis, replays: Disclosure) -> BlameShift:
+    coalition = expect_list(certificate["coalition"], str, "C7", "the coalition")
+    shift = Shift(analysis, expect(certificate["victim"], str, "C7", "the victim"), coalition)
+    if coalition != sorted(set(shift.switches.values())):
+        raise Rejected("C7", "the coalition is not a sorted list of principals that have a breach in the model")
+    chosen, proofs = certificate["switches"], certificate["proofs"]
     if not expect_list(chosen, int, "C8", "the switches") or chosen != sorted(shift.switches.keys() & set(chosen)):
         raise Rejected("C8", "the switches are not breaches of the coalition, in order")
     posed = [shift.problem(world) for world in shift.worlds(chosen)]
@@ -68,14 +74,22 @@ def check_shift(shift: Shift, chosen: Json, proofs: Json) -> Json:
         members(proof, ["grades"], "C4", "the proof for a model")
         grades[problem] = check_grades(*problem, proof["grades"], budget=budget)[0]
     reference, undone, *subsets = (grades[problem] for problem in posed)
+    actual = subsets[0]  # The empty subset undoes nothing.
     if undone.high > reference.low:
         raise Rejected("C8", "undoing these breaches does not bring the victim's involvement down to the reference")
     if any(subset.low <= reference.high for subset in subsets):
         raise Rejected("C8", "the victim's involvement is no higher than the reference, or fewer switches would do")
-    return {
-        "involvement": [str(subsets[0].low), str(subsets[0].high)],
-        "reference": [str(reference.low), str(reference.high)],
-        "reference_has_harm": posed[0] is not None,
-        "shifted_by": sorted({shift.switches[index] for index in chosen}),
-        "minimal": len(chosen) <= MAX_EXHAUSTIVE,
-    }
+    return BlameShift(
+        analysis=analysis,
+        replays=replays,
+        victim=shift.victim,
+        coalition=tuple(coalition),
+        involvement=Interval(actual.low, actual.high),
+        reference=Interval(reference.low, reference.high),
+        reference_has_harm=posed[0] is not None,
+        undone=tuple(chosen),
+        held=tuple(sorted(shift.switches.keys() - set(chosen))),
+        shifted_by=tuple(sorted({shift.switches[index] for index in chosen})),
+        minimal=len(chosen) <= MAX_EXHAUSTIVE,
+        problems=tuple(problems),
+    )

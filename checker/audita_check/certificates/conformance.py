@@ -1,10 +1,11 @@
 """The certificate of zero escapes: every action went through a gate that decided rightly (spec/conformance.md)."""
 
-from collections import Counter
 from collections.abc import Iterator
+from types import MappingProxyType
 from typing import NamedTuple
 
 from audita_check.budget import evaluation_budget
+from audita_check.certificates.claim import claim_of
 from audita_check.certificates.gate_rules import (
     DECISION,
     PROPOSAL,
@@ -20,9 +21,9 @@ from audita_check.certificates.gate_rules import (
     separate,
     shown,
 )
+from audita_check.certificates.results import Conformance
 from audita_check.duties.breaches import holders
-from audita_check.duties.history import unacknowledged
-from audita_check.encoding import SECOND, Json, canonical, expect, members, spell, timestamp
+from audita_check.encoding import Json, canonical, expect, members, spell
 from audita_check.errors import Rejected, quoted
 from audita_check.record.entries import read_entry, read_statement
 from audita_check.record.evidence import Evidence, Message, open_evidence
@@ -41,14 +42,15 @@ class Fault(NamedTuple):
         return f"the {quoted(message.kind)} message {quoted(message.name)} from {quoted(message.author)} {self.reason}"
 
 
-def check_conformance(certificate: Json, trust: Trust) -> "Survey":
+def check_conformance(certificate: Json, trust: Trust) -> Conformance:
     members(certificate, ("format", "kind", "claim", "from", "evidence"), "G1", "the certificate")
     survey = Survey(certificate["evidence"], expect(certificate["from"], int, "G1", "the first position"), trust)
     for fault in survey.faults:
         raise Rejected(fault.rule, str(fault))
-    if canonical(certificate["claim"]) != canonical(survey.claim()):
-        raise Rejected("C3", f"the claim is not what the evidence proves, which is {canonical(survey.claim())}")
-    return survey
+    result = survey.result()
+    if canonical(certificate["claim"]) != (due := canonical(claim_of(result))):
+        raise Rejected("C3", f"the claim is not what the evidence proves, which is {due}")
+    return result
 
 
 class Survey:
@@ -141,44 +143,24 @@ class Survey:
         elif given[2:] != [floor, confirms(given[0], given[1], floor)]:
             yield Fault("G10", message, f"is not the verdict that the sealed floor of {spell(floor)} gives")
 
-    def claim(self) -> dict[str, Json]:
-        """G11."""
-        claim = dict.fromkeys(("escapes", "actions", "allowed", "refused", "confirmed", "unconfirmed"), 0)
-        for message in self.judged:
-            policy = self.policies[message.revision]
-            claim["actions"] += message.kind in policy.actions
-            if message.kind == DECISION:
-                claim["allowed" if shown(message, {"allow": "bool"}) == [True] else "refused"] += 1
-            if message.kind in policy.floors:
-                claim["confirmed" if shown(message, {"confirmed": "bool"}) == [True] else "unconfirmed"] += 1
-        return claim | {"range": [self.start, self.evidence.last]}
-
-    def verdict(self) -> dict[str, Json]:
-        evidence, checkpoint = self.evidence, self.evidence.checkpoint
-        covered = {revision: {*SHAPES, *policy.actions, *policy.floors} for revision, policy in self.policies.items()}
-        decided = {id for message in self._replayed for id in message.cites}
-        return self.claim() | {
-            "kind": "conformance",
-            "imported": evidence.governance.custodial,
-            "origin": checkpoint.origin,
-            "size": checkpoint.size,
-            "times": [timestamp(evidence.times[position]) for position in (self.start, evidence.last)],
-            "witnesses": [[key.name, timestamp(time * SECOND)] for key, time in checkpoint.cosigned.items()],
-            "revisions": [
-                {
-                    "name": revision.registry.name,
-                    "revision": revision.id,
-                    "position": revision.sealed.position,
-                    "actions": policy.actions,
-                    "floors": {kind: spell(floor) for kind, floor in policy.floors.items()},
-                }
-                for revision, policy in self.policies.items()
-            ],
-            "gates": sorted({decision.author for decision in self._replayed}),
-            "ungated": dict(Counter(m.kind for m in self.judged if m.kind not in covered[m.revision])),
-            "undecided": sum(m.kind == PROPOSAL and m.id not in decided for m in self.judged),
-            "unacknowledged": dict(Counter(name for name, _ in unacknowledged(evidence, evidence.last + 1))),
-        }
+    def result(self) -> Conformance:
+        """G11. What the survey proves, if it found no fault."""
+        decisions = [message for message in self.judged if message.kind == DECISION]
+        verifications = [message for message in self.judged if message.kind in self.policies[message.revision].floors]
+        allowed = sum(shown(message, {"allow": "bool"}) == [True] for message in decisions)
+        confirmed = sum(shown(message, {"confirmed": "bool"}) == [True] for message in verifications)
+        return Conformance(
+            evidence=self.evidence,
+            first=self.start,
+            actions=sum(message.kind in self.policies[message.revision].actions for message in self.judged),
+            allowed=allowed,
+            refused=len(decisions) - allowed,
+            confirmed=confirmed,
+            unconfirmed=len(verifications) - confirmed,
+            policies=MappingProxyType(self.policies),
+            judged=tuple(self.judged),
+            decisions=tuple(self._replayed),
+        )
 
 
 def _require_whole(evidence: Evidence) -> None:

@@ -1,6 +1,7 @@
 """Proof that a recorder or an author signed two histories (spec/equivocation.md)."""
 
-from audita_check.encoding import Json, b64, expect, expect_list, members, unb64
+from audita_check.certificates.results import AuthorEquivocation, Equivocation, RecorderEquivocation
+from audita_check.encoding import Json, expect, expect_list, members, unb64
 from audita_check.errors import Rejected
 from audita_check.record.entries import read_entry, read_statement
 from audita_check.record.evidence import open_evidence
@@ -12,7 +13,7 @@ ATTEMPT = "@attempt"
 """The pin by which an author says that it has started again from what the log held."""
 
 
-def check_equivocation(certificate: Json, trust: Trust) -> dict[str, Json]:
+def check_equivocation(certificate: Json, trust: Trust) -> Equivocation:
     party = expect(certificate.get("party"), str, "Q1", "the party")
     own = {"recorder": ("checkpoints", "prefix", "proof"), "author": ("evidence",)}.get(party)
     if own is None:
@@ -20,10 +21,10 @@ def check_equivocation(certificate: Json, trust: Trust) -> dict[str, Json]:
     members(certificate, ("format", "kind", "party", *own), "Q1", "the certificate")
     if len(expect_list(certificate[own[0]], str if party == "recorder" else dict, "Q1", f"the {own[0]}")) != 2:
         raise Rejected("Q1", "an equivocation has exactly two sides")
-    return {"kind": "equivocation", "party": party} | (_author if party == "author" else _recorder)(certificate, trust)
+    return _author(certificate, trust) if party == "author" else _recorder(certificate, trust)
 
 
-def _recorder(certificate: Json, trust: Trust) -> dict[str, Json]:
+def _recorder(certificate: Json, trust: Trust) -> RecorderEquivocation:
     # Q2. No quorum is asked for: honest witnesses cosign only one of two histories.
     notes = certificate["checkpoints"]
     small, large = (open_checkpoint(note, trust, witnessed=False) for note in notes)
@@ -35,7 +36,7 @@ def _recorder(certificate: Json, trust: Trust) -> dict[str, Json]:
     check_consistency(small.size, prefix, large.size, large.root, [unb64(hash, 32) for hash in proof])
     if prefix == small.root:
         raise Rejected("Q3", "the larger checkpoint extends the smaller: they are one history")
-    return {"log": small.origin, "key": b64(keys[0].public), "sizes": [small.size, large.size]}
+    return RecorderEquivocation(small.origin, keys[0].public, (small.size, large.size))
 
 
 def _sealed_message(excerpt: Json, trust: Trust) -> tuple[Json, bytes, int]:
@@ -52,10 +53,10 @@ def _sealed_message(excerpt: Json, trust: Trust) -> tuple[Json, bytes, int]:
     return statement, keys[0], evidence.last
 
 
-def _author(certificate: Json, trust: Trust) -> dict[str, Json]:
+def _author(certificate: Json, trust: Trust) -> AuthorEquivocation:
     (one, key, here), (other, other_key, there) = (_sealed_message(side, trust) for side in certificate["evidence"])
     if one == other or key != other_key or any(one[member] != other[member] for member in ("log", "author", "seq")):
         raise Rejected("Q5", "these are not two messages with one log, author, key and sequence number")
     if one["pins"].get(ATTEMPT) != other["pins"].get(ATTEMPT):
         raise Rejected("Q5", "the author declared a new attempt, as it must after a refusal or a restart")
-    return {"log": one["log"], "author": one["author"], "key": b64(key), "seq": one["seq"], "positions": [here, there]}
+    return AuthorEquivocation(one["log"], one["author"], key, one["seq"], (here, there))

@@ -1,16 +1,18 @@
 """The ground on which one principal is cleared (spec/certificates.md)."""
 
+from audita_check.certificates.results import Ground
 from audita_check.errors import Rejected, quoted
 from audita_check.verdict.findings import Analysis
+from audita_check.verdict.results import Finding
 
 
-def ground(analysis: Analysis, name: str, finding: str) -> str:
+def ground(analysis: Analysis, name: str, finding: Finding) -> Ground:
     """C6. The strongest ground that holds, given the principal's proved finding."""
-    if finding not in ("compliant", "breach-only"):
+    if finding not in (Finding.COMPLIANT, Finding.BREACH_ONLY):
         raise Rejected("C6", f"{quoted(name)} cannot be cleared, because its finding is {finding}")
     breaches = [case for case in analysis.cases[name] if case.breached is not False and analysis.guards(case)]
     if not breaches:
-        return "no-breach"
+        return Ground.NO_BREACH
     ancestors = set(analysis.slices[0].incident.ancestors)
     acted_on = [case.message for case in breaches if case.required is None and case.message in ancestors]
     for message in acted_on:
@@ -20,4 +22,4 @@ def ground(analysis: Analysis, name: str, finding: str) -> str:
                 f"{quoted(name)} cannot be cleared: the report descends from its breach {quoted(message.name)}, "
                 "which only a failed effect keeps out of the model",
             )
-    return "no-cause" if acted_on or any(case.required for case in breaches) else "no-production-path"
+    return Ground.NO_CAUSE if acted_on or any(case.required for case in breaches) else Ground.NO_PRODUCTION_PATH

@@ -12,7 +12,7 @@ from audita_check.errors import InputError, quoted
 from audita_check.record.trust import Trust
 from audita_check.verdict.findings import Analysis
 
-FORMAT = "audita-comparison/1"
+COMPARISON_FORMAT = "audita-comparison/1"
 
 
 def choose_trust(data: bytes, trusts: list[Trust]) -> Trust | None:
@@ -31,10 +31,10 @@ def choose_trust(data: bytes, trusts: list[Trust]) -> Trust | None:
 
 
 class Side:
-    """A valid certificate, as one of a pair."""
+    """A valid certificate and its verdict, as one of a pair."""
 
-    def __init__(self, verified: Verified, trust: Trust | None) -> None:
-        self.certificate, self.verdict, self.analysis = verified.certificate, verified.verdict, verified.analysis
+    def __init__(self, verified: Verified, verdict: Json, trust: Trust | None) -> None:
+        self.certificate, self.verdict, self.analysis = verified.certificate, verdict, verified.analysis
         self.history, self.log = None, None
         if trust and (evidence := verified.evidence):
             self.history, self.log = History(self.certificate, evidence, trust), (evidence.checkpoint.origin, trust)

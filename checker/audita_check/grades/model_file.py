@@ -6,7 +6,7 @@ from audita_check.encoding import Json, expect, members
 from audita_check.errors import Rejected, quoted
 from audita_check.grades.model import FALSE, TRUE, Expr, Gate, Model, Not, Variable, actual_values
 
-FORMAT = "audita-model/1"
+MODEL_FORMAT = "audita-model/1"
 MAX_VARIABLES = 200_000
 MAX_NAME = 200
 OUTCOME = "(outcome)"
@@ -78,8 +78,8 @@ def _order(listed: list[Json], reads: list[set[int]]) -> list[int]:
 
 def read_model(value: Json) -> Model:
     members(value, ["variables", "outcome"], "M1", "the model", ["format"])
-    if value.get("format", FORMAT) != FORMAT:
-        raise Rejected("M1", f"the model is not in the format {FORMAT}, and a later format needs a later Audita")
+    if value.get("format", MODEL_FORMAT) != MODEL_FORMAT:
+        raise Rejected("M1", f"the model is not in the format {MODEL_FORMAT}, and a later format needs a later Audita")
     if len(listed := expect(value["variables"], list, "M1", "the variables")) > MAX_VARIABLES:
         raise Rejected("M1", f"the model has more than {MAX_VARIABLES} variables")
     positions: dict[str, int] = {}

@@ -10,10 +10,9 @@ from itertools import pairwise
 from math import inf
 from pathlib import Path
 
-from audita_check.budget import evaluation_budget, proof_budget
-from audita_check.certificates.blame_shift import Shift
+from audita_check.budget import proof_budget
 from audita_check.certificates.check import Verified
-from audita_check.certificates.model import model_and_proof
+from audita_check.certificates.results import BlameShift, IncidentResult, ModelGrades
 from audita_check.encoding import Json, canonical
 from audita_check.errors import InputError
 from audita_check.grades.check import check_grades, start
@@ -163,17 +162,11 @@ def problem_file(model: Model, groups: Groups, proof: Json, *, by_party: bool = 
 
 
 def _proofs(verified: Verified) -> Iterator[tuple[str, Model, Groups, Json]]:
-    certificate, analysis = verified.certificate, verified.analysis
-    if certificate["kind"] == "model":
-        model, proof = model_and_proof(certificate)
-        yield "grades", model, list(owners(model).values()), proof
-    elif analysis:
-        problems = analysis.problems
-        if certificate["kind"] == "blame-shift":
-            shift = Shift(analysis, certificate["victim"], certificate["coalition"])
-            shift.slice.incident.budget = evaluation_budget()  # The check has paid for these worlds once.
-            posed = map(shift.problem, shift.worlds(certificate["switches"]))
-            problems = [problem for problem in dict.fromkeys(posed) if problem]
+    certificate, result = verified.certificate, verified.result
+    if isinstance(result, ModelGrades):
+        yield "grades", result.model, list(owners(result.model).values()), certificate["proof"]
+    elif isinstance(result, IncidentResult):
+        problems = result.problems if isinstance(result, BlameShift) else result.analysis.problems
         for number, (problem, proofs) in enumerate(zip(problems, certificate["proofs"], strict=True), 1):
             yield f"{number}-grades", problem.model, problem.groups, proofs["grades"]
             if "by_party" in proofs:

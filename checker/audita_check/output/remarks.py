@@ -3,15 +3,12 @@
 from collections import defaultdict
 
 from audita_check.duties.breaches import Case
-from audita_check.duties.evaluate import Env
 from audita_check.encoding import SECOND, Json, timestamp
 from audita_check.errors import quoted
-from audita_check.grades.model import Grade, Model, actual_values, holds
-from audita_check.output.registry_text import condition, literal, unit
+from audita_check.output.registry_text import literal, unit
 from audita_check.record.evidence import Evidence, Message
-from audita_check.registry.expressions import Node, binders
-from audita_check.slice.builder import Slice
-from audita_check.slice.completions import TooOpen
+from audita_check.record.trust import Checkpoint
+from audita_check.registry.expressions import binders
 from audita_check.verdict.findings import Analysis
 
 
@@ -35,12 +32,8 @@ def occasion(case: Case) -> Json:
     }
 
 
-def cause(model: Model, grade: Grade) -> Json:
-    return {
-        "flipped": [model.variables[index].name for index in grade.cause],
-        "held": [model.variables[index].name for index in grade.witnesses],
-        "owners": sorted({str(model.variables[index].owner) for index in grade.cause}),
-    }
+def witnesses(checkpoint: Checkpoint) -> Json:
+    return [[key.name, timestamp(time * SECOND)] for key, time in checkpoint.cosigned.items()]
 
 
 def source(analysis: Analysis) -> Json:
@@ -52,7 +45,7 @@ def source(analysis: Analysis) -> Json:
             "size": checkpoint.size,
             "range": [evidence.first, evidence.last],
             "complete_to": timestamp(max(evidence.times.values())),
-            "witnesses": [[key.name, timestamp(time * SECOND)] for key, time in checkpoint.cosigned.items()],
+            "witnesses": witnesses(checkpoint),
         },
         "registry": {
             "name": report.revision.registry.name,
@@ -119,33 +112,5 @@ def doubts(analysis: Analysis) -> Json:
         "unacknowledged": [_message(m) | {"recipient": name} for name, m in incident.unread if m in incident.in_window],
         "inferred_citations": [_message(m) for m in (*producers, analysis.report) if m.inferred and m.cites],
         "pending": [occasion(case) | {"holder": case.holder} for case in incident.cases if case.pending],
-        "no_duty_applied": [name for name in analysis.principals if not analysis.cases[name]],
+        "no_duty_applied": [name for name in analysis.principals if not analysis.cases.get(name)],
     }
-
-
-def failed_part(slice: Slice) -> str:
-    """V8. Follow a false harm rule down to the part that makes it false."""
-    harm, compiler = slice.incident.harm, slice.compiler
-
-    def explain(node: Node, env: Env) -> str:
-        if node.op == "state":
-            return explain(harm.states[node.data], compiler.env)
-        if node.op == "and":
-            for part in node.args:
-                gate = compiler.gate(part, env, True)
-                if not holds(gate, actual_values(Model(tuple(slice.variables), 0))):
-                    return explain(part, env)
-        if node.op == "exists" and node.data.source == "slice":
-            if acted_on := [m for m in slice.incident.ancestors if m in slice.producers and m.kind == node.data.of]:
-                seen = next(
-                    s for s in slice.incident.scopes[0].pools["slice", node.data.of] if s.message is acted_on[-1]
-                )
-                inner = explain(node.data.where, {**env, node.data.var: seen})
-                return f"no {quoted(node.data.of)} message meets it; for the last, {quoted(seen.message.name)}, {inner}"
-            return f"the report descends from no {quoted(node.data.of)} message in the window"
-        return f"this is false: {condition(node)}"
-
-    try:
-        return explain(harm.when, compiler.env)
-    except TooOpen:
-        return f"this is false: {condition(harm.when)}"

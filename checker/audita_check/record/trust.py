@@ -7,7 +7,7 @@ from audita_check.encoding import natural, unb64
 from audita_check.errors import InputError, Rejected, quoted
 from audita_check.record.notes import COSIGNER, SIGNER, NoteKey, open_note, read_key
 
-FORMAT = "audita-trust/1"
+TRUST_FORMAT = "audita-trust/1"
 
 
 @dataclass(frozen=True)
@@ -36,10 +36,10 @@ def read_trust(data: bytes, source: str = "trust file") -> Trust:
     text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", "replace")
     lines = [(n, words) for n, line in enumerate(text.split("\n"), 1) if (words := line.split()) and words[0][0] != "#"]
     remedy = "get a fresh copy from the log's operator, by a channel that you trust"
-    if not lines or lines[0][1] != ["format", FORMAT]:
+    if not lines or lines[0][1] != ["format", TRUST_FORMAT]:
         later = lines and lines[0][1][0] == "format" and len(lines[0][1]) == 2
         help = "a later format needs a later checker" if later else f"check that this is the trust file, or {remedy}"
-        raise InputError(f"a trust file starts with `format {FORMAT}`", help, source)
+        raise InputError(f"a trust file starts with `format {TRUST_FORMAT}`", help, source)
     keys: dict[str, list[NoteKey]] = {"recorder": [], "operator": [], "witness": []}
     quorums = []
     for number, (word, *rest) in lines[1:]:

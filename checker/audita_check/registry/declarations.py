@@ -9,7 +9,7 @@ from audita_check.encoding import Json, expect, expect_list, members, number
 from audita_check.errors import Rejected, quoted
 from audita_check.registry.expressions import HISTORY, LISTS, Context, Field, Node, Table, duration, name
 
-FORMAT = "audita-registry/1"
+REGISTRY_FORMAT = "audita-registry/1"
 
 
 class Effect(NamedTuple):
@@ -107,8 +107,10 @@ def read_value(type: str, value: Json) -> Any:
 def read_registry(core: Json) -> Registry:
     """D1. Whatever this accepts can be evaluated on any evidence, and the evaluation ends."""
     members(core, ("format", "name", "roles", "kinds", "tables", "duties", "harms"), "D1", "the registry")
-    if core["format"] != FORMAT:
-        raise Rejected("D1", f"the registry is not in the format {FORMAT}, and a later format needs a later Audita")
+    if core["format"] != REGISTRY_FORMAT:
+        raise Rejected(
+            "D1", f"the registry is not in the format {REGISTRY_FORMAT}, and a later format needs a later Audita"
+        )
     roles = dict.fromkeys(map(name, expect(core["roles"], list, "D1", "the roles")))
     tables = {key: _table(spec) for key, spec in _named(core["tables"], "the tables").items()}
     specs = _named(core["kinds"], "the kinds")

@@ -1,7 +1,6 @@
 """From evidence to what must be proved, and from proofs to each principal's finding (spec/verdict.md)."""
 
 from collections import defaultdict
-from collections.abc import Iterable
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -15,6 +14,7 @@ from audita_check.record.evidence import Evidence
 from audita_check.slice.builder import Slice
 from audita_check.slice.completions import MAX_COMPLETIONS, TooOpen, complete
 from audita_check.slice.incident import Incident, check_range, find_report, unsettled, window
+from audita_check.verdict.results import Finding
 
 Group = frozenset[int]
 ZERO = Grade(Fraction(0), Fraction(0))
@@ -173,31 +173,17 @@ def grade(analysis: Analysis, proofs: Json) -> dict[str, list[Graded]]:
     return graded
 
 
-def finding(analysis: Analysis, name: str, graded: list[Graded]) -> str:
+def finding(analysis: Analysis, name: str, graded: list[Graded]) -> Finding:
     """V3. A finding rests only on the side of each bound that is proved."""
     if analysis.incomplete:
-        return "undetermined"
+        return Finding.UNDETERMINED
     if all(each.breaches.low > 0 for each in graded):
-        return "culpable"
+        return Finding.CULPABLE
     if analysis.unheard[name]:
-        return "undetermined"
+        return Finding.UNDETERMINED
     if all(case.breached is False for case in analysis.cases[name]):
-        return "compliant"
+        return Finding.COMPLIANT
     harmless = all(each.slice.explained and each.suspected.high == 0 for each in graded)
-    return "breach-only" if harmless and any(case.breached for case in analysis.cases[name]) else "undetermined"
-
-
-def interval(grades: Iterable[Grade]) -> list[str]:
-    """V2. An incomplete verdict has no grades, and its intervals are [0, 1]."""
-    bounds = list(grades)
-    return [str(min((each.low for each in bounds), default=0)), str(max((each.high for each in bounds), default=1))]
-
-
-def conclude(analysis: Analysis, name: str, graded: list[Graded]) -> Json:
-    """What a certificate claims of one principal."""
-    return {
-        "involvement": interval(each.own for each in graded),
-        "by_party": interval(each.by_party for each in graded),
-        "breaches": sorted({case.duty.name for case in analysis.cases[name] if case.breached}),
-        "finding": finding(analysis, name, graded),
-    }
+    if harmless and any(case.breached for case in analysis.cases[name]):
+        return Finding.BREACH_ONLY
+    return Finding.UNDETERMINED

@@ -5,10 +5,11 @@ a finding of `culpable` away, and can give none that the model does not.
 """
 
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from fractions import Fraction
 
-from audita_check.encoding import Json, canonical, digest, expect_list, members, parse, timestamp
+from audita_check.encoding import Json, canonical, digest, expect_list, members, parse
 from audita_check.errors import Rejected
 from audita_check.grades.model import Model, actual_values, holds
 from audita_check.record.entries import GOVERNANCE, REPLAYS, read_entry
@@ -17,15 +18,15 @@ from audita_check.record.trust import Trust
 from audita_check.slice.builder import Slice
 from audita_check.slice.incident import Unsent
 from audita_check.verdict.findings import Analysis, Graded
+from audita_check.verdict.results import Assessment, DecidedPlan, Disclosure, Outcome, Standing
 
 ALPHA = Fraction(1, 20)
 """The most that all the plans for one cause may spend together."""
 DELTA = Fraction(1, 2)
 """A cause that lowers the rate of harm by this much cannot be refuted, whatever a plan demands of it."""
 TERMS = 64
-ATTESTED, REFUTED, NOT_REPLAYED = "attested", "refuted", "not replayed"
 
-Cause = frozenset[str]
+Acts = frozenset[str]
 """The canonical references of the acts that are flipped."""
 
 
@@ -96,7 +97,7 @@ def beyond_chance(gap: Fraction, runs: int, alpha: Fraction) -> bool:
     return False
 
 
-def outcome(plan: Json, result: Json) -> str:
+def outcome(plan: Json, result: Json) -> Outcome:
     """Y5 and Y6. A run with no output counts against whichever conclusion is being tested."""
     runs, (harm, _, silent), (still, averted, lost) = plan["runs"], result["factual"], result["flipped"]
     if sum(result["factual"]) != runs or sum(result["flipped"]) != runs:
@@ -117,15 +118,20 @@ class Plan:
     results: list[Json] = field(default_factory=list)
     flips: dict[Slice, set[int]] = field(default_factory=dict)
     """Its cause, in each completion whose harm it defeats."""
-    outcome: str = "no result"
+    outcome: Outcome = "no result"
 
     @property
-    def cause(self) -> Cause:
+    def cause(self) -> Acts:
         return frozenset(map(canonical, self.sealed.statement["cause"]))
 
     @property
     def world(self) -> str:
         return canonical([self.sealed.statement["world"], self.sealed.statement["pins"]])
+
+    def decided(self) -> DecidedPlan:
+        slice = next(iter(self.flips), None)
+        flipped = tuple(sorted(self.flips[slice])) if slice else ()
+        return DecidedPlan(self.sealed, tuple(self.results), self.outcome, slice, flipped)
 
 
 class Replays:
@@ -141,7 +147,7 @@ class Replays:
             for slice in (analysis.slices if self.plans else ())
         }
         self.noisy = {plan.world for plan in self.plans if plan.sealed.statement["test"]}
-        self.by_cause: dict[Cause, list[Plan]] = defaultdict(list)
+        self.by_cause: dict[Acts, list[Plan]] = defaultdict(list)
         for plan in self.plans:
             self._decide(plan)
         self.refuted = {plan.cause for plan in self.plans if plan.outcome == "refuted"}
@@ -189,45 +195,33 @@ class Replays:
             flipped for flipped in sets if len(flipped) == 1 or any(flipped == set(grade.cause) for grade in proved)
         ]
 
-    def of_cause(self, graded: Graded, cause: tuple[int, ...]) -> str:
+    def of_cause(self, graded: Graded, cause: tuple[int, ...]) -> Standing:
         if self.plans and frozenset(self.names[graded.slice][index] for index in cause) in self.refuted:
-            return REFUTED
-        return ATTESTED if set(cause) in self._confirmed(graded) else NOT_REPLAYED
+            return Standing.REFUTED
+        return Standing.ATTESTED if set(cause) in self._confirmed(graded) else Standing.NOT_REPLAYED
 
-    def of_culprit(self, name: str, graded: list[Graded]) -> str:
+    def of_culprit(self, name: str, graded: list[Graded]) -> Standing:
         """Y10. Whose act a refuted plan flips is read from signed headers, so withholding fields cannot hide it."""
         analysis = self.analysis
         if analysis.sequel is None:
-            return "unread"
+            return Standing.UNREAD
         stakes = (stakes[name].breaches for stakes in analysis.stakes)
         if all(any(own & flipped for flipped in self._confirmed(one)) for own, one in zip(stakes, graded, strict=True)):
-            return ATTESTED
+            return Standing.ATTESTED
         for sort, *rest in (parse(act) for cause in self.refuted for act in cause):
             message = analysis.evidence.messages.get(rest[0]) if sort == "message" else None
             if (message and message.author == name) or (sort == "omission" and rest[1] == name):
-                return REFUTED
-        return "unconfirmed" if analysis.harm.replay else NOT_REPLAYED
+                return Standing.REFUTED
+        return Standing.UNCONFIRMED if analysis.harm.replay else Standing.NOT_REPLAYED
 
-    def disclose(self, statuses: list[str], culprits: list[str]) -> Json:
-        """Y11. From the status of each cause that is shown, and of each party that the model finds culpable."""
-        sequel, attested = self.analysis.sequel, ATTESTED in statuses + culprits and set(culprits) <= {ATTESTED}
-        return {
-            "replay": REFUTED if self.refuted else ATTESTED if attested else NOT_REPLAYED,
-            "replay_required": self.analysis.harm.replay,
-            "replays_read_to": sequel and {"position": sequel.last, "time": timestamp(max(sequel.times.values()))},
-            "plans": [self._describe(plan) for plan in self.plans],
-        }
-
-    def _describe(self, plan: Plan) -> Json:
-        statement = plan.sealed.statement
-        found = next(iter(plan.flips.items()), None)
-        return {
-            "position": plan.sealed.entry.position,
-            "replayer": statement["author"],
-            "flipped": [found[0].model.variables[index].name for index in sorted(found[1])] if found else [],
-            "outcome": plan.outcome,
-            "results": [
-                {"replayer": one["author"]} | {key: one[key] for key in ("factual", "flipped", "matched", "differs")}
-                for one in plan.results
-            ],
-        } | {key: statement[key] for key in ("cause", "held", "world", "pins", "runs", "test")}
+    def disclose(self, assessments: Collection[Assessment]) -> Disclosure:
+        """Y11. From the standing of each cause that is shown, and of each party that the model finds culpable."""
+        causes = {each.cause.replay for each in assessments if each.cause}
+        culprits = {each.replay for each in assessments if each.replay}
+        if self.refuted:
+            standing = Standing.REFUTED
+        elif Standing.ATTESTED in causes | culprits and culprits <= {Standing.ATTESTED}:
+            standing = Standing.ATTESTED
+        else:
+            standing = Standing.NOT_REPLAYED
+        return Disclosure(standing, tuple(plan.decided() for plan in self.plans))

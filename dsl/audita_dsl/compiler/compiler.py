@@ -8,7 +8,7 @@ from typing import TypeVar
 from audita_check.encoding import Json, canonical
 from audita_check.encoding import parse as parse_json
 from audita_check.errors import Rejected
-from audita_check.registry.declarations import FORMAT, read_registry
+from audita_check.registry.declarations import REGISTRY_FORMAT, read_registry
 from audita_dsl.compilation import Compilation
 from audita_dsl.compiler import folds, operators
 from audita_dsl.compiler.expressions import BUILT_IN, FUNCTIONS, Translator
@@ -52,7 +52,7 @@ class Compiler:
             symbols.senders[key] = [role.text for role in symbols.nodes["kind", key].parts[2].parts]
         self._each("let", lambda node: self.translator.check_let(node.parts[0].text))
         core = {
-            "format": FORMAT,
+            "format": REGISTRY_FORMAT,
             "name": name,
             "roles": list(symbols.names["role"]),
             "kinds": self._each("kind", partial(self._sealable, rules.kind)),

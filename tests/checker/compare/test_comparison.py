@@ -13,6 +13,7 @@ from audita_cert.attribution.evidence import Request
 from audita_cert.record.read.equivocation import fork_between
 from audita_cert.record.signing.keys import sign_checkpoint
 from audita_check.certificates.check import analyse, derive
+from audita_check.certificates.claim import claim_of
 from audita_check.cli import main
 from audita_check.compare.histories import History, compare_histories
 from audita_check.encoding import b64
@@ -124,7 +125,7 @@ def test_a_search_that_stopped_early_is_only_looser(tmp_path, court):
     incident = Incident(tmp_path, "redundancy", 1)
     exact, loose = incident.certificate(), incident.certificate()
     loose["proofs"][0]["grades"]["steps"] = []
-    loose["claim"] = derive(loose, analyse(loose, incident.trust))[0]
+    loose["claim"] = claim_of(derive(loose, analyse(loose, incident.trust)))
     pair = court(incident.trust, loose, exact)
     assert standing(pair) == ("compatible", [[], ["proof"]], 1)
     low, high, opposed = difference(pair, "planner-a", "involvement")

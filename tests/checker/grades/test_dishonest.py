@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 from audita_cert.solver import prove_grades
 from audita_check import check
 from audita_check.budget import proof_budget
-from audita_check.certificates.model import claim_of, findings
+from audita_check.certificates.claim import claim_of
+from audita_check.certificates.model import grade_model
 from audita_check.errors import Rejected
 from audita_check.grades.check import check_grades
 from audita_check.grades.circuit import flip, hold
@@ -30,7 +31,7 @@ SUZY, BILLY, BILLY_HITS = 0, 1, 3
 def certify(source):
     model = read_model(source)
     proof = prove_grades(model, list(owners(model).values()))
-    claim = claim_of(findings(source, model, proof))
+    claim = claim_of(grade_model(source, model, proof))
     return {"format": "audita-certificate/1", "kind": "model", "claim": claim, "model": source, "proof": proof}
 
 

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from audita_cert import Agent, Operator, PrivateKey, Record, Recorder, audit
-from audita_check.certificates.check import check
+from audita_check import check
 from audita_check.record.entries import statement_id
 from audita_dsl import compile_registry
 

@@ -10,7 +10,7 @@ import pytest
 
 from audita_cert import InputError
 from audita_cert.gate import Denied, Gate, conformance
-from audita_check.certificates.check import check
+from audita_check import check
 from tests.engine.gate.office import SOURCE as OFFICE
 
 pytestmark = pytest.mark.system

@@ -17,7 +17,7 @@ from audita_cert import Agent, InputError, PrivateKey, audit
 from audita_cert.gate import Denied, Gate, RemoteGate, act, propose, verify
 from audita_cert.gate.remote import REQUEST
 from audita_cert.gate.server import application
-from audita_check.certificates.check import check
+from audita_check import check
 from audita_check.encoding import SECOND
 from audita_check.record.entries import field_digest
 from tests.engine.gate.office import OUTSIDE, SOURCE, Puppet, again, cost

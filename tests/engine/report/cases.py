@@ -18,6 +18,7 @@ from audita_cert.replays.run import Replayer, replay
 from audita_cert.report.page import make_report
 from audita_check import read_trust
 from audita_check.certificates.check import analyse, derive
+from audita_check.certificates.claim import claim_of
 from audita_check.encoding import digest
 from audita_check.record.entries import statement_id
 from tests.checker.site import CELL, CELL_STAFF, WAREHOUSE, Site, compiled
@@ -136,7 +137,7 @@ def hurried(folder):
     site = _commands(Site(folder), ["planner-a", "planner-b"])
     certificate = audit(site.path)
     certificate["proofs"][0]["grades"] |= {"alone": [], "causes": [], "steps": []}
-    certificate["claim"] = derive(certificate, analyse(certificate, site.trust))[0]
+    certificate["claim"] = claim_of(derive(certificate, analyse(certificate, site.trust)))
     return certificate, site.trust
 
 

@@ -5,7 +5,8 @@ import json
 import pytest
 
 from audita_cert.solver import prove_grades
-from audita_check.certificates.model import findings
+from audita_check.certificates.claim import claim_of
+from audita_check.certificates.model import grade_model
 from audita_check.encoding import parse
 from audita_check.grades.model import owners
 from audita_check.grades.model_file import read_model
@@ -21,7 +22,7 @@ EXPECTED = {
 def test_each_is_graded_exactly(name):
     source = parse((MODELS / name).read_bytes())
     model = read_model(source)
-    result = findings(source, model, prove_grades(model, list(owners(model).values())))
+    result = claim_of(grade_model(source, model, prove_grades(model, list(owners(model).values()))))
     assert result["tight"]
     assert EXPECTED[name] in (None, result["grades"])
 

@@ -17,7 +17,7 @@ from audita_cert.solver.inputs.openpsa.substitutions import refuse_substitutions
 from audita_check.encoding import Json
 from audita_check.errors import InputError, Rejected, quoted
 from audita_check.grades.model import Model
-from audita_check.grades.model_file import FORMAT, BadVariable, read_model
+from audita_check.grades.model_file import MODEL_FORMAT, BadVariable, read_model
 
 
 def read_fault_tree(
@@ -50,7 +50,7 @@ def read_fault_tree(
         else {"name": label, "equation": event in occurred, "owner": label}
         for event, label in labels.items()
     ]
-    source = {"format": FORMAT, "variables": variables, "outcome": labels[outcome]}
+    source = {"format": MODEL_FORMAT, "variables": variables, "outcome": labels[outcome]}
     try:
         return source, read_model(source)
     except BadVariable as fault:

@@ -12,6 +12,7 @@ from audita_check.certificates.equivocation import check_equivocation
 from audita_check.encoding import b64
 from audita_check.errors import Rejected
 from audita_check.output.text import verdict_lines
+from audita_check.output.verdict_json import verdict_json
 from audita_check.record.notes import SIGNER, NoteKey
 from audita_check.record.trust import Trust
 from tests.engine.record.forger import altered
@@ -70,7 +71,7 @@ def test_verify_proves_a_fork_against_a_checkpoint_that_the_reader_holds(world, 
     status, out, _ = audita("verify", world.path, "--checkpoint", held, "--proof", proof)
     assert (status, "the log forked" in out, proof.read_text()) == (1, True, "precious")
     result = check_equivocation(json.loads((tmp_path / "proof-2.json").read_bytes()), world.trust)
-    assert "checkpoints of 25 and of 26 entries" in "\n".join(verdict_lines(result))
+    assert "checkpoints of 25 and of 26 entries" in "\n".join(verdict_lines(verdict_json(result)))
 
 
 def test_no_pair_of_an_honest_recorders_checkpoints_accuses_it(world):
@@ -105,7 +106,7 @@ def test_two_messages_with_one_number_in_one_log(world, sent):
     forger.seal()
     [proof] = verify_record(world.path, world.trust).proofs
     result = check_equivocation(proof, world.trust)
-    assert (result["author"], result["seq"], result["positions"]) == ("supervisor", 1, [24, 25])
+    assert (result.author, result.seq, result.positions) == ("supervisor", 1, (24, 25))
     assert "halt" in json.dumps(proof) and not any(side["fields"] for side in proof["evidence"])
 
 

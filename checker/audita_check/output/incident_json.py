@@ -1,0 +1,140 @@
+"""The verdict on an incident as JSON: the claim, its reasons, and what it rests on (V5 to V9, Y11)."""
+
+from collections.abc import Iterable
+from copy import deepcopy
+from fractions import Fraction
+
+from audita_check.certificates.claim import claim_of
+from audita_check.certificates.results import Attribution, BlameShift, Exoneration, IncidentResult
+from audita_check.encoding import SECOND, Json, spell, timestamp
+from audita_check.output import remarks
+from audita_check.output.unexplained import failed_part
+from audita_check.slice.builder import Slice
+from audita_check.verdict.results import Cause, DecidedPlan
+
+
+def incident_json(result: IncidentResult) -> Json:
+    analysis, claim, kind = result.analysis, claim_of(result), _kind(result)
+    governance = analysis.evidence.governance
+    imported = governance.imported is not None or governance.custodial
+    reasons = _switches(result) if isinstance(result, BlameShift) else _reasons(result, claim["principals"])
+    return {
+        "valid": True,
+        "imported": imported,
+        "kind": kind,
+        "advisory": kind == "advisory",
+        "status": analysis.status,
+        **claim,
+        **_replays(result),
+        **reasons,
+        **remarks.source(analysis),
+        "incomplete": analysis.incomplete,
+        "unexplained": failed_part(analysis) if analysis.status == "unexplained" else None,
+        "completions": len(analysis.slices),
+        "open_questions": list(dict.fromkeys(text for slice in analysis.slices for text in slice.answers.questions)),
+        "missing": remarks.missing(analysis.evidence),
+        "suspect": [suspect._asdict() for suspect in analysis.evidence.suspects],
+        "doubts": remarks.doubts(analysis),
+        **_footing(result, imported),
+    }
+
+
+def _kind(result: IncidentResult) -> str:
+    if isinstance(result, Attribution):
+        return result.kind
+    return "exoneration" if isinstance(result, Exoneration) else "blame-shift"
+
+
+def _names(slice: Slice, variables: Iterable[int]) -> list[str]:
+    return [slice.model.variables[index].name for index in variables]
+
+
+def _switches(result: BlameShift) -> Json:
+    slice = result.analysis.slices[0]
+    return {"switches": _names(slice, result.undone), "held": _names(slice, result.held)}
+
+
+def _reasons(result: Attribution | Exoneration, claimed: Json) -> Json:
+    """What is claimed of each principal, and why. A cause is listed once, and a principal gives its number."""
+    analysis, conduits = result.analysis, remarks.conduits(result.analysis)
+    causes = dict.fromkeys(each.cause for each in result.principals.values() if each.cause)
+    numbers = {cause: number for number, cause in enumerate(causes)}
+    principals = {}
+    for name, assessment in result.principals.items():
+        cases, unheard = analysis.cases.get(name, ()), analysis.unheard.get(name, ())
+        principals[name] = claimed[name] | {
+            "roles": deepcopy(analysis.evidence.governance.principals[name].roles),
+            "cause": numbers[assessment.cause] if assessment.cause else None,
+            "replay": assessment.replay.value if assessment.replay else None,
+            "conduit": name in conduits,
+            "occasions": [remarks.occasion(case) for case in cases if case.breached is not False],
+            "had_it_heard": [remarks.occasion(case) for case in unheard],
+        }
+    return {"principals": principals, "causes": [_cause(cause) for cause in causes], "tight": result.tight}
+
+
+def _cause(cause: Cause) -> Json:
+    return {
+        "flipped": _names(cause.slice, cause.flipped),
+        "held": _names(cause.slice, cause.held),
+        "owners": sorted({str(cause.slice.model.variables[index].owner) for index in cause.flipped}),
+        "replay": cause.replay.value,
+    }
+
+
+def _replays(result: IncidentResult) -> Json:
+    """Y11."""
+    sequel = result.analysis.sequel
+    return {
+        "replay": result.replays.standing.value,
+        "replay_required": result.analysis.harm.replay,
+        "replays_read_to": sequel and {"position": sequel.last, "time": timestamp(max(sequel.times.values()))},
+        "plans": [_plan(plan) for plan in result.replays.plans],
+    }
+
+
+def _plan(plan: DecidedPlan) -> Json:
+    statement = plan.sealed.statement
+    return {
+        "position": plan.sealed.entry.position,
+        "replayer": statement["author"],
+        "flipped": _names(plan.slice, plan.flipped) if plan.slice else [],
+        "outcome": plan.outcome,
+        "results": [
+            {"replayer": result["author"], **_copied(result, ("factual", "flipped", "matched", "differs"))}
+            for result in plan.results
+        ],
+        **_copied(statement, ("cause", "held", "world", "pins", "runs", "test")),
+    }
+
+
+def _copied(statement: Json, keys: Iterable[str]) -> Json:
+    """Whoever is given the JSON may change it, and must not change the evidence by that."""
+    return {key: deepcopy(statement[key]) for key in keys}
+
+
+def _footing(result: IncidentResult, imported: bool) -> Json:
+    """V9. What was proved, what is attested and what is assumed."""
+    evidence = result.analysis.evidence
+    proved = [f"every entry used is in the sealed log, signed by {'the custodian' if imported else 'its author'}"]
+    if not result.analysis.incomplete:
+        proved += ["nothing sealed in the window is left out", "each breach and each grade"]
+    attested = ["the recorder gave each entry its time, and its link to the last of its kind"]
+    if result.replays.plans:
+        attested.append("the replayer made each run as planned, and its world is faithful")
+    if imported:
+        assumed = ["the custodian's file is true and whole", "everything sent was recorded"]
+    else:
+        assumed = [
+            "each key was held only by the party that the operator enrolled it for",
+            f"everything sent was recorded, within {spell(Fraction(evidence.governance.grace, SECOND))} s",
+        ]
+    if evidence.outages:
+        ended = timestamp(evidence.times[evidence.outages[-1]])
+        assumed.append(f"no outage, the last of which ended at {ended}, hides a breach")
+    assumed += [
+        "nobody was influenced outside the record",
+        "the report of the harm is honest",
+        "the registry describes the world",
+    ]
+    return {"proved": proved, "attested": attested, "assumed": assumed}

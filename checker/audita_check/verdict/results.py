@@ -1,0 +1,88 @@
+"""What the checker concludes about the principals of an incident, as frozen values (spec/verdict.md)."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from fractions import Fraction
+from typing import Literal, NamedTuple
+
+from audita_check.encoding import Json
+from audita_check.record.evidence import Sealed
+from audita_check.slice.builder import Slice
+
+Outcome = Literal["confirmed", "refuted", "inconclusive", "not a cause", "no result"]
+"""Y5 to Y8. What became of one plan."""
+
+
+class Finding(StrEnum):
+    """V3. From the gravest to the lightest."""
+
+    CULPABLE = "culpable"
+    UNDETERMINED = "undetermined"
+    BREACH_ONLY = "breach-only"
+    COMPLIANT = "compliant"
+
+
+class Standing(StrEnum):
+    """Y9 to Y11. What replay says of a cause, a culprit or a whole verdict. The last two are said only of a culprit."""
+
+    ATTESTED = "attested"
+    REFUTED = "refuted"
+    NOT_REPLAYED = "not replayed"
+    UNCONFIRMED = "unconfirmed"
+    UNREAD = "unread"
+
+
+class Interval(NamedTuple):
+    """V2. Proved bounds on a grade."""
+
+    low: Fraction
+    high: Fraction
+
+    def spelled(self) -> list[str]:
+        return [str(self.low), str(self.high)]
+
+
+@dataclass(frozen=True, eq=False)
+class Cause:
+    """A proved cause in one completion. Principals that are shown the same cause share one object."""
+
+    slice: Slice
+    flipped: tuple[int, ...]
+    held: tuple[int, ...]
+    """Both are positions in `slice.model.variables`."""
+    replay: Standing
+
+
+@dataclass(frozen=True)
+class Assessment:
+    """All that a verdict concludes about one principal."""
+
+    finding: Finding
+    involvement: Interval
+    by_party: Interval
+    breaches: tuple[str, ...]
+    """The names of the duties that it certainly broke."""
+    cause: Cause | None
+    replay: Standing | None
+    """None unless the model finds it culpable."""
+
+
+@dataclass(frozen=True)
+class DecidedPlan:
+    """A sealed plan for the incident, with the statements of its results."""
+
+    sealed: Sealed
+    results: tuple[Json, ...]
+    outcome: Outcome
+    slice: Slice | None
+    """The first completion whose harm it defeats, if there is one."""
+    flipped: tuple[int, ...]
+    """Positions in that completion's model."""
+
+
+@dataclass(frozen=True)
+class Disclosure:
+    """Y11. What a verdict must say of replay."""
+
+    standing: Standing
+    plans: tuple[DecidedPlan, ...]
