@@ -1,16 +1,20 @@
-"""Getting a record ready to be served: starting it, or changing the public keys that it holds."""
+"""Getting a record ready to be served: starting it, changing its public keys, or encrypting an earlier database."""
 
+import logging
 from pathlib import Path
 
 from audita_cert.common.addresses import is_database_url
-from audita_cert.record.signing.keys import PrivateKey, only_origin, trust_text
+from audita_cert.record.signing.keys import PrivateKey, file_of, only_origin, trust_text
 from audita_cert.record.storage.base import Storage
-from audita_cert.record.storage.open import new_storage, open_storage
+from audita_cert.record.storage.open import new_storage, open_storage, unlock_to_add
+from audita_cert.record.storage.plaintext import encrypt_earlier
 from audita_cert.record.storage.sealed_log import own_trust
 from audita_check.encoding import b64
 from audita_check.errors import InputError
 from audita_check.record.notes import SIGNER, NoteKey
 from audita_check.record.trust import Trust
+
+log = logging.getLogger("audita")
 
 
 def prepare(
@@ -25,16 +29,20 @@ def prepare(
         if trust is None:
             raise InputError("a new log needs its public keys", "give --trust FILE, which `audita trust` writes")
         _check(origin := only_origin(trust), trust, key, witnesses)
-        with new_storage(location, origin, trust, vault):
+        with new_storage(location, origin, trust, vault, file_of(key)):
             return
-    with open_storage(location, writable=True, vault=vault) as store:
+    with open_storage(location, writable=True) as store:
         own = own_trust(store)
         _check(store.about("origin"), trust or own, key, witnesses)
+        unlock_to_add(store, vault, file_of(key))
         if trust is not None and trust != own:
             if not ({*own.recorders} <= {*trust.recorders} and {*own.operators} <= {*trust.operators}):
                 help = "keep the earlier recorder and operator lines: what those keys signed must still verify"
                 raise InputError("the trust file lacks a key that this record has used", help, store.where)
             _adopt(store, trust)
+        if is_database_url(location):
+            for place in encrypt_earlier(store):
+                log.warning("fields from before encryption may remain in %s; the next start tries again", place)
 
 
 def _check(origin: str, trust: Trust, key: PrivateKey, witnesses: int) -> None:

@@ -3,6 +3,7 @@
 import json
 import re
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -81,7 +82,8 @@ def test_a_frozen_database_holds_the_same_record_and_a_later_one_is_refused(gene
     psql = [postgres.programs() / "psql", "--set=ON_ERROR_STOP=1", "--no-psqlrc", url := cluster.database()]
     with thawed(generation):
         subprocess.run([*psql, "--file=postgresql.sql"], check=True, capture_output=True)
-        assert contents(url) == RESULTS[generation]["record live.record"]["contents"]
+        vault = next(Path().glob("TEST-ONLY-postgresql.vault"), None)  # The first generation was not encrypted.
+        assert contents(url, vault=vault) == RESULTS[generation]["record live.record"]["contents"]
     later = "UPDATE about SET value = 'audita-postgresql/999' WHERE key = 'format'"
     subprocess.run([*psql, "--command", later], check=True, capture_output=True)
     with pytest.raises(InputError, match="format"):

@@ -140,6 +140,12 @@ def database():
     try:
         url = cluster.database()
         audita(f"fetch live.record --trust site.trust --out {url}")
+        with open_storage(url, writable=True) as store:
+            [(vault,)] = store.run("DELETE FROM about WHERE key = 'vault-path' RETURNING value")
+            keys = Path(vault).read_bytes()[: HEADER_BYTES + KEY_BYTES * store.size()]
+            store.run("DELETE FROM about WHERE key = 'vault-extent'")  # The keys that were made ahead are left out.
+        Path("TEST-ONLY-postgresql.vault").write_bytes(keys)
+        Path(vault).unlink()
         command = [postgres.programs() / "pg_dump", "--no-owner", "--no-privileges", url]
         lines = subprocess.run(command, capture_output=True, check=True).stdout.splitlines(keepends=True)
     finally:

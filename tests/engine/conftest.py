@@ -10,11 +10,13 @@ STORES = ["sqlite", pytest.param("postgresql", marks=pytest.mark.system)]
 
 
 @pytest.fixture(scope="session")
-def cluster():
+def cluster(tmp_path_factory):
     if postgres.programs() is None:
         pytest.skip("the PostgreSQL server is not installed: `apt-get install postgresql`")
     cluster = postgres.Cluster()
-    yield cluster
+    with pytest.MonkeyPatch.context() as patch:  # Otherwise vaults would be left in the user's own folder.
+        patch.setenv("XDG_DATA_HOME", str(tmp_path_factory.mktemp("data")))
+        yield cluster
     cluster.close()
 
 

@@ -89,7 +89,12 @@ def _serve(commands: Commands) -> None:
         help="a witness to ask; may be repeated",
     )
     shared(parser, "--ca", help="the certificates that vouch for the witnesses' TLS")
-    shared(parser, "--vault", help="encrypt fields with the keys in this file, which --new makes")
+    shared(
+        parser,
+        "--vault",
+        help="encrypt fields with the keys in this file, which --new makes "
+        "(default: none for a file, and beside --key for PostgreSQL)",
+    )
     often = "how often to seal (default: 5; sooner if the log's grace needs it)"
     option("--seal-every", metavar="SECONDS", type=period, default=5.0, help=often)
     rate = f"statements a second for each key (default: {DEFAULT_RATE})"

@@ -68,6 +68,7 @@ def _shred(commands: Commands) -> None:
         "destroy one message's fields for good",
         "Its signed header stays, and so does the seal. Other copies and earlier certificates are not touched.",
         examples=["audita shred line.record drive-b"],
+        no="the fields are deleted, but a database that once stored them unencrypted may still hold them",
     )
     parser.add_argument("record", metavar="RECORD", type=location, help=STORED)
     parser.add_argument("id", metavar="ID", help="the message's name, its id, or '#POSITION'")

@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
+from audita_cert.common.addresses import is_database_url
 from audita_cert.common.files import StrPath
 from audita_cert.record.copies.sources import Source
 from audita_cert.record.read.equivocation import fork_between, fork_certificate, proves
 from audita_cert.record.signing.keys import only_origin
 from audita_cert.record.signing.protocol import Row
 from audita_cert.record.storage.base import MERGE, Storage
-from audita_cert.record.storage.open import is_taken, new_storage, open_storage
+from audita_cert.record.storage.open import is_taken, new_storage, open_storage, unlock_to_add
 from audita_cert.record.storage.sealed_log import SealedLog, checkpoint_of, latest_checkpoint
 from audita_cert.record.storage.tree import LostHash
 from audita_cert.record.verify.result import Finding
@@ -55,7 +56,10 @@ def open_replica(path: StrPath, trust: Trust) -> Iterator["Replica"]:
     """A copy that is not there yet comes to exist only if the block ends well."""
     exists = is_taken(path)
     with open_storage(path, writable=True) if exists else new_storage(path, only_origin(trust), trust) as store:
-        yield Replica(store, trust)
+        replica = Replica(store, trust)
+        if is_database_url(path) and not store.about("vault"):
+            unlock_to_add(store, None)
+        yield replica
 
 
 class Replica:

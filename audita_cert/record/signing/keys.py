@@ -28,6 +28,7 @@ class PrivateKey:
     def __init__(self, seed: bytes | None = None) -> None:
         self._key = Ed25519PrivateKey.from_private_bytes(secrets.token_bytes(32) if seed is None else seed)
         self.public = self._key.public_key().public_bytes_raw()
+        self._file: Path | None = None
 
     def __repr__(self) -> str:
         return f"<PrivateKey for {b64(self.public)}>"
@@ -46,6 +47,7 @@ class PrivateKey:
         refuse_later(" ".join(words[:1]), KEY_FORMAT, where)
         try:
             if len(words) == 3 and words[0] == KEY_FORMAT and b64((key := cls(unb64(words[1], 32))).public) == words[2]:
+                key._file = Path(path).absolute()
                 return key
         except Rejected:
             pass  # Its message would quote the secret.
@@ -61,6 +63,11 @@ def write_key_pair(private: Path, public: Path) -> bytes:
         draft.write_bytes(f"{b64(key.public)}\n".encode())
         key.save(private)
     return key.public
+
+
+def file_of(key: PrivateKey) -> Path | None:
+    """Where a key was loaded from, if anywhere."""
+    return key._file
 
 
 def public_key_from(text: str, where: str) -> bytes:

@@ -7,6 +7,7 @@ make look-ups fast, and follow from the entries. `annotations` is outside the re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
+from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from audita_cert.record.signing.protocol import Row
@@ -22,6 +23,10 @@ LOCK_SECONDS = 60
 PAGE_ROWS = 1000
 PAGE_CHARACTERS = 2**22
 MERGE = "fill the gap from another party's copy with `audita merge`; `audita verify` lists all the damage"
+
+PRIVATE_TABLES = {"openings": "opening", "annotations": "annotations"}
+"""The tables that shredding must reach, each with its column. No other holds a field, a salt or an annotation."""
+VAULT_EXTENT = "vault-extent"
 
 SHORT_ID = "substr(id, 1, 8)"
 """Ids are random, so their index is the one that every commit writes all over. A prefix keeps it small."""
@@ -44,6 +49,7 @@ class Storage(ABC):
 
     where: str
     """Safe to print."""
+    writable: bool
     vault: Vault | None = None
     _FIND: str
     """The SQL function that gives the place of one text in another, or 0."""
@@ -152,8 +158,8 @@ class Storage(ABC):
             if displaced != rows[position - first].entry:
                 self.offer(displaced)
         self._put("entries", "position", "entry", [(position, row.entry) for position, row in placed])
-        self._put_private("openings", "opening", [(p, row.opening) for p, row in placed if row.opening is not None])
-        self._put_private("annotations", "annotations", [(p, row.annotations) for p, row in placed if row.annotations])
+        self.put_private("openings", [(p, row.opening) for p, row in placed if row.opening is not None])
+        self.put_private("annotations", [(p, row.annotations) for p, row in placed if row.annotations])
         self._mark_shredded([position for position, row in placed if row.shredded])
         self._index(indexed)
         self._put("hashes", "stop, width", "hash", [(end, end - start, hash) for start, end, hash in nodes])
@@ -219,46 +225,76 @@ class Storage(ABC):
         return self._readable(position, self._value(sql, position))
 
     def put_opening(self, position: int, opening: Json) -> None:
-        self._put_private("openings", "opening", [(position, canonical(opening))])
+        self.put_private("openings", [(position, canonical(opening))])
         self.run("DELETE FROM shredded WHERE position = ?", position)
 
-    def _put_private(self, table: str, column: str, texts: Sequence[tuple[int, str]]) -> None:
-        if texts and self.needs_vault():
-            raise self.locked()
-        self._put(table, "position", column, self.vault.encrypt(texts) if self.vault else texts)
+    def put_private(self, table: str, texts: Sequence[tuple[int, str]]) -> None:
+        if texts and (vault := self.vault_to_change()):
+            texts = vault.encrypt(texts)
+            if (extent := vault.extent()) != self.about(VAULT_EXTENT):
+                self.set_about(VAULT_EXTENT, extent)
+        self._put(table, "position", PRIVATE_TABLES[table], texts)
 
     def _readable(self, position: int, text: str | None) -> str | None:
         if text is not None and text.startswith(ENCRYPTED):
-            if self.vault:
-                return self.vault.decrypt(position, text)
             if self.needs_vault():
                 raise self.locked()
+            if self.vault:
+                return self.vault.decrypt(position, text)
         return text
 
     def needs_vault(self) -> bool:
+        """Whether the fields are encrypted, and no vault was given or can be found."""
         return self.vault is None and bool(self.about("vault"))
 
     def locked(self) -> InputError:
         help = "give its --vault, or work on a copy from `audita fetch`, which takes --vault or --without-fields"
         return InputError("the fields of this record are encrypted", help, self.where)
 
+    def use_vault(self, path: Path) -> None:
+        if not (id := self.about("vault")):
+            help = "leave out --vault: `audita serve` chooses whether a record is encrypted"
+            raise InputError("the fields of this record are not encrypted", help, self.where)
+        vault = Vault(path, writable=self.writable)
+        if vault.id != id:
+            vault.close()
+            raise InputError("this is the vault of another record", "give this record's own", vault.where)
+        self.vault = vault
+
+    def vault_to_change(self) -> Vault | None:
+        """None if the fields are not encrypted. Call it under the write lock."""
+        if self.needs_vault():
+            raise self.locked()
+        if self.vault:
+            self.vault.require(self.about(VAULT_EXTENT))
+        return self.vault
+
     def is_shredded(self, position: int) -> bool:
         """A vault remembers even what was shredded after this copy was made."""
-        marked = self.run("SELECT 1 FROM shredded WHERE position = ?", position)
-        return bool(marked or (self.vault and self.vault.is_destroyed(position)))
+        if self.run("SELECT 1 FROM shredded WHERE position = ?", position):
+            return True
+        return not self.needs_vault() and self.vault is not None and self.vault.is_destroyed(position)
 
     def _mark_shredded(self, positions: Sequence[int]) -> None:
         self.run_many("INSERT INTO shredded VALUES (?) ON CONFLICT DO NOTHING", [(each,) for each in positions])
 
-    def shred(self, position: int) -> None:
-        if self.needs_vault():
-            raise self.locked()
+    def shred(self, position: int) -> list[str]:
+        """Destroy a message's fields and annotations. Return the places in this storage that may still hold them."""
         with self.transaction():
-            if self.vault:
-                self.vault.destroy(position)
-            for table in ("openings", "annotations"):
+            if vault := self.vault_to_change():
+                self._require_key(vault, position)
+                vault.destroy(position)
+            for table in PRIVATE_TABLES:
                 self.run(f"DELETE FROM {table} WHERE position = ?", position)
             self._mark_shredded([position])
+        return []
+
+    def _require_key(self, vault: Vault, position: int) -> None:
+        """Where a record has no note of its vault's extent, only the ciphertext can show that the key is here."""
+        if self.about(VAULT_EXTENT) or vault.is_destroyed(position):
+            return
+        if self.run("SELECT 1 FROM openings WHERE position = ?", position) and self.opening(position) is None:
+            raise vault.out_of_date()
 
     # The tree
 

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,8 +10,8 @@ from audita_cert.common.addresses import is_database_url, refuse_other_addresses
 from audita_cert.common.files import StrPath, staged
 from audita_cert.record.signing.keys import trust_text
 from audita_cert.record.storage.base import Storage
+from audita_cert.record.storage.encryption import new_vault, start_encrypting
 from audita_cert.record.storage.sqlite import Store
-from audita_cert.record.storage.vault import Vault
 from audita_check.errors import InputError
 from audita_check.record.trust import Trust
 
@@ -43,35 +43,35 @@ def open_storage(location: StrPath, *, writable: bool = False, vault: StrPath | 
         if database:
             database.require_record()
         if vault is not None:
-            if not (id := store.about("vault")):
-                help = "leave out --vault: encryption is chosen when a log starts"
-                raise InputError("the fields of this record are not encrypted", help, store.where)
-            store.vault = Vault(Path(vault), writable=writable)
-            if store.vault.id != id:
-                raise InputError("this is the vault of another record", "give this record's own", store.vault.where)
+            store.use_vault(Path(vault))
     except BaseException:
         store.close()
         raise
     return store
 
 
+def unlock_to_add(store: Storage, vault: StrPath | None, key_file: Path | None = None) -> None:
+    """Make a record that was opened with no vault ready to take new fields. A database takes none unencrypted."""
+    if not isinstance(store, Store):
+        start_encrypting(store, vault, key_file)
+    elif vault is not None:
+        store.use_vault(Path(vault))
+    if store.about("vault"):
+        with store.transaction():
+            store.vault_to_change()  # To refuse a missing or outdated vault now, and not at the first message.
+
+
 @contextmanager
-def new_storage(location: StrPath, origin: str, trust: Trust, vault: StrPath | None = None) -> Iterator[Storage]:
+def new_storage(
+    location: StrPath, origin: str, trust: Trust, vault: StrPath | None = None, key_file: Path | None = None
+) -> Iterator[Storage]:
     """An empty record, which comes to exist only if the block ends well. So does a new vault."""
-    made = None
-    try:
-        with _creating(location) as store:
-            store.set_about("origin", origin)
-            store.set_about("trust", trust_text(trust))
-            if vault is not None:
-                Vault.create(Path(vault))
-                store.vault = Vault(made := Path(vault), writable=True)
-                store.set_about("vault", store.vault.id)
+    with _creating(location) as store:
+        store.set_about("origin", origin)
+        store.set_about("trust", trust_text(trust))
+        encrypted = vault is not None or is_database_url(location)
+        with new_vault(store, vault, key_file) if encrypted else nullcontext():
             yield store
-    except InputError:
-        if made:
-            made.unlink()
-        raise
 
 
 @contextmanager

@@ -1,15 +1,20 @@
 """A record in a PostgreSQL database, which several recorder processes may share."""
 
+import os
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any
 
 import psycopg
 
 from audita_cert.record.storage.base import LOCK_SECONDS, SHORT_ID, Storage
+from audita_cert.record.storage.encryption import VAULT_PATH
+from audita_cert.record.storage.plaintext import BEYOND_REACH, sweep, was_plain
 from audita_cert.record.storage.postgres_url import printable_url
-from audita_check.errors import InputError
+from audita_cert.record.storage.vault import IF_LOST
+from audita_check.errors import InputError, quoted
 
 FORMAT = "audita-postgresql/1"
 CONNECT_SECONDS = 5
@@ -39,7 +44,7 @@ class PostgresStore(Storage):
 
     def __init__(self, url: str, *, writable: bool = False) -> None:
         self.where = printable_url(url)
-        self._url, self._writable = url, writable
+        self._url, self.writable = url, writable
         self._lock = threading.RLock()
         self._depth = 0
         self._db = self._connect()
@@ -79,7 +84,7 @@ class PostgresStore(Storage):
             db.execute(f"SET lock_timeout = '{LOCK_SECONDS}s'")
             # Every look-up has an index. A plan that was cached while a table was small would go on scanning it.
             db.execute("SET enable_seqscan = off; SET jit = off")
-            if not self._writable:
+            if not self.writable:
                 db.execute("SET default_transaction_read_only = on")
             elif db.execute("SHOW fsync").fetchone() != ("on",):
                 db.close()
@@ -163,6 +168,18 @@ class PostgresStore(Storage):
     def with_id(self, id: str) -> list[int]:
         return [] if "\0" in id else super().with_id(id)
 
-    def shred(self, position: int) -> None:
+    def needs_vault(self) -> bool:
+        if self.vault is None and (noted := self.about(VAULT_PATH)) and os.path.isfile(noted):  # noqa: PTH113
+            self.use_vault(Path(noted))
+        return super().needs_vault()
+
+    def locked(self) -> InputError:
+        if not (noted := self.about(VAULT_PATH)):
+            return super().locked()
+        cause = f"the fields of this record are encrypted, and its vault is not at {quoted(noted, 300)}"
+        help = f"give that file with --vault, or `audita fetch` from the recorder or --without-fields. {IF_LOST}"
+        return InputError(cause, help, self.where)
+
+    def shred(self, position: int) -> list[str]:
         super().shred(position)
-        self.run("VACUUM openings, annotations")
+        return [*sweep(self), *BEYOND_REACH] if was_plain(self, position) else []

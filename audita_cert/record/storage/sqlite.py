@@ -41,7 +41,7 @@ class Store(Storage):
     _STATED_SIZE = _STATED_SIZE
 
     def __init__(self, path: Path, *, writable: bool = False, new: bool = False) -> None:
-        self.where = str(path)
+        self.where, self.writable = str(path), writable
         self._lock = threading.RLock()
         self._depth = 0
         if not path.is_file():
@@ -154,9 +154,10 @@ class Store(Storage):
     def size(self) -> int:
         return self._value("SELECT stop FROM hashes WHERE typeof(stop) = 'integer' ORDER BY stop DESC LIMIT 1") or 0
 
-    def shred(self, position: int) -> None:
+    def shred(self, position: int) -> list[str]:
         super().shred(position)
         # Deleting zeroes the row. Rewriting the file also removes copies that moving rows between pages left behind.
         # Copies of ciphertext need no such care.
         if not self.vault:
             self.run("VACUUM")
+        return []

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Self
 
 from audita_cert.common.files import StrPath, write_text
-from audita_cert.record.signing.keys import PrivateKey, new_trust, sign_checkpoint, trust_text
+from audita_cert.record.signing.keys import PrivateKey, file_of, new_trust, sign_checkpoint, trust_text
 from audita_cert.record.signing.protocol import DEFAULT_GRACE, Clock, Row, Standing, Submission, Verified
 from audita_cert.record.signing.signers import Operator
 from audita_cert.record.storage.base import Storage
-from audita_cert.record.storage.open import new_storage, open_storage
+from audita_cert.record.storage.open import new_storage, open_storage, unlock_to_add
 from audita_cert.record.storage.sealed_log import own_trust, parse_entry
 from audita_cert.record.storage.tree import Frontier, LostHash, SealedTree
 from audita_cert.record.write.admission import admit, read_submission
@@ -52,17 +52,16 @@ class Recorder:
     def __init__(
         self, path: StrPath, key: PrivateKey, *, clock: Clock = time.time_ns, vault: StrPath | None = None
     ) -> None:
-        self._open(open_storage(path, writable=True, vault=vault), key, clock)
+        self._open(open_storage(path, writable=True), key, clock, vault)
 
-    def _open(self, store: Storage, key: PrivateKey, clock: Clock) -> None:
+    def _open(self, store: Storage, key: PrivateKey, clock: Clock, vault: StrPath | None = None) -> None:
         self.clock, self._key, self._store = clock, key, store
         self._timed = False
         try:
             self.origin, self.trust = self._store.about("origin"), own_trust(self._store)
             if NoteKey(self.origin, SIGNER, key.public) not in self.trust.recorders:
                 raise InputError("this is not the record's recorder key", "use the key that created it", store.where)
-            if self._store.needs_vault():
-                raise InputError("the fields of this record are encrypted", "give its vault", self._store.where)
+            unlock_to_add(store, vault, file_of(key))
             self._forget()
             with self._current():
                 check_unsealed(self._store, self.origin, self.trust, self._size)
@@ -83,14 +82,15 @@ class Recorder:
         imported: Mapping[str, str] | None = None,
         witnesses: Sequence[NoteKey] = (),
         quorum: int = 0,
+        vault: StrPath | None = None,
     ) -> Self:
         """Start a log named `origin` in a new place. The operator's key signs the first entry, and is not kept."""
         trust = new_trust(origin, [key.public], [operator.public], witnesses, quorum)
-        with new_storage(path, origin, trust) as store:
+        with new_storage(path, origin, trust, vault, file_of(key)) as store:
             log = cls.__new__(cls)
             log._open(store, key, clock)
             Operator(log, operator, clock=clock).begin(grace, imported)
-        return cls(path, key, clock=clock)
+        return cls(path, key, clock=clock, vault=vault)
 
     def __enter__(self) -> Self:
         return self

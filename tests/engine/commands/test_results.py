@@ -48,7 +48,7 @@ RESULTS = [
     ("log aisle.record --kind none", 0, "log size entries"),
     (f"verify aisle.record {TRUST}", 0, "intact equivocations proofs"),
     ("checkpoint aisle.record", 0, "log size checkpoint"),
-    ("shred aisle.record drive-b", 0, "shredded"),
+    ("shred aisle.record drive-b", 0, "shredded destroyed remains"),
     ("merge aisle.record copy.record", 0, "forked size entries fields proofs"),
     (f"fetch aisle.record --out new {TRUST}", 0, "first size"),
     ("archive aisle.record --out new", 0, "first size"),
