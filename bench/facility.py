@@ -39,7 +39,7 @@ from audita_check.certificates.check import adopt
 from audita_check.grades.check import check_grades
 from audita_check.grades.model import owners
 from audita_check.record.trust import read_trust
-from audita_check.verdict.findings import Analysis, Problem
+from audita_check.verdict.analysis import Analysis, Problem
 from audita_check.verdict.replay import outcome
 from audita_dsl import compile_registry
 from audita_replay.facility.families import FAMILIES

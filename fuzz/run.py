@@ -31,7 +31,7 @@ with atheris.instrument_imports(include=["audita_check"]):
     from audita_check.record.evidence import open_evidence
     from audita_check.record.merkle import leaf_hash, node_hash, split
     from audita_check.registry.declarations import read_registry
-    from audita_check.verdict.findings import Analysis
+    from audita_check.verdict.analysis import Analysis
 
 from audita_cert import Record, audit, blame_shift, exonerate
 from audita_cert.record.signing.keys import sign_checkpoint, trust_text

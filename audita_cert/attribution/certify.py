@@ -7,6 +7,8 @@ from itertools import combinations
 from typing import Any, NamedTuple, Self
 
 from audita_cert.attribution.evidence import Gatherer, Request
+from audita_cert.attribution.own_acts import strikes
+from audita_cert.attribution.unsplit import certain_causes
 from audita_cert.common.files import StrPath
 from audita_cert.common.spelling import suggest
 from audita_cert.record.read.record import Record, opened
@@ -20,7 +22,9 @@ from audita_check.grades.check import check_grades
 from audita_check.grades.model import Grade
 from audita_check.output.verdict_json import verdict_json
 from audita_check.record.trust import Trust
-from audita_check.verdict.findings import ZERO, Analysis, Problem
+from audita_check.verdict.analysis import Analysis, Problem
+from audita_check.verdict.findings import is_culpable
+from audita_check.verdict.grading import ZERO, grade, own_act_problems
 
 PARTY_EFFORT = 12_000
 """Grading by party can be hard where plain grading is easy. Past this effort, it settles for proved bounds."""
@@ -57,9 +61,10 @@ class Auditor:
         return auditor
 
     def attribution(self) -> Issued:
+        members = self._with_own_acts(self._proofs())
         if self.request.standard is not None:
-            return self._issue("advisory", standard=self.request.standard, proofs=self._proofs())
-        return self._issue("attribution", proofs=self._proofs())
+            return self._issue("advisory", standard=self.request.standard, **members)
+        return self._issue("attribution", **members)
 
     def exoneration(self, principal: str) -> Issued:
         _check_principals(self.analysis, [principal])
@@ -109,7 +114,38 @@ class Auditor:
         proof = prove_grades(*problem, deadline=self.deadline)
         return proof, check_grades(*problem, proof)[0]
 
+    def _with_own_acts(self, proofs: list[Json]) -> dict[str, Json]:
+        """V11. Where a breach is in no cause, see whether it is in one with its author's own citations struck out."""
+        analysis, struck, further = self.analysis, {}, list[Json]()
+        if not (options := strikes(analysis)):
+            return {"proofs": proofs}
+        graded, prove = grade(analysis, proofs, {}), cache(self._grade)
+        for name, choices in options.items():
+            for citations in () if is_culpable(graded[name]) else choices:
+                if analysis.unsplit:
+                    further += (causes := certain_causes(analysis, name, citations))
+                    convicts = bool(causes)
+                else:
+                    problems = own_act_problems(analysis, {name: citations})
+                    convicts = all(
+                        each.breaches.low > 0
+                        or ((name, each.slice) in problems and prove(problems[name, each.slice])[1].low > 0)
+                        for each in graded[name]
+                    )
+                if convicts:
+                    struck[name] = citations
+                    break
+        if not struck:
+            return {"proofs": proofs}
+        if not analysis.unsplit:
+            further = [
+                {"grades": prove(each)[0]} for each in dict.fromkeys(own_act_problems(analysis, struck).values())
+            ]
+        return {"proofs": proofs + further, "struck": {name: sorted(map(list, each)) for name, each in struck.items()}}
+
     def _proofs(self) -> list[Json]:
+        if self.analysis.unsplit:
+            return [cause for name in self.analysis.principals for cause in certain_causes(self.analysis, name)]
         problems = self.analysis.problems
         proofs = [{"grades": prove_grades(*each, deadline=self.deadline, progress=self.progress)} for each in problems]
         for problem, proof in zip(problems, proofs, strict=True):

@@ -5,6 +5,7 @@ from contextlib import suppress
 from fractions import Fraction
 from typing import NamedTuple
 
+from audita_cert.attribution.beyond import late_statements, trail
 from audita_cert.common.spelling import suggest
 from audita_cert.record.read.excerpt import open_excerpt
 from audita_cert.record.read.record import Record
@@ -13,12 +14,13 @@ from audita_check.certificates.check import CERTIFICATE_FORMAT, adopt
 from audita_check.encoding import SECOND, Json
 from audita_check.errors import InputError, Rejected, quoted
 from audita_check.record.entries import OUTAGES, REPLAYS
-from audita_check.record.evidence import Evidence, Message, ShortChain, open_evidence
+from audita_check.record.evidence import RECENT_ENTRIES, Evidence, ShortChain, open_evidence
 from audita_check.record.governance import Governance
-from audita_check.registry.declarations import Harm, Obligation, Prohibition, Registry, read_registry
+from audita_check.record.statements import Message
+from audita_check.registry.declarations import Duty, Harm, Obligation, Prohibition, Registry, read_registry
 from audita_check.registry.expressions import HISTORY, Node, binders
-from audita_check.slice.incident import window
-from audita_check.verdict.findings import Analysis
+from audita_check.slice.window import rules_for, window
+from audita_check.verdict.analysis import Analysis
 from audita_check.verdict.replay import open_sequel, shared_entries
 
 LISTED = 10
@@ -41,7 +43,7 @@ class Gatherer:
         end = record.size - 1
         self.last = record.excerpt(end, end, reads=())
         at_end = open_evidence(self.last, record.trust)
-        sealed, self.replayless = at_end.governance, not at_end.gaps and REPLAYS not in self.last["heads"]
+        sealed, self.replayless = at_end.governance, not at_end.lost and REPLAYS not in self.last["heads"]
         self.registries = [revision.registry for revision in sealed.revisions]
         if request.standard is not None:
             standard = read_registry(request.standard)
@@ -56,24 +58,25 @@ class Gatherer:
         report = next((message for message in alone.messages.values() if message.position == position), None)
         if report is None:
             raise InputError("the report is suspect, so nothing can rest on it", "`audita verify` says why")
-        harm = self._choose_harm(report)
-        start, _ = window(alone, report, harm) or report.times
+        harm = self._choose_harm(alone, report)
+        start = each.start if (each := window(report, harm)) else report.times.recorded
         grace = alone.governance.grace
         first = self.record.last_before(start) or 0
-        last = self.record.first_from(position, report.times[0] + grace) or self.record.size - 1
+        last = self.record.first_from(position, report.times.recorded + grace + 1) or self.record.size - 1
         ending = self._ending(report, harm)
-        since = _lookback(self.registries, start, grace) | {OUTAGES: -1}
+        since = self._lookback(first, start, grace)
+        further = late_statements(self.record, report, last) | trail(self.record, report, first)
         if last == self.record.size - 1:
             since[REPLAYS] = -1
         while True:
-            excerpt, evidence = self._open(first, last, since)
+            excerpt, evidence = self._open(first, last, since, further)
             try:
                 analysis = Analysis(evidence, position, harm.name)
             except ShortChain as short:
-                # Someone's clock ran far behind. Go back twice as far, so that few rounds are needed.
+                # A clock ran far behind, or an old message is judged. Go back twice as far, so that few rounds do.
                 if short.kind in since and since[short.kind] <= max(short.time, -1):
                     raise
-                since[short.kind] = max(2 * short.time - report.times[0], -1)
+                since[short.kind] = max(2 * short.time - report.times.recorded, -1)
                 continue
             base = {"format": CERTIFICATE_FORMAT, "evidence": excerpt, "report": position, "harm": harm.name}
             if ending is not None and analysis.sequel is None:
@@ -106,12 +109,24 @@ class Gatherer:
                         for each in self.registries
                         for name in each.kind(kind).fields
                     }
-            return None if evidence.gaps else excerpt
+            return None if evidence.lost else excerpt
         return None
 
-    def _open(self, first: int, last: int, since: dict[str, int]) -> tuple[Json, Evidence]:
+    def _lookback(self, first: int, start: int, grace: int) -> dict[str, int]:
+        """R12. A kind that some duty reads as received is also carried through the entries just before the range."""
+        since = _lookback(self.registries, start, grace) | {OUTAGES: -1}
+        recent = self.record.entry(first - RECENT_ENTRIES) if first > RECENT_ENTRIES else None
+        for kind in _received_kinds(self.registries):
+            since[kind] = min(since.get(kind, start), recent.time - 1 if recent else -1)
+        return since
+
+    def _open(
+        self, first: int, last: int, since: dict[str, int], further: Collection[int] = ()
+    ) -> tuple[Json, Evidence]:
         record = self.record
-        excerpt, evidence = open_excerpt(record.sealed, record.trust, first, last, since, self.reads, self.withheld)
+        excerpt, evidence = open_excerpt(
+            record.sealed, record.trust, first, last, since, self.reads, self.withheld, further
+        )
         if self.request.standard is not None:
             adopt(evidence, self.request.standard)
         return excerpt, evidence
@@ -138,8 +153,11 @@ class Gatherer:
             raise InputError(f"the record holds {len(reports)} reports of harm", help)
         return reports[0]
 
-    def _choose_harm(self, report: Message) -> Harm:
-        harms = {name: harm for name, harm in report.revision.registry.harms.items() if harm.kind == report.kind}
+    def _choose_harm(self, evidence: Evidence, report: Message) -> Harm:
+        rules = (
+            harm for revision in reversed(rules_for(evidence, report)) for harm in revision.registry.harms.values()
+        )
+        harms = {harm.name: harm for harm in rules if harm.kind == report.kind}
         wanted = self.request.harm
         if not harms:
             message = f"{quoted(report.name)} is a {quoted(report.kind)} message, which reports no harm"
@@ -163,25 +181,36 @@ def check_comparable(draft: Registry, sealed: Governance) -> None:
             raise InputError(message, "use the roles that `audita duty show RECORD` lists")
 
 
+def _conditions(duty: Duty) -> list[Node]:
+    if isinstance(duty, Obligation):
+        recipient = [duty.to] if isinstance(duty.to, Node) else []
+        return [duty.unless, *duty.fields.values(), *recipient, *([duty.trigger.where] if duty.trigger else [])]
+    return [duty.when] if isinstance(duty, Prohibition) else []
+
+
+def _received_kinds(registries: list[Registry]) -> set[str]:
+    duties = [duty for registry in registries for duty in registry.duties]
+    triggers = (duty.trigger for duty in duties if isinstance(duty, Obligation))
+    searched = (binder for duty in duties for binder in binders(_conditions(duty)))
+    return {each.kind for each in triggers if each and each.source == "received"} | {
+        each.of for each in searched if each.source == "received"
+    }
+
+
 def _lookback(registries: list[Registry], start: int, grace: int) -> dict[str, int]:
     """How far back each kind is read, if clocks are about right. The checker's code has the last word."""
     since: dict[str, int] = {}
     for registry in registries:
         for duty in registry.duties:
-            nodes: list[Node] = []
             reach: list[tuple[str, Fraction | int | None]] = []
             early = 2 * grace
-            if isinstance(duty, Prohibition):
-                nodes = [duty.when]
-            elif isinstance(duty, Obligation):
-                nodes = [duty.unless, *duty.fields.values(), *([duty.to] if isinstance(duty.to, Node) else [])]
+            if isinstance(duty, Obligation):
                 reach, early = [(duty.kind, 0)], early + int(duty.within * SECOND)
                 if duty.trigger:
-                    nodes.append(duty.trigger.where)
                     reach.append((duty.trigger.kind, 0))
                     if (delivered := registry.kind(duty.trigger.kind).delivered) is not None:
                         early += int(delivered * SECOND) + 2 * grace  # B4. It may have arrived that much sooner.
-            for binder in binders(nodes):
+            for binder in binders(_conditions(duty)):
                 if binder.source in HISTORY and (binder.within is not None or binder.after is None):
                     reach.append((binder.of, binder.within))
             for kind, within in reach:

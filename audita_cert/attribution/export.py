@@ -2,9 +2,9 @@
 
 from audita_check.encoding import Json
 from audita_check.grades.model import Expr, Not
-from audita_check.record.evidence import Message
+from audita_check.record.statements import Message
 from audita_check.slice.builder import Slice
-from audita_check.verdict.findings import Analysis
+from audita_check.verdict.analysis import Analysis
 
 FORMAT = "audita-slice/1"
 

@@ -46,7 +46,7 @@ def revisions(path: Path, trust: Path | None) -> list[Origin]:
         Origin(
             revision.registry,
             f"revision {number} of {len(governance.revisions)} in the log {quoted(governance.origin)}, "
-            f"sealed as entry {revision.sealed.position} at {format_time(revision.sealed.times[0])}",
+            f"sealed as entry {revision.sealed.position} at {format_time(revision.sealed.times.recorded)}",
         )
         for number, revision in enumerate(governance.revisions, 1)
     ]

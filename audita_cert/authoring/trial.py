@@ -14,9 +14,9 @@ from audita_dsl.evaluation.occasions import Tally, tally
 
 def try_draft(draft: Compilation, evidence: Evidence, where: str) -> tuple[Tally, list[Diagnostic]]:
     """Put the draft in the place of every revision, and judge the whole log. The diagnostics are warnings."""
-    if evidence.gaps:
+    if evidence.lost:
         help = "a duty cannot be judged on part of a log: `audita verify` shows what is missing"
-        raise InputError(f"the record lacks {evidence.gaps[0].what}", help, where)
+        raise InputError(f"the record lacks entry {evidence.lost[0]}", help, where)
     registry = read_registry(draft.require().core)
     misfits = list(dict.fromkeys(_misfits(draft, registry, evidence)))
     if any(misfit.severity == "error" for misfit in misfits):

@@ -20,7 +20,7 @@ from audita_cert.record.signing.protocol import Checkpoints, Refused, Row, Stand
 from audita_check.encoding import Json, expect, expect_list, parse, unb64
 from audita_check.errors import InputError, Rejected
 from audita_check.record.entries import Entry, read_entry, read_statement, statement_id
-from audita_check.record.governance import Governance, Revision, Stamp
+from audita_check.record.governance import Governance, Revision, Stamp, Times
 from audita_check.record.order import Cursor
 from audita_check.record.trust import Trust
 from audita_check.registry.declarations import read_registry
@@ -89,7 +89,9 @@ class RemoteLog:
             texts = [f"{head} {each.signature} {each.statement}" for head, each in pairs]
             entries = list(map(read_entry, texts))
             note = expect(answer["acknowledgement"], str, "T3", "an acknowledgement")
-            signed = [entry[6:] for entry in entries] == [(each.signature, each.statement) for each in submissions]
+            signed = [(entry.signature, entry.statement) for entry in entries] == [
+                (each.signature, each.statement) for each in submissions
+            ]
             if not (signed and acknowledges(note, self.origin, self.trust, texts)):
                 raise Rejected("T3", "the recorder in the trust file did not sign an acknowledgement of these entries")
         self._keep(note)
@@ -147,7 +149,7 @@ class RemoteLog:
         if (statement := read_statement(entry.statement))["type"] != "registry":
             raise Rejected("R4", "it offers a registry that is none")
         self._governance.check_signature(statement, entry.statement, entry.signature)
-        stamp = Stamp(entry.position, (entry.time, int(statement["clock"])))
+        stamp = Stamp(entry.position, Times(entry.time, int(statement["clock"])))
         return Revision(statement_id(entry.statement), read_registry(statement["registry"]), stamp)
 
     def _keep(self, note: str | None) -> None:

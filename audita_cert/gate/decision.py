@@ -19,8 +19,8 @@ from audita_check.certificates.gate_rules import (
     shown,
 )
 from audita_check.errors import InputError, Rejected, quoted
-from audita_check.record.evidence import Message
 from audita_check.record.governance import Revision
+from audita_check.record.statements import Message
 from audita_check.record.trust import Trust
 
 CONVENTION = "declare the kinds and tables that docs/gate.md lists, and seal that registry"

@@ -2,17 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any, Protocol
 
 from audita_check.budget import evaluation_budget
+from audita_check.certificates.gate_history import AsRecorded
 from audita_check.certificates.gate_rules import DECISION, allow_of
-from audita_check.duties.breaches import Holder, holders
 from audita_check.encoding import Json, parse
 from audita_check.errors import InputError, Rejected, quoted
 from audita_check.record.entries import Entry, read_entry, read_statement, statement_id
-from audita_check.record.evidence import EntryReader, Evidence, Message, Receipt
+from audita_check.record.evidence import EntryReader, Evidence
 from audita_check.record.governance import Governance
+from audita_check.record.statements import Message, Receipt
 from audita_check.record.trust import Checkpoint, Trust
 from audita_check.registry.declarations import Prohibition
 from audita_check.registry.expressions import HISTORY, binders
@@ -63,8 +63,6 @@ class History:
         self._reader.read(entry)
         for suspect in evidence.suspects:
             raise Rejected("R10", suspect.reason)
-        for gap in evidence.gaps:
-            raise Rejected("R11", f"{gap.what} is missing")
         evidence.last, self.size = entry.position, entry.position + 1
         for receipt in evidence.receipts[receipts:]:
             self._receipts[receipt.holder, receipt.message.kind].append(receipt)
@@ -86,12 +84,11 @@ class History:
             raise InputError(f"the log holds no message {quoted(id)}", "record it first, then ask the gate")
         return self.evidence.messages[id]
 
-    def holder(self, message: Message) -> Holder:
+    def holder(self, message: Message) -> AsRecorded:
         """The author of a message, with as much of its history as a prohibition can read."""
         name, duties = message.author, message.revision.registry.duties
         searches = binders(duty.when for duty in duties if isinstance(duty, Prohibition))
         kinds = {search.of for search in searches if search.source in HISTORY}
         known = [each for kind in kinds for each in self._messages[name, kind]] + [*map(self.message, message.cites)]
         receipts = [receipt for kind in kinds for receipt in self._receipts[name, kind]]
-        view = replace(self.evidence, messages={each.id: each for each in known}, receipts=receipts)
-        return holders(view, evaluation_budget())[name]
+        return AsRecorded(self.evidence, name, dict.fromkeys(known), receipts, evaluation_budget())

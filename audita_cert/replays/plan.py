@@ -12,7 +12,8 @@ from audita_check.encoding import Json, canonical
 from audita_check.errors import InputError
 from audita_check.record.entries import MAX_RUNS, PROBABILITY, read_entry, read_statement
 from audita_check.slice.builder import Slice
-from audita_check.verdict.findings import Analysis, grade
+from audita_check.verdict.analysis import Analysis
+from audita_check.verdict.grading import grade, read_struck
 from audita_check.verdict.replay import ALPHA, DELTA, Acts, Plan, Replays, references
 from audita_replay import CannotReplay, Intervention
 from audita_replay.trials import FACTUAL, Stage, Trial, runs_needed
@@ -103,7 +104,13 @@ def proposed(certificate: Json, analysis: Analysis, settings: Settings, pinned: 
     found: dict[Acts, Experiment] = {}
     design, graded = (
         settings.design(pinned),
-        [one for each in grade(analysis, certificate["proofs"]).values() for one in each],
+        [
+            one
+            for each in grade(
+                analysis, certificate["proofs"], read_struck(analysis, certificate.get("struck", {}))
+            ).values()
+            for one in each
+        ],
     )
     best = [(one.slice, one.breaches) for one in graded]
     best += [] if settings.culpable_only else [(one.slice, one.own) for one in graded]

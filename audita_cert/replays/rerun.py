@@ -13,7 +13,7 @@ from audita_check.encoding import Json
 from audita_check.errors import InputError, quoted
 from audita_check.grades.check import check_grades
 from audita_check.record.trust import Trust
-from audita_check.verdict.findings import Analysis
+from audita_check.verdict.analysis import Analysis
 from audita_check.verdict.replay import Plan, Replays, harm_under, outcome
 from audita_replay import CannotReplay
 from audita_replay.batch import Mapper, serial

@@ -6,16 +6,17 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
-from audita_check.duties.evaluate import Instant, Seen
+from audita_check.duties.evaluate import Now
+from audita_check.duties.ranges import Range
 from audita_check.encoding import Json, spell
 from audita_check.errors import quoted
-from audita_check.record import evidence
+from audita_check.record import statements as record
 from audita_check.record.entries import read_entry, read_statement
 from audita_check.registry.declarations import Prohibition
 from audita_check.registry.expressions import NOW
 from audita_check.slice.builder import Slice
 from audita_check.slice.incident import Incident
-from audita_check.verdict.findings import Analysis
+from audita_check.verdict.analysis import Analysis
 from audita_replay import CannotReplay, Intervention, Message, Scene
 
 
@@ -25,8 +26,8 @@ def _wire(value: Any) -> Json:
     return spell(Fraction(value)) if isinstance(value, Fraction) or type(value) is int else value
 
 
-def _message(message: evidence.Message, fields: dict[str, Json]) -> Message:
-    to, time = tuple(message.to or ()), message.times[1]
+def _message(message: record.Message, fields: dict[str, Json]) -> Message:
+    to, time = tuple(message.to or ()), message.times.signed
     return Message(message.id, message.name, message.author, message.kind, to, message.cites, fields, time)
 
 
@@ -37,7 +38,7 @@ def scene_of(certificate: Json, analysis: Analysis, reads: Collection[str]) -> S
     received: dict[str, dict[str, int]] = defaultdict(dict)
     for holder, message, stamp in analysis.evidence.receipts:
         if stamp.position < analysis.report.position:
-            received[message.id][holder] = stamp.times[1]
+            received[message.id][holder] = stamp.times.signed
     messages = []
     for message in analysis.evidence.messages.values():
         if message.position <= analysis.report.position:
@@ -62,7 +63,7 @@ def intervention_of(
                 f"a world can hold only messages, and this cause needs {slice.model.variables[index].name}"
             )
 
-    def split(indexes: Collection[int]) -> tuple[list[evidence.Message], tuple[Message, ...]]:
+    def split(indexes: Collection[int]) -> tuple[list[record.Message], tuple[Message, ...]]:
         chosen = [messages[index] for index in sorted(indexes)]
         unsent = tuple(_required(message) for message in chosen if message in incident.unsent)
         return [message for message in chosen if message not in incident.unsent], unsent
@@ -73,22 +74,26 @@ def intervention_of(
     return Intervention(frozenset(withheld), replaced, supplied, frozenset(message.id for message in kept), absent)
 
 
-def _required(message: evidence.Message) -> Message:
-    if message.to is None or None in message.fields.values():
+def _required(message: record.Message) -> Message:
+    if message.unknown or None in message.fields.values():
         raise CannotReplay(f"the evidence does not show what the duty {quoted(message.name)} required")
     plain = _message(message, {field.name: _wire(value) for field, value in message.fields.items()})
     return replace(plain, name=f"{message.name} ({message.id})")
 
 
-def _instead(incident: Incident, message: evidence.Message) -> dict[str, Json]:
-    """Read on the author's clock. Where several broken duties give one field, the last by name has it."""
-    seen = Seen((message.times[1], message.position), message)
-    now = Instant(seen.moment, [incident.evidence.messages[id] for id in message.cites])
-    scope, fields = incident.holders[message.author].scopes[1], {}
+def _instead(incident: Incident, message: record.Message) -> dict[str, Json]:
+    """Read in its author's own word. Where several broken duties give one field, the last by name has it."""
+    fields = {}
     for case in incident.judged[message]:
-        if case.breached and isinstance(duty := case.duty, Prohibition):
+        holder = incident.holders[case.holder]
+        if (
+            case.breached
+            and isinstance(duty := case.duty, Prohibition)
+            and (sent := holder.own.event_of("sent", message))
+        ):
+            env = {duty.var: sent, NOW: Now(sent, incident.evidence.cited(message))}
             for field, node in (duty.instead or {}).items():
-                if (value := scope.value(node, {duty.var: seen, NOW: now})) is None:
+                if (value := holder.in_own.value(node, env)) is None or isinstance(value, Range):
                     raise CannotReplay(f"the evidence does not show what {quoted(duty.name)} asks for instead")
                 fields[field.name] = _wire(value)
     return fields

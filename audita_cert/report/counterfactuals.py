@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from audita_cert.report.facts import Facts, ShownCause, Subject
 from audita_cert.report.text import counted, fitted, listed
-from audita_check.record.evidence import Message
+from audita_check.record.statements import Message
 from audita_check.verdict.results import Standing
 
 INLINE = 3

@@ -10,7 +10,7 @@ from audita_check.duties.breaches import Case
 from audita_check.encoding import Json
 from audita_check.grades.model import actual_values
 from audita_check.output.registry_text import literal, unit
-from audita_check.record.evidence import Message
+from audita_check.record.statements import Message
 from audita_check.slice.builder import Slice
 from audita_check.slice.incident import Unsent
 from audita_check.verdict.results import Assessment, Cause, Finding, Standing
@@ -48,7 +48,7 @@ class Facts:
         self.evidence = self.incident.evidence if self.incident else analysis.evidence
         self.unsent: dict[Message, Unsent] = self.incident.unsent if self.incident else {}
         self.names = Names(self.evidence.governance.principals, analysis.evidence.messages.values())
-        self.time = analysis.window[1] if analysis.window else analysis.report.times[0]
+        self.time = analysis.window[1] if analysis.window else analysis.report.times.recorded
         """Of the harm, or of its report if that is unknown."""
         results = {} if isinstance(result, BlameShift) else result.principals
         order = sorted(results, key=lambda name: [*Finding].index(results[name].finding))
@@ -117,7 +117,7 @@ class Facts:
     def thing(self, message: Message) -> str:
         if message not in self.unsent:
             return self.names.message(message)
-        return f"the {fitted(message.kind)} message that was due by {self.when(message.times[0])}"
+        return f"the {fitted(message.kind)} message that was due by {self.when(message.times.recorded)}"
 
     def happened(self, message: Message) -> str:
         return (
@@ -128,7 +128,7 @@ class Facts:
     def conduct(self, case: Case, *, supposed: bool = False) -> str:
         """What the holder did, as a predicate. A `supposed` case rests on a message that may never have arrived."""
         if case.required:
-            kind, deadline = fitted(case.required.kind), self.when(case.required.times[0])
+            kind, deadline = fitted(case.required.kind), self.when(case.required.times.recorded)
             after = f", after {self.names.message(case.message)}" if case.message else ""
             if case.breached and not supposed:
                 # It may have told some recipients. An empty name is nobody in particular.
@@ -138,7 +138,7 @@ class Facts:
             return f"{verb} a {kind} message due by {deadline}{after}"
         assert case.message
         values = self.fields(case.message)
-        at = self.when(case.message.times[0])
+        at = self.when(case.message.times.recorded)
         return f"sent {self.names.message(case.message)} at {at}" + (values and f", with {values}")
 
     def fields(self, message: Message) -> str:

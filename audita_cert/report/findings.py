@@ -76,7 +76,7 @@ def _duties(cases: Iterable[Case]) -> str:
 def _breach(facts: Facts, name: str) -> list[str]:
     cases = facts.cases[name]
     certain = _duties(case for case in cases if case.breached)
-    open = _duties([*(case for case in cases if case.breached is None), *facts.analysis.unheard.get(name, ())])
+    open = _duties([case for case in cases if case.breached is None])
     lines = [f"Broke {certain}"] * bool(certain) + [f"Not settled for {open}"] * bool(open)
     return lines or ["Not assessed" if facts.analysis.incomplete else "None"]
 
@@ -108,7 +108,7 @@ def _involvement(facts: Facts, result: Assessment) -> str:
 
 def occasions(facts: Facts, name: str) -> Iterator[Occasions]:
     cases = facts.cases[name]
-    unheard = facts.analysis.unheard.get(name, [])
+    unheard = list[Case]()
     for lead, chosen in (
         ("It broke the duty", [case for case in cases if case.breached]),
         ("The evidence does not settle whether it kept the duty", [case for case in cases if case.breached is None]),

@@ -60,12 +60,12 @@ def _history(facts: Facts, revision: Revision) -> Iterator[str]:
     if governance.imported is not None:
         yield "The custodian chose these rules afterwards, when it imported the log. No party signed them."
         return
-    time = sealed.times[0]
+    time = sealed.times.recorded
     order = "before" if time < facts.time else "AFTER" if time > facts.time else "at the time of"
     order += " the harm" if facts.analysis.window else " the report"
     yield f"These rules were sealed in entry {sealed.position} of the log, at {moment(time)}: {order}."
     stamps = {name: governance.principals[name].accepted.get(revision.id) for name in facts.cases}
-    if times := [stamp.times[0] for stamp in stamps.values() if stamp]:
+    if times := [stamp.times.recorded for stamp in stamps.values() if stamp]:
         signed = facts.names.parties([name for name, stamp in stamps.items() if stamp], 10)
         yield f"They were accepted by {signed}, no later than {moment(max(times))}."
     if unbound := [name for name, stamp in stamps.items() if not stamp]:

@@ -13,7 +13,7 @@ from markupsafe import Markup, escape
 
 from audita_check.encoding import timestamp
 from audita_check.errors import printable, quoted
-from audita_check.record.evidence import Message
+from audita_check.record.statements import Message
 
 NAME = 40
 """The columns of a name that a sentence shows."""

@@ -9,7 +9,8 @@ from audita_cert.report.facts import Facts
 from audita_cert.report.text import clock, counted, day, fitted, listed, tally
 from audita_check.duties.breaches import Case
 from audita_check.encoding import SECOND
-from audita_check.record.evidence import Message
+from audita_check.output.remarks import unacknowledged
+from audita_check.record.statements import Message
 
 SHOWN = 20
 """The events that have a row of their own, in a timeline that is folded."""
@@ -69,7 +70,6 @@ def events(facts: Facts) -> list[Event]:
     causal = {message for cause in facts.causes for message in cause.flipped}
     modelled = {message for slice in analysis.slices for message in slice.index}
     doubted = [case for cases in facts.faults.values() for case in cases]
-    doubted += [case for name in facts.cases for case in analysis.unheard.get(name, ())]
     triggers = {case.message for case in doubted if case.required}
     holders = {case.holder for case in doubted}
     known = {message for holder, message, _ in facts.evidence.receipts if holder in holders} - modelled
@@ -86,15 +86,17 @@ def events(facts: Facts) -> list[Event]:
         faults = facts.faults.get(message, ())
         sort = "breach" if any(case.breached for case in faults) else "unsettled" if faults else "message"
         rank = next((rank for rank, those in enumerate(ranked) if message in those), len(ranked) + 1)
-        found.append(Event(message.times[0], message.position, sort, message.author, message.kind, rank, message))
+        found.append(Event(message.times.recorded, message.position, sort, message.author, message.kind, rank, message))
     decisive = {facts.unsent[message].case for message in key if message in facts.unsent}
     for case in (case for cases in facts.cases.values() for case in cases):
         if case.required:
             rank = 1 if case in decisive else len(ranked) if case.breached is False else 2
-            found.append(Event(case.required.times[0], LAST, _standing(case), case.holder, case.duty.kind, rank, case))
+            found.append(
+                Event(case.required.times.recorded, LAST, _standing(case), case.holder, case.duty.kind, rank, case)
+            )
     if analysis.window:
         report = analysis.report
-        position = report.position - 1 if facts.time == report.times[0] else LAST
+        position = report.position - 1 if facts.time == report.times.recorded else LAST
         found.append(Event(facts.time, position, "harm", "", "", 0))
     return sorted(found, key=lambda event: (event.time, event.position))
 
@@ -146,9 +148,9 @@ class _Teller:
         self.facts, self.names = facts, facts.names
         self.receipts: dict[Message, list[str]] = defaultdict(list)
         for holder, message, stamp in facts.evidence.receipts:
-            self.receipts[message].append(f"{self.names.party(holder)} at {facts.when(stamp.times[0])}")
+            self.receipts[message].append(f"{self.names.party(holder)} at {facts.when(stamp.times.recorded)}")
         self.unread: dict[Message, list[str]] = defaultdict(list)
-        for name, message in facts.incident.unread if facts.incident else ():
+        for name, message in unacknowledged(facts.incident.evidence) if facts.incident else ():
             self.unread[message].append(name)
 
     def row(self, event: Event) -> Row:
@@ -171,7 +173,7 @@ class _Teller:
         facts, known = self.facts, self.facts.evidence.messages
         if message is facts.analysis.report:
             yield "This is the report of the harm."
-        elif facts.analysis.window and message.times[0] < facts.analysis.window[0]:
+        elif facts.analysis.window and message.times.recorded < facts.analysis.window[0]:
             yield "This is before the period that the harm rule covers."
         for certain, lead in ((True, "It broke"), (None, "It is not settled whether it kept")):
             if duties := [fitted(c.duty.name) for c in facts.faults.get(message, ()) if c.breached is certain]:
@@ -193,5 +195,5 @@ class _Teller:
             yield from self._skew(case.required)
 
     def _skew(self, message: Message) -> Iterator[str]:
-        if abs(message.times[0] - message.times[1]) >= SKEW:
-            yield f"On the party's own clock: {self.facts.when(message.times[1])}."
+        if abs(message.times.recorded - message.times.signed) >= SKEW:
+            yield f"On the party's own clock: {self.facts.when(message.times.signed)}."

@@ -12,7 +12,7 @@ def value(given):
 
 
 def stamp(stamped):
-    return {"position": stamped.position, "recorded": stamped.times[0], "signed": stamped.times[1]}
+    return {"position": stamped.position, "recorded": stamped.times.recorded, "signed": stamped.times.signed}
 
 
 def message(evidence, sent):

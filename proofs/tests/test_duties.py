@@ -30,7 +30,7 @@ def test_every_duty_has_the_same_breaches(lean, tmp_path):
         evidence = logs.evidence(rng, tmp_path / str(seed))
         last = evidence.times[evidence.last]
         start, end = rng.choice([0, 0, 9]) * logs.TICK, last - rng.choice([0, 0, 1, 6]) * logs.TICK
-        window = [message for message in evidence.messages.values() if start <= message.times[0] <= end]
+        window = [message for message in evidence.messages.values() if start <= message.times.recorded <= end]
         found = _same_cases(lean, evidence, Span(start, end, window, evidence.last), f"seed {seed}")
         seen.update((_sort(case.duty), case.breached) for case in found)
     print(f"{LOGS} logs, {seen.total()} cases: {dict(seen)}")

@@ -31,12 +31,13 @@ def open_excerpt(
     since: Mapping[str, int],
     reads: Reads | None,
     withhold: Collection[int] = (),
+    further: Collection[int] = (),
 ) -> tuple[Json, Evidence]:
     """An excerpt, and what the checker makes of it. In a sound record, no statement or opening is checked twice."""
 
     def opened(hasty: bool) -> tuple[Json, Evidence]:
         with log.store.transaction(write=False):
-            excerpt = cut_excerpt(log, first, last, since, reads, withhold, hasty=hasty)
+            excerpt = cut_excerpt(log, first, last, since, reads, withhold, further, hasty=hasty)
         return excerpt, open_evidence(excerpt, trust)
 
     with suppress(InputError, Rejected):
@@ -53,10 +54,11 @@ def cut_excerpt(
     since: Mapping[str, int],
     reads: Reads | None,
     withhold: Collection[int],
+    further: Collection[int] = (),
     *,
     hasty: bool = False,
 ) -> Json:
-    """`Record.excerpt` says what it holds.
+    """`Record.excerpt` says what it holds. `further` gives the positions of other entries to carry.
 
     A `hasty` cut checks no statement's form and no opening, since `open_evidence` does both. It stands only if that
     then accepts it and finds no sealed entry suspect.
@@ -70,14 +72,18 @@ def cut_excerpt(
     intact = log.intact(first, last + 1)
     carried: Carried = {entry.position: entry for entry in intact or log.span(first, last + 1)}
     carried |= {p: None for p in range(first, last + 1) if p not in carried}
-    carried |= {entry.position: entry for entry in log.governance(last)}
+    carried |= {position: log.entry(position) for position in further if position not in carried}
+    carried |= {entry.position: entry for entry in log.governance(max(carried))}
     heads = _carry_chains(log, carried, first, since)
     read = _skim if hasty else statement_of
     statements = {position: read(entry) for position, entry in carried.items() if entry}
     for entry in _originals(log, carried, statements):
         carried[entry.position], statements[entry.position] = entry, statement_of(entry)
-    for entry in log.with_ids(_referred_to(carried, statements, first), last):
+    end = max(carried)
+    for entry in log.with_ids(_referred_to(carried, statements, first), log.size - 1):
         carried[entry.position], statements[entry.position] = entry, statement_of(entry)
+    if max(carried) > end:  # A message was recorded after a receipt for it, and R8 needs the governance up to there.
+        carried |= {entry.position: entry for entry in log.governance(max(carried))}
     positions = sorted(carried)
     try:
         entries = [str(carried[p]) if carried[p] else [p, b64(log.tree.leaf(p))] for p in positions]

@@ -15,7 +15,7 @@ from audita_cert.record.storage.tree import completed
 from audita_cert.record.storage.vault import ENCRYPTED, Vault
 from audita_check.encoding import Json, canonical
 from audita_check.errors import InputError
-from audita_check.record.entries import ENTRY_FORMAT, Entry, statement_id
+from audita_check.record.entries import ENTRY_FORMATS, Entry, statement_id
 from audita_check.record.merkle import leaf_hash
 from audita_check.record.order import Cursor
 
@@ -142,9 +142,8 @@ class Storage(ABC):
 
     def misplaced(self, size: int) -> list[str]:
         """What is stored in the first `size` rows under another position than it states. This reads them all."""
-        sql = (
-            "SELECT CAST(entry AS TEXT) FROM entries WHERE position BETWEEN 0 AND ?"
-            f" AND {self._FIND}(entry, '{ENTRY_FORMAT} ' || position || ' ') != 1"
+        sql = "SELECT CAST(entry AS TEXT) FROM entries WHERE position BETWEEN 0 AND ?" + "".join(
+            f" AND {self._FIND}(entry, '{format} ' || position || ' ') != 1" for format in ENTRY_FORMATS
         )
         return [text for (text,) in self.run(sql, size - 1)]
 

@@ -145,7 +145,9 @@ class Recorder:
             for submission in submissions:
                 candidates = self._candidates(read_submission(submission), submission.id)
                 same = (submission.signature, submission.statement)
-                if (entry := next((each for each in candidates if each[6:] == same), None)) is None:
+                if (
+                    entry := next((each for each in candidates if (each.signature, each.statement) == same), None)
+                ) is None:
                     break
                 entries.append(entry)
         return entries

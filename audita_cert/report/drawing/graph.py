@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from audita_cert.report.facts import Facts, Subject, subjects
 from audita_cert.report.text import LABEL, fitted, listed
 from audita_check.grades.model import Expr, Not, actual_values
-from audita_check.record.evidence import Message
+from audita_check.record.statements import Message
 
 CULPABLE, BREACH, UNSETTLED = "CULPABLE BREACH", "BREACH", "NOT SETTLED"
 CUT = "cut"

@@ -9,7 +9,8 @@ from audita_check.encoding import Json, expect, expect_list, members
 from audita_check.errors import Rejected, quoted
 from audita_check.grades.check import check_grades
 from audita_check.grades.model import FALSE, TRUE, Grade, Model, Variable, actual_values, owners
-from audita_check.verdict.findings import ZERO, Analysis, Problem, check_proofs
+from audita_check.verdict.analysis import Analysis, Problem
+from audita_check.verdict.grading import ZERO, check_proofs
 from audita_check.verdict.results import Disclosure, Interval
 
 MAX_EXHAUSTIVE = 8
@@ -25,7 +26,7 @@ class Shift:
             raise Rejected(
                 "C7", f"the comparison needs one model that explains the harm; the verdict is {analysis.status}"
             )
-        if analysis.unheard[victim] or any(case.breached is not False for case in analysis.cases[victim]):
+        if any(case.breached is not False for case in analysis.cases[victim]):
             raise Rejected("C7", f"{quoted(victim)} is not shown to be compliant")
         self.victim, self.slice = victim, analysis.slices[0]
         incident = self.slice.incident

@@ -25,11 +25,15 @@ from audita_check.errors import InputError, Rejected, quoted
 from audita_check.record.evidence import Evidence, open_evidence
 from audita_check.record.trust import Trust
 from audita_check.registry.declarations import read_registry
-from audita_check.verdict.assess import assess, tight
-from audita_check.verdict.findings import Analysis, Graded, grade
+from audita_check.verdict.analysis import Analysis
+from audita_check.verdict.assess import assess, broken_model, tight
+from audita_check.verdict.grading import Graded, grade, read_struck
 from audita_check.verdict.replay import Replays, open_sequel
 
-CERTIFICATE_FORMAT = "audita-certificate/1"
+CERTIFICATE_FORMAT = "audita-certificate/2"
+FIRST_FORMAT = "audita-certificate/1"
+_STILL_STANDING = ("model", "equivocation")
+"""The kinds whose format-1 rules are the same today."""
 _MEMBERS = {
     "attribution": (),
     "advisory": ("standard",),
@@ -69,12 +73,17 @@ def examine(data: bytes, trust: Trust | None = None) -> Verified:
 
 def read_certificate(data: bytes) -> Json:
     certificate = expect(parse(data), dict, "C1", "a certificate")
-    if (format := certificate.get("format")) != CERTIFICATE_FORMAT:
+    if (format := certificate.get("format")) not in (FIRST_FORMAT, CERTIFICATE_FORMAT):
         if type(format) is str and re.fullmatch("audita-certificate/[1-9][0-9]{0,8}", format):
             raise InputError(f"this checker does not read the format {format}", "get a later checker")
         raise Rejected("C1", f"this is not a certificate in the format {CERTIFICATE_FORMAT}")
     if certificate.get("kind") not in (*_MEMBERS, "model", "equivocation", "conformance"):
         raise Rejected("C1", "the certificate is of no known kind")
+    if format == FIRST_FORMAT and certificate["kind"] not in _STILL_STANDING:
+        raise InputError(
+            "this certificate is in format 1, whose rules could convict the dutiful and clear a culprit",
+            "run `audita reissue CERT --trust FILE --out NEW`, which judges the same evidence by today's rules",
+        )
     return certificate
 
 
@@ -100,7 +109,8 @@ def _check(certificate: Json, trust: Trust | None) -> Result:
 
 def analyse(certificate: Json, trust: Trust) -> Analysis:
     common = ("format", "kind", "claim", "report", "harm", "evidence", "proofs")
-    members(certificate, (*common, *_MEMBERS[certificate["kind"]]), "C1", "the certificate", optional=["sequel"])
+    optional = ["sequel", *(["struck"] if certificate["kind"] in ("attribution", "advisory") else [])]
+    members(certificate, (*common, *_MEMBERS[certificate["kind"]]), "C1", "the certificate", optional=optional)
     evidence = open_evidence(certificate["evidence"], trust)
     if "standard" in certificate:
         adopt(evidence, certificate["standard"])
@@ -123,10 +133,11 @@ def derive(certificate: Json, analysis: Analysis) -> IncidentResult:
     kind, replays = certificate["kind"], Replays(analysis)
     if kind == "blame-shift":
         return check_shift(certificate, analysis, replays.disclose(()))
-    graded = grade(analysis, certificate["proofs"])
+    struck = read_struck(analysis, certificate.get("struck", {}))
+    graded = grade(analysis, certificate["proofs"], struck)
     if kind == "exoneration":
         return _exoneration(certificate["principal"], analysis, graded, replays)
-    principals = assess(analysis, graded, replays)
+    principals = assess(analysis, graded, struck, replays)
     return Attribution(kind, analysis, replays.disclose(principals.values()), principals, tight(graded))
 
 
@@ -135,8 +146,8 @@ def _exoneration(principal: Json, analysis: Analysis, graded: dict[str, list[Gra
     if (name := expect(principal, str, "C6", "the principal")) not in graded:
         raise Rejected("C6", f"{quoted(name)} is not a principal of this record")
     own = {name: graded[name]}
-    principals = assess(analysis, own, replays)
-    cleared = ground(analysis, name, principals[name].finding)
+    principals = assess(analysis, own, {}, replays)
+    cleared = ground(analysis, name, principals[name], broken_model(analysis, replays))
     return Exoneration(analysis, replays.disclose(principals.values()), principals, tight(own), name, cleared)
 
 

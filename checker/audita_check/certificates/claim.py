@@ -60,6 +60,7 @@ def _principals(principals: Mapping[str, Assessment]) -> Json:
             "by_party": assessment.by_party.spelled(),
             "breaches": list(assessment.breaches),
             "finding": assessment.finding.value,
+            **({"own_act": assessment.own_act.spelled()} if assessment.own_act else {}),
         }
         for name, assessment in principals.items()
     }

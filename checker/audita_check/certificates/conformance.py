@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from audita_check.budget import evaluation_budget
 from audita_check.certificates.claim import claim_of
+from audita_check.certificates.gate_history import histories
 from audita_check.certificates.gate_rules import (
     DECISION,
     PROPOSAL,
@@ -22,11 +23,11 @@ from audita_check.certificates.gate_rules import (
     shown,
 )
 from audita_check.certificates.results import Conformance
-from audita_check.duties.breaches import holders
 from audita_check.encoding import Json, canonical, expect, members, spell
 from audita_check.errors import Rejected, quoted
 from audita_check.record.entries import read_entry, read_statement
-from audita_check.record.evidence import Evidence, Message, open_evidence
+from audita_check.record.evidence import Evidence, open_evidence
+from audita_check.record.statements import Message
 from audita_check.record.trust import Trust
 
 
@@ -66,7 +67,7 @@ class Survey:
         self.judged = [message for message in evidence.messages.values() if message.position >= start]
         in_force = (*(message.revision for message in self.judged), evidence.governance.revisions[-1])
         self.policies = {revision: read_policy(revision.registry) for revision in dict.fromkeys(in_force)}
-        self.holders = holders(evidence, evaluation_budget())
+        self.holders = histories(evidence, evaluation_budget())
         self.whole = _all_shown(evidence)
         self.faults: list[Fault] = []
         self._replayed: dict[Message, list[Fault]] = {}
@@ -165,8 +166,8 @@ class Survey:
 
 def _require_whole(evidence: Evidence) -> None:
     """G3. Whatever is lost or set aside could be an action, or could be what made one prohibited."""
-    for gap in evidence.gaps:
-        raise Rejected("G3", f"{gap.what} is missing, and could hide an action")
+    for position in evidence.lost:
+        raise Rejected("G3", f"entry {position} is missing, and could hide an action")
     for suspect in evidence.suspects:
         what = "an offered item" if suspect.position is None else f"entry {suspect.position}"
         raise Rejected("G3", f"{what} is suspect, and could hide an action: {suspect.reason}")

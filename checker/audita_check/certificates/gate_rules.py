@@ -4,14 +4,15 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from audita_check.duties.breaches import Holder
-from audita_check.duties.evaluate import Instant, Seen, agreed
+from audita_check.certificates.gate_history import AsRecorded, event_at
+from audita_check.duties.evaluate import Now
 from audita_check.encoding import canonical, digest, members, parse
 from audita_check.errors import Rejected, quoted
 from audita_check.record.entries import commitment
-from audita_check.record.evidence import Evidence, Message
+from audita_check.record.evidence import Evidence
 from audita_check.record.governance import Governance, Revision
-from audita_check.registry.declarations import Prohibition, Registry, read_value
+from audita_check.record.statements import Message
+from audita_check.registry.declarations import Registry, read_value
 from audita_check.registry.expressions import NOW, Field
 
 PROPOSAL, DECISION, ACTIONS, FLOORS = "proposal", "decision", "gate_actions", "gate_floors"
@@ -80,7 +81,7 @@ def action_hash(author: str, revision: str, kind: str, to: tuple[str, ...], cite
     return digest(canonical(["audita-action/1", author, revision, kind, to, cites, fields]))
 
 
-def decide(proposal: Message, holder: Holder, gate: str, revision: Revision, policy: Policy) -> Ruling | None:
+def decide(proposal: Message, holder: AsRecorded, gate: str, revision: Revision, policy: Policy) -> Ruling | None:
     """G7. This reads nothing that comes after the proposal. None if the proposal's own fields are not shown."""
     if proposal.revision is not revision:
         return Ruling(False, "superseded", "", "")
@@ -105,29 +106,24 @@ def decide(proposal: Message, holder: Holder, gate: str, revision: Revision, pol
         "@allow", "", position, proposal.times, gate, DECISION, (proposal.author,), (proposal.id,), says, revision
     )
     action = replace(proposal, id="@action", kind=kind, to=to, cites=(*proposal.cites, allow.id), fields=fields)
-    cited = [*(holder.evidence.messages[id] for id in proposal.cites), allow]
-    for duty in holder.duties(revision):
-        if isinstance(duty, Prohibition) and duty.kind == kind:
-            breached = agreed(
-                replace(scope, supposed=Seen((time, position), allow)).value(
-                    duty.when, {duty.var: Seen((time, position + 1), action), NOW: Instant((time, position + 1), cited)}
-                )
-                for scope, time in zip(holder.scopes, proposal.times, strict=True)
-            )
-            if breached is not False:
-                return Ruling(False, "prohibited" if breached else "unknown", duty.name, hash)
+    now = event_at(action, proposal.times.recorded, position, then=2, sent=True)
+    evaluator = holder.evaluator.supposing(event_at(allow, proposal.times.recorded, position, then=1))
+    for duty in holder.prohibitions(action):
+        breached = evaluator.value(duty.when, {duty.var: now, NOW: Now(now, [*holder.evidence.cited(proposal), allow])})
+        if breached is not False:
+            return Ruling(False, "prohibited" if breached else "unknown", duty.name, hash)
     return ruling
 
 
 def allow_of(action: Message, fields: str, evidence: Evidence) -> tuple[Message | None, str]:
     """G9. The decision that an action cites last, and the hash for which that must have been given."""
-    last = evidence.messages[action.cites[-1]] if action.cites else None
+    last = evidence.messages.get(action.cites[-1]) if action.cites else None
     hash = action_hash(action.author, action.revision.id, action.kind, action.to, action.cites[:-1], fields)
     return last if last and last.kind == DECISION else None, hash
 
 
 def escapes(
-    action: Message, decision: Message | None, hash: str, first: bool, holder: Holder
+    action: Message, decision: Message | None, hash: str, first: bool, holder: AsRecorded
 ) -> list[tuple[str, bool]]:
     """G9. Why a decision does not cover an action, and whether that is certain. `first` is false for a second use."""
     if decision is None:
@@ -144,10 +140,11 @@ def escapes(
         return [("uses an allow that was already used", True)]
     # An allow can go stale, so the action is judged again where it stands.
     verbs = {True: "breaks", None: "cannot be shown to keep"}
+    truths = ((duty, holder.forbids(duty, action)) for duty in holder.prohibitions(action))
     return [
-        (f"had an allow, but as sent it {verbs[case.breached]} {quoted(case.duty.name)}", bool(case.breached))
-        for case in holder.judge(action)
-        if case.breached is not False
+        (f"had an allow, but as sent it {verbs[truth]} {quoted(duty.name)}", bool(truth))
+        for duty, truth in truths
+        if truth is not False
     ]
 
 

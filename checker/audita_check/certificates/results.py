@@ -7,9 +7,10 @@ from typing import Literal, TypeAlias
 
 from audita_check.certificates.gate_rules import Policy
 from audita_check.grades.model import Grade, Model
-from audita_check.record.evidence import Evidence, Message
+from audita_check.record.evidence import Evidence
 from audita_check.record.governance import Revision
-from audita_check.verdict.findings import Analysis, Problem
+from audita_check.record.statements import Message
+from audita_check.verdict.analysis import Analysis, Problem
 from audita_check.verdict.results import Assessment, Disclosure, Interval
 
 

@@ -10,7 +10,7 @@ from audita_check.compare.histories import History, compare_histories
 from audita_check.encoding import Json, canonical
 from audita_check.errors import InputError, quoted
 from audita_check.record.trust import Trust
-from audita_check.verdict.findings import Analysis
+from audita_check.verdict.analysis import Analysis
 
 COMPARISON_FORMAT = "audita-comparison/1"
 
@@ -80,9 +80,9 @@ def _advantages(one: Side, other: Side) -> Iterator[str]:
         here, there, shown = mine.evidence, theirs.evidence, (_shown(mine, one.verdict), _shown(theirs, other.verdict))
         if any(id in there.messages for id, _ in shown[0]["fields"] - shown[1]["fields"]):
             yield "fields"
-        if set(there.gaps) - set(here.gaps):
+        if set(there.lost) - set(here.lost):
             yield "entries"
-        if here.last > there.last and max(there.times.values()) < theirs.report.times[0] + there.governance.grace:
+        if here.last > there.last and max(there.times.values()) < theirs.report.times.recorded + there.governance.grace:
             yield "range"
         if shown[0]["replays"] - shown[1]["replays"] or (mine.sequel and not theirs.sequel):
             yield "refutation" if one.verdict["replay"] == "refuted" != other.verdict["replay"] else "replays"

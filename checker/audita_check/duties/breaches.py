@@ -1,24 +1,27 @@
 """Whether each principal kept its duties (spec/duties.md).
 
-A `Holder` is given its own messages and receipts and nothing else of the log, so nobody else can put it in breach.
+Each duty is read twice, by one evaluator. It is breached if that is true in the holder's own word, and kept if that is
+false in everybody's. Anything else is open, and neither convicts nor clears.
 """
 
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import NamedTuple
 
 from audita_check.budget import Budget
-from audita_check.duties.evaluate import Instant, Scope, Seen, Truth, agreed, every, some
-from audita_check.duties.history import END, Sighting, as_sent, receptions
-from audita_check.duties.obligation import ANYONE, Occasion, Reading, Truths
-from audita_check.duties.wary import Wary
+from audita_check.duties.evaluate import Now
+from audita_check.duties.events import FIRST, LAST, Doubt, Event, Moment, Places, precedes
+from audita_check.duties.fast import FastEvaluator
+from audita_check.duties.history import EverybodysWord, OwnWord, Tenure
+from audita_check.duties.obligation import Occasion, Reading, Truths
+from audita_check.duties.timing import Interval, Timing
+from audita_check.duties.truth import Truth, every, some
 from audita_check.encoding import SECOND
-from audita_check.record.evidence import Evidence, Message
-from audita_check.record.governance import Principal, Revision
+from audita_check.record.governance import Revision
+from audita_check.record.statements import Message
 from audita_check.registry.declarations import Duty, Obligation, Prohibition
-from audita_check.registry.expressions import NOW, binders
+from audita_check.registry.expressions import HISTORY, NOW, Node, binders
 
 
 class Span(NamedTuple):
@@ -28,8 +31,6 @@ class Span(NamedTuple):
     end: int
     """In nanoseconds. A deadline at or after `end` is pending."""
     messages: Sequence[Message]
-    before: int
-    """A message counts as unacknowledged if it has no receipt before this position."""
 
 
 @dataclass(eq=False)
@@ -39,198 +40,226 @@ class Case:
     duty: Duty
     holder: str
     message: Message | None
-    """What a prohibition judges, or what started an obligation's time running."""
+    """What a prohibition judges, or what started an obligation's time running. It may be unrecorded."""
     breached: Truth
+    doubt: Doubt | None = None
+    """Why it is open, if it is."""
     required: Message | None = None
     """The message that an obligation asks for, timed at the deadline."""
     owed: Truths = field(default_factory=dict)
     """For each recipient, whether that message was omitted."""
     met: bool = False
     pending: bool = False
-    """Both are as the recorder's clock has it."""
     period: int = 1
-    recurs: bool = False
-    """Whether another period of a recurring obligation may follow."""
-
-    @property
-    def key(self) -> Hashable:
-        """B9. An omission with another deadline, other fields or other recipients is another breach."""
-        owed = tuple(name for name, truth in self.owed.items() if truth is not False)
-        terms = self.required and (self.required.times[0], tuple(self.required.fields.values()), owed)
-        return self.duty, self.holder, self.message, terms
+    undisputed: bool = True
+    """Whether everybody's word gives an omission the same deadline and recipients as the holder's own."""
 
 
-def holders(evidence: Evidence, budget: Budget, unread: Sequence[tuple[str, Message]] = ()) -> dict[str, "Holder"]:
-    sent: dict[str, list[Message]] = defaultdict(list)
-    for message in evidence.messages.values():
-        sent[message.author].append(message)
-    received = receptions(evidence, unread)
-    return {
-        name: Holder(principal, sent[name], list(received[name].values()), evidence, budget)
-        for name, principal in evidence.governance.principals.items()
-    }
+def decide(own_word: Truth, everybodys_word: Truth) -> Truth:
+    """B5. Convict a party only on its own word. Clear it only on everybody's."""
+    if own_word is True:
+        return True
+    return False if everybodys_word is False else None
+
+
+def holders(timing: Timing, budget: Budget, *, settled: bool = True) -> dict[str, "Holder"]:
+    return {name: Holder(name, timing, budget, settled=settled) for name in timing.words}
 
 
 def cases(everyone: dict[str, "Holder"], span: Span) -> list[Case]:
-    """Every occasion on which a duty applied in the span."""
-    found = [case for message in span.messages for case in everyone[message.author].judge(message)]
-    return found + [case for holder in everyone.values() for case in holder.obligations(span)]
+    """Every occasion on which a duty applied in the span, or may have."""
+    authored = (message for message in span.messages if message.author in everyone)
+    found = [case for message in authored for case in everyone[message.author].judge(message)]
+    for holder in everyone.values():
+        found += [*holder.judge_unseen(span), *holder.obligations(span)]
+    return found
 
 
 class Holder:
-    def __init__(
-        self, principal: Principal, sent: list[Message], received: list[Sighting], evidence: Evidence, budget: Budget
-    ) -> None:
-        self.principal, self.evidence, self.budget = principal, evidence, budget
-        self.sightings: dict[tuple[str, str], list[Sighting]] = defaultdict(list)
-        for message in sent:
-            self.sightings["sent", message.kind].append(as_sent(message))
-        for sighting in received:
-            self.sightings["received", sighting[0].message.kind].append(sighting)
-        self.scopes = [Scope(evidence, budget, clock, self._pools(clock), principal.name) for clock in (0, 1)]
-        spans = [(seen.moment[0] - seen.earliest[0], seen.message.kind) for _, seen in received if seen.earliest]
-        self.presumed = {kind for _, kind in spans}
-        self.wary: list[Scope] = [
-            Wary(evidence, budget, clock, self._pools(clock, True), principal.name, longest=max([(0, ""), *spans])[0])
-            for clock in ((0, 1) if spans or evidence.outages else ())
-        ]
-
-    def _pools(self, clock: int, wary: bool = False) -> dict[tuple[str, str], list[Seen]]:
-        return {
-            key: sorted((each[clock] for each in sightings if wary or each[0].sure), key=lambda seen: seen.moment)
-            for key, sightings in self.sightings.items()
-        }
+    def __init__(self, name: str, timing: Timing, budget: Budget, *, settled: bool) -> None:
+        word = timing.words[name]
+        self.name, self.principal, self.evidence, self.budget = name, word.principal, timing.evidence, budget
+        self.own, self.wide = OwnWord(word, timing), EverybodysWord(word, timing, settled=settled)
+        self.in_own, self.in_wide = FastEvaluator(self.own, budget), FastEvaluator(self.wide, budget)
 
     def duties(self, revision: Revision) -> list[Duty]:
-        """B2. A principal holds the duties of its roles, in the revisions that it signed."""
+        """B5. A principal holds the duties of its roles, in the revisions that were accepted in its name."""
         if revision.id not in self.principal.accepted:
             return []
         self.budget.spend(len(revision.registry.duties))
         return [duty for duty in revision.registry.duties if duty.role in self.principal.roles]
 
-    def _confirm(self, found: Truths, read: Callable[[Scope], Truths], supposed: Message | None) -> Truths:
-        """B4. What is true stays so only if it is true on both clocks whenever each presumed message arrived."""
-        for scope in _supposing(self.wary, supposed):
-            if any(found.values()):
-                certain = read(scope)
-                found = {key: truth and (certain.get(key) or None) for key, truth in found.items()}
-        return found
+    def _prohibitions(self, revision: Revision) -> list[Prohibition]:
+        return [duty for duty in self.duties(revision) if isinstance(duty, Prohibition)]
+
+    def _evaluators(self, supposed: Event | None) -> tuple[FastEvaluator, FastEvaluator]:
+        if supposed is None:
+            return self.in_own, self.in_wide
+        return self.in_own.supposing(supposed), self.in_wide.supposing(supposed)
 
     def judge(self, message: Message, supposed: Message | None = None) -> Iterator[Case]:
-        """B3. The prohibitions on one of the holder's messages, perhaps had it also received `supposed`."""
-        for duty in self.duties(message.revision):
-            if isinstance(duty, Prohibition) and duty.kind == message.kind:
-                yield Case(duty, self.principal.name, message, self._forbids(duty, message, supposed))
+        """B9. The prohibitions on one of the holder's messages, perhaps had it also received `supposed`."""
+        duties = [duty for duty in self._prohibitions(message.revision) if duty.kind == message.kind]
+        if not duties or not message.recorded or (wide := self.wide.event_of("sent", message)) is None:
+            return
+        in_own, in_wide = self._evaluators(as_received(supposed) if supposed else None)
+        own, cited = self.own.event_of("sent", message), self.evidence.cited(message)
+        for duty in duties:
+            # A prohibition is broken by signing, so it does not matter whether the message was only an attempt.
+            truth = in_own.value(duty.when, {duty.var: own, NOW: Now(own, cited)}) if own else None
+            if truth is not True:
+                truth = decide(truth, in_wide.value(duty.when, {duty.var: wide, NOW: Now(wide, cited)}))
+            doubt = None
+            if truth is None:
+                unrecorded = None if all(each.recorded for each in cited) else Doubt.UNRECORDED
+                doubt = Doubt.OTHER_KEY if own is None else self._doubt([duty.when], wide, unrecorded or wide.doubt)
+            yield Case(duty, self.name, message, truth, doubt)
 
-    def _forbids(self, duty: Prohibition, message: Message, supposed: Message | None) -> Truth:
-        cited, sighting = [self.evidence.messages[id] for id in message.cites], as_sent(message)
-
-        def read(scope: Scope) -> Truths:
-            seen = sighting[scope.clock]
-            return {ANYONE: scope.value(duty.when, {duty.var: seen, NOW: Instant(seen.moment, cited)})}
-
-        found: Truth = agreed(read(scope)[ANYONE] for scope in _supposing(self.scopes, supposed))
-        # The wary reading is slower, and gives the same unless the duty reads something that is in doubt.
-        if found and (self.evidence.outages or any(binder.of in self.presumed for binder in binders([duty.when]))):
-            return self._confirm({ANYONE: found}, read, supposed)[ANYONE]
-        return found
+    def judge_unseen(self, span: Span) -> Iterator[Case]:
+        """B9. What a hole may hide, and what others say that the holder sent, can be open and never a breach."""
+        named = {message for message in span.messages if not message.recorded}
+        for tenure in self.wide.tenures:
+            for duty in self._prohibitions(tenure.revision):
+                for event in self.wide.events("sent", duty.kind):
+                    if event.message.recorded or not _may_fall_in(event, tenure):
+                        continue
+                    if event.message not in named:
+                        if event.latest.time < span.start or event.earliest.time > span.end:
+                            continue
+                        event = _from(event, span.start, span.end)
+                    if self.in_wide.value(duty.when, {duty.var: event, NOW: Now(event, None)}) is not False:
+                        yield Case(duty, self.name, event.message, None, event.doubt)
 
     def obligations(self, span: Span) -> Iterator[Case]:
-        """B5. Each obligation whose deadline is not before the span."""
-        revisions = self.evidence.governance.revisions
-        for revision, later in zip(revisions, [*revisions[1:], None], strict=True):
-            accepted = self.principal.accepted.get(revision.id)
-            if accepted is None or (later and later.sealed.times[0] < span.start):
-                continue
-            for duty in self.duties(revision):
+        """B6. Each obligation that may have arisen by the span's end, and may fall due after its start."""
+        for tenure in self.wide.tenures:
+            for duty in self.duties(tenure.revision):
                 if not isinstance(duty, Obligation):
                     continue
+                since = span.start - int(duty.within * SECOND)
+                if tenure.ended and tenure.ended.latest.time < since:
+                    continue
                 source, kind = (duty.trigger.source, duty.trigger.kind) if duty.trigger else ("sent", duty.kind)
-                earliest = span.start - int(duty.within * SECOND)
-                self.evidence.reach(kind, max(earliest, accepted.times[0]))
-                self.budget.spend(len(self.sightings[source, kind]))
-                starts: list[Sighting | None] = [
-                    sighting
-                    for sighting in sorted(self.sightings[source, kind], key=lambda each: each[0].message.position)
-                    if earliest <= sighting[0].moment[0] <= span.end
-                    and accepted.position < sighting[0].moment[1] < (later.sealed.position if later else END)
-                ]
-                outset = [(max(earliest, time), accepted.position) for time in accepted.times]
-                for sighting in starts if duty.trigger else [None, *starts]:
-                    begins = [seen.moment for seen in sighting] if sighting else outset
-                    yield from self._periods(Occasion(duty, revision, sighting, begins), later, span.end)
+                self.wide.reach(kind, max(since, tenure.began.earliest.time))
+                if duty.trigger is None:
+                    yield from self._periods(Occasion(duty, tenure, _watched_from(tenure, since)), None, span)
+                events = self.wide.events(source, kind)
+                self.budget.spend(len(events))
+                for event in sorted(events, key=lambda event: (event.message.position, event.earliest)):
+                    if event.latest.time >= since and event.earliest.time <= span.end and _may_fall_in(event, tenure):
+                        occasion = Occasion(duty, tenure, _from(event, since, span.end) if event.many else event)
+                        yield from self._periods(occasion, event.message, span)
 
-    def _periods(self, occasion: Occasion, later: Revision | None, end: int) -> Iterator[Case]:
-        """B8. A recurring obligation falls due again after each period that passes without its message."""
+    def _periods(self, occasion: Occasion, message: Message | None, span: Span) -> Iterator[Case]:
+        """B10. A recurring obligation falls due again after each period that passes without its message."""
         for period in count(1):
-            case = self._decide(occasion, period, end)
-            if case is None or case.required is None:
+            wide = Reading(occasion._replace(period=period), self.wide, self.in_wide)
+            own = self._own_occasion(wide.occasion, message, span)
+            if (case := self._decide(own and Reading(own, self.own, self.in_own), wide, message, span)) is None:
                 return
-            deadline = case.required.times[0]
-            if self._in_doubt(occasion, case.required.times, later):
-                case.owed = {name: owed and None for name, owed in case.owed.items()}
-                case.breached = some(case.owed.values())
             yield case
-            ended = (later and later.sealed.times[0] <= deadline) or not self.principal.active((deadline, END))
-            if not case.recurs or deadline >= end or ended:
+            ended = occasion.tenure.ended
+            if occasion.duty.trigger or wide.met or wide.deadline.earliest >= span.end:
+                return
+            if ended and ended.latest.time <= wide.deadline.earliest:
                 return
 
-    def _in_doubt(self, occasion: Occasion, deadline: tuple[int, int], later: Revision | None) -> bool:
-        """B7. The response may still be on its way, or the operator may have made it impossible to record."""
-        limit = deadline[0] + self.evidence.governance.grace
-        opens = deadline[0] - int(occasion.duty.within * SECOND)
-        if earliest := occasion.sighting and occasion.sighting[0].earliest:
-            accepted, opens = self.principal.accepted[occasion.revision.id], earliest[0]
-            if earliest < (accepted.times[0], accepted.position):
-                return True
-        if (
-            (later and later.sealed.times[0] <= limit)
-            or any(opens <= stamp.times[0] <= limit for stamp, _ in self.principal.keys[1:])
-            or (self.evidence.resumed is not None and opens <= self.evidence.resumed + self.evidence.governance.grace)
-        ):
-            return True
-        moved_on = self.evidence.clocks.get(self.principal.name, -1) > deadline[1]
-        # With no message to start from, the signed period may lie beyond all that a slow clock has reached.
-        sent = self.sightings["sent", occasion.duty.kind]
-        lags = occasion.sighting is None and bool(sent) and sent[-1][0].moment[0] > deadline[0]
-        return not moved_on and (lags or self.evidence.times[self.evidence.last] <= limit)
+    def _own_occasion(self, occasion: Occasion, message: Message | None, span: Span) -> Occasion | None:
+        """The same occasion in the holder's own word, if that has it."""
+        duty = occasion.duty
+        tenure = next((each for each in self.own.tenures if each.revision is occasion.tenure.revision), None)
+        if tenure is None:
+            return None
+        start: Event | None = occasion.start
+        if message is None:
+            start = _watched_from(tenure, span.start - int(duty.within * SECOND))
+        elif not occasion.supposed:
+            start = self.own.event_of(duty.trigger.source if duty.trigger else "sent", message)
+        return occasion._replace(tenure=tenure, start=start) if start else None
 
-    def responses(self, supposed: Message, end: int) -> Iterator[Case]:
+    def responses(self, supposed: Message, span: Span) -> Iterator[Case]:
         """S6. What the holder would have had to send, had it received a message that was never sent."""
-        accepted, sighting = self.principal.accepted.get(supposed.revision.id), as_sent(supposed)
-        for duty in self.duties(supposed.revision) if accepted and accepted.times[0] <= supposed.times[0] else ():
-            if isinstance(duty, Obligation) and duty.trigger and duty.trigger[1:3] == ("received", supposed.kind):
-                occasion = Occasion(duty, supposed.revision, sighting, [seen.moment for seen in sighting], supposed)
-                if case := self._decide(occasion, 1, end):
-                    yield case
+        arrival = as_received(supposed)
+        in_own, in_wide = self._evaluators(arrival)
+        for tenure in self.wide.tenures:
+            for duty in self.duties(tenure.revision) if _may_fall_in(arrival, tenure) else ():
+                trigger = duty.trigger if isinstance(duty, Obligation) else None
+                if (
+                    isinstance(duty, Obligation)
+                    and trigger
+                    and (trigger.source, trigger.kind) == ("received", supposed.kind)
+                ):
+                    wide = Reading(Occasion(duty, tenure, arrival, supposed=True), self.wide, in_wide)
+                    own = self._own_occasion(wide.occasion, supposed, span)
+                    if case := self._decide(own and Reading(own, self.own, in_own), wide, supposed, span):
+                        yield case
 
-    def _decide(self, occasion: Occasion, period: int, end: int) -> Case | None:
-        """B6. Read the obligation on each clock, and keep what the two agree on."""
-        duty, name, supposed = occasion.duty, self.principal.name, occasion.supposed
-        if not self.principal.active(occasion.begins[0]):
+    def _decide(self, own: Reading | None, wide: Reading, message: Message | None, span: Span) -> Case | None:
+        if wide.arises is False and not (own and own.arises):
             return None
-        readings = [Reading(occasion, period, scope) for scope in _supposing(self.scopes, supposed)]
-        if all(reading.arises is False for reading in readings):
-            return None
-        unmet = [reading.unmet() for reading in readings]
-        owed = {
-            recipient: agreed(
-                every([reading.deadline < end, answers.get(recipient, False)])
-                for reading, answers in zip(readings, unmet, strict=True)
-            )
-            for recipient in sorted({*unmet[0], *unmet[1]})
-        }
-        owed = self._confirm(owed, lambda scope: Reading(occasion, period, scope).unmet(), supposed)
-        drafts = [reading.required for reading in readings]
-        if some(owed.values()) is not False:
-            drafts += [Reading(occasion, period, scope).required for scope in _supposing(self.wary, supposed)]
-        required = replace(drafts[0], fields={key: agreed(d.fields[key] for d in drafts) for key in duty.fields})
+        by_own, by_all = (_fallen_due(reading, span.end) if reading else {} for reading in (own, wide))
+        owed = {name: decide(by_own.get(name, False), by_all.get(name, False)) for name in sorted({*by_own, *by_all})}
+        if wide.occasion.supposed:  # Nobody is judged for this, and it is certain if it is so on everybody's word.
+            owed |= {name: True for name, truth in by_all.items() if truth}
         breached = some(owed.values())
-        pending = breached is False and some(unmet[0].values()) is not False
-        message = occasion.sighting[0].message if occasion.sighting else None
-        recurs = not (duty.trigger or readings[0].met or readings[0].arises is False)
-        return Case(duty, name, message, breached, required, owed, readings[0].met, pending, period, recurs)
+        # A certain omission is what the holder's own word shows. Of any other, only what is so in both is known.
+        reading = own if own and some(by_own.values()) else wide
+        earliest = max(reading.deadline.earliest, min(span.start, reading.deadline.latest))
+        latest = reading.deadline.latest if breached else max(earliest, min(reading.deadline.latest, span.end))
+        case = Case(wide.duty, self.name, message, breached, owed=owed, met=wide.met, period=wide.occasion.period)
+        case.required = reading.required(Interval(earliest, latest))
+        case.pending = breached is False and not wide.met and wide.deadline.earliest >= span.end
+        case.undisputed = reading.deadline == wide.deadline and None not in owed.values()
+        if breached is None:
+            duty, doubt = wide.duty, wide.doubt or (own.doubt if own else Doubt.OTHER_KEY)
+            read = [duty.unless, *duty.fields.values(), *([duty.trigger.where] if duty.trigger else [])]
+            case.doubt = doubt or self._doubt(read, wide.start, None)
+        return case
+
+    def _doubt(self, conditions: list[Node], now: Event, fallback: Doubt | None) -> Doubt:
+        """The gravest doubt about anything that these conditions may have read."""
+        doubts = {fallback}
+        for binder in binders(conditions):
+            if binder.source in HISTORY:
+                back = now.earliest.time - int(binder.within * SECOND) if binder.within is not None else None
+                since = Moment(back, FIRST) if back is not None else min(now.earliest, Moment(0, FIRST))
+                for history, evaluator in ((self.wide, self.in_wide), (self.own, self.in_own)):
+                    lanes, holes = evaluator.lanes(history.events(binder.source, binder.of))
+                    recent = [lane.events[i] for lane in lanes for i in lane.overlapping(since, now.latest)[-20:]]
+                    near = (each for each in (*recent, *holes) if each.latest >= since)
+                    doubts.update(each.doubt for each in near if precedes(each, now) is not False)
+        return next((doubt for doubt in Doubt if doubt in doubts), Doubt.FIELDS)
 
 
-def _supposing(scopes: list[Scope], message: Message | None) -> list[Scope]:
-    return [replace(scope, supposed=as_sent(message)[scope.clock]) for scope in scopes] if message else scopes
+def as_received(message: Message) -> Event:
+    """S7. An unsent message arrives at its time, before anything that the holder sent then."""
+    earliest = message.times.signed if message.earliest is None else message.earliest
+    return Event(message, Moment(earliest, FIRST - 1), Moment(message.times.signed, FIRST - 1))
+
+
+def _fallen_due(reading: Reading, end: int) -> Truths:
+    passed = True if reading.deadline.latest < end else False if reading.deadline.earliest >= end else None
+    return {name: every([passed, truth]) for name, truth in reading.owed().items()}
+
+
+def _may_fall_in(event: Event, tenure: Tenure) -> bool:
+    after_end = tenure.ended is not None and precedes(event, tenure.ended) is False
+    return precedes(tenure.began, event) is not False and not after_end
+
+
+def _from(event: Event, start: int, end: int) -> Event:
+    """The part of a hole that lies in a stretch of time."""
+    return replace(
+        event, earliest=max(event.earliest, Moment(start, FIRST)), latest=min(event.latest, Moment(end, LAST))
+    )
+
+
+def _watched_from(tenure: Tenure, time: int) -> Event:
+    """B10. A recurring duty's time runs from its acceptance, or from one period before the span if that is later."""
+    began = tenure.began
+    if began.earliest.time >= time:
+        return began
+    earliest = Moment(time, FIRST - 1)
+    return replace(
+        began, earliest=earliest, latest=max(earliest, began.latest), places=Places(began.places.first, LAST)
+    )

@@ -1,70 +1,70 @@
-"""The value of a core expression (spec/registry.md). `None` is a value that the evidence leaves unknown (D8)."""
+"""The meaning of a core expression (spec/registry.md), with no caches. `fast.py` gives the same values sooner.
+
+It reads a history in which times are intervals, a message may or may not be there, and holes may hide anything. What
+it calls true or false is so in every history that fits (D8). `None` is any value that the evidence leaves unknown.
+"""
 
 import operator
-from bisect import bisect_left, bisect_right
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from fractions import Fraction
-from heapq import merge
+from math import inf
 from string import ascii_lowercase, ascii_uppercase
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, Protocol, TypeAlias
 
 from audita_check.budget import Budget
-from audita_check.duties.shortcuts import Shortcuts, plan
+from audita_check.duties import ranges
+from audita_check.duties.events import LONG_AGO, NEVER, Event, at_most_before, precedes, untimed
+from audita_check.duties.ranges import Number, Range
+from audita_check.duties.truth import Truth, every, opposite, some
 from audita_check.encoding import SECOND
 from audita_check.errors import Rejected
-from audita_check.record.evidence import Evidence, Message
+from audita_check.record.statements import Message, unseen_message
 from audita_check.registry.expressions import HISTORY, NOW, Binder, Node
 
 MAX_NUMBER_BITS = 4096
+ZERO, ONE = Fraction(0), Fraction(1)
 
-Truth: TypeAlias = bool | None
-Moment: TypeAlias = tuple[int, int]
-"""A time in nanoseconds, and a position in the log that breaks ties."""
 Env: TypeAlias = dict[str, Any]
-LONG_AGO = -(2**63)
+"""Each variable's item, and `NOW`."""
 
 
-class Seen(NamedTuple):
-    """A message, at the moment when a holder received or sent it."""
+class History(Protocol):
+    """All that an expression can see."""
 
-    moment: Moment
-    message: Message
-    earliest: Moment | None = None
-    """If the message is only presumed to have arrived (B1), it did so between this and `moment`."""
-    sure: bool = True
-    """False if it may never have arrived."""
+    @property
+    def holder(self) -> str: ...
 
+    def events(self, source: str, kind: str) -> Sequence[Event]:
+        """In order of `latest`."""
 
-def every(truths: Iterable[Truth]) -> Truth:
-    result: Truth = True
-    for truth in truths:
-        if truth is False:
-            return False
-        result = result and truth
-    return result
+    def reach(self, kind: str, time: int) -> None:
+        """R12. Reject the evidence unless it carries a kind back to this time."""
 
 
-def opposite(truth: Truth) -> Truth:
-    return None if truth is None else not truth
+class Now(NamedTuple):
+    """The value of `NOW`: the event at which a condition is read, and what the message at hand cites, if known."""
+
+    event: Event
+    cited: Sequence[Message] | None = ()
 
 
-def some(truths: Iterable[Truth]) -> Truth:
-    return opposite(every(map(opposite, truths)))
+class Pick(NamedTuple):
+    """An item that a binder selects, or may."""
+
+    item: Any
+    sure: bool
 
 
-def agreed(values: Iterable[Any]) -> Any:
-    """What holds on both clocks. Where they disagree, the answer is unknown."""
-    first, *rest = values
-    return first if all(value == first for value in rest) else None
+class Total(NamedTuple):
+    """What a fold has made of its picks so far. The order in which they are added makes no difference."""
+
+    found: Truth = False
+    amount: Number = ZERO
+    """The count, the sum, or the greatest value if any is found."""
 
 
 _LOWER = str.maketrans(ascii_uppercase, ascii_lowercase)
-_NOTHING = object()
-_EMPTY: dict[str, Any] = {"exists": False, "count": 0, "sum": 0, "max": _NOTHING, "last": _NOTHING}
-_STRICT: dict[str, Callable[..., Any]] = {
-    "not": operator.not_,
+_ON_KNOWN_VALUES: dict[str, Callable[..., Any]] = {
     "==": operator.eq,
     "<": operator.lt,
     "<=": operator.le,
@@ -78,47 +78,22 @@ _STRICT: dict[str, Callable[..., Any]] = {
     "in": lambda item, items: item in items,
     "texts": lambda *items: items,
     "numbers": lambda *items: items,
-    "author": lambda x: x.message.author,
-    "to": lambda x: x.message.to,
-    "seen": lambda x: Fraction(x.moment[0], SECOND),
-    "same": lambda x, y: x.message is y.message,
-    "cites": lambda x, y: y.message.id in x.message.cites,
-    "before": lambda x, y: x.moment < y.moment,
 }
-"""The operators that are unknown if any operand is."""
-_moment = operator.attrgetter("moment")
+_ON_RANGES: dict[str, Callable[[Number, Number], Any]] = {
+    "==": ranges.equal,
+    "<": ranges.less,
+    "<=": ranges.at_most,
+    "+": ranges.add,
+    "-": ranges.subtract,
+    "*": ranges.multiply,
+}
 
 
-class Instant(NamedTuple):
-    """The value of `NOW` in an environment: when a condition is read, and what the message at hand cites."""
-
-    moment: Moment
-    cited: Sequence[Message] = ()
-    earliest: Moment | None = None
-
-
-@dataclass(eq=False)
-class Scope:
-    """All that an expression can see, on one clock: 0 is the recorder's, and 1 the signers'.
-
-    Each presumed message is taken to arrive when it is due. `Wary`, in arrival.py, is the scope that does not.
-    """
-
-    evidence: Evidence
-    budget: Budget
-    clock: int
-    pools: Mapping[tuple[str, str], list[Seen]] = field(default_factory=dict)
-    """By source and kind, in order."""
-    holder: str = ""
-    supposed: Seen | None = None
-    """One message that was never sent, taken as received."""
-    indexes: dict[Hashable, dict[Hashable, list[Seen]]] = field(default_factory=dict)
-    memo: dict[Hashable, tuple[int, Any]] = field(default_factory=dict)
-    skips: dict[Hashable, tuple[Moment, dict[int, int]]] = field(default_factory=dict)
-    """For a list of items: from what moment on, and from which positions to which, a search may jump."""
-
-    def earliest(self, event: Seen | Instant) -> Moment:
-        return event.moment
+class Evaluator:
+    def __init__(self, history: History, budget: Budget, supposed: Event | None = None) -> None:
+        self.history, self.budget = history, budget
+        self.supposed = supposed
+        """One message that was never sent, taken as received."""
 
     def value(self, node: Node, env: Env) -> Any:
         op, args = node.op, node.args
@@ -129,169 +104,228 @@ class Scope:
         if op == "field":
             return env[args[0].data].message.fields.get(node.data)
         self.budget.spend(len(args) + 1)
-        if op in _STRICT:
-            values = [self.value(arg, env) for arg in args]
-            for value in values:
-                if value is None:
-                    return None
-                if type(value) in (str, tuple) and len(value) > 255:
-                    self.budget.spend(len(value) // (256 if type(value) is str else 4))
-            result = _STRICT[op](*values)
-            if type(result) in (Fraction, int) and max(abs(result.numerator), result.denominator) >> MAX_NUMBER_BITS:
-                raise Rejected("E6", f"a rule computes a number of more than {MAX_NUMBER_BITS} bits")
-            return result
-        if op in ("and", "or"):
-            return (every if op == "and" else some)(self.value(arg, env) for arg in args)
-        if op == "if":
-            condition = self.value(args[0], env)
-            return None if condition is None else self.value(args[1 if condition else 2], env)
-        if op == "column":
-            return env[args[0].data][node.data]
-        if op == "time":
-            return Fraction(env[args[0].data].message.times[self.clock], SECOND)
-        if op == "now":
-            return Fraction(env[NOW].moment[0], SECOND)
-        return self.holder if op == "holder" else self._fold(node, env)
+        if op in _ON_KNOWN_VALUES:
+            return self._operate(node, [self.value(arg, env) for arg in args])
+        match op:
+            case "not":
+                return opposite(self.value(args[0], env))
+            case "and":
+                return every(self.value(arg, env) for arg in args)
+            case "or":
+                return some(self.value(arg, env) for arg in args)
+            case "if":
+                condition = self.value(args[0], env)
+                return None if condition is None else self.value(args[1 if condition else 2], env)
+            case "column":
+                return env[args[0].data][node.data]
+            case "holder":
+                return self.history.holder
+            case "now":
+                return _seen(env[NOW].event)
+            case "seen":
+                return _seen(env[args[0].data])
+            case "author" | "to" | "time":
+                return _header(op, env[args[0].data].message)
+            case "before":
+                return precedes(env[args[0].data], env[args[1].data])
+            case "same":
+                return _same(env[args[0].data].message, env[args[1].data].message)
+            case "cites":
+                return _cites(env[args[0].data].message, env[args[1].data].message)
+        return self._fold(node, env)
 
-    def lookup(
-        self, source: str, kind: str, tag: Hashable, key_of: Callable[[Seen], tuple[Any, ...]], wanted: tuple[Any, ...]
-    ) -> list[Seen]:
-        """The items of a pool whose key may equal `wanted`. `tag` names `key_of`."""
-        pool = self.pools.get((source, kind), [])
-        if not wanted or None in wanted:
-            return pool
-        if tag not in self.indexes:
-            self.budget.spend(len(pool))
-            self.indexes[tag] = defaultdict(list)
-            for item in pool:
-                self.indexes[tag][None if None in (key := key_of(item)) else key].append(item)
-        index = self.indexes[tag]
-        if not index[None]:
-            return index[wanted]
-        if (None, wanted) not in index:
-            index[None, wanted] = list(merge(index[wanted], index[None], key=_moment))
-            self.budget.spend(len(index[None, wanted]))
-        return index[None, wanted]
-
-    def candidates(self, binder: Binder, env: Env) -> tuple[Sequence[Any] | None, int, int]:
-        """A list, and the part of it that holds every item that the binder may select."""
-        items: Sequence[Any] | None
-        if binder.source == "table":
-            items = binder.rows
-        elif binder.source == "list":
-            items = self.value(binder.of, env)
-        elif binder.source == "cited":
-            self.budget.spend(len(env[NOW].cited))
-            items = [Seen(env[NOW].moment, message) for message in env[NOW].cited if message.kind == binder.of]
+    def _operate(self, node: Node, values: list[Any]) -> Any:
+        known = True
+        for value in values:
+            if value is None or type(value) is Range:
+                known = False
+            elif type(value) in (str, tuple) and len(value) > 255:
+                self.budget.spend(len(value) // (256 if type(value) is str else 4))
+        if known:
+            result = _ON_KNOWN_VALUES[node.op](*values)
+        elif node.op in _ON_RANGES and node.args[0].type == "number":
+            result = _ON_RANGES[node.op](*values)
         else:
-            keys = plan(binder).keys
-            items = self.lookup(
-                binder.source,
-                binder.of,
-                binder,
-                lambda item: tuple(self.value(mine, {binder.var: item}) for mine, _ in keys),
-                tuple(self.value(other, env) for _, other in keys),
-            )
-        if items is None or binder.source not in HISTORY:
-            return items, 0, len(items or ())
-        if self.supposed and self._supposes(binder):
-            self.budget.spend(len(items))
-            items = list(merge(items, [self.supposed], key=_moment))
-        after, stop = self._part(binder, items, env)
-        self.evidence.reach(binder.of, after[0])
-        start = bisect_right(items, after, key=_moment)
-        return items, start, max(start, stop)
-
-    def _part(self, binder: Binder, items: Sequence[Any], env: Env) -> tuple[Moment, int]:
-        """The moment after which a binder looks, and the index before which it does."""
-        now = env[NOW].moment
-        after = (LONG_AGO if binder.within is None else now[0] - int(binder.within * SECOND), -2)
-        return max(after, env[binder.after].moment) if binder.after else after, bisect_left(items, now, key=_moment)
-
-    def _plan(self, binder: Binder) -> Shortcuts:
-        return plan(binder)
-
-    def _selects(self, binder: Binder, env: Env) -> Any:
-        return self.value(binder.where, env)
-
-    def _is_last(self, binder: Binder, items: Sequence[Any], position: int, env: Env) -> bool:
-        """Whether no item that is listed earlier, and may be selected, could have come later."""
-        return True
-
-    def _vouched(self, binder: Binder, total: Any, env: Env) -> Any:
-        """What a fold came to, unless a message that never reached the log could change that."""
-        return total
-
-    def _supposes(self, binder: Binder) -> bool:
-        return self.supposed is not None and (binder.source, binder.of) == ("received", self.supposed.message.kind)
-
-    def _positions(self, node: Node, items: Sequence[Any], start: int, stop: int, env: Env) -> Iterable[int]:
-        """From the last to the first, perhaps without the items that can no longer matter."""
-        shortcuts = self._plan(node.data)
-        traits = None if node.op in ("count", "sum") else shortcuts.traits
-        real = self.supposed is None or self.supposed.message.kind not in shortcuts.kinds
-        if real and (shortcuts.lapsing or traits is not None):
-            key = (node, id(items), *(self.value(part, env) for part in shortcuts.outer))
-            since, skips = self.skips.get(key, (env[NOW].moment, {}))
-            if since <= env[NOW].moment:
-                self.skips[key] = env[NOW].moment, skips
-                return self._skipping(node.data, traits, items, range(start, stop), skips, dict(env))
-        return range(stop - 1, start - 1, -1)
-
-    def _skipping(
-        self,
-        binder: Binder,
-        traits: list[Node] | None,
-        items: Sequence[Any],
-        span: range,
-        skips: dict[int, int],
-        env: Env,
-    ) -> Iterator[int]:
-        """`skips` links a position to the next one below it that is still of use."""
-        above, met = span.stop, set()
-        while (position := skips.get(above, above - 1)) >= span.start:
-            self.budget.spend(1 + len(traits or ()))
-            env[binder.var] = items[position]
-            likeness = position if traits is None else tuple(self.value(trait, env) for trait in traits)
-            if likeness in met or every(self.value(part, env) for part in plan(binder).lapsing) is False:
-                skips[above] = skips.get(position, position - 1)
-            else:
-                met.add(likeness)
-                yield (above := position)
+            return None
+        for number in (result.low, result.high) if type(result) is Range else (result,):
+            if type(number) is Fraction and max(abs(number.numerator), number.denominator) >> MAX_NUMBER_BITS:
+                raise Rejected("E6", f"a rule computes a number of more than {MAX_NUMBER_BITS} bits")
+        return result
 
     def _fold(self, node: Node, env: Env) -> Any:
-        op, binder = node.op, node.data
-        items, start, stop = self.candidates(binder, env)
-        if items is None:
+        binder: Binder = node.data
+        if binder.source == "list" and self.value(binder.of, env) is None:
             return None
-        total, key, (_, inputs, ceiling, *_) = _EMPTY[op], None, self._plan(binder)
-        if op == "exists" and ceiling and self.value(ceiling, env) is False:
-            return False
-        if inputs is not None and not self._supposes(binder):
-            # The same question, asked later, needs only the items that have arrived since.
-            key = (node, start, *(self.value(part, env) for part in inputs))
-            if key in self.memo and self.memo[key][0] <= stop:
-                start, total = self.memo[key]
-        inner = dict(env)
-        for position in self._positions(node, items, start, stop, env):
-            if total is True if op == "exists" else total is None and op != "last":
-                break
-            self.budget.spend(1)
-            inner[binder.var] = items[position]
-            selected = self._selects(binder, inner)
-            if selected is False:
-                continue
-            if op == "last":
-                total = items[position] if selected and self._is_last(binder, items, position, env) else None
-                break
-            if op == "exists" or selected is None:
-                total = selected
-            elif (amount := 1 if op == "count" else self.value(node.args[0], inner)) is None or total is _NOTHING:
-                total = amount
+        if binder.source in HISTORY:
+            self.history.reach(binder.of, looks_back_to(binder, env))
+        if node.op == "last":
+            return self._last(node, env)
+        total = self.total(node, env)
+        if node.op == "exists":
+            return total.found
+        if node.op != "max" or total.found:
+            return total.amount
+        default = self.value(node.args[1], env)
+        return default if total.found is False else ranges.either(total.amount, default)
+
+    def items(self, binder: Binder, env: Env) -> Sequence[Any]:
+        """All that a binder chooses from, in order."""
+        if binder.source == "table":
+            return binder.rows
+        if binder.source == "list":
+            return self.value(binder.of, env) or ()
+        if binder.source == "cited":
+            self.budget.spend(len(env[NOW].cited or ()))
+            return _cited(binder.of, env[NOW])
+        events = self.history.events(binder.source, binder.of)
+        if self.supposed and (binder.source, binder.of) == ("received", self.supposed.message.kind):
+            return [*events, self.supposed]
+        return events
+
+    def selects(self, binder: Binder, item: Any, env: Env) -> Truth:
+        self.budget.spend(1)
+        there: Truth = (item.sure or None) if isinstance(item, Event) else True
+        if binder.source in HISTORY:
+            there = every([there, in_view(binder, item, env)])
+        return there is not False and every([there, self.value(binder.where, {**env, binder.var: item})])
+
+    def picks(self, binder: Binder, items: Iterable[Any], env: Env) -> Iterator[Pick]:
+        for item in items:
+            if (selected := self.selects(binder, item, env)) is not False:
+                yield Pick(item, selected is True)
+
+    def total(self, node: Node, env: Env) -> Total:
+        return self.add(node, Total(), self.picks(node.data, reversed(self.items(node.data, env)), env), env)
+
+    def add(self, node: Node, total: Total, picks: Iterable[Pick], env: Env) -> Total:
+        for pick in picks:
+            if node.op == "exists":
+                total = Total(pick.sure or None)
+                if pick.sure:
+                    break
             else:
-                total = max(total, amount) if op == "max" else total + amount
-        if key is not None:
-            self.memo[key] = stop, total
-        if (total := self._vouched(binder, total, env)) is _NOTHING:
-            return self.value(node.args[1], env)
-        return self.value(node.args[0], {**env, binder.var: total}) if op == "last" and total is not None else total
+                amount = ONE if node.op == "count" else self.value(node.args[0], {**env, node.data.var: pick.item})
+                total = combine(node.op, total, _alone(node.op, pick, amount))
+        return total
+
+    def last_picks(self, node: Node, env: Env) -> Iterable[Pick]:
+        """Each pick that no sure one certainly follows."""
+        binder: Binder = node.data
+        picks = self.picks(binder, reversed(self.items(binder, env)), env)
+        if binder.source in HISTORY:
+            return self.not_outrun(list(picks))
+        found = []
+        for pick in picks:
+            found.append(pick)
+            if pick.sure:
+                break
+        return found
+
+    def not_outrun(self, picks: list[Pick]) -> list[Pick]:
+        sure = [pick.item for pick in picks if pick.sure]
+
+        def outrun(pick: Pick) -> bool:
+            for later in sure:
+                self.budget.spend(1)
+                if precedes(pick.item, later):
+                    return True
+            return False
+
+        return [pick for pick in picks if not outrun(pick)]
+
+    def _last(self, node: Node, env: Env) -> Any:
+        """Known as far as it is the same whichever pick came last, and for the default if there may be none."""
+        picks = list(self.last_picks(node, env))
+        values = [self.value(node.args[0], {**env, node.data.var: pick.item}) for pick in picks]
+        if not any(pick.sure for pick in picks):
+            values.append(self.value(node.args[1], env))
+        result = values[0]
+        for value in values[1:]:
+            if node.type == "number":
+                result = ranges.either(result, value)
+            elif value != result:
+                return None
+        return result
+
+
+def in_view(binder: Binder, event: Event, env: Env) -> Truth:
+    """D3. Whether the holder had seen an event before now, and within the binder's bounds."""
+    now = env[NOW].event
+    recent = binder.within is None or at_most_before(event, now, int(binder.within * SECOND))
+    return every([precedes(event, now), recent, binder.after is None or precedes(env[binder.after], event)])
+
+
+def looks_back_to(binder: Binder, env: Env) -> int:
+    """Nothing that was certainly seen before this time is in view."""
+    times = [LONG_AGO]
+    if binder.within is not None:
+        times.append(env[NOW].event.earliest.time - int(binder.within * SECOND))
+    if binder.after is not None:
+        times.append(env[binder.after].earliest.time)
+    return max(times)
+
+
+def _alone(op: str, pick: Pick, amount: Number) -> Total:
+    """The total of one pick. One that may be absent may add nothing, and a hole may add its amount without end."""
+    if pick.sure or op == "max":
+        return Total(pick.sure or None, amount)
+    most = inf if isinstance(pick.item, Event) and pick.item.many else ONE
+    return Total(None, ranges.multiply(amount, Range(ZERO, most)))
+
+
+def combine(op: str, one: Total, other: Total) -> Total:
+    found = some([one.found, other.found])
+    if one.found is False or other.found is False:
+        return other if one.found is False else one
+    if op == "exists":
+        return Total(found)
+    if op != "max":
+        exact = type(one.amount) is Fraction and type(other.amount) is Fraction
+        return Total(found, one.amount + other.amount if exact else ranges.add(one.amount, other.amount))  # type: ignore[operator]
+    # The greatest of both sides, or either side alone where the other may be empty.
+    amount = ranges.greater_of(one.amount, other.amount)
+    if not other.found:
+        amount = ranges.either(amount, one.amount)
+    if not one.found:
+        amount = ranges.either(amount, other.amount)
+    return Total(found, amount)
+
+
+def _seconds(earliest: int, latest: int) -> Number:
+    if earliest == latest:
+        return Fraction(latest, SECOND)
+    low = -inf if earliest <= LONG_AGO else Fraction(earliest, SECOND)
+    return ranges.between(low, inf if latest >= NEVER else Fraction(latest, SECOND))
+
+
+def _seen(event: Event) -> Number:
+    return _seconds(event.earliest.time, event.latest.time)
+
+
+def _header(part: str, message: Message) -> Any:
+    """`time` and `to` are what the author signed. They are data, and no reading widens them."""
+    if part in message.unknown:
+        return None
+    if part == "time":
+        return _seconds(message.times.signed if message.earliest is None else message.earliest, message.times.signed)
+    return message.author if part == "author" else message.to
+
+
+def _same(one: Message, other: Message) -> Truth:
+    """What a hole hides has no id. It may be a message that the evidence shows in another way."""
+    if not one.id or not other.id:
+        return None if one.kind == other.kind else False
+    return one.id == other.id
+
+
+def _cites(one: Message, other: Message) -> Truth:
+    if "cites" in one.unknown or (one.cites and not other.id):
+        return None
+    return other.id in one.cites
+
+
+def _cited(kind: str, now: Now) -> list[Event]:
+    if now.cited is None:
+        return [untimed(unseen_message("", "", kind, None, now.event.message.revision), sure=False, many=True)]
+    # An unrecorded message may not exist, and if no receipt names it then it may be of any kind.
+    return [untimed(each, sure="cites" not in each.unknown) for each in now.cited if each.kind in (kind, "")]

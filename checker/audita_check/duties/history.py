@@ -1,74 +1,322 @@
-"""What each principal had seen, and when (spec/duties.md, B1 and B9)."""
+"""The two histories in which a duty is read (spec/duties.md, B2 to B4).
 
+`OwnWord` holds what the party signed, and nothing that another could add or take away: what is true there convicts.
+`EverybodysWord` widens it by all that the recorder and the other parties say: what is false there clears.
+"""
+
+from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import accumulate, pairwise
+from operator import attrgetter
+from typing import NamedTuple
 
-from audita_check.duties.evaluate import LONG_AGO, Seen
+from audita_check.duties.events import FIRST, LAST, LONG_AGO, NEVER, Doubt, Event, Moment, Places, between
+from audita_check.duties.timing import Interval, Timing, as_signed
 from audita_check.encoding import SECOND
-from audita_check.record.evidence import Evidence, Message
+from audita_check.record.governance import Revision
+from audita_check.record.statements import Message, Said, unseen_message
+from audita_check.record.word import Hole, Word
 
-END = 2**63
-"""Breaks a tie in time after every position in a log."""
-
-Sighting = tuple[Seen, ...]
-"""One message, as a holder saw it on each of the two clocks."""
-
-
-def as_sent(message: Message) -> Sighting:
-    return tuple(Seen((time, message.position), message) for time in message.times)
+STEP = 4
+"""The distance between the places of two statements. It leaves room for just after one, a hole, and just before."""
+HIDDEN = "(in a hole of its word)"
+UNTOLD = "(not in the evidence)"
 
 
-def receptions(evidence: Evidence, unread: Sequence[tuple[str, Message]]) -> dict[str, dict[Message, Sighting]]:
-    """B1. What each principal received. Each recipient and message in `unread` counts as received when sent (B9)."""
-    received: dict[str, dict[Message, Sighting]] = defaultdict(dict)
-    for holder, message, stamp in evidence.receipts:
-        received[holder][message] = tuple(Seen((time, stamp.position), message) for time in stamp.times)
-    for name, message, delay, bound in _deliveries(evidence):
-        if (receipt := received[name].get(message)) is None or bound:
-            received[name][message] = _delivered(evidence, message, delay, receipt, bound)
-    for name, message in unread:
-        at_once = (Seen((message.times[0], message.position), message),) * 2
-        received[name][message] = _sooner(received[name].get(message, at_once), at_once)
-    return received
+class Tenure(NamedTuple):
+    """B5. A party holds a revision's duties from when it accepts it until it accepts another."""
+
+    acceptance: Said
+    revision: Revision
+    began: Event
+    ended: Event | None
 
 
-def _deliveries(evidence: Evidence) -> Iterator[tuple[str, Message, int, bool]]:
-    """Each addressee of a `delivered` message, with the delay and whether it had by then agreed to that."""
-    for message in evidence.messages.values():
-        if (delay := message.revision.registry.kind(message.kind).delivered) is not None:
-            for name in message.to:
-                accepted = evidence.governance.principals[name].accepted.get(message.revision.id)
-                if name != message.author:
-                    yield name, message, int(delay * SECOND), bool(accepted and accepted.position < message.position)
+class OwnWord:
+    """B2."""
+
+    trusts_recorder = False
+
+    def __init__(self, word: Word, timing: Timing) -> None:
+        self.word, self.timing, self.evidence = word, timing, timing.evidence
+        self.holder = word.principal.name
+        self._place = {said: STEP * index for index, said in enumerate(word.statements)}
+        self._said: dict[tuple[str, str], list[Said]] = defaultdict(list)
+        for said in word.statements:
+            self._said[said.type, said.chain].append(said)
+        self._events: dict[tuple[str, str], list[Event]] = {}
+        self._by_message: dict[Message, Event] = {}
+        self._waits: tuple[list[Said], list[int], list[int]] | None = None
+        self._acquainted: dict[tuple[str, str | None], Moment] | None = None
+        self.tenures = self._tenures()
+
+    def events(self, source: str, kind: str) -> list[Event]:
+        if (source, kind) not in self._events:
+            found = self._sent(kind) if source == "sent" else self._received(kind)
+            events = sorted([*found, *self._holes(kind, sent=source == "sent")], key=attrgetter("latest"))
+            self._events[source, kind] = events
+            self._by_message.update((event.message, event) for event in events)
+        return self._events[source, kind]
+
+    def event_of(self, source: str, message: Message) -> Event | None:
+        self.events(source, message.kind)
+        return self._by_message.get(message)
+
+    def reach(self, kind: str, time: int) -> None:
+        self.evidence.reach(kind, time)
+
+    def reads(self, said: Said) -> bool:
+        """Whether a statement is in this history at all."""
+        return self.word.owns(said)
+
+    def when(self, said: Said) -> Interval:
+        return as_signed(said)
+
+    def _event(self, said: Said, message: Message) -> Event:
+        earliest, latest = self.when(said)
+        doubt = Doubt.TIME if earliest != latest else None
+        if self.word.custodial:  # The order in which a custodian wrote things down shows nothing.
+            return replace(between(message, earliest, latest), doubt=doubt)
+        place = self._place[said]
+        event = Event(message, Moment(earliest, place), Moment(latest, place), Places(place, place), doubt=doubt)
+        return event if self.word.owns(said) else replace(event, sure=False, doubt=Doubt.OTHER_KEY)
+
+    def _tenures(self) -> list[Tenure]:
+        firsts: dict[Revision, Tenure] = {}
+        for said in self.word.statements:
+            if said.type == "accept" and said.revision and not said.void and self.reads(said):
+                event = self._event(said, unseen_message("", "", "", self.holder, said.revision))
+                if self.word.custodial:  # It accepts before it writes down anything of that time.
+                    event = replace(event, earliest=Moment(said.clock, FIRST - 1), latest=Moment(said.clock, FIRST - 1))
+                firsts.setdefault(said.revision, Tenure(said, said.revision, event, None))
+        tenures = pairwise([*firsts.values(), None])
+        return [one._replace(ended=next and next.began) for one, next in tenures if one]
+
+    def _sent(self, kind: str) -> Iterator[Event]:
+        gaps = {hole.after for hole in self.word.gaps(kind, trusting_recorder=self.trusts_recorder)}
+        pending: list[Event] = []
+        for said in self.word.statements:
+            if (said.type, said.chain) == ("message", kind) and not said.void and self.reads(said):
+                yield from pending
+                event = replace(self._event(said, self.evidence.messages[said.id]), sent=True)
+                pending = [replace(event, sure=False, doubt=Doubt.ATTEMPT) if self.word.is_attempt(said) else event]
+            if said in gaps and said.journal is not None and not self.word.custodial:
+                # R17. What is missing here may have said that the last message was only an attempt.
+                pending = [replace(event, sure=False, doubt=Doubt.SILENT) for event in pending]
+        yield from pending
+
+    def _received(self, kind: str) -> Iterator[Event]:
+        arrived: dict[str, Event] = {}
+        for said in self._said["receipt", kind]:
+            id = said.acknowledges or ""
+            if id in arrived or said.void or not self.reads(said) or said.revision is None:
+                continue
+            message = self.evidence.messages.get(id)
+            if message is None or message.kind != kind:
+                blank = unseen_message(id, UNTOLD, kind, None, said.revision)
+                arrived[id] = replace(self._event(said, blank), sure=False, doubt=Doubt.UNRECORDED)
+            elif message.author != self.holder:
+                arrived[id] = self._acknowledged(said, message)
+        for said, message in self._cited_by_holder(kind):
+            if message.id not in arrived and self.evidence.shows_receipts(message):
+                arrived[message.id] = self._only_cited(said, message)
+        yield from arrived.values()
+        for message in self.timing.addressed[self.holder, kind]:
+            unheard = message.id not in arrived and self.evidence.shows_receipts(message)
+            if unheard and (event := self._unacknowledged(message)):
+                yield event
+
+    def _cited_by_holder(self, kind: str) -> Iterator[tuple[Said, Message]]:
+        for said in self.word.statements:
+            if said.type == "message" and not said.void and self.reads(said):
+                for id in self.evidence.messages[said.id].cites:
+                    cited = self.evidence.messages.get(id)
+                    if cited and cited.kind == kind and cited.author != self.holder:
+                        yield said, cited
+
+    def _acknowledged(self, receipt: Said, message: Message) -> Event:
+        event = self._event(receipt, message)
+        if not self.word.custodial or not self._is_inferred(receipt, message):
+            return event
+        # B4. The custodian saw no arrival. It came between the sending and the citing, and no later than agreed.
+        sent = self.timing.made(message)
+        earliest, latest = min(sent.earliest, event.earliest.time), event.latest.time
+        if (delay := self._delivery(message)) is not None:
+            latest = min(latest, sent.latest + delay)
+        return replace(between(message, earliest, latest), doubt=Doubt.TIME if earliest != latest else None)
+
+    def _is_inferred(self, receipt: Said, message: Message) -> bool:
+        """A format-1 custodian did not say so. It signed such a receipt directly before the citing message."""
+        if receipt.journal is not None:
+            return receipt.earliest is not None and receipt.earliest <= self.timing.made(message).earliest
+        statements = self.word.statements
+        for index in range(self._place[receipt] // STEP, len(statements)):
+            if statements[index].clock != receipt.clock:
+                break
+            if citing := self.evidence.messages.get(statements[index].id):
+                return message.id in citing.cites
+        return False
+
+    def _only_cited(self, citing: Said, message: Message) -> Event:
+        """To cite a message is to say that it had arrived, though not when."""
+        cite = self._event(citing, message)
+        latest = cite.latest._replace(place=cite.latest.place - 1)
+        places = Places(FIRST, cite.places.last - 1)
+        return Event(message, Moment(LONG_AGO, FIRST), latest, places, sure=cite.sure, doubt=Doubt.UNACKNOWLEDGED)
+
+    def _delivery(self, message: Message) -> int | None:
+        delay = message.revision.registry.kind(message.kind).delivered
+        return None if delay is None else int(delay * SECOND)
+
+    def _unacknowledged(self, message: Message) -> Event | None:
+        """B4. Only a `delivered` message is in a party's own word without a receipt."""
+        if (delay := self._delivery(message)) is None:
+            return None
+        sent = self.timing.made(message)
+        if self.word.custodial and message.revision.id in self.word.principal.accepted:
+            return replace(between(message, sent.earliest, sent.latest + delay), doubt=Doubt.TIME if delay else None)
+        # A sender can record a message and keep it back, so this can excuse the party and never convict it.
+        skew = self.evidence.governance.grace
+        event = between(message, sent.earliest - skew, sent.latest + delay + skew)
+        return replace(event, sure=False, doubt=Doubt.UNACKNOWLEDGED)
+
+    def _holes(self, kind: str, *, sent: bool) -> Iterator[Event]:
+        holes = self.word.gaps(kind, trusting_recorder=self.trusts_recorder)
+        for hole in holes:
+            yield self._hole_event(kind, sent, self._extent(hole), self._places(hole), Doubt.SILENT)
+        if self.ends_in_hole():
+            end = Hole(self.word.end, None)
+            extent = self._extent(end)
+            if self.word.is_old_import:
+                extent = Interval(self.evidence.times[self.evidence.last] + 1, NEVER)
+            doubt = Doubt.OTHER_KEY if self.word.lost_its_key else Doubt.SILENT
+            yield self._hole_event(kind, sent, extent, self._places(end), doubt)
+
+    def ends_in_hole(self) -> bool:
+        return True
+
+    def _extent(self, hole: Hole) -> Interval:
+        earliest = LONG_AGO if hole.after is None else self.when(hole.after).earliest
+        if hole.after and hole.after.type == "heartbeat" and self.word.custodial:
+            earliest += 1  # R15. A custodian's heartbeat speaks for all that happened at its time.
+        latest = NEVER if hole.before is None else self.when(hole.before).latest
+        return Interval(earliest, max(earliest, latest if hole.until is None else hole.until))
+
+    def _places(self, hole: Hole) -> Places:
+        if self.word.custodial:
+            return Places(FIRST, LAST)
+        first = FIRST if hole.after is None else self._place[hole.after] + STEP // 2
+        return Places(first, LAST if hole.before is None else self._place[hole.before] - STEP // 2)
+
+    def _hole_event(self, kind: str, sent: bool, extent: Interval, places: Places, doubt: Doubt) -> Event:
+        message = unseen_message("", HIDDEN, kind, self.holder if sent else None, self.evidence.governance.revisions[0])
+        earliest, latest = Moment(extent.earliest, places.first), Moment(extent.latest, places.last)
+        return Event(message, earliest, latest, places, sent, sure=False, many=True, doubt=doubt)
+
+    def knew_of(self, name: str, role: str, now: Event) -> bool:
+        """B8. Whether its acceptance listed a principal in a role, or the two had exchanged a message by now."""
+        if self.word.is_old_import:
+            return True
+        if self._acquainted is None:
+            self._acquainted = {}
+            for said in filter(self.word.owns, self.word.statements):
+                sent, received = (self.evidence.messages.get(id or "") for id in (said.id, said.acknowledges))
+                met = [*(sent.to if sent else ()), *([received.author] if received else ())]
+                listed = [(each, its) for its, names in said.holders.items() for each in names]
+                for key in (*listed, *((each, None) for each in met)):
+                    self._acquainted.setdefault(key, Moment(said.clock, self._place[said]))
+        return any(self._acquainted.get((name, key), Moment(NEVER, LAST)) <= now.latest for key in (role, None))
+
+    def extension(self, start: Event, allowed: int) -> int:
+        """B7. By how much a period is longer, since it stands still while the holder waits for the recorder."""
+        statements, waited, free = self._waiting()
+        if not statements or not waited[-1]:
+            return 0
+        index = max(0, bisect_right(statements, start.latest.time, key=attrgetter("clock")) - 1)
+        so_far = waited[index] if statements[index].clock <= start.latest.time else 0
+        beyond = bisect_right(free, start.latest.time - so_far + allowed)
+        return max(0, waited[min(beyond, len(waited) - 1)] - so_far)
+
+    def _waiting(self) -> tuple[list[Said], list[int], list[int]]:
+        """Its statements, how long it had waited by each, and its clock at each without that time."""
+        if self._waits is None:
+            statements = [said for said in self.word.statements if self.word.owns(said)]
+            steps = (min(max(0, b.waited - a.waited), b.clock - a.clock) for a, b in pairwise(statements))
+            waited = list(accumulate(steps, initial=0))
+            self._waits = (
+                statements,
+                waited,
+                [said.clock - wait for said, wait in zip(statements, waited, strict=False)],
+            )
+        return self._waits
 
 
-def _delivered(evidence: Evidence, message: Message, delay: int, receipt: Sighting | None, sure: bool) -> Sighting:
-    """B1. The sender's own clock could be set to frame the recipient, so both bounds come from the recorder's.
+class EverybodysWord(OwnWord):
+    """B3. The evidence is `settled` if it goes on for long enough to hold what was on its way to the recorder."""
 
-    The message may have reached the recipient `grace` before it reached the log, and a signed clock may be as far out.
-    """
-    sealed, position, grace = message.times[0], message.position, evidence.governance.grace
-    due = tuple(Seen((sealed + delay + skew, position), message) for skew in (0, grace))
-    if receipt and receipt[1].moment[0] <= due[1].moment[0]:
-        return _sooner(receipt, due)
-    early = [(sealed - grace - skew, -1 if grace else position) for skew in (0, grace)]
-    if evidence.resumed is not None and sealed <= evidence.resumed + grace:
-        early = [(LONG_AGO, -1)] * 2
-    return tuple(Seen(seen.moment, message, moment, sure) for seen, moment in zip(due, early, strict=True))
+    trusts_recorder = True
 
+    def __init__(self, word: Word, timing: Timing, *, settled: bool) -> None:
+        super().__init__(word, timing)
+        self.settled = settled
 
-def _sooner(one: Sighting, other: Sighting) -> Sighting:
-    return tuple(Seen(min(a.moment, b.moment), a.message) for a, b in zip(one, other, strict=True))
+    def reads(self, said: Said) -> bool:
+        return True
 
+    def when(self, said: Said) -> Interval:
+        return self.timing.widened[said]
 
-def unacknowledged(evidence: Evidence, before: int, sent_before: int = END) -> list[tuple[str, Message]]:
-    """Each recipient and message with no receipt before a position, where the evidence would show one."""
-    acknowledged = {(holder, message) for holder, message, stamp in evidence.receipts if stamp.position < before}
-    return [
-        (name, message)
-        for message in evidence.messages.values()
-        if message.position < sent_before
-        and (message.position >= evidence.first or message.times[0] > evidence.since.get(message.kind, -1))
-        for name in message.to
-        if name != message.author and (name, message) not in acknowledged
-    ]
+    def _sent(self, kind: str) -> Iterator[Event]:
+        yield from super()._sent(kind)
+        for message in self.timing.claimed[self.holder, kind]:
+            event = between(message, LONG_AGO, self.timing.mentioned[message.id])
+            yield replace(event, sent=True, sure=False, doubt=Doubt.UNRECORDED)
+
+    def _received(self, kind: str) -> Iterator[Event]:
+        self.evidence.reach_recent(kind)
+        return super()._received(kind)
+
+    def _acknowledged(self, receipt: Said, message: Message) -> Event:
+        """A party chooses when to sign a receipt. Unless that was prompt, the message may have been there sooner."""
+        event, sent = super()._acknowledged(receipt, message), self.timing.made(message).earliest
+        prompt = event.latest.time - sent <= self.evidence.governance.latency
+        if self.word.custodial or prompt or self.holder not in message.to:
+            return event
+        earliest = Moment(min(sent, event.earliest.time), FIRST)
+        return replace(
+            event, earliest=earliest, places=Places(FIRST, event.places.last), doubt=event.doubt or Doubt.TIME
+        )
+
+    def _unacknowledged(self, message: Message) -> Event | None:
+        if (delivered := super()._unacknowledged(message)) and delivered.sure:
+            return delivered
+        event = between(message, self.timing.made(message).earliest, NEVER)
+        return replace(event, sure=False, doubt=Doubt.UNACKNOWLEDGED)
+
+    def _holes(self, kind: str, *, sent: bool) -> Iterator[Event]:
+        yield from super()._holes(kind, sent=sent)
+        for said in self._said["message" if sent else "receipt", kind]:
+            if said.void:  # Or a party could hide an act by signing it wrongly.
+                yield self._hole_event(kind, sent, self.when(said), Places(FIRST, LAST), Doubt.UNRECORDED)
+
+    def _extent(self, hole: Hole) -> Interval:
+        """When a gap ended is the party's own word, so it is as doubtful as the time of the statement that says so."""
+        extent = super()._extent(hole)
+        if hole.before and hole.until is not None and not self.word.custodial:
+            lateness = max(0, self.when(hole.before).latest - hole.before.clock)
+            return extent._replace(latest=extent.latest + lateness)
+        return extent
+
+    def ends_in_hole(self) -> bool:
+        """A party whose word just ends, as a wrecked robot's does, is taken to have said no more.
+
+        If it did, whoever acted on that has named it in a receipt. That does not hold of a custodian that went deaf,
+        nor while a statement may be on its way, nor where another key signs for the party.
+        """
+        return self.word.custodial or self.word.lost_its_key or not self.settled
+
+    def extension(self, start: Event, allowed: int) -> int:
+        """That it was waiting is the party's own word. It may save it from a conviction, and cannot clear it."""
+        return 0

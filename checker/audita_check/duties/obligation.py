@@ -1,15 +1,20 @@
-"""One reading of one obligation: who is owed its message (spec/duties.md, B5 and B6)."""
+"""One period of one obligation, read in one history: who is owed its message (spec/duties.md, B6 to B8)."""
 
-from bisect import bisect_right
+from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from audita_check.duties.evaluate import Env, Instant, Scope, Seen, Truth, every, opposite, some
-from audita_check.duties.history import END, Sighting
+from audita_check.duties.evaluate import Env, Now
+from audita_check.duties.events import FIRST, LAST, NEVER, Doubt, Event, Moment, Places, precedes
+from audita_check.duties.fast import FastEvaluator
+from audita_check.duties.history import OwnWord, Tenure
+from audita_check.duties.ranges import Range
+from audita_check.duties.timing import Interval
+from audita_check.duties.truth import Truth, at_most_open, every, opposite, some
 from audita_check.encoding import SECOND
-from audita_check.record.evidence import Message
-from audita_check.record.governance import Revision
+from audita_check.record.governance import Principal, Times
+from audita_check.record.statements import NOWHERE, Message
 from audita_check.registry.declarations import Obligation
 from audita_check.registry.expressions import NOW, Node
 
@@ -22,113 +27,199 @@ Truths = dict[str, Truth]
 
 class Occasion(NamedTuple):
     duty: Obligation
-    revision: Revision
-    sighting: Sighting | None
-    """The trigger, or the last message that met a recurring obligation, or None if it has not been met yet."""
-    begins: list[tuple[int, int]]
-    supposed: Message | None = None
-    """The trigger again, if it was never sent. Then no actual message answers it."""
+    tenure: Tenure
+    start: Event
+    """The trigger. If the duty recurs: the last message that met it, or the moment from which it is watched."""
+    period: int = 1
+    supposed: bool = False
+    """Whether the trigger was never sent. Then no actual message answers it."""
 
 
 class Reading:
-    """One obligation, on one clock."""
-
-    def __init__(self, occasion: Occasion, period: int, scope: Scope) -> None:
-        self.occasion, self.duty, self.scope = occasion, occasion.duty, scope
-        duty, seen = self.duty, occasion.sighting[scope.clock] if occasion.sighting else None
-        scope.budget.spend(50)
-        self.begins = occasion.begins[scope.clock]
-        self.earliest = scope.earliest(seen) if seen else self.begins
-        recorded, signed = (begins[0] + period * int(duty.within * SECOND) for begins in occasion.begins)
-        self.deadline = signed if scope.clock else recorded
+    def __init__(self, occasion: Occasion, history: OwnWord, evaluator: FastEvaluator) -> None:
+        self.occasion, self.history, self.evaluator = occasion, history, evaluator
+        self.duty, self.start = duty, start = occasion.duty, occasion.start
+        evaluator.budget.spend(50)
+        self.allowed = occasion.period * int(duty.within * SECOND)
+        self.deadline = Interval(start.earliest.time + self.allowed, min(start.latest.time + self.allowed, NEVER))
+        self.env: Env = {NOW: Now(start)} | ({duty.trigger.var: start} if duty.trigger else {})
+        self.fields = {field: _sendable(evaluator.value(node, self.env)) for field, node in duty.fields.items()}
+        self.arises = self._arises()
         self.met = False
-        self.cited = [seen.message] if seen and duty.trigger else []
-        self.env: Env = {NOW: Instant(self.begins, (), self.earliest)}
-        if duty.trigger:
-            self.env[duty.trigger.var] = seen
-        fields = {key: _sendable(scope.value(node, self.env)) for key, node in duty.fields.items()}
-        cites = tuple(message.id for message in self.cited)
-        self.required = Message(
-            "", duty.name, -1, (recorded, signed), scope.holder, duty.kind, (), cites, fields, occasion.revision
+        """Whether responses certainly went to everyone in time. `owed` finds that out."""
+        self.doubt: Doubt | None = start.doubt
+
+    def _arises(self) -> Truth:
+        """B6. The trigger happened, meets the condition, and came while the holder held this revision."""
+        duty, start, tenure = self.duty, self.start, self.occasion.tenure
+        happened = start.sure or None
+        if duty.trigger is None:
+            return every([happened, not start.sent or self.matches(start)])
+        held = every([precedes(tenure.began, start), tenure.ended is None or precedes(start, tenure.ended)])
+        return held is not False and every([held, happened, self.evaluator.value(duty.trigger.where, self.env)])
+
+    def required(self, time: Interval, to: tuple[str, ...] | None = ()) -> Message:
+        """The message that is asked for, as if it were sent at a time."""
+        duty, trigger = self.duty, self.start.message
+        cites = (trigger.id,) if duty.trigger and trigger.id else ()
+        unknown = ["to"] * (to is None) + ["cites"] * bool(duty.trigger and not trigger.id)
+        return Message(
+            "@required",
+            duty.name,
+            NOWHERE,
+            Times(time.latest, time.latest),
+            self.history.holder,
+            duty.kind,
+            to or (),
+            cites,
+            self.fields,
+            self.occasion.tenure.revision,
+            earliest=time.earliest,
+            unknown=frozenset(unknown),
         )
-        if duty.trigger:
-            self.arises = scope.value(duty.trigger.where, self.env)
-        else:
-            self.arises = seen is None or self._matches(seen)
 
-    def _matches(self, seen: Seen) -> Truth:
-        self.scope.budget.spend(1 + len(self.required.fields))
-        pairs = [(seen.message.fields.get(key), wanted) for key, wanted in self.required.fields.items()]
+    def matches(self, event: Event) -> Truth:
+        self.evaluator.budget.spend(1 + len(self.fields))
+        pairs = [(event.message.fields.get(field), wanted) for field, wanted in self.fields.items()]
         same = every(None if given is None or wanted is None else given == wanted for given, wanted in pairs)
-        return same is not False and every([same, self.scope.value(self.duty.where, self.env | {self.duty.var: seen})])
+        env = self.env | {self.duty.var: event}
+        return same is not False and every([same, self.evaluator.value(self.duty.where, env)])
 
-    def _recipients(self) -> Truths:
-        """Who must be told, and whether that is certain."""
-        to, governance = self.duty.to, self.scope.evidence.governance
-        if isinstance(to, Node):
-            if (name := self.scope.value(to, self.env)) is None:
-                return dict.fromkeys([ANYONE, *governance.principals])
-            known = name in governance.principals and governance.principals[name].active(self.begins)
-            # No message can be addressed to a stranger.
-            return {name: governance.principals[name].active(self.earliest) or None} if known else {ANYONE: None}
-        peers = governance.roles.get(to or "", [])
-        peers = [peer for peer in peers if peer.active(self.begins) and peer.name != self.scope.holder]
-        # The holder may have signed its response before it could know of a peer that was enrolled within the grace,
-        # unless that was before the message that it answers was sealed.
-        known_by = (self.occasion.begins[0][0] - governance.grace, END)
-        if self.duty.trigger and self.duty.trigger.source == "received":
-            known_by = max(known_by, (self.cited[0].times[0], self.cited[0].position))
-        moments = [known_by, self.earliest] if self.duty.trigger else []
-        return {peer.name: all(map(peer.active, moments)) or None for peer in peers} or {ANYONE: True}
-
-    def unmet(self) -> Truths:
-        """For each recipient: the obligation arose, is not excused, and no matching message went to it in time."""
+    def owed(self) -> Truths:
+        """B7. For each recipient: the obligation arose, is not excused, and no response went to it in time."""
         if self.arises is False:
             return {}
-        unmet = self._recipients()
-        self.scope.budget.spend(len(unmet))
-        if self.occasion.supposed is None:
-            self._strike_off(unmet)
+        due = self._due()
+        recipients = self._recipients()
+        self.evaluator.budget.spend(len(recipients))
+        answered: Truths = dict.fromkeys([ANYONE, *recipients], False)
+        for response, answers in self._responses(due):
+            self.evaluator.budget.spend(1 + len(response.message.to))
+            if answers is None:
+                self.doubt = self.doubt or response.doubt
+            blind = "to" in response.message.unknown
+            for name in answered if blind else answered.keys() & {ANYONE, *response.message.to}:
+                answered[name] = some([answered[name], answers])
+            if all(answered.values()):
+                break
+        unmet = self._unmet(recipients, answered)
         self.met = some(unmet.values()) is False
         if self.met:
             return unmet
-        unknown = isinstance(self.duty.to, Node) and self.scope.value(self.duty.to, self.env) is None
-        to: Any = None if unknown else tuple(name for name in unmet if name != ANYONE)
-        required = replace(self.required, to=to)
-        period_begins = max((self.begins[0], self.begins[1] + 1), (self.deadline - int(self.duty.within * SECOND), 0))
-        excuses = []
-        for moment in (period_begins, (self.deadline, END)):
-            earliest = (moment[0] - doubt, -2) if (doubt := self.begins[0] - self.earliest[0]) else None
-            then = Seen(moment, replace(required, times=(moment[0], moment[0])), earliest)
-            env = self.env | {self.duty.var: then, NOW: Instant(moment, self.cited, earliest)}
-            excuses.append(self.scope.value(self.duty.unless, env))
-        binding = every([self.arises, opposite(some(excuses))])
-        return {name: every([binding, answer]) for name, answer in unmet.items()}
+        binding = every([self.arises, self._still_held(due), opposite(self._excused(due, recipients))])
+        return {name: every([binding, truth]) for name, truth in unmet.items()}
 
-    def _strike_off(self, unmet: Truths) -> None:
-        duty, scope = self.duty, self.scope
-        # Where no receipt gives the trigger its place, any message that was sealed after it can answer it.
-        deemed = bool(self.cited) and self.cited[0].position == self.begins[1]
-        scope.evidence.reach(duty.kind, min(self.earliest[0], self.cited[0].times[0]) if deemed else self.begins[0])
-        wanted = tuple(self.required.fields.values())
-        sent = scope.lookup(
-            "sent", duty.kind, duty, lambda seen: tuple(map(seen.message.fields.get, duty.fields)), wanted
+    def _due(self) -> Event:
+        """The deadline, which comes after all else at its time."""
+        latest = min(self.deadline.latest + self.history.extension(self.start, self.allowed), NEVER)
+        places = Places(self.start.places.first + 1, LAST)
+        return Event(self.start.message, Moment(self.deadline.earliest, LAST + 1), Moment(latest, LAST + 1), places)
+
+    def _still_held(self, due: Event) -> Truth:
+        """A recurring duty ends with its revision. Whether a new revision lifts one that has arisen is left open."""
+        ended = self.occasion.tenure.ended
+        held = ended is None or opposite(precedes(ended, due))
+        return held if self.duty.trigger is None else held or None
+
+    def _responses(self, due: Event) -> Iterator[tuple[Event, Truth]]:
+        """Each of the holder's messages that may be a response, and whether it is one."""
+        duty, start, evaluator = self.duty, self.start, self.evaluator
+        if self.occasion.supposed:
+            return
+        if start.latest.time >= NEVER:  # It may have arrived after any response.
+            yield start, None
+            return
+        since = min(start.earliest, self._trigger_sent())
+        self.history.reach(duty.kind, since.time)
+        sent = evaluator.matching(
+            "sent",
+            duty.kind,
+            duty,
+            lambda event: tuple(map(event.message.fields.get, duty.fields)),
+            tuple(self.fields.values()),
         )
-        if deemed and self.earliest == self.begins:
-            first = bisect_right(sent, self.begins[1], key=lambda seen: seen.moment[1])
+        for event in evaluator.overlapping(sent, since, due.latest):
+            evaluator.budget.spend(1)
+            timely = every([self._follows_start(event), _by(event, due)])
+            if (
+                timely is not False
+                and (answers := every([timely, event.sure or None, self.matches(event)])) is not False
+            ):
+                yield event, answers
+
+    def _trigger_sent(self) -> Moment:
+        trigger = self.start.message
+        if self.duty.trigger is None or self.start.sent or not trigger.recorded:
+            return self.start.earliest
+        return Moment(min(trigger.times), FIRST)
+
+    def _follows_start(self, event: Event) -> Truth:
+        """A holder may have answered a message before it came to sign the receipt, so that leaves the matter open."""
+        follows, sent = precedes(self.start, event), self._trigger_sent()
+        if follows is False and sent < self.start.earliest:
+            crossed = (event.latest.time, event.message.position) > (sent.time, self.start.message.position)
+            return None if crossed else False
+        return follows
+
+    def _recipients(self) -> Truths:
+        """B8. Who must be told, and whether that is certain."""
+        to, governance = self.duty.to, self.history.evidence.governance
+        if isinstance(to, Node):
+            if (name := self.evaluator.value(to, self.env)) is None:
+                return dict.fromkeys([ANYONE, *governance.principals])
+            enrolled = name in governance.principals and self._enrolled(governance.principals[name])
+            return {ANYONE: None} if enrolled is False else {name: enrolled}  # No message reaches a stranger.
+        peers = (peer for peer in governance.roles.get(to or "", []) if peer.name != self.history.holder)
+        held: Truths = {peer.name: truth for peer in peers if (truth := self._enrolled(peer)) is not False}
+        return held if any(held.values()) else {ANYONE: True, **held}
+
+    def _enrolled(self, peer: Principal) -> Truth:
+        earliest, latest = self.start.earliest.time, self.start.latest.time
+        if any(earliest < stamp.times.recorded <= latest and not keys for stamp, keys in peer.keys):
+            return None
+        if peer.active(earliest):
+            return True
+        return None if any(earliest < stamp.times.recorded <= latest for stamp, _ in peer.keys) else False
+
+    def _unmet(self, recipients: Truths, answered: Truths) -> Truths:
+        """B8. The operator enrols whom it likes. To leave out a holder of a role is a breach only if one knew of it."""
+        unmet = {name: every([owed, opposite(answered[name])]) for name, owed in recipients.items()}
+        if not isinstance(self.duty.to, str) or answered[ANYONE] is False or self.history.trusts_recorder:
+            return unmet
+        for name in [name for name, truth in unmet.items() if truth and name != ANYONE]:
+            if not self.history.knew_of(name, self.duty.to, self.start):
+                unmet[name], self.doubt = at_most_open(unmet[name]), self.doubt or Doubt.RECIPIENT
+        return unmet
+
+    def _excused(self, due: Event, recipients: Truths) -> Truth:
+        """`unless` is read as the period opens and as it closes, of the required message as if sent then."""
+        duty, start = self.duty, self.start
+        if duty.unless.op == "const":
+            return bool(duty.unless.data)
+        if self.occasion.period == 1:
+            earliest, latest = (moment._replace(place=moment.place + 1) for moment in (start.earliest, start.latest))
+            opens = Event(start.message, earliest, latest, Places(start.places.first + 1, start.places.last + 1))
         else:
-            first = bisect_right(sent, self.earliest, key=lambda seen: seen.moment)
-        for position in range(first, len(sent)):
-            if sent[position].moment[0] > self.deadline or some(unmet.values()) is False:
-                return
-            scope.budget.spend(len(sent[position].message.to))
-            missed = opposite(self._matches(sent[position]))
-            for name in unmet.keys() & {ANYONE, *sent[position].message.to}:
-                unmet[name] = every([unmet[name], missed])
+            earliest, latest = (Moment(time - int(duty.within * SECOND), FIRST - 1) for time in self.deadline)
+            opens = Event(start.message, earliest, latest, due.places)
+        to = tuple(name for name in recipients if name != ANYONE) if all(recipients.values()) else None
+        cited = ([start.message] if start.message.id else None) if duty.trigger else []
+        excuses = []
+        for moment in (opens, due):
+            required = self.required(Interval(moment.earliest.time, moment.latest.time), to)
+            then = replace(moment, message=required, sent=True)
+            excuses.append(self.evaluator.value(duty.unless, self.env | {duty.var: then, NOW: Now(then, cited)}))
+        return some(excuses)
+
+
+def _by(event: Event, due: Event) -> Truth:
+    if event.latest.time <= due.earliest.time:
+        return True
+    return False if event.earliest.time > due.latest.time else None
 
 
 def _sendable(value: Any) -> Any:
     """No field can hold a number such as 1/3, so a demand for one is left open, not held against anyone."""
     numbers = value if isinstance(value, tuple) else [value]
     fits = all(10**40 % n.denominator == 0 and abs(n) < 10**40 for n in numbers if isinstance(n, Fraction))
-    return value if fits else None
+    return value if fits and not isinstance(value, Range) else None

@@ -1,4 +1,4 @@
-"""What lets the evaluator read a long history in linear time. No shortcut changes a value, known or unknown.
+"""What lets `fast.py` read a long history in linear time. No shortcut changes a value, known or unknown.
 
 Each rests on one fact: a holder's history only grows, and a message's fields never change.
 """
@@ -25,7 +25,7 @@ class Shortcuts(NamedTuple):
     traits: list[Node] | None = None
     """All that is read of an item. Except in a count or a sum, a later item that agrees on these stands in for it."""
     kinds: frozenset[str] = frozenset()
-    """Those that it searches. If a message of one of them is only supposed, nothing lapses or stands in."""
+    """Those that its condition searches. If a message of one of them is only supposed, nothing lapses or stands in."""
 
 
 def plan(binder: Binder) -> Shortcuts:
@@ -38,12 +38,12 @@ def plan(binder: Binder) -> Shortcuts:
 def _plan(binder: Binder) -> Shortcuts:
     parts, var = _conjuncts(binder.where), binder.var
     keys = [pair for part in parts for pair in _equalities(part, var)]
-    if binder.source not in HISTORY or binder.within is not None:
+    if binder.source not in HISTORY:
         return Shortcuts(keys)
     body = [binder.where, *([binder.amount] if binder.amount else [])]
-    inputs = [found for node in body for found in _inputs(node, {var})]
-    if None not in inputs:
-        return Shortcuts(keys, [node for node in inputs if node], _ceiling(binder, parts))
+    found = [each for node in body for each in _inputs(node, {var})]
+    inputs = None if None in found else [node for node in found if node]
+    ceiling = _ceiling(binder, parts) if inputs is not None and binder.within is None else None
     lapsing, outer = [], []
     for part in parts:
         others = _readings([part], part.free - {var, NOW})
@@ -51,8 +51,8 @@ def _plan(binder: Binder) -> Shortcuts:
         if others is not None and _stays(part, False) and (NOW in part.free or not others):
             lapsing.append(part)
             outer += others
-    kinds = frozenset(each.of for each in (binder, *binders(body)) if each.source in HISTORY)
-    return Shortcuts(keys, None, None, lapsing, outer, _readings(body, frozenset([var])), kinds)
+    kinds = frozenset(each.of for each in binders(body) if each.source in HISTORY)
+    return Shortcuts(keys, inputs, ceiling, lapsing, outer, _readings(body, frozenset([var])), kinds)
 
 
 def _conjuncts(node: Node) -> list[Node]:

@@ -15,7 +15,7 @@ from audita_check.grades.theory import Theory
 VERSION = 1
 
 
-def _variables(value: Json, model: Model, what: str) -> tuple[int, ...]:
+def read_variables(value: Json, model: Model, what: str) -> tuple[int, ...]:
     if any(a >= b for a, b in pairwise([-1, *expect_list(value, int, "P1", what), len(model.variables)])):
         raise Rejected("P1", f"{what} must be positions of variables, in rising order")
     return tuple(value)
@@ -29,7 +29,7 @@ def start(model: Model, proof: Json, by_party: bool, budget: Budget) -> Theory:
     circuit = Circuit(model, selectors_of(model), budget)
     if not circuit.occurred:
         raise Rejected("M7", "the outcome did not occur")
-    alone = _variables(proof["alone"], model, "the lone causes")
+    alone = read_variables(proof["alone"], model, "the lone causes")
     if not all(circuit.trials(([flip(variable)], [0]) for variable in alone)):
         raise Rejected("P20", "a variable said to be a cause on its own does not defeat the outcome")
     return Theory(model, narrow(model, circuit, alone), by_party)
@@ -75,7 +75,10 @@ def _causes(model: Model, theory: Theory, listed: Json) -> list[tuple[tuple[int,
     circuit, causes = theory.circuit, []
     for item in expect(listed, list, "P1", "the proof's causes"):
         members(item, ["flip", "hold"], "P1", "a cause")
-        flipped, held = _variables(item["flip"], model, "a cause"), _variables(item["hold"], model, "the witnesses")
+        flipped, held = (
+            read_variables(item["flip"], model, "a cause"),
+            read_variables(item["hold"], model, "the witnesses"),
+        )
         circuit.budget.spend(20 + len(flipped) + len(held))
         if not set(flipped).isdisjoint(held) or not circuit.selectors.issuperset(map(hold, held)):
             raise Rejected("P20", "a witness is flipped too, or can never help")

@@ -6,6 +6,7 @@ from fractions import Fraction
 
 from audita_check.certificates.claim import claim_of
 from audita_check.certificates.results import Attribution, BlameShift, Exoneration, IncidentResult
+from audita_check.duties.events import Doubt
 from audita_check.encoding import SECOND, Json, spell, timestamp
 from audita_check.output import remarks
 from audita_check.output.unexplained import failed_part
@@ -61,14 +62,16 @@ def _reasons(result: Attribution | Exoneration, claimed: Json) -> Json:
     numbers = {cause: number for number, cause in enumerate(causes)}
     principals = {}
     for name, assessment in result.principals.items():
-        cases, unheard = analysis.cases.get(name, ()), analysis.unheard.get(name, ())
+        cases = analysis.cases.get(name, ())
         principals[name] = claimed[name] | {
             "roles": deepcopy(analysis.evidence.governance.principals[name].roles),
             "cause": numbers[assessment.cause] if assessment.cause else None,
             "replay": assessment.replay.value if assessment.replay else None,
             "conduit": name in conduits,
             "occasions": [remarks.occasion(case) for case in cases if case.breached is not False],
-            "had_it_heard": [remarks.occasion(case) for case in unheard],
+            "had_it_heard": [remarks.occasion(case) for case in cases if case.doubt is Doubt.UNACKNOWLEDGED],
+            "reason": assessment.reason.value if assessment.reason else None,
+            "own_act": assessment.own_act.spelled() if assessment.own_act else None,
         }
     return {"principals": principals, "causes": [_cause(cause) for cause in causes], "tight": result.tight}
 

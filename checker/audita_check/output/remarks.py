@@ -6,10 +6,11 @@ from audita_check.duties.breaches import Case
 from audita_check.encoding import SECOND, Json, timestamp
 from audita_check.errors import quoted
 from audita_check.output.registry_text import literal, unit
-from audita_check.record.evidence import Evidence, Message
+from audita_check.record.evidence import Evidence
+from audita_check.record.statements import Message
 from audita_check.record.trust import Checkpoint
 from audita_check.registry.expressions import binders
-from audita_check.verdict.findings import Analysis
+from audita_check.verdict.analysis import Analysis
 
 
 def _message(message: Message) -> Json:
@@ -28,7 +29,8 @@ def occasion(case: Case) -> Json:
         "message": _message(case.message) if case.message else None,
         "fields": judged
         and {f.name: literal(value) + unit(f) for f, value in judged.fields.items() if (judged.kind, f.name) in reads},
-        "required": case.required and {"kind": case.required.kind, "by": timestamp(case.required.times[0]), "to": to},
+        "required": case.required
+        and {"kind": case.required.kind, "by": timestamp(case.required.times.recorded), "to": to},
     }
 
 
@@ -44,13 +46,13 @@ def source(analysis: Analysis) -> Json:
             "origin": checkpoint.origin,
             "size": checkpoint.size,
             "range": [evidence.first, evidence.last],
-            "complete_to": timestamp(max(evidence.times.values())),
+            "complete_to": timestamp(evidence.times[evidence.last]),
             "witnesses": witnesses(checkpoint),
         },
         "registry": {
-            "name": report.revision.registry.name,
-            "revision": report.revision.id,
-            "sealed": timestamp(report.revision.sealed.times[0]),
+            "name": analysis.revision.registry.name,
+            "revision": analysis.revision.id,
+            "sealed": timestamp(analysis.revision.sealed.times.recorded),
         },
         "incident": {
             "harm": analysis.harm.name,
@@ -67,10 +69,7 @@ def missing(evidence: Evidence) -> list[Json]:
     for message in evidence.messages.values():
         for id in message.cites:
             citers[id].add(message.author)
-    found = [
-        {"what": gap.what, "author": gap.author, "cited_by": [gap.cited_by] if gap.cited_by else []}
-        for gap in dict.fromkeys(evidence.gaps)
-    ]
+    found: list[Json] = [{"what": f"entry {position}", "author": None, "cited_by": []} for position in evidence.lost]
     for message in evidence.messages.values():
         registry = message.revision.registry
         fields = registry.kind(message.kind).fields.values()
@@ -86,10 +85,21 @@ def conduits(analysis: Analysis) -> set[str]:
     originators = set()
     for message in producers:
         whole = len(message.fields) == len(message.revision.registry.kind(message.kind).fields)
-        cited = (analysis.evidence.messages[id] for id in message.cites)
+        cited = analysis.evidence.cited(message)
         if not whole or not any((other.kind, other.fields) == (message.kind, message.fields) for other in cited):
             originators.add(message.author)
     return {message.author for message in producers} - originators
+
+
+def unacknowledged(evidence: Evidence) -> list[tuple[str, Message]]:
+    """Each recipient and message with no receipt, where the evidence would show one."""
+    acknowledged = {(holder, message) for holder, message, _ in evidence.receipts}
+    return [
+        (name, message)
+        for message in evidence.messages.values()
+        for name in message.to
+        if evidence.shows_receipts(message) and name != message.author and (name, message) not in acknowledged
+    ]
 
 
 def doubts(analysis: Analysis) -> Json:
@@ -98,18 +108,20 @@ def doubts(analysis: Analysis) -> Json:
         return {}
     incident, evidence = analysis.slices[0].incident, analysis.evidence
     in_window, ancestors = incident.span.messages, set(incident.ancestors)
+    set_in_window = set(in_window)
     producers = [m for m in incident.ancestors if any(m in slice.producers for slice in analysis.slices)]
-    cited = dict.fromkeys(evidence.messages[id] for message in (*producers, analysis.report) for id in message.cites)
+    cited = dict.fromkeys(each for message in (*producers, analysis.report) for each in evidence.cited(message))
+    unread = [(name, m) for name, m in unacknowledged(evidence) if m in set_in_window]
     failed = dict.fromkeys(message for slice in analysis.slices for message in slice.failed_effects)
     used = {message for slice in analysis.slices for message in slice.index}
     read = {each.of for each in binders([analysis.harm.when, *analysis.harm.states.values()]) if each.source == "slice"}
     reports = [m for m in evidence.messages.values() if m.kind == analysis.report.kind and m is not analysis.report]
     return {
-        "other_reports": [_message(m) for m in reports if m.times[0] >= incident.span.start],
-        "cut_by_window": [_message(m) for m in cited if m not in incident.in_window],
+        "other_reports": [_message(m) for m in reports if m.times.recorded >= incident.span.start],
+        "cut_by_window": [_message(m) for m in cited if m not in ancestors],
         "cut_by_effect": [_message(m) for m in failed],
         "uncited": [_message(m) for m in in_window if m.kind in read and m not in ancestors and m not in used],
-        "unacknowledged": [_message(m) | {"recipient": name} for name, m in incident.unread if m in incident.in_window],
+        "unacknowledged": [_message(m) | {"recipient": name} for name, m in unread],
         "inferred_citations": [_message(m) for m in (*producers, analysis.report) if m.inferred and m.cites],
         "pending": [occasion(case) | {"holder": case.holder} for case in incident.cases if case.pending],
         "no_duty_applied": [name for name in analysis.principals if not analysis.cases.get(name)],

@@ -1,14 +1,15 @@
 """V8. Which part of the harm rule is false, where the record does not explain the harm."""
 
 from audita_check.duties.evaluate import Env
+from audita_check.duties.events import untimed
 from audita_check.errors import Rejected, quoted
 from audita_check.grades.model import Model, actual_values, holds
 from audita_check.output.registry_text import condition
 from audita_check.registry.expressions import Node
 from audita_check.slice.builder import Slice
-from audita_check.slice.completions import Answers, TooOpen
+from audita_check.slice.completions import Answers, NoAnswers, TooOpen
 from audita_check.slice.incident import Incident
-from audita_check.verdict.findings import Analysis
+from audita_check.verdict.analysis import Analysis
 
 
 def failed_part(analysis: Analysis) -> str:
@@ -19,8 +20,8 @@ def failed_part(analysis: Analysis) -> str:
     """
     checked = analysis.slices[0].incident
     try:
-        incident = Incident(analysis.evidence, checked.report, checked.harm, checked.span.start, checked.span.end)
-        scratch = Slice(incident, Answers([], {}))
+        incident = Incident(analysis.evidence, checked.report, checked.harm, checked.window)
+        scratch = Slice(incident, NoAnswers() if analysis.unsplit else Answers([], {}))
         return _explain(scratch, checked.harm.when, scratch.compiler.env)
     except (TooOpen, Rejected, RecursionError):
         return f"this is false: {condition(checked.harm.when)}"
@@ -40,7 +41,7 @@ def _explain(slice: Slice, node: Node, env: Env) -> str:
         acted_on = [message for message in incident.ancestors if message in slice.producers and message.kind == kind]
         if not acted_on:
             return f"the report descends from no {quoted(kind)} message in the window"
-        last = next(seen for seen in incident.scopes[0].pools["slice", kind] if seen.message is acted_on[-1])
+        last = untimed(acted_on[-1])
         inner = _explain(slice, node.data.where, {**env, node.data.var: last})
         return f"no {quoted(kind)} message meets it; for the last, {quoted(last.message.name)}, {inner}"
     return f"this is false: {condition(node)}"

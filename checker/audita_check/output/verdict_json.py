@@ -12,10 +12,9 @@ from audita_check.certificates.results import (
     RecorderEquivocation,
     Result,
 )
-from audita_check.duties.history import unacknowledged
 from audita_check.encoding import Json, b64, spell, timestamp
 from audita_check.output.incident_json import incident_json
-from audita_check.output.remarks import witnesses
+from audita_check.output.remarks import unacknowledged, witnesses
 
 
 def verdict_json(result: Result) -> Json:
@@ -77,7 +76,7 @@ def _conformance(result: Conformance) -> Json:
         "gates": sorted({decision.author for decision in result.decisions}),
         "ungated": dict(Counter(m.kind for m in result.judged if m.kind not in covered[m.revision])),
         "undecided": sum(m.kind == PROPOSAL and m.id not in decided for m in result.judged),
-        "unacknowledged": dict(Counter(name for name, _ in unacknowledged(evidence, evidence.last + 1))),
+        "unacknowledged": dict(Counter(name for name, _ in unacknowledged(evidence))),
     }
 
 

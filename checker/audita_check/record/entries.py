@@ -2,7 +2,7 @@
 
 An entry is one line, in which the recorder's part comes before the author's:
 
-    audita-entry/1 INDEX TIME GOVERNANCE CHAIN LINK HEADS SIGNATURE STATEMENT
+    audita-entry/2 INDEX TIME GOVERNANCE CHAIN LINK HEADS SIGNATURE STATEMENT
 """
 
 import hashlib
@@ -25,9 +25,14 @@ from audita_check.encoding import (
 )
 from audita_check.errors import Rejected, quoted
 
-ENTRY_FORMAT = "audita-entry/1"
+ENTRY_FORMAT = "audita-entry/2"
+ENTRY_FORMATS = ("audita-entry/1", ENTRY_FORMAT)
+"""A log that was begun in the first goes on in the second."""
 STATEMENT_FORMAT = "audita-statement/1"
 GOVERNANCE, SEALS, OUTAGES, REPLAYS = "@governance", "@seal", "@outage", "@replay"
+HEARTBEATS = "@heartbeat"
+HOLE = "@hole"
+"""In a statement's `latest`: a number that its author skipped, where anything may have been said."""
 REPLAYER = "@replayer"
 SEAL, OUTAGE = '{"type":"seal"}', '{"type":"outage"}'
 MAX_ENTRY_CHARACTERS = 2**20
@@ -53,9 +58,11 @@ class Entry(NamedTuple):
     """The digest of the latest position in every chain, this entry included."""
     signature: str
     statement: str
+    format: str = ENTRY_FORMAT
 
     def __str__(self) -> str:
-        return " ".join([ENTRY_FORMAT, *("-" if part is None else str(part) for part in self)])
+        *parts, format = self
+        return " ".join([str(format), *("-" if part is None else str(part) for part in parts)])
 
     @property
     def is_mark(self) -> bool:
@@ -66,10 +73,12 @@ class Entry(NamedTuple):
 def read_entry(text: str) -> Entry:
     """R1. Read the recorder's part. The author's part stays text, as it was signed."""
     parts = text.split(" ", 8)
-    if len(parts) != 9 or parts[0] != ENTRY_FORMAT or len(text) > MAX_ENTRY_CHARACTERS:
-        raise Rejected("R1", f"{quoted(text, 40)} is not an {ENTRY_FORMAT} entry of an allowed length")
+    if len(parts) != 9 or parts[0] not in ENTRY_FORMATS or len(text) > MAX_ENTRY_CHARACTERS:
+        raise Rejected("R1", f"{quoted(text, 40)} is not an entry of a known format and an allowed length")
     governance, link = (None if part == "-" else natural(part) for part in (parts[3], parts[5]))
-    return Entry(natural(parts[1]), natural(parts[2]), governance, parts[4], link, *parts[6:])
+    return Entry(
+        natural(parts[1]), natural(parts[2]), governance, parts[4], link, parts[6], parts[7], parts[8], parts[0]
+    )
 
 
 def heads_digest(heads: Mapping[str, int]) -> str:
@@ -125,6 +134,22 @@ def _texts(value: Json) -> bool:
     return type(value) is dict and all(type(item) is str for item in value.values())
 
 
+def _object(key: Test, item: Test) -> Test:
+    return lambda value: type(value) is dict and all(map(key, value)) and all(map(item, value.values()))
+
+
+def _chain(value: Json) -> object:
+    return value in (GOVERNANCE, HOLE) or _name(value)
+
+
+def _number_and_clock(value: Json) -> object:
+    return type(value) is list and len(value) == 2 and _count(value[0]) and _digits(value[1])
+
+
+def _boolean(value: Json) -> bool:
+    return type(value) is bool
+
+
 _hash, _name, _label = _matches(_HASH), _matches(NAME), _matches(LABEL)
 _digits = _matches(re.compile(r"0|[1-9][0-9]{0,17}|[1-8][0-9]{18}"))
 _COMMON: dict[str, Test] = {"type": _name, "log": _label, "clock": _digits}
@@ -149,7 +174,7 @@ _SHAPES: dict[str, dict[str, Test]] = {
         "name": _optional(_label),
         "to": _distinct(_label),
         "cites": _distinct(_hash),
-        "inferred": lambda value: type(value) is bool,
+        "inferred": _boolean,
         "pins": _texts,
         "fields": _hash,
     },
@@ -175,12 +200,31 @@ _SHAPES: dict[str, dict[str, Test]] = {
         "trace": _hash,
     },
 }
+_SECOND: dict[str, Test] = {"format": lambda value: type(value) is int and value == 2}
+_IN_WORD = (_CHAINED | _SECOND) | {
+    "author": _label,
+    "journal": _label,
+    "latest": _object(_chain, _number_and_clock),
+    "attempts": _distinct(_count),
+    "waited": _digits,
+    "earliest": _optional(_digits),
+}
+_SECOND_SHAPES: dict[str, dict[str, Test]] = {
+    "genesis": _SHAPES["genesis"] | _SECOND | {"latency": _digits},
+    "accept": _SHAPES["accept"] | _IN_WORD | {"holders": _object(_name, _distinct(_label))},
+    "message": _SHAPES["message"] | _IN_WORD,
+    "receipt": _SHAPES["receipt"] | _IN_WORD | {"sender": _label},
+    "handover": _IN_WORD | {"key": _hash},
+    "heartbeat": _IN_WORD | {"registry": _hash, "closed": _boolean},
+}
+"""Those with `"format": 2`."""
 
 
 def read_statement(text: str) -> Json:
     """R2. A statement is canonical JSON with exactly the members of its type."""
     statement = expect(parse(text), dict, "R2", "a statement")
-    shape = _SHAPES.get(expect(statement.get("type"), str, "R2", "the type of a statement"))
+    shapes = _SECOND_SHAPES if "format" in statement else _SHAPES
+    shape = shapes.get(expect(statement.get("type"), str, "R2", "the type of a statement"))
     if shape is None or canonical(statement) != text:
         raise Rejected("R2", "the statement is of an unknown type or is not canonical JSON")
     members(statement, shape, "R2", "the statement")
@@ -192,7 +236,7 @@ def read_statement(text: str) -> Json:
 
 def chain_of(statement: Json) -> str:
     """A receipt shares the chain of the message that it acknowledges."""
-    return str(statement.get("kind", GOVERNANCE))
+    return HEARTBEATS if statement["type"] == "heartbeat" else str(statement.get("kind", GOVERNANCE))
 
 
 def field_digest(name: str, salt: str, value: Json) -> str:

@@ -21,46 +21,16 @@ from audita_check.record.entries import (
     read_statement,
     statement_id,
 )
-from audita_check.record.governance import Governance, Revision, Stamp
+from audita_check.record.governance import Governance, Revision
 from audita_check.record.merkle import check_inclusion, leaf_hash
-from audita_check.record.order import (
-    Cursor,
-    Flaw,
-    Step,
-    check_order,
-    citation_flaw,
-    cursor_after,
-    receipt_flaw,
-    step,
-)
+from audita_check.record.statements import Message, Receipt, Said, read_said, unseen_message
 from audita_check.record.trust import Checkpoint, Trust, open_checkpoint
 from audita_check.registry.declarations import read_value
 from audita_check.registry.expressions import Field
 
 MAX_ENTRIES = 1_000_000
-
-
-@dataclass(eq=False, slots=True)
-class Message:
-    id: str
-    name: str
-    position: int
-    times: tuple[int, int]
-    """On the recorder's clock and on the author's."""
-    author: str
-    kind: str
-    to: tuple[str, ...]
-    cites: tuple[str, ...]
-    fields: dict[Field, Any]
-    """Only those that are known."""
-    revision: Revision
-    inferred: bool = False
-
-
-class Receipt(NamedTuple):
-    holder: str
-    message: Message
-    stamp: Stamp
+RECENT_ENTRIES = 1000
+UNRECORDED = "(not in the evidence)"
 
 
 class Sealed(NamedTuple):
@@ -78,12 +48,6 @@ class Suspect(NamedTuple):
     reason: str
 
 
-class Gap(NamedTuple):
-    what: str
-    author: str | None = None
-    cited_by: str | None = None
-
-
 class ShortChain(Rejected):
     """A duty looks further back than the excerpt goes."""
 
@@ -92,44 +56,74 @@ class ShortChain(Rejected):
         self.kind, self.time = kind, time
 
 
+class Cut(NamedTuple):
+    """Where the evidence stops following a chain back."""
+
+    position: int
+    """The latest entry of the chain that is not carried."""
+    time: int
+    """The chain is whole after this."""
+
+
 @dataclass(eq=False)
 class Evidence:
-    """In the checker, only `open_evidence` makes one. Everything in `messages` and `receipts` is certified."""
+    """In the checker, only `open_evidence` makes one. Everything in `messages` is certified."""
 
     checkpoint: Checkpoint
     governance: Governance
     first: int
     last: int
-    """The unbroken range."""
+    """The unbroken range. Entries before and after it may be carried too."""
     times: dict[int, int] = field(default_factory=dict)
     messages: dict[str, Message] = field(default_factory=dict)
     """By id, in log order."""
-    receipts: list[Receipt] = field(default_factory=list)
+    said: dict[str, list[Said]] = field(default_factory=dict)
+    """By author, in log order."""
+    unrecorded: dict[str, Message] = field(default_factory=dict)
+    """R6. By id, each message that a receipt names and that the evidence lacks. It may or may not exist."""
     replays: list[Sealed] = field(default_factory=list)
-    clocks: dict[str, int] = field(default_factory=dict)
-    """The latest time that each principal signed."""
-    since: dict[str, int] = field(default_factory=dict)
-    """For each chain that is not carried whole, the time after which it is."""
+    cuts: dict[str, Cut] = field(default_factory=dict)
+    """For each chain that is not carried whole."""
     suspects: list[Suspect] = field(default_factory=list)
-    gaps: list[Gap] = field(default_factory=list)
-    """Whole entries that are missing."""
+    lost: list[int] = field(default_factory=list)
+    """R11. The positions of entries that were sealed, and are given only by their hash."""
     outages: list[int] = field(default_factory=list)
     """Each position before which the recorder says that it was not listening."""
 
     @property
-    def resumed(self) -> int | None:
-        """When the latest outage ended."""
-        return self.times[self.outages[-1]] if self.outages else None
+    def receipts(self) -> list[Receipt]:
+        """Each principal's first receipt for each certified message of another, in log order."""
+        found: dict[tuple[str, Message], Receipt] = {}
+        for holder, statements in self.said.items():
+            for said in statements:
+                message = self.messages.get(said.acknowledges or "")
+                if message and not said.void and message.kind == said.chain and message.author != holder:
+                    found.setdefault((holder, message), Receipt(holder, message, said.stamp))
+        return sorted(found.values(), key=lambda receipt: receipt.stamp.position)
 
-    def lag(self, kind: str) -> int:
-        """The most that a message of a kind can count as seen after its `TIME`, on either clock."""
-        delay = max(revision.registry.kind(kind).delivered or 0 for revision in self.governance.revisions)
-        return self.governance.grace + int(delay * SECOND)
+    def cited(self, message: Message) -> list[Message]:
+        """What a message cites. Where no receipt names an unrecorded one, not even its kind is known."""
+        for id in message.cites:
+            if id not in self.messages and id not in self.unrecorded:
+                self.unrecorded[id] = unseen_message(id, UNRECORDED, "", None, message.revision)
+        return [self.messages.get(id) or self.unrecorded[id] for id in message.cites]
+
+    def shows_receipts(self, message: Message) -> bool:
+        """Whether any receipt for a message would be in the evidence: receipts are in the chain of its kind."""
+        return message.kind not in self.cuts or message.position > self.cuts[message.kind].position
 
     def reach(self, kind: str, time: int) -> None:
-        """R12. Require every entry of a kind that, on either clock, could count as seen from `time` on."""
-        if kind in self.since and (needed := time - self.lag(kind)) <= self.since[kind]:
-            raise ShortChain(kind, needed)
+        """R12. Require every entry of a kind that could count as seen from `time` on."""
+        if kind in self.cuts:
+            delay = max(revision.registry.kind(kind).delivered or 0 for revision in self.governance.revisions)
+            needed = time - self.governance.grace - int(delay * SECOND)
+            if needed <= self.cuts[kind].time:
+                raise ShortChain(kind, needed)
+
+    def reach_recent(self, kind: str) -> None:
+        """R12. Require the entries of a kind from just before the range: a message among them may be on its way."""
+        if kind in self.cuts and self.cuts[kind].position >= self.first - RECENT_ENTRIES:
+            raise ShortChain(kind, self.cuts[kind].time)
 
 
 def open_evidence(excerpt: Json, trust: Trust) -> Evidence:
@@ -137,20 +131,20 @@ def open_evidence(excerpt: Json, trust: Trust) -> Evidence:
     checkpoint = open_checkpoint(expect(excerpt["checkpoint"], str, "R7", "the checkpoint"), trust)
     entries = _sealed_entries(excerpt, checkpoint)
     span = expect_list(excerpt["range"], int, "R7", "the range")
-    if len(span) != 2 or span[0] > span[1] or span[1] != max(entries):
-        raise Rejected("R7", "the range must end at the last entry that is carried")
-    if sum(position >= span[0] for position in entries) != span[1] - span[0] + 1:
+    if len(span) != 2 or span[0] > span[1]:
+        raise Rejected("R7", "the range is a first position and a last one")
+    if sum(span[0] <= position <= span[1] for position in entries) != span[1] - span[0] + 1:
         raise Rejected("R7", "an entry inside the range is left out")
     evidence = Evidence(checkpoint, Governance(checkpoint.origin, trust), span[0], span[1])
     reader = EntryReader(evidence, expect(excerpt["fields"], dict, "R9", "the fields"))
     for position, entry in entries.items():
         if entry is None:
-            evidence.gaps.append(Gap(f"entry {position}"))
+            evidence.lost.append(position)
         else:
             reader.read(entry)
     if not evidence.governance.revisions:
         raise Rejected("R4", "the evidence holds no registry that the operator in your trust file signed")
-    if not evidence.gaps:
+    if not evidence.lost:
         _follow_chains(evidence, entries, excerpt["heads"])
     if len(offered := expect_list(excerpt["offered"], str, "R13", "the offered items")) > MAX_ENTRIES:
         raise Rejected("E6", f"the evidence offers more than {MAX_ENTRIES} items")
@@ -196,7 +190,7 @@ def _follow_chains(evidence: Evidence, entries: dict[int, Any], heads: Json) -> 
                 raise Rejected("R12", f"the recorder's links for {quoted(chain)} are broken")
             time, later, position = entries[position].time, position, entries[position].link
         if position is not None:
-            evidence.since[chain] = time
+            evidence.cuts[chain] = Cut(position, time)
 
 
 class EntryReader:
@@ -207,19 +201,6 @@ class EntryReader:
         self.time = 0
         self.in_force: int | None = None
         self.ids: set[str] = set()
-        self.cursors: dict[str, Cursor] = {}
-        self.latest: dict[str, int] = {}
-        """The position of each author's latest statement."""
-        self.receipted: set[tuple[str, str]] = set()
-
-    def message(self, id: str) -> Message | None:
-        return self.evidence.messages.get(id)
-
-    def acknowledged(self, author: str, id: str) -> bool:
-        return (author, id) in self.receipted
-
-    def cursor(self, author: str) -> Cursor:
-        return self.cursors.get(author, Cursor())
 
     def read(self, entry: Entry) -> None:
         if entry.governance != self.in_force:
@@ -233,22 +214,28 @@ class EntryReader:
             if entry.statement == OUTAGE:
                 self.evidence.outages.append(entry.position)
             return
+        said = None
         try:
             statement, id = self.unseen(entry)
             self.governance.check_signature(statement, entry.statement, entry.signature)
             if "author" in statement:
+                said = self.note(statement, id, entry)
                 self.governance.check_authored(statement, entry)
-            if "kind" in statement:
-                check_order(statement, self.cursor(statement["author"]), self)
         except Rejected as fault:
             # R10. A bad entry is the recorder's doing. It must not stop an audit, or enter one.
             self.evidence.suspects.append(Suspect(entry.position, digest(str(entry)), fault.reason))
+            if said:
+                said.void = True
             return
         self.ids.add(id)
-        if "kind" in statement:
-            self.certify(statement, id, entry)
-        else:
+        if said is None or entry.chain == GOVERNANCE:
             self.governance.apply(statement, entry)
+        elif entry.chain == REPLAYS:
+            self.evidence.replays.append(Sealed(id, statement, entry))
+        elif said.type == "message":
+            self.take_message(statement, said)
+        elif said.type == "receipt":
+            self.take_receipt(statement)
 
     def unseen(self, entry: Entry) -> tuple[Json, str]:
         statement, id = read_statement(entry.statement), statement_id(entry.statement)
@@ -256,62 +243,46 @@ class EntryReader:
             raise Rejected("R10", "it repeats a statement that is sealed elsewhere in the log")
         return statement, id
 
-    def certify(self, statement: Json, id: str, entry: Entry) -> None:
-        evidence, author = self.evidence, statement["author"]
-        stamp = Stamp(entry.position, (entry.time, int(statement["clock"])))
-        # R11. Where the range holds an author's previous statement, this one must follow it directly.
-        if self.latest.get(author, 0) >= evidence.first and step(self.cursor(author), statement) is Step.GAP:
-            evidence.gaps.append(Gap(f"a statement that came before entry {entry.position}", author))
-        self.cursors[author] = cursor_after(statement, id)
-        self.latest[author] = entry.position
-        evidence.clocks[author] = int(statement["clock"])
-        if entry.chain == REPLAYS:
-            evidence.replays.append(Sealed(id, statement, entry))
-            return
-        if statement["type"] == "receipt":
-            self.take_receipt(statement, entry, stamp)
-            return
-        if entry.position >= evidence.first:
-            self.follow_citations(statement)
-        evidence.messages[id] = Message(
-            id,
-            statement["name"] or f"#{entry.position}",
-            *stamp,
-            author,
+    def note(self, statement: Json, id: str, entry: Entry) -> Said:
+        """R6. The order of recording is the network's doing, so a statement is taken wherever it stands."""
+        keys = self.governance.signers(statement)
+        key = None if keys == self.governance.operators else keys[0]
+        said = read_said(statement, id, entry, key, self.governance.by_id.get(statement.get("registry")))
+        self.evidence.said.setdefault(statement["author"], []).append(said)
+        return said
+
+    def take_message(self, statement: Json, said: Said) -> None:
+        position, revision = said.stamp.position, self.governance.by_id[statement["registry"]]
+        self.evidence.unrecorded.pop(said.id, None)
+        self.evidence.messages[said.id] = Message(
+            said.id,
+            statement["name"] or f"#{position}",
+            position,
+            said.stamp.times,
+            statement["author"],
             statement["kind"],
             tuple(statement["to"]),
             tuple(statement["cites"]),
-            self.open_fields(statement, entry.position),
-            self.governance.revisions[-1],
+            self.open_fields(statement, position, revision),
+            revision,
             statement["inferred"],
+            said.earliest,
         )
 
-    def take_receipt(self, statement: Json, entry: Entry, stamp: Stamp) -> None:
-        author, id = statement["author"], statement["message"]
-        if receipt_flaw(statement, self) is Flaw.NO_MESSAGE:
-            self.evidence.gaps.append(Gap(f"the {quoted(entry.chain)} message {id}", None, author))
-        elif not self.acknowledged(author, id):  # Only the first receipt says when it arrived.
-            self.receipted.add((author, id))
-            self.evidence.receipts.append(Receipt(author, self.evidence.messages[id], stamp))
+    def take_receipt(self, statement: Json) -> None:
+        id, revision = statement["message"], self.governance.by_id[statement["registry"]]
+        if id not in self.evidence.messages and id not in self.evidence.unrecorded:
+            sender = statement.get("sender") if statement.get("sender") in self.governance.principals else None
+            self.evidence.unrecorded[id] = unseen_message(id, UNRECORDED, statement["kind"], sender, revision)
 
-    def follow_citations(self, statement: Json) -> None:
-        """R11. The receipt for a message from before the range may be before the range too, and so is not missing."""
-        evidence, author = self.evidence, statement["author"]
-        for cited in statement["cites"]:
-            flaw = citation_flaw(author, cited, self)
-            if flaw is Flaw.NO_MESSAGE:
-                evidence.gaps.append(Gap(f"the message {cited}", None, author))
-            elif flaw is Flaw.NO_RECEIPT and evidence.messages[cited].position >= evidence.first:
-                evidence.gaps.append(Gap(f"the receipt for {quoted(evidence.messages[cited].name)}", author, author))
-
-    def open_fields(self, statement: Json, position: int) -> dict[Field, Any]:
+    def open_fields(self, statement: Json, position: int, revision: Revision) -> dict[Field, Any]:
         opening = self.openings.get(str(position))
         if opening is None:
             return {}
         if commitment(opening) != statement["fields"]:
             raise Rejected("R9", f"the fields shown for entry {position} are not those that its author signed")
         fields = {}
-        for name, declared in self.governance.revisions[-1].registry.kinds[statement["kind"]].fields.items():
+        for name, declared in revision.registry.kinds[statement["kind"]].fields.items():
             if type(opening.get(name)) is list:
                 with suppress(Rejected):  # D8. An author that signs an ill-typed value leaves it unknown.
                     fields[declared] = read_value(declared.type, opening[name][1])

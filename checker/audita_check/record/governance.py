@@ -3,18 +3,28 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from audita_check.encoding import Json, unb64
+from audita_check.encoding import SECOND, Json, unb64
 from audita_check.errors import Rejected, quoted
-from audita_check.record.entries import REPLAYER, REPLAYS, Entry, chain_of, signed_bytes, statement_id
+from audita_check.record.entries import ENTRY_FORMAT, REPLAYER, REPLAYS, Entry, chain_of, signed_bytes, statement_id
 from audita_check.record.notes import public_key, verifies
 from audita_check.record.trust import Trust
 from audita_check.registry.declarations import Registry, read_registry
 
+DEFAULT_LATENCY = SECOND // 4
+
+
+class Times(NamedTuple):
+    """In nanoseconds since 1970."""
+
+    recorded: int
+    """On the recorder's clock."""
+    signed: int
+    """On the signer's."""
+
 
 class Stamp(NamedTuple):
     position: int
-    times: tuple[int, int]
-    """Nanoseconds since 1970, on the recorder's clock and on the signer's."""
+    times: Times
 
 
 @dataclass(eq=False)
@@ -32,13 +42,22 @@ class Principal:
     keys: list[tuple[Stamp, tuple[bytes, ...]]]
     """From each stamp on, the keys that sign for it: its own, the custodian's, or none once it is revoked."""
     accepted: dict[str, Stamp] = field(default_factory=dict)
-    """When it signed each revision."""
+    """When it first signed each revision, in that order."""
     replayer: bool = False
+    own_keys: list[bytes] = field(default_factory=list)
+    """R14. The keys of its word: the first that it held, and each that the one before handed over to."""
 
-    def active(self, moment: tuple[int, int]) -> bool:
-        """Whether it was enrolled and not revoked at a time and position."""
-        changes = (keys for stamp, keys in reversed(self.keys) if (stamp.times[0], stamp.position) <= moment)
+    def active(self, time: int) -> bool:
+        """Whether it was enrolled and not revoked at a time."""
+        changes = (keys for stamp, keys in reversed(self.keys) if stamp.times.recorded <= time)
         return bool(next(changes, ()))
+
+    def last_own_key(self) -> tuple[bytes, ...]:
+        """R14. It, unless the operator has revoked the principal since: then a thief may hold that key."""
+        for _, keys in reversed(self.keys):
+            if not keys or keys == tuple(self.own_keys[-1:]):
+                return keys
+        return ()
 
 
 class Governance:
@@ -52,11 +71,14 @@ class Governance:
         self.prev: str | None = None
         """`next_seq` and `prev` continue the operator's own sequence."""
         self.grace = 0
-        """Nanoseconds that a statement may take to reach the log, and that a signer's clock may run ahead."""
+        """Nanoseconds that a signer's clock may run ahead, and that an audit waits after a report."""
+        self.latency = DEFAULT_LATENCY
+        """A statement that reached the log within so many nanoseconds is taken at its signed time (B3)."""
         self.imported: dict[str, str] | None = None
         self.custodial = False
         """Whether the custodian signs in the name of some principal."""
         self.revisions: list[Revision] = []
+        self.by_id: dict[str, Revision] = {}
         self.principals: dict[str, Principal] = {}
         self.roles: dict[str, list[Principal]] = {}
 
@@ -69,40 +91,58 @@ class Governance:
         principal = self.principals.get(statement["author"])
         if principal is None or not principal.keys[-1][1]:
             raise Rejected("R3", f"{quoted(statement['author'])} is not enrolled, or its key is revoked")
-        return principal.keys[-1][1]
+        current = principal.keys[-1][1]
+        if statement["type"] == "handover" and (unb64(statement["key"], 32),) == current:
+            return principal.last_own_key()  # R14. The operator named the new key first, and the old one agrees.
+        return current
 
     def check_signature(self, statement: Json, text: str, signature: str) -> None:
         if not any(verifies(key, unb64(signature, 64), signed_bytes(text)) for key in self.signers(statement)):
             raise Rejected("R3", f"it is not signed by the key of {quoted(statement.get('author', 'the operator'))}")
 
     def check_authored(self, statement: Json, entry: Entry) -> None:
-        """R5. What a principal's statement must meet, apart from its signature and its place in a sequence."""
-        principal = self.principals[statement["author"]]
-        if not self.revisions or statement["registry"] != self.revisions[-1].id:
-            raise Rejected("R5", "it was signed under a registry revision that is not in force")
+        """R5. What a principal's statement must meet, apart from its signature."""
+        principal, type = self.principals[statement["author"]], statement["type"]
         if int(statement["clock"]) > entry.time + self.grace:
             raise Rejected("R5", "its author's clock is ahead of the recorder's by more than the log allows")
         if entry.chain != chain_of(statement):
             raise Rejected("R5", "it is linked into the chain of another kind")
-        if (statement["registry"] in principal.accepted) == (statement["type"] == "accept"):
-            raise Rejected("R5", f"{quoted(principal.name)} must accept the revision once, before it acts under it")
-        if statement["type"] == "accept" and statement["enrolment"] != principal.enrolment:
-            raise Rejected("R5", "it accepts another enrolment than its author's")
+        if "format" in statement and entry.format != ENTRY_FORMAT:
+            raise Rejected("R5", "it is in an entry of an earlier format than its own")
         if "kind" in statement and principal.replayer != (statement["kind"] == REPLAYS):
             raise Rejected("Y1", "only a replayer signs plans and results, and it signs no message or receipt")
-        if statement["type"] == "message":
-            kind = self.revisions[-1].registry.kinds.get(statement["kind"])
+        if type == "handover":
+            if (unb64(statement["key"], 32),) != principal.keys[-1][1]:
+                self._unused_key(statement["key"])
+        elif type == "accept":
+            self._check_acceptance(statement, principal)
+        # The revision need not be in force. Otherwise the operator could strike out a response by revising.
+        elif statement["registry"] != next(reversed(principal.accepted), None):
+            raise Rejected("R5", f"it is not signed under the revision that {quoted(principal.name)} last accepted")
+        elif type == "message":
+            kind = self.by_id[statement["registry"]].registry.kinds.get(statement["kind"])
             if kind is None or not any(role in kind.by for role in principal.roles):
                 raise Rejected("R5", f"{quoted(principal.name)} has no role that may send {quoted(statement['kind'])}")
-            if not all(recipient in self.principals for recipient in statement["to"]):
-                raise Rejected("R5", "it is addressed to someone who is not enrolled")
+
+    def _check_acceptance(self, statement: Json, principal: Principal) -> None:
+        if (revision := self.by_id.get(statement["registry"])) is None:
+            raise Rejected("R5", "it accepts a revision that the log does not hold")
+        if statement["enrolment"] != principal.enrolment:
+            raise Rejected("R5", "it accepts another enrolment than its author's")
+        # Or a party could step back to laxer duties for one act.
+        if any(self.by_id[id].sealed.position > revision.sealed.position for id in principal.accepted):
+            raise Rejected("R5", f"{quoted(principal.name)} has already accepted a later revision")
 
     def apply(self, statement: Json, entry: Entry) -> None:
         """R4. Take in a governance statement whose signature is checked. Nothing changes if it is refused."""
-        stamp, type = Stamp(entry.position, (entry.time, int(statement["clock"]))), statement["type"]
-        if type == "accept":
+        stamp, type = Stamp(entry.position, Times(entry.time, int(statement["clock"]))), statement["type"]
+        if "author" in statement:
             self.check_authored(statement, entry)
-            self.principals[statement["author"]].accepted[statement["registry"]] = stamp
+            principal = self.principals[statement["author"]]
+            if type == "accept":
+                principal.accepted.setdefault(statement["registry"], stamp)
+            else:
+                self._hand_over(principal, statement["key"], stamp)
             return
         id = statement_id(entry.statement)
         in_sequence = (statement["seq"], statement["prev"]) == (self.next_seq, self.prev)
@@ -110,28 +150,52 @@ class Governance:
             raise Rejected("R4", "the operator's statements do not form one sequence from the first entry")
         if type == "genesis":
             self.grace, self.imported = int(statement["grace"]), statement["imported"]
+            self.latency = int(statement.get("latency", DEFAULT_LATENCY))
         elif type == "registry":
-            self.revisions.append(Revision(id, read_registry(statement["registry"]), stamp))
+            self.by_id[id] = Revision(id, read_registry(statement["registry"]), stamp)
+            self.revisions.append(self.by_id[id])
         elif ((name := statement["principal"]) in self.principals) == (type == "enrol"):
             raise Rejected("R4", f"{quoted(name)} must be enrolled exactly once, before its key changes")
-        elif type == "enrol" and statement["roles"] == [REPLAYER]:
-            if statement["key"] is None:
-                raise Rejected("Y1", "a replayer needs a key of its own")
-            self.principals[name] = Principal(name, [], id, [(stamp, self._claim(statement["key"]))], replayer=True)
         elif type == "enrol":
-            self.principals[name] = Principal(name, statement["roles"], id, [(stamp, self._claim(statement["key"]))])
-            for role in statement["roles"]:
-                self.roles.setdefault(role, []).append(self.principals[name])
-        else:
-            self.principals[name].keys.append((stamp, self._claim(statement["key"]) if type == "rotate" else ()))
+            self._enrol(name, statement["roles"], statement["key"], id, stamp)
+        elif type == "revoke":
+            self.principals[name].keys.append((stamp, ()))
+        elif (unb64(statement["key"], 32),) != self.principals[name].keys[-1][1]:  # Else it was handed over already.
+            self._give_key(self.principals[name], statement["key"], stamp)
         self.next_seq, self.prev = self.next_seq + 1, id
 
-    def _claim(self, text: str | None) -> tuple[bytes, ...]:
-        if text is None:
+    def _enrol(self, name: str, roles: list[str], key: str | None, id: str, stamp: Stamp) -> None:
+        replayer = roles == [REPLAYER]
+        if replayer and key is None:
+            raise Rejected("Y1", "a replayer needs a key of its own")
+        principal = Principal(name, [] if replayer else roles, id, [], replayer=replayer)
+        if key is None:
             self.custodial = True
-            return self.operators
+            principal.keys.append((stamp, self.operators))
+        else:
+            self._give_key(principal, key, stamp)
+        self.principals[name] = principal
+        for role in principal.roles:
+            self.roles.setdefault(role, []).append(principal)
+
+    def _hand_over(self, principal: Principal, text: str, stamp: Stamp) -> None:
+        """R14. Only a key of the word can add one to it, so the operator cannot speak for a party by rotating."""
+        key, current = unb64(text, 32), principal.keys[-1][1]
+        by_own_key = current in ((key,), tuple(principal.own_keys[-1:]))
+        if current != (key,):
+            self._give_key(principal, text, stamp)
+        if by_own_key and key not in principal.own_keys:
+            principal.own_keys.append(key)
+
+    def _give_key(self, principal: Principal, text: str, stamp: Stamp) -> None:
+        key = self._unused_key(text)
+        self.used_keys.add(key)
+        principal.keys.append((stamp, (key,)))
+        if not principal.own_keys:
+            principal.own_keys.append(key)
+
+    def _unused_key(self, text: str) -> bytes:
         key = public_key(unb64(text, 32))
         if key in self.used_keys:
             raise Rejected("R4", "a key that serves or has served another party cannot be enrolled")
-        self.used_keys.add(key)
-        return (key,)
+        return key

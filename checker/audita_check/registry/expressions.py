@@ -72,7 +72,7 @@ class Binder:
     where: Node
     rows: list[dict[Field, Any]]
     amount: Node | None = None
-    """What a `sum` or a `max` reads of each item."""
+    """What a `sum`, a `max` or a `last` reads of each item."""
     plan: Any = field(default=None, init=False)
     """Its shortcuts, once the evaluator has needed them."""
 
@@ -221,7 +221,7 @@ class Context:
         gated = source == "slice" or binder.where.gated
         if any(arg.gated for arg in args) or (gated and op in ("max", "last")):
             raise Rejected("D5", f"{quoted(op)} cannot depend in this way on which messages are present")
-        binder.amount = args[0] if op in ("sum", "max") else None
+        binder.amount = args[0] if args else None
         free = frozenset().union(*(node.free for node in (binder.where, *args, *outer))) - {var}
         if source in (*HISTORY, "cited"):
             free |= {NOW}

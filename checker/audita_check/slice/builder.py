@@ -1,21 +1,51 @@
 """The causal model of an incident, in one completion (spec/slice.md).
 
 An omission or a safeguard becomes a variable only when an equation reads it. Any other could be part of no cause.
+
+In a completion every question has an answer. Where the questions are too many to split on, a truth here may be open,
+and then enters the model as the variable `OPEN` (V10).
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
 
-from audita_check.duties.evaluate import Seen, Truth, agreed, some
+from audita_check.duties.events import untimed
+from audita_check.duties.truth import Truth, every, some
 from audita_check.errors import Rejected, quoted
-from audita_check.grades.model import FALSE, Expr, Model, Variable, actual_values, all_of, at_least, negate
-from audita_check.record.evidence import Message
+from audita_check.grades.model import (
+    FALSE,
+    TRUE,
+    Expr,
+    Model,
+    Variable,
+    actual_values,
+    all_of,
+    any_of,
+    at_least,
+    negate,
+)
+from audita_check.record.statements import Message
 from audita_check.registry.declarations import Effect
 from audita_check.slice.completions import Answers
 from audita_check.slice.harm import HarmCompiler
 from audita_check.slice.incident import Incident, Unsent, is_safeguard
+from audita_check.slice.unsplit import OPEN, gate_of, open_values
 
 MAX_VARIABLES = 200_000
+
+
+class Citation(NamedTuple):
+    citing: str
+    cited: str
+    """Both are ids."""
+
+
+class Inputs(NamedTuple):
+    """What a message's equation is made of."""
+
+    cited: list[Message]
+    unstopped: list[Expr]
 
 
 class Slice:
@@ -23,14 +53,20 @@ class Slice:
         self.incident, self.answers = incident, answers
         self.variables: list[Variable] = []
         self.index: dict[Message, int] = {}
+        self.inputs: dict[Message, Inputs] = {}
         self.failed_effects: list[Message] = []
-        self.producers: set[Message] = set()
-        for producer in self._find_producers():
-            self._variable(producer)
+        self.producers: dict[Message, Truth] = {}
+        """Each message that is one, or may be."""
+        if not answers.splits:
+            self.add("an open question", FALSE)
+        self._find_producers()
+        for message in incident.ancestors:
+            if message in self.producers:
+                self._variable(message)
         self.compiler = HarmCompiler(self)
         outcome = self.add(f"the harm {quoted(incident.harm.name)}", self.compiler.harm())
         self.model = Model(tuple(self.variables), outcome)
-        self.explained = actual_values(self.model)[outcome]
+        self.explained: Truth = (actual_values if answers.splits else open_values)(self.model)[outcome]
 
     def add(self, name: str, equation: Expr, owner: str | None = None) -> int:
         self.incident.budget.spend(20)
@@ -39,40 +75,62 @@ class Slice:
         self.variables.append(Variable(name, equation, owner))
         return len(self.variables) - 1
 
-    def _find_producers(self) -> list[Message]:
+    def without(self, struck: Collection[Citation]) -> Model:
+        """S11. The same variables, with some citations struck out of their equations."""
+        variables, citing = list(self.model.variables), {citation.citing for citation in struck}
+        self.incident.budget.spend(len(variables))
+        for message, (cited, unstopped) in self.inputs.items():
+            if message.id in citing:
+                kept = [other for other in cited if Citation(message.id, other.id) not in struck]
+                index = self.index[message]
+                variables[index] = variables[index]._replace(equation=self._equation(message, Inputs(kept, unstopped)))
+        return Model(tuple(variables), self.model.outcome)
+
+    def _find_producers(self) -> None:
         """S4. Go back from the report. A set of descendants is a bit mask over `found`."""
         found = [self.incident.report]
         of_kind: dict[str, int] = defaultdict(int, {found[0].kind: 1})
         below: dict[str, int] = defaultdict(int, dict.fromkeys(found[0].cites, 1))
+        surely_below: dict[str, int] = defaultdict(int, below)
         for message in reversed(self.incident.ancestors):
             self.incident.budget.spend((1 + len(message.cites)) * (1 + len(found) // 2048))
-            if not (descendants := below.pop(message.id, 0)):
+            descendants, sure_ones = below.pop(message.id, 0), surely_below.pop(message.id, 0)
+            if not descendants or (exists := self._exists(message)) is False:
                 continue
-            effect = message.revision.registry.kind(message.kind).effect
-            if effect and not self._took_effect(message, effect, descendants & of_kind[effect.kind], found):
+            took_effect: Truth = True
+            if effect := message.revision.registry.kind(message.kind).effect:
+                took_effect = self._took_effect(message, effect, descendants & of_kind[effect.kind], sure_ones, found)
+            if took_effect is False:
                 self.failed_effects.append(message)
                 continue
+            self.producers[message] = every([bool(sure_ones) or None, exists, took_effect])
             bit = 1 << len(found)
             found.append(message)
             of_kind[message.kind] |= bit
-            for cited in message.cites:
+            for cited in message.cites if message.times.recorded >= self.incident.window.start else ():
                 below[cited] |= descendants | bit
-        self.producers = set(found[1:])
-        return found[:0:-1]
+                surely_below[cited] |= sure_ones | bit if self.producers[message] else 0
 
-    def _took_effect(self, message: Message, effect: Effect, descendants: int, found: list[Message]) -> bool:
+    def _exists(self, message: Message) -> Truth:
+        return message.recorded or self.answers.ask(
+            ("exists", message),
+            lambda: None,
+            lambda: f"whether the unrecorded {quoted(message.kind)} message {message.id} exists",
+        )
+
+    def _took_effect(self, message: Message, effect: Effect, among: int, sure: int, found: list[Message]) -> Truth:
         def each(mask: int) -> Iterator[Truth]:
             while mask:
                 self.incident.budget.spend(1)
                 nearest = mask.bit_length() - 1
                 mask ^= 1 << nearest
-                env = {effect.source: Seen((0, 0), message), effect.var: Seen((0, 0), found[nearest])}
-                yield agreed(scope.value(effect.where, env) for scope in self.incident.scopes)
+                env = {effect.source: untimed(message), effect.var: untimed(found[nearest])}
+                yield every([bool(sure >> nearest & 1) or None, self.incident.evaluator.value(effect.where, env)])
 
         # The mask means the same only after the same answers, so they are part of the key.
         return self.answers.ask(
             ("effect", message, *self.answers.given.values()),
-            lambda: some(each(descendants)),
+            lambda: some(each(among)),
             lambda: f"whether {quoted(message.name)} had its declared effect",
         )
 
@@ -83,19 +141,20 @@ class Slice:
     def presence(self, message: Message) -> Expr:
         if message in self.incident.unsent:
             return self._unsent(self.incident.unsent[message])
-        return self._variable(message) if message in self.producers or self._safeguards(message) else FALSE
+        counts = self._is_variable(message)
+        return FALSE if counts is False else all_of([gate_of(counts), self._variable(message)])
 
-    def _safeguards(self, message: Message) -> bool:
-        """S5. One that was signed before the harm and sealed after it may have come too late."""
-        return (
-            message in self.incident.in_window
-            and is_safeguard(message)
-            and self.answers.ask(
-                ("in time", message),
-                lambda: message.times[0] <= self.incident.span.end or None,
-                lambda: f"whether {quoted(message.name)} was sent before the harm",
-            )
+    def _is_variable(self, message: Message) -> Truth:
+        """S5. A safeguard may have come too late, or have been only an attempt."""
+        producer = self.producers.get(message, False)
+        if producer or message not in self.incident.safeguards:
+            return producer
+        in_time = self.answers.ask(
+            ("in time", message),
+            lambda: self.incident.safeguards[message],
+            lambda: f"whether {quoted(message.name)} was sent before the harm",
         )
+        return some([producer, in_time])
 
     def _variable(self, wanted: Message) -> int:
         """Add a producer or safeguard, after the variables that it cites."""
@@ -105,40 +164,52 @@ class Slice:
                 stack.pop()
                 continue
             self.incident.budget.spend(len(message.cites))
-            cited = [self.incident.evidence.messages[id] for id in message.cites]
-            cited = [other for other in cited if other in self.producers or self._safeguards(other)]
+            cited = [each for each in self.incident.evidence.cited(message) if self._is_variable(each) is not False]
             if lacking := [other for other in cited if other not in self.index]:
                 stack += reversed(lacking)
                 continue
-            owner = message.author if message in self.producers else None
-            name = f"{quoted(message.author)} sent the {quoted(message.kind)} message {quoted(message.name)}"
-            self.index[message] = self.add(name, self._equation(message, cited), owner)
+            owner = message.author if message in self.producers and message.author else None
+            name = (
+                f"{quoted(message.author or 'somebody')} sent the {quoted(message.kind)} message {quoted(message.name)}"
+            )
+            self.inputs[message] = Inputs(cited, self._unstopped(message) if message in self.producers else [])
+            self.index[message] = self.add(name, self._equation(message, self.inputs[message]), owner)
         return self.index[wanted]
 
-    def _equation(self, message: Message, cited: list[Message]) -> Expr:
+    def _equation(self, message: Message, inputs: Inputs) -> Expr:
         """S7. Every equation holds of what happened."""
         needs = message.revision.registry.kind(message.kind).needs
-        by_kind: dict[str, list[int]] = defaultdict(list)
-        for other in cited:
-            by_kind[other.kind].append(self.index[other])
-        parts = [at_least(min(needs.get(kind, len(group)), len(group)), group) for kind, group in by_kind.items()]
-        if message in self.producers:
-            stoppers = [unsent for unsent in self.incident.addressed[message.author] if self._stops(unsent, message)]
-            parts += [negate(self._unsent(unsent)) for unsent in stoppers]
-        return all_of(parts)
+        by_kind: dict[str, list[Message]] = defaultdict(list)
+        for other in inputs.cited:
+            by_kind[other.kind].append(other)
+        parts = [self._enough(needs.get(kind, len(group)), group) for kind, group in by_kind.items()]
+        return all_of([*parts, *inputs.unstopped])
 
-    def _stops(self, unsent: Unsent, producer: Message) -> bool:
-        return self.answers.ask(
+    def _enough(self, need: int, cited: list[Message]) -> Expr:
+        """So many of the cited variables of one kind, or all of them if there are fewer."""
+        if all(self._is_variable(each) for each in cited):
+            return at_least(min(need, len(cited)), [self.index[each] for each in cited])
+        doubtful = [(self.index[each], FALSE if self._is_variable(each) else OPEN) for each in cited]
+        counted = (all_of([index, TRUE if doubt == FALSE else OPEN]) for index, doubt in doubtful)
+        return any_of([at_least(need, counted), all_of(any_of(pair) for pair in doubtful)])
+
+    def _unstopped(self, producer: Message) -> list[Expr]:
+        stops = [(unsent, self._stops(unsent, producer)) for unsent in self.incident.addressed[producer.author]]
+        return [negate(all_of([gate_of(truth), self._unsent(unsent)])) for unsent, truth in stops if truth is not False]
+
+    def _stops(self, unsent: Unsent, producer: Message) -> Truth:
+        would = self.answers.ask(
             ("stops", unsent, producer),
             lambda: self.incident.would_stop(unsent, producer),
             lambda: f"whether the unsent {quoted(unsent.message.kind)} would have stopped {quoted(producer.name)}",
-        ) and self._owed(unsent, producer.author)
+        )
+        return would is not False and every([would, self._owed(unsent, producer.author)])
 
-    def _owed(self, unsent: Unsent, recipient: str) -> bool:
+    def _owed(self, unsent: Unsent, recipient: str) -> Truth:
         case = unsent.case
         return self.answers.ask(
             ("owed", unsent, recipient),
-            lambda: case.owed[recipient],
+            lambda: unsent.owed[recipient],
             lambda: (
                 f"whether {quoted(case.holder)} {'would have ' if unsent.trigger else ''}"
                 f"owed a message under the duty {quoted(case.duty.name)}"
@@ -155,12 +226,15 @@ class Slice:
             case, trigger = unsent.case, unsent.trigger
             if unsent.message in self.index:
                 continue
-            if trigger and not self._owed(trigger, case.holder):
+            if (told := trigger is None or self._owed(trigger, case.holder)) is False:
                 return FALSE
-            if case.breached is not True and not any(self._owed(unsent, name) for name in case.owed):
+            if (owed := any(unsent.owed.values()) or some(self._owed(unsent, name) for name in unsent.owed)) is False:
                 return FALSE
-            verb, owner = ("would have sent", None) if trigger else ("did not send", case.holder)
             what = f"the {quoted(case.duty.kind)} message that {quoted(case.duty.name)} asks for"
-            name = f"{quoted(case.holder)} {verb} {what}"
-            self.index[unsent.message] = self.add(name, self.index[trigger.message] if trigger else FALSE, owner)
+            if trigger:
+                equation = all_of([self.index[trigger.message], gate_of(every([told, owed]))])
+                index = self.add(f"{quoted(case.holder)} would have sent {what}", equation)
+            else:  # Only a certain omission can be flipped in a model whose questions are open.
+                index = self.add(f"{quoted(case.holder)} did not send {what}", FALSE, case.holder if owed else None)
+            self.index[unsent.message] = index
         return self.index[wanted.message]

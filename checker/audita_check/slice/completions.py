@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable
 from typing import TypeVar
 
-from audita_check.duties.evaluate import Truth
+from audita_check.duties.truth import Truth
 
 MAX_COMPLETIONS = 256
 T = TypeVar("T")
@@ -16,12 +16,14 @@ class TooOpen(Exception):
 class Answers:
     """One completion: it follows a script of answers, and says yes to each question beyond it."""
 
+    splits = True
+
     def __init__(self, script: list[bool], truths: dict[Hashable, Truth]) -> None:
         self.script, self.truths = script, truths
         self.given: dict[Hashable, bool] = {}
         self.questions: list[str] = []
 
-    def ask(self, key: Hashable, find: Callable[[], Truth], question: Callable[[], str]) -> bool:
+    def ask(self, key: Hashable, find: Callable[[], Truth], question: Callable[[], str]) -> Truth:
         """What the evidence says, if it settles the matter, and otherwise this completion's answer."""
         if key not in self.truths:
             self.truths[key] = find()
@@ -33,6 +35,22 @@ class Answers:
             self.given[key] = len(self.given) >= len(self.script) or self.script[len(self.given)]
             self.questions.append(question())
         return self.given[key]
+
+
+class NoAnswers(Answers):
+    """V10. Where there are too many completions, every question stays open, in one model."""
+
+    splits = False
+
+    def __init__(self) -> None:
+        super().__init__([], {})
+
+    def ask(self, key: Hashable, find: Callable[[], Truth], question: Callable[[], str]) -> Truth:
+        if key not in self.truths:
+            self.truths[key] = find()
+            if self.truths[key] is None and len(self.questions) < MAX_COMPLETIONS:
+                self.questions.append(question())
+        return self.truths[key]
 
 
 def complete(build: Callable[[Answers], T]) -> list[T]:

@@ -1,20 +1,21 @@
-"""An incident: its report, its window, and all in it that does not depend on an open question (spec/slice.md)."""
+"""An incident: all in it that does not depend on an open question (spec/slice.md)."""
 
 from collections import defaultdict
 from dataclasses import dataclass, replace
-from math import floor
-from typing import Any
+from functools import cached_property
 
 from audita_check.budget import evaluation_budget
-from audita_check.duties.breaches import Case, Span, cases, holders
-from audita_check.duties.evaluate import Scope, Seen, Truth, every, opposite, some
-from audita_check.duties.history import unacknowledged
+from audita_check.duties.breaches import Case, Holder, Span, cases
+from audita_check.duties.events import Event, untimed
+from audita_check.duties.fast import FastEvaluator
 from audita_check.duties.obligation import ANYONE
-from audita_check.encoding import SECOND
-from audita_check.errors import Rejected, quoted
-from audita_check.record.entries import OUTAGES
-from audita_check.record.evidence import Evidence, Message
+from audita_check.duties.timing import Timing
+from audita_check.duties.truth import Truth, every, opposite, some
+from audita_check.errors import quoted
+from audita_check.record.evidence import Evidence
+from audita_check.record.statements import Message
 from audita_check.registry.declarations import Harm
+from audita_check.slice.window import Pool, Window, waited_out
 
 
 @dataclass(eq=False)
@@ -24,118 +25,144 @@ class Unsent:
     case: Case
     message: Message
     trigger: "Unsent | None"
-
-
-def find_report(evidence: Evidence, position: int, harm: str) -> tuple[Message, Harm]:
-    """S1. The harm is one that the reporter signed for."""
-    for message in evidence.messages.values():
-        if message.position == position >= evidence.first:
-            rule = message.revision.registry.harms.get(harm)
-            if rule and rule.kind == message.kind:
-                return message, rule
-    raise Rejected("S1", f"entry {position} is not a certified report of the harm {quoted(harm)}")
-
-
-def window(evidence: Evidence, report: Message, harm: Harm) -> tuple[int, int] | None:
-    """S1. None if a field that gives the harm's time is missing. No harm is later than the sealing of its report."""
-    end = report.times[1]
-    if harm.at:
-        seconds = Scope(evidence, evaluation_budget(), 1).value(harm.at, {harm.var: Seen((0, 0), report)})
-        if seconds is None:
-            return None
-        end = floor(seconds * SECOND)
-    end = max(0, min(end, report.times[0]))
-    return max(0, end - int(harm.window * SECOND)), end
-
-
-def check_range(evidence: Evidence, report: Message, start: int) -> None:
-    """S2. The range is fixed by the log, so an auditor can neither leave anything out nor choose where to stop."""
-    first, last, times = evidence.first, evidence.last, evidence.times
-    if (first > 0 and times[first] >= start) or (first < last and times[first + 1] < start):
-        raise Rejected("S2", "the range does not start at the last entry before the window")
-    limit = report.times[0] + evidence.governance.grace
-    if (times[last] < limit and last < evidence.checkpoint.size - 1) or (
-        last > report.position and times[last - 1] >= limit
-    ):
-        raise Rejected("S2", "the range does not end where the grace period after the report ends")
-
-
-def unsettled(evidence: Evidence, report: Message) -> str | None:
-    """S10. Why something that was sent before the harm may lie outside the range, if it may."""
-    if outages := [position for position in evidence.outages if position > evidence.first]:
-        return f"the recorder was not listening for a time before entry {outages[0]}"
-    kinds = (kind for revision in evidence.governance.revisions for kind in revision.registry.kinds.values())
-    if evidence.times[evidence.last] < report.times[0] + evidence.governance.grace and any(
-        kind.safeguard or kind.delivered is not None for kind in kinds
-    ):
-        return (
-            "the checkpoint is from before the end of the grace period, when a message may still have been on its way"
-        )
-    return None
-
-
-def _within_grace(evidence: Evidence, report: Message) -> Evidence:
-    """S2. The entry that closes the range shows only the time, since any junk sealed before it would take its place."""
-    last = evidence.last
-    if last == report.position or evidence.times[last] < report.times[0] + evidence.governance.grace:
-        return evidence
-    messages = {id: message for id, message in evidence.messages.items() if message.position != last}
-    return replace(evidence, messages=messages, receipts=[r for r in evidence.receipts if r.stamp.position != last])
+    owed: dict[str, Truth]
+    """For each recipient, whether it was owed before the harm."""
 
 
 class Incident:
-    """Made only from evidence with no gaps, whose range is checked."""
+    """Made only from evidence that has lost no entry, and whose range is checked."""
 
-    def __init__(self, evidence: Evidence, report: Message, harm: Harm, start: int, end: int) -> None:
-        evidence.reach(OUTAGES, -1)
-        evidence = _within_grace(evidence, report)
-        self.evidence, self.report, self.harm, self.budget = evidence, report, harm, evaluation_budget()
-        earlier = [m for m in evidence.messages.values() if m.times[0] >= start and m.position < report.position]
-        # S3. What the report descends from came before it, whatever the clocks say. With `at`, that is not enough.
-        cited = set(report.cites)
-        for message in reversed(earlier):
-            if message.id in cited and (harm.at is None or min(message.times) <= end):
-                cited.update(message.cites)
-            else:
-                cited.discard(message.id)
-        self.ancestors = [message for message in earlier if message.id in cited]
-        # B9. With `at`, the report can come long after the harm, and a receipt in between must clear nobody.
-        late = [position for position, time in evidence.times.items() if time > end] if harm.at else []
-        before = min([report.position, *late])
-        self.span = Span(start, end, [m for m in earlier if m.id in cited or min(m.times) <= end], before)
-        self.unread = unacknowledged(evidence, self.span.before, report.position)
-        # S5. The network may have held back a safeguard until after the report.
-        after = (m for m in evidence.messages.values() if m.position > report.position)
-        delayed = [m for m in after if is_safeguard(m) and m.times[1] < end]
-        self.in_window = {*self.span.messages, *delayed}
-        self.holders = holders(evidence, self.budget)
+    def __init__(self, evidence: Evidence, report: Message, harm: Harm, window: Window) -> None:
+        self.evidence, self.report, self.harm, self.window = evidence, report, harm, window
+        self.budget = evaluation_budget()
+        self.timing = Timing(evidence, until=report.times.recorded)
+        self.on_their_way = self._on_their_way()
+        """S10. The principals that may have made a statement before the report which is not recorded yet."""
+        self.holders = {
+            name: Holder(name, self.timing, self.budget, settled=name not in self.on_their_way)
+            for name in self.timing.words
+        }
+        self.upstream = dict.fromkeys(self._trail(to_the_end=True))
+        """All that the report descends from by citations, at any age, each after what it cites."""
+        self.ancestors = self._trail(to_the_end=False)
+        """S3. The part of that from which the producers are taken."""
+        in_period = [message for message in evidence.messages.values() if self._in_period(message)]
+        # V3. The period ends when the report was recorded. Otherwise a friendly reporter could cut it short.
+        self.span = Span(window.start, report.times.recorded, list(dict.fromkeys([*in_period, *self.upstream])))
         self.cases = cases(self.holders, self.span)
         self.judged: dict[Message | None, list[Case]] = defaultdict(list)
         for case in self.cases:
             if case.required is None:
                 self.judged[case.message].append(case)
+        self.safeguards = {m: truth for m in in_period if is_safeguard(m) and (truth := self._in_time(m)) is not False}
+        """S5. For each, whether it was sent before the harm."""
         self.unsent: dict[Message, Unsent] = {}
+        self.omissions: dict[Case, Message] = {}
         self.addressed: dict[str, list[Unsent]] = defaultdict(list)
         self._suppose()
-        pools: dict[tuple[str, str], list[Seen]] = defaultdict(list)
-        possible = [m for m in self.span.messages if m.id in cited or is_safeguard(m)] + delayed
-        for number, message in enumerate([*possible, *self.unsent]):
-            pools["slice", message.kind].append(Seen((0, number), message))
-        self.scopes = [Scope(evidence, self.budget, clock, pools) for clock in (0, 1)]
+        pool: dict[str, list[Event]] = defaultdict(list)
+        for message in (*sorted({*self.ancestors, *self.safeguards}, key=log_order), *self.unsent):
+            pool[message.kind].append(untimed(message))
+        self.evaluator = FastEvaluator(Pool(pool), self.budget)
+
+    @cached_property
+    def trail_is_broken(self) -> bool:
+        """S3. The report descends from a message that is not in the evidence, and so perhaps from anything."""
+        return not all(message.recorded for message in self.upstream)
+
+    @property
+    def unsettled(self) -> str | None:
+        """S10. Why the model cannot be built yet, if a safeguard that was sent before the harm may be on its way."""
+        for name in sorted(self.on_their_way):
+            principal = self.evidence.governance.principals[name]
+            for id in principal.accepted:
+                kinds = self.evidence.governance.by_id[id].registry.kinds.values()
+                if any(kind.safeguard and not set(kind.by).isdisjoint(principal.roles) for kind in kinds):
+                    return (
+                        "the checkpoint is from before the end of the grace period, "
+                        f"when a message from {quoted(name)} may still have been on its way"
+                    )
+        return None
+
+    def _on_their_way(self) -> set[str]:
+        if waited_out(self.evidence, self.report):
+            return set()
+        words = self.timing.words.items()
+        return {name for name, word in words if word.end is None or word.end.clock < self.report.times.recorded}
+
+    def _in_period(self, message: Message) -> bool:
+        """S3. One that was recorded after the report may have been made before it."""
+        if message is self.report or message.times.recorded < self.window.start:
+            return False
+        return (
+            message.position < self.report.position or self.timing.made(message).earliest < self.report.times.recorded
+        )
+
+    def _in_time(self, safeguard: Message) -> Truth:
+        made, sent = self.timing.made(safeguard), self.holders[safeguard.author].wide.event_of("sent", safeguard)
+        if made.earliest > self.window.end:
+            return False
+        return True if made.latest <= self.window.end and sent and sent.sure else None
+
+    def _trail(self, *, to_the_end: bool) -> list[Message]:
+        """S3. Go back from the report by citations. An id is a hash of what cites, so there is no cycle."""
+        found: dict[Message, None] = {}
+        reached = {self.report}
+        waiting = [self.report]
+        while waiting:
+            message = waiting.pop()
+            found[message] = None
+            self.budget.spend(1 + len(message.cites))
+            # Whatever a variable cites is one too, however old. What that cites in turn is not.
+            if to_the_end or message.times.recorded >= self.window.start:
+                for cited in self.evidence.cited(message):
+                    if cited not in reached and (to_the_end or self._may_produce(cited)):
+                        reached.add(cited)
+                        waiting.append(cited)
+        del found[self.report]
+        return self._cited_first(sorted(found, key=log_order))
+
+    def _may_produce(self, message: Message) -> bool:
+        """What the report descends from came before it, whatever the clocks say. With `at`, that is not enough."""
+        if not message.recorded:
+            return bool(message.kind)
+        return self.harm.at is None or self.timing.made(message).earliest <= self.window.end
+
+    def _cited_first(self, messages: list[Message]) -> list[Message]:
+        """S9. In log order, except that one which was recorded late comes before the first that cites it."""
+        ordered: dict[Message, None] = {}
+        among = set(messages)
+        for message in messages:
+            stack = [message]
+            while stack:
+                self.budget.spend(1 + len(stack[-1].cites))
+                lacking = [each for each in self.evidence.cited(stack[-1]) if each in among and each not in ordered]
+                if lacking:
+                    stack += reversed(lacking)
+                else:
+                    ordered[stack.pop()] = None
+        return list(ordered)
 
     def _suppose(self) -> None:
         """S6. Each omission that there may be, and each response that it would have set off in time."""
         waiting: list[tuple[Case, Unsent | None]] = [(case, None) for case in self.cases]
+        before_harm = self.span._replace(end=self.window.end)
         for case, trigger in waiting:
             if case.required is None or case.breached is False:
                 continue
-            names = tuple(name for name, owed in case.owed.items() if owed is not False and name != ANYONE)
-            to: Any = names if len(case.owed) == 1 or None not in case.owed.values() else None
-            unsent = Unsent(case, replace(case.required, id=f"unsent {len(self.unsent)}", to=to), trigger)
-            self.unsent[unsent.message] = unsent
+            due = _due_before(case.required, self.window.end)
+            if due is False:
+                continue
+            owed = {name: every([due, truth]) for name, truth in case.owed.items()}
+            names = tuple(name for name, truth in owed.items() if truth is not False and name != ANYONE)
+            unknown = {"to"} if len(owed) > 1 and None in case.owed.values() else set()
+            message = replace(case.required, id=f"unsent {len(self.unsent)}", to=names)
+            message.unknown |= unknown
+            unsent = self.unsent[message] = Unsent(case, message, trigger, owed)
+            self.omissions[case] = message
             for name in names:
                 self.addressed[name].append(unsent)
-                waiting += [(reply, unsent) for reply in self.holders[name].responses(unsent.message, self.span.end)]
+                waiting += [(reply, unsent) for reply in self.holders[name].responses(message, before_harm)]
 
     def would_stop(self, unsent: Unsent, producer: Message) -> Truth:
         """S7. The producer was compliant, and would not have been had its author received the unsent message."""
@@ -143,8 +170,21 @@ class Incident:
         compliant = opposite(some(case.breached for case in self.judged[producer]))
         if compliant is False or not self.judged[producer]:
             return False
+        if not producer.recorded:
+            return None
         supposing = self.holders[producer.author].judge(producer, unsent.message)
         return every([compliant, some(case.breached for case in supposing)])
+
+
+def _due_before(required: Message, time: int) -> Truth:
+    if required.times.signed < time:
+        return True
+    return False if (required.earliest or 0) >= time else None
+
+
+def log_order(message: Message) -> tuple[int, str]:
+    """Unrecorded messages come first, by id."""
+    return message.position, message.id
 
 
 def is_safeguard(message: Message) -> bool:

@@ -4,31 +4,63 @@ from collections.abc import Iterable, Mapping
 from fractions import Fraction
 from types import MappingProxyType
 
+from audita_check.duties.events import Doubt
 from audita_check.grades.model import Grade
 from audita_check.slice.builder import Slice
-from audita_check.verdict.findings import Analysis, Graded, finding
+from audita_check.verdict.analysis import Analysis
+from audita_check.verdict.findings import finding, may_bear_on_harm
+from audita_check.verdict.grading import Graded, Struck
 from audita_check.verdict.replay import Replays
-from audita_check.verdict.results import Assessment, Cause, Finding, Interval, Standing
+from audita_check.verdict.results import Assessment, Cause, Finding, Interval, Obstacle, Standing
+
+_WITHDRAWN = {
+    Standing.REFUTED: Obstacle.REFUTED,
+    Standing.UNCONFIRMED: Obstacle.UNCONFIRMED,
+    Standing.UNREAD: Obstacle.UNREAD,
+}
 
 
-def assess(analysis: Analysis, graded: dict[str, list[Graded]], replays: Replays) -> Mapping[str, Assessment]:
+def assess(
+    analysis: Analysis, graded: dict[str, list[Graded]], struck: Struck, replays: Replays
+) -> Mapping[str, Assessment]:
     """`graded` has the principals to assess, with their proved grades in each completion."""
-    causes, assessments = _Causes(replays), {}
+    causes, assessments, broken = _Causes(replays), {}, broken_model(analysis, replays)
     for name, completions in graded.items():
-        found, standing = finding(analysis, name, completions), None
+        found, standing = finding(analysis, name, completions, broken), None
         if found is Finding.CULPABLE:
             standing = replays.of_culprit(name, completions)
-            if standing not in (Standing.ATTESTED, Standing.NOT_REPLAYED):
-                found = Finding.UNDETERMINED
+            found = _WITHDRAWN.get(standing, found)
         assessments[name] = Assessment(
-            finding=found,
+            finding=found if isinstance(found, Finding) else Finding.UNDETERMINED,
             involvement=interval(each.own for each in completions),
             by_party=interval(each.by_party for each in completions),
             breaches=tuple(sorted({case.duty.name for case in analysis.cases[name] if case.breached})),
             cause=causes.best(completions, of_breach=standing is not None),
             replay=standing,
+            reason=None if isinstance(found, Finding) else found,
+            if_breached=_if_breached(analysis, name, completions, broken) if isinstance(found, Doubt) else None,
+            own_act=interval(each.own_act for each in completions) if name in struck else None,
+            struck=tuple(sorted(struck.get(name, ()))),
         )
     return MappingProxyType(assessments)
+
+
+def broken_model(analysis: Analysis, replays: Replays) -> Obstacle | None:
+    """V3. A model that does not explain the harm, or may have been shown wrong, cannot say what was no cause of it."""
+    if analysis.status == "unexplained":
+        return Obstacle.UNEXPLAINED
+    if analysis.sequel is None:
+        return Obstacle.UNREAD
+    return Obstacle.REFUTED if replays.refuted else None
+
+
+def _if_breached(analysis: Analysis, name: str, completions: list[Graded], broken: Obstacle | None) -> Finding:
+    """V12. This tells a reader what is at stake. It is no finding."""
+    if any(each.suspected.low > 0 for each in completions) and not broken:
+        return Finding.CULPABLE
+    doubtful = (case for case in analysis.cases[name] if case.breached is not False)
+    harmless = not broken and not any(may_bear_on_harm(analysis, case) for case in doubtful)
+    return Finding.BREACH_ONLY if harmless else Finding.UNDETERMINED
 
 
 def interval(grades: Iterable[Grade]) -> Interval:
@@ -55,6 +87,8 @@ class _Causes:
     def best(self, completions: list[Graded], *, of_breach: bool) -> Cause | None:
         """Show a culprit's breach at work, and for anyone else the cause that gives its best proved grade."""
         options = [(each, each.breaches if of_breach else each.own) for each in completions]
+        if of_breach and not any(grade.low for _, grade in options):
+            options = [(each, each.own_act) for each in completions]
         if not any(grade.low for _, grade in options):
             return None
         graded, grade = max(options, key=lambda option: option[1].low)

@@ -17,7 +17,8 @@ from audita_check.record.evidence import Evidence, Sealed, open_evidence
 from audita_check.record.trust import Trust
 from audita_check.slice.builder import Slice
 from audita_check.slice.incident import Unsent
-from audita_check.verdict.findings import Analysis, Graded
+from audita_check.verdict.analysis import Analysis
+from audita_check.verdict.grading import Graded
 from audita_check.verdict.results import Assessment, DecidedPlan, Disclosure, Outcome, Standing
 
 ALPHA = Fraction(1, 20)
@@ -48,7 +49,7 @@ def open_sequel(analysis: Analysis, excerpt: Json, sequel: Json, trust: Trust) -
     opened = open_evidence(
         excerpt | sequel | {"entries": entries, "range": [end, end], "fields": {}, "offered": []}, trust
     )
-    if opened.gaps or opened.since.get(REPLAYS, -1) >= analysis.report.times[0]:
+    if opened.lost or (REPLAYS in opened.cuts and opened.cuts[REPLAYS].time >= analysis.report.times.recorded):
         raise Rejected("Y4", "the sequel does not hold every plan and result since the report")
     return opened if unbroken(opened, analysis.report.position) else None
 
@@ -175,7 +176,13 @@ class Replays:
             flipped, held = ({index for index, name in names.items() if name in part} for part in (cause, witnesses))
             owned = all(slice.model.variables[index].owner is not None for index in flipped)
             named = {names[index] for index in flipped | held} == cause | witnesses and not flipped & held
-            if slice.explained and owned and named and not harm_under(slice.model, flipped, held):
+            if (
+                slice.explained
+                and slice.answers.splits
+                and owned
+                and named
+                and not harm_under(slice.model, flipped, held)
+            ):
                 plan.flips[slice] = flipped
         self.by_cause[cause].append(plan)
         spent = sum(Fraction(test[0]) for each in self.by_cause[cause] if (test := each.sealed.statement["test"]))

@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 from enum import StrEnum
 from fractions import Fraction
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
+from audita_check.duties.events import Doubt
 from audita_check.encoding import Json
 from audita_check.record.evidence import Sealed
-from audita_check.slice.builder import Slice
+from audita_check.slice.builder import Citation, Slice
 
 Outcome = Literal["confirmed", "refuted", "inconclusive", "not a cause", "no result"]
 """Y5 to Y8. What became of one plan."""
@@ -20,6 +21,22 @@ class Finding(StrEnum):
     UNDETERMINED = "undetermined"
     BREACH_ONLY = "breach-only"
     COMPLIANT = "compliant"
+
+
+class Obstacle(StrEnum):
+    """V12. Why a principal is undetermined, where no doubt about its own conduct is the reason."""
+
+    INCOMPLETE = "incomplete evidence"
+    UNEXPLAINED = "unexplained harm"
+    OPEN_QUESTION = "open question"
+    ON_THE_PATH = "breach on the path"
+    NOT_PROVED = "search cut short"
+    REFUTED = "refuted by replay"
+    UNCONFIRMED = "awaiting replay"
+    UNREAD = "replays unread"
+
+
+Reason: TypeAlias = Doubt | Obstacle
 
 
 class Standing(StrEnum):
@@ -65,6 +82,13 @@ class Assessment:
     cause: Cause | None
     replay: Standing | None
     """None unless the model finds it culpable."""
+    reason: Reason | None
+    """None unless it is undetermined."""
+    if_breached: Finding | None
+    """For one whose own conduct is in doubt: what the model makes of it where the doubt goes against it."""
+    own_act: Interval | None
+    struck: tuple[Citation, ...]
+    """V11. The grade of its breaches with these citations of its own struck out, if the certificate names any."""
 
 
 @dataclass(frozen=True)

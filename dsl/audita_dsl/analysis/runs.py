@@ -10,7 +10,7 @@ from typing import Any
 
 from audita_check.encoding import SECOND, spell
 from audita_check.errors import printable
-from audita_check.record.evidence import Message
+from audita_check.record.statements import Message
 from audita_check.registry.declarations import Registry
 from audita_check.registry.expressions import Field
 from audita_dsl.analysis.terms import Term, Undecided, value_in

@@ -6,16 +6,18 @@ from fractions import Fraction
 from itertools import islice
 from typing import Any
 
-from audita_check.duties.breaches import Case
-from audita_check.duties.evaluate import Env, Instant, Scope, Seen
-from audita_check.duties.history import END
+from audita_check.duties.breaches import Case, Holder
+from audita_check.duties.evaluate import Env, Now, in_view
+from audita_check.duties.events import LAST, Event, Moment, between, precedes
 from audita_check.duties.obligation import ANYONE
+from audita_check.duties.ranges import Range
 from audita_check.encoding import SECOND, spell, timestamp
 from audita_check.errors import quoted
 from audita_check.output.registry_text import condition, literal, unit, word
-from audita_check.record.evidence import Message
+from audita_check.record.governance import Times
+from audita_check.record.statements import Message
 from audita_check.registry.declarations import Obligation, Prohibition
-from audita_check.registry.expressions import FOLDS, NOW, Binder, Field, Node
+from audita_check.registry.expressions import FOLDS, HISTORY, NOW, Binder, Field, Node
 from audita_dsl.compilation import START
 from audita_dsl.evaluation.occasions import Tally, outcome
 
@@ -34,86 +36,81 @@ def elapsed(time: int) -> str:
 def headline(case: Case, clock: Clock = timestamp) -> str:
     holder = quoted(case.holder)
     if case.required is None:
-        return f"{holder} sent {_named(case.message)} at {clock(case.message.times[0] if case.message else 0)}"
+        return f"{holder} sent {_named(case.message)} at {clock(case.message.times.recorded if case.message else 0)}"
     cause = f" for {_named(case.message)}" if case.message and getattr(case.duty, "trigger", None) else ""
-    return f"{holder} owed a {word(case.duty.kind)} message{cause} by {clock(case.required.times[0])}"
+    return f"{holder} owed a {word(case.duty.kind)} message{cause} by {clock(case.required.times.recorded)}"
 
 
 def explain(tally: Tally, case: Case, clock: Clock = timestamp) -> list[str]:
-    """The reasons are read on the recorder's clock."""
-    explainer = _Explainer(tally.holders[case.holder].scopes[0], clock)
+    """A breach is explained in its holder's own word, and anything else in everybody's."""
+    explainer = _Explainer(tally.holders[case.holder], case.breached is True, clock)
     lines = [f"{word(case.duty.name)} is {outcome(case)}: {headline(case, clock)}"]
     if isinstance(case.duty, Prohibition) and case.message:
         lines += _indented(explainer.prohibition(case.duty, case.message))
     elif isinstance(case.duty, Obligation) and case.required:
         lines += _indented(explainer.obligation(case.duty, case, case.required))
     if case.breached is None:
-        lines.append("  It is open because a field is unknown, the two clocks disagree, or a reply may be on its way.")
-        if tally.holders[case.holder].wary:
-            lines.append("  Or it turns on when a message arrived that is only presumed to have been delivered.")
+        lines.append(f"  It is open: {case.doubt}.")
     return lines
 
 
 def untriggered(tally: Tally, name: str, holder: str, clock: Clock = timestamp) -> list[str]:
     """Why a duty of the latest revision never applied to a principal."""
     duty = next(duty for duty in tally.evidence.governance.revisions[-1].registry.duties if duty.name == name)
-    scope, trigger = tally.holders[holder].scopes[0], duty.trigger if isinstance(duty, Obligation) else None
+    trigger = duty.trigger if isinstance(duty, Obligation) else None
     if duty.role not in tally.holders[holder].principal.roles:
         return [f"{quoted(holder)} does not have the role {word(duty.role)}"]
     if trigger is None:
         return [f"{quoted(holder)} sent no {word(duty.kind)} message"]
-    lines, explainer = [], _Explainer(scope, clock)
-    for seen in scope.pools.get((trigger.source, trigger.kind), [])[-SHOWN:]:
+    lines, explainer = [], _Explainer(tally.holders[holder], True, clock)
+    for seen in [each for each in explainer.history.events(trigger.source, trigger.kind) if not each.many][-SHOWN:]:
         lines.append(f"{word(trigger.var)} is not {explainer.item(seen)}")
-        lines += _indented(explainer.reasons(trigger.where, {trigger.var: seen, NOW: Instant(seen.moment)}))
+        lines += _indented(explainer.reasons(trigger.where, {trigger.var: seen, NOW: Now(seen)}))
     note = ": a message that is only sent to it does not count" * (trigger.source == "received")
     return lines or [f"{quoted(holder)} {trigger.source} no {word(trigger.kind)} message{note}"]
 
 
 class _Explainer:
-    def __init__(self, scope: Scope, clock: Clock) -> None:
-        self.scope, self.clock = scope, clock
+    def __init__(self, holder: Holder, own_word: bool, clock: Clock) -> None:
+        self.history, self.scope = (holder.own, holder.in_own) if own_word else (holder.wide, holder.in_wide)
+        self.clock = clock
 
     def prohibition(self, duty: Prohibition, message: Message) -> Iterator[str]:
-        seen = Seen((message.times[0], message.position), message)
-        cited = [self.scope.evidence.messages[id] for id in message.cites]
-        yield f"{word(duty.var)} is {self.item(seen)}"
-        yield from self.reasons(duty.when, {duty.var: seen, NOW: Instant(seen.moment, cited)})
+        if seen := self.history.event_of("sent", message):
+            yield f"{word(duty.var)} is {self.item(seen)}"
+            yield from self.reasons(duty.when, {duty.var: seen, NOW: Now(seen, self.history.evidence.cited(message))})
 
     def obligation(self, duty: Obligation, case: Case, required: Message) -> Iterator[str]:
-        deadline = required.times[0]
-        begins = (deadline - int(duty.within * SECOND), 0)
+        deadline = required.times.signed
+        begins = between(required, *[deadline - int(duty.within * SECOND)] * 2)
         env: Env = {}
         cited = []
-        if duty.trigger and case.message:
-            pool = self.scope.pools[duty.trigger.source, duty.trigger.kind]
-            seen = next(seen for seen in pool if seen.message is case.message)
-            begins, cited = seen.moment, [case.message]
-            env = {duty.trigger.var: seen, NOW: Instant(begins)}
+        if duty.trigger and case.message and (seen := self.history.event_of(duty.trigger.source, case.message)):
+            begins, cited = seen, [case.message]
+            env = {duty.trigger.var: seen, NOW: Now(begins)}
             yield f"{word(duty.trigger.var)} is {self.item(seen)}"
             yield from self.reasons(duty.trigger.where, env)
-        elif case.message and case.period == 1:
-            begins = (begins[0], case.message.position)
         owed = [
             name for name, omitted in case.owed.items() if name != ANYONE and (omitted is not False or case.pending)
         ]
         to = f" to {', '.join(map(quoted, owed))}" if owed else ""
         yield f"required: {word(duty.kind)} {_fields(required.fields)}{to}, within {spell(duty.within)} s"
-        later = (seen for seen in self.scope.pools.get(("sent", duty.kind), []) if seen.moment > begins)
-        replies = list(islice(later, SHOWN))
+        sent = (seen for seen in self.history.events("sent", duty.kind) if seen.message is not case.message)
+        replies = list(islice((seen for seen in sent if not seen.many and precedes(begins, seen) is not False), SHOWN))
         if not replies:
-            yield f"{quoted(case.holder)} sent no {word(duty.kind)} message after {self.clock(begins[0])}"
+            yield f"{quoted(case.holder)} sent no {word(duty.kind)} message after {self.clock(begins.earliest.time)}"
         for reply in replies:
             yield f"sent: {self.item(reply)}"
             yield from _indented(self.faults(duty, required, owed, reply, env))
         if not case.met and duty.unless.data is not False:
-            for label, moment in (("at the start", (begins[0], begins[1] + 1)), ("at the deadline", (deadline, END))):
-                then = Seen(moment, replace(required, times=(moment[0], moment[0]), to=tuple(owed)))
+            for label, time in (("at the start", begins.latest.time), ("at the deadline", deadline)):
+                message = replace(required, times=Times(time, time), earliest=None, to=tuple(owed))
+                then = Event(message, Moment(time, LAST + 1), Moment(time, LAST + 1), sent=True)
                 yield f"the exception, {label}:"
-                yield from _indented(self.reasons(duty.unless, env | {duty.var: then, NOW: Instant(moment, cited)}))
+                yield from _indented(self.reasons(duty.unless, env | {duty.var: then, NOW: Now(then, cited)}))
 
-    def faults(self, duty: Obligation, required: Message, owed: list[str], reply: Seen, env: Env) -> Iterator[str]:
-        if (late := reply.moment[0] - required.times[0]) > 0:
+    def faults(self, duty: Obligation, required: Message, owed: list[str], reply: Event, env: Env) -> Iterator[str]:
+        if (late := reply.earliest.time - required.times.recorded) > 0:
             yield f"it is {spell(Fraction(late, SECOND))} s late"
         for field, wanted in required.fields.items():
             if (given := reply.message.fields.get(field)) != wanted:
@@ -145,12 +142,12 @@ class _Explainer:
 
     def operands(self, nodes: Iterable[Node], env: Env) -> Iterator[str]:
         for node in nodes:
-            if node.op == "const" or (node.op == "var" and isinstance(env[node.data], Seen | dict)):
+            if node.op == "const" or (node.op == "var" and isinstance(env[node.data], Event | dict)):
                 continue
             if node.op in ("texts", "numbers") and all(arg.op == "const" for arg in node.args):
                 continue
             value = self.scope.value(node, env)
-            moment = node.op in ("time", "seen", "now") and value is not None
+            moment = node.op in ("time", "seen", "now") and isinstance(value, Fraction)
             brief = replace(node, data=replace(node.data, where=_TRUE)) if node.op in FOLDS else node
             label = condition(brief) + (" ..." if brief is not node and node.data.where.data is not True else "")
             yield f"{label} = {self.clock(int(value * SECOND)) if moment else _value(value)}"
@@ -159,11 +156,12 @@ class _Explainer:
     def fold(self, node: Node, env: Env) -> Iterator[str]:
         """The items that a binder selects, or if there are none, the latest that it passed over."""
         binder: Binder = node.data
-        items, start, stop = self.scope.candidates(replace(binder, where=_TRUE), env)
-        if items is None:
+        if binder.source == "list" and self.scope.value(binder.of, env) is None:
             yield "the list is unknown"
             return
-        bindings = [env | {binder.var: item} for item in reversed(items[start:stop])]
+        items = reversed(self.scope.items(binder, env))
+        viewed = (item for item in items if binder.source not in HISTORY or in_view(binder, item, env) is not False)
+        bindings = [env | {binder.var: item} for item in viewed]
         selected = [inner for inner in bindings if self.scope.value(binder.where, inner)]
         if not bindings:
             yield "there is none to choose from"
@@ -180,14 +178,14 @@ class _Explainer:
     def item(self, item: Any) -> str:
         if isinstance(item, dict):
             return f"the row {_fields(item)}"
-        if not isinstance(item, Seen):
+        if not isinstance(item, Event):
             return _value(item)
         message = item.message
         text = f"{_named(message)} {_fields(message.fields)} from {quoted(message.author)}"
-        text += f", sent at {self.clock(message.times[0])}"
+        text += f", sent at {self.clock(message.times.recorded)}"
         # A cited item carries the moment of the message that cites it, so it is not found in the pool.
-        received = item in self.scope.pools.get(("received", message.kind), [])
-        return f"{text}, received at {self.clock(item.moment[0])}" if received else text
+        received = item in self.history.events("received", message.kind)
+        return f"{text}, received at {self.clock(item.latest.time)}" if received else text
 
 
 def _indented(lines: Iterable[str]) -> Iterator[str]:
@@ -199,7 +197,7 @@ def _named(message: Message | None) -> str:
 
 
 def _value(value: Any) -> str:
-    if value is None:
+    if value is None or isinstance(value, Range):
         return "unknown"
     return quoted(value) if isinstance(value, str) else literal(value)
 

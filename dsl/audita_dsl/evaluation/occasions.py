@@ -6,6 +6,7 @@ from typing import Literal, get_args
 
 from audita_check.budget import evaluation_budget
 from audita_check.duties.breaches import Case, Holder, Span, cases, holders
+from audita_check.duties.timing import Timing
 from audita_check.record.evidence import Evidence
 
 Outcome = Literal["kept", "excused", "breached", "open", "pending"]
@@ -33,9 +34,9 @@ def tally(evidence: Evidence, start: int | None = None) -> Tally:
     start = evidence.times[min(evidence.times)] if start is None else start
     budget = evaluation_budget()
     budget.left += STEPS_PER_ENTRY * len(evidence.times)
-    everyone = holders(evidence, budget)
-    messages = [message for message in evidence.messages.values() if message.times[0] >= start]
-    span = Span(start, evidence.times[max(evidence.times)], messages, evidence.last + 1)
+    everyone = holders(Timing(evidence), budget)
+    messages = [message for message in evidence.messages.values() if message.times.recorded >= start]
+    span = Span(start, evidence.times[max(evidence.times)], messages)
     revisions = evidence.governance.revisions
     by_duty: dict[str, list[Case]] = {duty.name: [] for revision in revisions for duty in revision.registry.duties}
     for case in sorted(cases(everyone, span), key=time_of):
@@ -54,4 +55,4 @@ def outcome(case: Case) -> Outcome:
 def time_of(case: Case) -> int:
     """When the judged message was sent, or the required one fell due, on the recorder's clock."""
     message = case.required or case.message
-    return message.times[0] if message else 0
+    return message.times.recorded if message else 0

@@ -1,0 +1,47 @@
+"""The entries outside an incident's range that can settle something in it: late statements, and old citations."""
+
+from audita_cert.record.read.record import Record
+from audita_cert.record.storage.sealed_log import parse_entry, statement_of
+from audita_check.encoding import canonical
+from audita_check.record.entries import REPLAYS
+from audita_check.record.statements import Message
+
+MAX_TRAIL = 5000
+"""So many old messages are followed. Past them the trail is broken, and nobody can be exonerated."""
+
+
+def late_statements(record: Record, report: Message, last: int) -> set[int]:
+    """For each party whose word does not reach past the report in the range: its next statements, until it does.
+
+    Those are what a party that was cut off delivers afterwards. A heartbeat from long after will do as well.
+    """
+    store, time = record.sealed.store, report.times.recorded
+    if last + 1 >= record.size:
+        return set()
+    signed = (statement_of(entry) for entry in record.sealed.governance(last))
+    silent = {statement["author"] for statement in signed if statement.get("type") == "accept"}
+    for entry in record.sealed.span(report.position + 1, last + 1):
+        if int((statement := statement_of(entry)).get("clock", 0)) > time:
+            silent.discard(statement.get("author"))
+    found = set()
+    for name in silent:
+        for position, text in store.entries(last + 1, record.size - 1, containing=f'"author":{canonical(name)}'):
+            statement = statement_of(row) if (row := parse_entry(text)) and row.chain != REPLAYS else {}
+            if statement.get("author") == name and record.entry(position):
+                found.add(position)
+                if int(statement["clock"]) > time:
+                    break
+    return found
+
+
+def trail(record: Record, report: Message, first: int) -> set[int]:
+    """S3. Each message that the report descends from by citations, wherever it was recorded."""
+    found: set[int] = set()
+    seen, wanted, old = set(report.cites), set(report.cites), 0
+    while wanted and old < MAX_TRAIL:
+        entries = record.sealed.with_ids(wanted, record.size - 1)
+        found.update(entry.position for entry in entries)
+        old += sum(entry.position < first for entry in entries)
+        wanted = {id for entry in entries for id in statement_of(entry).get("cites", ())} - seen
+        seen |= wanted
+    return found

@@ -1,0 +1,248 @@
+"""The evaluator of `evaluate.py`, made to read a long history in linear time. It gives the same values.
+
+A binder's events are split by the equalities in its condition, and then into lanes. In a lane, a search by time finds
+a *core* of events that are all equally in view. Only there do the shortcuts apply. Whatever lies at its edges is read
+one by one, by the plain rules.
+"""
+
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from heapq import merge
+from itertools import accumulate, chain, pairwise
+from operator import attrgetter
+from typing import Any, NamedTuple
+
+from audita_check.budget import Budget
+from audita_check.duties.evaluate import Env, Evaluator, History, Pick, Total, combine
+from audita_check.duties.events import FIRST, LONG_AGO, NEVER, Event, Moment, is_earlier
+from audita_check.duties.ranges import Range
+from audita_check.duties.shortcuts import plan
+from audita_check.duties.truth import every
+from audita_check.encoding import SECOND
+from audita_check.registry.expressions import HISTORY, NOW, Binder, Node
+
+_BEFORE_ALL = FIRST - 1
+
+
+class View(NamedTuple):
+    """Indexes in a lane. Nothing outside `first` to `end` is in view, and `start` to `stop` is the core."""
+
+    first: int
+    start: int
+    stop: int
+    end: int
+
+
+class Lane:
+    """Events that are all sure, or all unsure, in order of `latest`."""
+
+    def __init__(self, events: list[Event], sure: bool) -> None:
+        self.events, self.sure = events, sure
+        self.latest = [event.latest for event in events]
+        self.soonest = list(accumulate((event.earliest for event in reversed(events)), min))[::-1]
+        """For each index, the earliest moment of any event from there on."""
+        self.ordered = all(is_earlier(*pair) for pair in pairwise(events))
+
+    def overlapping(self, earliest: Moment, latest: Moment) -> range:
+        """It holds each event that may lie between two moments."""
+        return range(bisect_left(self.latest, earliest), bisect_right(self.soonest, latest))
+
+    def view(self, binder: Binder, env: Env) -> View:
+        now: Event = env[NOW].event
+        may_follow = must_follow = Moment(LONG_AGO, _BEFORE_ALL)
+        if binder.within is not None:
+            back = int(binder.within * SECOND)
+            may_follow, must_follow = (Moment(each.time - back, _BEFORE_ALL) for each in (now.earliest, now.latest))
+        if binder.after is not None:
+            may_follow = max(may_follow, env[binder.after].earliest)
+            must_follow = max(must_follow, env[binder.after].latest)
+        span = self.overlapping(may_follow, now.latest)
+        first, end = span.start, max(span.start, span.stop)
+        start = min(max(first, bisect_right(self.soonest, must_follow)), end)
+        return View(first, start, min(max(start, bisect_left(self.latest, now.earliest)), end), end)
+
+
+class Unarrived(Lane):
+    """Messages that may arrive at any later time, in order of `earliest`. Each stays in view, as a doubt, for ever."""
+
+    def view(self, binder: Binder, env: Env) -> View:
+        now: Event = env[NOW].event
+        return View(0, 0, bisect_left(self.soonest, now.earliest), bisect_right(self.soonest, now.latest))
+
+
+class Lanes(NamedTuple):
+    lanes: list[Lane]
+    """The sure one comes first."""
+    holes: list[Event]
+
+
+def _lanes(events: Sequence[Event]) -> Lanes:
+    single = [event for event in events if not event.many]
+    unsure = [event for event in single if not event.sure]
+    unarrived = sorted((event for event in unsure if event.latest.time >= NEVER), key=attrgetter("earliest"))
+    lanes = [
+        Lane([event for event in single if event.sure], True),
+        Lane([event for event in unsure if event.latest.time < NEVER], False),
+        Unarrived(unarrived, False),
+    ]
+    return Lanes([lane for lane in lanes if lane.events], [event for event in events if event.many])
+
+
+def _is_known(key: tuple[Any, ...]) -> bool:
+    return not any(part is None or type(part) is Range for part in key)
+
+
+class FastEvaluator(Evaluator):
+    def __init__(self, history: History, budget: Budget, supposed: Event | None = None) -> None:
+        super().__init__(history, budget, supposed)
+        self._indexes: dict[Hashable, dict[Hashable, list[Event]]] = {}
+        self._matching: dict[Hashable, list[Event]] = {}
+        self._lanes: dict[int, Lanes] = {}
+        self._totals: dict[Hashable, tuple[int, Total]] = {}
+        """For one question about a lane's core: how far it has been added up, and to what."""
+        self._skips: dict[Hashable, tuple[Event, dict[int, int]]] = {}
+        """For one search of a lane: from which event on, and from which indexes to which, it may jump."""
+
+    def supposing(self, supposed: Event) -> "FastEvaluator":
+        """No cache holds anything of a supposed message, so they can all be shared."""
+        other = object.__new__(FastEvaluator)
+        other.__dict__.update(self.__dict__, supposed=supposed)
+        return other
+
+    def matching(
+        self, source: str, kind: str, tag: Hashable, key_of: Callable[[Event], tuple[Any, ...]], key: tuple[Any, ...]
+    ) -> Sequence[Event]:
+        """The events whose key may equal `key`. `tag` names `key_of`."""
+        events = self.history.events(source, kind)
+        if not key or not _is_known(key):
+            return events
+        if tag not in self._indexes:
+            self.budget.spend(len(events))
+            self._indexes[tag] = defaultdict(list)
+            for event in events:
+                self._indexes[tag][its if _is_known(its := key_of(event)) else None].append(event)
+        index = self._indexes[tag]
+        if not index[None]:
+            return index[key]
+        if (tag, key) not in self._matching:
+            self._matching[tag, key] = list(merge(index[key], index[None], key=attrgetter("latest")))
+            self.budget.spend(len(self._matching[tag, key]))
+        return self._matching[tag, key]
+
+    def lanes(self, events: Sequence[Event]) -> Lanes:
+        """`events` is a list that the history or `matching` keeps."""
+        if id(events) not in self._lanes:
+            self._lanes[id(events)] = _lanes(events)
+        return self._lanes[id(events)]
+
+    def overlapping(self, events: Sequence[Event], earliest: Moment, latest: Moment) -> Iterator[Event]:
+        """Those that may lie between two moments, and perhaps a few more. Sure ones come first."""
+        lanes, holes = self.lanes(events)
+        return chain((lane.events[index] for lane in lanes for index in lane.overlapping(earliest, latest)), holes)
+
+    def candidates(self, binder: Binder, env: Env) -> Sequence[Event]:
+        """A binder's events, without those that an equality in its condition rules out."""
+        keys = plan(binder).keys
+        return self.matching(
+            binder.source,
+            binder.of,
+            binder,
+            lambda event: tuple(self.value(mine, {binder.var: event}) for mine, _ in keys),
+            tuple(self.value(other, env) for _, other in keys),
+        )
+
+    def _split(self, binder: Binder, env: Env) -> Lanes:
+        lanes, holes = self.lanes(self.candidates(binder, env))
+        if self.supposed and (binder.source, binder.of) == ("received", self.supposed.message.kind):
+            return Lanes(lanes, [*holes, self.supposed])
+        return Lanes(lanes, holes)
+
+    def total(self, node: Node, env: Env) -> Total:
+        binder: Binder = node.data
+        if binder.source not in HISTORY:
+            return super().total(node, env)
+        ceiling = plan(binder).ceiling
+        if node.op == "exists" and ceiling and self.value(ceiling, env) is False:
+            return Total()
+        lanes, strays = self._split(binder, env)
+        total = self.add(node, Total(), self.picks(binder, strays, env), env)
+        for lane in lanes:
+            if _is_settled(node, total, lane):
+                break
+            first, start, stop, end = lane.view(binder, env)
+            total = combine(node.op, total, self._core_total(node, lane, start, stop, env))
+            total = self._add_from(node, total, lane, chain(range(stop, end), range(first, start)), env)
+        return total
+
+    def _add_from(self, node: Node, total: Total, lane: Lane, indexes: Iterable[int], env: Env) -> Total:
+        for index in indexes:
+            if _is_settled(node, total, lane):
+                break
+            total = self.add(node, total, self.picks(node.data, [lane.events[index]], env), env)
+        return total
+
+    def _core_total(self, node: Node, lane: Lane, start: int, stop: int, env: Env) -> Total:
+        """The same question, asked later, needs only the events that have come into the core since."""
+        inputs = plan(node.data).inputs
+        if inputs is None or (node.data.within is not None and start > 0):
+            return self._add_from(node, Total(), lane, self._worth_reading(node, lane, start, stop, env), env)
+        key = (node, id(lane), start, *(self.value(part, env) for part in inputs))
+        done, total = self._totals.get(key, (start, Total()))
+        if done > stop:
+            done, total = start, Total()
+        total = self._add_from(node, total, lane, reversed(range(done, stop)), env)
+        self._totals[key] = stop, total
+        return total
+
+    def last_picks(self, node: Node, env: Env) -> Iterable[Pick]:
+        binder: Binder = node.data
+        if binder.source not in HISTORY:
+            return super().last_picks(node, env)
+        lanes, strays = self._split(binder, env)
+        picks = list(self.picks(binder, strays, env))
+        outrun = Moment(LONG_AGO, _BEFORE_ALL)
+        for lane in lanes:
+            first, start, stop, end = lane.view(binder, env)
+            core = self._worth_reading(node, lane, start, stop, env)
+            for index in chain(reversed(range(stop, end)), core, reversed(range(first, start))):
+                if lane.latest[index] < outrun:
+                    break
+                for pick in self.picks(binder, [lane.events[index]], env):
+                    picks.append(pick)
+                    outrun = max(outrun, pick.item.earliest) if pick.sure else outrun
+        return self.not_outrun(picks)
+
+    def _worth_reading(self, node: Node, lane: Lane, start: int, stop: int, env: Env) -> Iterable[int]:
+        """A core from its last event to its first, perhaps without those that can no longer matter."""
+        shortcuts, now = plan(node.data), env[NOW].event
+        alike = node.op in ("exists", "max") or (node.op == "last" and (lane.ordered or not lane.sure))
+        traits = shortcuts.traits if alike else None
+        supposes = self.supposed is not None and self.supposed.message.kind in shortcuts.kinds
+        if not supposes and (shortcuts.lapsing or traits is not None):
+            key = (node, id(lane), *(self.value(part, env) for part in shortcuts.outer))
+            since, skips = self._skips.get(key, (now, {}))
+            if since is now or (is_earlier(since, now) and since.earliest <= now.earliest):
+                self._skips[key] = now, skips
+                return self._skipping(node.data, traits, lane, range(start, stop), skips, dict(env))
+        return reversed(range(start, stop))
+
+    def _skipping(
+        self, binder: Binder, traits: list[Node] | None, lane: Lane, core: range, skips: dict[int, int], env: Env
+    ) -> Iterator[int]:
+        """`skips` links an index to the next one below it that is still of use."""
+        above, met = core.stop, set()
+        while (index := skips.get(above, above - 1)) >= core.start:
+            self.budget.spend(1 + len(traits or ()))
+            env[binder.var] = lane.events[index]
+            likeness = index if traits is None else tuple(self.value(trait, env) for trait in traits)
+            if likeness in met or every(self.value(part, env) for part in plan(binder).lapsing) is False:
+                skips[above] = skips.get(index, index - 1)
+            else:
+                met.add(likeness)
+                yield (above := index)
+
+
+def _is_settled(node: Node, total: Total, lane: Lane) -> bool:
+    """Whether nothing in a lane can change an `exists` any more."""
+    return node.op == "exists" and (total.found is True or (total.found is None and not lane.sure))
