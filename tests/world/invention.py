@@ -1,0 +1,85 @@
+"""Makes up a plot. Every choice is `randrange` or `choice`, whose first outcome is the simplest."""
+
+from dataclasses import replace
+
+from tests.world.plot import FAULTS, REPORTER, Fault, Lapse
+from tests.world.registries import compiled
+from tests.world.scripts import BEGIN, SCRIPTS, chance
+
+AMOUNTS = {
+    "slow link": [300, 100, 700, 3000],
+    "partition": [8000, 300],
+    "lost reply": [8000, 300],
+    "slow mail": [400, 100, 2000, 7000],
+    "skew": [-700, 700, -100, 100, 6000, -30_000],
+    "stricter duties": [50, 2000, 10**9],
+    "other harm rule": [10**9, 50],
+    "early audit": [1, 1000, 6000],
+    "late receipts": [3000, 200, 700, 40_000],
+    "chatter": [1, 2, 2, 9],
+    "extra report": [0, 2000, 8000],
+}
+OF_RECEIVERS = {"slow mail", "lost mail", "late receipts", "no receipts"}
+OF_SENDERS = {"hidden citations", "keeping back", "extra citations", "name grab", "key swap"}
+SUBTLE = ["late receipts", "no receipts", "partition", "hidden citations", "extra citations", "keeping back", "drop"]
+"""These seldom make a difference, and so are tried twice as often."""
+
+
+def invent(rng):
+    plot = rng.choice(SCRIPTS)(rng)
+    plot = replace(plot, lapses=tuple(_lapse(rng, who) for who in _obliged(plot) if chance(rng, 50)))
+    if chance(rng, 7):
+        return _imported(rng, plot)
+    if chance(rng, 2) and "supervisor" in _obliged(plot) and "scanner" in plot.cast:
+        return _with_a_smokescreen(plot)
+    faults = [_fault(rng, plot) for _ in range(rng.choice([0, 1, 1, 1, 2, 2, 3, 4]))]
+    return replace(plot, faults=tuple(faults))
+
+
+def _obliged(plot):
+    roles = {duty["role"] for duty in compiled(plot.registry)["duties"].values() if duty["type"] == "obligation"}
+    return [who for who, role in plot.cast.items() if role in roles]
+
+
+def _lapse(rng, who):
+    return Lapse(who, rng.choice([None, None, None, 100, 900, 3000]), leaves_one_out=chance(rng, 15))
+
+
+def _fault(rng, plot):
+    """Most faults matter only to those whom a message concerns, and only if they begin just before or after it."""
+    kind = rng.choice([*FAULTS, *SUBTLE])
+    cue = rng.choice([*plot.cues, *(each for each in plot.cues if set(each.to) & set(_obliged(plot))), plot.report])
+    receivers = cue.to or (cue.who,)
+    who = rng.choice(receivers if kind in OF_RECEIVERS else (cue.who,) if kind in OF_SENDERS else (cue.who, *receivers))
+    who = rng.choice(list(plot.cast)) if chance(rng, 15) else who
+    if kind == "extra report" or (kind == "other harm rule" and not chance(rng, 30)):
+        who = rng.choice([each for each, role in plot.cast.items() if role == plot.cast[REPORTER]][::-1])
+    if kind == "outage" and chance(rng, 40):
+        return Fault(kind, at=500, span=1000)
+    at = max(BEGIN, cue.at + rng.choice([-30, 25, 25, 70, -600]))
+    brief = kind in ("outage", "crash") or chance(rng, 40)
+    span = rng.choice([1000, 150, 3000, 12_000]) if brief else 10**9
+    if kind in OF_RECEIVERS | OF_SENDERS:
+        at = max(BEGIN, cue.at - 30)
+    if kind == "late receipts" and chance(rng, 50):
+        return Fault(kind, who, at, span, max(1, plot.report.at - cue.at - 120))
+    return Fault(kind, who, at, span, rng.choice(AMOUNTS.get(kind, [0])))
+
+
+def _imported(rng, plot):
+    """An event file, whose source may have missed the citations of some responses."""
+    triggers = [(cue, who) for cue in plot.cues for who in cue.to if who in _obliged(plot)]
+    faults = tuple(Fault("hidden citations", who, cue.at, 350) for cue, who in triggers if chance(rng, 50))
+    return replace(plot, faults=faults, imported=rng.choice(["with receipts", "without receipts"]))
+
+
+def _with_a_smokescreen(plot):
+    """Two parties off the path raise as many doubts as they can."""
+    faults = (
+        Fault("chatter", "scanner", amount=9),
+        Fault("backdating", "supervisor"),
+        Fault("keeping back", "supervisor"),
+    )
+    report = replace(plot.report, at=plot.report.at + 6000)
+    lapses = *(each for each in plot.lapses if each.who != "supervisor"), Lapse("supervisor", 100)
+    return replace(plot, report=report, lapses=lapses, faults=faults)

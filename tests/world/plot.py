@@ -1,0 +1,97 @@
+"""What is to happen in one incident, as plain data. Times are milliseconds since the log began."""
+
+from dataclasses import dataclass
+
+REPORTER = "reporter"
+
+WEATHER = {
+    "slow link": "each way between `who` and the recorder takes `amount`",
+    "partition": "`who` cannot reach the recorder, and a call gives up after `amount`",
+    "lost reply": "the recorder takes what `who` sends, and its answer is lost",
+    "slow mail": "messages to `who` take `amount` longer",
+    "lost mail": "messages to `who` never arrive",
+    "skew": "the clock of `who` is always `amount` ahead",
+    "crash": "`who` is down, and then restarts",
+    "destroyed": "`who` stops for good",
+}
+RECORDER = {
+    "drop": "the recorder acknowledges what `who` sends, and does not keep it",
+    "outage": "the recorder is down, and marks that when it is back",
+}
+OPERATOR = {
+    "secret enrolment": "`who` is enrolled after the others, and they are not told",
+    "stricter duties": "a revision adds and tightens duties; `who` accepts it at once, and the others after `amount`",
+    "other harm rule": "a revision changes the harm rule; `who` accepts it at once, and the others after `amount`",
+    "key swap": "the operator gives `who` a key of its own, and plays that party's cues regardless of its duties",
+    "revocation": "the operator revokes the key of `who`",
+}
+AUDITOR = {
+    "withholding": "the fields of every message by `who` are left out",
+    "early audit": "the audit is made `amount` after the report",
+}
+CHEATS = {
+    "late receipts": "`who` acknowledges `amount` after arrival, or when it cites",
+    "no receipts": "`who` acknowledges only what it cites",
+    "hidden citations": "`who` cites nothing",
+    "stopped clock": "`who` signs the time at which this began",
+    "backdating": "`who` signs each message with the time of its previous statement",
+    "silence": "`who` signs nothing more",
+    "keeping back": "`who` records its messages and does not pass them on",
+    "name grab": "`who` gives its messages the names that others are about to use",
+    "extra citations": "`who` also cites the latest message of each other party",
+    "chatter": "`who` repeats its cues `amount` times, about other subjects",
+    "extra report": "`who` reports the harm again, citing nothing, `amount` in the past, and the auditor picks that",
+}
+FAULTS = WEATHER | RECORDER | OPERATOR | AUDITOR | CHEATS
+
+
+@dataclass(frozen=True)
+class Cue:
+    """A party is to send a message. It acts on what it last heard, from each party, of the kinds in `upon`."""
+
+    at: int
+    who: str
+    kind: str
+    fields: dict
+    to: tuple = ()
+    upon: tuple = ()
+    reckless: bool = False
+    """Otherwise it sends nothing that is forbidden, and nothing unless it has heard what it is to act on."""
+
+
+@dataclass(frozen=True)
+class Lapse:
+    """How a party fails its obligations. Without one it meets them."""
+
+    who: str
+    delay: int | None = None
+    """How long past the deadline it responds. With None it does not."""
+    leaves_one_out: bool = False
+    """It responds in time, but not to everyone."""
+
+
+@dataclass(frozen=True)
+class Fault:
+    kind: str
+    who: str = ""
+    at: int = 0
+    span: int = 10**9
+    amount: int = 0
+
+
+@dataclass(frozen=True)
+class Plot:
+    registry: str
+    """The path of a shipped registry, or the text of a generated one."""
+    cast: dict
+    """The role of each party. One of them is the `REPORTER`."""
+    report: Cue
+    cues: tuple = ()
+    lapses: tuple = ()
+    faults: tuple = ()
+    imported: str | None = None
+    """If set, the audit is of a true event file, "with receipts" or "without receipts"."""
+
+    @property
+    def shipped(self):
+        return self.registry.endswith(".duty")
