@@ -22,7 +22,7 @@ from audita_check.certificates.model import check_model_certificate
 from audita_check.certificates.results import Attribution, Conformance, Exoneration, IncidentResult, Result
 from audita_check.encoding import Json, canonical, expect, members, parse
 from audita_check.errors import InputError, Rejected, quoted
-from audita_check.record.evidence import Evidence, open_evidence
+from audita_check.record.evidence import Evidence, open_evidence, read_short
 from audita_check.record.trust import Trust
 from audita_check.registry.declarations import read_registry
 from audita_check.verdict.analysis import Analysis
@@ -32,7 +32,7 @@ from audita_check.verdict.replay import Replays, open_sequel
 
 CERTIFICATE_FORMAT = "audita-certificate/2"
 FIRST_FORMAT = "audita-certificate/1"
-_STILL_STANDING = ("model", "equivocation")
+STILL_STANDING = ("model", "equivocation")
 """The kinds whose format-1 rules are the same today."""
 _MEMBERS = {
     "attribution": (),
@@ -72,6 +72,16 @@ def examine(data: bytes, trust: Trust | None = None) -> Verified:
 
 
 def read_certificate(data: bytes) -> Json:
+    certificate = read_any_format(data)
+    if certificate["format"] == FIRST_FORMAT and certificate["kind"] not in STILL_STANDING:
+        raise InputError(
+            "this certificate is in format 1, whose rules could convict the dutiful and clear a culprit",
+            "run `audita reissue CERT --trust FILE --out NEW`, which judges the same evidence by today's rules",
+        )
+    return certificate
+
+
+def read_any_format(data: bytes) -> Json:
     certificate = expect(parse(data), dict, "C1", "a certificate")
     if (format := certificate.get("format")) not in (FIRST_FORMAT, CERTIFICATE_FORMAT):
         if type(format) is str and re.fullmatch("audita-certificate/[1-9][0-9]{0,8}", format):
@@ -79,11 +89,6 @@ def read_certificate(data: bytes) -> Json:
         raise Rejected("C1", f"this is not a certificate in the format {CERTIFICATE_FORMAT}")
     if certificate.get("kind") not in (*_MEMBERS, "model", "equivocation", "conformance"):
         raise Rejected("C1", "the certificate is of no known kind")
-    if format == FIRST_FORMAT and certificate["kind"] not in _STILL_STANDING:
-        raise InputError(
-            "this certificate is in format 1, whose rules could convict the dutiful and clear a culprit",
-            "run `audita reissue CERT --trust FILE --out NEW`, which judges the same evidence by today's rules",
-        )
     return certificate
 
 
@@ -109,9 +114,11 @@ def _check(certificate: Json, trust: Trust | None) -> Result:
 
 def analyse(certificate: Json, trust: Trust) -> Analysis:
     common = ("format", "kind", "claim", "report", "harm", "evidence", "proofs")
-    optional = ["sequel", *(["struck"] if certificate["kind"] in ("attribution", "advisory") else [])]
+    optional = ["sequel", "short", *(["struck"] if certificate["kind"] in ("attribution", "advisory") else [])]
     members(certificate, (*common, *_MEMBERS[certificate["kind"]]), "C1", "the certificate", optional=optional)
     evidence = open_evidence(certificate["evidence"], trust)
+    if "short" in certificate:
+        evidence.short = read_short(certificate["short"], evidence)
     if "standard" in certificate:
         adopt(evidence, certificate["standard"])
     position = expect(certificate["report"], int, "C1", "the position of the report")

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from audita_check.budget import Budget
 from audita_check.duties.evaluate import Now
-from audita_check.duties.events import FIRST, LAST, Doubt, Event, Moment, Places, precedes
+from audita_check.duties.events import FIRST, LAST, NEVER, Doubt, Event, Moment, Places, precedes
 from audita_check.duties.fast import FastEvaluator
 from audita_check.duties.history import EverybodysWord, OwnWord, Tenure
 from audita_check.duties.obligation import Occasion, Reading, Truths
@@ -124,7 +124,7 @@ class Holder:
                     if event.message.recorded or not _may_fall_in(event, tenure):
                         continue
                     if event.message not in named:
-                        if event.latest.time < span.start or event.earliest.time > span.end:
+                        if not _may_be_in_period(event, span):
                             continue
                         event = _from(event, span.start, span.end)
                     if self.in_wide.value(duty.when, {duty.var: event, NOW: Now(event, None)}) is not False:
@@ -245,6 +245,13 @@ def _fallen_due(reading: Reading, end: int) -> Truths:
 def _may_fall_in(event: Event, tenure: Tenure) -> bool:
     after_end = tenure.ended is not None and precedes(event, tenure.ended) is False
     return precedes(tenure.began, event) is not False and not after_end
+
+
+def _may_be_in_period(unseen: Event, span: Span) -> bool:
+    """S3. What was recorded before the window is not, nor what was neither made nor recorded before the report."""
+    if unseen.doubt is Doubt.NOT_CARRIED or unseen.latest.time < span.start:
+        return False
+    return unseen.earliest.time < span.end if unseen.latest.time >= NEVER else unseen.earliest.time <= span.end
 
 
 def _from(event: Event, start: int, end: int) -> Event:

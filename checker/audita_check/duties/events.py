@@ -19,6 +19,7 @@ class Doubt(StrEnum):
     SILENT = "silent"
     OTHER_KEY = "another key"
     UNRECORDED = "unrecorded message"
+    NOT_CARRIED = "not carried"
     ATTEMPT = "attempted message"
     UNACKNOWLEDGED = "unacknowledged message"
     TIME = "time in dispute"

@@ -186,13 +186,21 @@ class OwnWord:
         holes = self.word.gaps(kind, trusting_recorder=self.trusts_recorder)
         for hole in holes:
             yield self._hole_event(kind, sent, self._extent(hole), self._places(hole), Doubt.SILENT)
+        if kind in self.evidence.short.kinds:
+            before_cut = Interval(LONG_AGO, self._cut_reaches(kind, sent=sent))
+            yield self._hole_event(kind, sent, before_cut, Places(FIRST, LAST), Doubt.NOT_CARRIED)
         if self.ends_in_hole():
             end = Hole(self.word.end, None)
             extent = self._extent(end)
             if self.word.is_old_import:
-                extent = Interval(self.evidence.times[self.evidence.last] + 1, NEVER)
+                last = self.evidence.times[self.evidence.last]
+                extent = Interval(last if self.evidence.short.end else last + 1, NEVER)
             doubt = Doubt.OTHER_KEY if self.word.lost_its_key else Doubt.SILENT
             yield self._hole_event(kind, sent, extent, self._places(end), doubt)
+
+    def _cut_reaches(self, kind: str, *, sent: bool) -> int:
+        """R18. The latest time at which the holder may have seen a message of a kind that is not carried."""
+        return self.evidence.cuts[kind].time + self.evidence.lag(kind)
 
     def ends_in_hole(self) -> bool:
         return True
@@ -300,6 +308,11 @@ class EverybodysWord(OwnWord):
         for said in self._said["message" if sent else "receipt", kind]:
             if said.void:  # Or a party could hide an act by signing it wrongly.
                 yield self._hole_event(kind, sent, self.when(said), Places(FIRST, LAST), Doubt.UNRECORDED)
+
+    def _cut_reaches(self, kind: str, *, sent: bool) -> int:
+        """A recent message that is not carried may have been addressed to the holder, and still be on its way."""
+        on_its_way = not sent and self.evidence.lacks_recent(kind)
+        return NEVER if on_its_way else super()._cut_reaches(kind, sent=sent)
 
     def _extent(self, hole: Hole) -> Interval:
         """When a gap ended is the party's own word, so it is as doubtful as the time of the statement that says so."""

@@ -65,6 +65,15 @@ class Cut(NamedTuple):
     """The chain is whole after this."""
 
 
+class Short(NamedTuple):
+    """R18. What a certificate says that its evidence lacks, as a reissued one may. Anything may have been said there."""
+
+    kinds: frozenset[str] = frozenset()
+    """Those that are not carried as far back as R12 asks."""
+    end: bool = False
+    """Whether the range stops as the grace period ends, and so may leave out entries of that very time."""
+
+
 @dataclass(eq=False)
 class Evidence:
     """In the checker, only `open_evidence` makes one. Everything in `messages` is certified."""
@@ -84,6 +93,7 @@ class Evidence:
     replays: list[Sealed] = field(default_factory=list)
     cuts: dict[str, Cut] = field(default_factory=dict)
     """For each chain that is not carried whole."""
+    short: Short = field(default_factory=Short)
     suspects: list[Suspect] = field(default_factory=list)
     lost: list[int] = field(default_factory=list)
     """R11. The positions of entries that were sealed, and are given only by their hash."""
@@ -114,15 +124,22 @@ class Evidence:
 
     def reach(self, kind: str, time: int) -> None:
         """R12. Require every entry of a kind that could count as seen from `time` on."""
-        if kind in self.cuts:
-            delay = max(revision.registry.kind(kind).delivered or 0 for revision in self.governance.revisions)
-            needed = time - self.governance.grace - int(delay * SECOND)
+        if kind in self.cuts and kind not in self.short.kinds:
+            needed = time - self.lag(kind)
             if needed <= self.cuts[kind].time:
                 raise ShortChain(kind, needed)
 
+    def lag(self, kind: str) -> int:
+        """The most by which a message of a kind can count as seen after it was recorded."""
+        delay = max(revision.registry.kind(kind).delivered or 0 for revision in self.governance.revisions)
+        return self.governance.grace + int(delay * SECOND)
+
+    def lacks_recent(self, kind: str) -> bool:
+        return kind in self.cuts and self.cuts[kind].position >= self.first - RECENT_ENTRIES
+
     def reach_recent(self, kind: str) -> None:
         """R12. Require the entries of a kind from just before the range: a message among them may be on its way."""
-        if kind in self.cuts and self.cuts[kind].position >= self.first - RECENT_ENTRIES:
+        if self.lacks_recent(kind) and kind not in self.short.kinds:
             raise ShortChain(kind, self.cuts[kind].time)
 
 
@@ -151,6 +168,14 @@ def open_evidence(excerpt: Json, trust: Trust) -> Evidence:
     for item in offered:
         evidence.suspects.append(Suspect(None, digest(item), reader.explain_offered(item, entries)))
     return evidence
+
+
+def read_short(short: Json, evidence: Evidence) -> Short:
+    members(short, ("kinds", "end"), "R18", "what the evidence lacks")
+    kinds = expect_list(short["kinds"], str, "R18", "the kinds that are carried short")
+    if kinds != sorted(evidence.cuts.keys() & set(kinds)):
+        raise Rejected("R18", "the kinds that are carried short are not a sorted list of chains that are cut")
+    return Short(frozenset(kinds), expect(short["end"], bool, "R18", "whether the range ends short"))
 
 
 def _sealed_entries(excerpt: Json, checkpoint: Checkpoint) -> dict[int, Entry | None]:

@@ -81,7 +81,10 @@ def check_range(evidence: Evidence, report: Message, start: int) -> None:
     if (first > 0 and times[first] >= start) or (first < last and times[first + 1] < start):
         raise Rejected("S2", "the range does not start at the last entry before the window")
     limit = report.times.recorded + evidence.governance.grace
-    if (times[last] <= limit and last < evidence.checkpoint.size - 1) or (last > first and times[last - 1] > limit):
+    too_soon = last < evidence.checkpoint.size - 1 and times[last] <= limit
+    if evidence.short.end:  # R18
+        too_soon = times[last] != limit
+    if too_soon or (last > first and times[last - 1] > limit):
         raise Rejected("S2", "the range does not end where the grace period after the report ends")
 
 
