@@ -52,12 +52,14 @@ class Auditor:
             self.next_outage = gatherer.next_outage(self.analysis.evidence.last)
 
     @classmethod
-    def of_evidence(cls, base: Json, trust: Trust) -> Self:
+    def of_evidence(cls, base: Json, trust: Trust, standard: Json | None = None, timeout: float | None = None) -> Self:
         """From what a `Gatherer` took out of a record, perhaps on another machine."""
         auditor = cls.__new__(cls)
-        auditor.deadline, auditor.request, auditor.progress, auditor.base = None, Request(), None, base
+        auditor.deadline = None if timeout is None else time.monotonic() + timeout
+        auditor.request, auditor.progress, auditor.base = Request(standard=standard), None, base
         auditor.next_outage = None
-        auditor.analysis = analyse(base | {"kind": "attribution", "claim": None, "proofs": None}, trust)
+        kind = {"kind": "attribution"} if standard is None else {"kind": "advisory", "standard": standard}
+        auditor.analysis = analyse(base | kind | {"claim": None, "proofs": None}, trust)
         return auditor
 
     def attribution(self) -> Issued:

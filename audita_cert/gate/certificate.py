@@ -37,6 +37,10 @@ def issue(record: Record, first: int = 0, last: int | None = None) -> Issued:
         if fault.rule == "E6":
             raise InputError(fault.reason, "certify the log in shorter ranges, with --from and --to") from None
         raise NotProvable(fault.reason, _remedy(record, fault)) from None
+    return certify_survey(excerpt, survey)
+
+
+def certify_survey(excerpt: Json, survey: Survey) -> Issued:
     if survey.faults:
         raise Escaped(survey.faults)
     result = survey.result()
@@ -44,7 +48,7 @@ def issue(record: Record, first: int = 0, last: int | None = None) -> Issued:
         "format": CERTIFICATE_FORMAT,
         "kind": "conformance",
         "claim": claim_of(result),
-        "from": first,
+        "from": survey.start,
         "evidence": excerpt,
     }
     return Issued(certificate, verdict_json(result))

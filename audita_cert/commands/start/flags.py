@@ -10,6 +10,7 @@ def declare(commands: Commands) -> None:
     _demo(commands)
     _completion(commands)
     _report(commands)
+    _reissue(commands)
 
 
 def _demo(commands: Commands) -> None:
@@ -55,3 +56,19 @@ def _report(commands: Commands) -> None:
     parser.add_argument("certificate", metavar="CERT", type=path, help="a certificate of any kind")
     shared(parser, "--trust", help="the keys that you trust; needed unless the certificate is of a bare model")
     shared(parser, "--out", help="where to write the page; it replaces no file but another report")
+
+
+def _reissue(commands: Commands) -> None:
+    parser = command(
+        commands,
+        "reissue",
+        "judge a format-1 certificate's evidence by today's rules",
+        "It needs no record. It verifies the evidence, makes a certificate of the same kind, and lists each finding "
+        "that differs from the old claim.",
+        examples=["audita reissue old.cert.json --trust line.trust --out new.cert.json"],
+        no="the evidence is invalid, or no longer bears out a certificate of that kind",
+    )
+    parser.add_argument("certificate", metavar="CERT", type=path, help="a format-1 certificate, which is only read")
+    shared(parser, "--trust", help="the keys that you trust; needed unless the certificate is of a bare model")
+    shared(parser, "--out", metavar="CERT", help="where to write the new certificate")
+    shared(parser, "--timeout")
