@@ -1,11 +1,12 @@
 """Choosing the incident in a record, and gathering the evidence that its certificate must carry."""
 
+from collections import defaultdict
 from collections.abc import Collection
 from contextlib import suppress
 from fractions import Fraction
 from typing import NamedTuple
 
-from audita_cert.attribution.beyond import late_statements, trail
+from audita_cert.attribution.beyond import late_statements, trail, unacknowledged
 from audita_cert.common.spelling import suggest
 from audita_cert.record.read.excerpt import open_excerpt
 from audita_cert.record.read.record import Record
@@ -66,6 +67,8 @@ class Gatherer:
         ending = self._ending(report, harm)
         since = self._lookback(first, start, grace)
         further = late_statements(self.record, report, last) | trail(self.record, report, first)
+        if first > RECENT_ENTRIES:  # Otherwise each kind that is read as received is carried whole.
+            further |= unacknowledged(self.record, _readers(self.registries, alone.governance), first - RECENT_ENTRIES)
         if last == self.record.size - 1:
             since[REPLAYS] = -1
         while True:
@@ -116,7 +119,7 @@ class Gatherer:
         """R12. A kind that some duty reads as received is also carried through the entries just before the range."""
         since = _lookback(self.registries, start, grace) | {OUTAGES: -1}
         recent = self.record.entry(first - RECENT_ENTRIES) if first > RECENT_ENTRIES else None
-        for kind in _received_kinds(self.registries):
+        for kind in {kind for each in self.registries for duty in each.duties for kind in _received_kinds(duty)}:
             since[kind] = min(since.get(kind, start), recent.time - 1 if recent else -1)
         return since
 
@@ -188,13 +191,20 @@ def _conditions(duty: Duty) -> list[Node]:
     return [duty.when] if isinstance(duty, Prohibition) else []
 
 
-def _received_kinds(registries: list[Registry]) -> set[str]:
-    duties = [duty for registry in registries for duty in registry.duties]
-    triggers = (duty.trigger for duty in duties if isinstance(duty, Obligation))
-    searched = (binder for duty in duties for binder in binders(_conditions(duty)))
-    return {each.kind for each in triggers if each and each.source == "received"} | {
-        each.of for each in searched if each.source == "received"
-    }
+def _received_kinds(duty: Duty) -> set[str]:
+    kinds = {binder.of for binder in binders(_conditions(duty)) if binder.source == "received"}
+    if isinstance(duty, Obligation) and duty.trigger and duty.trigger.source == "received":
+        kinds.add(duty.trigger.kind)
+    return kinds
+
+
+def _readers(registries: list[Registry], governance: Governance) -> dict[str, set[str]]:
+    """For each kind, the principals with a duty that reads it as received."""
+    readers: dict[str, set[str]] = defaultdict(set)
+    for duty in (duty for registry in registries for duty in registry.duties):
+        for kind in _received_kinds(duty):
+            readers[kind].update(principal.name for principal in governance.roles.get(duty.role, ()))
+    return readers
 
 
 def _lookback(registries: list[Registry], start: int, grace: int) -> dict[str, int]:

@@ -82,7 +82,9 @@ def cut_excerpt(
     end = max(carried)
     for entry in log.with_ids(_referred_to(carried, statements, first), log.size - 1):
         carried[entry.position], statements[entry.position] = entry, statement_of(entry)
-    if max(carried) > end:  # A message was recorded after a receipt for it, and R8 needs the governance up to there.
+    for entry in _old_receipts(log, carried, statements, first):
+        carried[entry.position], statements[entry.position] = entry, statement_of(entry)
+    if max(carried) > end:  # Something was recorded late, and R8 needs the governance up to there.
         carried |= {entry.position: entry for entry in log.governance(max(carried))}
     positions = sorted(carried)
     try:
@@ -108,9 +110,12 @@ def _skim(entry: Entry) -> Json:
     """Like `statement_of`, but of a message or a receipt it checks only that what a cut reads has the right type."""
     with suppress(ValueError, RecursionError):
         match statement := json.loads(entry.statement):
-            case {"kind": str(), "clock": str(clock), "type": "message" | "receipt"} if int(clock) >= 0:
+            case {"kind": str(), "author": str(), "clock": str(clock), "type": "message" | "receipt"} if (
+                int(clock) >= 0
+            ):
                 cites, message = statement.get("cites", []), statement.get("message", "")
-                if type(cites) is list and all(is_text(id) for id in (message, *cites)):
+                to = statement.get("to", [])
+                if type(cites) is type(to) is list and all(is_text(each) for each in (message, *cites, *to)):
                     return statement
     return statement_of(entry)
 
@@ -161,6 +166,18 @@ def _referred_to(carried: Carried, statements: Mapping[int, Json], first: int) -
     ids = {id for position, statement in statements.items() if position >= first for id in statement.get("cites", ())}
     ids |= {statement["message"] for statement in statements.values() if "message" in statement}
     return ids - {statement_id(entry.statement) for entry in carried.values() if entry}
+
+
+def _old_receipts(log: SealedLog, carried: Carried, statements: Mapping[int, Json], first: int) -> list[Entry]:
+    """The receipts for the carried messages from before the range. Without one, a message may still be on its way."""
+    held = {(statement["author"], statement["message"]) for statement in statements.values() if "message" in statement}
+    found = []
+    for position, statement in statements.items():
+        if position < first and statement.get("to") and (entry := carried[position]):
+            id = statement_id(entry.statement)
+            places = (log.store.receipt(name, id) for name in statement["to"] if (name, id) not in held)
+            found += [log.entry(place) for place in places if place is not None and place < log.size]
+    return [entry for entry in found if entry]
 
 
 def _shown(log: SealedLog, position: int, statement: Json, reads: Reads | None, hasty: bool) -> Json | None:

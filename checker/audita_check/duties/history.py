@@ -124,8 +124,7 @@ class OwnWord:
                 arrived[message.id] = self._only_cited(said, message)
         yield from arrived.values()
         for message in self.timing.addressed[self.holder, kind]:
-            unheard = message.id not in arrived and self.evidence.shows_receipts(message)
-            if unheard and (event := self._unacknowledged(message)):
+            if message.id not in arrived and (event := self._unacknowledged(message)):
                 yield event
 
     def _cited_by_holder(self, kind: str) -> Iterator[tuple[Said, Message]]:
@@ -172,7 +171,7 @@ class OwnWord:
 
     def _unacknowledged(self, message: Message) -> Event | None:
         """B4. Only a `delivered` message is in a party's own word without a receipt."""
-        if (delay := self._delivery(message)) is None:
+        if (delay := self._delivery(message)) is None or not self.evidence.shows_receipts(message):
             return None
         sent = self.timing.made(message)
         if self.word.custodial and message.revision.id in self.word.principal.accepted:
@@ -298,6 +297,7 @@ class EverybodysWord(OwnWord):
         )
 
     def _unacknowledged(self, message: Message) -> Event | None:
+        """B3. However old it is. Whoever carries an old message must carry its receipts, or leave this open."""
         if (delivered := super()._unacknowledged(message)) and delivered.sure:
             return delivered
         event = between(message, self.timing.made(message).earliest, NEVER)
