@@ -6,7 +6,7 @@ from types import MappingProxyType
 
 from audita_check.duties.events import Doubt
 from audita_check.grades.model import Grade
-from audita_check.slice.builder import Slice
+from audita_check.slice.builder import Citation, Slice
 from audita_check.verdict.analysis import Analysis
 from audita_check.verdict.findings import finding, may_bear_on_harm
 from audita_check.verdict.grading import Graded, Struck
@@ -30,17 +30,18 @@ def assess(
         if found is Finding.CULPABLE:
             standing = replays.of_culprit(name, completions)
             found = _WITHDRAWN.get(standing, found)
+        citations = tuple(sorted(struck.get(name, ())))
         assessments[name] = Assessment(
             finding=found if isinstance(found, Finding) else Finding.UNDETERMINED,
             involvement=interval(each.own for each in completions),
             by_party=interval(each.by_party for each in completions),
             breaches=tuple(sorted({case.duty.name for case in analysis.cases[name] if case.breached})),
-            cause=causes.best(completions, of_breach=standing is not None),
+            cause=causes.best(completions, citations, of_breach=standing is not None),
             replay=standing,
             reason=None if isinstance(found, Finding) else found,
             if_breached=_if_breached(analysis, name, completions, broken) if isinstance(found, Doubt) else None,
             own_act=interval(each.own_act for each in completions) if name in struck else None,
-            struck=tuple(sorted(struck.get(name, ()))),
+            struck=citations,
         )
     return MappingProxyType(assessments)
 
@@ -82,18 +83,21 @@ class _Causes:
 
     def __init__(self, replays: Replays) -> None:
         self.replays = replays
-        self.made: dict[tuple[Slice, int, int], Cause] = {}
+        self.made: dict[tuple[Slice, int, int, tuple[Citation, ...]], Cause] = {}
 
-    def best(self, completions: list[Graded], *, of_breach: bool) -> Cause | None:
+    def best(self, completions: list[Graded], struck: tuple[Citation, ...], *, of_breach: bool) -> Cause | None:
         """Show a culprit's breach at work, and for anyone else the cause that gives its best proved grade."""
         options = [(each, each.breaches if of_breach else each.own) for each in completions]
         if of_breach and not any(grade.low for _, grade in options):
             options = [(each, each.own_act) for each in completions]
+        else:
+            struck = ()
         if not any(grade.low for _, grade in options):
             return None
         graded, grade = max(options, key=lambda option: option[1].low)
-        key = graded.slice, id(grade.cause), id(grade.witnesses)  # Parties share a long cause: do not hash it for each.
+        # Parties share a long cause: do not hash it for each.
+        key = graded.slice, id(grade.cause), id(grade.witnesses), struck
         if key not in self.made:
             standing = self.replays.of_cause(graded, grade.cause)
-            self.made[key] = Cause(graded.slice, grade.cause, grade.witnesses, standing)
+            self.made[key] = Cause(graded.slice, grade.cause, grade.witnesses, standing, struck)
         return self.made[key]

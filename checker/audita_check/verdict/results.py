@@ -68,6 +68,8 @@ class Cause:
     held: tuple[int, ...]
     """Both are positions in `slice.model.variables`."""
     replay: Standing
+    struck: tuple[Citation, ...] = ()
+    """V11. If there are any, it is a cause in the model from which these citations are struck out."""
 
 
 @dataclass(frozen=True)
