@@ -48,8 +48,7 @@ class Auditor:
         self.deadline = None if timeout is None else time.monotonic() + timeout
         self.request, self.progress = request, progress
         with opened(record) as source:
-            self.base, self.analysis = (gatherer := Gatherer(source, request)).gather()
-            self.next_outage = gatherer.next_outage(self.analysis.evidence.last)
+            self.base, self.analysis = Gatherer(source, request).gather()
 
     @classmethod
     def of_evidence(cls, base: Json, trust: Trust, standard: Json | None = None, timeout: float | None = None) -> Self:
@@ -57,7 +56,6 @@ class Auditor:
         auditor = cls.__new__(cls)
         auditor.deadline = None if timeout is None else time.monotonic() + timeout
         auditor.request, auditor.progress, auditor.base = Request(standard=standard), None, base
-        auditor.next_outage = None
         kind = {"kind": "attribution"} if standard is None else {"kind": "advisory", "standard": standard}
         auditor.analysis = analyse(base | kind | {"claim": None, "proofs": None}, trust)
         return auditor

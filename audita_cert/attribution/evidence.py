@@ -89,13 +89,6 @@ class Gatherer:
                 analysis.sequel = open_sequel(analysis, excerpt, base["sequel"], self.record.trust)
             return base, analysis
 
-    def next_outage(self, last: int) -> int | None:
-        """The time of the first outage that is marked after a position. It may have begun before it."""
-        position, time = self.last["heads"].get(OUTAGES), None
-        while position is not None and position > last and (mark := self.record.entry(position)):
-            position, time = mark.link if (mark.link or 0) < position else None, mark.time
-        return time
-
     def _ending(self, report: Message, harm: Harm) -> Json | None:
         """The last entry, with every plan and result, unless some is lost. What their worlds read is shown."""
         if self.replayless:

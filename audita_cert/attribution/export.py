@@ -4,6 +4,7 @@ from audita_check.encoding import Json
 from audita_check.grades.model import Expr, Not
 from audita_check.record.statements import Message
 from audita_check.slice.builder import Slice
+from audita_check.slice.unsplit import OPEN
 from audita_check.verdict.analysis import Analysis
 
 FORMAT = "audita-slice/1"
@@ -14,6 +15,7 @@ def slices_json(analysis: Analysis, advisory: bool) -> Json:
         "format": FORMAT,
         "advisory": advisory,
         "status": analysis.status,
+        **({"open_questions": analysis.slices[0].answers.questions} if analysis.unsplit else {}),
         "completions": [_completion(slice) for slice in analysis.slices],
     }
 
@@ -25,6 +27,8 @@ def slices_smtlib(analysis: Analysis, advisory: bool) -> str:
     head = "; Audita slice\n" + ("; ADVISORY: these duties were not sealed in the log.\n" if advisory else "")
     if analysis.incomplete:
         return f"{head}; There is no slice: {analysis.incomplete}.\n"
+    if analysis.unsplit:
+        return f"{head}; There is no completion to write: the open questions are too many. --slice has the model.\n"
     sections = (
         f"; Completion {number} of {len(analysis.slices)}\n{smtlib(slice.model)}"
         for number, slice in enumerate(analysis.slices, 1)
@@ -34,17 +38,18 @@ def slices_smtlib(analysis: Analysis, advisory: bool) -> str:
 
 def _completion(slice: Slice) -> Json:
     messages = {index: message for message, index in slice.index.items()}
+    questions = slice.answers.questions if slice.answers.splits else []
     return {
         "answers": [
             {"question": question, "answer": answer}
-            for question, answer in zip(slice.answers.questions, slice.answers.given.values(), strict=True)
+            for question, answer in zip(questions, slice.answers.given.values(), strict=True)
         ],
         "harm": slice.explained,
         "outcome": slice.model.outcome,
         "variables": [
             {
                 "name": variable.name,
-                "sort": "harm" if index == slice.model.outcome else _sort(slice, messages.get(index)),
+                "sort": _sort(slice, index, messages.get(index)),
                 "owner": variable.owner,
                 "equation": _equation(variable.equation),
             }
@@ -53,7 +58,11 @@ def _completion(slice: Slice) -> Json:
     }
 
 
-def _sort(slice: Slice, message: Message | None) -> str:
+def _sort(slice: Slice, index: int, message: Message | None) -> str:
+    if index == slice.model.outcome:
+        return "harm"
+    if index == OPEN and not slice.answers.splits:
+        return "open"
     if message is None:
         return "state"
     if unsent := slice.incident.unsent.get(message):

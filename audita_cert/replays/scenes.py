@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import replace
 from fractions import Fraction
+from operator import attrgetter
 from typing import Any
 
 from audita_check.duties.evaluate import Now
@@ -35,21 +36,34 @@ def scene_of(certificate: Json, analysis: Analysis, reads: Collection[str]) -> S
     """It shows what a later certificate will: the fields that a rule reads, and all those of the kinds in `reads`."""
     entries = (read_entry(item) for item in certificate["evidence"]["entries"] if type(item) is str)
     statements = {entry.position: entry.statement for entry in entries}
+    report = analysis.report
     received: dict[str, dict[str, int]] = defaultdict(dict)
     for holder, message, stamp in analysis.evidence.receipts:
-        if stamp.position < analysis.report.position:
+        if stamp.position < report.position or stamp.times.signed < report.times.recorded:
             received[message.id][holder] = stamp.times.signed
-    messages = []
-    for message in analysis.evidence.messages.values():
-        if message.position <= analysis.report.position:
-            ruled = message.revision.registry.reads
-            shown = (field for field in message.fields if message.kind in reads or (message.kind, field.name) in ruled)
-            plain = _message(message, {field.name: _wire(message.fields[field]) for field in shown})
-            pins = read_statement(statements[message.position])["pins"]
-            messages.append(replace(plain, pins=pins, received=received[message.id]))
+
+    def shown(message: record.Message) -> Message:
+        ruled = message.revision.registry.reads
+        fields = (field for field in message.fields if message.kind in reads or (message.kind, field.name) in ruled)
+        plain = _message(message, {field.name: _wire(message.fields[field]) for field in fields})
+        return replace(plain, pins=read_statement(statements[message.position])["pins"], received=received[message.id])
+
     principals = analysis.evidence.governance.principals
     roles = {name: tuple(principals[name].roles) for name in analysis.principals}
-    return Scene(analysis.harm.name, messages[-1], tuple(messages[:-1]), roles)
+    return Scene(analysis.harm.name, shown(report), tuple(map(shown, _before_report(analysis))), roles)
+
+
+def _before_report(analysis: Analysis) -> list[record.Message]:
+    """In log order. One that was made before the report and recorded after it goes in at the time that it signs."""
+    report = analysis.report
+    messages = [message for message in analysis.evidence.messages.values() if message.position < report.position]
+    judged = analysis.slices[0].incident.span.messages if analysis.slices else ()
+    for late in sorted((each for each in judged if each.position > report.position), key=attrgetter("position")):
+        later = (
+            at for at, each in enumerate(messages) if each.times.signed > late.times.signed or late.id in each.cites
+        )
+        messages.insert(next(later, len(messages)), late)
+    return messages
 
 
 def intervention_of(
@@ -62,6 +76,10 @@ def intervention_of(
             raise CannotReplay(
                 f"a world can hold only messages, and this cause needs {slice.model.variables[index].name}"
             )
+
+    for index in (*flipped, *held):
+        if not messages[index].recorded and messages[index] not in incident.unsent:
+            raise CannotReplay("this cause has a message that is not in the evidence, so no world can be given it")
 
     def split(indexes: Collection[int]) -> tuple[list[record.Message], tuple[Message, ...]]:
         chosen = [messages[index] for index in sorted(indexes)]

@@ -29,6 +29,7 @@ def counterfactual(facts: Facts, cause: ShownCause) -> Counterfactual:
         return Counterfactual(
             cause.letter, facts.title(cause), sentence, ["Nothing should be concluded from it."], acts, held
         )
+    without = f", and with its author's own citations struck out ({facts.citations(cause.struck)})" * bool(cause.struck)
     changes = [_changed(facts, message) for message in cause.flipped]
     inline = len(changes) <= INLINE
     had = f"had {listed(changes)}" if inline else f"had all {len(changes):,} acts of cause {cause.letter} been reversed"
@@ -39,7 +40,7 @@ def counterfactual(facts: Facts, cause: ShownCause) -> Counterfactual:
     return Counterfactual(
         cause.letter,
         facts.title(cause),
-        f"{basis(facts)}, {had}, the harm would not have occurred.",
+        f"{basis(facts)}{without}, {had}, the harm would not have occurred.",
         _provisos(facts, cause),
         [] if inline else [facts.happened(message) for message in cause.flipped],
         held,
@@ -53,11 +54,15 @@ def basis(facts: Facts, *, everywhere: bool = False) -> str:
         rules += ", which a sealed replay has contradicted"
     if len(facts.analysis.slices) > 1 and not everywhere:
         rules += f", in one of the {len(facts.analysis.slices)} ways to answer the open questions"
+    if facts.analysis.unsplit and not everywhere:
+        rules += ", whatever the answers to the open questions"
     return rules
 
 
 def _provisos(facts: Facts, cause: ShownCause) -> list[str]:
     provisos = []
+    if cause.struck:
+        provisos.append("A breach is its author's own act, so it is not excused by what that author chose to cite.")
     if cause.held:
         provisos.append("Without that last condition, the harm might have come about in another way.")
     if len(cause.flipped) > 1:

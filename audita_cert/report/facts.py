@@ -1,18 +1,24 @@
 """What the checker verified about one incident, arranged for the parts of the page to share."""
 
 from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from string import ascii_uppercase
 
-from audita_cert.report.text import NAME, Names, clock, day, fitted, listed
+from audita_cert.report.text import NAME, Names, clock, day, fitted, listed, moment
 from audita_check.certificates.results import BlameShift, IncidentResult
 from audita_check.duties.breaches import Case
+from audita_check.duties.truth import Truth
 from audita_check.encoding import Json
 from audita_check.grades.model import actual_values
+from audita_check.output.disputes import Dispute, Disputes
 from audita_check.output.registry_text import literal, unit
+from audita_check.output.remarks import ends_of
+from audita_check.output.wording import Style
 from audita_check.record.statements import Message
-from audita_check.slice.builder import Slice
+from audita_check.slice.builder import Citation, Slice
 from audita_check.slice.incident import Unsent
+from audita_check.slice.unsplit import open_values
 from audita_check.verdict.results import Assessment, Cause, Finding, Standing
 
 Subject = Message | str | None
@@ -26,6 +32,11 @@ def subjects(slice: Slice) -> dict[int, Subject]:
     return found | {slice.model.outcome: None}
 
 
+def values_in(slice: Slice) -> Sequence[Truth]:
+    """What each variable was. In a model whose questions stay open, some may be unknown."""
+    return actual_values(slice.model) if slice.answers.splits else open_values(slice.model)
+
+
 @dataclass(eq=False)
 class ShownCause:
     """One of the verdict's causes, as it is in one completion."""
@@ -35,6 +46,7 @@ class ShownCause:
     held: list[tuple[Subject, bool]]
     """Each with its actual value."""
     replay: Standing
+    struck: tuple[Citation, ...]
     parties: list[str] = field(default_factory=list)
     """Those for whom the verdict shows it."""
 
@@ -48,10 +60,17 @@ class Facts:
         self.evidence = self.incident.evidence if self.incident else analysis.evidence
         self.unsent: dict[Message, Unsent] = self.incident.unsent if self.incident else {}
         self.names = Names(self.evidence.governance.principals, analysis.evidence.messages.values())
+        self.foreign = {position for each in verdict["other_keys"] for position in each["positions"]}
+        """The entries that another key signed in a party's name."""
         self.time = analysis.window[1] if analysis.window else analysis.report.times.recorded
         """Of the harm, or of its report if that is unknown."""
         results = {} if isinstance(result, BlameShift) else result.principals
-        order = sorted(results, key=lambda name: [*Finding].index(results[name].finding))
+        disputes = Disputes(analysis, Style(self.names.party, self.when))
+        self.disputes: dict[str, Dispute] = {
+            name: dispute for name, each in results.items() if (dispute := disputes.of(name, each))
+        }
+        self.silent = {name: dispute.silence for name, dispute in self.disputes.items() if dispute.silence}
+        order = sorted(results, key=lambda name: ([*Finding].index(results[name].finding), name not in self.silent))
         self.results: dict[str, Assessment] = {name: results[name] for name in order}
         self.switches: dict[Message, bool] = {}
         """Of a blame shift: each breach of the coalition, and whether it is one of those to undo."""
@@ -84,11 +103,12 @@ class Facts:
             if (cause := result.cause) is None:
                 continue
             if cause not in known:
-                subject, values = subjects(cause.slice), actual_values(cause.slice.model)
+                subject, values = subjects(cause.slice), values_in(cause.slice)
                 flipped = [message for index in cause.flipped if isinstance(message := subject[index], Message)]
-                held = [(subject[index], values[index]) for index in cause.held]
-                same = (shown for shown in known.values() if (shown.flipped, shown.held) == (flipped, held))
-                known[cause] = next(same, ShownCause(_letter(len({*known.values()})), flipped, held, cause.replay))
+                held = [(subject[index], bool(values[index])) for index in cause.held]
+                new = ShownCause(_letter(len({*known.values()})), flipped, held, cause.replay, cause.struck)
+                alike = (each for each in known.values() if (each.flipped, each.held) == (flipped, held))
+                known[cause] = next((each for each in alike if each.struck == cause.struck), new)
             self.cause_of[name] = known[cause]
             known[cause].parties.append(name)
 
@@ -114,32 +134,51 @@ class Facts:
     def when(self, time: int) -> str:
         return clock(time) + ("" if day(time) == day(self.time) else f" on {day(time)}")
 
+    @property
+    def period(self) -> str:
+        """What `compliant` covers. Only a verdict with a window has one."""
+        start = self.analysis.window.start if self.analysis.window else 0
+        return f"from {moment(start)} to {self.when(self.analysis.report.times.recorded)}"
+
+    def citations(self, struck: Iterable[Citation]) -> str:
+        pairs = (ends_of(self.evidence, citation) for citation in struck)
+        return listed([f"that of {self.thing(cited)} in {self.thing(citing)}" for citing, cited in pairs], 4)
+
     def thing(self, message: Message) -> str:
         if message not in self.unsent:
             return self.names.message(message)
-        return f"the {fitted(message.kind)} message that was due by {self.when(message.times.recorded)}"
+        return f"the {fitted(message.kind)} message that was due {self.due(message)}"
 
     def happened(self, message: Message) -> str:
-        return (
-            f"{self.names.party(message.author)} {'did not send' if message in self.unsent else 'sent'} "
-            + self.thing(message)
-        )
+        verb = "did not send" if message in self.unsent else "sent" if self.is_own(message) else "may have sent"
+        return f"{self.names.party(message.author)} {verb} {self.thing(message)}"
 
-    def conduct(self, case: Case, *, supposed: bool = False) -> str:
-        """What the holder did, as a predicate. A `supposed` case rests on a message that may never have arrived."""
+    def is_own(self, message: Message) -> bool:
+        """Whether the evidence shows that its author sent it. It may be only named, or signed by another key."""
+        return message.recorded and message.position not in self.foreign
+
+    def conduct(self, case: Case) -> str:
+        """What the holder did, as a predicate."""
         if case.required:
             kind, deadline = fitted(case.required.kind), self.when(case.required.times.recorded)
             after = f", after {self.names.message(case.message)}" if case.message else ""
-            if case.breached and not supposed:
+            if case.breached:
                 # It may have told some recipients. An empty name is nobody in particular.
                 to = self.names.parties([name for name, owed in case.owed.items() if name and owed], 3)
                 return f"sent no fitting {kind} message {to and f'to {to} '}by {deadline}{after}"
-            verb = "might then have owed" if supposed else "may or may not have omitted"
-            return f"{verb} a {kind} message due by {deadline}{after}"
+            return f"may or may not have omitted a {kind} message due {self.due(case.required)}{after}"
         assert case.message
-        values = self.fields(case.message)
+        if not case.message.recorded:
+            return f"may have sent {self.names.message(case.message)}"
+        values, verb = self.fields(case.message), "sent" if self.is_own(case.message) else "may have sent"
         at = self.when(case.message.times.recorded)
-        return f"sent {self.names.message(case.message)} at {at}" + (values and f", with {values}")
+        return f"{verb} {self.names.message(case.message)} at {at}" + (values and f", with {values}")
+
+    def due(self, required: Message) -> str:
+        """Where it is not known when the time began to run, neither is the deadline."""
+        if required.earliest in (None, required.times.recorded):
+            return f"by {self.when(required.times.recorded)}"
+        return f"no sooner than {self.when(required.earliest or 0)}"
 
     def fields(self, message: Message) -> str:
         """Those that a rule reads."""

@@ -7,7 +7,9 @@ from audita_cert.report.counterfactuals import INLINE, Counterfactual, basis, co
 from audita_cert.report.facts import Facts, ShownCause
 from audita_cert.report.text import fitted, listed
 from audita_check.duties.breaches import Case
-from audita_check.output.text import FINDINGS, STANDINGS, range_in_words
+from audita_check.output.disputes import Dispute
+from audita_check.output.text import FINDINGS, STANDINGS
+from audita_check.output.wording import range_in_words
 from audita_check.verdict.results import Assessment, Finding, Standing
 
 
@@ -32,6 +34,8 @@ class Row(NamedTuple):
     """Whether counting by party gives another figure."""
     occasions: list[Occasions]
     remarks: list[str]
+    reason: str | None
+    dispute: Dispute | None
     cause: Counterfactual | None
     first: bool
     """Whether its cause is shown here for the first time."""
@@ -62,6 +66,8 @@ def _finding(facts: Facts, name: str, told: Counterfactual | None) -> Row:
         by_party=result.by_party != result.involvement,
         occasions=list(occasions(facts, name)),
         remarks=list(_remarks(facts, name)),
+        reason=result.reason,
+        dispute=facts.disputes.get(name),
         cause=told,
         first=cause is not None and cause.parties[0] == name,
         own_acts=[facts.happened(message) for message in acts if message.author == name],
@@ -84,7 +90,7 @@ def _breach(facts: Facts, name: str) -> list[str]:
 def _causation(facts: Facts, name: str) -> str:
     result = facts.results[name]
     if result.finding is Finding.CULPABLE:
-        return "A breach is part of a cause"
+        return "A breach is part of a cause" + ", as its own act" * bool(facts.cause_of[name].struck)
     if result.finding is Finding.UNDETERMINED or facts.analysis.status == "unexplained":
         return "Not established"
     if result.finding is Finding.BREACH_ONLY:
@@ -103,59 +109,46 @@ def _involvement(facts: Facts, result: Assessment) -> str:
     if facts.analysis.status == "incomplete":
         return "unknown"
     plain, by_party = range_in_words(result.involvement.spelled()), range_in_words(result.by_party.spelled())
-    return plain if plain == by_party else f"{plain} ({by_party} by party)"
+    others = [f"{by_party} by party"] * (plain != by_party)
+    others += [f"{range_in_words(result.own_act.spelled())} as its own act"] if result.own_act else []
+    return f"{plain} ({', '.join(others)})" if others else plain
 
 
 def occasions(facts: Facts, name: str) -> Iterator[Occasions]:
     cases = facts.cases[name]
-    unheard = list[Case]()
     for lead, chosen in (
         ("It broke the duty", [case for case in cases if case.breached]),
         ("The evidence does not settle whether it kept the duty", [case for case in cases if case.breached is None]),
-        (
-            "The record does not show that a message sent to it arrived in time. "
-            "Had it arrived at once, there would be a question under the duty",
-            unheard,
-        ),
     ):
         for duty in dict.fromkeys(case.duty for case in chosen):
             under = [case for case in chosen if case.duty is duty]
             aside = "" if facts.analysis.guards(under[0]) else ", which does not guard against this harm"
             yield Occasions(
                 f"{lead} {fitted(duty.name)}{aside}: {fitted(duty.text, 400)}",
-                [f"It {facts.conduct(case, supposed=chosen is unheard)}." for case in under],
+                [f"It {facts.conduct(case)}." for case in under],
             )
 
 
 def _remarks(facts: Facts, name: str) -> Iterator[str]:
     result = facts.results[name]
+    if result.own_act:
+        grade = range_in_words(result.own_act.spelled())
+        yield f"As its own act, its breach has grade {grade}. These citations of its own are struck out for that:"
+        yield f"{facts.citations(result.struck)}."
     if result.finding is Finding.UNDETERMINED:
-        yield from _why_undetermined(facts, name)
+        if result.replay is not None and result.replay in STANDINGS:
+            yield f"{STANDINGS[result.replay]} So it is not found culpable."
     elif result.finding is Finding.BREACH_ONLY:
         yield from _why_not_culpable(facts, name)
     elif result.finding is Finding.CULPABLE:
-        if len(facts.analysis.slices) > 1:
+        if facts.analysis.status == "open":
             yield "Whatever the answers to the open questions, a breach of its own is part of some cause."
         if result.replay is Standing.ATTESTED and facts.cause_of[name].replay is not Standing.ATTESTED:
             yield "A sealed replay confirmed another cause that its breach is part of."
     if result.finding is not Finding.CULPABLE and result.replay is None and name in facts.cause_of:
         yield "The cause below explains its involvement, and is no finding of fault."
-    if facts.verdict["principals"][name]["conduit"]:
+    if facts.verdict["principals"][name]["conduit"] and not result.own_act:
         yield "It only passed on what it was sent."
-
-
-def _why_undetermined(facts: Facts, name: str) -> Iterator[str]:
-    result = facts.results[name]
-    if facts.analysis.incomplete:
-        yield f"No finding can be made, as {facts.analysis.incomplete}."
-    elif result.replay is not None and result.replay not in (Standing.ATTESTED, Standing.NOT_REPLAYED):
-        yield f"{STANDINGS[result.replay]} So it is not found culpable."
-    elif result.breaches and facts.analysis.status == "unexplained":
-        yield "The record does not account for the harm, so it cannot show whether a breach was part of a cause."
-    elif result.breaches:
-        yield "It is not established that a breach was part of a cause, and that is not ruled out."
-    if any(case.breached is None for case in facts.cases[name]):
-        yield "A question stays open if a field is missing, the clocks disagree or a response may have been held up."
 
 
 def _why_not_culpable(facts: Facts, name: str) -> Iterator[str]:
@@ -163,9 +156,6 @@ def _why_not_culpable(facts: Facts, name: str) -> Iterator[str]:
         yield f"{basis(facts, everywhere=True)}, had its breaches been undone, the harm would still have occurred."
     else:
         yield "Only the breach of a duty that guards against this harm can be culpable for it."
-    cut = {message for slice in facts.analysis.slices for message in slice.failed_effects}
-    if acts := [facts.thing(message) for message in facts.faults if message.author == name and message in cut]:
-        yield f"What led to the harm did cite {listed(acts, 3)}, which the rules set aside for lack of its effect."
 
 
 def switches(facts: Facts, undone: bool) -> list[str]:

@@ -13,7 +13,7 @@ from audita_cert.report import findings, rules, summary, timeline
 from audita_cert.report.drawing import chart, layout
 from audita_cert.report.facts import Facts
 from audita_cert.report.plain import plain
-from audita_cert.report.text import counted, listed, marked, moment
+from audita_cert.report.text import counted, listed, marked
 from audita_check import __version__
 from audita_check.certificates.check import examine
 from audita_check.certificates.results import IncidentResult
@@ -76,7 +76,7 @@ def _incident(facts: Facts) -> dict[str, Any]:
         "rules": rules.rules(facts),
         "plans": sorted(facts.verdict["plans"], key=lambda plan: _URGENCY.get(plan["outcome"], 1)),
         "names": facts.names,
-        "period": [moment(time) for time in facts.analysis.window or ()],
+        "period": facts.period,
     }
 
 

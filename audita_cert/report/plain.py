@@ -6,7 +6,8 @@ from typing import Any
 from audita_cert.report.rules import Rules, in_words
 from audita_cert.report.text import moment
 from audita_check.encoding import Json
-from audita_check.output.text import range_in_words, verdict_lines
+from audita_check.output.text import verdict_lines
+from audita_check.output.wording import range_in_words
 from audita_check.record.evidence import Evidence
 
 EXPLANATIONS = {

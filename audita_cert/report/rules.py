@@ -7,6 +7,7 @@ from typing import NamedTuple
 from audita_cert.report.facts import Facts
 from audita_cert.report.text import fitted, moment
 from audita_check.output.registry_text import duty_lines, harm_lines, kind_lines, table_lines
+from audita_check.output.text import SUPERSEDED
 from audita_check.record.governance import Revision
 from audita_check.registry.declarations import Duty, Harm, Registry
 
@@ -25,12 +26,12 @@ class Rules(NamedTuple):
 
 
 def rules(facts: Facts) -> list[Rules]:
-    """Of the revision that the report names, and of each other under which the evidence was sent or a duty arose."""
+    """Of the revision whose harm rule applies, and of each other under which the evidence was sent or a duty arose."""
     analysis = facts.analysis
     cases = [case for cases in facts.cases.values() for case in cases]
-    used = {message.revision for slice in analysis.slices for message in slice.index}
-    used |= {message.revision for case in cases if (message := case.required or case.message)}
-    revisions = [analysis.report.revision]
+    used = {message.revision for slice in analysis.slices for message in slice.index if message.recorded}
+    used |= {message.revision for case in cases if (message := case.required or case.message) and message.id}
+    revisions = [analysis.revision]
     if not facts.verdict["advisory"]:
         revisions += [each for each in reversed(facts.evidence.governance.revisions) if each in used - {*revisions}]
     broken = {case.duty for case in cases if case.breached}
@@ -64,10 +65,14 @@ def _history(facts: Facts, revision: Revision) -> Iterator[str]:
     order = "before" if time < facts.time else "AFTER" if time > facts.time else "at the time of"
     order += " the harm" if facts.analysis.window else " the report"
     yield f"These rules were sealed in entry {sealed.position} of the log, at {moment(time)}: {order}."
+    if revision is facts.analysis.revision and facts.verdict["registry"]["superseded"]:
+        yield SUPERSEDED
     stamps = {name: governance.principals[name].accepted.get(revision.id) for name in facts.cases}
     if times := [stamp.times.recorded for stamp in stamps.values() if stamp]:
         signed = facts.names.parties([name for name, stamp in stamps.items() if stamp], 10)
         yield f"They were accepted by {signed}, no later than {moment(max(times))}."
+    if foreign := [name for name, stamp in stamps.items() if stamp and stamp.position in facts.foreign]:
+        yield f"The acceptance for {facts.names.parties(foreign, 10)} was signed by another key than the party's own."
     if unbound := [name for name, stamp in stamps.items() if not stamp]:
         yield f"The evidence shows no acceptance by {facts.names.parties(unbound, 10)}, whom they do not bind."
     if governance.custodial:

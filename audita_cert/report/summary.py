@@ -8,7 +8,8 @@ from audita_cert.report.facts import Facts, ShownCause
 from audita_cert.report.text import counted, fitted, moment
 from audita_check.certificates.results import BlameShift, Exoneration
 from audita_check.duties.breaches import Case
-from audita_check.output.text import GROUNDS, cautions, range_in_words
+from audita_check.output.text import GROUNDS, cautions
+from audita_check.output.wording import range_in_words
 from audita_check.registry.declarations import Duty
 from audita_check.verdict.results import Finding, Standing
 
@@ -16,6 +17,8 @@ TITLE = 160
 """The columns of a duty's or a harm's description that the first screen shows."""
 REASONS = 2
 """The causes that the first screen explains, and the duties that it names for each."""
+SILENT = 3
+"""The silent parties that the first screen names."""
 _NOT_FAULT = "Involvement measures a part in causing the harm, and is not fault."
 _NUMBERS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 
@@ -32,6 +35,8 @@ class Summary(NamedTuple):
     answer: str
     reasons: list[Reason]
     others: list[str]
+    silent: list[str]
+    """Of each party that owed a message and fell silent."""
 
 
 def summary(facts: Facts) -> Summary:
@@ -49,7 +54,10 @@ def summary(facts: Facts) -> Summary:
     if len(facts.analysis.slices) > 1:
         questions = counted(len(verdict["open_questions"]), "question")
         warnings.append(f"OPEN: the evidence leaves {questions} unanswered. Each finding holds whatever the answers.")
-    return Summary(headline[0].upper() + headline[1:], warnings, _happened(facts), answer, reasons, others)
+    silent = [*facts.silent.values()][:SILENT]
+    if len(facts.silent) > SILENT:
+        silent.append(f"Section 2 names {counted(len(facts.silent) - SILENT, 'more party', 'more parties')} like that.")
+    return Summary(headline[0].upper() + headline[1:], warnings, _happened(facts), answer, reasons, others, silent)
 
 
 def _happened(facts: Facts) -> str:
@@ -80,7 +88,8 @@ def _attribution(facts: Facts) -> tuple[str, str, list[Reason], list[str]]:
         elif facts.having(Finding.BREACH_ONLY):
             why = "No breach of a duty that guards against this harm was part of a cause of it."
         else:
-            why, others = "No party broke a declared duty. That does not show that the duties were adequate.", []
+            why = f"No party broke a declared duty {facts.period}. That does not show that the duties were adequate."
+            others = []
         return "nobody is shown to be culpable", why, [], others
     one = len(culprits) == 1
     verb = "would be" if facts.verdict["advisory"] else "is" if one else "are"
@@ -140,7 +149,7 @@ def _others(facts: Facts) -> list[str]:
     for finding, words in (
         (Finding.UNDETERMINED, "The evidence neither convicts nor clears {}. That is no accusation."),
         (Finding.BREACH_ONLY, "Not culpable for this harm, though in breach of a duty: {}."),
-        (Finding.COMPLIANT, "No duty was broken by {}."),
+        (Finding.COMPLIANT, f"No duty was broken by {{}}, {facts.period}."),
     ):
         if names := facts.having(finding):
             sentences.append(words.format(facts.names.parties(names, 5 if finding is Finding.COMPLIANT else 4)))
@@ -157,7 +166,7 @@ def _exoneration(facts: Facts, cleared: Exoneration) -> tuple[str, str, list[Rea
             f"This party did break {duties}, as section 2 shows, and this certificate does not excuse that."
         )
     else:
-        sentences.append("This party broke none of its declared duties.")
+        sentences.append(f"This party broke none of its declared duties {facts.period}.")
     if result.involvement.high > 0:
         sentences.append(f"Its involvement is {range_in_words(result.involvement.spelled())}. {_NOT_FAULT}")
     others = ["This certificate makes no finding about any other party."]
@@ -169,7 +178,8 @@ def _blame_shift(facts: Facts, shift: BlameShift) -> tuple[str, str, list[Reason
     victim = names.party(shift.victim)
     actual, reference = range_in_words(shift.involvement.spelled()), range_in_words(shift.reference.spelled())
     answer = (
-        f"{victim} broke no duty. Its involvement in the harm is {actual}, and would be {reference} but for others."
+        f"{victim} broke no duty {facts.period}. "
+        f"Its involvement in the harm is {actual}, and would be {reference} but for others."
     )
     sentences = [
         f"{basis(facts)}, had the breaches by {names.parties(shift.coalition)} been undone, "

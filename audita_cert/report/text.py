@@ -21,6 +21,7 @@ LABEL = 18
 """The columns of a name that a drawing shows. A party with a longer name gets a number."""
 STACKED = 2
 """Accents on one letter. More could be piled up to cover the line above."""
+UNKNOWN_AUTHOR = "somebody"
 _QUOTED = re.compile(r'("(?:[^"\\]|\\.)*")')
 _ALIKE = str.maketrans("I1|0", "lllO")
 _MONTHS = "January February March April May June July August September October November December"
@@ -107,6 +108,8 @@ class Names:
         self.uses = Counter(message.name for message in messages)
 
     def party(self, name: str) -> str:
+        if not name:
+            return UNKNOWN_AUTHOR
         number = f" (no. {self.numbers[name]})" if name in self.unclear else ""
         return fitted(name, spelt=name in self.imitations) + number
 
@@ -114,10 +117,15 @@ class Names:
         return listed([self.party(name) for name in names], most)
 
     def label(self, name: str) -> str:
+        if not name:
+            return UNKNOWN_AUTHOR
         number = f"no. {self.numbers[name]} " if name in self.numbers else ""
         return number + fitted(name, LABEL - len(number), spelt=name in self.imitations)
 
     def message(self, message: Message) -> str:
+        if not message.recorded:
+            kind = f"{fitted(message.kind)} " if message.kind else ""
+            return f"a {kind}message that {'is not in the evidence' if message.id else 'a hole in its word may hide'}"
         name = f" {fitted(message.name)}" * (message.name != message.kind)
         clear = self.uses[message.name] == 1 and _plain(message.name, NAME)
         return f"the {fitted(message.kind)} message{name}" + ("" if clear else f" (entry {message.position})")

@@ -1,4 +1,4 @@
-"""Messages and deadlines in order of time, on the recorder's clock. In a long incident, the dull ones are folded."""
+"""Messages as they were recorded, and deadlines as they fell due. In a long incident, the dull ones are folded."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator
@@ -18,7 +18,7 @@ UNFOLDED = 45
 APPENDED = 3000
 """The most events that the full list holds."""
 SKEW = SECOND // 100
-"""An author's own clock is shown if it differs from the recorder's by this much."""
+"""The time that an author signed is shown if it differs from that of the recording by this much."""
 LAST = 2**63
 
 
@@ -157,7 +157,7 @@ class _Teller:
         subject, entry, details = event.subject, "", ""
         if isinstance(subject, Message):
             to = f" to {self.names.parties(subject.to, 4)}" if subject.to else ""
-            text = f"{self.names.party(subject.author)} sent {self.names.message(subject)}{to}."
+            text = f"{self.facts.happened(subject)}{to}."
             entry, details = str(subject.position), " ".join(self._details(subject))
         elif subject:
             text = (
@@ -171,6 +171,8 @@ class _Teller:
 
     def _details(self, message: Message) -> Iterator[str]:
         facts, known = self.facts, self.facts.evidence.messages
+        if not facts.is_own(message):
+            yield "Another key than the party's own signed it."
         if message is facts.analysis.report:
             yield "This is the report of the harm."
         elif facts.analysis.window and message.times.recorded < facts.analysis.window[0]:
@@ -180,20 +182,23 @@ class _Teller:
                 yield f"{lead} {listed(duties)}."
         if values := facts.fields(message):
             yield f"It has {values}."
-        if cited := [fitted(known[id].name) if id in known else "one not shown" for id in message.cites]:
+        if cited := [
+            fitted(known[id].name) if id in known else "one that is not in the evidence" for id in message.cites
+        ]:
             yield f"It {'is inferred to cite' if message.inferred else 'cites'} {listed(cited, 4)}."
         if message in self.receipts:
             yield f"Acknowledged by {listed(self.receipts[message], 3)}."
         if message in self.unread:
-            yield f"Not acknowledged in time by {self.names.parties(self.unread[message], 4)}."
+            yield f"Never acknowledged by {self.names.parties(self.unread[message], 4)}."
         yield from self._skew(message)
 
     def _terms(self, case: Case) -> Iterator[str]:
         if case.message:
-            yield f"The time ran from {self.names.message(case.message)}."
-        if case.required:
-            yield from self._skew(case.required)
+            ran = "ran" if case.message.recorded else "may have run"
+            yield f"The time {ran} from {self.names.message(case.message)}."
+        if case.required and case.required.earliest != case.required.times.recorded:
+            yield f"It fell due {self.facts.due(case.required)}, and perhaps sooner than is shown here."
 
     def _skew(self, message: Message) -> Iterator[str]:
         if abs(message.times.recorded - message.times.signed) >= SKEW:
-            yield f"On the party's own clock: {self.facts.when(message.times.signed)}."
+            yield f"The time that its author signed: {self.facts.when(message.times.signed)}."

@@ -9,11 +9,9 @@ from audita_cert.attribution.certify import Auditor, Issued, NotProvable
 from audita_cert.attribution.evidence import Request
 from audita_cert.attribution.export import slices_json, slices_smtlib
 from audita_cert.commands.framework.issuing import hand_out, refuse
-from audita_cert.commands.framework.output import note, warn
 from audita_cert.common.files import check_output, read_text, write_text
 from audita_cert.common.progress import progress_bar
 from audita_check.cli import COLLECT_AFTER
-from audita_check.encoding import timestamp
 from audita_dsl import compile_registry
 
 SLICE_STARTS = (b"; Audita slice", b'{\n "format": "audita-slice/')
@@ -33,11 +31,7 @@ def certify(arguments: argparse.Namespace, issue: Callable[[Auditor], Issued]) -
     except NotProvable as refusal:
         return refuse(arguments, refusal)
     _write_slices(auditor, arguments)
-    status = hand_out(arguments, issued)
-    if auditor.next_outage is not None:
-        warn(f"an outage is marked at {timestamp(auditor.next_outage)}, after all that this certificate reads")
-        note(" help: find out when it began; if that was before the harm, an omission here may be a lost message")
-    return status
+    return hand_out(arguments, issued)
 
 
 def _write_slices(auditor: Auditor, arguments: argparse.Namespace) -> None:

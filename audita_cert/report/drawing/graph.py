@@ -4,9 +4,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from audita_cert.report.facts import Facts, Subject, subjects
+from audita_cert.report.facts import Facts, Subject, subjects, values_in
 from audita_cert.report.text import LABEL, fitted, listed
-from audita_check.grades.model import Expr, Not, actual_values
+from audita_check.duties.breaches import Case
+from audita_check.duties.truth import Truth
+from audita_check.grades.model import Expr, Not
+from audita_check.output.remarks import ends_of
 from audita_check.record.statements import Message
 
 CULPABLE, BREACH, UNSETTLED = "CULPABLE BREACH", "BREACH", "NOT SETTLED"
@@ -56,26 +59,35 @@ class Graph:
         self.producers = {message for slice in slices for message in slice.producers}
         self.failed = {message for slice in slices for message in slice.failed_effects}
         completions: Counter[Subject] = Counter()
-        truths: dict[str, set[bool]] = defaultdict(set)
+        questioned: set[Subject] = set()
+        truths: dict[str, set[Truth]] = defaultdict(set)
         for slice in slices:
-            subject, values = subjects(slice), actual_values(slice.model)
+            subject, values = subjects(slice), values_in(slice)
             completions.update(set(subject.values()))
             for index, variable in enumerate(slice.model.variables):
+                if index not in subject:  # It stands for the open questions of a model that is not split.
+                    continue
                 if subject[index] not in self.boxes:
                     self.boxes[subject[index]] = self._variable(subject[index])
                 if isinstance(name := subject[index], str):
                     truths[name].add(values[index])
                 for read, positive in _inputs(variable.equation, True):
+                    if read not in subject:
+                        questioned.add(subject[index])
+                        continue
                     source, target = self.boxes[subject[read]], self.boxes[subject[index]]
-                    self.arrows[source, target, STYLES[values[read], positive]] = None
+                    self.arrows[source, target, STYLES[values[read] is not False, positive]] = None
         for name, found in truths.items():
-            truth = "may have held" if len(found) > 1 else "held" if True in found else "did not hold"
+            truth = "may have held" if len(found) > 1 or None in found else "held" if True in found else "did not hold"
             self.boxes[name].lines.append(truth)
             self.boxes[name].notes.append(f"It {truth}.")
         for each, box in self.boxes.items():
             if completions[each] < len(slices):
                 box.marks.append("open")
                 box.notes.append("It is in the model only under some answers to the open questions.")
+            elif each in questioned:
+                box.marks.append("open")
+                box.notes.append("What it depends on is partly an open question.")
         self._cut_citations()
         self._mark_faults()
         self._mark_causes()
@@ -89,23 +101,28 @@ class Graph:
         if isinstance(subject, str):
             return Box("state", ["the condition", fitted(subject, LABEL)], f"The condition {fitted(subject)}.")
         if subject in facts.unsent:
-            return self._unsent(subject)
+            return self._unsent(subject, facts.unsent[subject].case)
         box = self._message("sent", subject)
         if subject not in self.producers:
             box.notes.append("It is a safeguard, which counts only against the harm.")
         for kind, need in subject.revision.registry.kind(subject.kind).needs.items():
-            cited = sum(self.incident.evidence.messages[id].kind == kind for id in subject.cites)
+            cited = sum(each.kind == kind for each in self.incident.evidence.cited(subject))
             if 0 < need < cited:
                 box.marks.append(f"needs any {need}")
                 box.notes.append(f"It needs only {need} of the {fitted(kind)} messages that lead to it.")
         return box
 
     def _message(self, sort: str, message: Message) -> Box:
-        lines = [self.facts.names.label(message.author), f"sent {fitted(message.kind, 14)}"]
-        lines += [fitted(message.name, LABEL)] * (message.name != message.kind)
+        author, kind = self.facts.names.label(message.author), fitted(message.kind, 14) if message.kind else "something"
+        if not message.recorded:
+            lines = [author, "may have sent", kind]
+        elif self.facts.is_own(message):
+            lines = [author, f"sent {kind}", *[fitted(message.name, LABEL)] * (message.name != message.kind)]
+        else:
+            lines = [author, "another key signed", kind]
         return Box(sort, lines, f"{self.facts.happened(message)}.", message.kind, frozenset([message.author]))
 
-    def _unsent(self, message: Message) -> Box:
+    def _unsent(self, message: Message, case: Case) -> Box:
         facts, unsent = self.facts, self.facts.unsent.get(message)
         author, kind = facts.names.party(message.author), fitted(message.kind)
         if unsent and unsent.trigger:
@@ -115,10 +132,14 @@ class Graph:
                 f"It is assumed that {author}, had it been told, would have",
             )
             text += f" sent the {kind} message that the duty {fitted(unsent.case.duty.name)} requires."
-        elif unsent and not unsent.case.breached:
-            sort, verb, text = "omitted", "may have omitted", f"{author} {facts.conduct(unsent.case)}."
+        elif not case.breached:
+            sort, verb, text = "omitted", "may have omitted", f"{author} {facts.conduct(case)}."
         else:
-            sort, verb, text = "omitted", "did not send", f"{facts.happened(message)}."
+            sort, verb, text = (
+                "omitted",
+                "did not send",
+                f"{author} did not send the {kind} message that was due {facts.due(message)}.",
+            )
         lines = [facts.names.label(message.author), verb, fitted(message.kind, LABEL)]
         return Box(sort, lines, text, message.kind, frozenset([message.author]))
 
@@ -128,11 +149,13 @@ class Graph:
         used = {source for source, _ in linked}
         for citer in [*(message for message in incident.ancestors if message in self.producers), incident.report]:
             target = self.boxes[None if citer is incident.report else citer]
-            for cited in (incident.evidence.messages[id] for id in citer.cites):
+            for cited in incident.evidence.cited(citer):
                 if cited not in self.boxes:
                     box = self.boxes[cited] = self._message("cut", cited)
                     mark, why = ("no effect", "it lacks the effect that the rules declare for its kind")
-                    if cited not in self.failed:
+                    if not cited.recorded:
+                        mark, why = "not shown", "the evidence does not show what it says"
+                    elif cited not in self.failed:
                         mark, why = "outside window", "it is outside the period that the harm rule covers"
                     box.marks.append(f"cut: {mark}")
                     box.notes.append(f"It was cited, and is left out of the model because {why}.")
@@ -145,8 +168,8 @@ class Graph:
         culpable = {message for name in facts.results for message in facts.culpable_acts(name)}
         for message, cases in facts.faults.items():
             if message not in self.boxes:
-                box = self._unsent(message) if message in facts.unsent else self._message("aside", message)
-                box.marks.append("not linked to the harm")
+                box = self._unsent(message, cases[0]) if cases[0].required else self._message("aside", message)
+                box.marks.append("not in the model")
                 box.notes.append("Nothing in the model depends on it.")
                 self.boxes[message] = box
             certain = [fitted(case.duty.name) for case in cases if case.breached]
@@ -163,6 +186,12 @@ class Graph:
                 letters[message, facts.title(cause)].append(cause.letter)
             for witness, _ in cause.held:
                 letters[witness, "kept as is for"].append(cause.letter)
+            for citation in cause.struck:
+                citing, cited = ends_of(facts.evidence, citation)
+                if citing in self.boxes:
+                    self.boxes[citing].notes.append(
+                        f"For cause {cause.letter}, its citation of {facts.thing(cited)} is struck out."
+                    )
         for (subject, title), each in letters.items():
             self.boxes[subject].marks.insert(0, f"{title} {listed(each, 3)}")
             self.boxes[subject].causal |= title == "cause"

@@ -10,6 +10,7 @@ from audita_check.compare.histories import History, compare_histories
 from audita_check.encoding import Json, canonical
 from audita_check.errors import InputError, quoted
 from audita_check.record.trust import Trust
+from audita_check.slice.window import waited_out
 from audita_check.verdict.analysis import Analysis
 
 COMPARISON_FORMAT = "audita-comparison/1"
@@ -74,6 +75,24 @@ def _shown(analysis: Analysis, verdict: Json) -> dict[str, set[Json]]:
     }
 
 
+def _beyond_the_range(mine: Analysis, theirs: Analysis) -> Iterator[str]:
+    """K8. The log fixes the range. What lies outside it may have been recorded since, or left out by an auditor."""
+    here, there = mine.evidence, theirs.evidence
+    late = (said.stamp.position for statements in here.said.values() for said in statements)
+    if any(position > here.last and position not in there.times for position in late):
+        yield "answers"
+    if any(here.messages[id].position < here.first for id in there.unrecorded.keys() & here.messages.keys()):
+        yield "citations"
+
+
+def _opposed(one: Side, other: Side, party: str, key: str, *, same_statements: bool) -> bool:
+    """K7. A statement that only one side holds can move any figure. To convict and to clear is a conflict even so."""
+    here, there = (side.results[party][key] for side in (one, other))
+    if one.admits(party, key, there) and other.admits(party, key, here):
+        return False
+    return same_statements or (key == "finding" and "culpable" in (here, there))
+
+
 def _advantages(one: Side, other: Side) -> Iterator[str]:
     """K8. In what the first shows more than the second."""
     if (mine := one.analysis) and (theirs := other.analysis):
@@ -82,8 +101,12 @@ def _advantages(one: Side, other: Side) -> Iterator[str]:
             yield "fields"
         if set(there.lost) - set(here.lost):
             yield "entries"
-        if here.last > there.last and max(there.times.values()) < theirs.report.times.recorded + there.governance.grace:
+        if here.last > there.last and not waited_out(there, theirs.report):
             yield "range"
+        yield from _beyond_the_range(mine, theirs)
+        struck = [{name for name, result in side.results.items() if result.get("own_act")} for side in (one, other)]
+        if (struck[0] - struck[1]) & other.results.keys():
+            yield "own-acts"
         if shown[0]["replays"] - shown[1]["replays"] or (mine.sequel and not theirs.sequel):
             yield "refutation" if one.verdict["replay"] == "refuted" != other.verdict["replay"] else "replays"
     if not other.verdict.get("tight", True) and one.verdict.get("tight", True):
@@ -94,16 +117,17 @@ def _findings(one: Side, other: Side, forked: bool) -> Json:
     """K6 to K8."""
     parties = sorted(one.results.keys() & other.results.keys())
     one_standard = canonical(one.certificate.get("standard")) == canonical(other.certificate.get("standard"))
+    more: list[list[str]] = [[], []]
+    if one_standard and not forked:
+        more = [list(_advantages(one, other)), list(_advantages(other, one))]
+    same_statements = {"answers", "citations"}.isdisjoint(more[0] + more[1])
     differences = []
     for party in parties:
         for key in ("finding", "involvement", "by_party", "breaches"):
             here, there = (side.results[party].get(key) for side in (one, other))
             if here != there and None not in (here, there):
-                opposed = one_standard and not (one.admits(party, key, there) and other.admits(party, key, here))
+                opposed = one_standard and _opposed(one, other, party, key, same_statements=same_statements)
                 differences.append({"party": party, "key": key, "values": [here, there], "opposed": opposed})
-    more: list[list[str]] = [[], []]
-    if one_standard and not forked:
-        more = [list(_advantages(one, other)), list(_advantages(other, one))]
     ahead = [index for index in (0, 1) if more[index]]
     if one_standard and not forked and one.history and other.history and one.history.size != other.history.size:
         more[later := int(one.history.size < other.history.size)].append("checkpoint")

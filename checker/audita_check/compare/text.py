@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from audita_check.encoding import Json
 from audita_check.errors import quoted
-from audita_check.output.text import bullets, range_in_words
+from audita_check.output.wording import bullets, range_in_words
 
 _SUBJECTS = {
     "incident": "are about one incident.",
@@ -15,7 +15,7 @@ _SUBJECTS = {
 }
 _RELATIONS = {
     "same": "They AGREE on every party that both speak of.",
-    "compatible": "They DIFFER, and do not contradict each other: one leaves open what the other settles.",
+    "compatible": "They DIFFER, and do not contradict each other: each follows from the evidence that it holds.",
     "contradictory": "They CONTRADICT each other: they cannot both be true.",
     "other-standard": "They apply DIFFERENT STANDARDS, so neither contradicts the other. An advisory one binds nobody.",
     "other-parties": "They speak of different parties, so there is nothing to agree on.",
@@ -23,6 +23,9 @@ _RELATIONS = {
 _MORE = {
     "fields": "shows the contents of messages where the other does not",
     "entries": "has no gap where the other lacks a whole entry",
+    "answers": "holds statements that were recorded late, such as a party's answer, which the other does not",
+    "citations": "holds an earlier message that is cited, which the other does not",
+    "own-acts": "grades a breach as its author's own act, where the other does not",
     "range": "reads on after the report, where the other stops before late messages could arrive",
     "replays": "shows replays that the other does not, or that there are no more",
     "refutation": "holds a sealed replay that REFUTES a cause, which the other does not show",
@@ -48,7 +51,7 @@ def _history_lines(history: Json, numbers: list[int]) -> Iterator[str]:
             yield "A different recorder key signed each, so neither key is shown to be at fault."
     for each in history["authors"]:
         here, there = (f"entry {at} in certificate {n}" for at, n in zip(each["positions"], numbers, strict=True))
-        yield f"Party {quoted(each['author'], 200)} signed two different messages as its number {each['seq']}:"
+        yield f"Party {quoted(each['author'], 200)} signed two different statements as its number {each['seq']}:"
         yield f"  {here}, and {there}. Proved: its key {each['key']} signed both."
     if history["recorder_key"] or history["authors"]:
         yield "Assumed: nobody else has held a key named here. This does not show which history is true, or any intent."
@@ -87,4 +90,5 @@ def pair_lines(pair: Json) -> Iterator[str]:
     elif findings["relation"] == "compatible" and not forked:
         yield "  Neither shows more contents, entries or replays. Their proofs may differ in strength."
     if findings["relation"] == "contradictory" and not forked:
-        yield "  No fork is shown, and this accuses nobody. Rely on neither where they are opposed, and audit again."
+        yield "  No fork is shown, and this accuses nobody. Where they are opposed, rely on neither alone: audit again,"
+        yield "  with all that either holds."

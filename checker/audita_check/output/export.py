@@ -19,6 +19,8 @@ from audita_check.grades.check import check_grades, start
 from audita_check.grades.kernel import Fact
 from audita_check.grades.model import Expr, Model, Not, owners
 from audita_check.grades.theory import weighted
+from audita_check.verdict.analysis import Problem
+from audita_check.verdict.grading import own_act_problems
 
 Groups = Sequence[frozenset[int]]
 
@@ -161,12 +163,20 @@ def problem_file(model: Model, groups: Groups, proof: Json, *, by_party: bool = 
     }
 
 
+def _problems(result: IncidentResult) -> Sequence[Problem]:
+    """C4. In the order of their proofs: the completions, and then those with citations struck out."""
+    if isinstance(result, BlameShift):
+        return result.problems
+    struck = {name: frozenset(each.struck) for name, each in sorted(result.principals.items()) if each.struck}
+    return [*result.analysis.problems, *dict.fromkeys(own_act_problems(result.analysis, struck).values())]
+
+
 def _proofs(verified: Verified) -> Iterator[tuple[str, Model, Groups, Json]]:
     certificate, result = verified.certificate, verified.result
     if isinstance(result, ModelGrades):
         yield "grades", result.model, list(owners(result.model).values()), certificate["proof"]
-    elif isinstance(result, IncidentResult):
-        problems = result.problems if isinstance(result, BlameShift) else result.analysis.problems
+    elif isinstance(result, IncidentResult) and not result.analysis.unsplit:  # V10. Those causes are plain evaluation.
+        problems = _problems(result)
         for number, (problem, proofs) in enumerate(zip(problems, certificate["proofs"], strict=True), 1):
             yield f"{number}-grades", problem.model, problem.groups, proofs["grades"]
             if "by_party" in proofs:

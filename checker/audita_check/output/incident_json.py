@@ -2,15 +2,17 @@
 
 from collections.abc import Iterable
 from copy import deepcopy
-from fractions import Fraction
 
 from audita_check.certificates.claim import claim_of
 from audita_check.certificates.results import Attribution, BlameShift, Exoneration, IncidentResult
 from audita_check.duties.events import Doubt
-from audita_check.encoding import SECOND, Json, spell, timestamp
+from audita_check.encoding import Json, timestamp
 from audita_check.output import remarks
+from audita_check.output.disputes import Dispute, Disputes
+from audita_check.output.footing import footing
 from audita_check.output.unexplained import failed_part
-from audita_check.slice.builder import Slice
+from audita_check.record.evidence import Evidence
+from audita_check.slice.builder import Citation, Slice
 from audita_check.verdict.results import Cause, DecidedPlan
 
 
@@ -32,11 +34,15 @@ def incident_json(result: IncidentResult) -> Json:
         "incomplete": analysis.incomplete,
         "unexplained": failed_part(analysis) if analysis.status == "unexplained" else None,
         "completions": len(analysis.slices),
+        "unsplit": analysis.unsplit,
         "open_questions": list(dict.fromkeys(text for slice in analysis.slices for text in slice.answers.questions)),
         "missing": remarks.missing(analysis.evidence),
+        "unrecorded": remarks.unrecorded(analysis),
+        "trail_broken": bool(analysis.slices) and analysis.slices[0].incident.trail_is_broken,
+        "other_keys": remarks.other_keys(analysis),
         "suspect": [suspect._asdict() for suspect in analysis.evidence.suspects],
         "doubts": remarks.doubts(analysis),
-        **_footing(result, imported),
+        **footing(result, imported),
     }
 
 
@@ -60,7 +66,7 @@ def _reasons(result: Attribution | Exoneration, claimed: Json) -> Json:
     analysis, conduits = result.analysis, remarks.conduits(result.analysis)
     causes = dict.fromkeys(each.cause for each in result.principals.values() if each.cause)
     numbers = {cause: number for number, cause in enumerate(causes)}
-    principals = {}
+    principals, disputes = {}, Disputes(analysis)
     for name, assessment in result.principals.items():
         cases = analysis.cases.get(name, ())
         principals[name] = claimed[name] | {
@@ -71,9 +77,23 @@ def _reasons(result: Attribution | Exoneration, claimed: Json) -> Json:
             "occasions": [remarks.occasion(case) for case in cases if case.breached is not False],
             "had_it_heard": [remarks.occasion(case) for case in cases if case.doubt is Doubt.UNACKNOWLEDGED],
             "reason": assessment.reason.value if assessment.reason else None,
+            "dispute": _dispute(disputes.of(name, assessment)),
             "own_act": assessment.own_act.spelled() if assessment.own_act else None,
+            "struck": _citations(analysis.evidence, assessment.struck),
         }
     return {"principals": principals, "causes": [_cause(cause) for cause in causes], "tight": result.tight}
+
+
+def _dispute(dispute: Dispute | None) -> Json:
+    if dispute is None:
+        return None
+    findings = {"if_breached": dispute.if_breached, "if_kept": dispute.if_kept}
+    return dispute._asdict() | {key: finding and finding.value for key, finding in findings.items()}
+
+
+def _citations(evidence: Evidence, struck: Iterable[Citation]) -> Json:
+    pairs = (remarks.ends_of(evidence, citation) for citation in struck)
+    return [{"citing": remarks.named(citing), "cited": remarks.named(cited)} for citing, cited in pairs]
 
 
 def _cause(cause: Cause) -> Json:
@@ -82,6 +102,7 @@ def _cause(cause: Cause) -> Json:
         "held": _names(cause.slice, cause.held),
         "owners": sorted({str(cause.slice.model.variables[index].owner) for index in cause.flipped}),
         "replay": cause.replay.value,
+        "struck": _citations(cause.slice.incident.evidence, cause.struck),
     }
 
 
@@ -114,30 +135,3 @@ def _plan(plan: DecidedPlan) -> Json:
 def _copied(statement: Json, keys: Iterable[str]) -> Json:
     """Whoever is given the JSON may change it, and must not change the evidence by that."""
     return {key: deepcopy(statement[key]) for key in keys}
-
-
-def _footing(result: IncidentResult, imported: bool) -> Json:
-    """V9. What was proved, what is attested and what is assumed."""
-    evidence = result.analysis.evidence
-    proved = [f"every entry used is in the sealed log, signed by {'the custodian' if imported else 'its author'}"]
-    if not result.analysis.incomplete:
-        proved += ["nothing sealed in the window is left out", "each breach and each grade"]
-    attested = ["the recorder gave each entry its time, and its link to the last of its kind"]
-    if result.replays.plans:
-        attested.append("the replayer made each run as planned, and its world is faithful")
-    if imported:
-        assumed = ["the custodian's file is true and whole", "everything sent was recorded"]
-    else:
-        assumed = [
-            "each key was held only by the party that the operator enrolled it for",
-            f"everything sent was recorded, within {spell(Fraction(evidence.governance.grace, SECOND))} s",
-        ]
-    if evidence.outages:
-        ended = timestamp(evidence.times[evidence.outages[-1]])
-        assumed.append(f"no outage, the last of which ended at {ended}, hides a breach")
-    assumed += [
-        "nobody was influenced outside the record",
-        "the report of the harm is honest",
-        "the registry describes the world",
-    ]
-    return {"proved": proved, "attested": attested, "assumed": assumed}

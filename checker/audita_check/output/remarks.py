@@ -10,11 +10,24 @@ from audita_check.record.evidence import Evidence
 from audita_check.record.statements import Message
 from audita_check.record.trust import Checkpoint
 from audita_check.registry.expressions import binders
+from audita_check.slice.builder import Citation
 from audita_check.verdict.analysis import Analysis
 
 
-def _message(message: Message) -> Json:
-    return {"name": message.name, "kind": message.kind, "author": message.author}
+def named(message: Message) -> Json:
+    """One that is not `recorded` is only acknowledged or cited. With no id either, it is what a hole may hide."""
+    return {
+        "name": message.name,
+        "kind": message.kind,
+        "author": message.author,
+        "id": message.id or None,
+        "recorded": message.recorded,
+    }
+
+
+def ends_of(evidence: Evidence, citation: Citation) -> tuple[Message, Message]:
+    citing = evidence.messages[citation.citing]
+    return citing, evidence.cited(citing)[citing.cites.index(citation.cited)]
 
 
 def occasion(case: Case) -> Json:
@@ -26,11 +39,17 @@ def occasion(case: Case) -> Json:
         "duty": case.duty.name,
         "text": case.duty.text,
         "certain": case.breached is True,
-        "message": _message(case.message) if case.message else None,
+        "reason": case.doubt.value if case.doubt else None,
+        "message": named(case.message) if case.message else None,
         "fields": judged
         and {f.name: literal(value) + unit(f) for f, value in judged.fields.items() if (judged.kind, f.name) in reads},
         "required": case.required
-        and {"kind": case.required.kind, "by": timestamp(case.required.times.recorded), "to": to},
+        and {
+            "kind": case.required.kind,
+            "by": timestamp(case.required.times.recorded),
+            "earliest": timestamp(case.required.earliest or case.required.times.recorded),
+            "to": to,
+        },
     }
 
 
@@ -53,14 +72,54 @@ def source(analysis: Analysis) -> Json:
             "name": analysis.revision.registry.name,
             "revision": analysis.revision.id,
             "sealed": timestamp(analysis.revision.sealed.times.recorded),
+            "position": analysis.revision.sealed.position,
+            "superseded": is_superseded(analysis),
         },
         "incident": {
             "harm": analysis.harm.name,
             "text": analysis.harm.text,
-            "report": _message(report),
+            "report": named(report),
             "window": analysis.window and [timestamp(time) for time in analysis.window],
+            "period": analysis.window and [timestamp(analysis.window.start), timestamp(report.times.recorded)],
         },
     }
+
+
+def is_superseded(analysis: Analysis) -> bool:
+    """S1. Whether another revision was sealed between that of the harm rule and the report."""
+    positions = (revision.sealed.position for revision in analysis.evidence.governance.revisions)
+    return any(analysis.revision.sealed.position < position < analysis.report.position for position in positions)
+
+
+def unrecorded(analysis: Analysis) -> list[Json]:
+    """Each message that is cited or acknowledged in the incident, and that the evidence lacks."""
+    if not analysis.slices:
+        return []
+    incident, evidence = analysis.slices[0].incident, analysis.evidence
+    namers: dict[Message, set[str]] = defaultdict(set)
+    for message in (*incident.span.messages, analysis.report):
+        for cited in evidence.cited(message):
+            if not cited.recorded:
+                namers[cited].add(message.author)
+    for holder, statements in evidence.said.items():
+        for said in statements:
+            if said.acknowledges in evidence.unrecorded and said.stamp.times.recorded >= incident.span.start:
+                namers[evidence.unrecorded[said.acknowledges]].add(holder)
+    return [
+        named(message) | {"named_by": sorted(names), "on_trail": message in incident.upstream}
+        for message, names in namers.items()
+    ]
+
+
+def other_keys(analysis: Analysis) -> list[Json]:
+    """R14. Each party with a key of its own in whose name another key signed, and the entries that it signed."""
+    found = []
+    for name in analysis.principals:
+        own_keys = analysis.evidence.governance.principals[name].own_keys
+        positions = [said.stamp.position for said in analysis.evidence.said.get(name, ()) if said.key not in own_keys]
+        if own_keys and positions:
+            found.append({"party": name, "positions": positions})
+    return found
 
 
 def missing(evidence: Evidence) -> list[Json]:
@@ -84,7 +143,7 @@ def conduits(analysis: Analysis) -> set[str]:
     producers = {message for slice in analysis.slices for message in slice.producers}
     originators = set()
     for message in producers:
-        whole = len(message.fields) == len(message.revision.registry.kind(message.kind).fields)
+        whole = message.recorded and len(message.fields) == len(message.revision.registry.kind(message.kind).fields)
         cited = analysis.evidence.cited(message)
         if not whole or not any((other.kind, other.fields) == (message.kind, message.fields) for other in cited):
             originators.add(message.author)
@@ -117,12 +176,12 @@ def doubts(analysis: Analysis) -> Json:
     read = {each.of for each in binders([analysis.harm.when, *analysis.harm.states.values()]) if each.source == "slice"}
     reports = [m for m in evidence.messages.values() if m.kind == analysis.report.kind and m is not analysis.report]
     return {
-        "other_reports": [_message(m) for m in reports if m.times.recorded >= incident.span.start],
-        "cut_by_window": [_message(m) for m in cited if m not in ancestors],
-        "cut_by_effect": [_message(m) for m in failed],
-        "uncited": [_message(m) for m in in_window if m.kind in read and m not in ancestors and m not in used],
-        "unacknowledged": [_message(m) | {"recipient": name} for name, m in unread],
-        "inferred_citations": [_message(m) for m in (*producers, analysis.report) if m.inferred and m.cites],
+        "other_reports": [named(m) for m in reports if m.times.recorded >= incident.span.start],
+        "cut_by_window": [named(m) for m in cited if m.recorded and m not in ancestors],
+        "cut_by_effect": [named(m) for m in failed],
+        "uncited": [named(m) for m in in_window if m.kind in read and m not in incident.upstream and m not in used],
+        "unacknowledged": [named(m) | {"recipient": name} for name, m in unread],
+        "inferred_citations": [named(m) for m in (*producers, analysis.report) if m.inferred and m.cites],
         "pending": [occasion(case) | {"holder": case.holder} for case in incident.cases if case.pending],
         "no_duty_applied": [name for name in analysis.principals if not analysis.cases.get(name)],
     }

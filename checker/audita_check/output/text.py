@@ -1,21 +1,20 @@
 """A checked verdict in plain words. Whatever a party wrote appears only in quotation marks, and never starts a line."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from fractions import Fraction
 
 from audita_check.encoding import Json
 from audita_check.errors import quoted
+from audita_check.output.wording import MOST, bullets, parties, party, range_in_words
 
-MOST = 8
-"""Longer lists are cut short here, and are whole in the JSON."""
 FINDINGS = {
     "culpable": "CULPABLE: it broke a duty, and that breach was part of a cause of the harm.",
     "undetermined": "UNDETERMINED: the evidence neither convicts nor clears it.",
     "breach-only": "BREACH ONLY: it broke a duty, but is not culpable for this harm.",
-    "compliant": "COMPLIANT: it broke no duty.",
+    "compliant": "COMPLIANT: it broke no duty in the period that is judged.",
 }
 GROUNDS = {
-    "no-breach": "it broke no duty that guards against this harm",
+    "no-breach": "in the period that is judged, it broke no duty that guards against this harm",
     "no-production-path": "nothing that led to the harm acted on its breach",
     "no-cause": "its breach is part of no cause of the harm",
 }
@@ -25,6 +24,10 @@ STANDINGS = {
     "unconfirmed": "The model makes it culpable, but this harm requires a replay, and none has confirmed the cause.",
     "unread": "The model makes it culpable, but the certificate does not show whether a replay refuted that.",
 }
+SUPERSEDED = (
+    "A later revision was sealed before the report. Its harm rule does not apply, "
+    "since this one was in force at the earliest message that the report cites."
+)
 _REPLAYS = {
     "attested": "A replayer ran the incident again to test them. The results are its word.",
     "refuted": "A replayer ran the incident again, and the harm came even without a cause that the model gives.",
@@ -37,59 +40,78 @@ _FOOTINGS = {
 }
 DOUBTS = {
     "other_reports": "Other reports of harm",
-    "cut_by_window": "Acted on, but earlier than the period that the harm rule covers",
+    "cut_by_window": "Acted on, but outside what the harm rule covers",
     "cut_by_effect": "Acted on, but not shown to have had the effect that the registry declares",
     "uncited": "Of a kind that the harm rule reads, but not acted on",
     "unacknowledged": "Sent, but never acknowledged by its recipient",
     "inferred_citations": "With citations that were inferred, not signed",
-    "pending": "Not yet due at the time of the harm",
+    "pending": "Not yet due when the report was recorded",
     "no_duty_applied": "No duty applied to",
 }
 
 
-def _name(text: str) -> str:
-    return quoted(text, 200)
+def _message(message: Json) -> str:
+    kind = f"{quoted(message['kind'])} " if message["kind"] else ""
+    if message["recorded"]:
+        return f"the {kind}message {quoted(message['name'])}"
+    return f"a {kind}message that {'is not in the evidence' if message['id'] else 'a hole in its word may hide'}"
 
 
-def bullets(items: Sequence[Json], show: Callable[[Json], str] = str, indent: str = "  ") -> Iterator[str]:
-    yield from (f"{indent}- {show(item)}" for item in items[:MOST])
-    if len(items) > MOST:
-        yield f"{indent}- and {len(items) - MOST} more, which --json lists"
-
-
-def _names(names: Sequence[str]) -> str:
-    return ", ".join(map(_name, names[:MOST])) + (f" and {len(names) - MOST} more" if len(names) > MOST else "")
-
-
-def range_in_words(bounds: list[str]) -> str:
-    return bounds[0] if bounds[0] == bounds[1] else f"between {bounds[0]} and {bounds[1]}"
+def _citation(item: Json) -> str:
+    return f"that of {_message(item['cited'])} in {_message(item['citing'])}"
 
 
 def _occasion(case: Json) -> str:
-    message = case["message"] and f"the {quoted(case['message']['kind'])} message {quoted(case['message']['name'])}"
+    message = case["message"] and _message(case["message"])
     if required := case["required"]:
-        after = f", after {message}" if message else ""
-        to = f" to {_names(required['to'])}" if required["to"] else ""
-        did = f"it sent no fitting {quoted(required['kind'])}{to} by {required['by']}{after}"
+        kind, after = quoted(required["kind"]), f", after {message}" if message else ""
+        to = f" to {parties(required['to'])}" if required["to"] else ""
+        if case["certain"]:
+            did = f"it sent no fitting {kind}{to} by {required['by']}{after}"
+        else:
+            exact = required["earliest"] == required["by"]
+            due = f"by {required['by']}" if exact else f"no sooner than {required['earliest']}"
+            did = f"it may have omitted a {kind}{to}, due {due}{after}"
     else:
         values = ", ".join(f"{quoted(name)} {value}" for name, value in case["fields"].items() if len(value) <= 200)
-        did = f"it sent {message}" + (values and f", with {values}")
-    return f"{quoted(case['duty'])} ({quoted(case['text'], 200)}): {did}"
+        surely = case["message"]["recorded"] and case["reason"] != "another key"
+        did = f"it {'sent' if surely else 'may have sent'} {message}" + (values and f", with {values}")
+    doubt = f" ({case['reason']})" if case["reason"] else ""
+    return f"{quoted(case['duty'])} ({quoted(case['text'], 200)}): {did}{doubt}"
+
+
+def unrecorded_in_words(item: Json) -> str:
+    kind = f"the {quoted(item['kind'])} message" if item["kind"] else "the message"
+    author = f", said to be from {party(item['author'])}" if item["author"] else ""
+    trail = ". The report descends from it" * item["on_trail"]
+    return f"{kind} with the id {quoted(item['id'])}{author}, named by {parties(item['named_by'])}{trail}"
+
+
+def other_key_in_words(item: Json) -> str:
+    count, first = len(item["positions"]), item["positions"][0]
+    return f"for {party(item['party'])}: " + (
+        f"entry {first}" if count == 1 else f"{count} entries, from entry {first}"
+    )
+
+
+def period_in_words(verdict: Json) -> str:
+    start, end = verdict["incident"]["period"]
+    return f"from {start} to {end}"
 
 
 def doubt_in_words(item: Json) -> str:
     if isinstance(item, str):
-        return _name(item)
+        return party(item)
     if "holder" in item:
-        return f"{quoted(item['duty'])}, held by {_name(item['holder'])}"
-    return f"{quoted(item['name'])} from {_name(item['author'])}" + (
-        f" to {_name(item['recipient'])}" if "recipient" in item else ""
+        return f"{quoted(item['duty'])}, held by {party(item['holder'])}"
+    return f"{quoted(item['name'])} from {party(item['author'])}" + (
+        f" to {party(item['recipient'])}" if "recipient" in item else ""
     )
 
 
 def missing_in_words(item: Json) -> str:
-    author = f", written by {_name(item['author'])}" if item["author"] else ""
-    return f"{item['what']}{author}" + (f", cited by {_names(item['cited_by'])}" if item["cited_by"] else "")
+    author = f", written by {party(item['author'])}" if item["author"] else ""
+    return f"{item['what']}{author}" + (f", cited by {parties(item['cited_by'])}" if item["cited_by"] else "")
 
 
 def suspect_in_words(item: Json) -> str:
@@ -111,11 +133,11 @@ def runs_in_words(plan: Json, result: Json) -> str:
 
 
 def _plan_lines(plan: Json) -> Iterator[str]:
-    who = f"planned by {_name(plan['replayer'])} in entry {plan['position']}, in the world {quoted(plan['world'])}"
+    who = f"planned by {party(plan['replayer'])} in entry {plan['position']}, in the world {quoted(plan['world'])}"
     yield f"  {plan['outcome'].upper()}: {who}."
     yield from bullets(plan["flipped"], lambda name: f"flipped: {name}", "    ")
     yield from bullets(
-        plan["results"], lambda result: f"{runs_in_words(plan, result)} Signed by {_name(result['replayer'])}.", "    "
+        plan["results"], lambda result: f"{runs_in_words(plan, result)} Signed by {party(result['replayer'])}.", "    "
     )
 
 
@@ -137,41 +159,57 @@ def _replay_lines(verdict: Json) -> Iterator[str]:
 
 
 def _principal(name: str, result: Json, verdict: Json, told: dict[int, str]) -> Iterator[str]:
-    yield f"  Party {_name(name)} is {FINDINGS[result['finding']]}"
+    yield f"  Party {party(name)} is {FINDINGS[result['finding']]}"
     for title, cases in (
         ("It broke", [case for case in result["occasions"] if case["certain"]]),
         ("It may have broken", [case for case in result["occasions"] if not case["certain"]]),
-        ("Had it received the messages that it never acknowledged, it could have broken", result["had_it_heard"]),
     ):
         if cases:
             yield f"    {title}:"
             yield from bullets(cases, _occasion, "      ")
+    if dispute := result["dispute"]:
+        yield f"    Reason: {result['reason']}. {dispute['what']}"
+        yield f"    What would follow: {dispute['follows']}"
+        yield f"    What can settle it: {dispute['settled_by']}"
     by_party = (
         "" if result["by_party"] == result["involvement"] else f" ({range_in_words(result['by_party'])} by party)"
     )
-    conduit = " It only passed on what it was sent." if result["conduit"] else ""
+    conduit = " It only passed on what it was sent." if result["conduit"] and not result["own_act"] else ""
     lawful = " That is not fault." if result["finding"] == "compliant" else ""
     yield f"    Involvement: {range_in_words(result['involvement'])}{by_party}.{lawful}{conduit}"
+    if result["own_act"]:
+        yield f"    As its own act: {range_in_words(result['own_act'])}, with these citations of its own struck out:"
+        yield from bullets(result["struck"], _citation, "      ")
     # A cause is drawn from one completion, and need not be a cause in the others.
     it = "It" if verdict["completions"] == 1 else "On one way of answering the open questions, it"
     if result["cause"] in told:
-        yield f"    {it} is part of the cause shown for {_name(told[result['cause']])}."
+        yield f"    {it} is part of the cause shown for {party(told[result['cause']])}."
     elif result["cause"] is not None:
         cause, told[result["cause"]] = verdict["causes"][result["cause"]], name
         these = "all of these" if len(cause["flipped"]) > 1 else "this"
-        yield f"    {it} is part of a cause."
-        yield f"    By the harm rule, there would have been no harm had {these} been otherwise:"
+        rule = "By the harm rule" + ", and without those citations" * bool(cause["struck"])
+        yield f"    {it} is part of a cause{' with those citations struck out' * bool(cause['struck'])}."
+        yield f"    {rule}, there would have been no harm had {these} been otherwise:"
         yield from bullets(cause["flipped"], indent="      ")
         yield from bullets(cause["held"], lambda held: f"with this kept as it was: {held}", "      ")
     if result["replay"] in STANDINGS:
         yield f"    {STANDINGS[result['replay']]}"
 
 
+def _silence(result: Json) -> Json:
+    return result["dispute"] and result["dispute"]["silence"]
+
+
+def _gravity(result: Json) -> tuple[int, bool]:
+    return [*FINDINGS].index(result["finding"]), not _silence(result)
+
+
 def _findings(verdict: Json) -> Iterator[str]:
     if verdict["kind"] == "blame-shift":
         actual, reference = range_in_words(verdict["involvement"]), range_in_words(verdict["reference"])
-        yield f"Party {_name(verdict['victim'])} broke no duty. Its involvement is {actual}."
-        yield f"Had {_names(verdict['coalition'])} kept their duties, it would be {reference}."
+        yield f"Party {party(verdict['victim'])} broke no duty {period_in_words(verdict)}."
+        yield f"Its involvement is {actual}."
+        yield f"Had {parties(verdict['coalition'])} kept their duties, it would be {reference}."
         if not verdict["reference_has_harm"]:
             yield "There would then have been no harm at all."
         needed = "no smaller set of them does" if verdict["minimal"] else "leaving out any one of them does not"
@@ -181,20 +219,24 @@ def _findings(verdict: Json) -> Iterator[str]:
         yield "This shows no intent, and no path from these breaches to the harm."
         return
     if verdict["kind"] == "exoneration":
-        yield f"Party {_name(verdict['principal'])} is CLEARED: {GROUNDS[verdict['ground']]}."
+        yield f"Party {party(verdict['principal'])} is CLEARED: {GROUNDS[verdict['ground']]}."
     else:
         culpable = [name for name, result in verdict["principals"].items() if result["finding"] == "culpable"]
         would = "Under this advisory standard, culpable" if verdict["advisory"] else "Culpable"
-        yield f"{would}: {_names(culpable) if culpable else 'nobody is shown to be'}."
+        yield f"{would}: {parties(culpable) if culpable else 'nobody is shown to be'}."
+        yield from bullets([line for result in verdict["principals"].values() if (line := _silence(result))], indent="")
+    if not verdict["incomplete"]:
+        yield f"The period that is judged: {period_in_words(verdict)}, when the report was recorded."
+        yield "An older message is judged too, if the report descends from it."
     told: dict[int, str] = {}
     bystanders = []
-    for name, result in sorted(verdict["principals"].items(), key=lambda item: [*FINDINGS].index(item[1]["finding"])):
+    for name, result in sorted(verdict["principals"].items(), key=lambda item: _gravity(item[1])):
         if (result["finding"], result["involvement"]) == ("compliant", ["0", "0"]):
-            bystanders.append(_name(name))
+            bystanders.append(party(name))
         else:
             yield from ("", *_principal(name, result, verdict, told))
     if bystanders:
-        yield from ("", f"  COMPLIANT, with involvement 0: {', '.join(bystanders)}.")
+        yield from ("", f"  COMPLIANT in that period, with involvement 0: {', '.join(bystanders)}.")
     yield ""
     yield "Involvement is 1 where changing one of a party's acts would have prevented the harm, 1/2 where it takes two"
     yield "changes, and so on. It is not fault, and it is not a share of the damages."
@@ -214,8 +256,14 @@ def cautions(verdict: Json) -> list[str]:
         ),
         f"UNEXPLAINED: the record does not meet the harm rule, as {verdict['unexplained']}.": verdict["unexplained"],
         "NOT TIGHT: the search stopped early. The ranges are proved, and the findings rest only on them.": (
-            not verdict.get("tight", True)
+            not verdict.get("tight", True) and not verdict["unsplit"]
         ),
+        "UNSPLIT: there are too many open questions to try every answer. A cause counts only if it is one whatever "
+        "the answers, so a culprit may be left undetermined, and the ranges are wide.": verdict["unsplit"],
+        "BROKEN TRAIL: the report descends from a message that is not in the evidence. Anything may lie behind it, "
+        "so nobody can be exonerated.": verdict["trail_broken"],
+        f"ANOTHER KEY signed for {parties([each['party'] for each in verdict['other_keys']])}. A key that a party was "
+        "neither enrolled with nor handed over to cannot convict it.": verdict["other_keys"],
     }
     return [warning for warning, applies in warnings.items() if applies]
 
@@ -235,15 +283,14 @@ def _record_lines(verdict: Json) -> Iterator[str]:
     yield ""
     yield f"Harm: {quoted(incident['harm'])} ({quoted(incident['text'], 200)})"
     when = f" Time of the harm: {incident['window'][1]}." if incident["window"] else ""
-    yield f"Reported by {_name(incident['report']['author'])} in message {quoted(incident['report']['name'])}.{when}"
+    yield f"Reported by {party(incident['report']['author'])} in message {quoted(incident['report']['name'])}.{when}"
     yield ""
     yield from _findings(verdict)
+    ways = "all ways" if verdict["unsplit"] else f"all {verdict['completions']} ways"
     for title, items, show in (
-        (
-            f"Open questions (the findings and ranges hold for all {verdict['completions']} ways to answer them)",
-            verdict["open_questions"],
-            str,
-        ),
+        (f"Open questions (the findings and ranges hold for {ways} to answer them)", verdict["open_questions"], str),
+        ("Cited or acknowledged, and not in the evidence", verdict["unrecorded"], unrecorded_in_words),
+        ("Signed by another key than the party's own", verdict["other_keys"], other_key_in_words),
         ("Missing evidence", verdict["missing"], missing_in_words),
         ("Suspect items, which played no part", verdict["suspect"], suspect_in_words),
     ):
@@ -259,12 +306,19 @@ def _record_lines(verdict: Json) -> Iterator[str]:
     yield f"Log {quoted(log['origin'])}, when it had {log['size']} entries."
     yield f"The evidence runs from entry {first} to entry {last}, up to {log['complete_to']}."
     yield _witnesses(log["witnesses"])
-    sealed = "chosen afterwards" if verdict["imported"] else f"sealed at {registry['sealed']}"
+    sealed = (
+        "chosen afterwards"
+        if verdict["imported"]
+        else f"sealed in entry {registry['position']}, at {registry['sealed']}"
+    )
     sealed = "advisory and not sealed" if verdict["advisory"] else sealed
-    yield f"Duties and harm rule: the registry {quoted(registry['name'])}, {sealed}."
+    yield f"Harm rule: that of the registry {quoted(registry['name'])}, {sealed}."
+    if not verdict["advisory"]:
+        yield from [SUPERSEDED] * registry["superseded"]
+        yield "Duties: for each party, those of the revision that was last accepted in its name."
     yield from ("", *_replay_lines(verdict), "")
     for key, title in _FOOTINGS.items():
-        yield from (title, *bullets(verdict[key]))
+        yield from (title, *(f"  - {line}" for line in verdict[key]))
 
 
 def _model_lines(result: Json) -> list[str]:
@@ -282,13 +336,13 @@ def _model_lines(result: Json) -> list[str]:
     for owner, (low, high) in ({owner: (g, g) for owner, g in result["grades"].items()} | result["bounds"]).items():
         ranges.setdefault((low, high), []).append(owner)
     for (low, high), names in sorted(ranges.items(), key=lambda item: [-Fraction(end) for end in item[0]]):
-        lines += ["", f"Grade {low if low == high else f'between {low} and {high}'}: {_names(names)}"]
+        lines += ["", f"Grade {low if low == high else f'between {low} and {high}'}: {parties(names)}"]
         if low == "0":
             lines.append("  Part of no cause." if high == "0" else "  No cause was found, and none is ruled out.")
         for cause in {id(causes[name]): causes[name] for name in names[:MOST] if name in causes}.values():
-            held = f", with {_names(cause['witnesses'])} kept unchanged," if cause["witnesses"] else ""
+            held = f", with {parties(cause['witnesses'])} kept unchanged," if cause["witnesses"] else ""
             each = " Each of those changes is needed." if len(cause["cause"]) > 1 else ""
-            lines.append(f"  Changing {_names(cause['cause'])}{held} avoids the outcome.{each}")
+            lines.append(f"  Changing {parties(cause['cause'])}{held} avoids the outcome.{each}")
     return [*lines, "", f"The model's digest is {result['model']}. Add --json to see every name."]
 
 

@@ -1,0 +1,46 @@
+"""What a verdict on an incident proves, what it takes on somebody's word, and what it assumes (V9)."""
+
+from fractions import Fraction
+
+from audita_check.certificates.results import IncidentResult
+from audita_check.encoding import SECOND, Json, spell
+from audita_check.record.evidence import Evidence
+
+
+def footing(result: IncidentResult, imported: bool) -> Json:
+    proved = [f"every entry used is in the sealed log, signed by {'the custodian' if imported else 'its author'}"]
+    if not result.analysis.incomplete:
+        proved += [
+            "nothing sealed in the window is left out",
+            "each breach, from its holder's word alone",
+            "each grade",
+        ]
+    attested = ["the recorder gave each entry its time, and its link to the last of its kind"]
+    if result.replays.plans:
+        attested.append("the replayer made each run as planned, and its world is faithful")
+    return {"proved": proved, "attested": attested, "assumed": _assumed(result.analysis.evidence)}
+
+
+def _assumed(evidence: Evidence) -> list[str]:
+    governance, assumed = evidence.governance, []
+    if governance.imported is not None or governance.custodial:
+        assumed.append(
+            "the custodian's source is true, and whole wherever it says so: a file unless it shows otherwise, "
+            "and a tap while it was connected, kept up and saw no counter skip"
+        )
+    if any(principal.own_keys and principal.roles for principal in governance.principals.values()):
+        latency = spell(Fraction(governance.latency, SECOND))
+        assumed += [
+            "to convict: the party alone held its key and its journal, and acknowledged each message on arrival",
+            "to clear: each act was signed, with true fields, and handed over; the recorder recorded and stamped truly",
+            f"to clear: what was recorded or acknowledged within {latency} s happened when it was signed",
+            "to clear: a party whose word ends said no more, unless somebody names a later message of its own",
+        ]
+    if any(kind in evidence.cuts for revision in governance.revisions for kind in revision.registry.kinds):
+        assumed.append("to clear: no unacknowledged message that is older than the evidence carries arrived so late")
+    return [
+        *assumed,
+        "everyone cited what they acted on, and nobody was influenced outside the record",
+        "the report of the harm is honest",
+        "the registry describes the world",
+    ]
