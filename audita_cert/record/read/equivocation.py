@@ -1,16 +1,21 @@
 """Making the certificates that prove an equivocation (spec/equivocation.md)."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 from audita_cert.record.read.excerpt import cut_excerpt
 from audita_cert.record.storage.sealed_log import SealedLog, statement_of
-from audita_cert.record.storage.tree import SealedTree
+from audita_cert.record.storage.tree import LostHash, SealedTree
+from audita_check.certificates.check import CERTIFICATE_FORMAT
 from audita_check.certificates.equivocation import check_equivocation
 from audita_check.encoding import Json, b64
 from audita_check.errors import InputError, Rejected
+from audita_check.record.acknowledgement import Acknowledgement
+from audita_check.record.entries import statement_id
+from audita_check.record.statements import Number, Said, read_said
 from audita_check.record.trust import Checkpoint, Trust
 
-_HEADER = {"format": "audita-certificate/1", "kind": "equivocation"}
+_HEADER = {"format": CERTIFICATE_FORMAT, "kind": "equivocation"}
 
 
 def proves(certificate: Json, trust: Trust) -> bool:
@@ -32,8 +37,25 @@ def fork_certificate(note: str, larger_note: str, prefix: bytes, proof: list[byt
     return _HEADER | {"party": "recorder"} | sides
 
 
+def acknowledgement_proof(log: SealedLog, acknowledgement: Acknowledgement, trust: Trust) -> Json | None:
+    """The certificate against the recorder, if the log seals another entry in the place of one that it acknowledged."""
+    for position, hash in acknowledgement.leaves:
+        with suppress(LostHash):
+            if position < log.size and (sealed := log.tree.leaf(position)) != hash:
+                certificate = _HEADER | {
+                    "party": "recorder",
+                    "acknowledgement": acknowledgement.note,
+                    "checkpoint": log.note,
+                    "position": position,
+                    "leaf": b64(sealed),
+                    "proof": [b64(each) for each in log.tree.inclusion([position])],
+                }
+                return certificate if proves(certificate, trust) else None
+    return None
+
+
 def author_proof(one: SealedLog, here: int, other: SealedLog, there: int, trust: Trust) -> Json | None:
-    """The certificate against the author of two sealed messages, if the checker accepts it."""
+    """The certificate against the author of two sealed statements, if the checker accepts it."""
     try:
         sides = [cut_excerpt(log, at, at, {}, (), ()) | {"offered": []} for log, at in ((one, here), (other, there))]
     except InputError:
@@ -43,19 +65,23 @@ def author_proof(one: SealedLog, here: int, other: SealedLog, there: int, trust:
 
 
 def author_proofs(one: SealedLog, other: SealedLog, trust: Trust) -> Iterator[Json]:
-    """A certificate against each author that signed different messages with one number in two histories."""
+    """A certificate against each author that signed different statements with one number in two histories."""
     pairs = zip(one.tree.leaves(), other.tree.leaves(), strict=False)
     parting = next((mine[0] for mine, theirs in pairs if mine != theirs), 0)
 
-    def messages(log: SealedLog) -> Iterator[tuple[tuple[str, int], int, str]]:
+    def numbered(log: SealedLog) -> Iterator[tuple[str, Number, Said]]:
         for entry in log.span(parting, log.size):
-            if (statement := statement_of(entry)).get("type") == "message":
-                yield (statement["author"], statement["seq"]), entry.position, entry.statement
+            if "author" in (statement := statement_of(entry)):
+                said = read_said(statement, statement_id(entry.statement), entry, None, None)
+                if said.number:
+                    yield statement["author"], said.number, said
 
-    numbered = {number: (position, text) for number, position, text in messages(one)}
+    mine = {(author, number): (said.stamp.position, said.id) for author, number, said in numbered(one)}
     convicted = set()
-    for number, there, text in messages(other):
-        here, own = numbered.get(number, (0, text))
-        if own != text and number[0] not in convicted and (proof := author_proof(one, here, other, there, trust)):
-            convicted.add(number[0])
+    for author, number, said in numbered(other):
+        here, id = mine.get((author, number), (0, said.id))
+        if id == said.id or author in convicted:
+            continue
+        if proof := author_proof(one, here, other, said.stamp.position, trust):
+            convicted.add(author)
             yield proof

@@ -1,12 +1,4 @@
-"""The recorder's signed word that entries are durable, which their authors keep.
-
-An acknowledgement is a C2SP signed note. Its first line has spaces, which no origin has, so it cannot pass for a
-checkpoint. Each line after the origin is an entry's position and leaf hash.
-
-    audita acknowledgement 1
-    plant.example/line-3
-    41 q0Yc...=
-"""
+"""Signing acknowledgements, and the file in which an author keeps them. The checker reads the notes themselves."""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -15,35 +7,27 @@ from pathlib import Path
 from audita_cert.common.files import read_text
 from audita_cert.common.versions import refuse_later
 from audita_cert.record.signing.keys import PrivateKey, sign_note
-from audita_check.encoding import b64, natural, parse, unb64
+from audita_check.encoding import b64, parse
 from audita_check.errors import InputError, Rejected
+from audita_check.record.acknowledgement import HEADING, Acknowledgement, Leaf, open_acknowledgement
 from audita_check.record.merkle import leaf_hash
-from audita_check.record.notes import open_note
 from audita_check.record.trust import Trust
 
-HEADING = "audita acknowledgement 1"
 KEPT_START = f'"{HEADING}'.encode()
 
 
-def _text(origin: str, entries: Iterable[str]) -> str:
-    lines = (f"{entry.split(' ', 2)[1]} {b64(leaf_hash(entry.encode()))}\n" for entry in entries)
-    return f"{HEADING}\n{origin}\n{''.join(lines)}"
+def _leaves(entries: Iterable[str]) -> list[Leaf]:
+    return [Leaf(int(entry.split(" ", 2)[1]), leaf_hash(entry.encode())) for entry in entries]
 
 
 def sign_acknowledgement(origin: str, entries: Iterable[str], key: PrivateKey) -> str:
-    return sign_note(_text(origin, entries), origin, key)
-
-
-def _signed_text(note: str, origin: str, trust: Trust) -> str:
-    text, signers = open_note(note, (key for key in trust.recorders if key.name == origin))
-    if not signers or not text.startswith(f"{HEADING}\n{origin}\n"):
-        raise Rejected("T3", "it is not an acknowledgement that a trusted recorder signed for this log")
-    return text
+    lines = (f"{position} {b64(hash)}\n" for position, hash in _leaves(entries))
+    return sign_note(f"{HEADING}\n{origin}\n{''.join(lines)}", origin, key)
 
 
 def acknowledges(note: str, origin: str, trust: Trust, entries: Iterable[str]) -> bool:
     try:
-        return _signed_text(note, origin, trust) == _text(origin, entries)
+        return open_acknowledgement(note, origin, trust).leaves == _leaves(entries)
     except Rejected:
         return False
 
@@ -53,8 +37,7 @@ def kept_line(note: str) -> bytes:
     return f"\n{json.dumps(note)}".encode()
 
 
-def read_kept(path: Path, origin: str, trust: Trust) -> Iterator[tuple[int, bytes]]:
-    """The position and leaf hash of each entry that a file acknowledges."""
+def read_kept(path: Path, origin: str, trust: Trust) -> Iterator[Acknowledgement]:
     if not (text := read_text(path)).strip():
         raise InputError("the file holds no acknowledgement", "give the one that the client wrote", str(path))
     for number, line in enumerate(map(str.strip, text.split("\n")), 1):
@@ -63,9 +46,7 @@ def read_kept(path: Path, origin: str, trust: Trust) -> Iterator[tuple[int, byte
             continue
         try:
             note = parse(line)
-            for item in _signed_text(note if type(note) is str else "", origin, trust).split("\n")[2:-1]:
-                position, _, leaf = item.partition(" ")
-                yield natural(position), unb64(leaf, 32)
+            yield open_acknowledgement(note if type(note) is str else "", origin, trust)
         except Rejected as fault:
             help = "give the file that a client of this log wrote, unchanged"
             raise InputError(f"this is no acknowledgement: {fault.reason}", help, f"{path}:{number}") from None

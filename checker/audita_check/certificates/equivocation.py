@@ -1,27 +1,46 @@
 """Proof that a recorder or an author signed two histories (spec/equivocation.md)."""
 
-from audita_check.certificates.results import AuthorEquivocation, Equivocation, RecorderEquivocation
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from audita_check.certificates.results import (
+    AuthorEquivocation,
+    BrokenAcknowledgement,
+    Equivocation,
+    RecorderEquivocation,
+)
 from audita_check.encoding import Json, expect, expect_list, members, unb64
 from audita_check.errors import Rejected
-from audita_check.record.entries import read_entry, read_statement
-from audita_check.record.evidence import open_evidence
-from audita_check.record.merkle import check_consistency
+from audita_check.record.acknowledgement import open_acknowledgement
+from audita_check.record.evidence import Evidence, open_evidence
+from audita_check.record.merkle import check_consistency, check_inclusion
 from audita_check.record.notes import open_note
+from audita_check.record.statements import Number, Said
 from audita_check.record.trust import Trust, open_checkpoint
 
-ATTEMPT = "@attempt"
-"""The pin by which an author says that it has started again from what the log held."""
+_COMMON = ("format", "kind", "party")
 
 
 def check_equivocation(certificate: Json, trust: Trust) -> Equivocation:
     party = expect(certificate.get("party"), str, "Q1", "the party")
-    own = {"recorder": ("checkpoints", "prefix", "proof"), "author": ("evidence",)}.get(party)
-    if own is None:
-        raise Rejected("Q1", "an equivocation is a recorder's or an author's")
-    members(certificate, ("format", "kind", "party", *own), "Q1", "the certificate")
-    if len(expect_list(certificate[own[0]], str if party == "recorder" else dict, "Q1", f"the {own[0]}")) != 2:
+    if party == "recorder" and "acknowledgement" in certificate:
+        own = ("acknowledgement", "checkpoint", "position", "leaf", "proof")
+        members(certificate, (*_COMMON, *own), "Q1", "the certificate")
+        return _acknowledgement(certificate, trust)
+    if party == "recorder":
+        members(certificate, (*_COMMON, "checkpoints", "prefix", "proof"), "Q1", "the certificate")
+        _two_sides(expect_list(certificate["checkpoints"], str, "Q1", "the checkpoints"))
+        return _recorder(certificate, trust)
+    if party == "author":
+        members(certificate, (*_COMMON, "evidence"), "Q1", "the certificate")
+        _two_sides(expect_list(certificate["evidence"], dict, "Q1", "the evidence"))
+        return _author(certificate, trust)
+    raise Rejected("Q1", "an equivocation is a recorder's or an author's")
+
+
+def _two_sides(sides: list[Json]) -> None:
+    if len(sides) != 2:
         raise Rejected("Q1", "an equivocation has exactly two sides")
-    return _author(certificate, trust) if party == "author" else _recorder(certificate, trust)
 
 
 def _recorder(certificate: Json, trust: Trust) -> RecorderEquivocation:
@@ -39,24 +58,63 @@ def _recorder(certificate: Json, trust: Trust) -> RecorderEquivocation:
     return RecorderEquivocation(small.origin, keys[0].public, (small.size, large.size))
 
 
-def _sealed_message(excerpt: Json, trust: Trust) -> tuple[Json, bytes, int]:
-    """Q4. Sealing ties a signature to a position. Without that, whoever stole a retired key could sign a second."""
+def _acknowledgement(certificate: Json, trust: Trust) -> BrokenAcknowledgement:
+    """Q6. One key said that an entry was durable at a position, and sealed another there.
+
+    A checkpoint that ends before the position shows nothing: it may be an earlier one, or the entry not yet sealed.
+    """
+    note = expect(certificate["checkpoint"], str, "Q1", "the checkpoint")
+    checkpoint = open_checkpoint(note, trust, witnessed=False)
+    signed = expect(certificate["acknowledgement"], str, "Q1", "the acknowledgement")
+    acknowledgement = open_acknowledgement(signed, checkpoint.origin, trust)
+    keys = [key for key in open_note(note, trust.recorders)[1] if key in acknowledgement.signers]
+    if not keys:
+        raise Rejected("Q6", "one recorder key must have signed both the acknowledgement and the checkpoint")
+    position, sealed = expect(certificate["position"], int, "Q1", "the position"), unb64(certificate["leaf"], 32)
+    if not 0 <= position < checkpoint.size:
+        raise Rejected("Q6", "the checkpoint does not cover the position")
+    proof = [unb64(hash, 32) for hash in expect(certificate["proof"], list, "T6", "the inclusion proof")]
+    check_inclusion(checkpoint.size, checkpoint.root, {position: sealed}, proof)
+    if not any(leaf.position == position and leaf.hash != sealed for leaf in acknowledgement.leaves):
+        raise Rejected("Q6", "the acknowledgement gives no other entry for that position than the one that is sealed")
+    return BrokenAcknowledgement(checkpoint.origin, keys[0].public, position, checkpoint.size)
+
+
+class Slot(NamedTuple):
+    """Q5. An honest author signs one statement for each."""
+
+    log: str
+    author: str
+    key: bytes
+    number: Number
+
+
+def slots(evidence: Evidence) -> Iterator[tuple[Slot, Said]]:
+    """Q4. Each statement that could be one side of an author's equivocation.
+
+    Sealing ties a signature to a position. Without that, whoever stole a retired key could sign a second.
+    """
+    if evidence.lost:
+        return
+    for author, statements in evidence.said.items():
+        # Neither the custodian's key nor one that the operator chose shows anything about the author.
+        own_keys = evidence.governance.principals[author].own_keys
+        for said in statements:
+            if not said.void and said.key is not None and said.key in own_keys and (number := said.number):
+                yield Slot(evidence.checkpoint.origin, author, said.key, number), said
+
+
+def _side(excerpt: Json, trust: Trust) -> tuple[Slot, Said]:
     evidence = open_evidence(excerpt, trust)
-    if all(message.position != evidence.last for message in evidence.messages.values()):
-        raise Rejected("Q4", "each side must end in a certified message")
-    if any(type(item) is not str for item in excerpt["entries"]):
-        raise Rejected("Q4", "an entry is given as lost")
-    statement = read_statement(read_entry(excerpt["entries"][-1]).statement)
-    keys = evidence.governance.signers(statement)
-    if keys == evidence.governance.operators:
-        raise Rejected("Q4", "the custodian signed in the author's name, which shows nothing about the author")
-    return statement, keys[0], evidence.last
+    for slot, said in slots(evidence):
+        if said.stamp.position == evidence.last:
+            return slot, said
+    raise Rejected("Q4", "each side must lose no entry, and end in a numbered statement under its author's own key")
 
 
 def _author(certificate: Json, trust: Trust) -> AuthorEquivocation:
-    (one, key, here), (other, other_key, there) = (_sealed_message(side, trust) for side in certificate["evidence"])
-    if one == other or key != other_key or any(one[member] != other[member] for member in ("log", "author", "seq")):
-        raise Rejected("Q5", "these are not two messages with one log, author, key and sequence number")
-    if one["pins"].get(ATTEMPT) != other["pins"].get(ATTEMPT):
-        raise Rejected("Q5", "the author declared a new attempt, as it must after a refusal or a restart")
-    return AuthorEquivocation(one["log"], one["author"], key, one["seq"], (here, there))
+    (slot, one), (other_slot, other) = (_side(side, trust) for side in certificate["evidence"])
+    if slot != other_slot or one.id == other.id:
+        raise Rejected("Q5", "these are not two statements with one log, author, key, journal and sequence number")
+    positions = one.stamp.position, other.stamp.position
+    return AuthorEquivocation(slot.log, slot.author, slot.key, slot.number.seq, positions)

@@ -99,15 +99,26 @@ class RecorderEquivocation:
 
 
 @dataclass(frozen=True)
+class BrokenAcknowledgement:
+    """Q6. The recorder acknowledged one entry at a position, and sealed another there."""
+
+    log: str
+    key: bytes
+    position: int
+    size: int
+    """Of the checkpoint."""
+
+
+@dataclass(frozen=True)
 class AuthorEquivocation:
     log: str
     author: str
     key: bytes
     seq: int
     positions: tuple[int, int]
-    """Of the message on each side."""
+    """Of the statement on each side."""
 
 
 IncidentResult: TypeAlias = Attribution | Exoneration | BlameShift
-Equivocation: TypeAlias = RecorderEquivocation | AuthorEquivocation
+Equivocation: TypeAlias = RecorderEquivocation | BrokenAcknowledgement | AuthorEquivocation
 Result: TypeAlias = IncidentResult | ModelGrades | Conformance | Equivocation

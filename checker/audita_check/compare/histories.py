@@ -7,9 +7,9 @@ for each n at which a piece ends. Where two certificates both give that root, on
 from bisect import bisect_left
 from collections.abc import Iterator
 
-from audita_check.certificates.equivocation import ATTEMPT
+from audita_check.certificates.equivocation import slots
 from audita_check.encoding import Json, b64, unb64
-from audita_check.record.entries import read_entry, read_statement
+from audita_check.record.entries import read_entry
 from audita_check.record.evidence import Evidence
 from audita_check.record.merkle import leaf_hash, node_hash, split
 from audita_check.record.notes import open_note
@@ -31,7 +31,7 @@ class History:
         if sequel := certificate.get("sequel"):
             self.hashes.update(_pieces(self.size, shared_entries(excerpt) + sequel["entries"], sequel["proof"]))
         self.ends = {end for _, end in self.hashes}
-        self.messages = dict(_numbered(excerpt["entries"], evidence))
+        self.statements = dict(slots(evidence))
 
     def root(self, end: int, start: int = 0) -> bytes:
         if (start, end) not in self.hashes:
@@ -57,31 +57,16 @@ def _pieces(size: int, items: list[Json], proof: list[str]) -> Iterator[tuple[tu
             ranges += [(split(start, end), end), (start, split(start, end))]
 
 
-def _numbered(items: list[Json], evidence: Evidence) -> Iterator[tuple[tuple[str, int, bytes, Json], tuple[str, int]]]:
-    """K5. The messages that could be one side of an equivocation (Q4), by what the two sides must share (Q5)."""
-    if any(type(item) is not str for item in items):
-        return
-    governance, entries = evidence.governance, {entry.position: entry for entry in map(read_entry, items)}
-    for message in evidence.messages.values():
-        changes = governance.principals[message.author].keys
-        keys = next(keys for stamp, keys in reversed(changes) if stamp.position < message.position)
-        if keys != governance.operators:
-            statement = read_statement(entries[message.position].statement)
-            place = message.author, statement["seq"], keys[0], statement["pins"].get(ATTEMPT)
-            yield place, (message.id, message.position)
-
-
 def compare_histories(one: History, other: History) -> Json:
     """K4, K5."""
     ends = sorted(one.ends & other.ends)
     agreeing = bisect_left(ends, True, key=lambda end: one.root(end) != other.root(end))
     agreed, forked = ends[agreeing - 1] if agreeing else 0, agreeing < len(ends)
     authors: dict[str, Json] = {}
-    for place, (id, here) in one.messages.items():
-        if place in other.messages and other.messages[place][0] != id:
-            author, seq, key, _ = place
-            found = {"author": author, "key": b64(key), "seq": seq, "positions": [here, other.messages[place][1]]}
-            authors.setdefault(author, found)
+    for slot, said in sorted(one.statements.items(), key=lambda item: item[1].stamp.position):
+        if (twin := other.statements.get(slot)) and twin.id != said.id:
+            found = {"author": slot.author, "key": b64(slot.key), "seq": slot.number.seq}
+            authors.setdefault(slot.author, found | {"positions": [said.stamp.position, twin.stamp.position]})
     return {
         "relation": "forked" if forked else "one" if agreed == min(one.size, other.size) else "unknown",
         "sizes": [one.size, other.size],

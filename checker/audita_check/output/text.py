@@ -385,7 +385,13 @@ def _conformance_lines(result: Json) -> list[str]:
 
 def _equivocation_lines(result: Json) -> list[str]:
     log = quoted(result["log"])
-    if result["party"] == "recorder":
+    if "acknowledged" in result:
+        found = [
+            f"The recorder of the log {log} signed two histories that cannot both be true.",
+            f"It acknowledged an entry as stored at position {result['acknowledged']}, "
+            f"and its checkpoint of {result['sizes'][1]} entries seals another there.",
+        ]
+    elif result["party"] == "recorder":
         small, large = result["sizes"]
         found = [
             f"The recorder of the log {log} signed two histories that cannot both be true.",
@@ -395,7 +401,7 @@ def _equivocation_lines(result: Json) -> list[str]:
         here, there = result["positions"]
         found = [
             f"{quoted(result['author'])} signed two histories in the log {log}.",
-            f"Two different messages, sealed at positions {here} and {there}, are each its number {result['seq']}.",
+            f"Two different statements, sealed at positions {here} and {there}, are each its number {result['seq']}.",
         ]
     return [
         *found,

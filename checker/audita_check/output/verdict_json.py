@@ -6,6 +6,7 @@ from audita_check.certificates.claim import claim_of
 from audita_check.certificates.gate_rules import PROPOSAL, SHAPES
 from audita_check.certificates.results import (
     AuthorEquivocation,
+    BrokenAcknowledgement,
     Conformance,
     Equivocation,
     ModelGrades,
@@ -23,7 +24,7 @@ def verdict_json(result: Result) -> Json:
             described = model_json(result)
         case Conformance():
             described = _conformance(result)
-        case RecorderEquivocation() | AuthorEquivocation():
+        case RecorderEquivocation() | BrokenAcknowledgement() | AuthorEquivocation():
             described = _equivocation(result)
         case _:
             described = incident_json(result)
@@ -81,6 +82,15 @@ def _conformance(result: Conformance) -> Json:
 
 
 def _equivocation(result: Equivocation) -> Json:
+    if isinstance(result, BrokenAcknowledgement):
+        return {
+            "kind": "equivocation",
+            "party": "recorder",
+            "log": result.log,
+            "key": b64(result.key),
+            "sizes": [result.position + 1, result.size],  # Of the history that it acknowledged, and of the sealed one.
+            "acknowledged": result.position,
+        }
     if isinstance(result, RecorderEquivocation):
         return {
             "kind": "equivocation",

@@ -66,7 +66,7 @@ class Cut(NamedTuple):
 
 
 class Short(NamedTuple):
-    """R18. What a certificate says that its evidence lacks, as a reissued one may. Anything may have been said there."""
+    """R18. What a reissued certificate declares that its evidence lacks. Anything may have been said there."""
 
     kinds: frozenset[str] = frozenset()
     """Those that are not carried as far back as R12 asks."""
@@ -270,8 +270,7 @@ class EntryReader:
 
     def note(self, statement: Json, id: str, entry: Entry) -> Said:
         """R6. The order of recording is the network's doing, so a statement is taken wherever it stands."""
-        keys = self.governance.signers(statement)
-        key = None if keys == self.governance.operators else keys[0]
+        key = self.governance.own_signer(statement)
         said = read_said(statement, id, entry, key, self.governance.by_id.get(statement.get("registry")))
         self.evidence.said.setdefault(statement["author"], []).append(said)
         return said

@@ -52,6 +52,10 @@ class Principal:
         changes = (keys for stamp, keys in reversed(self.keys) if stamp.times.recorded <= time)
         return bool(next(changes, ()))
 
+    def speaks_with(self, key: bytes | None) -> bool:
+        """R14. Once a party has held a key, neither the custodian nor a key that the operator chose speaks for it."""
+        return not self.own_keys or key in self.own_keys
+
     def last_own_key(self) -> tuple[bytes, ...]:
         """R14. It, unless the operator has revoked the principal since: then a thief may hold that key."""
         for _, keys in reversed(self.keys):
@@ -95,6 +99,11 @@ class Governance:
         if statement["type"] == "handover" and (unb64(statement["key"], 32),) == current:
             return principal.last_own_key()  # R14. The operator named the new key first, and the old one agrees.
         return current
+
+    def own_signer(self, statement: Json) -> bytes | None:
+        """The key that signs a principal's statement now, or None for the custodian's."""
+        keys = self.signers(statement)
+        return None if keys == self.operators else keys[0]
 
     def check_signature(self, statement: Json, text: str, signature: str) -> None:
         if not any(verifies(key, unb64(signature, 64), signed_bytes(text)) for key in self.signers(statement)):

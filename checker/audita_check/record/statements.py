@@ -57,6 +57,14 @@ class Earlier(NamedTuple):
     clock: int
 
 
+class Number(NamedTuple):
+    """Q5. What an honest author gives to one statement only."""
+
+    journal: str | None
+    restart: str | None
+    seq: int
+
+
 @dataclass(eq=False, slots=True)
 class Said:
     """One statement in a party's name: an acceptance, a message, a receipt, a handover or a heartbeat."""
@@ -89,6 +97,15 @@ class Said:
     @property
     def clock(self) -> int:
         return self.stamp.times.signed
+
+    @property
+    def number(self) -> Number | None:
+        """A heartbeat takes none. A format-1 author used one again after a restart, and only its messages say so."""
+        if self.seq is None or self.type == "heartbeat":
+            return None
+        if self.journal is not None:
+            return Number(self.journal, None, self.seq)
+        return Number(None, self.restart, self.seq) if self.type == "message" else None
 
     def follows(self, before: "Said") -> bool:
         """Whether no numbered statement lies between the two. A heartbeat takes no number."""

@@ -39,8 +39,7 @@ class Word:
         self._unbroken = _unbroken_in_first_format(self._linked)
 
     def owns(self, said: Said) -> bool:
-        """R14. Once a party has held a key, neither the custodian nor a key that the operator chose speaks for it."""
-        return not said.void and (self.custodial or said.key in self.principal.own_keys)
+        return not said.void and self.principal.speaks_with(said.key)
 
     def is_attempt(self, said: Said) -> bool:
         """R17. Its author says that it signed this message and could not send it."""
