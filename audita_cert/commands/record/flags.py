@@ -71,7 +71,7 @@ def _shred(commands: Commands) -> None:
         no="the fields are deleted, but a database that once stored them unencrypted may still hold them",
     )
     parser.add_argument("record", metavar="RECORD", type=location, help=STORED)
-    parser.add_argument("id", metavar="ID", help="the message's name, its id, or '#POSITION'")
+    parser.add_argument("id", metavar="ID", help="the message's name, AUTHOR:NAME, its id, or '#POSITION'")
     shared(parser, "--vault")
 
 

@@ -30,7 +30,7 @@ from audita_cert.record.storage.open import open_storage
 from audita_cert.record.storage.sealed_log import SealedLog, checkpoint_of, own_trust, witnessed_checkpoint
 from audita_cert.record.storage.tree import Frontier, LostHash, SealedTree
 from audita_cert.record.storage.vault import ENCRYPTED, Vault
-from audita_cert.record.verify.stream import Follower
+from audita_cert.record.verify.stream import StreamVerifier
 from audita_check.encoding import Json, b64, canonical, expect, expect_list, members, parse, unb64
 from audita_check.errors import InputError, Rejected
 from audita_check.record.entries import GOVERNANCE, heads_digest, read_entry
@@ -116,14 +116,14 @@ def verify_archive(
 ) -> tuple[int, Copied]:
     """The first position, and what was found from there on. Raise `Damaged` unless the checkpoint seals it all."""
     with Archive(path, trust, vault) as archive:
-        follower, first, end = archive.follower(), archive.first, archive.checkpoint
+        verifier, first, end = archive.verifier(), archive.first, archive.checkpoint
         for row in archive.rows():
-            progress(follower.frontier.size - first, end.size - first)
-            follower.take(row)
-        if follower.frontier.size != end.size or follower.frontier.root() != end.root:
+            progress(verifier.frontier.size - first, end.size - first)
+            verifier.take(row)
+        if verifier.frontier.size != end.size or verifier.frontier.root() != end.root:
             raise Damaged("its entries are not those that its checkpoint seals", archive.where)
     cosigners = [key.name for key in end.cosigned]
-    return first, Copied(end.size, cosigners, end.size - first, follower.faults, follower.counts)
+    return first, Copied(end.size, cosigners, end.size - first, verifier.faults, verifier.counts)
 
 
 def _hashes(items: Json) -> list[bytes]:
@@ -185,11 +185,11 @@ class Archive:
             raise Rejected("T7", "its two checkpoints are not of one log, in order")
         return start
 
-    def follower(self) -> Follower:
-        """One that stands where the archive starts, on what the previous checkpoint vouches for."""
-        follower, start, header = Follower(self.checkpoint.origin, self._trust), self._start, self._header
+    def verifier(self) -> StreamVerifier:
+        """A verifier that stands where the archive starts, on what the previous checkpoint vouches for."""
+        verifier, start, header = StreamVerifier(self.checkpoint.origin, self._trust), self._start, self._header
         if start is None:
-            return follower
+            return verifier
         with self._reading():
             hashes, proof = _hashes(header["frontier"]), _hashes(header["proof"])
             frontier = Frontier(start.size, hashes)
@@ -204,8 +204,8 @@ class Archive:
             whole = linked and (earlier[0].position, last.position) == (0, start.size - 1)
             if not whole or heads_digest(heads) != last.heads:
                 raise Rejected("R8", "the governance or the heads from before it are incomplete")
-        follower.resume(frontier, heads, last, (e for e in earlier if e.chain == GOVERNANCE), lambda author: None)
-        return follower
+        verifier.resume(frontier, heads, last, (e for e in earlier if e.chain == GOVERNANCE))
+        return verifier
 
     def rows(self) -> Iterator[Row]:
         """Those that have not been read yet."""
@@ -246,7 +246,7 @@ class Archive:
         """This reads the archive again, and keeps only the hashes beside the path to entry `old` and the last one."""
         self._require(old)
         with Archive(Path(self.where), self._trust) as again:
-            frontier = again.follower().frontier
+            frontier = again.verifier().frontier
             kept = dict(frontier.nodes())
             for row in again.rows():
                 for start, end, hash in frontier.add(leaf_hash(row.entry.encode())):

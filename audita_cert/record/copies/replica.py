@@ -16,7 +16,7 @@ from audita_cert.record.storage.open import is_taken, new_storage, open_storage,
 from audita_cert.record.storage.sealed_log import SealedLog, checkpoint_of, latest_checkpoint
 from audita_cert.record.storage.tree import LostHash
 from audita_cert.record.verify.result import Finding
-from audita_cert.record.verify.stream import Follower
+from audita_cert.record.verify.stream import StreamVerifier
 from audita_check.encoding import Json
 from audita_check.errors import InputError, quoted
 from audita_check.record.trust import Checkpoint, Trust
@@ -65,7 +65,7 @@ def open_replica(path: StrPath, trust: Trust) -> Iterator["Replica"]:
 class Replica:
     def __init__(self, store: Storage, trust: Trust) -> None:
         self._store, self._trust, self.origin = store, trust, only_origin(trust)
-        self._follower: Follower | None = None
+        self._verifier: StreamVerifier | None = None
         if (origin := store.about("origin")) != self.origin:
             raise InputError(f"this is a record of another log, {quoted(origin)}", "choose another name", store.where)
 
@@ -109,7 +109,7 @@ class Replica:
                     raise InputError("this record has entries that no trusted checkpoint seals", help, store.where)
                 yield held
         except BaseException as error:
-            self._follower = None
+            self._verifier = None
             if isinstance(error, LostHash):
                 raise InputError("this copy or its source has lost a hash of the tree", MERGE, store.where) from None
             raise
@@ -130,28 +130,28 @@ class Replica:
         self, held: SealedLog | None, checkpoint: Checkpoint, source: Source, fields: bool, result: Copied
     ) -> None:
         first = held.size if held else 0
-        if self._follower is None or self._follower.frontier.size != first:
-            self._follower = self._resume(held)
-        follower = self._follower
-        follower.faults, follower.counts = result.faults, result.counts
-        while (size := follower.frontier.size) < checkpoint.size:
+        if self._verifier is None or self._verifier.frontier.size != first:
+            self._verifier = self._resume(held)
+        verifier = self._verifier
+        verifier.faults, verifier.counts = result.faults, result.counts
+        while (size := verifier.frontier.size) < checkpoint.size:
             if not (page := source.entries(size, checkpoint.size)[: checkpoint.size - size]):
                 raise Unproven(f"it does not give entry {size}, which its checkpoint seals", source.where)
-            taken = [follower.take(row if fields else Row(row.entry)) for row in page]
+            taken = [verifier.take(row if fields else Row(row.entry)) for row in page]
             nodes = (node for _, _, completed in taken for node in completed)
             self._store.extend([row for row, _, _ in taken], [indexed for _, indexed, _ in taken], nodes)
-        if follower.frontier.root() != checkpoint.root:
+        if verifier.frontier.root() != checkpoint.root:
             raise Unproven("its entries are not those that its checkpoint seals", source.where)
         result.added = checkpoint.size - first
 
-    def _resume(self, held: SealedLog | None) -> Follower:
-        follower = Follower(self.origin, self._trust)
+    def _resume(self, held: SealedLog | None) -> StreamVerifier:
+        verifier = StreamVerifier(self.origin, self._trust)
         if held:
             if (last := held.entry(held.size - 1)) is None:
                 raise held.lost(f"entry {held.size - 1}")
             heads, governance = self._store.heads(last.position), held.governance(last.position)
-            follower.resume(held.tree.frontier(held.size), heads, last, governance, self._store.cursor)
-        return follower
+            verifier.resume(held.tree.frontier(held.size), heads, last, governance)
+        return verifier
 
     def _keep(self, note: str, checkpoint: Checkpoint) -> None:
         """Of each size, the note with the most cosignatures."""

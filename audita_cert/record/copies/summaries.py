@@ -12,10 +12,7 @@ SHOWN_FINDINGS = 50
 
 
 def verification_json(report: Verification) -> Json:
-    listed = {
-        name: [{"position": item.position, "entries": item.span, "reason": item.reason} for item in findings]
-        for name, findings in report.findings.items()
-    }
+    listed = {name: [_finding_json(item) for item in findings] for name, findings in report.findings.items()}
     return {
         "intact": report.intact,
         "log": report.origin,
@@ -33,6 +30,11 @@ def verification_json(report: Verification) -> Json:
         ],
         **listed,
     }
+
+
+def _finding_json(finding: Finding) -> Json:
+    author = {} if finding.author is None else {"author": finding.author}
+    return {"position": finding.position, "entries": finding.span, "reason": finding.reason, **author}
 
 
 def verification_lines(report: Verification, *, held: bool) -> Iterator[str]:
@@ -58,7 +60,7 @@ def verification_lines(report: Verification, *, held: bool) -> Iterator[str]:
             if (rest := report.counts[name] - sum(finding.span for finding in findings[:SHOWN_FINDINGS])) > 0:
                 yield f"  and {rest} more; --json lists further ones"
     if report.outages:
-        yield "\nOutages (statements may have been lost or held up, so a verdict that spans one is incomplete):"
+        yield "\nOutages (the recorder was not listening, so statements may have been held up):"
     for position, start, end in report.outages[:SHOWN_FINDINGS]:
         yield f"  #{position}: {'' if start is None else f'from {format_time(start)} '}until {format_time(end)}"
     if (rest := report.counts["outages"] - SHOWN_FINDINGS) > 0:

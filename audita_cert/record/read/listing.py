@@ -11,6 +11,7 @@ from audita_check.errors import printable, quoted
 from audita_check.record.entries import statement_id
 
 _COPIED = ("author", "kind", "name", "to", "inferred", "pins", "principal", "roles", "key", "imported")
+_COPIED_FROM_WORDS = ("journal", "seq", "attempts", "sender", "holders", "closed")
 _COPIED_FROM_REPLAYS = ("harm", "world", "plan")
 
 
@@ -27,13 +28,14 @@ def select_entries(
 
 
 def list_entries(record: Record, first: int, stop: int) -> Iterator[Json]:
-    """One object for each entry in a range. A message that another refers to is given by its name or position."""
+    """One object for each entry in a range. A message that is referred to goes by its name, if no other has it."""
     log = record.sealed
 
     def reference(id: str) -> str:
         for entry in filter(None, map(log.entry, log.store.with_id(id))):
             if statement_id(entry.statement) == id:
-                return str(statement_of(entry).get("name") or f"#{entry.position}")
+                name = statement_of(entry).get("name")
+                return name if name and log.store.with_name(name) == [entry.position] else f"#{entry.position}"
         return id
 
     for start, end, leaf in log.tree.leaves(first, stop):
@@ -44,6 +46,10 @@ def list_entries(record: Record, first: int, stop: int) -> Iterator[Json]:
         type = parse(entry.statement)["type"] if entry.is_mark else statement.get("type", "malformed")
         item = {"position": start, "time": format_time(entry.time), "type": type}
         item |= {key: statement[key] for key in (*_COPIED, *_COPIED_FROM_REPLAYS) if key in statement}
+        if "author" in statement:
+            item |= {key: statement[key] for key in _COPIED_FROM_WORDS if key in statement}
+            times = (key for key in ("clock", "earliest") if statement.get(key) is not None)
+            item |= {key: format_time(int(statement[key])) for key in times}
         if statement:
             item["id"] = statement_id(entry.statement)
         if type == "receipt":
@@ -57,7 +63,12 @@ def list_entries(record: Record, first: int, stop: int) -> Iterator[Json]:
 
 
 def entry_line(item: Json) -> str:
-    return f"{'#' + str(item['position']):>7}  {item.get('time', ''):24}  {_words(item)}"
+    return f"{'#' + str(item['position']):>7}  {item.get('time', ''):24}  {_words(item)}{_remarks(item)}"
+
+
+def _remarks(item: Json) -> str:
+    attempts = ", ".join(map(str, item.get("attempts", ())))
+    return f" (its number {item['seq']}; it could not send number {attempts})" if attempts else ""
 
 
 def _words(item: Json) -> str:
@@ -78,6 +89,11 @@ def _words(item: Json) -> str:
             return f"{author} acknowledges {quoted(item['message'])}"
         case "accept":
             return f"{author} accepts the registry"
+        case "handover":
+            return f"{author} hands over to the key {item['key']}"
+        case "heartbeat":
+            said = "closes, with" if item["closed"] else "has said"
+            return f"{author} {said} nothing more up to {item['clock']} (a heartbeat)"
         case "plan":
             return f"{author} plans a replay of a cause of {quoted(item['harm'])} in the world {quoted(item['world'])}"
         case "result":
@@ -99,7 +115,7 @@ def _words(item: Json) -> str:
         case "seal":
             return "the recorder seals the log"
         case "outage":
-            return "OUTAGE: since the entry before, statements may have been lost or held up"
+            return "OUTAGE: since the entry before, the recorder was not listening"
         case "lost":
             return "missing" if item["entries"] == 1 else f"missing, with the next {item['entries'] - 1}"
     return "a malformed statement"

@@ -4,8 +4,9 @@ import re
 from bisect import bisect_left
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import AbstractContextManager, nullcontext, suppress
+from itertools import chain
 from types import MappingProxyType
-from typing import Self
+from typing import NamedTuple, Self
 
 from audita_cert.common.files import StrPath
 from audita_cert.common.spelling import suggest
@@ -20,6 +21,7 @@ from audita_cert.record.storage.sealed_log import (
     checked_opening,
     latest_checkpoint,
     own_trust,
+    parse_entry,
     statement_of,
 )
 from audita_check.encoding import Json, canonical, parse
@@ -28,7 +30,13 @@ from audita_check.record.entries import GOVERNANCE, Entry
 from audita_check.record.trust import Trust
 
 SUGGESTED_FROM = 5000
+LISTED = 10
 ID = re.compile(r"[A-Za-z0-9+/]{43}=")
+
+
+class _Name(NamedTuple):
+    author: str | None
+    name: str
 
 
 class Record:
@@ -77,18 +85,23 @@ class Record:
         return {}
 
     def find(self, reference: str) -> int:
-        """The position of a message, from its name, its id, or `#` and its position."""
-        log, last = self.sealed, self.size - 1
+        """The position of a message, from its name, `AUTHOR:NAME`, its id, or `#` and its position.
+
+        Any party can give its message another's name, so a reference that fits several is refused.
+        """
+        log = self.sealed
         if not is_text(reference):
             hints, found = [], []
         elif match := POSITION.fullmatch(reference):
             hints = [int(match[1])]
             found = self._authentic(filter(None, map(self.entry, hints)))
+        elif ID.fullmatch(reference) and (same := self._authentic(log.with_ids({reference}, self.size - 1))):
+            return same[0]
         else:
-            hints = log.store.with_name(reference) + log.store.with_id(reference)
-            found = self._authentic(log.with_ids({reference}, last)) if ID.fullmatch(reference) else []
-            for entries in (filter(None, map(self.entry, hints)), log.search(f'"name":{canonical(reference)}', last)):
-                found = found or self._authentic(e for e in entries if statement_of(e).get("name") == reference)
+            found, hints = self._named(reference)
+            if len(rivals := sorted({*found, *hints})) > 1:
+                raise self._ambiguous(reference, rivals)
+            hints += log.store.with_id(reference)
         if found:
             return found[0]
         for position in hints:
@@ -99,6 +112,35 @@ class Record:
         names = (statement_of(entry).get("name") for entry in log.span(self.size - SUGGESTED_FROM, self.size))
         help = suggest(reference, filter(None, names), "named messages") + " (`audita log` lists the entries)"
         raise InputError(f"the record holds no message {quoted(reference)}", help, log.store.where)
+
+    def _named(self, reference: str) -> tuple[list[int], list[int]]:
+        """The sealed messages that a name may mean, and those that it may mean which are lost or not yet sealed."""
+        store = self.sealed.store
+        splits = (index for index, character in enumerate(reference) if character == ":")
+        readings = [_Name(None, reference), *(_Name(reference[:index], reference[index + 1 :]) for index in splits)]
+
+        def fits(entry: Entry | None) -> bool:
+            statement = statement_of(entry) if entry else {}
+            return any(name == statement.get("name") and by in (None, statement["author"]) for by, name in readings)
+
+        hinted = {position: self.entry(position) for each in readings for position in store.with_name(each.name)}
+        found = self._authentic(entry for _, entry in sorted(hinted.items()) if entry and fits(entry))
+        if not found:
+            searches = (self.sealed.search(f'"name":{canonical(each.name)}', self.size - 1) for each in readings)
+            found = self._authentic(sorted(set(filter(fits, chain.from_iterable(searches)))))
+        rows = {position: parse_entry(store.entry(position) or "") for position, entry in hinted.items() if not entry}
+        return found, [position for position, row in rows.items() if row is None or fits(row)]
+
+    def _ambiguous(self, reference: str, positions: list[int]) -> InputError:
+        def described(position: int) -> str:
+            if (entry := self.entry(position)) is None:
+                return f"'#{position}' ({'lost' if position < self.size else 'not sealed yet'})"
+            statement = statement_of(entry)
+            return f"'#{position}' ({statement['kind']} from {quoted(statement['author'])})"
+
+        listed = f"{'..., ' * (len(positions) > LISTED)}{', '.join(map(described, positions[-LISTED:]))}"
+        message = f"{quoted(reference)} may mean any of {len(positions)} messages"
+        return InputError(message, f"write AUTHOR:NAME, or give the position: {listed}", self.sealed.store.where)
 
     def messages(self, kind: str) -> list[int]:
         """The positions of the surviving messages of a kind. It is an error if there were some and none survives."""
@@ -142,7 +184,7 @@ class Record:
 
         Beside the range it holds the governance up to `last`, each chain in `since` back to its first entry that is
         not after that time, the messages that the range cites or that a carried receipt acknowledges, and the
-        original of any replay. It shows the (kind, field) pairs in `reads`, or all of them, except at the
+        original of any resent statement. It shows the (kind, field) pairs in `reads`, or all of them, except at the
         positions in `withhold`.
         """
         with self.sealed.store.transaction(write=False):

@@ -10,10 +10,10 @@ from audita_check.encoding import Json
 MAX_LISTED = 10_000
 MAX_PROOFS = 10
 PROBLEMS = {
-    "suspect": "forged, replayed, altered or out of place; none of it enters a verdict",
+    "suspect": "forged, resent, altered or out of place; none of it enters a verdict",
     "missing": "sealed, and gone from this copy, in whole or in its fields",
     "unchecked": "sealed, but what is missing keeps it from being checked",
-    "gaps": "other entries refer to it, and the record does not hold it",
+    "gaps": "in what a party said, and no damage to the log; `audita answer` records what it signed",
     "faults": "in the log itself, or in its checkpoints",
 }
 
@@ -23,6 +23,8 @@ class Finding(NamedTuple):
     reason: str
     span: int = 1
     """How many entries it concerns, from `position` on."""
+    author: str | None = None
+    """The party whose word it is about, for a gap or an equivocation."""
 
 
 class Outage(NamedTuple):
@@ -53,18 +55,19 @@ class Verification:
 
     @property
     def intact(self) -> bool:
-        return not any(self.findings.values())
+        """Any party can make a gap, and it bears on that party alone."""
+        return not any(findings for problem, findings in self.findings.items() if problem != "gaps")
 
     def add_outage(self, position: int, time: int) -> None:
         self.counts["outages"] += 1
         if len(self.outages) < MAX_LISTED:
             self.outages.append(Outage(position, self.time, time))
 
-    def add(self, problem: str, position: int | None, reason: str, span: int = 1) -> None:
+    def add(self, problem: str, position: int | None, reason: str, span: int = 1, *, author: str | None = None) -> None:
         self.counts[problem] += span
         listed = self.findings[problem]
         last = listed[-1] if listed else Finding(None, "")
         if last.position is not None and (last.position + last.span, last.reason) == (position, reason):
             listed[-1] = last._replace(span=last.span + span)
         elif len(listed) < MAX_LISTED:
-            listed.append(Finding(position, reason, span))
+            listed.append(Finding(position, reason, span, author))

@@ -7,16 +7,17 @@ from pathlib import Path
 from types import MappingProxyType
 
 from audita_cert.common.files import StrPath
-from audita_cert.record.read.equivocation import fork_between, proves
+from audita_cert.record.read.equivocation import acknowledgement_proof, fork_between, proves
 from audita_cert.record.signing.acknowledgements import read_kept
 from audita_cert.record.storage.base import Storage
 from audita_cert.record.storage.open import open_storage
 from audita_cert.record.storage.sealed_log import SealedLog, checkpoint_of, own_trust
 from audita_cert.record.storage.tree import LostHash
 from audita_cert.record.verify.result import MAX_PROOFS, Verification
-from audita_cert.record.verify.rules import Judge
-from audita_cert.record.verify.scan import Walk
+from audita_cert.record.verify.rules import StatementVerifier
+from audita_cert.record.verify.scan import EntrySorter
 from audita_check.errors import InputError, Rejected, quoted
+from audita_check.record.acknowledgement import Leaf
 from audita_check.record.trust import Checkpoint, Trust, open_checkpoint
 
 
@@ -43,11 +44,14 @@ def verify_record(
             )
             return report
         report.size, report.cosigners = log.size, [key.name for key in log.checkpoint.cosigned]
-        with closing(Judge(report.origin, trust)) as judge:
-            Walk(log, trust, judge, report).run(progress)
+        with closing(StatementVerifier(report.origin, trust)) as verifier:
+            EntrySorter(log, trust, verifier, report).run(progress)
         _check_checkpoints(log, trust, given, report)
         for kept in acknowledgements:
-            _check_acknowledged(log, read_kept(kept, report.origin, trust), report)
+            for acknowledgement in read_kept(kept, report.origin, trust):
+                _check_acknowledged(log, acknowledgement.leaves, report)
+                if len(report.proofs) < MAX_PROOFS and (proof := acknowledgement_proof(log, acknowledgement, trust)):
+                    report.proofs.append(proof)
         return report
 
 
@@ -104,7 +108,7 @@ def _check_checkpoints(
         report.add("missing", log.size, reason, size - log.size)
 
 
-def _check_acknowledged(log: SealedLog, acknowledged: Iterable[tuple[int, bytes]], report: Verification) -> None:
+def _check_acknowledged(log: SealedLog, acknowledged: Iterable[Leaf], report: Verification) -> None:
     for position, leaf in acknowledged:
         if position >= log.size + report.counts["unsealed"]:
             report.add("missing", position, "the recorder acknowledged it: this copy is old, or its tail is cut off")

@@ -7,19 +7,20 @@ from audita_cert.record.read.equivocation import author_proof
 from audita_cert.record.storage.sealed_log import SealedLog, checked_opening, parse_entry, statement_of
 from audita_cert.record.verify.links import Links
 from audita_cert.record.verify.result import MAX_PROOFS, Verification
-from audita_cert.record.verify.rules import Judge
+from audita_cert.record.verify.rules import StatementVerifier
 from audita_check.encoding import Json
 from audita_check.errors import Rejected, quoted
 from audita_check.record.entries import OUTAGE, SEAL, Entry, read_entry, statement_id
 from audita_check.record.merkle import leaf_hash
+from audita_check.record.statements import Said
 from audita_check.record.trust import Trust
 
 
-class Walk:
-    """One walk through the entries, in order."""
+class EntrySorter:
+    """Goes through the entries once, in order."""
 
-    def __init__(self, log: SealedLog, trust: Trust, judge: Judge, report: Verification) -> None:
-        self.log, self.trust, self.judge, self.report = log, trust, judge, report
+    def __init__(self, log: SealedLog, trust: Trust, verifier: StatementVerifier, report: Verification) -> None:
+        self.log, self.trust, self.verifier, self.report = log, trust, verifier, report
         self.links = Links()
 
     def run(self, progress: Callable[[int, int], None]) -> None:
@@ -43,7 +44,11 @@ class Walk:
                     report.add("faults", start, fault)
                 self.sort(entry)
                 report.time = entry.time
-        report.imported = self.judge.governance.imported
+        report.imported = self.verifier.governance.imported
+        if self.links.lost_governance is None:  # Otherwise whatever is unchecked may fill a gap.
+            for gap in self.verifier.index.gaps(self.verifier.governance):
+                report.add("gaps", gap.position, gap.reason, author=gap.author)
+            report.findings["gaps"].sort(key=lambda finding: finding.position or 0)
         for text in log.store.outside(log.size):
             if self.is_pending(text):
                 report.counts["unsealed"] += 1
@@ -66,19 +71,17 @@ class Walk:
             report.add("unchecked", position, reason)
             return
         try:
-            statement = self.judge.check(entry)
+            statement = self.verifier.check(entry)
         except Rejected as fault:
             report.add("suspect", position, f"{_describe(entry)} is sealed, but {fault.reason} (rule {fault.rule})")
-            if fault.rule == "R6":
-                self.look_for_equivocation(entry)
             return
         try:
-            gaps = self.judge.take(statement, entry)
+            said = self.verifier.take(statement, entry)
         except Rejected as fault:
             report.add("faults", position, f"the operator signed it, and {fault.reason} (rule {fault.rule})")
             return
-        for gap in gaps:
-            report.add("gaps", position, gap)
+        if said:
+            self.look_for_equivocation(statement["author"], said)
         if statement["type"] != "message" or self.check_fields(entry, statement):
             report.counts["certified"] += 1
 
@@ -96,14 +99,13 @@ class Walk:
         self.report.add("missing", position, f"{_describe(entry)} {what}")
         return False
 
-    def look_for_equivocation(self, entry: Entry) -> None:
-        statement, log = statement_of(entry), self.log
-        earlier = self.judge.numbered(statement["author"], statement["seq"])
+    def look_for_equivocation(self, author: str, said: Said) -> None:
+        earlier, position = self.verifier.index.twin(author, said), said.stamp.position
         if earlier is None or len(self.report.proofs) >= MAX_PROOFS:
             return
-        if proof := author_proof(log, earlier, log, entry.position, self.trust):
-            reason = f"{quoted(statement['author'])} gave this message the same number as entry {earlier}"
-            self.report.add("faults", entry.position, reason)
+        if proof := author_proof(self.log, earlier, self.log, position, self.trust):
+            reason = f"{quoted(author)} gave this statement the same number as entry {earlier}"
+            self.report.add("faults", position, reason, author=author)
             self.report.proofs.append(proof)
 
     def is_pending(self, text: str) -> bool:
@@ -119,7 +121,7 @@ class Walk:
             and self.log.stored_leaf(position, position + 1) == leaf_hash(text.encode())
         ):
             with suppress(Rejected):
-                self.judge.take(self.judge.check(entry), entry)
+                self.verifier.take(self.verifier.check(entry), entry)
                 return True
         return False
 
@@ -134,10 +136,10 @@ class Walk:
         statement, what = statement_of(entry), _describe(entry)
         if not statement:
             return f"{what} that the checkpoint does not seal"
-        if earlier := self.judge.seen(statement_id(entry.statement)):
-            return f"{what}, which replays entry {earlier.position}"
+        if (earlier := self.verifier.index.position(statement_id(entry.statement))) is not None:
+            return f"{what}, which repeats entry {earlier}"
         try:
-            self.judge.governance.check_signature(statement, entry.statement, entry.signature)
+            self.verifier.governance.check_signature(statement, entry.statement, entry.signature)
         except Rejected as fault:
             return f"{what}, which is not sealed; {fault.reason}"
         return f"{what}, which is signed but not sealed in this form"

@@ -1,11 +1,11 @@
 """Checking a log one entry after another, from any point in it, in constant memory.
 
-It checks the recorder's links, heads and clock, each signature and right to sign, each author's sequence, and the
-fields. Citations and receipts need the whole log, so only `verify` checks those.
+It checks the recorder's links, heads and clock, each signature and right to sign, and the fields. Gaps and resent
+statements show only in the whole log, so only `verify` finds those.
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
 from audita_cert.record.signing.protocol import Row
@@ -16,20 +16,14 @@ from audita_cert.record.storage.vault import ENCRYPTED
 from audita_cert.record.verify.links import Links
 from audita_cert.record.verify.result import MAX_LISTED, Finding
 from audita_check.encoding import Json, parse
-from audita_check.errors import Rejected, quoted
+from audita_check.errors import Rejected
 from audita_check.record.entries import Entry, commitment, statement_id
 from audita_check.record.governance import Governance
 from audita_check.record.merkle import leaf_hash
-from audita_check.record.order import (
-    Cursor,
-    Step,
-    cursor_after,
-    step,
-)
 from audita_check.record.trust import Trust
 
 
-class Follower:
+class StreamVerifier:
     """Its faults are the recorder's only once `frontier` has come to the root of a checkpoint."""
 
     def __init__(self, origin: str, trust: Trust) -> None:
@@ -39,19 +33,10 @@ class Follower:
         """Of `faults`, and of messages whose fields are `absent`, `encrypted` or `altered`."""
         self._governance = Governance(origin, trust)
         self._links = Links()
-        self._cursors: dict[str, Cursor] = {}
-        self._earlier: Callable[[str], Cursor | None] = lambda author: Cursor()
 
-    def resume(
-        self,
-        frontier: Frontier,
-        heads: Mapping[str, int],
-        last: Entry,
-        governance: Iterable[Entry],
-        cursors: Callable[[str], Cursor | None],
-    ) -> None:
-        """Go on after the entry `last`. `cursors` gives where an author's sequence stands, if that is known."""
-        self.frontier, self._links, self._earlier = frontier, Links(heads, last.time), cursors
+    def resume(self, frontier: Frontier, heads: Mapping[str, int], last: Entry, governance: Iterable[Entry]) -> None:
+        """Go on after the entry `last`."""
+        self.frontier, self._links = frontier, Links(heads, last.time)
         for entry in governance:
             with suppress(Rejected):  # It was reported when it was new.
                 authenticate(entry, self._governance)
@@ -72,8 +57,6 @@ class Follower:
                 statement = authenticate(entry, self._governance)
             except Rejected as fault:
                 self._fault(position, f"the recorder sealed it, but {fault.reason} (rule {fault.rule})")
-        if statement and "kind" in statement:
-            self._check_sequence(position, statement, id)
         kept = self._checked_fields(row, statement) if statement and "fields" in statement else Row(row.entry)
         return kept, Indexed(entry, statement, id), nodes
 
@@ -81,14 +64,6 @@ class Follower:
         self.counts["faults"] += 1
         if len(self.faults) < MAX_LISTED:
             self.faults.append(Finding(position, reason))
-
-    def _check_sequence(self, position: int, statement: Json, id: str) -> None:
-        author = statement["author"]
-        cursor = self._cursors.get(author) or self._earlier(author)
-        if cursor is not None and step(cursor, statement) is not Step.FOLLOWS:
-            self._fault(position, f"it does not follow the previous statement of {quoted(author)} (rule R6)")
-        if cursor is None or statement["seq"] >= cursor.seq:
-            self._cursors[author] = cursor_after(statement, id)
 
     def _checked_fields(self, row: Row, statement: Json) -> Row:
         if row.opening is None or row.opening.startswith(ENCRYPTED):
