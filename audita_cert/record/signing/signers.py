@@ -12,12 +12,12 @@ from audita_cert.common.values import is_text, make_opening
 from audita_cert.record.signing.keys import PrivateKey
 from audita_cert.record.signing.protocol import Clock, Log, Sent, Submission
 from audita_cert.record.signing.secret import conceal
-from audita_check.certificates.equivocation import ATTEMPT
 from audita_check.encoding import Json, b64, canonical
 from audita_check.errors import InputError, quoted
 from audita_check.record.entries import commitment, signed_bytes
 from audita_check.record.governance import Revision
 from audita_check.record.order import Cursor
+from audita_check.record.statements import ATTEMPT
 
 Names = str | Iterable[str]
 CORRECTS = "@corrects"
