@@ -12,12 +12,14 @@ from .client.remote_log import RemoteLog as RemoteLog
 from .client.remote_log import Unavailable as Unavailable
 from .common.files import write_certificate as write_certificate
 from .record.read.record import Record as Record
+from .record.signing.agent import Agent as Agent
+from .record.signing.journal import Journal as Journal
 from .record.signing.keys import PrivateKey as PrivateKey
+from .record.signing.operator import Operator as Operator
+from .record.signing.proofs import Mismatch as Mismatch
 from .record.signing.protocol import Refused as Refused
 from .record.signing.protocol import Sent as Sent
 from .record.signing.secret import Secret as Secret
-from .record.signing.signers import Agent as Agent
-from .record.signing.signers import Operator as Operator
 from .record.write.recorder import Recorder as Recorder
 from .replays.rerun import reproduce as reproduce
 from .replays.run import replay as replay

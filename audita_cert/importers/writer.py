@@ -10,6 +10,7 @@ from audita_cert.common.files import StrPath, staged
 from audita_cert.common.spelling import suggest
 from audita_cert.common.values import format_time, is_text, parse_time
 from audita_cert.importers.events import Event, MessageEvent, PrincipalEvent, ReceiptEvent
+from audita_cert.record.signing.journal import Journal
 from audita_cert.record.signing.keys import PrivateKey, trust_text
 from audita_cert.record.signing.protocol import Sent
 from audita_cert.record.signing.signers import Agent, Operator
@@ -119,7 +120,7 @@ class _Writer:
         revision = operator.revise(self.registry.core)
         for name, roles in self.principals.items():
             operator.enroll(name, roles, None)
-            self.agents[name] = Agent(log, name, custodian, clock=self.now)
+            self.agents[name] = Agent(log, name, custodian, clock=self.now, journal=Journal())
             self.agents[name].accept(revision)
 
     def advance(self, event: MessageEvent | ReceiptEvent) -> None:

@@ -9,9 +9,11 @@ from audita_cert.attribution.certify import Auditor
 from audita_cert.attribution.evidence import Request
 from audita_cert.common.files import StrPath
 from audita_cert.common.progress import Progress
+from audita_cert.record.signing.agent import Agent
+from audita_cert.record.signing.journal import Journal
 from audita_cert.record.signing.keys import PrivateKey
 from audita_cert.record.signing.protocol import Log
-from audita_cert.record.signing.signers import Agent
+from audita_cert.record.signing.statements import sign
 from audita_cert.record.write.recorder import Recorder
 from audita_cert.replays.plan import Experiment, Settings, as_sealed, proposed, stage_for
 from audita_check.encoding import Json
@@ -24,11 +26,15 @@ from audita_replay.batch import Mapper, serial
 class Replayer(Agent):
     """Signs plans and results. It holds no duty, so it accepts whichever revision is in force."""
 
+    beats = False
+
     def submit(self, type: str, members: Json) -> Entry:
         if revision := self.log.revision():
             self.accept(revision.id)
-        with self._attempt():
-            return self.log.append(self._next(type, {"kind": REPLAYS, **members}))[0]
+        seq, prev, clock = self.log.standing(self.name).cursor  # Plans and results have a sequence of their own.
+        header = {"type": type, "log": self.log.origin, "author": self.name, "clock": str(max(self.clock(), clock))}
+        links = {"registry": self.revision.id, "kind": REPLAYS, "seq": seq, "prev": prev}
+        return self.log.append(sign(header | links | members, self.key))[0]
 
 
 class Keys(NamedTuple):
@@ -92,7 +98,7 @@ class Replay:
     ) -> list[Json]:
         """The same on any recorder. `seal` has it sign a checkpoint."""
         if experiments := [one for one in self.experiments if one.intervention]:
-            replayer, world = Replayer(log, self._name(key), key), self.stage.world
+            replayer, world = Replayer(log, self._name(key), key, journal=Journal()), self.stage.world
             common = {"report": self.analysis.report.id, "harm": self.analysis.harm.name}
             common |= {"world": self.stage.choice.name}
             for one in experiments:

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from audita_cert.common.spelling import suggest
+from audita_cert.record.signing.operator import Operator
 from audita_cert.record.signing.protocol import DEFAULT_GRACE
-from audita_cert.record.signing.signers import Operator
 from audita_check.encoding import Json
 from audita_check.errors import InputError, quoted
 from audita_check.record.entries import REPLAYER
+from audita_check.record.governance import DEFAULT_LATENCY
 
 
 class InForce(NamedTuple):
@@ -16,12 +17,14 @@ class InForce(NamedTuple):
     new: bool
 
 
-def put_in_force(operator: Operator, registry: Json, grace: int | None) -> InForce:
-    """Seal a core registry, and first begin the log if it is empty. `grace` is for that, in nanoseconds."""
+def put_in_force(operator: Operator, registry: Json, grace: int | None, latency: int | None = None) -> InForce:
+    """Seal a core registry, and first begin the log if it is empty, with `grace` and `latency` in nanoseconds."""
     if operator.log.standing(None).cursor.seq == 0:
-        operator.begin(DEFAULT_GRACE if grace is None else grace)
+        operator.begin(DEFAULT_GRACE if grace is None else grace, None, DEFAULT_LATENCY if latency is None else latency)
     elif grace is not None:
         raise InputError("the grace was fixed when the log began", "leave out --grace")
+    elif latency is not None:
+        raise InputError("the latency was fixed when the log began", "leave out --latency")
     current = operator.log.revision()
     if current and current.registry.core == registry:  # Sealing the same rules again would only stop every agent.
         return InForce(current.id, new=False)

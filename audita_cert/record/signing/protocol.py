@@ -1,7 +1,9 @@
 """What signers and a recorder exchange. A recorder behind a network needs only to be a `Log`."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from types import MappingProxyType
 from typing import NamedTuple, Protocol
 
 from audita_check.encoding import SECOND, Json
@@ -9,6 +11,7 @@ from audita_check.errors import InputError, Rejected
 from audita_check.record.entries import Entry, statement_id
 from audita_check.record.governance import Revision
 from audita_check.record.order import Cursor
+from audita_check.registry.declarations import Obligation
 
 POSITION = re.compile(r"#([0-9]{1,18})")
 DEFAULT_GRACE = 10 * SECOND
@@ -19,7 +22,7 @@ Verified = Mapping[tuple[str, str], bytes]
 
 
 class Refused(InputError):
-    """The recorder did not take a statement, and the log is as it was."""
+    """The statement was not taken as it stands, so do not act on it."""
 
 
 class Submission(NamedTuple):
@@ -30,6 +33,8 @@ class Submission(NamedTuple):
     opening: Json | None = None
     annotations: Mapping[str, str] | None = None
     """Free text by label, which is kept beside a message. Nothing signs or seals it, and no rule can read it."""
+    insisted: bool = False
+    """Nobody is waiting to hear of a slip in it, such as an unknown recipient. The recorder takes it all the same."""
 
     @property
     def id(self) -> str:
@@ -70,26 +75,80 @@ class Standing(NamedTuple):
     """What the log holds about one signer."""
 
     cursor: Cursor
+    """Where the operator's sequence stands, or a replayer's, or that of a party which signs in format 1."""
     enrolment: str | None = None
     accepted: Revision | None = None
     """The latest registry revision that it signed."""
     custodians: tuple[bytes, ...] = ()
     """The operator's keys, which may sign in a principal's name."""
+    unused: int = 0
+    """As far as the log shows, it has signed nothing under this number or a higher one."""
+    roles: Sequence[str] = ()
+    holders: Mapping[str, Sequence[str]] = MappingProxyType({})
+    """Who holds each role to which it owes a duty, under the revision that it accepted or the one in force."""
+
+
+def owed_roles(revision: Revision, roles: Sequence[str]) -> set[str]:
+    """The roles to which a holder of these owes some duty."""
+    duties = (duty for duty in revision.registry.duties if duty.role in roles)
+    return {duty.to for duty in duties if isinstance(duty, Obligation) and isinstance(duty.to, str)}
+
+
+class Party(Protocol):
+    """What a log may ask of an agent between that agent's own calls."""
+
+    name: str
+    beats: bool
+    """Whether it wants to be asked for heartbeats."""
+
+    def heartbeat(self) -> object: ...
+    def flush(self) -> None: ...
+
+    @property
+    def courier(self) -> "Carrier": ...
+
+
+class Carrier(Protocol):
+    """What a log tells the one who delivers an agent's statements."""
+
+    def confirm(self, entries: Sequence[Entry], acknowledgement: str | None = None) -> None: ...
+    def before_commit(self) -> None: ...
+    def undo(self, entries: Sequence[Entry]) -> None: ...
+
+
+class Attendant:
+    """Looks after one agent between its calls. This one does nothing: its owner calls `deliver` and `heartbeat`."""
+
+    def wake(self) -> None:
+        """There is a statement to deliver, for which no caller waits."""
+
+    def in_batch(self) -> bool:
+        """Whether what this thread appends now is not yet durable. The log then confirms or undoes it later."""
+        return False
+
+    def dismiss(self) -> None:
+        """The agent is closing."""
 
 
 class Log(Protocol):
     origin: str
 
     def append(self, *submissions: Submission) -> list[Entry]:
-        """Store all of them durably, or raise and store none."""
+        """Store all of them durably, or raise and store none. One that is resent gets the entry that it has."""
+
+    def offer(self, heartbeat: Submission) -> None:
+        """Keep a party's latest heartbeat, which enters the log only if a report calls for it."""
+
+    def attend(self, party: Party) -> Attendant: ...
+
+    def journal_folder(self) -> Path:
+        """Where agents keep their journals, unless they are told another place."""
 
     def revision(self) -> Revision | None:
         """The registry revision in force."""
 
     def standing(self, principal: str | None) -> Standing:
         """With None, the operator's."""
-
-    def acknowledged(self, principal: str, id: str) -> bool: ...
 
     def mark_outage(self) -> None:
         """Record that statements may have been lost or held up until now."""

@@ -1,7 +1,8 @@
 """What a record keeps, in any SQL database. It stores and looks up; it decides nothing, and nothing in it is believed.
 
-`entries`, `openings`, `hashes` and `checkpoints` are the record. `chains`, `messages`, `receipts` and `authors` only
-make look-ups fast, and follow from the entries. `annotations` is outside the record: nothing signs or seals it.
+`entries`, `openings`, `hashes` and `checkpoints` are the record. `chains`, `messages`, `receipts`, `early`, `numbers`
+and `authors` only make look-ups fast, and follow from the entries. `annotations` and `heartbeats` are outside the
+record: nothing seals them.
 """
 
 from abc import ABC, abstractmethod
@@ -32,6 +33,8 @@ SHORT_ID = "substr(id, 1, 8)"
 """Ids are random, so their index is the one that every commit writes all over. A prefix keeps it small."""
 _HAS_ID = f"{SHORT_ID} = substr(?, 1, 8) AND id || '' = ?"
 """Given a plain `id = ?`, SQLite would put the value in place of `id` throughout, and so miss the index."""
+SHORT_NUMBERED = 22
+"""So much of an id tells apart the statements that one author signed under one number."""
 
 Node = tuple[int, int, bytes]
 
@@ -42,6 +45,22 @@ class Indexed(NamedTuple):
     entry: Entry
     statement: Json | None
     id: str
+
+
+class Kept(NamedTuple):
+    """A party's latest heartbeat."""
+
+    author: str
+    statement: str
+    signature: str
+    clock: int
+    recorded: int
+    """The clock of its latest heartbeat that a round put in the log, or -1."""
+
+
+def last_number(statement: Json) -> int:
+    """The last number that a format-2 statement shows to be used. A heartbeat has the next one."""
+    return int(statement["seq"]) - (statement["type"] == "heartbeat")
 
 
 class Storage(ABC):
@@ -69,6 +88,10 @@ class Storage(ABC):
     @abstractmethod
     def size(self) -> int:
         """How many entries the stored tree holds, sealed or not."""
+
+    @abstractmethod
+    def require_second_version(self) -> None:
+        """Audita 0.1.0 would take a format-2 entry for damage. From now on it says that the record is too new."""
 
     def close(self) -> None:
         if self.vault:
@@ -151,6 +174,8 @@ class Storage(ABC):
         """Store consecutive entries and their tree hashes. Whatever else was in their rows is kept as offered."""
         if not rows:
             return
+        if any(item.entry.format != ENTRY_FORMATS[0] for item in indexed):
+            self.require_second_version()
         first = indexed[0].entry.position
         placed = list(enumerate(rows, first))
         for position, displaced in self.entries(first, placed[-1][0]):
@@ -172,16 +197,18 @@ class Storage(ABC):
         self.extend([row], [Indexed(entry, statement, statement_id(entry.statement))], nodes)
 
     def clear_indexes(self) -> None:
-        for table in ("chains", "messages", "receipts", "authors"):
+        for table in ("chains", "messages", "receipts", "early", "numbers", "authors"):
             self.run(f"DELETE FROM {table}")
 
     def index(self, entry: Entry, statement: Json | None) -> None:
         self._index([Indexed(entry, statement, statement_id(entry.statement))])
 
     def _index(self, items: Sequence[Indexed]) -> None:
-        messages, receipts = [], []
+        messages, receipts, numbers = [], [], []
         latest: dict[str, tuple[int, str, str]] = {}
         for entry, statement, id in items:
+            if statement is not None and "journal" in statement:
+                numbers.append((statement["author"], last_number(statement), id[:SHORT_NUMBERED], entry.position))
             if statement is None or "kind" not in statement:
                 continue
             author, seq = statement["author"], statement["seq"]
@@ -193,10 +220,14 @@ class Storage(ABC):
                 latest[author] = seq, id, statement["clock"]
         chains = [(item.entry.chain, item.entry.position) for item in items]
         self.run_many("INSERT INTO chains VALUES (?, ?) ON CONFLICT DO NOTHING", chains)
+        self.run_many("INSERT INTO numbers VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING", numbers)
         update = "ON CONFLICT (position) DO UPDATE SET id = excluded.id, name = excluded.name"
         self.run_many(f"INSERT INTO messages VALUES (?, ?, ?) {update}", messages)
         acknowledged = f"SELECT position, ?, ? FROM messages WHERE {_HAS_ID}"
         self.run_many(f"INSERT INTO receipts {acknowledged} ON CONFLICT DO NOTHING", receipts)
+        unknown = f"SELECT ?, ?, ? WHERE NOT EXISTS (SELECT 1 FROM messages WHERE {_HAS_ID})"
+        early = [(id, author, position, id, id) for author, position, id, _ in receipts]
+        self.run_many(f"INSERT INTO early {unknown} ON CONFLICT DO NOTHING", early)
         self.run_many(
             "INSERT INTO authors VALUES (?, ?, ?, ?) ON CONFLICT (name) DO UPDATE"
             " SET seq = excluded.seq, id = excluded.id, clock = excluded.clock WHERE authors.seq < excluded.seq",
@@ -342,15 +373,44 @@ class Storage(ABC):
         return sorted(position for (position,) in self.run("SELECT position FROM messages WHERE name = ?", name))
 
     def receipt(self, author: str, id: str) -> int | None:
-        """The position of an author's receipt for a message."""
+        """The position of an author's first receipt for a message."""
+        if (early := self._early_receipt(author, id)) is not None:
+            return early
         message = f"SELECT position FROM messages WHERE {_HAS_ID}"
         position: int | None = self._value(
             f"SELECT position FROM receipts WHERE message IN ({message}) AND author = ?", id, id, author
         )
         return position
 
+    def _early_receipt(self, author: str, id: str) -> int | None:
+        """One that was recorded before its message."""
+        position: int | None = self._value("SELECT position FROM early WHERE id = ? AND author = ?", id, author)
+        return position
+
     def acknowledged(self, author: str, id: str) -> bool:
         return self.receipt(author, id) is not None
+
+    def numbered(self, author: str, number: int, id: str) -> int | None:
+        """The position of a format-2 statement, given its `last_number`."""
+        sql = "SELECT position FROM numbers WHERE author = ? AND number = ? AND id = ?"
+        position: int | None = self._value(sql, author, number, id[:SHORT_NUMBERED])
+        return position
+
+    def unused(self, author: str) -> int:
+        last = self._value("SELECT max(number) FROM numbers WHERE author = ?", author)
+        return last + 1 if type(last) is int else 0
+
+    def kept(self, author: str) -> Kept | None:
+        rows = self.run("SELECT * FROM heartbeats WHERE author = ?", author)
+        return Kept(*rows[0]) if rows else None
+
+    def all_kept(self) -> list[Kept]:
+        return [Kept(*row) for row in self.run("SELECT * FROM heartbeats ORDER BY author")]
+
+    def keep(self, heartbeats: Sequence[Kept]) -> None:
+        update = ", ".join(f"{column} = excluded.{column}" for column in Kept._fields[1:])
+        sql = f"INSERT INTO heartbeats VALUES (?, ?, ?, ?, ?) ON CONFLICT (author) DO UPDATE SET {update}"
+        self.run_many(sql, heartbeats)
 
     def cursor(self, author: str) -> Cursor:
         rows = self.run("SELECT seq + 1, id, clock FROM authors WHERE name = ?", author)

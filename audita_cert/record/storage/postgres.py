@@ -16,7 +16,8 @@ from audita_cert.record.storage.postgres_url import printable_url
 from audita_cert.record.storage.vault import IF_LOST
 from audita_check.errors import InputError, quoted
 
-FORMAT = "audita-postgresql/1"
+FORMATS = ("audita-postgresql/1", "audita-postgresql/2")
+"""A record has the second from its first format-2 entry on."""
 CONNECT_SECONDS = 5
 
 _TEXT = 'TEXT COLLATE "C"'
@@ -32,6 +33,9 @@ _TABLES = {
     "chains": f"(chain {_TEXT}, position BIGINT, PRIMARY KEY (chain, position))",
     "messages": f"(position BIGINT PRIMARY KEY, id {_TEXT} NOT NULL, name {_TEXT})",
     "receipts": f"(message BIGINT, author {_TEXT}, position BIGINT NOT NULL, PRIMARY KEY (message, author))",
+    "early": f"(id {_TEXT}, author {_TEXT}, position BIGINT NOT NULL, PRIMARY KEY (id, author))",
+    "numbers": f"(author {_TEXT}, number BIGINT, id {_TEXT}, position BIGINT, PRIMARY KEY (author, number, id))",
+    "heartbeats": f"(author {_TEXT} PRIMARY KEY, statement TEXT, signature TEXT, clock BIGINT, recorded BIGINT)",
     "authors": f"(name {_TEXT} PRIMARY KEY, seq BIGINT NOT NULL, id TEXT NOT NULL, clock BIGINT NOT NULL)",
 }
 
@@ -48,12 +52,22 @@ class PostgresStore(Storage):
         self._lock = threading.RLock()
         self._depth = 0
         self._db = self._connect()
+        self._first_version = False
 
     def require_record(self) -> None:
         if not self.has_tables():
             raise InputError("the database holds no record", "start one with `audita serve --new`", self.where)
-        if self.about("format") != FORMAT:
-            raise InputError(f"the record is not in the format {FORMAT}", "upgrade Audita", self.where)
+        if self.about("format") not in FORMATS:
+            raise InputError(f"the record is not in the format {FORMATS[-1]}", "upgrade Audita", self.where)
+        from_before = self._value("SELECT to_regclass('heartbeats')") is None  # Audita 0.1.0 made it.
+        self._first_version = from_before and not self.writable
+        if from_before and self.writable:
+            with self.transaction():
+                for name in ("early", "numbers", "heartbeats"):
+                    self.run(f"CREATE TABLE IF NOT EXISTS {name} {_TABLES[name]}")
+
+    def require_second_version(self) -> None:
+        self.run("UPDATE about SET value = ? WHERE key = 'format' AND value = ?", FORMATS[1], FORMATS[0])
 
     @contextmanager
     def creating(self) -> Iterator[None]:
@@ -69,7 +83,7 @@ class PostgresStore(Storage):
             self.run(f"CREATE INDEX ON checkpoints ({self._STATED_SIZE}, rowid)")
             self.run(f"CREATE INDEX ON messages ({SHORT_ID})")
             self.run("CREATE INDEX ON messages (name) WHERE name IS NOT NULL")
-            self.set_about("format", FORMAT)
+            self.set_about("format", FORMATS[0])
             yield
 
     def has_tables(self) -> bool:
@@ -161,6 +175,9 @@ class PostgresStore(Storage):
 
     def size(self) -> int:
         return self._value("SELECT max(stop) FROM hashes") or 0
+
+    def _early_receipt(self, author: str, id: str) -> int | None:
+        return None if self._first_version or "\0" in id else super()._early_receipt(author, id)
 
     def with_name(self, name: str) -> list[int]:
         return [] if "\0" in name else super().with_name(name)

@@ -15,6 +15,7 @@ from audita_check.errors import InputError, Rejected
 from audita_check.record.entries import (
     GOVERNANCE,
     Entry,
+    chain_of,
     commitment,
     heads_digest,
     read_entry,
@@ -88,7 +89,7 @@ def authenticate(entry: Entry, governance: Governance) -> Json:
     """The statement of an entry that meets R3 to R5. If it is governance, it is applied."""
     statement = read_statement(entry.statement)
     governance.check_signature(statement, entry.statement, entry.signature)
-    if "kind" in statement:
+    if chain_of(statement) != GOVERNANCE:
         governance.check_authored(statement, entry)
     else:
         governance.apply(statement, entry)

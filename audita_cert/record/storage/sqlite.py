@@ -12,7 +12,8 @@ from audita_cert.record.storage.base import LOCK_SECONDS, SHORT_ID, Storage
 from audita_check.errors import InputError
 
 APPLICATION_ID = int.from_bytes(b"AUDT")
-VERSION = 1
+VERSIONS = (1, 2)
+"""A record has the second from its first format-2 entry on."""
 
 _TABLES = {
     "about": "(key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID",
@@ -26,6 +27,9 @@ _TABLES = {
     "chains": "(chain TEXT, position INTEGER, PRIMARY KEY (chain, position)) WITHOUT ROWID",
     "messages": "(position INTEGER PRIMARY KEY, id TEXT NOT NULL, name TEXT)",
     "receipts": "(message INTEGER, author TEXT, position INTEGER, PRIMARY KEY (message, author)) WITHOUT ROWID",
+    "early": "(id TEXT, author TEXT, position INTEGER, PRIMARY KEY (id, author)) WITHOUT ROWID",
+    "numbers": "(author TEXT, number INT, id TEXT, position INT, PRIMARY KEY (author, number, id)) WITHOUT ROWID",
+    "heartbeats": "(author TEXT PRIMARY KEY, statement TEXT, signature TEXT, clock INTEGER, recorded INTEGER)",
     "authors": "(name TEXT PRIMARY KEY, seq INTEGER NOT NULL, id TEXT NOT NULL, clock INTEGER NOT NULL) WITHOUT ROWID",
 }
 _STATED_SIZE = "CAST(substr(note, instr(note, char(10)) + 1) AS INTEGER)"
@@ -66,11 +70,11 @@ class Store(Storage):
         self.run("PRAGMA trusted_schema = OFF")
         if new:
             self.run(f"PRAGMA application_id = {APPLICATION_ID}")
-            self.run(f"PRAGMA user_version = {VERSION}")
+            self.run(f"PRAGMA user_version = {VERSIONS[0]}")
         if self._value("PRAGMA application_id") != APPLICATION_ID:
             raise self._not_a_record()
-        if (version := self._value("PRAGMA user_version")) != VERSION:
-            message = f"the record is in version {version} of the file format, and this program reads {VERSION}"
+        if (version := self._value("PRAGMA user_version")) not in VERSIONS:
+            message = f"the record is in version {version} of the file format, and this program reads {VERSIONS[-1]}"
             raise InputError(message, "upgrade Audita", self.where)
         schema = self.run("SELECT type, lower(name), sql FROM sqlite_master")
         for type, name, sql in schema:
@@ -92,6 +96,10 @@ class Store(Storage):
                     self.run(f"CREATE TABLE IF NOT EXISTS {name} {_TABLES[name]}")
                 for name, columns in _INDEXES.items():
                     self.run(f"CREATE INDEX IF NOT EXISTS {name} ON {columns}")
+
+    def require_second_version(self) -> None:
+        if self._value("PRAGMA user_version") != VERSIONS[1]:
+            self.run(f"PRAGMA user_version = {VERSIONS[1]}")
 
     def close(self) -> None:
         with self._lock:

@@ -1,21 +1,13 @@
 """The newest entries of a log, in memory in front of its storage, so that a batch takes a few writes and few reads."""
 
-from itertools import islice
-
 from audita_cert.record.signing.protocol import Row
-from audita_cert.record.storage.base import Indexed, Node, Storage
+from audita_cert.record.storage.base import Indexed, Node, Storage, last_number
 from audita_cert.record.storage.sealed_log import parse_entry, statement_of
 from audita_cert.record.storage.tree import Frontier
-from audita_cert.record.write.admission import Known
 from audita_check.encoding import Json
 from audita_check.record.entries import Entry, statement_id
 from audita_check.record.merkle import leaf_hash
-from audita_check.record.order import (
-    Cursor,
-    cursor_after,
-)
-
-RECENT_MESSAGES = 10_000
+from audita_check.record.order import Cursor
 
 
 class Tail:
@@ -26,52 +18,53 @@ class Tail:
         self._rows: list[Row] = []
         self._indexed: list[Indexed] = []
         self._nodes: list[Node] = []
-        self._names: set[str] = set()
-        self._receipts: set[tuple[str, str]] = set()
+        self._names: set[tuple[str, str]] = set()
+        self._by_id: dict[str, Entry] = {}
         """These five are not yet written."""
         self._cursors: dict[str, Cursor] = {}
-        self._recent: dict[str, tuple[Known, set[str]]] = {}
-        """Messages that were added here, each with all who have acknowledged it."""
+        self._unused: dict[str, int] = {}
 
     def add(self, entry: Entry, statement: Json | None, row: Row) -> None:
         id = statement_id(entry.statement)
         self._rows.append(row)
         self._indexed.append(Indexed(entry, statement, id))
         self._nodes += self.frontier.add(leaf_hash(row.entry.encode()))
-        if statement is None or "kind" not in statement:
+        if statement is None or "author" not in statement:
             return
-        author = statement["author"]
-        self._cursors[author] = cursor_after(statement, id)
-        if statement["type"] == "message":
-            self._recent[id] = Known(author, statement["kind"], statement["name"]), set()
-            self._names.add(statement["name"])
-        elif statement["type"] == "receipt":
-            self._receipts.add((author, statement["message"]))
-            if recent := self._recent.get(statement["message"]):
-                recent[1].add(author)
+        author, self._by_id[id] = statement["author"], entry
+        if "format" in statement:
+            self._unused[author] = max(self.unused(author), last_number(statement) + 1)
+        if "kind" in statement and statement["seq"] >= self.cursor(author).seq:
+            self._cursors[author] = Cursor(statement["seq"] + 1, id, int(statement["clock"]))
+        if statement.get("name") is not None:
+            self._names.add((author, statement["name"]))
 
     def write(self) -> None:
         self._store.extend(self._rows, self._indexed, self._nodes)
-        self._rows, self._indexed, self._nodes, self._names, self._receipts = [], [], [], set(), set()
-        if len(self._recent) > 2 * RECENT_MESSAGES:
-            self._recent = dict(islice(self._recent.items(), len(self._recent) - RECENT_MESSAGES, None))
+        self._rows, self._indexed, self._nodes, self._names, self._by_id = [], [], [], set(), {}
 
     def cursor(self, author: str) -> Cursor:
-        return self._cursors.get(author) or self._store.cursor(author)
+        if author not in self._cursors:
+            self._cursors[author] = self._store.cursor(author)
+        return self._cursors[author]
 
-    def message(self, id: str) -> Known | None:
-        if recent := self._recent.get(id):
-            return recent[0]
-        for position in self._store.with_id(id):
-            entry = parse_entry(self._store.entry(position) or "")
-            if entry and (statement := statement_of(entry)).get("type") == "message":
-                return Known(statement["author"], statement["kind"], statement["name"])
-        return None
+    def unused(self, author: str) -> int:
+        """The least number above all that the log shows an author to have used in format 2."""
+        if author not in self._unused:
+            self._unused[author] = self._store.unused(author)
+        return self._unused[author]
 
-    def is_taken(self, name: str) -> bool:
-        return name in self._names or bool(self._store.with_name(name))
+    def holding(self, statement: Json, id: str) -> Entry | None:
+        """The entry that already holds a party's format-2 statement."""
+        if id in self._by_id or last_number(statement) >= self.unused(statement["author"]):
+            return self._by_id.get(id)
+        position = self._store.numbered(statement["author"], last_number(statement), id)
+        entry = None if position is None else parse_entry(self._store.entry(position) or "")
+        return entry if entry and statement_id(entry.statement) == id else None
 
-    def acknowledged(self, author: str, id: str) -> bool:
-        if recent := self._recent.get(id):
-            return author in recent[1]
-        return (author, id) in self._receipts or self._store.acknowledged(author, id)
+    def is_taken(self, author: str, name: str) -> bool:
+        """A name belongs to its author. Otherwise one party could have another's message refused."""
+        entries = (parse_entry(self._store.entry(position) or "") for position in self._store.with_name(name))
+        return (author, name) in self._names or any(
+            entry and statement_of(entry).get("author") == author for entry in entries
+        )

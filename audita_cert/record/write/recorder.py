@@ -1,27 +1,44 @@
 """The sequencer: it gives each admitted statement its position, time and links, and seals the tree."""
 
+import secrets
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
+from audita_cert.common.addresses import is_database_url
 from audita_cert.common.files import StrPath, write_text
+from audita_cert.record.signing.journal import file_name, state_folder
 from audita_cert.record.signing.keys import PrivateKey, file_of, new_trust, sign_checkpoint, trust_text
-from audita_cert.record.signing.protocol import DEFAULT_GRACE, Clock, Row, Standing, Submission, Verified
-from audita_cert.record.signing.signers import Operator
-from audita_cert.record.storage.base import Storage
+from audita_cert.record.signing.operator import Operator
+from audita_cert.record.signing.protocol import (
+    DEFAULT_GRACE,
+    Attendant,
+    Clock,
+    Party,
+    Refused,
+    Row,
+    Standing,
+    Submission,
+    Verified,
+    owed_roles,
+)
+from audita_cert.record.signing.statements import well_formed
+from audita_cert.record.storage.base import Kept, Storage
 from audita_cert.record.storage.open import new_storage, open_storage, unlock_to_add
 from audita_cert.record.storage.sealed_log import own_trust, parse_entry
 from audita_cert.record.storage.tree import Frontier, LostHash, SealedTree
-from audita_cert.record.write.admission import admit, read_submission
+from audita_cert.record.write.admission import admit, authenticate, private_parts
+from audita_cert.record.write.attending import Present, Taken
 from audita_cert.record.write.buffer import Tail
-from audita_cert.record.write.outages import tolerance
+from audita_cert.record.write.heartbeats import Rounds
 from audita_cert.record.write.startup import Unusable, check_unsealed, extending_tree, stored_entry
-from audita_check.encoding import Json, canonical
+from audita_check.encoding import Json, b64, canonical
 from audita_check.errors import InputError, Rejected
 from audita_check.record.entries import (
     GOVERNANCE,
+    HEARTBEATS,
     OUTAGE,
     OUTAGES,
     SEAL,
@@ -31,9 +48,18 @@ from audita_check.record.entries import (
     heads_digest,
     read_statement,
 )
-from audita_check.record.governance import Governance, Revision
+from audita_check.record.governance import DEFAULT_LATENCY, Governance, Revision
 from audita_check.record.notes import SIGNER, NoteKey
 from audita_check.record.order import Cursor
+
+INSTANCE = "instance"
+"""Tells a record from an earlier one in the same place, whose agents' journals are not its own."""
+
+
+class Placed(NamedTuple):
+    entries: list[Entry]
+    resent: int
+    """How many of them the log held already."""
 
 
 class Recorder:
@@ -53,10 +79,11 @@ class Recorder:
         self, path: StrPath, key: PrivateKey, *, clock: Clock = time.time_ns, vault: StrPath | None = None
     ) -> None:
         self._open(open_storage(path, writable=True), key, clock, vault)
+        self._beside = None if is_database_url(path) else Path(f"{Path(path).resolve()}.journals")
 
     def _open(self, store: Storage, key: PrivateKey, clock: Clock, vault: StrPath | None = None) -> None:
         self.clock, self._key, self._store = clock, key, store
-        self._timed = False
+        self._present, self._in_round = Present(), False
         try:
             self.origin, self.trust = self._store.about("origin"), own_trust(self._store)
             if NoteKey(self.origin, SIGNER, key.public) not in self.trust.recorders:
@@ -79,6 +106,7 @@ class Recorder:
         *,
         clock: Clock = time.time_ns,
         grace: int = DEFAULT_GRACE,
+        latency: int = DEFAULT_LATENCY,
         imported: Mapping[str, str] | None = None,
         witnesses: Sequence[NoteKey] = (),
         quorum: int = 0,
@@ -87,9 +115,10 @@ class Recorder:
         """Start a log named `origin` in a new place. The operator's key signs the first entry, and is not kept."""
         trust = new_trust(origin, [key.public], [operator.public], witnesses, quorum)
         with new_storage(path, origin, trust, vault, file_of(key)) as store:
+            store.set_about(INSTANCE, secrets.token_hex(8))
             log = cls.__new__(cls)
             log._open(store, key, clock)
-            Operator(log, operator, clock=clock).begin(grace, imported)
+            Operator(log, operator, clock=clock).begin(grace, imported, latency)
         return cls(path, key, clock=clock, vault=vault)
 
     def __enter__(self) -> Self:
@@ -109,48 +138,85 @@ class Recorder:
     @contextmanager
     def batch(self) -> Iterator[None]:
         """Make the appends in a block one transaction. None of them is durable until the block ends well."""
-        with self._store.transaction():
-            self._catch_up()
-            size = self._size
-            try:
-                yield
-                self._tail.write()
-            except BaseException as error:
-                if self._size != size:
-                    self._size, self._tail = -1, Tail(self._store, Frontier())  # So that it is loaded afresh.
-                if isinstance(error, LostHash):
-                    raise Unusable(self._store, "a hash of its tree is lost") from None
-                raise
+        done: list[Taken] = []
+        try:
+            with self._store.transaction(), self._present.transaction(done):
+                self._catch_up()
+                size = self._size
+                try:
+                    yield
+                    self._tail.write()
+                except BaseException as error:
+                    if self._size != size:
+                        self._size, self._tail = -1, Tail(self._store, Frontier())  # So that it is loaded afresh.
+                    if isinstance(error, LostHash):
+                        raise Unusable(self._store, "a hash of its tree is lost") from None
+                    raise
+        except BaseException:
+            self._present.undo(done)  # The commit itself failed.
+            raise
+        self._present.confirm(done)
 
     def append(self, *submissions: Submission) -> list[Entry]:
-        """Store all of the submissions, or raise `Refused` and store none."""
-        return self.append_verified(submissions, {})
+        """Store all of the submissions, or raise `Refused` and store none. A resent one gets the entry that it has."""
+        return self.append_verified(submissions, {}).entries
 
-    def append_verified(self, submissions: Sequence[Submission], verified: Verified) -> list[Entry]:
+    def append_verified(self, submissions: Sequence[Submission], verified: Verified) -> Placed:
         """The same, for a server that has checked some of the signatures ahead of time."""
-        entries = []
+        entries, resent, reported = [], 0, None
         with self.batch():
             for submission in submissions:
-                statement = read_submission(submission)
-                entry = self._next(chain_of(statement), submission.signature, submission.statement)
-                row = admit(statement, entry, submission, self._governance, self._tail, verified)
-                self._take(entry, statement, row)
+                statement = well_formed(submission.statement)
+                if entry := self._holding(statement, submission):
+                    self._fill_in(statement, entry, submission)
+                    resent += 1
+                else:
+                    entry = self._admit(statement, submission, verified)
+                    reported = entry.time if self._is_report(statement) else reported
+                self._present.note(statement.get("author"), entry)
                 entries.append(entry)
-        return entries
+            if reported is not None:
+                rounds = Rounds.load(self._store)
+                # Reports that share a time, as on a simulated clock, still need a round each.
+                rounds._replace(reported=reported, served=min(rounds.served, reported - 1)).save(self._store)
+                self._serve_round()
+        return Placed(entries, resent)
 
-    def recorded(self, *submissions: Submission) -> list[Entry]:
-        """The entries that already hold these signed statements, up to the first that the log lacks."""
-        entries: list[Entry] = []
-        with self._current():
-            for submission in submissions:
-                candidates = self._candidates(read_submission(submission), submission.id)
-                same = (submission.signature, submission.statement)
-                if (
-                    entry := next((each for each in candidates if (each.signature, each.statement) == same), None)
-                ) is None:
-                    break
-                entries.append(entry)
-        return entries
+    def _admit(self, statement: Json, submission: Submission, verified: Verified) -> Entry:
+        if statement["type"] in ("rotate", "revoke") and (kept := self._store.kept(statement["principal"])):
+            self._record_kept([kept])  # It could never be recorded afterwards.
+        entry = self._next(chain_of(statement), submission.signature, submission.statement)
+        self._take(entry, statement, admit(statement, entry, submission, self._governance, self._tail, verified))
+        return entry
+
+    def _holding(self, statement: Json, submission: Submission) -> Entry | None:
+        """The entry that already holds a statement. R10 allows no second."""
+        if "journal" in statement:
+            entry = self._tail.holding(statement, submission.id)
+        elif self._may_be_recorded(statement):
+            self._tail.write()
+            candidates = self._candidates(statement, submission.id)
+            entry = next((each for each in candidates if each.statement == submission.statement), None)
+        else:
+            return None
+        if entry and entry.signature != submission.signature:
+            raise Refused("the log holds this statement under another signature", "resend it as it was signed")
+        return entry
+
+    def _may_be_recorded(self, statement: Json) -> bool:
+        """For any but a party's format-2 statement. Their sequences have no gaps."""
+        if "author" not in statement:
+            return bool(statement["seq"] < self._governance.next_seq)
+        return "seq" not in statement or statement["seq"] < self._tail.cursor(statement["author"]).seq
+
+    def _fill_in(self, statement: Json, entry: Entry, submission: Submission) -> None:
+        """A message that was recorded without its fields gets them. One that was shredded never does."""
+        if submission.opening is None or statement.get("registry") not in self._governance.by_id:
+            return
+        self._tail.write()
+        if self._store.opening(entry.position) is None and not self._store.is_shredded(entry.position):
+            private_parts(statement, entry, submission, self._governance)
+            self._store.put_opening(entry.position, submission.opening)
 
     def _candidates(self, statement: Json, id: str) -> Iterator[Entry]:
         def at(position: int | None) -> Entry | None:
@@ -167,23 +233,93 @@ class Recorder:
                 yield entry
                 entry = at(entry.link) if (entry.link or 0) < entry.position else None
 
+    # Heartbeats
+
+    def attend(self, party: Party) -> Attendant:
+        """Have an agent in this process sign a heartbeat at each seal, and at a report."""
+        return self._present.attend(party)
+
+    def journal_folder(self) -> Path:
+        """Beside the record's file, or for a database among the user's own files."""
+        identity = self._store.about(INSTANCE), b64(self.trust.operators[0].public)
+        if self._beside is None:
+            return state_folder(self.origin, self._store.where, *identity)
+        return self._beside / file_name(self.origin, *identity)
+
+    def offer(self, heartbeat: Submission) -> None:
+        """Keep a party's heartbeat in place of its last. It enters the log if it is the first since a report."""
+        if (statement := well_formed(heartbeat.statement))["type"] != "heartbeat":
+            raise Refused("only a heartbeat can be offered", "append any other statement")
+        with self.batch():
+            authenticate(
+                statement, self._next(HEARTBEATS, heartbeat.signature, heartbeat.statement), self._governance, {}
+            )
+            author, clock = statement["author"], int(statement["clock"])
+            before = self._store.kept(author)
+            if before and before.clock > clock and before.clock <= self._now():
+                return  # It was overtaken on its way.
+            kept = Kept(author, heartbeat.statement, heartbeat.signature, clock, before.recorded if before else -1)
+            self._store.keep([kept])
+            if not self._in_round:
+                self._serve_round()
+                joined = next(iter(self._governance.principals[author].accepted.values())).times.recorded
+                if max(kept.recorded, joined) <= Rounds.load(self._store).served < clock:
+                    self._record_kept([kept])
+
+    def _is_report(self, statement: Json) -> bool:
+        """Under any revision: the rule that applies is the one from when the acts were done."""
+        harms = (harm for revision in self._governance.revisions for harm in revision.registry.harms.values())
+        return statement["type"] == "message" and any(harm.kind == statement["kind"] for harm in harms)
+
+    def _serve_round(self) -> None:
+        rounds = Rounds.load(self._store)
+        if self._in_round or rounds.reported <= rounds.served or not rounds.is_due(self._now(), self._governance.grace):
+            return
+        rounds.started(self._now(), self._governance.grace).save(self._store)
+        self._in_round = True
+        try:
+            self._present.ask_for_heartbeats()
+        finally:
+            self._in_round = False
+        self._record_kept(self._store.all_kept())
+
+    def _record_kept(self, heartbeats: Sequence[Kept]) -> None:
+        for kept in heartbeats:
+            # Its key or its revision may have changed since, and nothing in the storage is believed.
+            with suppress(Refused):
+                statement, submission = well_formed(kept.statement), Submission(kept.statement, kept.signature)
+                is_latest = statement["type"] == "heartbeat" and statement["seq"] >= self._tail.unused(kept.author)
+                if is_latest and not self._holding(statement, submission):
+                    self._admit(statement, submission, {})
+        self._store.keep([kept._replace(recorded=kept.clock) for kept in heartbeats])
+
+    # Seals
+
     def seal(self) -> str:
         """Add an entry that shows the time, then sign and store a checkpoint of the whole log, and return it."""
         with self.batch():
+            self._serve_round()
+            self._present.ask_for_heartbeats()
             return self._mark(self._next(SEALS, "-", SEAL))
 
-    def mark_outage(self) -> None:
-        """Record that statements may have been lost, or held up beyond the grace, since the last entry.
+    def needs_seal(self, quiet: int) -> bool:
+        """Whether a seal would cover a new entry, or end the grace after a report, or `quiet` ns of nothing."""
+        with self._current():
+            if self._size == 0 or self._heads.get(SEALS) != self._size - 1:
+                return self._size > 0
+            rounds = Rounds.load(self._store)
+            if rounds.reported > rounds.served or self._time <= rounds.reported + self._governance.grace:
+                return True
+            return self._now() - self._time >= quiet
 
-        Call it before anything else on coming back. A verdict whose range holds the mark is incomplete.
-        """
+    def mark_outage(self) -> None:
+        """Record, for whoever reads the log, that statements may have been held up. No finding depends on it."""
         with self.batch():
             if self._size:
-                self._mark(self._entry(self._now(), OUTAGES, "-", OUTAGE))
+                self._mark(self._next(OUTAGES, "-", OUTAGE))
 
     def watch_for_outages(self) -> None:
-        """From now on, mark an outage after any long silence. Seal at least every half of the grace, and every 5 s."""
-        self._timed = True
+        """There is nothing to watch for: each party's own word shows what the log lacks."""
 
     def _mark(self, entry: Entry) -> str:
         """Nobody signs a mark, so it is never stored without a checkpoint that vouches for it."""
@@ -203,8 +339,15 @@ class Recorder:
                 return Standing(Cursor(governance.next_seq, governance.prev))
             if (enrolled := governance.principals.get(principal)) is None:
                 return Standing(Cursor())
-            signed = (revision for revision in reversed(governance.revisions) if revision.id in enrolled.accepted)
-            return Standing(self._store.cursor(principal), enrolled.enrolment, next(signed, None), governance.operators)
+            accepted = governance.by_id.get(next(reversed(enrolled.accepted), ""))
+            revisions = [revision for revision in (accepted, *governance.revisions[-1:]) if revision]
+            owed = {role for revision in revisions for role in owed_roles(revision, enrolled.roles)}
+            holders = {
+                role: [each.name for each in governance.roles.get(role, ()) if each.keys[-1][1]] for role in owed
+            }
+            cursor = self._tail.cursor(principal)
+            unused = max(self._tail.unused(principal), 0 if enrolled.replayer else cursor.seq)
+            return Standing(cursor, enrolled.enrolment, accepted, governance.operators, unused, enrolled.roles, holders)
 
     def acknowledged(self, principal: str, id: str) -> bool:
         return self._store.acknowledged(principal, id)
@@ -231,13 +374,7 @@ class Recorder:
         return now
 
     def _next(self, chain: str, signature: str, statement: str) -> Entry:
-        now = self._now()  # Read once, so that no pause can fall between the test and the entry.
-        if self._timed and self._size and now - self._time > tolerance(self._governance.grace).silence:
-            self._mark(self._entry(now, OUTAGES, "-", OUTAGE))
-        return self._entry(now, chain, signature, statement)
-
-    def _entry(self, now: int, chain: str, signature: str, statement: str) -> Entry:
-        heads = self._heads
+        now, heads = self._now(), self._heads
         digest = heads_digest(heads | {chain: self._size})
         return Entry(self._size, now, heads.get(GOVERNANCE), chain, heads.get(chain), digest, signature, statement)
 

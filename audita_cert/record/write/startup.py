@@ -2,11 +2,12 @@
 
 import itertools
 
-from audita_cert.record.storage.base import MERGE, Storage
+from audita_cert.record.storage.base import MERGE, Storage, last_number
 from audita_cert.record.storage.sealed_log import SealedLog, authentic, latest_checkpoint
 from audita_cert.record.storage.tree import SealedTree, stored_tree
+from audita_check.encoding import Json
 from audita_check.errors import InputError, quoted
-from audita_check.record.entries import Entry, read_entry, read_statement
+from audita_check.record.entries import Entry, read_entry, read_statement, statement_id
 from audita_check.record.merkle import leaf_hash
 from audita_check.record.trust import Checkpoint, Trust
 
@@ -24,22 +25,26 @@ def check_unsealed(store: Storage, origin: str, trust: Trust, size: int) -> None
     log = SealedLog(store, "", Checkpoint(origin, size, extending_tree(store, origin, trust, size).root, {}))
     before = log.governance(sealed - 1) if sealed else []
     expected = sealed
-    latest_seq: dict[str, int] = {}
     for entry in authentic(origin, trust, itertools.chain(before, log.span(sealed, size))):
         if entry.position < sealed:
             continue
         if entry.position != expected:
             break
-        if "kind" in (statement := read_statement(entry.statement)):
-            if latest_seq.get(statement["author"], statement["seq"] - 1) != statement["seq"] - 1:
-                break
-            latest_seq[statement["author"]] = statement["seq"]
+        if "author" in (statement := read_statement(entry.statement)) and _is_repeat(store, statement, entry):
+            raise Unusable(store, f"its unsealed entries repeat a statement of {quoted(statement['author'])}")
         expected += 1
-    for author, seq in latest_seq.items():
-        if expected == size and store.cursor(author).seq != seq + 1:
-            raise Unusable(store, f"its unsealed entries repeat a statement of {quoted(author)}")
     if expected != size:
         raise Unusable(store, f"the unsealed entry {expected} is not one that it would have taken")
+
+
+def _is_repeat(store: Storage, statement: Json, entry: Entry) -> bool:
+    """The indexes keep the first position of each statement."""
+    id, author = statement_id(entry.statement), statement["author"]
+    if "format" in statement:
+        return store.numbered(author, last_number(statement), id) != entry.position
+    if statement["type"] == "message":
+        return store.with_id(id) != [entry.position]
+    return statement["type"] == "receipt" and store.receipt(author, statement["message"]) not in (None, entry.position)
 
 
 def extending_tree(store: Storage, origin: str, trust: Trust, size: int) -> SealedTree:

@@ -1,0 +1,77 @@
+"""Numbering and linking a party's statements (spec/record.md). Nothing here waits for the recorder."""
+
+import secrets
+
+from audita_cert.record.signing.clock import SlewingClock, Stopwatch
+from audita_cert.record.signing.journal import Journal
+from audita_cert.record.signing.keys import PrivateKey
+from audita_cert.record.signing.ledger import Ledger, State, Terms, revision_event, signed_line
+from audita_cert.record.signing.protocol import DEFAULT_GRACE, Clock, Submission
+from audita_cert.record.signing.statements import sign, well_formed
+from audita_check.encoding import Json, b64, canonical
+from audita_check.errors import InputError, quoted
+from audita_check.record.entries import HOLE
+from audita_check.record.governance import Revision
+
+
+class Pen:
+    def __init__(self, journal: Journal, key: PrivateKey, clock: Clock | None) -> None:
+        self.journal, self.key = journal, key
+        self.clock: Clock = clock or SlewingClock()
+        self.waits = Stopwatch(lambda: self.clock())
+
+    def begin(self, skipped: int | None, accepted: Revision | None) -> None:
+        """Start under a new label. A party that may have signed what this journal lacks skips a number to say so."""
+        event: dict[str, Json] = {"event": "begin", "label": b64(secrets.token_bytes(9)), "seq": 0, "latest": {}}
+        if skipped is not None:
+            event |= {"seq": skipped + 1, "latest": {HOLE: [skipped, str(self.clock())]}}
+        self.journal.write(event | {"revision": accepted and revision_event(accepted)})
+
+    def draft(self, type: str, members: Json) -> Json:
+        """The next statement, which is not yet signed and takes no number. Keep the journal locked until it is."""
+        with self.journal.locked() as ledger:
+            terms, position = terms_of(ledger), ledger.position
+            if b64(self.key.public) in position.retired:
+                raise InputError(f"{quoted(terms.author)} has handed this key over", "sign with the key that it named")
+            if ledger.damaged or position.label is None:
+                self.begin(position.seq, ledger.accepted and ledger.accepted.revision)
+                position = ledger.position
+            now = self._now(position.clock)
+            header = {"type": type, "format": 2, "log": terms.origin, "author": terms.author, "clock": str(now)}
+            links = {"journal": position.label, "seq": position.seq, "prev": position.prev, "latest": position.latest}
+            times = {"waited": str(position.waited), "earliest": None}
+            return header | links | times | {"attempts": sorted(seq for seq, _ in position.attempts)} | members
+
+    def _now(self, last: int) -> int:
+        """Another process on this journal, or an earlier run, may have been a little ahead of the default clock."""
+        if type(now := self.clock()) is not int or not 0 <= now < 9 * 10**18:
+            raise InputError("the agent's clock gives no usable time", "return whole nanoseconds since 1970")
+        return last if isinstance(self.clock, SlewingClock) and 0 < last - now < DEFAULT_GRACE // 2 else now
+
+    def sign(self, draft: Json, opening: Json | None = None) -> Submission:
+        waited = int(draft["waited"]) + self.waits.take(int(draft["clock"]))
+        return sign(draft | {"waited": str(waited)}, self.key, opening)
+
+    def write(self, submission: Submission, state: State, **more: Json) -> Submission:
+        line = signed_line(submission, state, **more)
+        self.journal.write(line.event, line.private)
+        return submission
+
+    def say(self, type: str, members: Json, state: State, **more: Json) -> Submission:
+        """Sign the next statement and write it down. The caller syncs the journal before the statement leaves."""
+        with self.journal.locked():
+            well_formed(canonical(draft := self.draft(type, members)))
+            return self.write(self.sign(draft), state, **more)
+
+    def recover_clock(self) -> None:
+        """The system's time was set back so far that slewing would leave every statement refused for days."""
+        if isinstance(self.clock, SlewingClock) and self.clock.lead() > DEFAULT_GRACE // 2:
+            with self.journal.locked() as ledger:
+                self.clock = SlewingClock()
+                self.begin(ledger.position.seq, ledger.accepted and ledger.accepted.revision)
+
+
+def terms_of(ledger: Ledger) -> Terms:
+    if ledger.terms is None:
+        raise InputError("the journal was removed or damaged while it was in use", "call `resync`, or start again")
+    return ledger.terms

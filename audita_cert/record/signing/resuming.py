@@ -1,0 +1,57 @@
+"""Squaring a journal with what the log holds, when an agent starts."""
+
+from pathlib import Path
+
+from audita_cert.record.signing.journal import Journal, file_name
+from audita_cert.record.signing.ledger import State, Terms
+from audita_cert.record.signing.pen import Pen
+from audita_cert.record.signing.protocol import Log, Standing
+from audita_check.errors import InputError, quoted
+
+
+def default_journal(log: Log, name: str) -> Path:
+    folder = log.journal_folder()
+    try:
+        folder.mkdir(0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        help = "give `journal=` a file on a disk that lasts"
+        raise InputError(f"cannot make a folder for the journal: {error.strerror}", help, str(folder)) from None
+    return folder / f"{file_name(name)}.journal"
+
+
+def resume(pen: Pen, origin: str, name: str, standing: Standing, *, replace: bool) -> None:
+    """`replace` allows for a journal from another log of the same name and keys, which was thrown away."""
+    if standing.enrolment is None:
+        raise InputError(f"{quoted(name)} is not enrolled", "have the operator enrol it first")
+    journal = pen.journal
+    terms = Terms(origin, name, standing.enrolment, list(standing.roles), pen.key.public in standing.custodians)
+    with journal.locked() as ledger:
+        known = ledger.terms
+        replaced = known is not None and known[:3] != terms[:3]
+        if known and replaced:
+            if not replace:
+                cause = f"this is the journal of {quoted(known.author)} in another log or enrolment"
+                raise InputError(cause, "give each party a journal of its own for each log", _where(journal))
+            journal.write({"event": "other log"})
+        if terms != known:
+            journal.write({"event": "terms", "terms": terms._asdict()})
+        if ledger.heartbeat:  # It shows where the silence of a stop began.
+            journal.keep_heartbeat(ledger.heartbeat)
+
+        position = ledger.position
+        if position.label is None:
+            # A recorder could pretend to be a new log, to have the party forget what it signed.
+            signed_before = standing.unused > 0 or standing.accepted is not None or replaced
+            pen.begin(standing.unused if signed_before else None, standing.accepted)
+        elif standing.unused > position.seq:  # The journal is an old copy, or the party has used another since.
+            revisions = [each for each in (standing.accepted, ledger.accepted and ledger.accepted.revision) if each]
+            pen.begin(standing.unused, max(revisions, key=lambda each: each.sealed.position, default=None))
+        else:
+            # Their caller appended these itself, by a way that the journal did not hear of. They are no attempts.
+            for id, pending in list(ledger.pending.items()):
+                if pending.state is State.HELD and pending.seq < standing.unused:
+                    journal.write({"event": "state", "id": id, "state": State.FREE.value})
+
+
+def _where(journal: Journal) -> str | None:
+    return None if journal.path is None else str(journal.path)
