@@ -50,20 +50,20 @@ def contents(location, trust="site.trust", vault=None):
     return counts | {"entries": len(rows), "digest": digest(canonical(rows))}
 
 
-def _trust_of(path):
+def trust_of(path):
     own = f"{path.split('.')[0]}.record.trust"
     return own if Path(own).exists() else "site.trust"
 
 
 @reads("live.record", "imported.record", "gated.record", "simulated.record", "pipeline.record")
 def record(path):
-    return {"verified": _verified(f"{path} --trust {_trust_of(path)}"), "contents": contents(path, _trust_of(path))}
+    return {"verified": _verified(f"{path} --trust {trust_of(path)}"), "contents": contents(path, trust_of(path))}
 
 
 @reads("live.record", "imported.record", "simulated.record", "pipeline.record")
 def audit(path):
     audita(f"audit {path} --out new.json")
-    audita_check(f"new.json --trust {_trust_of(path)}")
+    audita_check(f"new.json --trust {trust_of(path)}")
     return _claim("new.json")
 
 
@@ -184,10 +184,20 @@ def tap(path):
 KINDS = ("attribution", "advisory", "exoneration", "blame-shift", "conformance", "equivocation", "model")
 
 
+def _in_todays_format(path):
+    """The certificate, reissued if it has to be. False if it cannot be."""
+    old = json.loads(Path(path).read_bytes())
+    if old["format"] != "audita-certificate/1" or old["kind"] in ("model", "equivocation"):
+        return path
+    return audita(f"reissue {path} --trust {trust_of(path)} --out new.json", (0, 1)).get("valid", False) and "new.json"
+
+
 @reads(*(f"{name}.cert.json" for name in (*KINDS, "simulated", "pipeline")))
 def certificate(path):
     """A valid certificate's claim is exact, so its kind and what is not claimed are all that is left to compare."""
-    verdict = audita_check(f"{path} --trust {_trust_of(path)}")
+    if not (current := _in_todays_format(path)):
+        return {"valid": False, "kind": None, "imported": None, "replay": None, "plans": []}
+    verdict = audita_check(f"{current} --trust {trust_of(path)}")
     facts = {
         member: verdict[member] for member in ("valid", "kind", "imported", "replay", "party") if member in verdict
     }
@@ -198,7 +208,7 @@ def certificate(path):
 def replays(path):
     """Each sealed plan still runs, and gives the trace that was sealed."""
     world = f"--world {WORLD}" if path.startswith("pipeline") else ""
-    causes = audita(f"replay {path} --trust {_trust_of(path)} {world}")["causes"]
+    causes = audita(f"replay {_in_todays_format(path)} --trust {trust_of(path)} {world}")["causes"]
     return [{member: cause[member] for member in ("outcome", "result", "reproduced")} for cause in causes]
 
 

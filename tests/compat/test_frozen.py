@@ -1,4 +1,4 @@
-"""Files that an earlier Audita wrote still open whole, and give the same results."""
+"""Files that an earlier Audita wrote still open whole, and give the same results but for the stated changes."""
 
 import json
 import re
@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from audita_cert import InputError, Record
+from tests.compat.changes import CHANGES, changed
 from tests.compat.freeze import freeze, generations, thawed
 from tests.compat.reading import READINGS, contents, result
 from tests.engine.conftest import cluster  # noqa: F401
@@ -49,7 +50,8 @@ NOT_READ_BACK = {
 )
 def test_a_frozen_file_gives_the_frozen_result(generation, name):
     with thawed(generation):
-        assert difference(RESULTS[generation][name], result(name), name) == ""
+        expected = changed(RESULTS[generation][name], CHANGES.get(generation.name, {}).get(name))
+        assert difference(expected, result(name), name) == ""
 
 
 @each_generation
