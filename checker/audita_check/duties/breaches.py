@@ -147,7 +147,7 @@ class Holder:
                 self.budget.spend(len(events))
                 for event in sorted(events, key=lambda event: (event.message.position, event.earliest)):
                     if event.latest.time >= since and event.earliest.time <= span.end and _may_fall_in(event, tenure):
-                        occasion = Occasion(duty, tenure, _from(event, since, span.end) if event.many else event)
+                        occasion = Occasion(duty, tenure, _start_of(duty, event, since, span.end))
                         yield from self._periods(occasion, event.message, span)
 
     def _periods(self, occasion: Occasion, message: Message | None, span: Span) -> Iterator[Case]:
@@ -259,6 +259,13 @@ def _from(event: Event, start: int, end: int) -> Event:
     return replace(
         event, earliest=max(event.earliest, Moment(start, FIRST)), latest=min(event.latest, Moment(end, LAST))
     )
+
+
+def _start_of(duty: Obligation, event: Event, since: int, end: int) -> Event:
+    """B10. A message of no known age would start periods without end. `_watched_from` covers those before `since`."""
+    if event.many:
+        return _from(event, since, end)
+    return _from(event, since, NEVER) if duty.trigger is None and event.earliest.time < since else event
 
 
 def _watched_from(tenure: Tenure, time: int) -> Event:
