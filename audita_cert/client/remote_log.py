@@ -2,36 +2,47 @@
 
 import json
 import random
+import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Self
 from urllib.parse import urlencode
 
+from audita_cert.client.background import Background
 from audita_cert.client.credentials import LIFE_SECONDS, make_credential
 from audita_cert.client.limits import MAX_BODY_BYTES
 from audita_cert.common.durable import sync, sync_name
 from audita_cert.common.files import StrPath
 from audita_cert.common.http import Transport, Unreachable
 from audita_cert.record.signing.acknowledgements import KEPT_START, acknowledges, kept_line
+from audita_cert.record.signing.journal import state_folder
 from audita_cert.record.signing.keys import PrivateKey, load_trust, only_origin
-from audita_cert.record.signing.protocol import Checkpoints, Refused, Row, Standing, Submission, read_row
-from audita_check.encoding import Json, expect, expect_list, parse, unb64
+from audita_cert.record.signing.protocol import (
+    Attendant,
+    Checkpoints,
+    Cursor,
+    Party,
+    Refused,
+    Row,
+    Standing,
+    Submission,
+    read_row,
+)
+from audita_check.encoding import Json, b64, expect, expect_list, parse, unb64
 from audita_check.errors import InputError, Rejected
 from audita_check.record.entries import Entry, read_entry, read_statement, statement_id
 from audita_check.record.governance import Governance, Revision, Stamp, Times
-from audita_check.record.order import Cursor
 from audita_check.record.trust import Trust
 from audita_check.registry.declarations import read_registry
 
 DEFAULT_TIMEOUT = 8.0
-"""Below the default grace, so that a statement is recorded in time or given up."""
 FIRST_PAUSE, LONGEST_PAUSE = 0.01, 0.5
 
 
 class Unavailable(InputError):
-    """No valid answer came in time, so do not act. What was sent may or may not be in the log."""
+    """No valid answer came in time, so do not act. What was signed stays in the journal, and is delivered later."""
 
 
 class RemoteLog:
@@ -58,7 +69,11 @@ class RemoteLog:
         self._transport = Transport(url, ca)
         self.where = self._transport.url
         self._kept = None if acknowledgements is None else Path(acknowledgements)
-        self._credential = 0.0, ""
+        self._keys, self._known_by = [self.key], self.key
+        """Around a handover there are several, and the recorder knows only one."""
+        self._credentials: dict[bytes, tuple[float, str]] = {}
+        self._attended: dict[Party, Attendant] = {}
+        self._thread = threading.local()
         self._governance = Governance(self.origin, self.trust)
         self._keep(None)
 
@@ -69,7 +84,18 @@ class RemoteLog:
         self.close()
 
     def close(self) -> None:
+        for attendant in list(self._attended.values()):
+            attendant.dismiss()
         self._transport.close()
+
+    @contextmanager
+    def patience(self, seconds: float) -> Iterator[None]:
+        """In this block, this thread's calls give up sooner."""
+        self._thread.timeout = min(seconds, self.timeout)
+        try:
+            yield
+        finally:
+            del self._thread.timeout
 
     # For those who sign
 
@@ -77,14 +103,14 @@ class RemoteLog:
         """Return only with the recorder's signed word that all of them are durable. A retry records nothing twice."""
         if not submissions:
             return []
-        items = [(*each[:3], each.annotations and dict(each.annotations)) for each in submissions]
+        items = [(*each[:3], each.annotations and dict(each.annotations), each.insisted) for each in submissions]
         try:
             body = json.dumps({"statements": items}, ensure_ascii=False, separators=(",", ":")).encode()
         except (TypeError, ValueError):
             raise Refused("an annotation is not Unicode text", 'write them like {"reasoning": "..."}') from None
         if len(body) > MAX_BODY_BYTES:
             raise Refused(f"the request is larger than {MAX_BODY_BYTES} bytes", "record a digest of bulky content")
-        with self._asking("POST", "append", body) as answer:
+        with self._asking("POST", "append", body, format=2) as answer:
             pairs = zip(expect_list(answer["entries"], str, "R1", "the entries"), submissions, strict=True)
             texts = [f"{head} {each.signature} {each.statement}" for head, each in pairs]
             entries = list(map(read_entry, texts))
@@ -95,18 +121,52 @@ class RemoteLog:
             if not (signed and acknowledges(note, self.origin, self.trust, texts)):
                 raise Rejected("T3", "the recorder in the trust file did not sign an acknowledgement of these entries")
         self._keep(note)
+        self._confirm(entries, note)
         return entries
 
+    def _confirm(self, entries: Sequence[Entry], note: str) -> None:
+        """Tell the agents, whose callers may have appended these themselves."""
+        for party in list(self._attended):
+            with suppress(InputError):  # They stay pending, and are resent.
+                party.courier.confirm(entries, note)
+
+    def offer(self, heartbeat: Submission) -> None:
+        body = {"statement": heartbeat.statement, "signature": heartbeat.signature}
+        self._exchange("POST", "/v1/heartbeat", json.dumps(body).encode())
+
+    def attend(self, party: Party) -> Attendant:
+        """Start the threads that deliver for an agent and sign its heartbeats. They end when either is closed."""
+        self._attended[party] = Background(party, self.add_key, self.patience)
+        return self._attended[party]
+
+    def add_key(self, key: PrivateKey) -> None:
+        """Ask with this key too, if the recorder does not know the others."""
+        self._keys = [*self._keys, key]
+
+    def journal_folder(self) -> Path:
+        return state_folder(self.origin, b64(self.trust.operators[0].public))
+
     def revision(self) -> Revision | None:
-        with self._asking("GET", "revision") as answer:
+        with self._asking("GET", "revision", format=2) as answer:
             return self._revision(answer["revision"])
 
     def standing(self, principal: str | None) -> Standing:
         # The recorder is not asked for the signer's last clock: a false one would make it sign late times.
         query = {} if principal is None else {"principal": principal}
-        with self._asking("GET", "standing", None, **query) as answer:
+        with self._asking("GET", "standing", None, format=2, **query) as answer:
             cursor = Cursor(expect(answer["seq"], int, "R2", "a sequence number"), answer["prev"])
-            return Standing(cursor, answer["enrolment"], self._revision(answer["accepted"]), self._governance.operators)
+            if "unused" not in answer:
+                raise InputError("the recorder is older than this client", "upgrade the recorder first", self.where)
+            holders = expect(answer["holders"], dict, "R2", "the holders")
+            return Standing(
+                cursor,
+                _optional_text(answer["enrolment"]),
+                self._revision(answer["accepted"]),
+                self._governance.operators,
+                expect(answer["unused"], int, "R2", "a sequence number"),
+                expect_list(answer["roles"], str, "R2", "the roles"),
+                {role: expect_list(names, str, "R2", "the holders") for role, names in holders.items()},
+            )
 
     def acknowledged(self, principal: str, id: str) -> bool:
         with self._asking("GET", "acknowledged", principal=principal, id=id) as answer:
@@ -183,11 +243,16 @@ class RemoteLog:
             raise Unavailable(f"the answer cannot be trusted: {cause}", help, self.where) from None
 
     def _exchange(self, method: str, path: str, body: bytes | None) -> bytes:
-        deadline, pause, in_doubt, cause = time.monotonic() + self.timeout, FIRST_PAUSE, False, ""
+        deadline, pause, in_doubt, cause = (
+            time.monotonic() + getattr(self._thread, "timeout", self.timeout),
+            FIRST_PAUSE,
+            False,
+            "",
+        )
         while True:
             try:
                 left = max(deadline - time.monotonic(), FIRST_PAUSE)
-                status, data, _ = self._transport.request(method, path, body, left, self._headers())
+                status, data = self._request(method, path, body, left)
             except Unreachable as failure:
                 wait, in_doubt = 0.0, in_doubt or failure.sent
                 if not cause or time.monotonic() < deadline:  # A last try that ran out of time says nothing new.
@@ -206,10 +271,19 @@ class RemoteLog:
                 raise Unavailable(cause, help, self.where)
             time.sleep(wait)
 
-    def _headers(self) -> dict[str, str]:
-        if not 0 <= (now := time.time()) - self._credential[0] < LIFE_SECONDS / 5:
-            self._credential = now, make_credential(self.origin, self.key, now)
-        return {"Authorization": f"Bearer {self._credential[1]}", "Content-Type": "application/json"}
+    def _request(self, method: str, path: str, body: bytes | None, timeout: float) -> tuple[int, bytes]:
+        for key in dict.fromkeys([self._known_by, *reversed(self._keys)]):
+            status, data, _ = self._transport.request(method, path, body, timeout, self._headers(key))
+            if status != 403:
+                self._known_by = key
+                break
+        return status, data
+
+    def _headers(self, key: PrivateKey) -> dict[str, str]:
+        made, credential = self._credentials.get(key.public, (0.0, ""))
+        if not 0 <= (now := time.time()) - made < LIFE_SECONDS / 5:
+            self._credentials[key.public] = now, (credential := make_credential(self.origin, key, now))
+        return {"Authorization": f"Bearer {credential}", "Content-Type": "application/json"}
 
 
 def _complaint(status: int, data: bytes) -> tuple[str, str, float]:

@@ -11,11 +11,10 @@ from typing import NamedTuple, TypeVar
 from audita_cert.record.signing.acknowledgements import sign_acknowledgement
 from audita_cert.record.signing.keys import PrivateKey
 from audita_cert.record.signing.protocol import Refused, Submission, Verified
-from audita_cert.record.write.outages import Tolerance, tolerance
-from audita_cert.record.write.recorder import Recorder
+from audita_cert.record.write.recorder import Placed, Recorder
 from audita_cert.server.metrics import Metrics
 from audita_check.errors import InputError
-from audita_check.record.entries import Entry
+from audita_check.record.entries import ENTRY_FORMAT
 
 GROUP_STATEMENTS = 1000
 """A group takes no further request once it has this many, so that none waits long for the others."""
@@ -28,16 +27,13 @@ log = logging.getLogger("audita")
 class Request(NamedTuple):
     submissions: Sequence[Submission]
     verified: Verified
+    format: str = ENTRY_FORMAT
+    """Of the entries that its client can read."""
 
 
 class Acknowledged(NamedTuple):
     entries: list[str]
     note: str
-
-
-class _Placed(NamedTuple):
-    entries: list[Entry]
-    repeated: int
 
 
 class Sequencer:
@@ -51,11 +47,7 @@ class Sequencer:
         """The principal that holds each key in force. The operator's keys map to None."""
         self.keys: dict[str, bytes] = {}
         """The key in force for each principal."""
-        self.tolerance: Tolerance | None = None
-        """None until the log has begun."""
-        self.deaf_since: int | None = None
-        """From when this process may have turned statements away, though the log need not have been silent."""
-        self._governed = -1
+        self._governed = -1, -1
         self._size, self._last = 0, ""
         """How many entries were durable at the last look, and the last of them."""
         self._thread = ThreadPoolExecutor(1, "recorder")
@@ -72,13 +64,10 @@ class Sequencer:
         def guarded() -> T:
             if self.halted:
                 raise self.halted.with_traceback(None)
-            started = self.recorder.clock()
             try:
                 self.refresh()
-                self._own_up()
                 result = job()
             except InputError as error:
-                self.deaf_since = self.deaf_since or started
                 self.metrics.storage_failures.inc()
                 if self.failure is None:
                     log.error("cannot record: %s", error)
@@ -98,15 +87,6 @@ class Sequencer:
                 self.halted = InputError(cause, help, store.where)
             log.error("halted: %s; %s", cause, help)
         return self.halted
-
-    def _own_up(self) -> None:
-        """Another process may have kept the log going, or seals may have found room where statements did not."""
-        if self.deaf_since and self.tolerance and self.recorder.clock() - self.deaf_since > self.tolerance.silence:
-            self.mark_outage()
-
-    def mark_outage(self) -> None:
-        self.recorder.mark_outage()
-        self.deaf_since = None
 
     async def append(self, request: Request) -> Acknowledged:
         """Return once all of them are durable."""
@@ -129,11 +109,10 @@ class Sequencer:
                 raise self.halt(f"the storage has gone back, and lost its entry {self._size - 1}", OLD_COPY)
             self.metrics.entries = self._size = store.size()
             self._last = store.entry(self._size - 1) or ""
-            self.tolerance = tolerance(governance.grace) if self.metrics.entries else None
-            if governance.next_seq != self._governed:
+            if (governed := (governance.next_seq, len(governance.used_keys))) != self._governed:  # A handover adds one.
                 self.keys = {name: key for name, each in governance.principals.items() for key in each.keys[-1][1]}
                 held = {key: name for name, key in self.keys.items()}
-                self.signers, self._governed = held | dict.fromkeys(governance.operators), governance.next_seq
+                self.signers, self._governed = held | dict.fromkeys(governance.operators), governed
 
     async def _drain(self) -> None:
         while self._queue:
@@ -162,30 +141,20 @@ class Sequencer:
             outcomes = [self._place(request) for request in requests]
         # Only now, with the commit behind it, does the recorder give its word.
         self.metrics.commits.inc()
-        self.deaf_since = None
         self.refresh()
         return [outcome if isinstance(outcome, Exception) else self._acknowledge(outcome) for outcome in outcomes]
 
-    def _place(self, request: Request) -> _Placed | Exception:
+    def _place(self, request: Request) -> Placed | Exception:
         """A fault of one request is returned, and spoils no other. A failure of the storage ends the whole group."""
         try:
-            return self._append_once(*request)
+            return self.recorder.append_verified(*request)
         except Exception as error:
             if isinstance(error, InputError) and not isinstance(error, Refused):
                 raise
             return error
 
-    def _append_once(self, submissions: Sequence[Submission], verified: Verified) -> _Placed:
-        try:
-            return _Placed(self.recorder.append_verified(submissions, verified), 0)
-        except Refused:
-            # No statement is admitted twice, so a retry ends up here.
-            if not (known := self.recorder.recorded(*submissions)):
-                raise
-        return _Placed(known + self.recorder.append(*submissions[len(known) :]), len(known))
-
-    def _acknowledge(self, placed: _Placed) -> Acknowledged:
-        self.metrics.appended.inc(len(placed.entries) - placed.repeated)
-        self.metrics.repeated.inc(placed.repeated)
+    def _acknowledge(self, placed: Placed) -> Acknowledged:
+        self.metrics.appended.inc(len(placed.entries) - placed.resent)
+        self.metrics.repeated.inc(placed.resent)
         texts = list(map(str, placed.entries))
         return Acknowledged(texts, sign_acknowledgement(self.recorder.origin, texts, self._key))

@@ -16,6 +16,8 @@ class Metrics(Collector):
         # The server reads these four too, so they are plain numbers, which `collect` reports.
         self.entries = self.sealed = self.cosigned = 0
         self.sealed_at = 0.0
+        self.checked_at = 0.0
+        """When it last found that no seal was due."""
 
         prometheus_client.disable_created_metrics()  # type: ignore[no-untyped-call]
         self._registry = registry = CollectorRegistry()

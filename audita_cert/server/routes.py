@@ -15,19 +15,19 @@ from audita_cert.client.limits import BODY_SECONDS, MAX_BODY_BYTES, MAX_STATEMEN
 from audita_cert.record.copies.sources import OutOfRange, StoredSource
 from audita_cert.record.signing.keys import PrivateKey
 from audita_cert.record.signing.protocol import Refused, Submission
-from audita_cert.record.storage.sealed_log import parse_entry
 from audita_cert.record.storage.tree import LostHash
 from audita_cert.record.write.recorder import Recorder
 from audita_cert.server.access import Denied, Door
 from audita_cert.server.group_commit import Request, Sequencer
 from audita_cert.server.hosting import Listener
 from audita_cert.server.metrics import Metrics
+from audita_cert.server.offers import Offers
 from audita_cert.server.sealer import ATTEMPTS, Sealer
 from audita_cert.server.signature_pool import Verifiers
 from audita_cert.server.witness_client import WITNESS_SECONDS, WitnessLink
 from audita_check.encoding import Json, b64, expect, members, natural, parse, unb64
 from audita_check.errors import InputError, Rejected, quoted
-from audita_check.record.entries import LABEL
+from audita_check.record.entries import ENTRY_FORMAT, ENTRY_FORMATS, LABEL
 from audita_check.record.governance import Revision
 
 COLLECT_AFTER = 50_000
@@ -48,11 +48,12 @@ class Service:
         self.sequencer = Sequencer(recorder, key, self.metrics)
         self.sealer = Sealer(self.sequencer, witnesses, interval)
         self.door, self.verifiers = Door(self.sequencer, readers, limits), Verifiers()
-        self._key, self._closed_at = key, recorder.clock()
+        self.offers, self._key = Offers(self.sequencer), key
 
     async def run(self, listener: Listener) -> None:
         app = web.Application(client_max_size=MAX_BODY_BYTES + 1, middlewares=[self._answer])
         app.router.add_post("/v1/append", self.append)
+        app.router.add_post("/v1/heartbeat", self.heartbeat)
         app.router.add_post("/v1/seal", self.seal)
         app.router.add_post("/v1/outage", self.outage)
         for name in ("standing", "acknowledged", "revision", "checkpoint", "entries", "consistency", "inclusion"):
@@ -62,43 +63,22 @@ class Service:
         gc.set_threshold(COLLECT_AFTER)
         try:
             await self._start()
-            await listener.serve(app, self._listen)
-            await self._stop()
+            await listener.serve(app, self.sealer.run)
+            await self.sealer.seal()
         finally:
             self.verifiers.close()
             await self.sequencer.close()
 
     async def _start(self) -> None:
-        """The first seal ends the log's silence, but nobody is heard until the witnesses have answered."""
+        """Nobody is heard until the witnesses have answered."""
         sequencer = self.sequencer
-        sequencer.deaf_since = await sequencer.call(self._last_time)
+        await sequencer.call(sequencer.refresh)
         await self.sealer.start(self._key)
         with suppress(InputError):  # On a full disk it can still be read from, and say why it takes nothing.
             await self.sealer.seal()
             await sequencer.write(sequencer.refresh)
-            sequencer.deaf_since = None
         if sequencer.halted:  # By a witness that missed the first question.
             raise sequencer.halted
-
-    def _last_time(self) -> int | None:
-        self.sequencer.refresh()
-        with self.recorder.inspect() as (store, _):
-            last = parse_entry(store.entry(store.size() - 1) or "")
-        return last.time if last else None
-
-    async def _listen(self) -> None:
-        try:
-            await self.sealer.run()
-        finally:
-            self._closed_at = self.recorder.clock()
-
-    async def _stop(self) -> None:
-        """The next start counts from the last seal, so it would not see a long wait for the last requests."""
-        await self.sealer.finish()
-        tolerance = self.sequencer.tolerance
-        if tolerance and self.recorder.clock() - self._closed_at > tolerance.stopping:
-            await self.sequencer.write(self.sequencer.mark_outage)
-        await self.sealer.seal()
 
     @web.middleware
     async def _answer(self, request: web.Request, handler: Handler) -> web.StreamResponse:
@@ -128,28 +108,30 @@ class Service:
 
     async def append(self, request: web.Request) -> web.Response:
         start, key = time.monotonic(), await self.door.signer(request)
-        if request.content_length is None:
-            raise Denied(411, "the request does not state its length", "send a Content-Length")
-        with self.door.room(request.content_length):
-            try:
-                async with asyncio.timeout(BODY_SECONDS):
-                    body = await request.read()
-            except TimeoutError:
-                raise Denied(408, f"the request took over {BODY_SECONDS} s to arrive", "send less at once") from None
-            submissions = _read_submissions(body)
+        with self.door.room(_length(request)):
+            submissions = _read_submissions(await _body(request))
             self.door.charge(key, len(submissions))
             verified = await self.verifiers.check(submissions, self.sequencer.keys)
-            entries, note = await self.sequencer.append(Request(submissions, verified))
+            entries, note = await self.sequencer.append(Request(submissions, verified, _entry_format(request)))
         self.metrics.append_seconds.observe(time.monotonic() - start)
         heads = [" ".join(entry.split(" ", 7)[:7]) for entry in entries]
         return web.json_response({"entries": heads, "acknowledgement": note})
 
+    async def heartbeat(self, request: web.Request) -> web.Response:
+        await self.door.signer(request)
+        with self.door.room(_length(request)):
+            parts = members(parse(await _body(request)), ("statement", "signature"), "E1", "it")
+            statement, signature = (
+                expect(parts[name], str, "E1", f"the {name}") for name in ("statement", "signature")
+            )
+            await self.offers.offer(Submission(statement, signature))
+        return web.json_response({})
+
     async def outage(self, request: web.Request) -> web.Response:
-        """A mark denies verdicts, so no principal may ask for one."""
         if self.sequencer.signers.get(await self.door.signer(request), "") is not None:
             raise Denied(403, "only the operator may report an outage", "use the operator's key")
         with self.door.room():
-            await self.sequencer.write(self.sequencer.mark_outage)
+            await self.sequencer.write(self.recorder.mark_outage)
         return web.json_response({})
 
     async def _principal(self, request: web.Request) -> str | None:
@@ -167,8 +149,10 @@ class Service:
         principal = await self._principal(request)
 
         def look() -> Json:
-            (seq, prev, _), enrolment, accepted, _ = self.recorder.standing(principal)
-            return {"seq": seq, "prev": prev, "enrolment": enrolment, "accepted": self._entry(accepted)}
+            standing = self.recorder.standing(principal)
+            sequence = {"seq": standing.cursor.seq, "prev": standing.cursor.prev, "unused": standing.unused}
+            enrolled = {"enrolment": standing.enrolment, "roles": standing.roles, "holders": dict(standing.holders)}
+            return sequence | enrolled | {"accepted": self._entry(standing.accepted, request)}
 
         return await self._reply(look)
 
@@ -178,11 +162,13 @@ class Service:
 
     async def revision(self, request: web.Request) -> web.Response:
         await self.door.signer(request, or_reader=True)
-        return await self._reply(lambda: {"revision": self._entry(self.recorder.revision())})
+        return await self._reply(lambda: {"revision": self._entry(self.recorder.revision(), request)})
 
-    def _entry(self, revision: Revision | None) -> str | None:
+    def _entry(self, revision: Revision | None, request: web.Request) -> str | None:
+        """A client checks the operator's signature in it, and not its hash, so it can have the format that it reads."""
         with self.recorder.inspect() as (store, _):
-            return store.entry(revision.sealed.position) if revision else None
+            text = store.entry(revision.sealed.position) if revision else None
+        return text and text.replace(ENTRY_FORMAT, _entry_format(request), text.startswith(ENTRY_FORMAT))
 
     # For readers
 
@@ -226,7 +212,10 @@ class Service:
 
     async def health(self, _: web.Request) -> web.Response:
         metrics, fault = self.metrics, self.sequencer.halted or self.sequencer.failure
-        overdue = time.time() - metrics.sealed_at > 2 * self.sealer.interval + 2 * ATTEMPTS * WITNESS_SECONDS
+        overdue = (
+            time.time() - max(metrics.sealed_at, metrics.checked_at)
+            > 2 * self.sealer.interval + 2 * ATTEMPTS * WITNESS_SECONDS
+        )
         status = "halted" if self.sequencer.halted else "failing" if fault else "stalled" if overdue else "ok"
         sizes = {"entries": metrics.entries, "sealed": metrics.sealed, "cosigned": metrics.cosigned}
         return web.json_response({"status": status} | sizes, status=200 if status == "ok" else 503)
@@ -235,12 +224,33 @@ class Service:
         return web.Response(body=self.metrics.text().encode(), headers={"Content-Type": "text/plain; version=0.0.4"})
 
 
+def _entry_format(request: web.Request) -> str:
+    """A client from Audita 0.1.0 does not say which format it reads, and takes a later entry for no answer."""
+    return ENTRY_FORMAT if "format" in request.query else ENTRY_FORMATS[0]
+
+
+def _length(request: web.Request) -> int:
+    if request.content_length is None:
+        raise Denied(411, "the request does not state its length", "send a Content-Length")
+    return request.content_length
+
+
+async def _body(request: web.Request) -> bytes:
+    try:
+        async with asyncio.timeout(BODY_SECONDS):
+            return await request.read()
+    except TimeoutError:
+        raise Denied(408, f"the request took over {BODY_SECONDS} s to arrive", "send less at once") from None
+
+
 def _read_submissions(body: bytes) -> list[Submission]:
     items: list[Any] = expect(members(parse(body), ["statements"], "E1", "it")["statements"], list, "E1", "statements")
     if not 0 < len(items) <= MAX_STATEMENTS:
         status = 413 if items else 400
         raise Denied(status, f"a request carries 1 to {MAX_STATEMENTS} statements", "send them in smaller batches")
     for item in items:
-        if type(item) is not list or len(item) != 4 or type(item[0]) is not str or type(item[1]) is not str:
-            raise Rejected("E1", "each item must be [statement, signature, opening, annotations]")
+        match item:
+            case [str(), str(), _, _] | [str(), str(), _, _, bool()]:
+                continue
+        raise Rejected("E1", "each item must be [statement, signature, opening, annotations, insisted]")
     return [Submission(*item) for item in items]

@@ -11,7 +11,6 @@ from audita_cert.common.http import Unreachable
 from audita_cert.record.signing.keys import PrivateKey, sign_checkpoint
 from audita_cert.record.storage.sealed_log import latest_checkpoint
 from audita_cert.record.storage.tree import EMPTY_ROOT, LostHash, SealedTree
-from audita_cert.record.write.outages import MOST_GRACE, tolerance
 from audita_cert.server.group_commit import OLD_COPY, Sequencer
 from audita_cert.server.witness_client import WitnessLink
 from audita_check.encoding import SECOND, b64, natural
@@ -20,7 +19,8 @@ from audita_check.record.notes import MAX_SIGNATURES, NoteKey, open_note
 from audita_check.record.trust import Checkpoint, open_checkpoint
 
 ATTEMPTS = 3
-LONGEST_PACE = tolerance(MOST_GRACE).pace / SECOND
+QUIET_INTERVALS = 60
+"""A log in which nothing happens is sealed only once in so many intervals, since each seal is stored for ever."""
 
 log = logging.getLogger("audita")
 
@@ -43,12 +43,6 @@ class Sealer:
         self._failing: set[WitnessLink] = set()
         self._turn = asyncio.Lock()
         self._round: asyncio.Task[None] | None = None
-        if interval <= LONGEST_PACE:
-            self._recorder.watch_for_outages()
-        else:
-            log.warning(
-                "with over %g s between seals, a stall is not marked as an outage, and could convict", LONGEST_PACE
-            )
 
     async def start(self, key: PrivateKey) -> None:
         """Refuse to run on an old copy, if a witness knows of a later one.
@@ -63,25 +57,27 @@ class Sealer:
             raise self._sequencer.halted
 
     async def run(self) -> None:
-        """Seal often enough that a silence in the log means an outage. A slow witness holds up no seal."""
+        """Seal whenever there is reason to. A slow witness holds up no seal."""
         while True:
-            await asyncio.sleep(self._pause())
-            if self._round is None or self._round.done():
+            await asyncio.sleep(self.interval)
+            if not await self._is_due():
+                self._metrics.checked_at = time.time()
+            elif self._round is None or self._round.done():
                 if self._round:
                     self._round.result()
                 self._round = asyncio.create_task(_quietly(self.seal()))
             else:
                 await _quietly(self._sequencer.write(self._seal))
 
-    async def finish(self) -> None:
-        """Wait for the witnesses to answer the seal in hand."""
-        async with self._turn:
-            return
-
-    def _pause(self) -> float:
-        """Until the log has begun, its grace could turn out to be the shortest."""
-        pace = (self._sequencer.tolerance or tolerance(0)).pace / SECOND
-        return self.interval if self.interval > LONGEST_PACE else min(self.interval, pace)
+    async def _is_due(self) -> bool:
+        """A seal also finds out whether a failure of the storage, or of a witness, is over."""
+        if self._sequencer.failure or self._metrics.cosigned < self._metrics.sealed:
+            return True
+        try:
+            quiet = round(QUIET_INTERVALS * self.interval * SECOND)
+            return await self._sequencer.write(partial(self._recorder.needs_seal, quiet))
+        except InputError:
+            return True
 
     async def seal(self) -> str | None:
         """A fresh checkpoint with whatever cosignatures came, or None if the log has not begun."""

@@ -23,7 +23,7 @@ LEAST_STATEMENTS = 32
 """For fewer, the detour costs more than it saves."""
 MOST_HELPERS = 2
 """Two keep up with the sequencer."""
-_AUTHOR = re.compile(r'\{"author":"([^"\\]*)"')
+_AUTHOR = re.compile(r'\{(?:"attempts":\[[0-9,]*\],)?"author":"([^"\\]*)"')
 
 
 class Verifiers:

@@ -23,6 +23,7 @@ def declare(commands: Commands) -> None:
     _serve(commands)
     _revise(commands)
     _enroll(commands)
+    _hand_over(commands)
     _rotate(commands)
     _revoke(commands)
     _outage(commands)
@@ -95,7 +96,7 @@ def _serve(commands: Commands) -> None:
         help="encrypt fields with the keys in this file, which --new makes "
         "(default: none for a file, and beside --key for PostgreSQL)",
     )
-    often = "how often to seal (default: 5; sooner if the log's grace needs it)"
+    often = "how often to seal new entries (default: 5); a quiet log is sealed once in 60 of these"
     option("--seal-every", metavar="SECONDS", type=period, default=5.0, help=often)
     rate = f"statements a second for each key (default: {DEFAULT_RATE})"
     option("--rate", metavar="N", type=count, default=DEFAULT_RATE, help=rate)
@@ -108,8 +109,10 @@ def _revise(commands: Commands) -> None:
     more = "The first one begins the log. Agents are refused until their owners accept the new one."
     parser = _governing(commands, "revise", "seal a revision of the registry in a live log", more, "warehouse.duty")
     parser.add_argument("registry", metavar="REGISTRY", type=path, help="a file in the duty language")
-    grace = "for a new log: how long a statement may take to arrive, and a clock may run ahead (default: 10)"
+    grace = "for a new log: how far a clock may run ahead, and how long an audit waits after a report (default: 10)"
     parser.add_argument("--grace", metavar="SECONDS", type=period, help=grace)
+    latency = "for a new log: a statement that is recorded within this is taken at its signed time (default: 0.25)"
+    parser.add_argument("--latency", metavar="SECONDS", type=period, help=latency)
 
 
 def _enroll(commands: Commands) -> None:
@@ -122,8 +125,31 @@ def _enroll(commands: Commands) -> None:
     parser.add_argument("--custodian", action="store_true", help="it has no key, and the operator signs in its name")
 
 
+def _hand_over(commands: Commands) -> None:
+    parser = command(
+        commands,
+        "hand-over",
+        "have a principal's key sign that a new one takes its place",
+        "The principal's owner runs this, with the agent stopped. It needs no operator, and also follows a rotation.",
+        examples=[
+            "audita hand-over amr-7 --new-key amr-7-new.key --url http://127.0.0.1:8740 --key amr-7.key"
+            " --trust line.trust"
+        ],
+    )
+    parser.add_argument("principal", metavar="PRINCIPAL", help="its name")
+    parser.add_argument("--new-key", metavar="FILE", type=path, required=True, help="the new private key")
+    journal = "the agent's journal (default: the one that a client keeps in this user's state folder)"
+    parser.add_argument("--journal", metavar="FILE", type=path, help=journal)
+    shared(parser, "--url", "--trust", required=True)
+    shared(parser, "--key", required=True, help="the principal's present private key")
+    shared(parser, "--ca")
+
+
 def _rotate(commands: Commands) -> None:
-    more = "What it signed before stands. This also ends a revocation."
+    more = (
+        "What it signed before stands. What the new key signs can neither convict nor clear it, until its old key "
+        "agrees with `audita hand-over`. This also ends a revocation."
+    )
     parser = _governing(commands, "rotate", "give a principal a new key", more, "amr-7 --public amr-7-new.key.pub")
     parser.add_argument("principal", metavar="PRINCIPAL", help="its name")
     shared(parser, "--public", required=True)
@@ -135,8 +161,8 @@ def _revoke(commands: Commands) -> None:
 
 
 def _outage(commands: Commands) -> None:
-    more = "No finding is then made on an incident whose window holds the mark. It cannot be taken back."
-    _governing(commands, "outage", "mark that statements may have been lost until now", more, "")
+    more = "The mark is a note for whoever reads the log. No finding depends on it."
+    _governing(commands, "outage", "mark that statements may have been held up until now", more, "")
 
 
 def _witness(commands: Commands) -> None:

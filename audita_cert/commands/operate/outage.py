@@ -1,4 +1,4 @@
-"""`audita outage`: mark that statements may have been lost."""
+"""`audita outage`: mark that statements may have been held up."""
 
 import argparse
 
@@ -9,5 +9,5 @@ from audita_cert.commands.framework.output import show
 def run(arguments: argparse.Namespace) -> int:
     with connect(arguments) as log:
         log.mark_outage()
-    show(arguments, {"marked": True}, ["The outage is marked. If it is not over, mark it again when it is."])
+    show(arguments, {"marked": True}, ["The outage is marked."])
     return 0

@@ -11,9 +11,9 @@ from audita_check.encoding import SECOND
 
 def run(arguments: argparse.Namespace) -> int:
     core = compile_file(arguments.registry).require().core
-    grace = None if arguments.grace is None else round(arguments.grace * SECOND)
+    grace, latency = (None if each is None else round(each * SECOND) for each in (arguments.grace, arguments.latency))
     with operator_of(arguments) as operator:
-        revision, new = put_in_force(operator, core, grace)
+        revision, new = put_in_force(operator, core, grace, latency)
     if new:
         headline = "The registry is in force. Each agent must accept the revision"
     else:

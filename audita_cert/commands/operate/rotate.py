@@ -13,5 +13,9 @@ def run(arguments: argparse.Namespace) -> int:
     with operator_of(arguments) as operator:
         operator.rotate(arguments.principal, key)
     words = f"From now on, only the new key signs for {quoted(arguments.principal)}."
-    show(arguments, {"principal": arguments.principal}, [words])
+    caveat = (
+        "If it has had a key of its own, what the new key signs is a hole in its word, which leaves it undetermined,"
+        " until the old key agrees with `audita hand-over`. A key that was revoked cannot agree."
+    )
+    show(arguments, {"principal": arguments.principal}, [words, caveat])
     return 0

@@ -77,11 +77,11 @@ class Agent:
         self._attend()
 
     def _start(self) -> None:
-        self._resume(self.log.standing(self.name))
+        self._square(self.log.standing(self.name))
+        self.courier.take_over()
 
-    def _resume(self, standing: Standing) -> None:
+    def _square(self, standing: Standing) -> None:
         resume(self._pen, self.log.origin, self.name, standing, replace=self._by_default)
-        self.courier.give_up_rest()
 
     def _attend(self) -> None:
         with self.journal.locked():
@@ -134,7 +134,8 @@ class Agent:
         finally:
             self._turn.release()
 
-    def _wait(self, ticket: Ticket) -> None:
+    def wait(self, ticket: Ticket) -> None:
+        """The part of `send` that waits for the recorder."""
         with self._pen.waits:
             self.courier.wait(ticket)
 
@@ -147,7 +148,7 @@ class Agent:
             signed = self._sign_accept(accepted, holders, State.AWAITED)
             ticket = self.courier.ticket(signed[0].id) if signed else None
         if ticket:
-            self._wait(ticket)
+            self.wait(ticket)
         else:
             self.flush()  # An earlier call may have signed it, and failed.
 
@@ -207,23 +208,24 @@ class Agent:
 
         Save the new key first. Unless this raises `Refused`, the handover stands, and is delivered however late.
         """
+        old = self.key
         with self._signing(), self.journal.locked() as ledger:
-            if key.public == (old := self.key).public or b64(key.public) in ledger.position.retired:
+            retired = ledger.position.retired
+            if key.public == old.public or b64(key.public) in retired:
                 raise InputError(f"{quoted(self.name)} has signed with that key already", "generate a new key")
-            ticket = self.courier.ticket(self._pen.say("handover", {"key": b64(key.public)}, State.AWAITED).id)
-            self._use_key(key)
+            new = b64(key.public)  # An earlier run may have signed it, and ended before it was delivered.
+            id = ledger.pending_handover(new) or self._pen.say("handover", {"key": new}, State.AWAITED).id
+            self.journal.write({"event": "retired", "keys": sorted({*retired, b64(old.public)})})
+            ticket, self._pen.key = self.courier.ticket(id), key
+            self.courier.attendant.add_key(key)
         try:
-            self._wait(ticket)
+            self.wait(ticket)
         except Refused:
             with self._signing():
-                self.journal.write({"event": "withdrawn", "ids": [ticket.id]})
-                self._use_key(old)
+                self.journal.write({"event": "withdrawn", "ids": [id]})
+                self.journal.write({"event": "retired", "keys": [each for each in retired if each != b64(old.public)]})
+                self._pen.key = old
             raise
-        with self._signing():
-            self.journal.write({"event": "retired", "key": b64(old.public)})
-
-    def _use_key(self, key: PrivateKey) -> None:
-        self._pen.key = key
 
     # Receipts
 
@@ -282,12 +284,12 @@ class Agent:
         had to be fixed earlier.
         """
         options = {"to": to, "cites": cites, "name": name, "pins": pins, "inferred": inferred, "opening": opening}
-        message, ticket = self._post(kind, fields, annotations=annotations, wait=wait, **options)
+        message, ticket = self.post(kind, fields, annotations=annotations, wait=wait, **options)
         if ticket:
-            self._wait(ticket)
+            self.wait(ticket)
         return message
 
-    def _post(
+    def post(
         self, kind: str, fields: Mapping[str, object] | None, *, wait: bool = True, **options: Any
     ) -> tuple[Sent, Ticket | None]:
         """The part of `send` that needs no recorder."""
@@ -416,7 +418,8 @@ class Agent:
     def resync(self) -> None:
         """Give up the messages that were signed and did not reach the log. They are recorded as attempts."""
         with self._pen.waits:
-            self._resume(self.log.standing(self.name))
+            self._square(self.log.standing(self.name))
+            self.courier.give_up_rest()
             self.courier.deliver()
             self.courier.retry_refused()
 

@@ -91,6 +91,13 @@ class Courier:
                 if kept and id not in self._tickets and id not in self._uncommitted:
                     self.give_up(self.ticket(id))
 
+    def take_over(self) -> None:
+        """At a start. An earlier run's open sends never returned, and its last heartbeat began a silence."""
+        with self._journal.locked() as ledger:
+            self.give_up_rest()
+            if ledger.heartbeat:
+                self._journal.keep_heartbeat(ledger.heartbeat)
+
     def is_pending(self, id: str) -> bool:
         with self._journal.locked() as ledger:
             return id in ledger.pending and not (id in self._uncommitted and self.attendant.in_batch())

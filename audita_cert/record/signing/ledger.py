@@ -110,6 +110,11 @@ class Ledger:
             self._receipts[id[:SHORT_ID]] = self._receipts.pop(id[:SHORT_ID])
         return known
 
+    def pending_handover(self, key: str) -> str | None:
+        """The id of a handover to this key that is signed and not recorded."""
+        handovers = ((id, each.submission) for id, each in self.pending.items() if each.type == "handover")
+        return next((id for id, submission in handovers if json.loads(submission.statement)["key"] == key), None)
+
     def apply(self, line: Line) -> None:
         position = self.position
         match line.event:
@@ -134,14 +139,16 @@ class Ledger:
             case {"event": "state", "id": id, "state": state}:
                 if id in self.pending:
                     self.pending[id].state = State(state)
+                    if (self.pending[id].type, state) == ("accept", State.REFUSED):
+                        position.holders = None  # So that it can accept again.
             case {"event": "recorded" | "withdrawn", "ids": ids}:
                 for id in ids:
                     self.pending.pop(id, None)
             case {"event": "other log"}:
                 self.position, self.accepted, self.heartbeat = Position(), None, None
                 self.pending, self._receipts = {}, {}
-            case {"event": "retired", "key": key}:
-                position.retired.append(key)
+            case {"event": "retired", "keys": keys}:
+                position.retired = keys
             case {"event": "summary", "position": summary, "revision": revision, "receipts": ids, "erase": spans}:
                 self.position, self.accepted = Position(**summary), revision and Accepted(revision)
                 self._receipts, self.carried_over = dict.fromkeys(ids), [Span(*span) for span in spans]

@@ -6,11 +6,11 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import NamedTuple, Protocol
 
+from audita_cert.record.signing.keys import PrivateKey
 from audita_check.encoding import SECOND, Json
 from audita_check.errors import InputError, Rejected
 from audita_check.record.entries import Entry, statement_id
 from audita_check.record.governance import Revision
-from audita_check.record.order import Cursor
 from audita_check.registry.declarations import Obligation
 
 POSITION = re.compile(r"#([0-9]{1,18})")
@@ -71,6 +71,14 @@ def read_row(item: Json) -> Row:
     raise Rejected("E1", "a row is not [entry, opening, annotations, shredded]")
 
 
+class Cursor(NamedTuple):
+    """Where a sequence with no gaps stands: what its next statement must say, and the least clock it may show."""
+
+    seq: int = 0
+    prev: str | None = None
+    clock: int = 0
+
+
 class Standing(NamedTuple):
     """What the log holds about one signer."""
 
@@ -101,7 +109,9 @@ class Party(Protocol):
     beats: bool
     """Whether it wants to be asked for heartbeats."""
 
-    def heartbeat(self) -> object: ...
+    def heartbeat(self) -> bool: ...
+    def sign_heartbeat(self) -> Submission | None: ...
+    def deliver(self) -> bool: ...
     def flush(self) -> None: ...
 
     @property
@@ -112,6 +122,7 @@ class Carrier(Protocol):
     """What a log tells the one who delivers an agent's statements."""
 
     def confirm(self, entries: Sequence[Entry], acknowledgement: str | None = None) -> None: ...
+    def offer(self, heartbeat: Submission) -> None: ...
     def before_commit(self) -> None: ...
     def undo(self, entries: Sequence[Entry]) -> None: ...
 
@@ -125,6 +136,9 @@ class Attendant:
     def in_batch(self) -> bool:
         """Whether what this thread appends now is not yet durable. The log then confirms or undoes it later."""
         return False
+
+    def add_key(self, key: PrivateKey) -> None:
+        """The agent hands over to this key. Until that is recorded, the log knows it by the old one."""
 
     def dismiss(self) -> None:
         """The agent is closing."""

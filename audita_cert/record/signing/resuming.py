@@ -35,8 +35,6 @@ def resume(pen: Pen, origin: str, name: str, standing: Standing, *, replace: boo
             journal.write({"event": "other log"})
         if terms != known:
             journal.write({"event": "terms", "terms": terms._asdict()})
-        if ledger.heartbeat:  # It shows where the silence of a stop began.
-            journal.keep_heartbeat(ledger.heartbeat)
 
         position = ledger.position
         if position.label is None:

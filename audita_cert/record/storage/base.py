@@ -11,14 +11,13 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-from audita_cert.record.signing.protocol import Row
+from audita_cert.record.signing.protocol import Cursor, Row
 from audita_cert.record.storage.tree import completed
 from audita_cert.record.storage.vault import ENCRYPTED, Vault
 from audita_check.encoding import Json, canonical
 from audita_check.errors import InputError
 from audita_check.record.entries import ENTRY_FORMATS, Entry, statement_id
 from audita_check.record.merkle import leaf_hash
-from audita_check.record.order import Cursor
 
 LOCK_SECONDS = 60
 PAGE_ROWS = 1000
@@ -400,12 +399,11 @@ class Storage(ABC):
         last = self._value("SELECT max(number) FROM numbers WHERE author = ?", author)
         return last + 1 if type(last) is int else 0
 
-    def kept(self, author: str) -> Kept | None:
-        rows = self.run("SELECT * FROM heartbeats WHERE author = ?", author)
-        return Kept(*rows[0]) if rows else None
-
-    def all_kept(self) -> list[Kept]:
-        return [Kept(*row) for row in self.run("SELECT * FROM heartbeats ORDER BY author")]
+    def kept(self, authors: Sequence[str] | None = None) -> list[Kept]:
+        """The heartbeats of some parties, or of all."""
+        only = "" if authors is None else f"WHERE author IN ({', '.join('?' * len(authors))})"
+        rows = self.run(f"SELECT * FROM heartbeats {only} ORDER BY author", *(authors or ()))
+        return [Kept(*row) for row in rows if list(map(type, row)) == [str, str, str, int, int]]
 
     def keep(self, heartbeats: Sequence[Kept]) -> None:
         update = ", ".join(f"{column} = excluded.{column}" for column in Kept._fields[1:])

@@ -7,13 +7,12 @@ insists, and the statement is recorded: a refusal would otherwise let an operato
 from typing import Protocol
 
 from audita_cert.common.spelling import suggest
-from audita_cert.record.signing.protocol import Refused, Row, Submission, Verified
+from audita_cert.record.signing.protocol import Cursor, Refused, Row, Submission, Verified
 from audita_cert.record.signing.statements import REMEDIES, annotations_text, check_name, opening_text, refusal
 from audita_check.encoding import SECOND, Json, members
 from audita_check.errors import Rejected, quoted
 from audita_check.record.entries import GOVERNANCE, Entry, commitment
 from audita_check.record.governance import Governance
-from audita_check.record.order import Cursor
 from audita_check.registry.declarations import read_value
 
 RESYNC = "submit statements in the order of signing; after a refusal, call `resync()` and sign again"

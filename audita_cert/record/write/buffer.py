@@ -1,13 +1,12 @@
 """The newest entries of a log, in memory in front of its storage, so that a batch takes a few writes and few reads."""
 
-from audita_cert.record.signing.protocol import Row
+from audita_cert.record.signing.protocol import Cursor, Row
 from audita_cert.record.storage.base import Indexed, Node, Storage, last_number
 from audita_cert.record.storage.sealed_log import parse_entry, statement_of
 from audita_cert.record.storage.tree import Frontier
 from audita_check.encoding import Json
 from audita_check.record.entries import Entry, statement_id
 from audita_check.record.merkle import leaf_hash
-from audita_check.record.order import Cursor
 
 
 class Tail:

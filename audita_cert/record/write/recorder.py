@@ -16,6 +16,7 @@ from audita_cert.record.signing.protocol import (
     DEFAULT_GRACE,
     Attendant,
     Clock,
+    Cursor,
     Party,
     Refused,
     Row,
@@ -32,11 +33,12 @@ from audita_cert.record.storage.tree import Frontier, LostHash, SealedTree
 from audita_cert.record.write.admission import admit, authenticate, private_parts
 from audita_cert.record.write.attending import Present, Taken
 from audita_cert.record.write.buffer import Tail
-from audita_cert.record.write.heartbeats import Rounds
+from audita_cert.record.write.heartbeats import Keeper, Rounds
 from audita_cert.record.write.startup import Unusable, check_unsealed, extending_tree, stored_entry
 from audita_check.encoding import Json, b64, canonical
 from audita_check.errors import InputError, Rejected
 from audita_check.record.entries import (
+    ENTRY_FORMAT,
     GOVERNANCE,
     HEARTBEATS,
     OUTAGE,
@@ -50,7 +52,6 @@ from audita_check.record.entries import (
 )
 from audita_check.record.governance import DEFAULT_LATENCY, Governance, Revision
 from audita_check.record.notes import SIGNER, NoteKey
-from audita_check.record.order import Cursor
 
 INSTANCE = "instance"
 """Tells a record from an earlier one in the same place, whose agents' journals are not its own."""
@@ -83,7 +84,8 @@ class Recorder:
 
     def _open(self, store: Storage, key: PrivateKey, clock: Clock, vault: StrPath | None = None) -> None:
         self.clock, self._key, self._store = clock, key, store
-        self._present, self._in_round = Present(), False
+        self._present = Present()
+        self._keeper = Keeper(store, self._record_kept, self._present.ask_for_heartbeats)
         try:
             self.origin, self.trust = self._store.about("origin"), own_trust(self._store)
             if NoteKey(self.origin, SIGNER, key.public) not in self.trust.recorders:
@@ -161,8 +163,10 @@ class Recorder:
         """Store all of the submissions, or raise `Refused` and store none. A resent one gets the entry that it has."""
         return self.append_verified(submissions, {}).entries
 
-    def append_verified(self, submissions: Sequence[Submission], verified: Verified) -> Placed:
-        """The same, for a server that has checked some of the signatures ahead of time."""
+    def append_verified(
+        self, submissions: Sequence[Submission], verified: Verified, format: str = ENTRY_FORMAT
+    ) -> Placed:
+        """The same, for a server that has checked some of the signatures, and knows which entries its client reads."""
         entries, resent, reported = [], 0, None
         with self.batch():
             for submission in submissions:
@@ -171,21 +175,21 @@ class Recorder:
                     self._fill_in(statement, entry, submission)
                     resent += 1
                 else:
-                    entry = self._admit(statement, submission, verified)
+                    entry = self._admit(statement, submission, verified, format)
                     reported = entry.time if self._is_report(statement) else reported
                 self._present.note(statement.get("author"), entry)
                 entries.append(entry)
             if reported is not None:
-                rounds = Rounds.load(self._store)
-                # Reports that share a time, as on a simulated clock, still need a round each.
-                rounds._replace(reported=reported, served=min(rounds.served, reported - 1)).save(self._store)
-                self._serve_round()
+                self._keeper.note_report(reported)
+                self._keeper.serve_round(self._now(), self._governance.grace)
         return Placed(entries, resent)
 
-    def _admit(self, statement: Json, submission: Submission, verified: Verified) -> Entry:
-        if statement["type"] in ("rotate", "revoke") and (kept := self._store.kept(statement["principal"])):
-            self._record_kept([kept])  # It could never be recorded afterwards.
+    def _admit(self, statement: Json, submission: Submission, verified: Verified, format: str = ENTRY_FORMAT) -> Entry:
+        if statement["type"] in ("rotate", "revoke"):  # Its latest heartbeat could never be recorded afterwards.
+            self._keeper.record(self._store.kept([statement["principal"]]))
         entry = self._next(chain_of(statement), submission.signature, submission.statement)
+        if "format" not in statement:
+            entry = entry._replace(format=format)
         self._take(entry, statement, admit(statement, entry, submission, self._governance, self._tail, verified))
         return entry
 
@@ -248,57 +252,49 @@ class Recorder:
 
     def offer(self, heartbeat: Submission) -> None:
         """Keep a party's heartbeat in place of its last. It enters the log if it is the first since a report."""
+        if refusal := self.offer_all([heartbeat])[0]:
+            raise refusal
+
+    def offer_all(self, heartbeats: Sequence[Submission]) -> list[Refused | None]:
+        """The same for many at once. It returns why each one was refused, if it was."""
+        refusals: list[Refused | None] = []
+        offered = []
+        with self.batch():
+            for heartbeat in heartbeats:
+                try:
+                    offered.append(self._to_keep(heartbeat))
+                    refusals.append(None)
+                except Refused as refusal:
+                    refusals.append(refusal)
+            if offered:
+                self._keeper.keep(offered, self._now(), self._governance)
+        return refusals
+
+    def _to_keep(self, heartbeat: Submission) -> Kept:
         if (statement := well_formed(heartbeat.statement))["type"] != "heartbeat":
             raise Refused("only a heartbeat can be offered", "append any other statement")
-        with self.batch():
-            authenticate(
-                statement, self._next(HEARTBEATS, heartbeat.signature, heartbeat.statement), self._governance, {}
-            )
-            author, clock = statement["author"], int(statement["clock"])
-            before = self._store.kept(author)
-            if before and before.clock > clock and before.clock <= self._now():
-                return  # It was overtaken on its way.
-            kept = Kept(author, heartbeat.statement, heartbeat.signature, clock, before.recorded if before else -1)
-            self._store.keep([kept])
-            if not self._in_round:
-                self._serve_round()
-                joined = next(iter(self._governance.principals[author].accepted.values())).times.recorded
-                if max(kept.recorded, joined) <= Rounds.load(self._store).served < clock:
-                    self._record_kept([kept])
+        authenticate(statement, self._next(HEARTBEATS, heartbeat.signature, heartbeat.statement), self._governance, {})
+        return Kept(statement["author"], heartbeat.statement, heartbeat.signature, int(statement["clock"]), -1)
 
     def _is_report(self, statement: Json) -> bool:
         """Under any revision: the rule that applies is the one from when the acts were done."""
         harms = (harm for revision in self._governance.revisions for harm in revision.registry.harms.values())
         return statement["type"] == "message" and any(harm.kind == statement["kind"] for harm in harms)
 
-    def _serve_round(self) -> None:
-        rounds = Rounds.load(self._store)
-        if self._in_round or rounds.reported <= rounds.served or not rounds.is_due(self._now(), self._governance.grace):
-            return
-        rounds.started(self._now(), self._governance.grace).save(self._store)
-        self._in_round = True
-        try:
-            self._present.ask_for_heartbeats()
-        finally:
-            self._in_round = False
-        self._record_kept(self._store.all_kept())
-
-    def _record_kept(self, heartbeats: Sequence[Kept]) -> None:
-        for kept in heartbeats:
-            # Its key or its revision may have changed since, and nothing in the storage is believed.
-            with suppress(Refused):
-                statement, submission = well_formed(kept.statement), Submission(kept.statement, kept.signature)
-                is_latest = statement["type"] == "heartbeat" and statement["seq"] >= self._tail.unused(kept.author)
-                if is_latest and not self._holding(statement, submission):
-                    self._admit(statement, submission, {})
-        self._store.keep([kept._replace(recorded=kept.clock) for kept in heartbeats])
+    def _record_kept(self, kept: Kept) -> None:
+        """Its key or its revision may have changed since, and nothing in the storage is believed."""
+        with suppress(Refused):
+            statement, submission = well_formed(kept.statement), Submission(kept.statement, kept.signature)
+            is_latest = statement["type"] == "heartbeat" and statement["seq"] >= self._tail.unused(kept.author)
+            if is_latest and not self._holding(statement, submission):
+                self._admit(statement, submission, {})
 
     # Seals
 
     def seal(self) -> str:
         """Add an entry that shows the time, then sign and store a checkpoint of the whole log, and return it."""
         with self.batch():
-            self._serve_round()
+            self._keeper.serve_round(self._now(), self._governance.grace)
             self._present.ask_for_heartbeats()
             return self._mark(self._next(SEALS, "-", SEAL))
 
