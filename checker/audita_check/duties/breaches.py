@@ -52,7 +52,7 @@ class Case:
     pending: bool = False
     period: int = 1
     undisputed: bool = True
-    """Whether everybody's word gives an omission the same deadline and recipients as the holder's own."""
+    """Whether everybody's word gives an omission the same deadline, fields and recipients as the holder's own."""
 
 
 def decide(own_word: Truth, everybodys_word: Truth) -> Truth:
@@ -209,7 +209,10 @@ class Holder:
         case = Case(wide.duty, self.name, message, breached, owed=owed, met=wide.met, period=wide.occasion.period)
         case.required = reading.required(Interval(earliest, latest))
         case.pending = breached is False and not wide.met and wide.deadline.earliest >= span.end
-        case.undisputed = reading.deadline == wide.deadline and None not in owed.values()
+        case.undisputed = (reading.deadline, reading.fields) == (
+            wide.deadline,
+            wide.fields,
+        ) and None not in owed.values()
         if breached is None:
             duty, doubt = wide.duty, wide.doubt or (own.doubt if own else Doubt.OTHER_KEY)
             read = [duty.unless, *duty.fields.values(), *([duty.trigger.where] if duty.trigger else [])]

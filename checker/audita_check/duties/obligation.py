@@ -145,6 +145,8 @@ class Reading:
                 timely is not False
                 and (answers := every([timely, event.sure or None, self.matches(event)])) is not False
             ):
+                if timely is None:
+                    self.doubt = self.doubt or event.doubt or Doubt.TIME
                 yield event, answers
 
     def _trigger_sent(self) -> Moment:

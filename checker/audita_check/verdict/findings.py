@@ -47,7 +47,7 @@ def may_bear_on_harm(analysis: Analysis, case: Case) -> bool:
         return False
     if case.required is None:
         return incident.trail_is_broken or case.message in incident.upstream
-    # The model times an omission by its holder's own word. If that is disputed, it may have mattered sooner.
+    # The model has an omission as its holder's own word gives it. If that is disputed, it may have mattered more.
     if case.breached and not case.undisputed:
         return True
     omission = incident.omissions.get(case)
