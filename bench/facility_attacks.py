@@ -9,12 +9,12 @@ from audita_cert import PrivateKey, Record, Recorder
 from audita_cert.common.values import format_time, make_opening
 from audita_cert.importers.events import read_events
 from audita_cert.importers.writer import import_events
-from audita_cert.record.signing.signers import sign
+from audita_cert.record.signing.statements import sign
 from audita_cert.record.storage.sealed_log import statement_of
 from audita_cert.record.storage.sqlite import Store
 from audita_cert.replays.simulate import START
 from audita_check.encoding import parse
-from audita_check.record.entries import Entry, commitment
+from audita_check.record.entries import HEARTBEATS, Entry, commitment
 from audita_check.registry.declarations import read_registry
 from audita_replay.facility.layout import TICK
 from audita_replay.facility.plant import Step
@@ -56,16 +56,17 @@ def _forge(entries, forged, registry, copy_signature):
     forger, made, last = PrivateKey(), [], None
     opening = make_opening(forged.kind, read_registry(registry).kinds[forged.kind], forged.fields)
     for author, time in ((forged.author, START + forged.tick * TICK), (forged.to[0], START + (forged.tick + 1) * TICK)):
-        own = [entry for entry in entries if statement_of(entry).get("author") == author and entry.time <= time]
+        numbered = (entry for entry in entries if entry.chain != HEARTBEATS and entry.time <= time)
+        own = [entry for entry in numbered if statement_of(entry).get("author") == author]
         before = statement_of(own[-1])
         statement = {key: before[key] for key in ("log", "author", "registry")} | {
             "clock": str(time),
             "kind": forged.kind,
         }
-        prev = sign(before, forger).id if "seq" in before else None
-        statement |= {"seq": before.get("seq", -1) + 1, "prev": prev}
+        statement |= {key: before[key] for key in ("format", "journal", "latest", "attempts", "waited", "earliest")}
+        statement |= {"seq": before["seq"] + 1, "prev": sign(before, forger).id}
         if last:
-            last = sign(statement | {"type": "receipt", "message": last.id}, forger)
+            last = sign(statement | {"type": "receipt", "message": last.id, "sender": forged.author}, forger)
         else:
             header = {"name": forged.name, "to": list(forged.to), "cites": [], "inferred": False, "pins": {}}
             last = sign(statement | header | {"type": "message", "fields": commitment(opening)}, forger, opening)

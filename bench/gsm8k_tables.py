@@ -20,7 +20,7 @@ CALLS = {
     "certificate": "A certificate",
     "factual": "Of those, the factual run",
     "exhaustive": "Exhaustive re-execution",
-    "no witnesses": "The same, with no witnesses held",
+    "no witnesses": "The same, with nothing held",
 }
 
 

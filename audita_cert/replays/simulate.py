@@ -11,9 +11,11 @@ from typing import NamedTuple
 from audita_cert.common.files import StrPath, staged
 from audita_cert.common.spelling import suggest
 from audita_cert.common.values import parse_time
+from audita_cert.record.signing.agent import Agent
+from audita_cert.record.signing.journal import Journal
 from audita_cert.record.signing.keys import PrivateKey
+from audita_cert.record.signing.operator import Operator
 from audita_cert.record.signing.protocol import Sent
-from audita_cert.record.signing.signers import Agent, Operator
 from audita_cert.record.write.recorder import Recorder
 from audita_check.encoding import SECOND, Json
 from audita_check.errors import InputError, quoted
@@ -69,7 +71,7 @@ def simulate(
                 agents = _enrol(log, Operator(log, operator, clock=log.clock), drawn, registry, replayer)
                 _record(agents, drawn, sent, lambda tick: now.__setitem__(0, START + tick * TICK))
                 now[0] += GRACE
-                log.seal()
+                log.seal()  # Each agent signs a heartbeat for it, as it did for the report.
             log.write_trust(drafts[1])
         recorder.save(drafts[2])
         replayer.save(drafts[3])
@@ -81,11 +83,13 @@ def _enrol(
 ) -> dict[str, Agent]:
     revision = operator.revise(registry or _stock_registry())
     operator.enroll("replayer", "@replayer", replayer.public)
-    agents = {}
-    for name, role in sorted(drawn.roles.items()):
-        operator.enroll(name, role, (key := PrivateKey()).public)
-        agents[name] = Agent(log, name, key, clock=log.clock)
-        agents[name].accept(revision)
+    keys = {name: PrivateKey() for name in sorted(drawn.roles)}
+    for name, key in keys.items():
+        operator.enroll(name, drawn.roles[name], key.public)
+    # Only now does each accept, so that it signs that it knows of all those whom it may have to tell.
+    agents = {name: Agent(log, name, key, clock=log.clock, journal=Journal()) for name, key in keys.items()}
+    for agent in agents.values():
+        agent.accept(revision)
     return agents
 
 

@@ -43,11 +43,13 @@ def record(out: Path, problem: Problem, stack: Stack, seed: int, faults: Mapping
         operator = Operator(log, keys["operator"], clock=clock)
         revision = operator.revise(compile_registry(DUTIES.read_text(encoding="utf-8"), DUTIES.name))
         operator.enroll("replayer", "@replayer", keys["replayer"].public)
-        agents = {}
         for name, role in ROLES.items():
             operator.enroll(name, role, keys[name].public)
-            agents[name] = Agent(log, name, keys[name], clock=clock)
-            agents[name].accept(revision)
+        # Each accepts once all are enrolled, and so signs that it knows of the others. Their journals go beside the
+        # record, and each signs a heartbeat at the complaint and at the seal.
+        agents = {name: Agent(log, name, keys[name], clock=clock) for name in ROLES}
+        for agent in agents.values():
+            agent.accept(revision)
 
         id = f"q{problem.line}"
         question = {"id": id, "problem": problem.text}
