@@ -36,8 +36,9 @@ def _assumed(evidence: Evidence) -> list[str]:
             f"to clear: what was recorded or acknowledged within {latency} s happened when it was signed",
             "to clear: a party whose word ends said no more, unless somebody names a later message of its own",
         ]
-    if any(kind in evidence.cuts for revision in governance.revisions for kind in revision.registry.kinds):
-        assumed.append("to clear: no unacknowledged message that is older than the evidence carries arrived so late")
+    kinds = {kind for revision in governance.revisions for kind in revision.registry.kinds}
+    if cuts := [cut.position for kind, cut in evidence.cuts.items() if kind in kinds]:
+        assumed.append(f"to clear: no unacknowledged message up to entry {max(cuts)} was left out, and arrived late")
     return [
         *assumed,
         "everyone cited what they acted on, and nobody was influenced outside the record",
