@@ -33,18 +33,19 @@ class TestExoneration:
     def test_no_production_path(self, site):
         assert self.ground(rival_command(site, cited=False), "planner-b") == "no-production-path"
 
-    def test_a_message_that_is_part_of_no_cause(self, tmp_path):
-        site = Site(tmp_path, WAREHOUSE.replace("needs any drive", "ignores drive"))
-        assert self.ground(rival_command(site, cited=True), "planner-b") == "no-cause"
+    def test_a_breach_that_was_acted_on_is_not_cleared_though_it_is_in_no_cause(self, tmp_path):
+        site = rival_command(Site(tmp_path, WAREHOUSE.replace("needs any drive", "ignores drive")), cited=True)
+        with pytest.raises(NotProvable, match="breach on the path"):
+            exonerate(site.path, "planner-b")
 
     def test_an_omission_that_is_part_of_no_cause(self, site):
         assert self.ground(site.moving().person().contact(102.6), "supervisor") == "no-cause"
 
     def test_a_failed_effect_is_no_ground(self, site):
         verdict = rival_command(site, cited=True, speed=0.9).verdict()
-        assert summary(verdict, "planner-b") == ("breach-only", "0")
+        assert summary(verdict, "planner-b") == ("undetermined", "0")
         assert [item["name"] for item in verdict["doubts"]["cut_by_effect"]] == ["rival"]
-        with pytest.raises(NotProvable, match="failed effect"):
+        with pytest.raises(NotProvable, match="breach on the path"):
             exonerate(site.path, "planner-b")
 
     @pytest.mark.parametrize("withhold", [[], ["presence"], ["motion"], ["contact"]])

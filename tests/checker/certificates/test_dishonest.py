@@ -206,9 +206,9 @@ class TestAStrangersKeys:
         ('"report": ', f'"x": {"[" * 100_000}, "report": ', "E6"),
         ('"harm": "', '"harm": "\\ud800', "E1"),
         ('"proof": ["', '"proof": [" ', "E4"),
-        ("audita-entry/1 1 ", "audita-entry/1 01 ", "E5"),
-        ("audita-entry/1 1 ", "audita-entry/2 1 ", "R1"),
-        ("audita-certificate/1", "audita-certificate/01", "C1"),
+        ("audita-entry/2 1 ", "audita-entry/2 01 ", "E5"),
+        ("audita-entry/2 1 ", "audita-entry/02 1 ", "R1"),
+        ("audita-certificate/2", "audita-certificate/02", "C1"),
     ],
     ids=lambda value: value[:30],
 )

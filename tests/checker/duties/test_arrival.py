@@ -2,12 +2,7 @@
 
 import pytest
 
-from audita_cert import Record, audit
-from audita_cert.record.signing.protocol import Submission
-from audita_check.encoding import timestamp
-from audita_check.record.entries import OUTAGE, OUTAGES
-from tests.checker.site import Site, ns, rule_broken, summary
-from tests.support import run
+from tests.checker.site import Site, outcome, summary
 
 PLANT = """
 registry plant
@@ -35,113 +30,81 @@ LATEST = "pump must not send f: flow when f.litres > latest(l.litres for l: limi
 ANSWER = "when pump receives a: alarm must send drain within 1 s"
 
 
-def outage(site):
-    site.forger().append(Submission(OUTAGE, "-"), chain=OUTAGES)
+BROKEN, KEPT = (["heed"], None), ([], None)
+UNHEARD, LATE = ([], "unacknowledged message"), ([], "time in dispute")
 
 
-def breaches(folder, duty, story, flow=110, signed=None):
-    """What is held against the pump, with a grace of 1 s."""
-    site = Site(folder, PLANT % duty, STAFF, grace=1)
-    for time, kind, *litres in story:
-        if kind == "receipt":
-            site.receive(time, "pump", "alarm")
+def held_against_the_pump(folder, duty, story, flow=110, signed=None):
+    """Its certain breaches, and what is in doubt. In a story, `got` acknowledges the last message of a kind."""
+    site, last = Site(folder, PLANT % duty, STAFF, grace=1), {}
+    for time, kind, *more in story:
+        if kind == "got":
+            site.receive(time, "pump", last[more[0]])
         elif kind == "outage":
-            site.at(time)
-            outage(site)
-        elif kind == "revision":
-            site.revise(time, PLANT.replace("ran over", f"ran over at {time}") % duty, ["marshal", "gauge"])
-        elif kind == "acceptance":
-            site.at(time)
-            site["pump"].accept(site.revision)
+            site.outage(time)
         elif kind == "drain":
             site.send(time, "pump", kind)
-        elif kind == "limit":
-            site.send(time, "marshal", kind, f"limit {time}", to="pump", litres=litres[0])
         else:
-            site.send(time, "marshal", kind, to="pump")
+            last[kind] = f"{kind} {time}"
+            site.send(time, "marshal", kind, last[kind], to="pump", **({"litres": more[0]} if more else {}))
     site.send(flow, "pump", "flow", signed=signed, litres=5)
     site.send(120, "gauge", "spill", cites="flow")
-    return site.seal(130).verdict()["principals"]["pump"]["breaches"]
+    pump = site.seal(130).verdict()["principals"]["pump"]
+    return pump["breaches"], None if pump["breaches"] else pump["reason"]
+
+
+def heard(time, kind, *litres):
+    return [(time, kind, *litres), (time, "got", kind)]
 
 
 @pytest.mark.parametrize(
-    ("duty", "story", "certain"),
+    ("duty", "story", "expected"),
     [
-        (RECENT, [(108, "alarm")], True),
-        # It may have arrived at 104.5 on the pump's clock, more than 5 s before.
-        (RECENT, [(106.5, "alarm")], False),
-        (RECENT, [(106.5, "alarm"), (106.5, "receipt")], True),
-        (STANDING, [(100, "all_clear"), (105, "alarm")], True),
-        # Both early and both late leave the alarm standing. One of each does not.
-        (STANDING, [(105, "all_clear"), (105.05, "alarm")], False),
-        (LATEST, [(100, "limit", 8), (105, "limit", 2)], True),
-        (LATEST, [(105, "limit", 8), (105.05, "limit", 2)], False),
-        (ANSWER, [(102, "drain"), (105, "alarm")], True),
-        # The alarm may have reached the pump before it reached the log.
-        (ANSWER, [(104.5, "drain"), (105, "alarm")], False),
-        (ANSWER, [(104.5, "drain"), (105, "alarm"), (105, "receipt")], True),
-        # The pump's acceptance may have been on its way, or the alarm may have reached it before it accepted.
-        (STANDING, [(90, "alarm"), (100, "revision"), (103.5, "all_clear"), (103.8, "acceptance")], False),
-        (STANDING, [(100, "revision"), (103.5, "alarm"), (103.8, "acceptance")], False),
-        (
-            STANDING,
-            [(90, "alarm"), (100, "revision"), (101, "all_clear"), (102, "revision"), (103, "acceptance")],
-            False,
-        ),
-        (ANSWER, [(100, "revision"), (105, "acceptance"), (105.5, "alarm")], False),
-        (ANSWER, [(100, "revision"), (105, "acceptance"), (106.5, "alarm")], True),
-        # An outage before the window may have lost an all-clear, a limit or a response, or held up an alarm.
-        (STANDING, [(10, "alarm"), (10, "receipt"), (50, "outage"), (55, "drain")], False),
-        (STANDING, [(10, "outage"), (50, "alarm")], True),
-        (LATEST, [(10, "limit", 2), (50, "outage"), (55, "drain")], False),
-        (LATEST, [(10, "outage"), (50, "limit", 2)], True),
-        (ANSWER.replace("1 s", "60 s"), [(10, "alarm"), (10, "receipt"), (50, "outage")], False),
-        (RECENT.replace("5 s", "60 s"), [(59.5, "outage"), (60.4, "alarm")], False),
-        (RECENT.replace("5 s", "60 s"), [(58.5, "outage"), (60.4, "alarm")], True),
+        (RECENT, heard(106.5, "alarm"), BROKEN),
+        (RECENT, heard(104, "alarm"), KEPT),
+        # Its sender may have kept it back, or it may have come late, whatever `delivered` says.
+        (RECENT, [(108, "alarm")], UNHEARD),
+        (RECENT, [(50, "alarm")], UNHEARD),
+        # Its own receipt convicts it, however late. A late one cannot clear it.
+        (RECENT, [(90, "alarm"), (108, "got", "alarm")], BROKEN),
+        (RECENT, [(108, "alarm"), (109.9, "got", "alarm")], BROKEN),
+        (STANDING, [*heard(100, "all_clear"), *heard(105, "alarm")], BROKEN),
+        (STANDING, [*heard(105, "alarm"), *heard(106, "all_clear")], KEPT),
+        # The all-clear is `delivered`, so it may excuse the pump without a receipt.
+        (STANDING, [*heard(105, "alarm"), (106, "all_clear")], UNHEARD),
+        (LATEST, [*heard(100, "limit", 8), *heard(105, "limit", 2)], BROKEN),
+        (LATEST, [*heard(100, "limit", 2), *heard(105, "limit", 8)], KEPT),
+        (LATEST, [*heard(100, "limit", 8), (105, "limit", 2)], UNHEARD),
+        (ANSWER, [(102, "drain"), *heard(105, "alarm")], BROKEN),
+        (ANSWER, [*heard(105, "alarm"), (106, "drain")], KEPT),
+        (ANSWER, [(105, "alarm"), (105.5, "drain")], UNHEARD),
+        # It may have answered before it signed the receipt, or have had the alarm for longer than it says.
+        (ANSWER, [(105, "alarm"), (105.5, "drain"), (106, "got", "alarm")], LATE),
+        (ANSWER, [(102, "alarm"), (105, "got", "alarm"), (105.5, "drain")], LATE),
+        # An outage decides nothing: the pump's own word is whole across it.
+        (STANDING, [*heard(10, "alarm"), (50, "outage"), (55, "drain")], BROKEN),
+        (ANSWER.replace("1 s", "60 s"), [*heard(10, "alarm"), (50, "outage")], BROKEN),
+        (ANSWER, [(100, "outage"), *heard(105, "alarm"), (106, "drain")], KEPT),
     ],
 )
-def test_a_breach_is_certain_only_if_it_is_one_whenever_the_messages_arrived(tmp_path, duty, story, certain):
-    assert breaches(tmp_path, duty, story) == ["heed"] * certain
+def test_a_duty_is_broken_by_the_holders_word_and_kept_by_everybodys(tmp_path, duty, story, expected):
+    assert held_against_the_pump(tmp_path, duty, story) == expected
 
 
 def test_a_delay_to_the_holders_own_message_does_not_stretch_a_window(tmp_path):
-    """The pump waited 5.05 s from an alarm that came at once. Read at the latest, both clocks say that it did not."""
-    assert breaches(tmp_path, RECENT, [(105, "alarm")], flow=110.1, signed=110.05) == []
+    """The pump waited 5.05 s from an alarm that came at once, and its flow was recorded within the latency."""
+    assert held_against_the_pump(tmp_path, RECENT, heard(105, "alarm"), flow=110.1, signed=110.05) == KEPT
 
 
 def test_an_early_checkpoint_cannot_hide_a_stop_that_was_on_its_way(tmp_path):
     site = Site(tmp_path).person(told="planner-a")
     site.send(102.5, "planner-a", "drive", to="amr-7", zone="A", speed=1)
     site.send(103, "amr-7", "motion", cites="drive", zone="A", speed=1)
-    verdict = site.contact(seal=105).verdict()
+    verdict = site.silence("amr-7").contact(seal=105).verdict()
     assert "grace period" in verdict["incomplete"]
     assert summary(verdict, "planner-a") == ("undetermined", "0 to 1")
+    assert outcome(verdict, "planner-a") == ("undetermined", "incomplete evidence")
     assert summary(site.seal(114).verdict(), "planner-a")[0] == "culpable"
-
-
-@pytest.mark.parametrize(("back", "finding"), [(40, "culpable"), (103.5, "undetermined"), (200, "undetermined")])
-def test_silence_during_an_outage_convicts_nobody(tmp_path, back, finding):
-    site = Site(tmp_path)
-    steps = {100: lambda: site.moving().person(), 104: lambda: site.contact(seal=None), back: lambda: outage(site)}
-    for time, step in sorted(steps.items()):
-        site.at(time)
-        step()
-    verdict = site.seal(300).verdict()
-    assert summary(verdict, "supervisor")[0] == finding
-    assert verdict["suspect"] == []
-    assert any("outage" in line for line in verdict["assumed"])
-
-
-def test_a_certificate_cannot_leave_out_an_old_outage(tmp_path):
-    site = Site(tmp_path)
-    site.at(5)
-    outage(site)
-    certificate = audit(site.seal(20).moving().contact().path)
-    first, last = certificate["evidence"]["range"]
-    with Record(site.path) as record:
-        since = dict.fromkeys(site.log.revision().registry.kinds, -1)
-        evidence = record.excerpt(first, last, since=since)
-    assert rule_broken(certificate | {"evidence": evidence}, site.trust) == "R12"
 
 
 def test_an_omission_has_only_the_fields_that_every_order_of_arrival_gives(tmp_path):
@@ -152,6 +115,7 @@ def test_an_omission_has_only_the_fields_that_every_order_of_arrival_gives(tmp_p
     site.send(100, "marshal", "limit", "low", to="pump", litres=2)
     site.send(100.05, "marshal", "limit", "high", to="pump", litres=8)
     site.send(105, "marshal", "alarm", to="pump")
+    site.receive(105, "pump", "alarm")
     site.send(110, "pump", "flow", litres=5)
     site.send(120, "gauge", "spill", cites="flow")
     assert summary(site.seal(130).verdict(), "pump")[0] == "undetermined"
@@ -181,15 +145,3 @@ def test_nor_does_it_make_the_omitted_message_harmless(tmp_path):
     site.send(110, "pump", "flow", litres=5)
     site.send(120, "gauge", "spill", cites="flow")
     assert summary(site.seal(130).verdict(), "marshal")[0] == "undetermined"
-
-
-def test_an_auditor_is_told_of_the_next_outage_after_the_range(tmp_path):
-    site = Site(tmp_path).moving().person().contact()
-    assert "outage" not in run("audita", "audit", site.path, "--out", tmp_path / "cert.json").stderr
-    for time in (140, 900):
-        site.at(time)
-        outage(site)
-    site.seal(1000)
-    assert (
-        f"marked at {timestamp(ns(140))}" in run("audita", "audit", site.path, "--out", tmp_path / "cert.json").stderr
-    )

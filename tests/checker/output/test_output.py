@@ -42,7 +42,9 @@ def test_a_partys_text_stays_text(tmp_path):
 def test_a_live_log_is_not_called_imported_and_states_its_assumptions(site):
     lines = verdict_lines(site.verdict())
     assert lines[0] == FAKE
-    assert "  - everything sent was recorded, within 10 s" in lines
+    assumed = "\n".join(lines[lines.index("Assumed, and not checked:") :])
+    assert "alone held its key and its journal" in assumed and "within 0.25 s" in assumed
+    assert "custodian" not in assumed
 
 
 def test_each_kind_of_certificate_meets_the_schema_and_reads_as_words(site):

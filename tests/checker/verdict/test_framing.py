@@ -5,15 +5,15 @@ import copy
 import pytest
 
 from audita_cert import audit, blame_shift
-from tests.checker.site import CELL, CELL_STAFF, WAREHOUSE, Site, compiled, rule_broken, summary
+from tests.checker.site import CELL, CELL_STAFF, WAREHOUSE, Site, compiled, outcome, rule_broken, summary
 
 
-def test_a_prompt_response_to_a_delivered_message_counts(tmp_path):
+def test_a_prompt_response_to_an_unacknowledged_message_is_no_breach_and_clears_nobody(tmp_path):
     registry = WAREHOUSE.replace("occupied: bool }", "occupied: bool } delivered within 200 ms")
     site = Site(tmp_path, registry, grace=1).moving()
     site.send(102, "scanner", "presence", to="supervisor", zone="A", occupied=True)
     site.send(102.05, "supervisor", "halt", to="amr-7", zone="A")
-    assert summary(site.contact().verdict(), "supervisor")[0] == "compliant"
+    assert outcome(site.contact().verdict(), "supervisor") == ("undetermined", "unacknowledged message")
 
 
 def test_acting_promptly_on_a_delivered_release_is_no_certain_breach(tmp_path):

@@ -6,7 +6,7 @@ from fractions import Fraction
 import pytest
 
 from audita_cert import InputError, audit
-from tests.checker.site import CELL, CELL_STAFF, WAREHOUSE, Site, summary
+from tests.checker.site import CELL, CELL_STAFF, WAREHOUSE, Site, outcome, summary
 from tests.engine.record.forger import STAFF
 
 
@@ -51,31 +51,38 @@ class TestDeadlines:
         assert summary(site.person(10).moving().contact().verdict(), "supervisor") == ("compliant", "0")
 
 
-class TestTwoClocks:
-    @pytest.fixture
-    def unguarded(self, tmp_path):
-        """With no safeguard kind, only a response can still be on its way."""
-        return Site(tmp_path, WAREHOUSE.replace("safeguard stopped", "message stopped")).moving().person()
-
+class TestTimes:
     def test_a_delayed_response_is_an_open_question(self, site):
         halt(site.moving().person(), 103, signed=102.1)
         verdict = site.contact().verdict()
         assert summary(verdict, "supervisor") == ("undetermined", "0 to 1")
+        assert outcome(verdict, "supervisor") == ("undetermined", "time in dispute")
         assert (verdict["status"], verdict["principals"]["supervisor"]["breaches"]) == ("open", [])
 
     def test_so_is_one_delayed_past_the_report(self, site):
         halt(site.moving().person().contact(seal=None), 108, signed=102.1)
         assert summary(site.seal(120).verdict(), "supervisor")[0] == "undetermined"
 
-    def test_silence_convicts_only_once_the_grace_period_is_sealed(self, unguarded):
-        assert summary(unguarded.contact(seal=105).verdict(), "supervisor")[0] == "undetermined"
-        assert summary(unguarded.seal(113).verdict(), "supervisor")[0] == "culpable"
+    def test_silence_convicts_nobody_however_long_it_lasts(self, site):
+        site.moving().person().silence("supervisor").contact(seal=10_000)
+        assert outcome(site.verdict(), "supervisor") == ("undetermined", "silent")
 
-    def test_or_once_the_holder_has_signed_a_later_time(self, unguarded):
-        unguarded.receive(103, "supervisor", "motion")
-        assert summary(unguarded.contact(seal=104).verdict(), "supervisor")[0] == "culpable"
+    def test_a_word_that_goes_past_the_deadline_does(self, site):
+        site.moving().person().receive(103, "supervisor", "motion")
+        assert outcome(site.silence("supervisor").contact().verdict(), "supervisor") == ("culpable", None)
 
-    def test_a_response_backdated_after_the_grace_period_changes_nothing(self, site):
+    @pytest.mark.parametrize(("recorded", "finding"), [(102.75, "compliant"), ("102.750000001", "undetermined")])
+    def test_a_time_stands_if_it_was_recorded_within_the_latency(self, site, recorded, finding):
+        halt(site.moving().person(), recorded, signed=102.5)
+        assert summary(site.contact().verdict(), "supervisor")[0] == finding
+
+    def test_a_response_from_between_the_trigger_and_its_prompt_receipt_is_in_dispute(self, site):
+        site.moving().send(102, "scanner", "presence", to="supervisor", zone="A", occupied=True)
+        halt(site, 102.05)
+        site.receive(102.1, "supervisor", "presence")
+        assert outcome(site.contact().verdict(), "supervisor") == ("undetermined", "time in dispute")
+
+    def test_a_response_backdated_after_a_heartbeat_changes_nothing(self, site):
         halt(site.moving().person().contact(), 500, signed=102.1)
         assert summary(site.seal(600).verdict(), "supervisor")[0] == "culpable"
 
@@ -110,7 +117,8 @@ class TestRecipients:
         assert summary(site.contact().verdict(), "supervisor")[0] == finding
 
     def test_nothing_is_owed_to_a_robot_enrolled_after_the_trigger(self, site):
-        site.moving().person().join("amr-8", "robot")
+        site.moving().person().at(102.1)
+        site.join("amr-8", "robot")
         halt(site, 102.2)
         assert summary(site.contact().verdict(), "supervisor")[0] == "compliant"
 
@@ -126,22 +134,16 @@ class TestRecipients:
 class TestDelivery:
     GUARANTEED = WAREHOUSE.replace("occupied: bool }", "occupied: bool } delivered within 100 ms")
 
-    def test_a_guaranteed_message_counts_without_a_receipt(self, tmp_path):
-        site = Site(tmp_path, self.GUARANTEED, grace=1).moving()
-        site.send(102, "scanner", "presence", to="supervisor", zone="A", occupied=True)
-        assert summary(site.contact().verdict(), "supervisor") == ("culpable", "1")
-
-    def test_a_sender_cannot_backdate_it(self, tmp_path):
+    def test_a_sender_that_backdates_it_convicts_nobody(self, tmp_path):
         site = Site(tmp_path, self.GUARANTEED).moving()
         site.send(103.9, "scanner", "presence", to="supervisor", signed=90, zone="A", occupied=True)
-        assert summary(site.contact().verdict(), "supervisor") == ("compliant", "0")
+        assert outcome(site.contact().verdict(), "supervisor") == ("undetermined", "unacknowledged message")
 
     def test_acknowledging_after_the_report_does_not_clear(self, site):
         site.moving().send(102, "scanner", "presence", to="supervisor", zone="A", occupied=True)
         site.contact(seal=None).receive(105, "supervisor", "presence")
         verdict = site.seal(120).verdict()
-        assert summary(verdict, "supervisor") == ("undetermined", "0")
-        assert names(verdict["doubts"]["unacknowledged"]) == ["presence"]
+        assert outcome(verdict, "supervisor") == ("undetermined", "time in dispute")
 
 
 class TestGovernance:
@@ -150,9 +152,9 @@ class TestGovernance:
         site.operator.revoke("supervisor")
         assert summary(site.contact().verdict(), "supervisor")[0] == "undetermined"
 
-    def test_nor_does_a_revision_before_the_deadline(self, site):
+    def test_a_revision_that_it_has_not_accepted_lifts_no_duty(self, site):
         site.moving().person().revise(102.1, WAREHOUSE.replace("60 s", "61 s"), ["scanner"])
-        assert summary(site.contact().verdict(), "supervisor")[0] == "undetermined"
+        assert summary(site.contact().verdict(), "supervisor")[0] == "culpable"
 
     def test_a_message_is_judged_by_the_revision_that_its_author_signed(self, site):
         strict = WAREHOUSE.replace("d.speed > o.limit", "d.speed >= o.limit")
@@ -169,7 +171,7 @@ class TestGovernance:
 
 class TestSlice:
     def test_a_timely_stop_leaves_the_harm_unexplained_and_withholding_it_convicts_nobody(self, tmp_path):
-        site = Site(tmp_path, WAREHOUSE.replace("s.author == m.author", "s.zone == m.zone")).moving().person()
+        site = Site(tmp_path, WAREHOUSE).moving().person()
         halt(site, 102.1)
         site.send(102.2, "amr-7", "stopped", cites="halt", zone="A")
         whole = site.contact().verdict()
@@ -195,13 +197,14 @@ class TestSlice:
         hidden = site.verdict(withhold=["contact"])
         assert (hidden["status"], summary(hidden, "amr-7")) == ("incomplete", ("undetermined", "0 to 1"))
 
-    def test_the_window_cuts_citations_and_duties_still_read_them(self, site):
-        site.send(1, "dispatch", "order", to="planner-a", zone="A", limit=0.5)
+    def test_what_a_variable_cites_is_one_however_old_and_the_window_cuts_behind_it(self, site):
+        site.send(1, "dispatch", "order", "older", zone="A", limit=0.5)
+        site.send(2, "dispatch", "order", to="planner-a", cites="older", zone="A", limit=0.5)
         site.send(101, "planner-a", "drive", cites="order", zone="A", speed=1)
         site.send(102, "amr-7", "motion", cites="drive", zone="A", speed=1)
         verdict = site.contact().verdict()
-        assert (summary(verdict, "dispatch"), summary(verdict, "planner-a")) == (("compliant", "0"), ("culpable", "1"))
-        assert names(verdict["doubts"]["cut_by_window"]) == ["order"]
+        assert (summary(verdict, "dispatch"), summary(verdict, "planner-a")) == (("compliant", "1"), ("culpable", "1"))
+        assert names(verdict["doubts"]["cut_by_window"]) == ["older"]
 
     def test_a_release_long_before_the_window_clears_the_robot(self, tmp_path):
         site = Site(tmp_path, CELL, CELL_STAFF)
@@ -237,7 +240,7 @@ class TestSlice:
         principals = site.contact().verdict()["principals"]
         assert [name for name, result in principals.items() if result["conduit"]] == ["planner-a"]
 
-    def test_a_sum_becomes_a_weighted_gate_and_a_state_can_be_a_witness(self, tmp_path):
+    def test_a_sum_becomes_a_weighted_gate_and_a_state_can_be_held(self, tmp_path):
         registry = """registry tank
             roles pump, meter
             message pour by pump { amount: number }
@@ -283,7 +286,7 @@ class TestDisclosure:
         assert "private" not in json.dumps(certificate)
         assert site.check(certificate)["missing"] == []
 
-    def test_too_many_completions_make_the_verdict_incomplete(self, site):
+    def test_too_many_completions_leave_the_verdict_unsplit(self, site):
         copies = list("abcdefghi")
         for copy in copies:
             site.send(101, "planner-a", "drive", copy, zone="A", speed=1)
@@ -291,8 +294,9 @@ class TestDisclosure:
         site.contact()
         assert site.verdict(withhold=copies[:3])["completions"] == 8
         verdict = site.verdict(withhold=copies)
-        assert (verdict["status"], len(verdict["missing"])) == ("incomplete", 9)
-        assert {summary(verdict, name) for name in STAFF} == {("undetermined", "0 to 1")}
+        assert (verdict["status"], verdict["unsplit"], len(verdict["missing"])) == ("open", True, 9)
+        assert outcome(verdict, "amr-7") == ("undetermined", "fields not shown")
+        assert summary(verdict, "supervisor") == ("compliant", "0")
 
     def test_several_reports_need_a_choice(self, site):
         site.moving().contact(seal=None).contact(105, name="second")

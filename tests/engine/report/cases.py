@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from audita_cert import PrivateKey, audit, blame_shift, exonerate
+from audita_cert import PrivateKey, Record, audit, blame_shift, exonerate
 from audita_cert.attribution.certify import Auditor
 from audita_cert.attribution.evidence import Request
 from audita_cert.cli import main
@@ -23,7 +23,7 @@ from audita_check.encoding import digest
 from audita_check.record.entries import statement_id
 from tests.checker.site import CELL, CELL_STAFF, WAREHOUSE, Site, compiled
 from tests.engine.gate.office import Office, cost
-from tests.engine.record.forger import STAFF
+from tests.engine.record.forger import STAFF, Editor
 from tests.engine.replays.support import AVERTED, PERSISTED, REQUIRED, TWO_COMMANDS, Incident
 from tests.support import EXAMPLES
 
@@ -147,13 +147,10 @@ def incomplete(folder):
 
 
 def lost(folder):
-    """The recorder dropped the receipt for a message that is cited."""
-    site = Site(folder).moving().person()
-    site.at(104)
-    signed = site["scanner"].sign_message("contact", {"zone": "A"}, cites=[site.sent["motion"]])
-    site.forger().append(signed.submissions[-1])
-    site.at(120)
-    site.forger().seal()
+    site = _omission(folder)
+    with Record(site.path) as record:
+        position = record.find("drive")
+    Editor(site.path).delete(position)
     return audit(site.path), site.trust
 
 
@@ -195,10 +192,51 @@ def cut(folder):
     return audit(site.contact().path), site.trust
 
 
-def two_clocks(folder):
+def delayed(folder):
     """The halt was signed in time and sealed late, and the robot never acknowledged it."""
     site = Site(folder).moving().person()
     site.send(103, "supervisor", "halt", to="amr-7", signed=102.2, zone="A")
+    return audit(site.contact().path), site.trust
+
+
+def silent(folder):
+    """A planner sends the robot too fast. The supervisor acknowledges the person, and is never heard from again."""
+    site = Site(folder).speeding()
+    site.receive(102, "supervisor", "presence")
+    return audit(site.silence("supervisor").contact().path), site.trust
+
+
+def own_act(folder):
+    site = Site(folder).citing_a_culprit().contact()
+    return audit(site.path), site.trust
+
+
+def unsplit(folder):
+    site = Site(folder).citing_a_culprit().questions().contact()
+    return audit(site.path), site.trust
+
+
+def hole(folder):
+    """The supervisor and the robot start again without their journals."""
+    site = Site(folder).speeding()
+    site.at(103)
+    site.start("supervisor")
+    site.start("amr-7")
+    return audit(site.contact().path), site.trust
+
+
+def another_key(folder):
+    site = Site(folder)
+    site.operator.rotate("planner-a", (key := PrivateKey()).public)
+    site.start("planner-a", key)
+    return audit(site.speeding().contact().path), site.trust
+
+
+def unrecorded(folder):
+    """The robot acts on two commands that were never recorded, one of them from nobody, and writes to a stranger."""
+    site = Site(folder).unrecorded("planner-a", "drive", "kept back").unrecorded("stranger", "drive", "odd")
+    site.send(101, "amr-7", "motion", to="stranger", cites=["kept back", "odd"], zone="A", speed=1)
+    site.unrecorded("scanner", "presence", "presence").receive(102, "supervisor", "presence")
     return audit(site.contact().path), site.trust
 
 
@@ -308,8 +346,8 @@ def equivocation(folder):
 
 _OWN = (
     *(demo, trace, shredded, omission, two_causes, advisory, exoneration, shift, open_question, hurried, incomplete),
-    *(lost, unexplained, held, unguarded, cut, two_clocks, revised, refuted, half_refuted, unconfirmed),
-    *(hostile, thousand),
+    *(lost, unexplained, held, unguarded, cut, delayed, revised, refuted, half_refuted, unconfirmed),
+    *(silent, own_act, unsplit, hole, another_key, unrecorded, hostile, thousand),
 )
 INCIDENTS = {f"example-{name}": partial(shipped, name=name) for name in SHIPPED} | {one.__name__: one for one in _OWN}
 CASES = INCIDENTS | {one.__name__: one for one in (model, conformance, equivocation)}

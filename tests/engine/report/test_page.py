@@ -46,6 +46,9 @@ def test_the_table_of_each_example_is_its_expected_verdict(page, name):
         ("refuted", "REFUTED:", "One party is culpable"),
         ("open_question", "OPEN:", "One party is culpable"),
         ("hurried", "NOT TIGHT:", "Nobody is shown to be culpable"),
+        ("unsplit", "UNSPLIT:", "Two parties are culpable"),
+        ("unrecorded", "BROKEN TRAIL:", "Nobody is shown to be culpable"),
+        ("another_key", 'ANOTHER KEY signed for "planner-a".', "Nobody is shown to be culpable"),
         ("demo", "Three parties", "Three parties are culpable"),
     ],
 )
@@ -77,10 +80,10 @@ class TestCounterfactuals:
         assert 'It sent no fitting "halt" message to "amr-7" by' in page("two_causes").said("why")
         assert page("two_causes").said("why").count(HAD) == 2
 
-    def test_a_witness_comes_before_the_conclusion(self, page):
+    def test_what_is_held_comes_before_the_conclusion(self, page):
         assert f'and had it remained true that the condition "second" did not hold, {HAD}.' in page("held").said("why")
 
-    @pytest.mark.parametrize("name", ["shredded", "open_question", "two_clocks"])
+    @pytest.mark.parametrize("name", ["shredded", "open_question", "delayed"])
     def test_a_cause_from_one_completion_is_never_stated_flatly(self, page, name):
         sentences = [text(each) for each in page(name).all("had")]
         assert sentences and all("in one of the 2 ways to answer the open questions, had" in one for one in sentences)
@@ -109,18 +112,23 @@ class TestCounterfactuals:
         assert "would still" not in said and "does not guard against this harm" in said
         assert "No breach is part of a cause" not in page("unguarded").said("findings")
 
-    def test_a_breach_that_only_a_failed_effect_sets_aside_says_so(self, page):
-        assert 'did cite the "drive" message "rival"' in page("cut").reason("planner-b")
+    def test_a_breach_that_only_a_failed_effect_sets_aside_is_not_cleared(self, page):
+        assert "In dispute (breach on the path)" in page("cut").reason("planner-b")
 
 
 @pytest.mark.parametrize(
     ("name", "party"),
     [
         ("example-unacknowledged", "supervisor"),
-        ("two_clocks", "supervisor"),
-        ("two_clocks", "amr-7"),
+        ("delayed", "supervisor"),
+        ("delayed", "amr-7"),
         ("shredded", "planner-b"),
         ("lost", "supervisor"),
+        ("silent", "supervisor"),
+        ("hole", "amr-7"),
+        ("another_key", "planner-a"),
+        ("unrecorded", "planner-a"),
+        ("unrecorded", "supervisor"),
     ],
 )
 def test_an_open_question_is_not_worded_as_a_breach(page, name, party):
@@ -130,11 +138,48 @@ def test_an_open_question_is_not_worded_as_a_breach(page, name, party):
     assert "DEADLINE MISSED" not in page(name).said("timeline")
 
 
+@pytest.mark.parametrize("name", cases.INCIDENTS)
+def test_every_undetermined_party_is_given_its_reason_and_what_can_settle_it(case, page, name):
+    for party, result in case(name).verdict.get("principals", {}).items():
+        if result["finding"] == "undetermined" and name != "hostile":
+            said = page(name).reason(party)
+            assert f"In dispute ({result['reason']})." in said and "What can settle it." in said
+
+
+def test_a_silent_party_is_named_on_the_first_screen_beside_the_culpable(page):
+    assert page("silent").said("answer").startswith('"planner-a" is culpable')
+    expected = '"supervisor" owed a "halt" message, and fell silent: if it sent none, it is culpable.'
+    assert page("silent").said("silent") == expected
+    assert page("omission").part("silent") is None
+
+
+def test_an_own_act_names_what_is_struck_out_before_it_says_what_would_have_happened(page):
+    shown = page("own_act")
+    assert "Involvement 0 (1/2 as its own act)" in shown.findings()['"planner-b"'][2]
+    struck = 'citations struck out (that of the "drive" message in the "drive" message "second"), had'
+    assert struck in shown.reason("planner-b") and "struck" not in shown.reason("planner-a")
+    assert "only passed on" not in shown.reason("planner-b")
+
+
+def test_compliant_names_its_period(page):
+    period = "from 10:00:44 UTC on 2 March 2026 to 10:01:44.000"
+    assert period in page("omission").said("summary") and period in page("omission").reason("scanner")
+    assert period in page("exoneration").said("why") and period in page("shift").said("answer")
+
+
+def test_what_is_not_in_the_evidence_is_never_said_to_have_been_sent(page):
+    shown = page("unrecorded")
+    assert 'said to be from "planner-a", named by "amr-7". The report descends from it' in shown.said("evidence")
+    assert not re.search(r'"planner-a" sent|"planner-a" \| sent', shown.said("graph") + " ".join(shown.boxes()))
+    assert not re.search(r'(?<!may have )sent the "drive"', page("another_key").said("timeline"))
+
+
 def test_an_incomplete_verdict_has_no_cause_and_clears_nobody(page):
     for name in ("incomplete", "lost"):
         assert not page(name).boxes() and not page(name).all("had")
         assert "broke no duty" not in page(name).own_words()
-    assert 'the receipt for "motion", written by "scanner"' in page("lost").said("evidence")
+    assert "a whole entry is missing" in page("lost").said("evidence")
+    assert "audita merge" in page("lost").reason("supervisor")
 
 
 def test_an_exoneration_says_nothing_of_anyone_elses_breach(page):
@@ -168,7 +213,7 @@ def test_the_timeline_has_each_deadline_in_its_place(page):
     deadlines = [(text(row[0]), row.get("class")) for row in rows if "The deadline" in text(row)]
     assert deadlines == [("10:00:02.420", "missed"), ("10:00:02.520", "met")]
     assert [text(row[0]) for row in rows] == sorted(text(row[0]) for row in rows)
-    assert "On the party's own clock: 10:01:42.200." in page("two_clocks").said("timeline")
+    assert "The time that its author signed: 10:01:42.200." in page("delayed").said("timeline")
 
 
 def test_the_chart_draws_each_event_to_scale(page):
