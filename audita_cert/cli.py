@@ -23,7 +23,7 @@ GROUPS = {
     "Reading a certificate (`audita-check CERT` checks one)": ("report", "reissue"),
     "Writing duties": ("init", "duty"),
     "Auditing an incident": ("import", "audit", "exonerate", "blame-shift", "replay", "batch", "solve", "simulate"),
-    "Looking after a record": ("log", "verify", "checkpoint", "shred", "merge", "fetch", "archive"),
+    "Looking after a record": ("log", "verify", "checkpoint", "answer", "shred", "merge", "fetch", "archive"),
     "Operating a live log": (
         *("keygen", "trust", "serve", "revise", "enroll", "rotate", "revoke", "outage"),
         *("witness", "mirror", "gate", "conformance", "tap"),

@@ -198,6 +198,13 @@ class RemoteLog:
         with self._asking("GET", "consistency", old=old, size=size) as answer:
             return unb64(answer["prefix"], 32), [unb64(hash, 32) for hash in answer["proof"]]
 
+    def size(self) -> int:
+        """How many entries the recorder says that it holds, sealed or not. Anyone may ask."""
+        try:
+            return expect(parse(self._exchange("GET", "/health", None))["entries"], int, "E1", "a size")
+        except (Rejected, KeyError, TypeError):
+            raise Unavailable("the server does not answer as a recorder does", "check the URL", self.where) from None
+
     def audit_path(self, position: int, size: int) -> list[bytes]:
         with self._asking("GET", "inclusion", position=position, size=size) as answer:
             return [unb64(hash, 32) for hash in answer["proof"]]

@@ -19,6 +19,10 @@ def is_database_url(location: StrPath) -> bool:
     return os.fspath(location).startswith(("postgresql://", "postgres://"))
 
 
+def is_web_url(location: str) -> bool:
+    return location.lower().startswith(("http://", "https://"))
+
+
 def may_hold_password(location: StrPath) -> bool:
     """Whether it was meant as the address of a database, in a form that Audita takes or in any other."""
     return bool(_ADDRESS.search(os.fspath(location)))

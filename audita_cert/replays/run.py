@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from fractions import Fraction
-from pathlib import Path
 from typing import NamedTuple
 
 from audita_cert.attribution.certify import Auditor
@@ -11,7 +10,7 @@ from audita_cert.common.files import StrPath
 from audita_cert.common.progress import Progress
 from audita_cert.record.signing.agent import Agent
 from audita_cert.record.signing.journal import Journal
-from audita_cert.record.signing.keys import PrivateKey
+from audita_cert.record.signing.keys import PrivateKey, key_beside
 from audita_cert.record.signing.protocol import Log
 from audita_cert.record.signing.statements import sign
 from audita_cert.record.write.recorder import Recorder
@@ -44,13 +43,8 @@ class Keys(NamedTuple):
 
 def load_keys(record: StrPath, replayer: StrPath | None = None, recorder: StrPath | None = None) -> Keys:
     """By default they lie beside the record, as RECORD.replayer.key and RECORD.recorder.key."""
-    keys = []
-    for party, given in (("replayer", replayer), ("recorder", recorder)):
-        if not (path := Path(given or f"{record}.{party}.key")).exists():
-            help = f"name it with --{party}-key; to replay without sealing, give `audita replay` a certificate"
-            raise InputError(f"there is no key here with which to sign as the {party}", help, str(path))
-        keys.append(PrivateKey.load(path))
-    return Keys(*keys)
+    other = "or replay without sealing: give `audita replay` a certificate"
+    return Keys(key_beside(record, "replayer", replayer, other), key_beside(record, "recorder", recorder, other))
 
 
 class Replay:

@@ -8,6 +8,7 @@ from pathlib import Path
 from audita_cert.client.remote_log import RemoteLog
 from audita_cert.commands.framework.forks import fork_path, proof_lines, write_proofs
 from audita_cert.commands.framework.output import show
+from audita_cert.common.addresses import is_web_url
 from audita_cert.record.copies.archive import Archive, is_archive
 from audita_cert.record.copies.replica import Copied, Forked
 from audita_cert.record.copies.sources import Source, StoredSource
@@ -22,7 +23,7 @@ READ_SECONDS = 30
 @contextmanager
 def open_source(arguments: argparse.Namespace, trust: Trust) -> Iterator[Source]:
     place, seal = arguments.source, arguments.seal
-    if place.lower().startswith(("http://", "https://")):
+    if is_web_url(place):
         if arguments.key is None:
             raise InputError("a recorder is read only with a reader's key", "give --key FILE")
         with RemoteLog(place, arguments.key, trust, ca=arguments.ca, timeout=READ_SECONDS) as log:

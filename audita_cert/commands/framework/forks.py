@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from audita_cert.common.addresses import is_database_url
+from audita_cert.common.addresses import is_database_url, is_web_url
 from audita_cert.common.files import certificate_text, write_text
 
 
 def fork_path(record: str) -> Path:
-    return Path(f"{'log' if is_database_url(record) else record}.fork.json")
+    return Path(f"{'log' if is_database_url(record) or is_web_url(record) else record}.fork.json")
 
 
 def write_proofs(first: Path, proofs: Sequence[Any]) -> list[str]:

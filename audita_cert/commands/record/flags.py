@@ -1,13 +1,14 @@
 """The help and the flags of the commands for looking after a record."""
 
 from audita_cert.commands.framework.options import OWN_KEYS, READER, STORED, add_source, location, path, shared, whole
-from audita_cert.commands.framework.parser import Commands, command
+from audita_cert.commands.framework.parser import Commands, Parser, command
 
 
 def declare(commands: Commands) -> None:
     _log(commands)
     _verify(commands)
     _checkpoint(commands)
+    _answer(commands)
     _shred(commands)
     _merge(commands)
     _fetch(commands)
@@ -43,8 +44,7 @@ def _verify(commands: Commands) -> None:
     shared(parser, "--trust", help=OWN_KEYS)
     held = "a checkpoint that you hold, to show a fork or a cut tail; may be repeated"
     parser.add_argument("--checkpoint", metavar="FILE", type=path, action="append", default=[], help=held)
-    kept = "a client's file of acknowledgements, to show a lost or rewritten entry; may be repeated"
-    parser.add_argument("--acknowledgements", metavar="FILE", type=path, action="append", default=[], help=kept)
+    _add_acknowledgements(parser)
     shared(parser, "--proof", help="where to write the proof of an equivocation, if there is one")
     shared(parser, "--vault")
 
@@ -59,6 +59,39 @@ def _checkpoint(commands: Commands) -> None:
     )
     parser.add_argument("record", metavar="RECORD", type=location, help=STORED)
     shared(parser, "--out", required=False, help="write it to a new file")
+
+
+def _answer(commands: Commands) -> None:
+    parser = command(
+        commands,
+        "answer",
+        "record a party's journal late, so that it can settle its case",
+        "It adds what the log lacks, and seals. If the recorder acknowledged an entry and sealed another in its "
+        "place, it writes the proof.",
+        examples=[
+            "audita answer line.record supervisor.journal",
+            "audita answer https://recorder.example:8740 supervisor.journal --key supervisor.key --trust line.trust",
+        ],
+        no="a statement was refused, or the recorder broke its word",
+    )
+    parser.add_argument("record", metavar="RECORD", type=location, help=f"{STORED}, or a recorder's URL")
+    parser.add_argument("journal", metavar="JOURNAL", type=path, help="the party's journal, which is only read")
+    shared(parser, "--trust", help=f"{OWN_KEYS}; needed with a recorder's URL")
+    _add_acknowledgements(parser)
+    shared(parser, "--proof")
+    stored, served = map(parser.add_argument_group, ("for a record", "for a recorder's URL"))
+    recorder = "the recorder's private key (default: RECORD.recorder.key)"
+    stored.add_argument("--recorder-key", metavar="FILE", type=path, help=recorder)
+    shared(stored, "--vault")
+    shared(served, "--key", help="the party's private key, or the operator's")
+    reader = "a reader's private key, to seal and to check acknowledgements (default: --key)"
+    served.add_argument("--reader-key", metavar="FILE", type=path, help=reader)
+    shared(served, "--ca")
+
+
+def _add_acknowledgements(parser: Parser) -> None:
+    kept = "a client's file of acknowledgements, to show a lost or rewritten entry; may be repeated"
+    parser.add_argument("--acknowledgements", metavar="FILE", type=path, action="append", default=[], help=kept)
 
 
 def _shred(commands: Commands) -> None:

@@ -3,7 +3,7 @@
 An archive is JSON Lines in gzip. Each line after the first is `[entry, opening, annotations, shredded]`, as stored.
 The first is an object:
 
-    format      "audita-archive/1"
+    format      "audita-archive/2"; one with /1 differs only in that all its entries are in format 1
     checkpoint  the note that the archive ends at
     vault       the id of the vault whose keys encrypt its fields, or null
     previous    the note that it starts at, or null if it starts the log; then the rest are empty
@@ -37,7 +37,8 @@ from audita_check.record.entries import GOVERNANCE, heads_digest, read_entry
 from audita_check.record.merkle import check_inclusion, leaf_hash
 from audita_check.record.trust import Checkpoint, Trust, open_checkpoint
 
-FORMAT = "audita-archive/1"
+FORMAT = "audita-archive/2"
+FORMATS = ("audita-archive/1", FORMAT)
 MAX_LINE_BYTES = 2**28
 _MEMBERS = ("format", "checkpoint", "previous", "frontier", "earlier", "proof", "heads", "vault")
 
@@ -144,7 +145,7 @@ class Archive:
         try:
             with self._reading():
                 self._header = expect(parse(self._file.readline(MAX_LINE_BYTES)), dict, "E1", "its first line")
-                if self._header.get("format") != FORMAT:
+                if self._header.get("format") not in FORMATS:
                     raise InputError(f"the file is not in the format {FORMAT}", "upgrade Audita", self.where)
                 self.note = expect(members(self._header, _MEMBERS, "E1", "it")["checkpoint"], str, "T5", "a note")
                 self.checkpoint = open_checkpoint(self.note, trust)

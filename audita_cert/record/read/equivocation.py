@@ -10,7 +10,7 @@ from audita_check.certificates.check import CERTIFICATE_FORMAT
 from audita_check.certificates.equivocation import check_equivocation
 from audita_check.encoding import Json, b64
 from audita_check.errors import InputError, Rejected
-from audita_check.record.acknowledgement import Acknowledgement
+from audita_check.record.acknowledgement import Acknowledgement, Leaf
 from audita_check.record.entries import statement_id
 from audita_check.record.statements import Number, Said, read_said
 from audita_check.record.trust import Checkpoint, Trust
@@ -42,16 +42,15 @@ def acknowledgement_proof(log: SealedLog, acknowledgement: Acknowledgement, trus
     for position, hash in acknowledgement.leaves:
         with suppress(LostHash):
             if position < log.size and (sealed := log.tree.leaf(position)) != hash:
-                certificate = _HEADER | {
-                    "party": "recorder",
-                    "acknowledgement": acknowledgement.note,
-                    "checkpoint": log.note,
-                    "position": position,
-                    "leaf": b64(sealed),
-                    "proof": [b64(each) for each in log.tree.inclusion([position])],
-                }
+                proof = log.tree.inclusion([position])
+                certificate = acknowledgement_certificate(acknowledgement, log.note, Leaf(position, sealed), proof)
                 return certificate if proves(certificate, trust) else None
     return None
+
+
+def acknowledgement_certificate(acknowledgement: Acknowledgement, note: str, sealed: Leaf, proof: list[bytes]) -> Json:
+    sides = {"party": "recorder", "acknowledgement": acknowledgement.note, "checkpoint": note}
+    return _HEADER | sides | {"position": sealed.position, "leaf": b64(sealed.hash), "proof": list(map(b64, proof))}
 
 
 def author_proof(one: SealedLog, here: int, other: SealedLog, there: int, trust: Trust) -> Json | None:

@@ -8,10 +8,10 @@ from audita_cert.record.signing.signers import CORRECTS
 from audita_cert.record.storage.sealed_log import statement_of
 from audita_check.encoding import Json, canonical, parse
 from audita_check.errors import printable, quoted
-from audita_check.record.entries import statement_id
+from audita_check.record.entries import Entry, statement_id
 
 _COPIED = ("author", "kind", "name", "to", "inferred", "pins", "principal", "roles", "key", "imported")
-_COPIED_FROM_WORDS = ("journal", "seq", "attempts", "sender", "holders", "closed")
+_COPIED_FROM_WORDS = ("journal", "seq", "attempts", "message", "sender", "cites", "holders", "closed")
 _COPIED_FROM_REPLAYS = ("harm", "world", "plan")
 
 
@@ -42,24 +42,30 @@ def list_entries(record: Record, first: int, stop: int) -> Iterator[Json]:
         if (entry := log.entry(start, leaf) if end - start == 1 else None) is None:
             yield {"position": start, "type": "lost", "entries": end - start}
             continue
-        statement = statement_of(entry)
-        type = parse(entry.statement)["type"] if entry.is_mark else statement.get("type", "malformed")
-        item = {"position": start, "time": format_time(entry.time), "type": type}
-        item |= {key: statement[key] for key in (*_COPIED, *_COPIED_FROM_REPLAYS) if key in statement}
-        if "author" in statement:
-            item |= {key: statement[key] for key in _COPIED_FROM_WORDS if key in statement}
-            times = (key for key in ("clock", "earliest") if statement.get(key) is not None)
-            item |= {key: format_time(int(statement[key])) for key in times}
-        if statement:
-            item["id"] = statement_id(entry.statement)
-        if type == "receipt":
-            item["message"] = reference(statement["message"])
-        elif type == "message":
-            item |= {"cites": [reference(id) for id in statement["cites"]], "fields": record.fields(start)}
+        item = entry_item(entry)
+        if item["type"] == "receipt":
+            item["message"] = reference(item["message"])
+        elif item["type"] == "message":
+            item |= {"cites": [reference(id) for id in item["cites"]], "fields": record.fields(start)}
             item["shredded"] = log.store.is_shredded(start)
             if annotations := record.annotations(start):
                 item["unsigned_annotations"] = annotations
         yield item
+
+
+def entry_item(entry: Entry) -> Json:
+    """What the entry alone shows: no fields, and other messages by their ids."""
+    statement = statement_of(entry)
+    type = parse(entry.statement)["type"] if entry.is_mark else statement.get("type", "malformed")
+    item = {"position": entry.position, "time": format_time(entry.time), "type": type}
+    item |= {key: statement[key] for key in (*_COPIED, *_COPIED_FROM_REPLAYS) if key in statement}
+    if "author" in statement:
+        item |= {key: statement[key] for key in _COPIED_FROM_WORDS if key in statement}
+        times = (key for key in ("clock", "earliest") if statement.get(key) is not None)
+        item |= {key: format_time(int(statement[key])) for key in times}
+    if statement:
+        item["id"] = statement_id(entry.statement)
+    return item
 
 
 def entry_line(item: Json) -> str:
@@ -75,9 +81,10 @@ def _words(item: Json) -> str:
     author, principal = (quoted(item.get(key, "")) for key in ("author", "principal"))
     match item["type"]:
         case "message":
-            fields = ", ".join(f"{printable(name)}: {_value(value)}" for name, value in item["fields"].items())
             words = [author, "sends", printable(item["kind"]), *([quoted(item["name"])] if item["name"] else [])]
-            words.append("(fields shredded)" if item["shredded"] and not fields else f"{{{fields}}}")
+            if "fields" in item:
+                fields = ", ".join(f"{printable(name)}: {_value(value)}" for name, value in item["fields"].items())
+                words.append("(fields shredded)" if item["shredded"] and not fields else f"{{{fields}}}")
             for word, names in (("to", item["to"]), ("citing", item["cites"])):
                 words += [word, ", ".join(map(quoted, names))] if names else []
             words += ["(inferred)"] if item["inferred"] and item["cites"] else []

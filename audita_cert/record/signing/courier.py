@@ -106,7 +106,7 @@ class Courier:
 
     def deliver(self, last: str | None = None) -> None:
         """Deliver all that is pending up to one statement, or else up to the last for which nobody waits."""
-        for chunk in _chunks(self._due(last)):
+        for chunk in chunks(self._due(last)):
             try:
                 self._append(chunk)
             except Refused as refusal:
@@ -200,7 +200,7 @@ class Courier:
                         self.give_up(self.ticket(id))
 
 
-def _chunks(submissions: Sequence[Submission]) -> Iterator[list[Submission]]:
+def chunks(submissions: Sequence[Submission]) -> Iterator[list[Submission]]:
     chunk: list[Submission] = []
     size = 0
     for submission in submissions:

@@ -10,6 +10,7 @@ from typing import Self
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
+from audita_cert.common.addresses import is_database_url
 from audita_cert.common.files import StrPath, read_text, staged
 from audita_cert.common.values import is_text
 from audita_cert.common.versions import refuse_later
@@ -168,3 +169,12 @@ def trust_text(trust: Trust) -> str:
     if trust.witnesses or trust.quorum:
         lines.append(f"quorum {trust.quorum}")
     return "\n".join(lines) + "\n"
+
+
+def key_beside(record: StrPath, party: str, given: StrPath | None, otherwise: str) -> PrivateKey:
+    """The key that was given, or else RECORD.PARTY.key. A database's URL names no file, and may hold a password."""
+    path = Path(given) if given else None if is_database_url(record) else Path(f"{record}.{party}.key")
+    if path is None or not path.exists():
+        help = f"name it with --{party}-key, {otherwise}"
+        raise InputError(f"there is no key here with which to sign as the {party}", help, str(path) if path else None)
+    return PrivateKey.load(path)

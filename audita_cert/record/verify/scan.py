@@ -95,7 +95,7 @@ class EntrySorter:
             self.report.add("suspect", position, f"the stored fields of {_describe(entry)} are not the signed ones")
             what = "has lost the fields that were signed"
         else:
-            what = "had its fields shredded" if store.is_shredded(position) else "has lost its fields"
+            what = "had its fields shredded" if store.is_shredded(position) else "has lost its fields, or had none"
         self.report.add("missing", position, f"{_describe(entry)} {what}")
         return False
 
