@@ -327,5 +327,11 @@ def _cites(one: Message, other: Message) -> Truth:
 def _cited(kind: str, now: Now) -> list[Event]:
     if now.cited is None:
         return [untimed(unseen_message("", "", kind, None, now.event.message.revision), sure=False, many=True)]
-    # An unrecorded message may not exist, and if no receipt names it then it may be of any kind.
-    return [untimed(each, sure="cites" not in each.unknown) for each in now.cited if each.kind in (kind, "")]
+    items = []
+    for each in now.cited:
+        if "time" in each.unknown:
+            # B9. It is unrecorded. Anybody can sign a receipt that gives it another kind or author, so neither is used.
+            items.append(untimed(unseen_message(each.id, each.name, kind, None, each.revision), sure=False))
+        elif each.kind == kind:
+            items.append(untimed(each, sure="cites" not in each.unknown))
+    return items
