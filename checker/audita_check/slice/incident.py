@@ -28,6 +28,14 @@ class Unsent:
     owed: dict[str, Truth]
     """For each recipient, whether it was owed before the harm."""
 
+    @property
+    def omission(self) -> Case:
+        """The case of the omitted message that this is, or that would have set it off."""
+        first = self
+        while first.trigger:
+            first = first.trigger
+        return first.case
+
 
 class Incident:
     """Made only from evidence that has lost no entry, and whose range is checked."""
@@ -59,6 +67,8 @@ class Incident:
         self.unsent: dict[Message, Unsent] = {}
         self.omissions: dict[Case, Message] = {}
         self.addressed: dict[str, list[Unsent]] = defaultdict(list)
+        self.near_the_harm: set[Case] = set()
+        """V3. The omissions that may have mattered only if the harm was later than its reporter says."""
         self._suppose()
         pool: dict[str, list[Event]] = defaultdict(list)
         for message in (*sorted({*self.ancestors, *self.safeguards}, key=log_order), *self.unsent):
@@ -143,14 +153,23 @@ class Incident:
                     ordered[stack.pop()] = None
         return list(ordered)
 
+    def _latest_harm(self) -> int:
+        """S1. The harm's time is the reporter's word, and may be too early by as much as the report's own time may."""
+        report = self.report
+        given = report.times.signed if report.earliest is None else report.earliest
+        return min(self.window.end + max(0, self.timing.made(report).latest - given), report.times.recorded)
+
     def _suppose(self) -> None:
         """S6. Each omission that there may be, and each response that it would have set off in time."""
         waiting: list[tuple[Case, Unsent | None]] = [(case, None) for case in self.cases]
-        before_harm = self.span._replace(end=self.window.end)
+        latest = self._latest_harm()
+        before_harm = self.span._replace(end=latest)
         for case, trigger in waiting:
             if case.required is None or case.breached is False:
                 continue
             due = _due_before(case.required, self.window.end)
+            if due is not True and latest > self.window.end and _due_before(case.required, latest) is not False:
+                self.near_the_harm.add(trigger.omission if trigger else case)
             if due is False:
                 continue
             owed = {name: every([due, truth]) for name, truth in case.owed.items()}

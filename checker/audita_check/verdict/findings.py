@@ -50,6 +50,8 @@ def may_bear_on_harm(analysis: Analysis, case: Case) -> bool:
     # The model has an omission as its holder's own word gives it. If that is disputed, it may have mattered more.
     if case.breached and not case.undisputed:
         return True
+    if case in incident.near_the_harm:  # Or a reporter could clear it by signing an early time.
+        return True
     omission = incident.omissions.get(case)
     return any(omission in slice.index for slice in analysis.slices)
 
