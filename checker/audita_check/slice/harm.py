@@ -92,6 +92,8 @@ class HarmCompiler:
             self._cannot_split()
             return None
         items = evaluator.candidates(binder, env) if binder.source == "slice" else evaluator.items(binder, env)
+        if binder.source == "slice":  # S9. The index gives certain matches before possible ones.
+            items = sorted(items, key=lambda event: self.incident.rank[event.message])
         self.incident.budget.spend(len(items))
         return [{**env, binder.var: item} for item in items]
 

@@ -71,7 +71,10 @@ class Incident:
         """V3. The omissions that may have mattered only if the harm was later than its reporter says."""
         self._suppose()
         pool: dict[str, list[Event]] = defaultdict(list)
-        for message in (*sorted({*self.ancestors, *self.safeguards}, key=log_order), *self.unsent):
+        pooled = (*sorted({*self.ancestors, *self.safeguards}, key=log_order), *self.unsent)
+        self.rank = {message: rank for rank, message in enumerate(pooled)}
+        """S9. The order in which the harm rule visits messages."""
+        for message in pooled:
             pool[message.kind].append(untimed(message))
         self.evaluator = FastEvaluator(Pool(pool), self.budget)
 
