@@ -11,7 +11,7 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from audita_check.duties.events import untimed
-from audita_check.duties.truth import Truth, every, some
+from audita_check.duties.truth import Truth, at_most_open, every, some
 from audita_check.errors import Rejected, quoted
 from audita_check.grades.model import (
     FALSE,
@@ -134,9 +134,11 @@ class Slice:
             lambda: f"whether {quoted(message.name)} had its declared effect",
         )
 
-    def may_count(self, message: Message, harms: bool) -> bool:
+    def may_count(self, message: Message, harms: bool) -> Truth:
         """S8. A safeguard that is no producer counts only against the harm."""
-        return message in self.producers or message in self.incident.unsent or (not harms and is_safeguard(message))
+        if message in self.incident.unsent or (not harms and is_safeguard(message)):
+            return True
+        return self.producers.get(message, False)
 
     def presence(self, message: Message) -> Expr:
         if message in self.incident.unsent:
@@ -195,6 +197,8 @@ class Slice:
 
     def _unstopped(self, producer: Message) -> list[Expr]:
         stops = [(unsent, self._stops(unsent, producer)) for unsent in self.incident.addressed[producer.author]]
+        if not self.producers[producer] and producer in self.incident.safeguards:  # Nothing stops a mere safeguard.
+            stops = [(unsent, at_most_open(truth)) for unsent, truth in stops]
         return [negate(all_of([gate_of(truth), self._unsent(unsent)])) for unsent, truth in stops if truth is not False]
 
     def _stops(self, unsent: Unsent, producer: Message) -> Truth:

@@ -27,7 +27,7 @@ class Variables(Protocol):
     answers: Answers
 
     def add(self, name: str, equation: Expr) -> int: ...
-    def may_count(self, message: Message, harms: bool) -> bool: ...
+    def may_count(self, message: Message, harms: bool) -> Truth: ...
     def presence(self, message: Message) -> Expr: ...
 
 
@@ -101,9 +101,11 @@ class HarmCompiler:
         if binder.source != "slice":
             return self.gate(binder.where, env, harms)
         message = env[binder.var].message
-        if not self.slice.may_count(message, harms) or (where := self.gate(binder.where, env, harms)) == FALSE:
+        counts = self.slice.may_count(message, harms)
+        if counts is False or (where := self.gate(binder.where, env, harms)) == FALSE:
             return FALSE
-        return all_of([self.slice.presence(message), where])
+        present = self.slice.presence(message)
+        return all_of([present if counts else all_of([OPEN, present]), where])
 
     def _compare(self, low: Node, high: Node, strict: bool, env: Env, harms: bool) -> Expr:
         """`low <= high` or `low < high` as one gate, with each negative weight moved to a negated input."""
