@@ -9,19 +9,22 @@ from audita_cert.solver import prove_grades
 from audita_check import read_trust
 from audita_check.certificates.blame_shift import Shift
 from audita_check.certificates.check import analyse
+from audita_check.verdict.grading import own_act_problems, read_struck
 from tests.vectors.log import ns
 from tests.vectors.signing import ORIGIN, public, trust_file, verifier
 
-FORMAT = "audita-certificate/1"
+FORMAT = "audita-certificate/2"
+FIRST_FORMAT = "audita-certificate/1"
 RECORDER = f"recorder {verifier(ORIGIN, public('recorder'))}"
 OPERATOR = f"operator {verifier(ORIGIN, public('operator'))}"
 PLAIN = trust_file(RECORDER, OPERATOR)
 
 
-def party(finding, involvement, breaches="", by_party=None):
+def party(finding, involvement, breaches="", by_party=None, own_act=None):
     """An interval is a grade, or two joined by `..`."""
-    plain, party = ([text.split("..")[0], text.split("..")[-1]] for text in (involvement, by_party or involvement))
-    return {"involvement": plain, "by_party": party, "breaches": sorted(breaches.split()), "finding": finding}
+    grades = {"involvement": involvement, "by_party": by_party or involvement, "own_act": own_act}
+    intervals = {key: [text.split("..")[0], text.split("..")[-1]] for key, text in grades.items() if text}
+    return intervals | {"breaches": sorted(breaches.split()), "finding": finding}
 
 
 def compliant(involvement="0", **options):
@@ -70,6 +73,16 @@ def lone(*positions):
     return [{"grades": proof(positions)}]
 
 
+def certain(*flips, hold=(), struck=None):
+    """V10. A certain cause."""
+    return {"flip": list(flips), "hold": list(hold), "struck": struck}
+
+
+def striking(log, name, *citations):
+    """V11. The member `struck`. Each citation is the name of the citing message, a space, and that of the cited one."""
+    return {"struck": {name: sorted([log[each].id for each in citation.split()] for citation in citations)}}
+
+
 def _analysis(certificate):
     return analyse(certificate | {"claim": None, "proofs": None}, read_trust(PLAIN.encode()))
 
@@ -79,6 +92,12 @@ def _search(problem):
     if problem.party_groups:
         proofs["by_party"] = prove_grades(problem.model, problem.party_groups, by_party=True)
     return proofs
+
+
+def _proofs(certificate):
+    analysis = _analysis(certificate)
+    own_acts = dict.fromkeys(own_act_problems(analysis, read_struck(analysis, certificate.get("struck", {}))).values())
+    return [*map(_search, analysis.problems), *({"grades": prove_grades(*problem)} for problem in own_acts)]
 
 
 def _incident(log, kind, members, *, start=None, span=None, **excerpt):
@@ -95,7 +114,7 @@ def _incident(log, kind, members, *, start=None, span=None, **excerpt):
 
 def attribution(log, findings, proofs=None, *, kind="attribution", members=None, **options):
     certificate = _incident(log, kind, {"claim": claim(log, findings), **(members or {})}, **options)
-    return certificate | {"proofs": list(map(_search, _analysis(certificate).problems)) if proofs is None else proofs}
+    return certificate | {"proofs": _proofs(certificate) if proofs is None else proofs}
 
 
 def exoneration(log, name, finding, ground, status="explained", **options):

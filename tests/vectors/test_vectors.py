@@ -1,13 +1,14 @@
 """The stored vectors get the answers that their manifest asks for, and cover the specification."""
 
 import json
+import re
 import subprocess
 import sys
 from functools import cache
 from pathlib import Path
 
 import pytest
-from jsonschema import Draft202012Validator
+from jsonschema import Draft202012Validator, ValidationError
 from referencing import Registry, Resource
 
 from tests.checker.test_spec import RULES
@@ -95,26 +96,29 @@ def test_the_valid_vectors_meet_the_schemas():
         validate(json.loads(statement)["registry"], "registry.schema.json")
 
 
-def test_each_type_of_statement_meets_its_schema():
-    sound = [
-        vector for vector in expecting("valid") if vector["tests"][0] in "BY" and "suspect" not in vector["verdict"]
-    ]
+def test_each_type_of_statement_meets_its_schema_and_no_member_is_optional():
+    sound = [v for v in expecting("valid") if v["tests"][0] in "RBY" and not v["verdict"].get("suspect")]
     entries = {entry for vector in sound for entry in json.loads(read(vector["certificate"]))["evidence"]["entries"]}
-    statements = [json.loads(entry.split(" ", 8)[8]) for entry in sorted(entries) if entry.split(" ")[7] != "-"]
-    by_type = {statement["type"]: statement for statement in statements}
-    assert by_type.keys() >= {
-        "genesis",
-        "registry",
-        "enrol",
-        "rotate",
-        "accept",
-        "message",
-        "receipt",
-        "plan",
-        "result",
-    }
-    for statement in by_type.values():
+    texts = sorted(entry.split(" ", 8)[7:] for entry in entries if isinstance(entry, str))
+    statements = [json.loads(text) for signature, text in texts if signature != "-"]
+    by_shape = {(statement["type"], statement.get("format", 1)): statement for statement in statements}
+    in_both = {(type, format) for type in ("genesis", "accept", "message", "receipt") for format in (1, 2)}
+    unchanged = {(type, 1) for type in ("registry", "enrol", "rotate", "revoke", "plan", "result")}
+    assert by_shape.keys() == in_both | unchanged | {("handover", 2), ("heartbeat", 2)}
+    for statement in by_shape.values():
         validate(statement, "statement.schema.json")
+        lacking = ({key: value for key, value in statement.items() if key != gone} for gone in statement)
+        for broken in (statement | {"another": 1}, *lacking):
+            with pytest.raises(ValidationError):
+                validate(broken, "statement.schema.json")
+
+
+@pytest.mark.parametrize("page", ["word", "duties", "slice", "verdict"])
+def test_each_rule_of_a_page_that_explains_links_to_a_valid_vector_of_its_own(page):
+    text = (ROOT / f"spec/{page}.md").read_text()
+    tested = {vector["certificate"]: vector["tests"] for vector in expecting("valid")}
+    links = re.findall(r"^Vector: \[.+\]\(vectors/(.+)\)\.$", text, re.MULTILINE)
+    assert [tested.get(link) for link in links] == re.findall(r"^\*\*([A-Z]\d+)\.\*\*", text, re.MULTILINE)
 
 
 def test_the_folder_is_what_the_generator_makes():

@@ -6,7 +6,7 @@ the harm is a `go` with no `stop`, the window is 60 s, the grace is 5 s, and the
 
 import copy
 
-from tests.vectors.log import Log
+from tests.vectors.log import Log, listed
 
 
 def num(value):
@@ -117,9 +117,17 @@ class Yard(Log):
     def report(self, time=110, cites="go", **options):
         return self.send(time, "sam", "crash", cites=cites, **options)
 
-    def crash(self, time=110, cites="go", **options):
-        """The report, and a seal that ends its grace."""
-        return self.report(time, cites, **options).seal(time + 10)
+    def beat(self, time=111, silent=()):
+        """Heartbeats, from those whose findings can turn on one: holders of obligations, and a custodian's parties."""
+        obliged = {duty["role"] for duty in self.registry["duties"].values() if duty["type"] == "obligation"}
+        for name in self.accepted if self.format == 2 else ():
+            if name not in listed(silent) and (obliged & {*self.roles(name)} or self.keys[name] == self.keys[None]):
+                self.heartbeat(time, name)
+        return self
+
+    def crash(self, time=110, cites="go", silent=(), **options):
+        """The report, heartbeats 1 s later, and a seal that ends its grace."""
+        return self.report(time, cites, **options).beat(time + 1, silent).seal(time + 10)
 
 
 def speeding(core=None, staff="ann sam", **options):

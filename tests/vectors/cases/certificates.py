@@ -2,8 +2,10 @@
 
 from tests.vectors.cases.models import HALVES
 from tests.vectors.cases.record import BASE
-from tests.vectors.catalogue import GONE, TrustFile, cannot_run, case, edited, invalid, pair, valid
+from tests.vectors.cases.slices import piggyback
+from tests.vectors.catalogue import GONE, USUAL, TrustFile, cannot_run, case, edited, invalid, pair, valid
 from tests.vectors.claims import (
+    FIRST_FORMAT,
     LAWFUL,
     OPERATOR,
     RECORDER,
@@ -16,6 +18,7 @@ from tests.vectors.claims import (
     exoneration,
     lone,
     proof,
+    striking,
     undetermined,
 )
 from tests.vectors.signing import ORIGIN, public, trust_file, verifier
@@ -28,7 +31,6 @@ from tests.vectors.yard import (
     SLOW,
     Yard,
     count,
-    exists,
     field,
     go,
     guarded,
@@ -45,13 +47,22 @@ from tests.vectors.yard import (
 @case("C1")
 def members():
     """A certificate has this format, a known kind, and exactly the members of that kind."""
-    yield cannot_run(HALVES | {"format": "audita-certificate/2"}, "a later format", None)
+    yield cannot_run(HALVES | {"format": "audita-certificate/3"}, "a later format", None)
     yield invalid(HALVES | {"format": "audita-certificate/02"}, "no version of the format")
     yield invalid(HALVES | {"kind": "acquittal"}, "an unknown kind")
     yield invalid([HALVES], "a list")
     yield invalid(edited(BASE, "proofs", GONE), "no proofs")
     yield invalid(BASE | {"standard": registry()}, "an attribution with a standard")
     yield invalid(edited(BASE, "report", str), "the report as a text")
+
+
+@case("C1")
+def first_format():
+    """A format-1 certificate is checked if its rules still stand. Any other gets no answer, and must be reissued."""
+    yield valid(HALVES | {"format": FIRST_FORMAT}, "a model")
+    old = attribution(speeding(format=1), SPEEDING, lone(0))
+    yield cannot_run(old | {"format": FIRST_FORMAT}, "an attribution", USUAL)
+    yield valid(old, "the same evidence and claim in format 2")
 
 
 @case("C2")
@@ -123,13 +134,10 @@ def everyone():
 def grounds():
     """An exoneration states the ground that the rule gives, and no other."""
     idle = Yard(registry(), "ann bob sam").go(99, "bob", "idle", 2).go().crash()
-    crawling = exists("slice", "go", ["<=", field("x", "speed"), num(1)])
-    beside = Yard(registry(when=crawling), "ann bob sam").go(99, "bob", "fast", 2).go().crash(cites="fast go")
     silent = guarded(when=MOVING).alarm().crash()
     for label, (log, name, finding, ground, wrong) in {
         "involved and compliant": (idle, "ann", compliant("1"), "no-breach", "no-cause"),
         "a breach that nothing cites": (idle, "bob", breach_only("slow"), "no-production-path", "no-breach"),
-        "a breach that is a producer": (beside, "bob", breach_only("slow"), "no-cause", "no-production-path"),
         "an idle omission": (silent, "gus", breach_only("halt"), "no-cause", "no-production-path"),
     }.items():
         yield valid(exoneration(log, name, finding, ground), label)
@@ -140,12 +148,22 @@ def grounds():
 
 @case("C6")
 def not_cleared():
-    """Only a principal that is `compliant` or `breach-only` is cleared, and never by a failed effect."""
+    """Only a principal that is `compliant` or `breach-only` is cleared, and only by a sound model and a whole trail."""
     yield invalid(exoneration(speeding(), "ann", culpable("slow"), "no-cause"), "culpable")
     yield invalid(exoneration(speeding().withhold("go"), "ann", undetermined("1"), "no-breach"), "undetermined")
     yield invalid(exoneration(speeding(), "eve", compliant(), "no-breach"), "a stranger")
     log = Yard(registry(kinds=EFFECT), "ann bob sam").go(99, "bob", "fast", 2).go().crash(cites="fast go", speed=1)
     yield invalid(exoneration(log, "bob", breach_only("slow"), "no-production-path"), "a failed effect")
+    for label, log in {
+        "the harm is unexplained": Yard(registry(), "ann gus sam").go().stop().crash(),
+        "the replays are unread": Yard(registry()).go().crash().seal(130),
+        "the trail is broken": Yard(registry()).go().send(101, "sam", "alarm", dropped=True).crash(cites="alarm go"),
+    }.items():
+        status = "unexplained" if "unexplained" in label else "explained"
+        yield invalid(exoneration(log, "sam", compliant(), "no-breach", status), label)
+    log = piggyback()
+    certificate = exoneration(log, "sam", compliant(), "no-breach")
+    yield invalid(certificate | striking(log, "ann", "go first"), "citations are struck out", "C1")
 
 
 def unanswered(stops, alarms="gus gwen"):
@@ -167,7 +185,7 @@ def victim_and_coalition():
     yield invalid(certificate | {"coalition": ["gus", "gus"]}, "a name twice")
     yield invalid(blame_shift(log, "eve", "gus", [1], proofs=lone(0, 1)), "the victim is a stranger")
     log = Yard(registry(HALT | HEED), "ann gus sam").send(99, "sam", "alarm", "hers", to="ann").go().alarm().crash()
-    yield invalid(blame_shift(log, "ann", "gus", [1], proofs=lone(0, 1)), "the victim has a further breach")
+    yield invalid(blame_shift(log, "ann", "gus", [1], proofs=lone(0, 1)), "the victim has an open breach")
     log = Yard(registry(when=sent_by("ann")), "ann bob sam").go(99, "bob", "lawful").go(cites="lawful").crash()
     yield invalid(blame_shift(log, "ann", "bob", [0], proofs=lone(0, 1)), "a lawful producer is no switch")
     log = Yard(registry(SLOW | HALT), "ann gus sam").go(speed=2).alarm().crash()
@@ -219,5 +237,5 @@ def standard():
     yield invalid(attribution(log, SPEEDING, lone(0), kind="advisory", members=unsound), "a duty reads the slice", "D4")
     barred = {"standard": registry({}, kinds={"go": go() | {"by": ["guard"]}})}
     mistake = "verifies the evidence under the standard"
-    wrong = {"status": "incomplete"}
+    wrong = {"status": "open", "ann": compliant("0..1")}
     yield from pair(log, LAWFUL, wrong, mistake, "it bars drivers from going", kind="advisory", members=barred)

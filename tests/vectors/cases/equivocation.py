@@ -1,9 +1,20 @@
 """spec/equivocation.md."""
 
 from tests.vectors.catalogue import GONE, TrustFile, case, edited, invalid, valid
-from tests.vectors.claims import FORMAT, OPERATOR, RECORDER
+from tests.vectors.claims import FIRST_FORMAT, FORMAT, OPERATOR, RECORDER
 from tests.vectors.log import Log
-from tests.vectors.signing import COSIGNER, ORIGIN, b64, consistency, public, root, trust_file, verifier
+from tests.vectors.signing import (
+    COSIGNER,
+    ORIGIN,
+    b64,
+    consistency,
+    inclusion,
+    public,
+    root,
+    signature,
+    trust_file,
+    verifier,
+)
 from tests.vectors.yard import Yard, registry
 
 HEADER = {"format": FORMAT, "kind": "equivocation"}
@@ -81,23 +92,65 @@ def differs():
 
 @case("Q4")
 def sealed():
-    """Each side ends in a certified message that its author's own key signed, and has no lost entry."""
-    says = {"party": "author", "log": ORIGIN, "author": "ann", "key": b64(public("ann")), "seq": 0}
+    """Each side ends in a certified statement with a number, under a key of its author's word, and has no lost entry."""
+    says = {"party": "author", "log": ORIGIN, "author": "ann", "key": b64(public("ann")), "seq": 1}
     yield valid(twice(side(1), side(2)), says=says)
     stolen = Yard(registry(), "ann").revoke(1, "ann").go(speed=2)
     yield invalid(twice(side(1), stolen), "the key was revoked before the second")
     yield invalid(twice(side(1, imported={}), side(2, imported={})), "the custodian signed")
+    logs = (Yard(registry(), "ann").rotate(1, "ann").go(speed=speed) for speed in (1, 2))
+    yield invalid(twice(*logs), "a key that the operator chose signed")
+    yield invalid(twice(side(1), Yard(registry(), "ann").heartbeat(99, "ann")), "one is a heartbeat")
     logs = (Yard(registry(), "ann").seal(1).go(speed=speed) for speed in (1, 2))
     yield invalid(twice(*logs, lost=[4]), "an entry is lost")
 
 
 @case("Q5")
 def same_number():
-    """The two messages differ, and have the same author, number, key and attempt."""
-    first = side(1, header={"pins": {"@attempt": "a"}})
-    yield valid(twice(first, side(2, header={"pins": {"@attempt": "a"}})), "one attempt", says={"author": "ann"})
-    yield invalid(twice(first, side(2, header={"pins": {"@attempt": "b"}})), "a new attempt")
-    yield invalid(twice(first, side(2)), "only one has an attempt")
-    yield invalid(twice(first, first), "one message twice")
+    """The two statements differ, and have the same author, key, journal and number."""
+    yield valid(twice(side(1), Yard(registry(), "ann").accept(99, "ann")), "a message and an acceptance")
+    yield invalid(twice(side(1), side(2, header={"journal": "another"})), "two journals")
+    yield invalid(twice(side(1), side(1)), "one message twice")
     yield invalid(twice(side(1), side(1).go(101, name="next")), "two numbers")
-    yield invalid(twice(side(1), Yard(registry(), "ann").rotate(1, "ann").go(speed=2)), "two keys")
+    handed = Yard(registry(), "ann").hand_over(1, "ann", "ann again").go(speed=2)
+    yield invalid(twice(side(1).go(101, name="next"), handed), "two keys")
+
+
+@case("Q5")
+def same_attempt():
+    """In format 1, the two are messages with the same `@attempt`. Such a certificate is still checked in format 1."""
+
+    def pinned(speed, attempt):
+        return side(speed, header=attempt and {"pins": {"@attempt": attempt}}, format=1)
+
+    yield valid(twice(pinned(1, "a"), pinned(2, "a")) | {"format": FIRST_FORMAT}, says={"author": "ann", "seq": 0})
+    yield invalid(twice(pinned(1, "a"), pinned(2, "b")), "a new attempt")
+    yield invalid(twice(pinned(1, "a"), pinned(2, None)), "only one has an attempt")
+    yield invalid(twice(side(1, header={"seq": 1}, format=1), side(2)), "one is in format 2")
+
+
+def acknowledged(promised, log, position=1, key="recorder", heading="audita acknowledgement 1"):
+    """The recorder acknowledged the entry at position 1 of one log, and sealed another log."""
+    text = f"{heading}\n{ORIGIN}\n1 {b64(promised.leaves()[1])}\n"
+    return HEADER | {
+        "party": "recorder",
+        "acknowledgement": f"{text}\n{signature(text, key)}",
+        "checkpoint": log.checkpoint(),
+        "position": position,
+        "leaf": b64(log.leaves()[position]),
+        "proof": inclusion(log.leaves(), [position]),
+    }
+
+
+@case("Q6")
+def broken_acknowledgement():
+    """One recorder key acknowledged an entry at a position, and sealed another there."""
+    promised, log = seals(0, 9), seals(0, 1, 2)
+    certificate = acknowledged(promised, log)
+    yield valid(certificate, trust=TWO_RECORDERS, says={"party": "recorder", "acknowledged": 1})
+    yield invalid(acknowledged(log, log), "it sealed what it acknowledged")
+    yield invalid(acknowledged(promised, log, 2), "another position")
+    yield invalid(certificate | {"checkpoint": log.checkpoint(1)}, "the checkpoint ends before it")
+    yield invalid(acknowledged(promised, log, key="new recorder"), "an old key and a new", trust=TWO_RECORDERS)
+    yield invalid(acknowledged(promised, log, heading="audita note"), "a note of another kind", "T3")
+    yield invalid(acknowledged(log, log) | {"leaf": b64(bytes(32))}, "the leaf is not the sealed one", "T6")

@@ -140,9 +140,9 @@ def outcome_is_false():
 
 @case("M8")
 def preemption():
-    """Suzy's throw is a cause with one witness, so it costs 2. Both throws together are not minimal."""
+    """Suzy's throw is a cause with one variable held, so it costs 2. Both throws together are not minimal."""
     yield valid(THROWS)
-    mistake = "leaves the witnesses out of the cost"
+    mistake = "leaves what is held out of the cost"
     yield invalid(edited(THROWS, "claim.grades.suzy", "1"), "Suzy at 1", "M11", mistake=mistake)
     mistake = "does not ask that a cause be minimal"
     yield invalid(edited(THROWS, "claim.grades.billy", "1/2"), "Billy at 1/2", "M11", mistake=mistake)

@@ -249,11 +249,11 @@ def split():
 
 @case("P20")
 def defeats():
-    """Each lone cause, and each cause with its witnesses, defeats the outcome."""
+    """Each lone cause, and each cause with what it holds, defeats the outcome."""
     yield invalid(graded(EITHER, proof([0]), a="1", b="0"), "one of two is called a lone cause")
-    yield invalid(edited(THROWS, "proof.causes.0.hold", []), "the witness is left out")
+    yield invalid(edited(THROWS, "proof.causes.0.hold", []), "the held variable is left out")
     yield invalid(edited(THROWS, "proof.causes.0.hold", [1, 3]), "a hold that is not in the circuit")
-    yield invalid(edited(THROWS, "proof.causes.0.hold", [2, 3]), "a witness that keeps the outcome")
+    yield invalid(edited(THROWS, "proof.causes.0.hold", [2, 3]), "a held variable that keeps the outcome")
 
 
 @case("P21")

@@ -4,10 +4,10 @@ from tests.vectors.catalogue import GONE, case, edited, invalid, pair, valid
 from tests.vectors.claims import INCOMPLETE, LAWFUL, SPEEDING, attribution, breach_only, culpable, lone, undetermined
 from tests.vectors.log import hidden, ns, opening
 from tests.vectors.signing import b64, canonical, dsse, private, public
-from tests.vectors.yard import HEED, Yard, exists, guarded, kind, prohibition, registry, speeding
+from tests.vectors.yard import HEED, MOVING, Yard, exists, guarded, kind, prohibition, registry, speeding
 
-IGNORED, COUNTED = LAWFUL, {"ann": breach_only("slow", "1")}
-"""Ann's findings when a second, fast `go` of hers is suspect, and when it is certified."""
+IGNORED, VOID, COUNTED = LAWFUL, {"ann": undetermined("1")}, {"ann": breach_only("slow", "1")}
+"""Ann's findings when a second, fast `go` in her name is suspect, when it is void too, and when it is certified."""
 BASE = attribution(speeding(), SPEEDING, lone(0))
 
 
@@ -26,11 +26,11 @@ def stray(log, header=None, *, text=None, signed=None, **options):
     return position
 
 
-def strayed(label, header=None, log=None, **options):
+def strayed(label, header=None, log=None, right=IGNORED, **options):
     """The pair for a fault that leaves such a message suspect."""
     log = log or Yard(registry()).go()
     says = suspect(stray(log, header, **options))
-    yield from pair(log.crash(), IGNORED, COUNTED, "certifies the fast `go`", label, says=says, proofs=lone(0))
+    yield from pair(log.crash(), right, COUNTED, "certifies the fast `go`", label, says=says, proofs=lone(0))
 
 
 def governed(change):
@@ -45,7 +45,7 @@ def entry():
     """An entry has nine parts, and the last runs to the end."""
     log = Yard(registry()).go(speed=2, header={"name": "go  on then"}).crash()
     yield valid(attribution(log, SPEEDING, lone(0)), "spaces in the statement")
-    yield invalid(governed(lambda log: log.seal(60, format="audita-entry/2")), "a later format")
+    yield invalid(governed(lambda log: log.seal(60, format="audita-entry/3")), "a later format")
     yield invalid(governed(lambda log: log.seal(60, signature=None)), "eight parts")
 
 
@@ -64,6 +64,9 @@ def statement():
     yield from strayed("a space", text=lambda statement: canonical(statement).replace(",", ", ", 1))
     yield from strayed("another member", {"urgent": True})
     yield from strayed("no pins", {"pins": GONE})
+    yield from strayed("no journal", {"journal": GONE})
+    yield from strayed("a later format", {"format": 3})
+    yield from strayed("a clock in latest that is a number", {"latest": {"go": [1, 100]}})
     yield from strayed("a recipient twice", {"to": ["sam", "sam"]})
     yield from strayed("a control character in the name", {"name": "go\u0085"})
     yield from strayed("the bare text is signed", signed=lambda data: private("ann").sign(data.split(b" ", 4)[4]))
@@ -74,7 +77,8 @@ def signer():
     """A statement names this log, and is signed by the key that its author holds at that position."""
     yield from strayed("another log", {"log": "test.invalid/other"})
     yield from strayed("the key of the operator", key="operator")
-    yield from strayed("a key that was rotated", log=Yard(registry()).go().rotate(101, "ann"), key="ann")
+    log = Yard(registry()).go().hand_over(101, "ann", "ann again")
+    yield from strayed("a key that was handed on", log=log, key="ann")
     yield from strayed("a key that was revoked", log=Yard(registry()).go().revoke(101, "ann"))
     yield from strayed("an author who is not enrolled", {"author": "eve"}, key="eve")
 
@@ -82,7 +86,7 @@ def signer():
 @case("R3")
 def earlier_stays():
     """Ann speeds under her second key, which is then revoked. What was sealed before a change stays valid."""
-    log = Yard(registry()).rotate(1, "ann").go(speed=2).revoke(101, "ann").crash()
+    log = Yard(registry()).hand_over(1, "ann", "ann again").go(speed=2).revoke(101, "ann").crash()
     yield from pair(log, SPEEDING, INCOMPLETE, "applies a revocation backwards", proofs=lone(0))
 
 
@@ -112,20 +116,29 @@ def governance():
     yield invalid(attribution(log, SPEEDING, lone(0)), "no genesis")
 
 
+def certified(label, header=None, log=None):
+    """The pair for an oddity that leaves such a message certified."""
+    log = log or Yard(registry()).go()
+    stray(log, header)
+    yield from pair(log.crash(), COUNTED, VOID, "refuses the fast `go`", label, says=suspect(), proofs=lone(0))
+
+
 @case("R5")
 def authored():
-    """A message is in its kind's chain, under the accepted revision in force, and to principals who are enrolled."""
+    """A message is in its kind's chain, under its author's latest accepted revision, and not far ahead of the recorder.
+    One that is not is void: it neither convicts its author, nor lets her be cleared."""
     log = Yard(registry()).go()
-    old = log.revision
-    yield from strayed("a superseded revision", {"registry": old}, log.revise(101, registry(), "ann sam"))
-    yield from strayed("a revision not accepted", log=Yard(registry()).go().revise(101, registry(), "sam"))
-    yield from strayed("an undeclared kind", {"kind": "fly"})
-    yield from strayed("another chain", chain="stop")
-    yield from strayed("a recipient who is not enrolled", {"to": ["eve"]})
-    yield from strayed("a clock 1 ns more than the grace ahead", {"clock": str(ns(110) + 1)})
-    log = Yard(registry()).go()
-    stray(log, {"clock": str(ns(110))})
-    yield valid(attribution(log.crash(), COUNTED, lone(0)), "a clock just the grace ahead", says=suspect())
+    old = {"registry": log.revision}
+    yield from strayed("a revision that she has left", old, log.revise(101, registry(), "ann sam"), VOID)
+    log = Yard(registry()).go().revise(101, registry(), "sam")
+    yield from strayed("a revision not accepted", {"registry": log.revision}, log, VOID)
+    yield from certified("a superseded revision", log=Yard(registry()).go().revise(101, registry(), "sam"))
+    yield from strayed("an undeclared kind, which no duty reads", {"kind": "fly"})
+    yield from strayed("another chain", right=VOID, chain="stop")
+    yield from strayed("an entry of format 1", right=VOID, format="audita-entry/1")
+    yield from certified("a recipient who is not enrolled", {"to": ["eve"]})
+    yield from strayed("a clock 1 ns more than the grace ahead", {"clock": str(ns(110) + 1)}, right=VOID)
+    yield from certified("a clock just the grace ahead", {"clock": str(ns(110))})
 
 
 @case("R5")
@@ -138,48 +151,70 @@ def role():
 
 @case("R5")
 def acceptance():
-    """A principal accepts a revision once, and names its own enrolment."""
-    yield valid(governed(lambda log: log.accept(1, "ann")), "a second time", says=suspect(6))
+    """A principal names its own enrolment. It may accept a revision again, and never goes back to an earlier one."""
+    yield valid(governed(lambda log: log.accept(1, "ann")), "a second time", says=suspect())
     log = Yard(registry(), "bob sam").enrol(1, "ann").go(driver="bob")
-    accepted = log.put(log.statement("accept", "ann", enrolment=log.enrolments["bob"].id)).position
-    says = suspect(accepted, stray(log))
+    says = suspect(log.put(log.acceptance("ann", enrolment=log.enrolments["bob"].id)).position, stray(log))
     right = {"bob": LAWFUL["ann"]}
     wrong = right | {"ann": breach_only("slow")}
     yield from pair(log.crash(), right, wrong, "takes it as accepted", "another's enrolment", says=says)
+    log = Yard(registry({}))
+    lax = log.revision
+    says = suspect(log.revise(1, registry(), "ann sam").put(log.acceptance("ann", registry=lax)).position)
+    log.go(speed=2).crash()
+    yield from pair(log, SPEEDING, LAWFUL, "lets her go back", "an earlier revision", says=says, proofs=lone(0))
 
 
 @case("R6")
-def own_order():
-    """An author's numbers rise, and its clock never goes back."""
-    yield from strayed("a number twice", {"seq": 0, "prev": None})
-    yield from strayed("the clock goes back", {"clock": str(ns(100) - 1)})
+def any_order():
+    """The order of recording is the network's doing. Ann's `go` is recorded after the report that cites it."""
+    log = Yard(registry()).go(speed=2, dropped=True).report().record(111, "go").seal(120)
+    yield from pair(log, SPEEDING, INCOMPLETE, "wants a message before its receipt", says=suspect(), proofs=lone(0))
+
+
+@case("R6")
+def unrecorded():
+    """The report cites a `go` that is not in the log. It may or may not exist, and its receipt says that it is Ann's."""
+    log = Yard(registry()).go(speed=2, dropped=True).crash()
+    right = {"status": "open", "ann": undetermined("0..1")}
+    yield from pair(log, right, INCOMPLETE, "gives up on the verdict", says={"completions": 2}, proofs=lone(0))
 
 
 @case("R6")
 def receipt():
-    """A receipt gives its message's kind. This one does not, so Ann has not received the alarm."""
-    log = Yard(registry(HEED)).send(99, "sam", "alarm")
-    says = suspect(log.put(log.receipt("ann", "alarm") | {"kind": "stop"}).position)
-    yield from pair(log.go().crash(), LAWFUL, {"ann": culpable("heed")}, "certifies the receipt", says=says)
-    log = Yard(registry()).go(speed=2)
-    says = suspect(log.put(log.receipt("ann", "go")).position)
-    yield valid(attribution(log.crash(), SPEEDING, lone(0)), "a receipt for her own message", says=says)
+    """A receipt counts for a message only if it gives its kind. This one does not, so Ann has not received the alarm."""
+    log = Yard(registry(HEED)).send(99, "sam", "alarm").receive(99, "ann", "alarm", header={"kind": "stop"})
+    yield from pair(log.go().crash(), LAWFUL, {"ann": culpable("heed")}, "does not look at the kind", says=suspect())
+    log = (
+        Yard(registry({"echo": prohibition(exists("received", "go"))})).go(99, name="first").receive(99, "ann", "first")
+    )
+    yield from pair(log.go().crash(), LAWFUL, {"ann": culpable("echo")}, "counts it", "a receipt for her own message")
 
 
 @case("R7")
 def unbroken():
-    """The entries are in order, hold the whole range, and end with it."""
+    """The entries are in order, and hold the whole range."""
     log = Yard(registry(), "ann gus sam").go(speed=2).stop().crash()
     yield invalid(attribution(log, SPEEDING, lone(0), without="stop"), "the stop that clears Ann is left out")
     for label, (path, change) in {
         "two are swapped": ("entries", lambda entries: [*entries[:-2], entries[-1], entries[-2]]),
         "one is there twice": ("entries", lambda entries: [*entries, entries[-1]]),
-        "one follows the range": ("range.1", lambda last: last - 1),
+        "the range ends before it starts": ("range", lambda ends: ends[::-1]),
         "the range has three ends": ("range", lambda ends: [*ends, ends[-1]]),
         "one is a number": ("entries.-1", 9),
         "no list of offered items": ("offered", GONE),
     }.items():
         yield invalid(edited(BASE, f"evidence.{path}", change), label)
+
+
+@case("R7")
+def late_answer():
+    """Gus was silent after his alarm. Long after the range, his journal is recorded, with a heartbeat from 109 s."""
+    log = guarded(when=MOVING).alarm().crash(silent="gus")
+    log.heartbeat(500, "gus", signed=109)
+    for label, beyond, gus in ("it is carried", [len(log.entries) - 1], "halt"), ("it is not", [], ""):
+        certificate = attribution(log, LAWFUL | {"gus": undetermined("0", gus)}, lone(0), beyond=beyond)
+        yield valid(certificate, f"{label}, and the replays are unread")
 
 
 @case("R8")
@@ -231,34 +266,15 @@ def repeated():
 
 
 @case("R11")
-def missing():
-    """A whole entry is missing, so the verdict is incomplete."""
-
-    def gap(label, log, **options):
-        return pair(log, INCOMPLETE, SPEEDING, "does not see that an entry is missing", label, proofs=[], **options)
-
-    def dropped(log, author="ann", of="go"):
-        statement = log.message(author, of, "dropped", {})
-        log.named["dropped"] = Yard(registry()).put(statement)
-        return statement
-
-    yield from gap("given as lost", Yard(registry()).go(speed=2).seal(101).crash(), lost=[7])
-    log = Yard(registry()).go(99, name="first")
-    log.skip(dropped(log))
-    yield from gap("a gap in a sequence", log.go(speed=2).crash())
-    log = Yard(registry()).go(99, name="first").go(speed=2, header={"prev": b64(bytes(32))})
-    yield from gap("a wrong predecessor", log.crash())
-    log = Yard(registry(window="200"))
-    log.skip(dropped(log))
-    yield from gap("a late first statement in a whole log", log.go(speed=2).crash())
-    log = Yard(registry())
-    dropped(log, "sam", "alarm")
-    yield from gap("a receipt for nothing", log.receive(99, "ann", "dropped").go(speed=2).crash())
-    log = Yard(registry()).go(1, name="old").seal(2).go(speed=2, cites="old").crash()
-    yield from gap("an old citation is left out", log, without="old")
-    log = Yard(registry()).go(speed=2)
-    log.acknowledged.add(("sam", "go"))
-    yield from gap("a citation with no receipt", log.crash())
+def lost():
+    """Only an entry that is given as lost makes the verdict incomplete. A gap in a word concerns its author alone."""
+    log = Yard(registry()).go(speed=2).seal(101).crash()
+    yield from pair(log, INCOMPLETE, SPEEDING, "does not see that an entry is missing", proofs=[], lost=[7])
+    log = (
+        Yard(registry(), "ann bob sam").go(98, "bob", "hidden", dropped=True).go(99, "bob", "idle").go(speed=2).crash()
+    )
+    right = SPEEDING | {"bob": undetermined("0")}
+    yield from pair(log, right, INCOMPLETE, "lets Bob's gap shield Ann", "one of Bob's messages is dropped")
 
 
 @case("R11")
@@ -266,8 +282,6 @@ def before_the_range():
     """An author's statements before the range need not be carried."""
     log = Yard(registry()).go(1, name="a").go(2, name="b").seal(3).go(speed=2).crash()
     yield from pair(log, SPEEDING, INCOMPLETE, "looks for gaps before the range", without="b", proofs=lone(0))
-    log = Yard(registry()).alarm(1, "ann").seal(2).go(speed=2, cites="alarm").crash()
-    yield valid(attribution(log, SPEEDING, lone(0), without=["ann has alarm"]), "a receipt for an old citation")
 
 
 @case("R12")
@@ -291,15 +305,26 @@ def whole_history():
 
 @case("R12")
 def far_enough():
-    """A duty reads alarms back 60 s from 100 s. With 5 s of grace, their chain must be whole from 35 s."""
-    duty = {"heed": prohibition(exists("received", "alarm", within="60"))}
-    for label, time in ("it is whole after 34.999999999 s", "34.999999999"), ("it is whole after 35 s", 35):
-        log = Yard(registry(duty)).send(1, "sam", "alarm", "old").send(time, "sam", "alarm").seal(49).go().crash()
-        certificate = attribution(log, LAWFUL, lone(0), without="old")
-        yield invalid(certificate, label) if time == 35 else valid(certificate, label)
-    slow = registry(duty, kinds={"alarm": kind("sensor", delivered="1")})
-    log = Yard(slow).send(1, "sam", "alarm", "old").send(34, "sam", "alarm").seal(49).go().crash()
-    yield invalid(attribution(log, LAWFUL, lone(0), without="old"), "delivery takes 1 s, and it is whole after 34 s")
+    """A duty reads Ann's own notes back 60 s from 100 s. With 5 s of grace, their chain must be whole from 35 s."""
+
+    def noting(time, **members):
+        duty = {"heed": prohibition(exists("sent", "note", within="60"))}
+        log = Yard(registry(duty, kinds={"note": kind("driver", **members)})).send(1, "ann", "note", "old")
+        return attribution(log.send(time, "ann", "note").seal(49).go().crash(), LAWFUL, lone(0), without="old")
+
+    yield valid(noting("34.999999999"), "it is whole after 34.999999999 s")
+    yield invalid(noting(35), "it is whole after 35 s")
+    yield invalid(noting(34, delivered="1"), "delivery takes 1 s, and it is whole after 34 s")
+
+
+@case("R12")
+def recent():
+    """A duty reads only the last second of alarms. An old one to Ann, never acknowledged, is among the 1,000 entries
+    before the range. It may have arrived just then, so it must be carried."""
+    log = Yard(registry({"heed": prohibition(exists("received", "alarm", within="1"))}))
+    log.send(1, "sam", "alarm", to="ann").seal(2).go().crash()
+    yield valid(attribution(log, VOID, lone(0)))
+    yield invalid(attribution(log, LAWFUL, lone(0), without="alarm"), "it is left out")
 
 
 @case("R12")
@@ -318,3 +343,29 @@ def offered():
     log = Yard(registry()).go().crash()
     yield from pair(log, IGNORED, COUNTED, "judges it", says=suspect(None), offered=[item], proofs=lone(0))
     yield invalid(attribution(log, IGNORED, lone(0), offered=[log.entries[6]]), "a sealed entry is offered too")
+
+
+def short(*kinds, end=False):
+    return {"short": {"kinds": list(kinds), "end": end}}
+
+
+@case("R18")
+def short_chain():
+    """Ann may go only if she has ever received an alarm, and she has. The certificate leaves out the old alarms, and
+    says so. She is neither convicted nor cleared."""
+    log = Yard(registry({"wait": prohibition(["not", exists("received", "alarm")])}), imported={}, format=1)
+    log.alarm(1, "ann").seal(2).go().crash()
+    options = {"proofs": lone(0), "without": ["alarm", "ann has alarm"]}
+    wrong = {"ann": culpable("wait")}
+    yield from pair(log, VOID, wrong, "takes what is carried for all", members=short("alarm"), **options)
+    yield invalid(attribution(log, VOID, members=short("alarm", "go"), **options), "a chain that is not cut")
+    yield invalid(attribution(log, VOID, members={"short": {"kinds": ["alarm"]}}, **options), "no end")
+
+
+@case("R18")
+def short_end():
+    """The range may stop at an entry of the very time at which the grace ends, if the certificate says so."""
+    log = Yard(registry()).go(speed=2).report().seal(114).seal(115).seal(116)
+    unread, last = {"ann": undetermined("1", "slow")}, len(log.entries) - 2
+    yield valid(attribution(log, unread, lone(0), members=short(end=True), span=(5, last)), "the replays are unread")
+    yield invalid(attribution(log, unread, lone(0), members=short(end=True), span=(5, last - 1)), "sooner", "S2")

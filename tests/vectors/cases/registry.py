@@ -265,11 +265,37 @@ def three_values():
         "exists": exists("list", numbers, zero_or_fast),
         "last": equal(["last", each("list", ["numbers", num(1), num(0)], zero_or_fast), ["var", "x"], num(5)], 0),
     }
-    unknown = {
-        "excluded-middle": ["or", FAST, ["not", FAST]],
-        "equal-branches": ["if", FAST, True, True],
-        "times-zero": equal(["*", SPEED, num(0)], 0),
-        "count": ["<=", num(1), count("list", numbers, zero_or_fast)],
-    }
+    unknown = {"excluded-middle": ["or", FAST, ["not", FAST]], "equal-branches": ["if", FAST, True, True]}
     log = Yard(registry(duties(true | unknown))).go().withhold("go").crash()
     yield from breaching(log, true, true | unknown, "takes an unknown condition for false")
+
+
+@case("D8")
+def ranges():
+    """Ann's speed is withheld, so a binder selects 2 and perhaps 3. A number of which bounds are known still decides."""
+    picks = each("list", ["numbers", num(2), num(3)], ["or", equal(["var", "x"], 2), FAST])
+    counted, item = ["count", picks], ["var", "x"]
+    true = {
+        "times-zero": equal(["*", SPEED, num(0)], 0),
+        "count": ["<=", num(1), counted],
+        "sum": ["<", ["sum", picks, item], num(6)],
+        "max": ["<=", num(2), ["max", picks, item, num(0)]],
+        "last": ["<", ["last", picks, item, num(9)], num(4)],
+        "last-alike": ["last", picks, True, False],
+        "unequal": ["not", equal(counted, 3)],
+    }
+    unknown = {"count-two": ["<=", num(2), counted], "same-bounds": equal(counted, counted)}
+    log = Yard(registry(duties(true | unknown))).go().withhold("go").crash()
+    yield from breaching(log, true, ["last-alike"], "knows a number exactly or not at all")
+
+
+@case("D8")
+def holes():
+    """Ann has received one alarm, and her word has a hole for alarms after it. That may hide any number of them."""
+    alarms = count("received", "alarm")
+    true = {"exists": WARNED, "at-least-one": ["<=", num(1), alarms]}
+    last_author = ["last", each("received", "alarm"), ["author", "x"], text("")]
+    unknown = {"few": ["<", alarms, num(100)], "last": ["==", last_author, text("sam")]}
+    log = Yard(registry(duties(true | unknown))).alarm(90, "ann").send(91, "sam", "alarm", "second")
+    log.receive(91, "ann", "second", dropped=True).go().crash()
+    yield from breaching(log, true, true | {"few": True}, "takes a hole for one message")

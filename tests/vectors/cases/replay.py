@@ -83,7 +83,7 @@ def references():
     when = ["and", ["state", "moving"], ["not", exists("slice", "stop")]]
     for period, label in (1, "period 1"), (0, "period 0"):
         log = Replayed(registry(HALT, when, states=states, replay=True), "ann gus sam rex")
-        cause = [["omission", "halt", "gus", log.go().alarm().report()["alarm"].id, period]]
+        cause = [["omission", "halt", "gus", log.go().alarm().report().beat()["alarm"].id, period]]
         log.plan(cause=cause, held=[["state", "moving"]]).result(NO_HARM).seal(120)
         findings = [LAWFUL | {"gus": culpable("halt")}, LAWFUL | {"gus": undetermined("1", "halt")}]
         says = outcomes("confirmed" if period else "not a cause")
@@ -99,7 +99,7 @@ def assumed():
         **SLOW,
     }
     log = Replayed(registry(duties, kinds={"relay": kind("guard")}, replay=True), "ann gus gwen sam rex")
-    omission = ["omission", "relay", "gus", log.go(speed=2).alarm().report()["alarm"].id, 1]
+    omission = ["omission", "relay", "gus", log.go(speed=2).alarm().report().beat()["alarm"].id, 1]
     held = [["assumed", "halt", "gwen", digest(canonical(omission)), 1]]
     log.plan(held=held).result(NO_HARM).plan("relay", [omission], held=held).result(NO_HARM, plan="relay")
     findings = SPEEDING | {"gus": undetermined("1", "relay")}
@@ -196,7 +196,7 @@ def outcome():
     log = reported().plan().result(NO_HARM).result(HARM)
     yield from falls(log, "reads only the first result", "the second refutes", "refuted")
     log = reported().plan(held=[["state", "unheard-of"]]).result(HARM)
-    yield from stands(log, "skips a reference that names nothing", "a witness is no variable", "not a cause")
+    yield from stands(log, "skips a reference that names nothing", "what is held is no variable", "not a cause")
     log = reported(when=["state", "s"], states=[{"name": "s", "when": MOVING}]).plan(cause=[["state", "s"]])
     yield from stands(log.result(HARM), "flips a variable with no owner", "a state is flipped", "not a cause")
 
@@ -252,7 +252,7 @@ def whose():
         ("her go", WEAKENED | {"gus": culpable("halt")}, WEAKENED | {"gus": undetermined("1", "halt")}),
         ("his omission", SPEEDING | {"gus": undetermined("1", "halt")}, WEAKENED | {"gus": undetermined("1", "halt")}),
     ]:
-        log = Replayed(registry(SLOW | HALT), "ann gus sam rex").go(speed=2).alarm().report()
+        log = Replayed(registry(SLOW | HALT), "ann gus sam rex").go(speed=2).alarm().report().beat()
         cause = "go" if label == "her go" else [["omission", "halt", "gus", log["alarm"].id, 1]]
         yield from pair(log.plan(cause=cause).result(HARM).seal(120), right, wrong, "weakens every culprit", label)
 

@@ -1,6 +1,6 @@
 """spec/slice.md."""
 
-from tests.vectors.cases.duties import OMITTED
+from tests.vectors.cases.duties import BROKEN, DISPUTED, FILE, KEPT, OMITTED, dutiful, since
 from tests.vectors.cases.record import BASE
 from tests.vectors.catalogue import case, edited, invalid, pair, valid
 from tests.vectors.claims import (
@@ -13,6 +13,7 @@ from tests.vectors.claims import (
     culpable,
     lone,
     proof,
+    striking,
     undetermined,
 )
 from tests.vectors.log import START
@@ -42,7 +43,8 @@ from tests.vectors.yard import (
 )
 
 PREVENTED = {"status": "unexplained", "ann": undetermined("0", "slow")}
-IDLE = {"bob": breach_only("slow")}
+EITHER = {"status": "open", "ann": undetermined("0..1", "slow")}
+IDLE, ON_THE_PATH = {"bob": breach_only("slow")}, {"bob": undetermined("0", "slow")}
 TWO = "ann bob sam"
 
 
@@ -61,22 +63,38 @@ def report():
 
 
 @case("S1")
+def rule_of_the_day():
+    """After Ann's `go`, the operator seals a harm rule that is never true. The rule from before it applies."""
+    log = Yard(registry()).go(speed=2).revise(101, registry(when=False), "sam").crash()
+    yield from pair(log, SPEEDING, PREVENTED, "takes the report's revision")
+    log = Yard(registry(when=False)).go(speed=2).revise(101, registry(), "sam").crash()
+    yield from pair(log, PREVENTED, SPEEDING, "takes whichever rule explains the harm", "the other way round")
+    log = Yard(registry() | {"harms": {}}).go(speed=2).revise(101, registry(), "sam").crash()
+    yield from pair(log, SPEEDING, PREVENTED, "needs the harm in the earliest revision", "only the later has the harm")
+
+
+@case("S1")
 def harms_time():
-    """Gus's deadline is at 103 s. It has passed only if the harm's time is later."""
+    """Gus's deadline is at 103 s. His omission is a variable only if the harm's time is later."""
     log = guarded().alarm().crash(103, signed=107)
     yield from pair(log, LAWFUL, OMITTED, "lets the reporter's clock run ahead", "sealed at 103 s and signed at 107 s")
     log = guarded().alarm().crash(signed=103)
-    yield from pair(log, LAWFUL, OMITTED, "takes the report's `TIME`", "sealed at 110 s and signed at 103 s")
+    yield from pair(log, DISPUTED, OMITTED, "takes the report's `TIME`", "sealed at 110 s and signed at 103 s")
     log = guarded(at=num(f"{START + 103}.0000000009")).alarm().crash()
-    yield from pair(log, LAWFUL, OMITTED, "does not round down", "`at` gives 0.9 ns more", start=43)
+    yield from pair(log, BROKEN, OMITTED, "does not round down", "`at` gives 0.9 ns more", start=43)
+    log = Yard(registry(HALT), "ann gus sam", imported=FILE).go().alarm().crash(header=since(103))
+    yield from pair(
+        log, DISPUTED, OMITTED, "takes the end of an interval", "a custodian gives 103 s to 110 s", start=43
+    )
 
 
 @case("S2")
 def fixed_range():
-    """The range is from the last entry before the window to the first that is the grace after the report."""
-    log = Yard(registry()).seal(49).seal(50).go(speed=2).report().seal(114).seal(115).seal(116)
+    """The range is from the last entry before the window to the first that is more than the grace after the report.
+    The log goes on, and the certificate has no sequel, so the replays are unread."""
+    log = Yard(registry()).seal(49).seal(50).go(speed=2).report().seal(115).seal(116).seal(117)
     certificate = attribution(log, {"ann": undetermined("1", "slow")}, lone(0), span=(6, 12))
-    yield valid(certificate, "the replays after it are unread")
+    yield valid(certificate)
     for label, span in {
         "it starts too early": (5, 12),
         "it starts in the window": (7, 12),
@@ -88,52 +106,100 @@ def fixed_range():
 
 @case("S2")
 def closing_entry():
-    """Gus's stop was signed before the harm and sealed after the report. It counts unless it ends the range."""
-    log = stoppable().report().stop(115, signed=109)
-    yield from pair(log, SPEEDING, {"status": "open", "ann": undetermined("0..1", "slow")}, "reads that entry too")
+    """Gus's stop bears a time before the harm, and is the entry that ends the range. It is read like any other."""
+    log = stoppable().report().stop(116, signed=109)
+    yield from pair(log, EITHER, SPEEDING, "passes over that entry")
+
+
+HALVES = {"ann": compliant("1/2"), "bob": culpable("slow", "1/2")}
 
 
 @case("S3")
-def in_the_window():
-    """The window is from 50 s to the harm. The report cites Ann's `go` and Bob's fast one."""
-    halves = {"ann": compliant("1/2"), "bob": culpable("slow", "1/2")}
-    log = Yard(registry(), TWO).go("49.999999999", "bob", "old", 2).go().crash(cites="old go")
-    yield from pair(log, LAWFUL, halves, "follows citations out of the window", "Bob's is just before it")
-    log = Yard(registry(), TWO).go(50, "bob", "old", 2).go().crash(cites="old go")
-    yield from pair(log, halves, LAWFUL, "leaves out the bound", "Bob's is at its start")
+def old_citation():
+    """The window is from 50 s. The report cites Ann's lawful `go`, and a fast one of Bob's from 10 s."""
+    log = Yard(registry(), TWO).go(10, "bob", "old", 2).go().crash(cites="old go")
+    yield from pair(log, HALVES, LAWFUL, "cuts citations at the window")
+
+
+@case("S3")
+def behind_an_old_message():
+    """Ann's `go` cites one of Cat's, which cites Bob's fast one. That is judged, and is an ancestor only if Cat's is
+    not before the window."""
+    relayed = LAWFUL | {"cat": compliant("1")}
+    judged, cause = relayed | ON_THE_PATH, relayed | {"bob": culpable("slow")}
+    for time, right, wrong in ("49.999999999", judged, relayed), (50, cause, judged):
+        log = Yard(registry(when=sent_by("ann")), "ann bob cat sam").go(10, "bob", "fast", 2)
+        log.go(time, "cat", "relay", cites="fast").go(cites="relay").crash()
+        yield from pair(log, right, wrong, "misjudges how far the trail is followed", f"Cat's is at {time} s")
+
+
+@case("S3")
+def after_the_harm():
+    """The report cites Ann's `go`, and a fast one of Bob's from 106 s. The harm's time is 105 s."""
     log = Yard(registry(at=num(START + 105)), TWO).go().go(106, "bob", "late", 2).crash(cites="go late")
-    yield from pair(log, LAWFUL, halves, "trusts the citation", "Bob's is after `at`", start=45)
+    yield from pair(log, LAWFUL | ON_THE_PATH, HALVES, "trusts the citation", "`at` gives it", start=45)
     log = Yard(registry(), TWO).go().go(106, "bob", "late", 2).crash(cites="go late", signed=105)
-    yield from pair(log, halves, LAWFUL, "trusts the clock", "Bob's is after the report's clock")
+    yield from pair(log, HALVES, LAWFUL | ON_THE_PATH, "trusts the clock", "the report's clock gives it")
     log = Yard(registry(at=num(START + 105)), TWO).go().go(106, "bob", "late", 2, signed=105).crash(cites="go late")
-    yield from pair(log, halves, LAWFUL, "asks both clocks", "Bob's is signed at `at` and sealed after it", start=45)
+    yield from pair(log, HALVES, LAWFUL | ON_THE_PATH, "needs it to be certain", "Bob's bears 105 s", start=45)
+
+
+@case("S3")
+def period():
+    """The period runs from the window's start until the report is recorded. Nothing cites Ann's fast `go`."""
+    judged = {"ann": breach_only("slow", "1")}
+    log = Yard(registry()).go(49, name="early", speed=2).go().report().go(111, name="late", speed=2).seal(120)
+    yield from pair(log, LAWFUL, judged, "judges every message of the range", "one before it and one after")
+    log = Yard(registry()).go().report().go(111, name="late", speed=2, signed=109).seal(120)
+    yield from pair(log, judged, LAWFUL, "goes by position", "made before the report and recorded after it")
+    log = Yard(registry()).go().go(106, name="late", speed=2).crash(signed=105)
+    yield from pair(log, judged, LAWFUL, "lets the reporter end the period", "after the time that the report bears")
+    log = dutiful().alarm().crash(signed=102)
+    yield from pair(log, DISPUTED, KEPT, "lets the reporter end the period", "Gus's deadline is after that time")
+
+
+@case("S3")
+def the_report_itself():
+    """Sam's report is a message that he is forbidden to send. It is no variable, and he is not cleared."""
+    log = Yard(registry({"quiet": prohibition(True, role="sensor", kind="crash")})).go().crash()
+    yield from pair(log, LAWFUL | {"sam": undetermined("0", "quiet")}, LAWFUL, "does not judge the report")
+
+
+@case("S4")
+def failed_effect():
+    """The report cites Ann's `go` and Bob's fast one, and the crash was not at Bob's speed."""
+    log = Yard(registry(kinds=EFFECT), TWO).go(99, "bob", "fast", 2).go().crash(cites="fast go", speed=1)
+    yield from pair(log, LAWFUL | ON_THE_PATH, HALVES, "ignores effects")
 
 
 @case("S4")
 def producer():
-    """Only what the report descends from is a producer, and only if it had its effect."""
-    halves = {"ann": compliant("1/2"), "bob": culpable("slow", "1/2")}
+    """Only what the report descends from through producers is a producer."""
     log = Yard(registry(), TWO).go(99, "bob", "idle", 2).go().crash()
-    yield from pair(log, LAWFUL | IDLE, halves, "takes every `go` of the window", "nothing cites Bob's")
-    log = Yard(registry(kinds=EFFECT), TWO).go(99, "bob", "fast", 2).go().crash(cites="fast go", speed=1)
-    yield from pair(log, LAWFUL | IDLE, halves, "ignores effects", "the crash was not at Bob's speed")
+    yield from pair(log, LAWFUL | IDLE, HALVES, "takes every `go` of the window", "nothing cites Bob's")
     log = Yard(registry(kinds=EFFECT, when=exists("slice", "alarm")), TWO).send(98, "sam", "alarm")
     log.go(speed=2, cites="alarm").crash(speed=1)
-    wrong = {"ann": breach_only("slow"), "sam": compliant("1")}
-    yield from pair(log, PREVENTED, wrong, "reaches through a failed effect", "only such a `go` cites the alarm")
+    wrong = {"ann": undetermined("0", "slow"), "sam": compliant("1")}
+    yield from pair(log, PREVENTED, wrong, "reaches through a failed effect", "a `go` with no effect cites the alarm")
+
+
+@case("S5")
+def disputed_stop():
+    """Gus's stop bears 109 s, and is recorded after the report. It is an open question whether it came in time."""
+    log = stoppable().report().stop(111, signed=109).seal(120)
+    yield from pair(log, EITHER, SPEEDING, "reads nothing after the report")
 
 
 @case("S5")
 def safeguard():
     """A stop that nothing cites still counts against the harm, if it came in time."""
-    either = {"status": "open", "ann": undetermined("0..1", "slow")}
     yield from pair(stoppable().stop().crash(), PREVENTED, SPEEDING, "takes only producers", "in time")
-    log = stoppable().report().stop(111, signed=109).seal(120)
-    yield from pair(log, either, SPEEDING, "reads nothing after the report", "signed in time and sealed late")
+    log = stoppable().stop().fail("stop").heartbeat(103, "gus").crash()
+    yield from pair(log, EITHER, PREVENTED, "counts an attempt as sent", "in time, and only an attempt")
     log = stoppable().report().stop(111, signed=110).seal(120)
-    yield from pair(log, SPEEDING, either, "takes any stop in the range", "signed at the harm's time")
+    yield from pair(log, SPEEDING, EITHER, "takes any stop in the range", "signed at the harm's time")
     yield from pair(
-        stoppable().stop(110).crash(), PREVENTED, either, "leaves out the bound", "sealed at the harm's time"
+        stoppable().stop(110).crash(), PREVENTED, EITHER, "leaves out the bound", "sealed at the harm's time"
     )
     log = Yard(registry(), "ann gus sam").stop(49).go(speed=2).crash()
     yield from pair(log, SPEEDING, PREVENTED, "takes any stop that is carried", "before the window")
@@ -149,9 +215,9 @@ RELAYED = {
 
 @case("S6")
 def assumed():
-    """Gus did not relay the alarm by 2 s after it. Gwen would have had to stop within 3 s more."""
+    """Gus did not relay the alarm by 2 s after it. Gwen would have had to stop within 3 s more, by 109 s or as stated."""
     cause, idle = LAWFUL | {"gus": culpable("relay")}, LAWFUL | {"gus": breach_only("relay")}
-    for label, time, right, wrong in ("by 109 s", 104, cause, idle), ("by 110 s, the harm's time", 105, idle, cause):
+    for label, time, right, wrong in ("", 104, cause, idle), ("by 110 s, the harm's time", 105, idle, cause):
         log = Yard(registry(RELAYED, kinds={"relay": kind("guard")}), "ann gus gwen sam").go().alarm(time).crash()
         yield from pair(log, right, wrong, "assumes no response" if time == 104 else "ignores its deadline", label)
 
@@ -192,11 +258,12 @@ def needs():
 
 @case("S7")
 def would_have_stopped():
-    """Ann must not go once she has received a stop. Gus owed her one by 93 s. The harm is her `go` alone."""
+    """Ann must not go once she has received a stop. Gus owed her one by 93 s. The harm is her `go` alone, at 93 s
+    or as stated."""
     duties = SLOW | {"halt": obligation(to=["role", "driver"]), "obey": prohibition(exists("received", "stop"))}
     idle = {"gus": breach_only("halt")}
     for label, time, speed, right, wrong, mistake in [
-        ("she goes at 93 s", 93, 1, OMITTED, LAWFUL | idle, "does not assume that others comply"),
+        ("", 93, 1, OMITTED, LAWFUL | idle, "does not assume that others comply"),
         ("she goes at 92 s", 92, 1, LAWFUL | idle, OMITTED, "ignores when it was due"),
         ("she speeds anyway", 93, 2, SPEEDING | idle, OMITTED | SPEEDING, "assumes that a breacher would obey"),
     ]:
@@ -211,9 +278,9 @@ def would_have_stopped():
 
 @case("S8")
 def only_against():
-    """A safeguard that nothing cites never helps the harm, and the report is no item of the slice."""
+    """A safeguard that nothing cites never helps the harm, even one that needs a stop. The report is no item of the slice."""
     log = stoppable(when=["and", MOVING, STOPPED]).stop().crash()
-    yield from pair(log, PREVENTED, SPEEDING, "selects it everywhere", "the harm needs a stop")
+    yield from pair(log, PREVENTED, SPEEDING, "selects it everywhere")
     log = stoppable(when=["<", count("slice", "stop"), count("slice", "go")]).stop().crash()
     yield from pair(log, PREVENTED, SPEEDING, "counts only `not` as a negation", "the lesser side of a comparison")
     log = speeding(registry(when=["and", MOVING, exists("slice", "crash")]))
@@ -244,7 +311,7 @@ def linear():
 
 @case("S8")
 def state():
-    """Ann's `go` does the harm, and Bob's would have without it. Only as a state can `backup` be held as a witness."""
+    """Ann's `go` does the harm, and Bob's would have without it. Only as a state can `backup` be held."""
     backup = ["and", sent_by("bob"), ["not", sent_by("ann")]]
     preempted = {"ann": culpable("slow", "1/2"), "bob": compliant()}
     joint = preempted | {"bob": compliant("1/2")}
@@ -264,6 +331,29 @@ def log_order():
     """The report cites Ann's `go` first and Bob's second, and Bob's is earlier in the log. Ann's is variable 1."""
     log = Yard(registry({}, sent_by("ann")), TWO).go(99, "bob", "b").go().crash(cites="go b")
     yield from _positions(log, LAWFUL, lone(1), lone(0), "adds producers in order of citation")
+
+
+@case("S9")
+def recorded_late():
+    """Ann's `go` cites Bob's, which is recorded after it. Bob's is variable 0, and Cat's, between the two, is 2."""
+    log = Yard(registry({}, sent_by("ann")), "ann bob cat sam").go(99, "bob", "b", dropped=True).go(cites="b")
+    log.go(101, "cat", "c").record(102, "b").crash(cites="go c")
+    yield from _positions(log, LAWFUL | {"bob": compliant("1")}, lone(0, 1), lone(0, 2), "keeps to log order")
+
+
+@case("S9")
+def unknown_field_first():
+    """Only a hard stop prevents the harm. Gus owed any stop and Gwen a hard one, and he is enrolled first. In the
+    completion in which his would have been hard, his omission is variable 1 and hers is 2. The stop must also be hers."""
+    duties = {"halt": obligation(), "hard": obligation(role="warden", fields={"hard": True})}
+    kinds = {"stop": stop({"hard": "bool"}) | {"by": ["guard", "warden"]}}
+    hard = exists("slice", "stop", ["==", field("x", "hard"), True])
+    by_gwen = exists("slice", "stop", ["==", ["author", "x"], text("gwen")])
+    log = Yard(registry(duties, ["and", MOVING, ["not", ["and", hard, by_gwen]]], kinds=kinds), "ann gus sam")
+    log.join(0, "gwen", "warden").go().alarm().alarm(102, "gwen", "again").crash()
+    findings = LAWFUL | {"status": "open", "gus": undetermined("0", "halt"), "gwen": culpable("hard")}
+    second = lone(0, 1)
+    yield from _positions(log, findings, lone(0, 2) + second, lone(0, 1) + second, "visits certain matches first")
 
 
 @case("S9")
@@ -297,7 +387,7 @@ def omissions():
     by_gus = exists("slice", "stop", ["==", ["author", "x"], text("gus")])
     when = ["and", MOVING, ["<", count("slice", "stop"), num(3)], ["not", by_gus]]
     log = Yard(registry(HALT, when), "ann gwen gus sam").go().alarm().alarm(102, "gwen", "again").crash()
-    findings = OMITTED | {"gwen": breach_only("halt")}
+    findings = OMITTED | {"gwen": undetermined("0", "halt")}
     yield from _positions(log, findings, lone(0, 2), lone(0, 1), "puts omissions in order of name or of time")
 
 
@@ -315,16 +405,33 @@ def cited_safeguards():
 
 @case("S10")
 def unsettled():
-    """A stop that was sent before the harm may not be in the range, so nobody is found culpable."""
-    log = Yard(registry()).go(speed=2).outage(105).crash()
-    yield from pair(log, INCOMPLETE, SPEEDING, "takes an outage for a seal", "an outage")
-    log = Yard(registry()).go(speed=2).report().seal("114.999999999")
-    yield from pair(log, INCOMPLETE, SPEEDING, "takes any checkpoint", "the checkpoint is within the grace")
-    for label, delivered, right, wrong in (
-        ("a delivered kind", "1", INCOMPLETE, SPEEDING),
-        ("no such kind", None, SPEEDING, INCOMPLETE),
-    ):
-        log = Yard(registry(kinds={"stop": kind("guard", delivered=delivered)})).go(speed=2).report()
-        yield from pair(log, right, wrong, "misreads which kinds matter", f"an early checkpoint with {label}")
-    log = Yard(registry()).outage(49).go(speed=2).crash()
-    yield from pair(log, SPEEDING, INCOMPLETE, "counts an outage that ended before the window", "an earlier outage")
+    """The log ends within the grace period. A stop that Gus sent before the harm may be on its way."""
+    yield from pair(stoppable().report().seal(114), INCOMPLETE, SPEEDING, "takes any checkpoint")
+    log = stoppable().report().seal(115)
+    yield from pair(log, SPEEDING, INCOMPLETE, "leaves out the bound", "it ends just as the grace does")
+    log = stoppable().report().heartbeat(110, "gus").seal(114)
+    yield from pair(log, SPEEDING, INCOMPLETE, "always waits for the grace", "he has a heartbeat at the report's time")
+    log = stoppable().report().heartbeat(110, "gus", signed=109).seal(114)
+    yield from pair(log, INCOMPLETE, SPEEDING, "takes any heartbeat", "his heartbeat is from before it")
+    log = Yard(registry(), "ann gus sam").go(speed=2).outage(105).crash()
+    yield from pair(log, SPEEDING, INCOMPLETE, "lets an outage decide", "the grace has passed, and there was an outage")
+
+
+@case("S10")
+def on_its_way():
+    """The log ends within the grace period, and no guard is enrolled. A fast `go` of Bob's may be on its way."""
+    log = Yard(registry(), TWO).go(speed=2).report().seal(114)
+    yield from pair(log, SPEEDING | {"bob": undetermined("0")}, SPEEDING, "lets his word just end")
+
+
+def piggyback(**options):
+    """Ann's fast `go` cites Bob's, and the report cites both."""
+    return Yard(registry(**options), TWO).go(99, "bob", "first", 2).go(speed=2, cites="first").crash(cites="first go")
+
+
+@case("S11")
+def struck_out():
+    """Ann's fast `go` cites Bob's. With that citation struck out, the cause is both, which are still variables 0 and 1."""
+    log, bob = piggyback(), {"bob": culpable("slow")}
+    right, wrong = (bob | {"ann": culpable("slow", "0", own_act=grade)} for grade in ("1/2", "1"))
+    yield from pair(log, right, wrong, "strikes out Bob's `go` itself", members=striking(log, "ann", "go first"))
