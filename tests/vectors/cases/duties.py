@@ -156,6 +156,9 @@ def ends_early():
     log = Yard(registry(), "ann bob sam").go(60, "bob", "last").go(99, "bob", "later", dropped=True)
     log.receive(99, "sam", "later").go().crash()
     yield from pair(log, doubted, LAWFUL, "ignores receipts for what is not recorded", "Sam acknowledges one")
+    log = Yard(registry(), "ann bob gus sam").go(60, "bob", "last").go(99, "bob", "later", dropped=True)
+    log.receive(99, "gus", "later", header={"sender": "sam"}).receive(99, "sam", "later").go().crash()
+    yield from pair(log, doubted, LAWFUL, "reads only the first receipt", "Sam does, after Gus gave it another author")
 
 
 @case("B4")
@@ -385,6 +388,13 @@ def recurs():
         yield from pair(beating(*times, when=MOVING).go().crash(), right, wrong, mistake, label)
     log = beating(45, when=MOVING).revise(80, registry({}, MOVING), "ann gus sam").go().crash()
     yield from pair(log, KEPT, OPEN, "lets it outlive its tenure", "at 45 s, and at 80 s he accepts its lifting")
+
+
+@case("B10")
+def of_no_known_age():
+    """Gus stops at 45 s and 85 s. Ann acknowledges another stop of his, which is not recorded and may be of any age."""
+    log = beating(45, 85, when=MOVING).stop(86, name="unrecorded", dropped=True).receive(86, "ann", "unrecorded")
+    yield from pair(log.go().crash(), OPEN, BROKEN, "counts periods from the beginning of time")
 
 
 @case("B10")

@@ -144,9 +144,13 @@ def on_the_path():
 
 @case("V3")
 def omission_in_dispute():
-    """Gus omitted a stop, which is no variable. He is cleared only if nobody's time is in dispute."""
+    """Gus omitted a stop, which is no variable. He is cleared only if nothing about it is in dispute."""
     log = dutiful().send(101, "sam", "alarm", to="gus").receive(104, "gus", "alarm").crash()
     yield from pair(log, DISPUTED, BROKEN, "clears him on his own deadline", "he acknowledged the alarm late")
+    last_said = ["last", each("received", "go"), field("x", "speed"), num(0)]
+    log = dutiful(kinds={"stop": stop({"limit": "number"})}, fields={"limit": last_said})
+    log.go(100, name="unheard", to="gus").alarm().crash()
+    yield from pair(log, DISPUTED, BROKEN, "clears him on his own fields", "what it had to say is in dispute")
     log = guarded().alarm().crash(signed=102)
     yield from pair(log, DISPUTED, BROKEN, "clears him on the reporter's clock", "the report bears an early time")
 

@@ -4,7 +4,7 @@ from tests.vectors.cases.duties import BROKEN, FILE, KEPT, OPEN, UNHEEDED, UNSUR
 from tests.vectors.cases.record import suspect
 from tests.vectors.catalogue import case, pair
 from tests.vectors.claims import LAWFUL, SPEEDING
-from tests.vectors.yard import HALT, MOVING, Yard, exists, kind, registry, trigger
+from tests.vectors.yard import HALT, MOVING, Yard, exists, kind, obligation, registry, trigger
 
 NOTES = {"note": kind("guard")}
 
@@ -52,6 +52,19 @@ def dropped():
     yield from pair(log, OPEN, BROKEN, "looks only at the kind", "an acceptance")
     log = dutiful().stop(100, dropped=True).alarm().crash()
     yield from pair(log, BROKEN, OPEN, "lets a hole run on to the next statement", "a stop before the alarm was sent")
+
+
+@case("R15")
+def lost_acceptance():
+    """Gus must send a stop every 40 s, until at 5 s he accepts a revision that lifts that. The recorder drops this
+    acceptance, and takes the one with which he repeats it at 109 s."""
+    for label in "nothing else", "a handover":
+        log = Yard(registry({"halt": obligation(trigger=None, within="40")}, MOVING), "ann gus sam")
+        log.revise(5, registry({}, MOVING)).accept(5, "gus", dropped=True)
+        if label == "a handover":
+            log.hand_over(6, "gus", "gus again")
+        log.go().accept(109, "gus").crash()
+        yield from pair(log, OPEN, BROKEN, "ends the hole at the lost acceptance", f"he signs {label} in between")
 
 
 @case("R15")
