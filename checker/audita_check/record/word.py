@@ -37,6 +37,7 @@ class Word:
         self._imported = self.custodial and evidence.governance.imported is not None
         self._attempts = {(said.journal, seq) for said in self._linked for seq in said.attempts}
         self._unbroken = _unbroken_in_first_format(self._linked)
+        self._duties_unknown = _after_a_lost_acceptance(self._linked)
 
     def owns(self, said: Said) -> bool:
         return not said.void and self.principal.speaks_with(said.key)
@@ -65,10 +66,13 @@ class Word:
         """R15. The holes for one kind before the word's end. Only format 1 has any need to trust the recorder."""
         holes = []
         for after, before in pairwise([None, *self._linked]):
-            if before is None or (after and before.follows(after) and before.journal is not None):
+            if before is None:
                 continue
-            if before.journal is not None:
-                hole = _gap(after, before, kind)
+            hole: Hole | None
+            if before in self._duties_unknown:
+                hole = Hole(after, before)
+            elif before.journal is not None:
+                hole = None if after and before.follows(after) else _gap(after, before, kind)
             elif trusting_recorder or self._imported:
                 hole = Hole(after, before) if self._range_shows_gap(after, before) else None
             else:
@@ -119,7 +123,7 @@ def _gap(after: Said | None, before: Said, kind: str) -> Hole | None:
             return Hole(after, before)
         missing = named
     else:
-        next_number = (after.seq or 0) + (after.type != "heartbeat")
+        next_number = _next_number(after)
         if (before.seq or 0) <= next_number:  # Its number says that it follows, or comes earlier, and it does not.
             return Hole(after, before)
         missing = [earlier for earlier in named if earlier.seq >= next_number]
@@ -127,6 +131,26 @@ def _gap(after: Said | None, before: Said, kind: str) -> Hole | None:
         return None
     until = max(earlier.clock for earlier in missing)
     return Hole(after, before, max(until, after.clock if after else 0) if until < before.clock else None)
+
+
+def _next_number(said: Said) -> int:
+    return (said.seq or 0) + (said.type != "heartbeat")
+
+
+def _after_a_lost_acceptance(linked: list[Said]) -> set[Said]:
+    """R15. Each acceptance or handover before which the party may have held other duties than the evidence shows.
+
+    Any other statement names its author's revision, and so would be void (R5) if a lost acceptance had changed that.
+    """
+    found: set[Said] = set()
+    for after, said in pairwise([None, *linked]):
+        if said is None or said.chain != GOVERNANCE:
+            continue
+        named = said.latest.get(GOVERNANCE)
+        lost = named is not None and (not after or after.journal != said.journal or named.seq >= _next_number(after))
+        if lost or (after and after in found and after.type == "handover"):
+            found.add(said)
+    return found
 
 
 def _unbroken_in_first_format(linked: list[Said]) -> set[Said]:
