@@ -117,13 +117,13 @@ class Holder:
 
     def judge_unseen(self, span: Span) -> Iterator[Case]:
         """B9. What a hole may hide, and what others say that the holder sent, can be open and never a breach."""
-        named = {message for message in span.messages if not message.recorded}
+        named = {message.id for message in span.messages if not message.recorded}
         for tenure in self.wide.tenures:
             for duty in self._prohibitions(tenure.revision):
                 for event in self.wide.events("sent", duty.kind):
                     if event.message.recorded or not _may_fall_in(event, tenure):
                         continue
-                    if event.message not in named:
+                    if event.message.id not in named:
                         if not _may_be_in_period(event, span):
                             continue
                         event = _from(event, span.start, span.end)

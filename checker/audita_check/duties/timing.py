@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from audita_check.duties.events import NEVER
 from audita_check.record.evidence import Evidence
-from audita_check.record.statements import Message, Said
+from audita_check.record.statements import Message, Said, unseen_message
 from audita_check.record.word import Word
 
 
@@ -51,9 +51,7 @@ class Timing:
                     self.addressed[name, message.kind].append(message)
             for id in message.cites:
                 self.mentioned[id] = min(self.mentioned.get(id, NEVER), message.times.recorded)
-        for id, message in evidence.unrecorded.items():
-            if self._acknowledged.get(id, NEVER) <= until:
-                self.claimed[message.author, message.kind].append(message)
+        self._note_claims(until)
         self.widened: dict[Said, Interval] = {}
         for word in self.words.values():
             self._widen(word)
@@ -66,6 +64,18 @@ class Timing:
     def _note_receipt(self, id: str, receipt: Said) -> None:
         self._acknowledged[id] = min(self._acknowledged.get(id, NEVER), *receipt.stamp.times)
         self.mentioned[id] = min(self.mentioned.get(id, NEVER), receipt.stamp.times.recorded)
+
+    def _note_claims(self, until: int) -> None:
+        """B3. Every receipt counts. If only the first did, a false one could take a message off its author."""
+        claims: dict[tuple[str, str, str], Message] = {}
+        for said in (said for word in self.words.values() for said in word.statements):
+            message = self.evidence.unrecorded.get(said.acknowledges or "")
+            if message and said.sender and not said.void and self._acknowledged[message.id] <= until:
+                if (message.author, message.kind) != (said.sender, said.chain):
+                    message = unseen_message(message.id, message.name, said.chain, said.sender, message.revision)
+                claims.setdefault((said.sender, said.chain, message.id), message)
+        for (author, kind, _), message in claims.items():
+            self.claimed[author, kind].append(message)
 
     def _widen(self, word: Word) -> None:
         if word.custodial:  # A custodian has nothing to gain, and gives its own intervals.
