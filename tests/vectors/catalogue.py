@@ -79,7 +79,7 @@ def edited(document, path, value):
 
 def _vector(label, certificate, trust, expected):
     data = serialise(certificate)
-    needs_none = b'"evidence"' not in data and b'"checkpoints"' not in data
+    needs_none = b'"evidence"' not in data and b'"checkpoint' not in data
     return Vector(label, data, None if needs_none else trust, expected)
 
 

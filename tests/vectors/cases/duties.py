@@ -51,7 +51,8 @@ def since(time):
 
 @case("B1")
 def own_order():
-    """Ann must not go once she has received an alarm. Her receipt and her `go` bear one time, so their places decide."""
+    """Ann must not go once she has received an alarm. Her receipt and her `go` bear one time, so their places
+    decide."""
     yield from pair(heeding().alarm(100, "ann").go().crash(), UNHEEDED, UNSURE, "leaves a tie in times open")
     log = heeding().go().alarm(100, "ann").crash()
     yield from pair(log, LAWFUL, UNHEEDED, "puts receipts first at their time", "her go comes first")
@@ -149,7 +150,8 @@ def unacknowledged():
 
 @case("B3")
 def ends_early():
-    """Bob's word ends long before the crash, as a wrecked robot's may. He is cleared unless others name a later `go`."""
+    """Bob's word ends long before the crash, as a wrecked robot's may. He is cleared unless others name a later
+    `go`."""
     log = Yard(registry(), "ann bob sam").go(60, "bob", "last")
     doubted = LAWFUL | {"bob": undetermined("0")}
     yield from pair(log.go().crash(), LAWFUL, doubted, "keeps the hole after every word", "nobody does")
@@ -188,7 +190,8 @@ def may_have_arrived():
 
 @case("B4")
 def inferred():
-    """Ann must wait 5 s after an alarm. It is sent at 90 s, and a custodian infers her receipt from her `go` at 100 s."""
+    """Ann must wait 5 s after an alarm. It is sent at 90 s, and a custodian infers her receipt from her `go` at 100
+    s."""
     sam = {"sam": compliant("1")}
     for label, kinds, right, wrong in ("at any time", {}, UNSURE, UNHEEDED), ("within 1 s", DELIVERED, LAWFUL, UNSURE):
         for format, header in (2, since(90)), (1, None):
@@ -292,7 +295,8 @@ def new_tenure():
 
 @case("B7")
 def waiting():
-    """Gus's deadline is at 103 s, and he stops at 106 s. His word says that he was blocked on the recorder meanwhile."""
+    """Gus's deadline is at 103 s, and he stops at 106 s. His word says that he was blocked on the recorder
+    meanwhile."""
     for seconds, right, wrong in (3, OPEN, KEPT), ("2.9", BROKEN, OPEN):
         log = dutiful().alarm().wait("gus", seconds).stop(106).crash()
         yield from pair(log, right, wrong, "misjudges what waiting excuses", f"for {seconds} s")

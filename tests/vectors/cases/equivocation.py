@@ -92,7 +92,8 @@ def differs():
 
 @case("Q4")
 def sealed():
-    """Each side ends in a certified statement with a number, under a key of its author's word, and has no lost entry."""
+    """Each side ends in a certified statement with a number, under a key of its author's word, and has no lost
+    entry."""
     says = {"party": "author", "log": ORIGIN, "author": "ann", "key": b64(public("ann")), "seq": 1}
     yield valid(twice(side(1), side(2)), says=says)
     stolen = Yard(registry(), "ann").revoke(1, "ann").go(speed=2)

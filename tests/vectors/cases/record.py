@@ -174,7 +174,8 @@ def any_order():
 
 @case("R6")
 def unrecorded():
-    """The report cites a `go` that is not in the log. It may or may not exist, and its receipt says that it is Ann's."""
+    """The report cites a `go` that is not in the log. It may or may not exist, and its receipt says that it is
+    Ann's."""
     log = Yard(registry()).go(speed=2, dropped=True).crash()
     right = {"status": "open", "ann": undetermined("0..1")}
     yield from pair(log, right, INCOMPLETE, "gives up on the verdict", says={"completions": 2}, proofs=lone(0))
@@ -182,7 +183,8 @@ def unrecorded():
 
 @case("R6")
 def receipt():
-    """A receipt counts for a message only if it gives its kind. This one does not, so Ann has not received the alarm."""
+    """A receipt counts for a message only if it gives its kind. This one does not, so Ann has not received the
+    alarm."""
     log = Yard(registry(HEED)).send(99, "sam", "alarm").receive(99, "ann", "alarm", header={"kind": "stop"})
     yield from pair(log.go().crash(), LAWFUL, {"ann": culpable("heed")}, "does not look at the kind", says=suspect())
     log = (

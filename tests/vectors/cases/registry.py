@@ -272,7 +272,8 @@ def three_values():
 
 @case("D8")
 def ranges():
-    """Ann's speed is withheld, so a binder selects 2 and perhaps 3. A number of which bounds are known still decides."""
+    """Ann's speed is withheld, so a binder selects 2 and perhaps 3. A number of which bounds are known still
+    decides."""
     picks = each("list", ["numbers", num(2), num(3)], ["or", equal(["var", "x"], 2), FAST])
     counted, item = ["count", picks], ["var", "x"]
     true = {

@@ -215,7 +215,8 @@ RELAYED = {
 
 @case("S6")
 def assumed():
-    """Gus did not relay the alarm by 2 s after it. Gwen would have had to stop within 3 s more, by 109 s or as stated."""
+    """Gus did not relay the alarm by 2 s after it. Gwen would have had to stop within 3 s more, by 109 s or as
+    stated."""
     cause, idle = LAWFUL | {"gus": culpable("relay")}, LAWFUL | {"gus": breach_only("relay")}
     for label, time, right, wrong in ("", 104, cause, idle), ("by 110 s, the harm's time", 105, idle, cause):
         log = Yard(registry(RELAYED, kinds={"relay": kind("guard")}), "ann gus gwen sam").go().alarm(time).crash()
@@ -278,7 +279,8 @@ def would_have_stopped():
 
 @case("S8")
 def only_against():
-    """A safeguard that nothing cites never helps the harm, even one that needs a stop. The report is no item of the slice."""
+    """A safeguard that nothing cites never helps the harm, even one that needs a stop. The report is no item of the
+    slice."""
     log = stoppable(when=["and", MOVING, STOPPED]).stop().crash()
     yield from pair(log, PREVENTED, SPEEDING, "selects it everywhere")
     log = stoppable(when=["<", count("slice", "stop"), count("slice", "go")]).stop().crash()
@@ -344,7 +346,8 @@ def recorded_late():
 @case("S9")
 def unknown_field_first():
     """Only a hard stop prevents the harm. Gus owed any stop and Gwen a hard one, and he is enrolled first. In the
-    completion in which his would have been hard, his omission is variable 1 and hers is 2. The stop must also be hers."""
+    completion in which his would have been hard, his omission is variable 1 and hers is 2. The stop must also be
+    hers."""
     duties = {"halt": obligation(), "hard": obligation(role="warden", fields={"hard": True})}
     kinds = {"stop": stop({"hard": "bool"}) | {"by": ["guard", "warden"]}}
     hard = exists("slice", "stop", ["==", field("x", "hard"), True])
@@ -431,7 +434,8 @@ def piggyback(**options):
 
 @case("S11")
 def struck_out():
-    """Ann's fast `go` cites Bob's. With that citation struck out, the cause is both, which are still variables 0 and 1."""
+    """Ann's fast `go` cites Bob's. With that citation struck out, the cause is both, which are still variables 0 and
+    1."""
     log, bob = piggyback(), {"bob": culpable("slow")}
     right, wrong = (bob | {"ann": culpable("slow", "0", own_act=grade)} for grade in ("1/2", "1"))
     yield from pair(log, right, wrong, "strikes out Bob's `go` itself", members=striking(log, "ann", "go first"))

@@ -130,7 +130,8 @@ def unknown_breach():
 
 @case("V3")
 def on_the_path():
-    """Bob's fast `go` has the grade 0, since the harm needs a slow one. He is cleared only if it has no path to the report."""
+    """Bob's fast `go` has the grade 0, since the harm needs a slow one. He is cleared only if it has no path to the
+    report."""
     crawling = exists("slice", "go", ["<=", field("x", "speed"), num(1)])
     cleared, doubted = LAWFUL | {"bob": breach_only("slow")}, LAWFUL | {"bob": undetermined("0", "slow")}
 
@@ -157,7 +158,8 @@ def omission_in_dispute():
 
 @case("V3")
 def unsound_model():
-    """Nothing cites Bob's fast `go`. A model that may be wrong does not clear him. Sam, who kept his duties, is compliant."""
+    """Nothing cites Bob's fast `go`. A model that may be wrong does not clear him. Sam, who kept his duties, is
+    compliant."""
     doubted = {"ann": undetermined("1", "slow"), "bob": undetermined("0", "slow")}
     cleared = doubted | {"bob": breach_only("slow")}
 
@@ -298,7 +300,8 @@ def minimal():
 
 @case("V10")
 def not_certain():
-    """In an unsplit verdict, nobody is culpable where the answer to a question could take the harm or the cause away."""
+    """In an unsplit verdict, nobody is culpable where the answer to a question could take the harm or the cause
+    away."""
     log = questioned(questioning(9, HARD_STOP, "ann gus sam", HARD).go(speed=2).stop(hard=True).withhold("stop"))
     yield invalid(attribution(log, UNSPLIT | SPEEDING, [certain(1)]), "a stop may have prevented the harm")
     log = questioning(9, HARM, "ann gus sam", duties=HALT).go().alarm()
@@ -334,7 +337,8 @@ def unknown_number():
 
 @case("V11")
 def own_act():
-    """Ann's fast `go` cites Bob's, so flipping his removes both. With her citation struck out, hers is part of a cause."""
+    """Ann's fast `go` cites Bob's, so flipping his removes both. With her citation struck out, hers is part of a
+    cause."""
     log, bob = piggyback(), {"bob": culpable("slow")}
     struck, doubted = striking(log, "ann", "go first"), bob | {"ann": undetermined("0", "slow")}
     right = bob | {"ann": culpable("slow", "0", own_act="1/2")}
