@@ -98,7 +98,7 @@ def test_the_valid_vectors_meet_the_schemas():
 
 def test_each_type_of_statement_meets_its_schema_and_no_member_is_optional():
     sound = [v for v in expecting("valid") if v["tests"][0] in "RBY" and not v["verdict"].get("suspect")]
-    entries = {entry for vector in sound for entry in json.loads(read(vector["certificate"]))["evidence"]["entries"]}
+    entries = [entry for vector in sound for entry in json.loads(read(vector["certificate"]))["evidence"]["entries"]]
     texts = sorted(entry.split(" ", 8)[7:] for entry in entries if isinstance(entry, str))
     statements = [json.loads(text) for signature, text in texts if signature != "-"]
     by_shape = {(statement["type"], statement.get("format", 1)): statement for statement in statements}
