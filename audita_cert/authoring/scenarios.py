@@ -1,6 +1,5 @@
-"""Runs a scenario as a real incident is run: import, verification, the checker's evaluator and an audit."""
+"""Runs a scenario as a real incident is run: signing, verification, the checker's evaluator and an audit."""
 
-import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
@@ -8,14 +7,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from audita_cert.authoring.sources import open_log
-from audita_cert.importers.events import Event, MessageEvent, PrincipalEvent, ReceiptEvent
-from audita_cert.importers.writer import import_events
+from audita_cert.authoring.staging import stage, time_at
 from audita_check.duties.breaches import Case
-from audita_check.encoding import SECOND, Json
+from audita_check.encoding import Json
 from audita_check.errors import InputError, Rejected, quoted
-from audita_check.registry.declarations import Registry, read_registry, read_value
+from audita_check.registry.declarations import Registry, read_registry
 from audita_dsl import Compilation, Diagnostic
-from audita_dsl.compilation import START, Expectation, Scenario, Sent
+from audita_dsl.compilation import Expectation, Scenario, Sent
 from audita_dsl.diagnostics import listed
 from audita_dsl.evaluation.explain import elapsed, explain, untriggered
 from audita_dsl.evaluation.occasions import Tally, outcome, tally
@@ -46,10 +44,8 @@ def run_scenario(compilation: Compilation, scenario: Scenario) -> Result:
     with TemporaryDirectory(prefix="audita-scenario-") as folder:
         path = Path(folder) / "scenario.record"
         try:
-            events, sha256 = _events(compilation, registry, scenario), hashlib.sha256(source.text.encode()).hexdigest()
-            start, end = _time(Fraction(0)), _time(scenario.end)
-            import_events(events, registry.core, path, source=source.name, sha256=sha256, start=start, end=end)
-            judged = tally(open_log(path, None, whole=True))
+            stage(scenario, registry, path)
+            judged = tally(open_log(path, None, whole=True), end=time_at(scenario.end))
             audited = any(each.claim in OF_VERDICTS for each in scenario.expectations)
             claim = _audit(path, registry, scenario) if audited else None
         except (InputError, Rejected) as fault:
@@ -72,25 +68,6 @@ def coverage_gaps(duties: list[str], results: list[Result]) -> dict[str, list[st
         "not_kept": [duty for duty in duties if seen[duty] and "kept" not in seen[duty]],
         "not_breached": [duty for duty in duties if seen[duty] and "breached" not in seen[duty]],
     }
-
-
-def _time(seconds: Fraction) -> int:
-    return int((START + seconds) * SECOND)
-
-
-def _events(compilation: Compilation, registry: Registry, scenario: Scenario) -> Iterator[Event]:
-    place = compilation.source.where
-    yield from (PrincipalEvent(place(scenario.span), name, roles) for name, roles in scenario.principals.items())
-    for event in scenario.events:
-        time = _time(event.time)
-        if isinstance(event, Sent):
-            declared = registry.kinds[event.kind].fields
-            fields = {name: read_value(declared[name].type, value) for name, value in event.fields.items()}
-            yield MessageEvent(
-                place(event.span), event.id, time, event.author, event.kind, fields, event.to, event.cites
-            )
-        else:
-            yield ReceiptEvent(place(event.span), event.id, time, event.by)
 
 
 def _audit(path: Path, registry: Registry, scenario: Scenario) -> Json:
@@ -119,12 +96,17 @@ def _unmet(expected: Expectation, judged: Tally) -> Iterator[tuple[str, list[str
             running = ["pending"] if "kept" in outcomes and getattr(cases[0].duty, "trigger", True) is None else []
             against = [case for case in cases if outcome(case) not in ("kept", "excused", *running)][:1]
         else:
-            against = [] if ("pending" if expected.claim == "pending" else "breached") in outcomes else cases[-2:]
+            against = [] if ("pending" if expected.claim == "pending" else "breached") in outcomes else _nearest(cases)
         if not cases:
             reasons = untriggered(judged, duty, expected.principal, elapsed)
             yield f"{who} was expected to {verb} `{duty}`, but it was never triggered", reasons
         elif against:
             yield f"{who} was expected to {verb} `{duty}`, but it was {outcome(against[-1])}", _reasons(judged, against)
+
+
+def _nearest(cases: list[Case]) -> list[Case]:
+    """The occasions to show when none ended as expected: an open one may have, and else the last two."""
+    return [case for case in cases if case.breached is None][:1] or cases[-2:]
 
 
 def _disputed(expected: Expectation, claim: Json) -> Iterator[tuple[str, list[str]]]:
@@ -134,6 +116,7 @@ def _disputed(expected: Expectation, claim: Json) -> Iterator[tuple[str, list[st
     involvement = str(low) if low == high else f"between {low} and {high}"
     reasons = [f"its finding is {found['finding']}, and its involvement is {involvement}"]
     reasons.append(f"in the window of the harm it breached {listed(found['breaches']) or 'nothing'}")
+    reasons += [f"the reason is: {found['reason']}"] if found.get("reason") else []
     reasons += [] if claim["status"] == "explained" else [f"the incident is {claim['status']}"]
     if expected.claim == "finding" and found["finding"] != expected.finding:
         yield f"{who} was expected to be {expected.finding}, and is {found['finding']}", reasons

@@ -88,7 +88,9 @@ def _try(commands: Commands) -> None:
     )
     parser.add_argument("file", metavar="REGISTRY", type=path, help="a file in the duty language")
     parser.add_argument("record", metavar="RECORD", type=path, help="a record, which is only read")
-    parser.add_argument("--why", metavar="DUTY:N", help="explain a duty's Nth breach; without :N, its first")
+    parser.add_argument(
+        "--why", metavar="DUTY:N", help="explain a duty's Nth breach or open occasion (default: the first)"
+    )
     shared(parser, "--trust", help=OWN_KEYS)
 
 

@@ -3,12 +3,15 @@
 import argparse
 import json
 import sys
+from collections import Counter
 
 from audita_cert.authoring.sources import compile_file, open_log
 from audita_cert.authoring.trial import try_draft
 from audita_cert.commands.framework.output import counted, warn
+from audita_check.duties.breaches import Case
 from audita_check.errors import InputError, printable
 from audita_dsl.diagnostics import suggest
+from audita_dsl.evaluation.doubts import WHY_OPEN
 from audita_dsl.evaluation.explain import explain, headline
 from audita_dsl.evaluation.occasions import OUTCOMES, Tally
 
@@ -39,7 +42,11 @@ def _print_counts(tally: Tally, as_json: bool) -> None:
     rows = {name: [count.total(), *(count[outcome] for outcome in OUTCOMES)] for name, count in counts.items()}
     if as_json:
         duties = {
-            name: {**dict(zip(columns, row, strict=True)), "breaches": list(map(headline, tally.breaches(name)))}
+            name: {
+                **dict(zip(columns, row, strict=True)),
+                "breaches": list(map(headline, tally.breaches(name))),
+                "doubts": Counter(case.doubt for case in tally.open(name)),
+            }
             for name, row in rows.items()
         }
         print(json.dumps({"messages": messages, "duties": duties}))
@@ -50,14 +57,27 @@ def _print_counts(tally: Tally, as_json: bool) -> None:
         print(f"{printable(name):{width}}", *(f"{cell:>9}" for cell in row))
     print(f"\n{counted(messages, 'message')}. This is a trial of a draft, and no verdict on anyone.")
     for name in rows:
-        for number, case in enumerate(tally.breaches(name)[:LISTED_BREACHES], 1):
+        breaches = tally.breaches(name)
+        for number, case in enumerate(breaches[:LISTED_BREACHES], 1):
             print(f"  --why {printable(name)}:{number}  {headline(case)}")
+        _print_doubts(name, tally.open(name), len(breaches) + 1)
+
+
+def _print_doubts(duty: str, cases: list[Case], first: int) -> None:
+    """One line for each reason why occasions are open, with the number of the first such occasion."""
+    doubts = [case.doubt for case in cases]
+    for doubt, count in Counter(doubts).items():
+        why = f" because {WHY_OPEN[doubt]}" if doubt else ""
+        print(f"  --why {printable(duty)}:{first + doubts.index(doubt)}  {count} open{why}")
 
 
 def _print_reasons(tally: Tally, duty: str, number: str, as_json: bool) -> None:
-    breaches = tally.breaches(duty)
-    if not (number.isdecimal() and len(number) < 20 and 1 <= int(number) <= len(breaches)):
-        help = f"give a number from 1 to {len(breaches)}" if breaches else "run it without --why to see the counts"
-        raise InputError(f"`{duty}` has no breach `{number}` in this log", help)
-    lines = explain(tally, breaches[int(number) - 1])
-    print(json.dumps({"duty": duty, "breach": int(number), "why": lines}) if as_json else "\n".join(lines))
+    """The breaches are numbered first, and then the open occasions."""
+    cases = [*tally.breaches(duty), *tally.open(duty)]
+    if not (number.isdecimal() and len(number) < 20 and 1 <= int(number) <= len(cases)):
+        help = f"give a number from 1 to {len(cases)}" if cases else "run it without --why to see the counts"
+        raise InputError(f"`{duty}` has no breach or open occasion `{number}` in this log", help)
+    case = cases[int(number) - 1]
+    lines = explain(tally, case)
+    found = {"duty": duty, "breach": int(number), "doubt": case.doubt, "why": lines}
+    print(json.dumps(found) if as_json else "\n".join(lines))

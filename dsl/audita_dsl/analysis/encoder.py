@@ -1,4 +1,4 @@
-"""Core expressions as Z3 terms (spec/registry.md). Every field is known, and the two clocks agree."""
+"""Core expressions as Z3 terms (spec/registry.md). Every message, field and time is known."""
 
 import operator
 from collections.abc import Callable, Collection, Iterator

@@ -116,7 +116,7 @@ class Endless(World):
     def cites(self, slot: Slot, cited: Slot) -> Term:
         relation = z3.Function(f"{slot.kind} cites {cited.kind}", z3.IntSort(), z3.IntSort(), z3.BoolSort())
         facts = [relation(slot.index, cited.index), slot.index != cited.index if slot.kind == cited.kind else TRUE]
-        if self.roles:  # A breach must hold on the recorder's clock, where nothing is cited before it is sent and seen.
+        if self.roles:  # Times are taken to be true, so nothing is cited before it is sent and seen.
             facts += [cited.time <= slot.time, z3.Implies(slot.own, earlier(cited.seen, slot.seen))]
         return all_of(facts)
 

@@ -1,6 +1,6 @@
 """Why one occasion of a duty ended as it did, with the messages and values. Every value is the evaluator's own."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from fractions import Fraction
 from itertools import islice
@@ -8,9 +8,10 @@ from typing import Any
 
 from audita_check.duties.breaches import Case, Holder
 from audita_check.duties.evaluate import Env, Now, in_view
-from audita_check.duties.events import LAST, Event, Moment, between, precedes
+from audita_check.duties.events import LAST, LONG_AGO, NEVER, Event, Moment, between, precedes
 from audita_check.duties.obligation import ANYONE
-from audita_check.duties.ranges import Range
+from audita_check.duties.ranges import Number, Range, bounds
+from audita_check.duties.truth import Truth
 from audita_check.encoding import SECOND, spell, timestamp
 from audita_check.errors import quoted
 from audita_check.output.registry_text import condition, literal, unit, word
@@ -19,10 +20,9 @@ from audita_check.record.statements import Message
 from audita_check.registry.declarations import Obligation, Prohibition
 from audita_check.registry.expressions import FOLDS, HISTORY, NOW, Binder, Field, Node
 from audita_dsl.compilation import START
+from audita_dsl.evaluation.doubts import WHY_OPEN, Clock, during, named
 from audita_dsl.evaluation.occasions import Tally, outcome
 
-Clock = Callable[[int], str]
-"""Writes a time that is given in nanoseconds."""
 SHOWN = 3
 """The most messages that are listed for one clause."""
 _TRUE = Node("const", "bool", data=True)
@@ -34,23 +34,29 @@ def elapsed(time: int) -> str:
 
 
 def headline(case: Case, clock: Clock = timestamp) -> str:
-    holder = quoted(case.holder)
+    holder, message = quoted(case.holder), case.message
     if case.required is None:
-        return f"{holder} sent {_named(case.message)} at {clock(case.message.times.recorded if case.message else 0)}"
-    cause = f" for {_named(case.message)}" if case.message and getattr(case.duty, "trigger", None) else ""
-    return f"{holder} owed a {word(case.duty.kind)} message{cause} by {clock(case.required.times.recorded)}"
+        if message and message.recorded:
+            return f"{holder} sent {named(message)} at {clock(message.times.signed)}"
+        return f"{holder} may have sent {named(message)}"
+    cause = f" for {named(message)}" if message and getattr(case.duty, "trigger", None) else ""
+    verb = "may have owed" if case.breached is None else "owed"
+    return f"{holder} {verb} a {word(case.duty.kind)} message{cause} by {clock(case.required.times.signed)}"
 
 
 def explain(tally: Tally, case: Case, clock: Clock = timestamp) -> list[str]:
-    """A breach is explained in its holder's own word, and anything else in everybody's."""
-    explainer = _Explainer(tally.holders[case.holder], case.breached is True, clock)
+    """A breach is explained in its holder's own word, and a duty that was kept in everybody's."""
+    holder = tally.holders[case.holder]
+    own, wide = (_Explainer(holder, own_word, clock) for own_word in (True, False))
     lines = [f"{word(case.duty.name)} is {outcome(case)}: {headline(case, clock)}"]
+    if case.doubt:
+        lines.append(f"  It is open because {WHY_OPEN[case.doubt]}.")
     if isinstance(case.duty, Prohibition) and case.message:
-        lines += _indented(explainer.prohibition(case.duty, case.message))
+        # Where everybody's word does not hold the doubt, it is the holder's own that falls short of a breach.
+        in_own = case.breached or (case.breached is None and wide.forbids(case.duty, case.message) is True)
+        lines += _indented((own if in_own else wide).prohibition(case.duty, case.message))
     elif isinstance(case.duty, Obligation) and case.required:
-        lines += _indented(explainer.obligation(case.duty, case, case.required))
-    if case.breached is None:
-        lines.append(f"  It is open: {case.doubt}.")
+        lines += _indented((own if case.breached else wide).obligation(case.duty, case, case.required))
     return lines
 
 
@@ -66,8 +72,7 @@ def untriggered(tally: Tally, name: str, holder: str, clock: Clock = timestamp) 
     for seen in [each for each in explainer.history.events(trigger.source, trigger.kind) if not each.many][-SHOWN:]:
         lines.append(f"{word(trigger.var)} is not {explainer.item(seen)}")
         lines += _indented(explainer.reasons(trigger.where, {trigger.var: seen, NOW: Now(seen)}))
-    note = ": a message that is only sent to it does not count" * (trigger.source == "received")
-    return lines or [f"{quoted(holder)} {trigger.source} no {word(trigger.kind)} message{note}"]
+    return lines or [f"{quoted(holder)} {trigger.source} no {word(trigger.kind)} message"]
 
 
 class _Explainer:
@@ -75,10 +80,19 @@ class _Explainer:
         self.history, self.scope = (holder.own, holder.in_own) if own_word else (holder.wide, holder.in_wide)
         self.clock = clock
 
+    def judging(self, duty: Prohibition, message: Message) -> Env | None:
+        """None if this history lacks the message, or knows nothing of what it says."""
+        seen = self.history.event_of("sent", message) if message.recorded else None
+        return {duty.var: seen, NOW: Now(seen, self.history.evidence.cited(message))} if seen else None
+
+    def forbids(self, duty: Prohibition, message: Message) -> Truth:
+        env = self.judging(duty, message)
+        return self.scope.value(duty.when, env) if env else None
+
     def prohibition(self, duty: Prohibition, message: Message) -> Iterator[str]:
-        if seen := self.history.event_of("sent", message):
-            yield f"{word(duty.var)} is {self.item(seen)}"
-            yield from self.reasons(duty.when, {duty.var: seen, NOW: Now(seen, self.history.evidence.cited(message))})
+        if env := self.judging(duty, message):
+            yield f"{word(duty.var)} is {self.item(env[duty.var])}"
+            yield from self.reasons(duty.when, env)
 
     def obligation(self, duty: Obligation, case: Case, required: Message) -> Iterator[str]:
         deadline = required.times.signed
@@ -89,7 +103,7 @@ class _Explainer:
             begins, cited = seen, [case.message]
             env = {duty.trigger.var: seen, NOW: Now(begins)}
             yield f"{word(duty.trigger.var)} is {self.item(seen)}"
-            yield from self.reasons(duty.trigger.where, env)
+            yield from () if seen.many else self.reasons(duty.trigger.where, env)
         owed = [
             name for name, omitted in case.owed.items() if name != ANYONE and (omitted is not False or case.pending)
         ]
@@ -98,7 +112,8 @@ class _Explainer:
         sent = (seen for seen in self.history.events("sent", duty.kind) if seen.message is not case.message)
         replies = list(islice((seen for seen in sent if not seen.many and precedes(begins, seen) is not False), SHOWN))
         if not replies:
-            yield f"{quoted(case.holder)} sent no {word(duty.kind)} message after {self.clock(begins.earliest.time)}"
+            none = f"no {word(duty.kind)} message after {self.clock(max(0, begins.earliest.time))}"
+            yield f"{quoted(case.holder)} {'is known to have sent' if case.doubt else 'sent'} {none}"
         for reply in replies:
             yield f"sent: {self.item(reply)}"
             yield from _indented(self.faults(duty, required, owed, reply, env))
@@ -110,10 +125,10 @@ class _Explainer:
                 yield from _indented(self.reasons(duty.unless, env | {duty.var: then, NOW: Now(then, cited)}))
 
     def faults(self, duty: Obligation, required: Message, owed: list[str], reply: Event, env: Env) -> Iterator[str]:
-        if (late := reply.earliest.time - required.times.recorded) > 0:
+        if (late := reply.earliest.time - required.times.signed) > 0:
             yield f"it is {spell(Fraction(late, SECOND))} s late"
         for field, wanted in required.fields.items():
-            if (given := reply.message.fields.get(field)) != wanted:
+            if (given := reply.message.fields.get(field)) != wanted and wanted is not None:
                 yield f"its {word(field.name)} is {_value(given)}, not {_value(wanted)}"
         if missed := [name for name in owed if name not in reply.message.to]:
             yield f"it is not addressed to {', '.join(map(quoted, missed))}"
@@ -147,57 +162,74 @@ class _Explainer:
             if node.op in ("texts", "numbers") and all(arg.op == "const" for arg in node.args):
                 continue
             value = self.scope.value(node, env)
-            moment = node.op in ("time", "seen", "now") and isinstance(value, Fraction)
             brief = replace(node, data=replace(node.data, where=_TRUE)) if node.op in FOLDS else node
             label = condition(brief) + (" ..." if brief is not node and node.data.where.data is not True else "")
-            yield f"{label} = {self.clock(int(value * SECOND)) if moment else _value(value)}"
+            yield f"{label} = {self.time(value) if node.op in ('time', 'seen', 'now') else _value(value)}"
             yield from _indented(self.fold(node, env) if node.op in FOLDS else self.operands(node.args, env))
 
+    def time(self, seconds: Number) -> str:
+        if isinstance(seconds, Fraction):
+            return self.clock(int(seconds * SECOND))
+        known = bounds(seconds)
+        earliest = int(known.low * SECOND) if isinstance(known.low, Fraction) else LONG_AGO
+        return during(earliest, int(known.high * SECOND) if isinstance(known.high, Fraction) else NEVER, self.clock)
+
     def fold(self, node: Node, env: Env) -> Iterator[str]:
-        """The items that a binder selects, or if there are none, the latest that it passed over."""
+        """The items that a binder selects or may, or if there are none, the latest that it passed over."""
         binder: Binder = node.data
         if binder.source == "list" and self.scope.value(binder.of, env) is None:
             yield "the list is unknown"
             return
         items = reversed(self.scope.items(binder, env))
-        viewed = (item for item in items if binder.source not in HISTORY or in_view(binder, item, env) is not False)
-        bindings = [env | {binder.var: item} for item in viewed]
-        selected = [inner for inner in bindings if self.scope.value(binder.where, inner)]
-        if not bindings:
-            yield "there is none to choose from"
-        shown = selected[: 1 if node.op in ("exists", "last") else SHOWN] if selected else bindings[:SHOWN]
-        for inner in shown:
-            yield f"{word(binder.var)} is {'' if selected else 'not '}{self.item(inner[binder.var])}"
-            if node.op == "exists" or not selected:
-                yield from _indented(self.reasons(binder.where, inner))
+        viewed = [item for item in items if binder.source not in HISTORY or in_view(binder, item, env) is not False]
+        picks = list(self.scope.picks(binder, viewed, env))
+        if node.op == "last":
+            picks = list(self.scope.last_picks(node, env))
+        elif node.op == "exists":
+            picks = [pick for pick in picks if pick.sure][:1] or picks
+        for item, sure in picks[:SHOWN]:
+            yield f"{word(binder.var)} {'is' if sure else 'may be'} {self.item(item)}"
+            if isinstance(item, Event) and item.many:
+                continue
+            if node.op == "exists":
+                yield from _indented(self.reasons(binder.where, env | {binder.var: item}))
             elif node.op == "last" and node.type == "bool":
-                yield from _indented(self.reasons(node.args[0], inner))
-        if (more := len(selected or bindings) - len(shown)) and not (selected and node.op in ("exists", "last")):
-            yield f"{'and' if selected else 'nor'} {more} more"
+                yield from _indented(self.reasons(node.args[0], env | {binder.var: item}))
+        for item in () if picks else viewed[:SHOWN]:
+            yield f"{word(binder.var)} is not {self.item(item)}"
+            yield from _indented(self.reasons(binder.where, env | {binder.var: item}))
+        if not viewed:
+            yield "there is none to choose from"
+        elif (more := len(picks or viewed) - SHOWN) > 0:
+            yield f"{'and' if picks else 'nor'} {more} more"
 
     def item(self, item: Any) -> str:
         if isinstance(item, dict):
             return f"the row {_fields(item)}"
         if not isinstance(item, Event):
             return _value(item)
-        message = item.message
-        text = f"{_named(message)} {_fields(message.fields)} from {quoted(message.author)}"
-        text += f", sent at {self.clock(message.times.recorded)}"
-        # A cited item carries the moment of the message that cites it, so it is not found in the pool.
-        received = item in self.history.events("received", message.kind)
-        return f"{text}, received at {self.clock(item.latest.time)}" if received else text
+        message, seen = item.message, during(item.earliest.time, item.latest.time, self.clock)
+        if not message.recorded:
+            return f"{named(message)}, {'sent' if item.sent else 'received'} {seen}"
+        text = f"{named(message)} {_fields(message.fields)} from {quoted(message.author)}"
+        if item.sent:
+            return f"{text}, {'sent' if item.sure else 'perhaps sent'} {seen}"
+        earliest = message.times.signed if message.earliest is None else message.earliest
+        text += f", sent {during(earliest, message.times.signed, self.clock)}"
+        if item.earliest.time <= LONG_AGO and item.latest.time >= NEVER:  # A cited message has no time of arrival.
+            return text
+        return f"{text}, {'received' if item.sure else 'perhaps received'} {seen}"
 
 
 def _indented(lines: Iterable[str]) -> Iterator[str]:
     return (f"  {line}" for line in lines)
 
 
-def _named(message: Message | None) -> str:
-    return f"the {word(message.kind)} message {quoted(message.name)}" if message else "no message"
-
-
 def _value(value: Any) -> str:
-    if value is None or isinstance(value, Range):
+    if isinstance(value, Range):
+        low, high = (literal(bound) if isinstance(bound, Fraction) else None for bound in (value.low, value.high))
+        return f"between {low} and {high}" if low and high else f"at least {low}" if low else f"at most {high}"
+    if value is None:
         return "unknown"
     return quoted(value) if isinstance(value, str) else literal(value)
 

@@ -6,6 +6,7 @@ Nothing here is signed or verified. No verdict on a real log may be built from i
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from audita_check.duties.events import NEVER
 from audita_check.record.entries import GOVERNANCE, HEARTBEATS
 from audita_check.record.evidence import Evidence
 from audita_check.record.governance import Governance, Principal, Revision, Stamp, Times
@@ -17,15 +18,19 @@ KEY = b""
 
 
 class Sketch:
-    """Each party signs for itself, and is recorded at once. Times are nanoseconds, and must not go back."""
+    """Each party signs for itself, and is recorded at once. Times are nanoseconds, and must not go back.
 
-    def __init__(self, registry: Registry, principals: Mapping[str, Iterable[str]], start: int = 0) -> None:
-        outset = Stamp(0, Times(start, start))
+    A receipt that takes longer than `latency` leaves the time of arrival in dispute. By default none does.
+    """
+
+    def __init__(self, registry: Registry, principals: Mapping[str, Iterable[str]], latency: int = NEVER) -> None:
+        outset = Stamp(0, Times(0, 0))
         self.revision = Revision("sketch", registry, outset)
         governance = Governance("sketch", Trust((), ()))
+        governance.latency = latency
         governance.revisions.append(self.revision)
         governance.by_id[self.revision.id] = self.revision
-        self.evidence = Evidence(Checkpoint("sketch", 0, b"", {}), governance, 0, 0, {0: start})
+        self.evidence = Evidence(Checkpoint("sketch", 0, b"", {}), governance, 0, 0, {0: 0})
         for name, roles in principals.items():
             principal = Principal(name, list(roles), "", [(outset, (KEY,))], {self.revision.id: outset}, own_keys=[KEY])
             governance.principals[name] = principal

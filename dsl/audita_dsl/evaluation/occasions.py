@@ -28,19 +28,24 @@ class Tally:
     def breaches(self, duty: str) -> list[Case]:
         return [case for case in self.cases[duty] if case.breached]
 
+    def open(self, duty: str) -> list[Case]:
+        return [case for case in self.cases[duty] if case.breached is None]
 
-def tally(evidence: Evidence, start: int | None = None) -> Tally:
-    """Judge the log as of its last entry. With `start`, only messages and deadlines from that time on."""
+
+def tally(evidence: Evidence, start: int | None = None, end: int | None = None) -> Tally:
+    """Judge the log as of `end`, or of its last entry. With `start`, only messages and deadlines from that time on."""
     start = evidence.times[min(evidence.times)] if start is None else start
     budget = evaluation_budget()
     budget.left += STEPS_PER_ENTRY * len(evidence.times)
     everyone = holders(Timing(evidence), budget)
     messages = [message for message in evidence.messages.values() if message.times.recorded >= start]
-    span = Span(start, evidence.times[max(evidence.times)], messages)
+    span = Span(start, evidence.times[max(evidence.times)] if end is None else end, messages)
     revisions = evidence.governance.revisions
     by_duty: dict[str, list[Case]] = {duty.name: [] for revision in revisions for duty in revision.registry.duties}
     for case in sorted(cases(everyone, span), key=time_of):
-        by_duty[case.duty.name].append(case)
+        # That a hole may hide an occasion is worth telling only if that may be a breach.
+        if case.breached is not False or case.message is None or case.message.id:
+            by_duty[case.duty.name].append(case)
     return Tally(evidence, everyone, by_duty)
 
 
@@ -53,6 +58,6 @@ def outcome(case: Case) -> Outcome:
 
 
 def time_of(case: Case) -> int:
-    """When the judged message was sent, or the required one fell due, on the recorder's clock."""
+    """When the judged message was sent, or the required one fell due."""
     message = case.required or case.message
     return message.times.recorded if message else 0
