@@ -1,6 +1,6 @@
 """How the time to evaluate duties grows with the length of a log.
 
-    python bench/duties.py [--messages 100000] [--only NAME]
+    python bench/duties.py [--messages 100000] [--only NAME] [--doubt 0.01]
 
 Each of the sixteen duties of the catalogue is timed alone, and each example registry whole, on a generated log and on
 one ten times as long. Exits 1 if any takes more than twelve times as long. The logs repeat a cycle of work that is
@@ -21,6 +21,7 @@ from pathlib import Path
 from audita_check.budget import evaluation_budget
 from audita_check.certificates.check import adopt
 from audita_check.duties.breaches import Span, cases, holders
+from audita_check.duties.timing import Timing
 from audita_check.errors import Rejected
 from audita_check.registry.declarations import read_registry
 from audita_dsl import compile_registry
@@ -34,14 +35,19 @@ TICK = 100_000_000
 
 
 class Log:
-    def __init__(self, core, principals):
-        self.sketch, self.time, self.random = Sketch(read_registry(core), principals), 0, random.Random(1)
+    def __init__(self, core, principals, doubt):
+        """A share `doubt` of the messages is never acknowledged, and as many are acknowledged late."""
+        self.sketch, self.time = Sketch(read_registry(core), principals, latency=TICK // 2), 0
+        self.random, self.doubt = random.Random(1), doubt
 
     def say(self, author, kind, recipients=(), cites=(), **fields):
         self.time += TICK
         message = self.sketch.send(self.time, author, kind, fields, recipients, cites)
         for name in recipients:
-            self.sketch.receive(self.time, name, message)
+            fate = self.random.random() if self.doubt else 1
+            self.time += TICK * (fate < self.doubt)
+            if not self.doubt <= fate < 2 * self.doubt:
+                self.sketch.receive(self.time, name, message)
         return message
 
     def slip(self):
@@ -139,12 +145,13 @@ def subjects(workload):
     return core, {name: {**core, "duties": {name: duty}} for name, duty in core["duties"].items()}
 
 
-def generate(workload, core, messages, many):
+def generate(workload, core, messages, many, doubt=0):
     cycle, cast = WORKLOADS[workload]
-    log, number = Log(core, {name: [role] for name, role in (pair.split(":") for pair in cast.split())}), 0
+    log, number = Log(core, {name: [role] for name, role in (pair.split(":") for pair in cast.split())}, doubt), 0
     while len(log.sketch.evidence.messages) < messages:
         cycle(log, f"k{number if many else number % 3}")
         number += 1
+    log.sketch.wait_until(log.time + TICK)
     return log.sketch.evidence
 
 
@@ -156,7 +163,7 @@ def evaluate(evidence, core):
     gc.disable()
     try:
         started = time.process_time()
-        found = cases(holders(evidence, budget), Span(0, evidence.times[evidence.last], messages, evidence.last + 1))
+        found = cases(holders(Timing(evidence), budget), Span(0, evidence.times[evidence.last], messages))
         return time.process_time() - started, allowed - budget.left, sum(case.breached is True for case in found)
     finally:
         gc.enable()
@@ -175,6 +182,7 @@ def main():
     parser.add_argument("--messages", type=int, default=100_000, help="the length of the longer log")
     parser.add_argument("--rounds", type=int, default=3, help="the median of this many ratios counts")
     parser.add_argument("--only", default="", help="time only the duties whose names contain this")
+    parser.add_argument("--doubt", type=float, default=0, help="the share of receipts that are late, and that are lost")
     arguments = parser.parse_args()
     print(f"{'duty':24}{'keys':>5}{'short s':>9}{'long s':>9}{'ratio':>7}{'steps':>7}{'breaches':>9}")
     worst = 0.0
@@ -182,7 +190,7 @@ def main():
         core, parts = subjects(workload)
         parts = {name: part for name, part in parts.items() if arguments.only in name}
         for many in (False, True) if parts else ():
-            logs = [generate(workload, core, arguments.messages // share, many) for share in (10, 1)]
+            logs = [generate(workload, core, arguments.messages // share, many, arguments.doubt) for share in (10, 1)]
             for name, part in parts.items():
                 print(f"{name:24}{'many' if many else 'few':>5}", end="")
                 try:

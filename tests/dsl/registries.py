@@ -2,7 +2,9 @@
 
 from audita_check.budget import MAX_STEPS, evaluation_budget
 from audita_check.duties.breaches import holders
+from audita_check.duties.timing import Timing
 from audita_check.encoding import SECOND
+from audita_check.record.governance import Times
 from audita_check.registry.declarations import read_registry
 from audita_dsl import compile_registry, compile_source
 from audita_dsl.evaluation.memory_log import Sketch
@@ -33,8 +35,8 @@ def found(text, severity):
     return [(shown[slice(*d.span)], d.message, d.help) for d in compilation.diagnostics if d.severity == severity]
 
 
-def judged(core, events):
-    """Whether each `act` is a breach, and the steps that took.
+def judged(core, events, evaluator=None):
+    """Whether each `act` is a breach, and the steps that took. `evaluator` takes the place of the checker's choice.
 
     An event is (seconds, kind, fields), and for what the robot receives, optionally how long before it was sent.
     """
@@ -45,8 +47,10 @@ def judged(core, events):
         if kind == "act":
             acts.append(message)
         else:
-            message.times = ((seconds - sum(age)) * SECOND,) * 2
+            message.times = Times(*[(seconds - sum(age)) * SECOND] * 2)
             sketch.receive(seconds * SECOND, "r", message)
     budget = evaluation_budget()
-    robot = holders(sketch.evidence, budget)["r"]
+    robot = holders(Timing(sketch.evidence), budget)["r"]
+    if evaluator:
+        robot.in_own, robot.in_wide = evaluator(robot.own, budget), evaluator(robot.wide, budget)
     return [case.breached for act in acts for case in robot.judge(act)], MAX_STEPS - budget.left

@@ -78,7 +78,8 @@ def random_history(chance, length, doubt):
         events.append(_event(message, early, late, places, sent, sure=sure))
         surely_seen += [events[-1]] * sure
     if chance.random() < doubt:
-        hidden = unseen_message("", "hidden", chance.choice("pq"), "me" if (sent := chance.random() < 0.5) else None, None)
+        sent = chance.random() < 0.5
+        hidden = unseen_message("", "hidden", chance.choice("pq"), "me" if sent else None, None)
         places = Places(4 * length if keyed else FIRST, LAST)
         events.append(_event(hidden, time * SECOND, NEVER, places, sent, sure=False, many=True))
     return History(events)

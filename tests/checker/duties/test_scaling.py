@@ -1,41 +1,32 @@
 """The work of evaluating duties is linear in the log, and the shortcuts that make it so change no answer."""
 
 import random
+from collections import Counter
 from dataclasses import replace
 from itertools import product
 
 import pytest
 
 from audita_check.budget import evaluation_budget
-from audita_check.duties import shortcuts
-from audita_check.duties.breaches import holders
-from audita_check.registry.declarations import read_registry
+from audita_check.duties.breaches import as_received
+from audita_check.duties.evaluate import Evaluator
+from audita_check.duties.fast import FastEvaluator
+from audita_check.duties.ranges import Range
 from audita_dsl import compile_registry
 from bench.duties import TARGET, WORKLOADS, evaluate, generate, subjects
-from tests.dsl.generate import CASES, SOURCE, Conditions, condition, forbidding, random_log
+from tests.checker.duties.histories import node_of, random_history, random_search
+from tests.dsl.generate import CASES, SOURCE, Conditions
 
 
+@pytest.mark.parametrize("doubt", [0, 0.02], ids=["prompt receipts", "late and lost receipts"])
 @pytest.mark.parametrize("many", [False, True], ids=["few keys", "many keys"])
 @pytest.mark.parametrize("workload", WORKLOADS)
-def test_ten_times_the_messages_take_about_ten_times_the_steps(workload, many):
+def test_ten_times_the_messages_take_about_ten_times_the_steps(workload, many, doubt):
     """Steps are counted, not timed. On logs this short, a five-minute window is still filling, hence the slack."""
     core, parts = subjects(workload)
-    short, long = (generate(workload, core, size, many) for size in (300, 3000))
+    short, long = (generate(workload, core, size, many, doubt) for size in (300, 3000))
     for name, part in parts.items():
         assert evaluate(long, part)[1] <= 1.5 * TARGET * evaluate(short, part)[1], name
-
-
-def answers(core, seed):
-    """Each message's verdict. Some logs are also judged with a message supposed, which must leave no trace."""
-    chance = random.Random(seed)
-    evidence = random_log(chance, read_registry(core), 30, unknown=0.05 * (seed % 2))
-    everyone, messages = holders(evidence, evaluation_budget()), list(evidence.messages.values())
-    found = []
-    for message in messages:
-        supposed = replace(chance.choice(messages), id="supposed", position=-1)
-        for extra in [None] if seed % 3 else [supposed, None]:
-            found += [(message.id, case.breached) for case in everyone[message.author].judge(message, extra)]
-    return found
 
 
 def nested(chance):
@@ -66,14 +57,32 @@ def by_hand():
     ]
     for search in searches:
         when = f"latest z: p received satisfies {search}" if "after z" in search else search
-        yield compile_registry(f"{SOURCE}duty rule {{ actor must not send m: p when {when} }}")
+        core = compile_registry(f"{SOURCE}duty rule {{ actor must not send m: p when {when} }}")
+        yield core["duties"]["rule"]["when"]
 
 
-def test_shortcuts_change_no_answer(monkeypatch):
-    cores = [forbidding(make(random.Random(seed))) for seed in range(CASES) for make in (condition, nested)]
-    cores += [*by_hand()] * 4
-    quick = [answers(core, seed) for seed, core in enumerate(cores)]
-    monkeypatch.setattr(shortcuts, "_plan", lambda _: shortcuts.Plan([]))
-    for seed, core in enumerate(cores):
-        assert answers(core, seed) == quick[seed], core["duties"]
-    assert {breached for each in quick for _, breached in each} == {True, False, None}
+def compared(expression, seed):
+    """The value for each message and hole of a history. One fast evaluator gives them all, so that its caches fill.
+
+    They are read in order, as an audit does, or shuffled. Some are also read with a message supposed, which must leave
+    no trace.
+    """
+    chance, node = random.Random(seed), node_of(expression)
+    history = random_history(chance, 40, chance.choice([0, 0.03, 0.1, 0.3]))
+    fast, acts = FastEvaluator(history, evaluation_budget()), list(history.events("sent", "p"))
+    for act in acts if seed % 4 else chance.sample(acts * 2, 2 * len(acts)):
+        unsent = replace(chance.choice([each for each in history.all if not each.many]).message, id="supposed")
+        for supposed in [None] if seed % 3 else [as_received(unsent), None]:
+            plain = Evaluator(history, evaluation_budget(), supposed).value(node, history.judging(act))
+            quick = (fast.supposing(supposed) if supposed else fast).value(node, history.judging(act))
+            assert quick == plain, (seed, expression, act)
+            yield plain
+
+
+def test_the_fast_evaluator_gives_the_values_of_the_plain_one():
+    expressions = [make(random.Random(seed)) for seed in range(4 * CASES) for make in (random_search, nested)]
+    expressions += [*by_hand()] * (CASES // 15)
+    values = [value for seed, expression in enumerate(expressions) for value in compared(expression, seed)]
+    seen = Counter(value if value is None or isinstance(value, bool) else type(value) for value in values)
+    print(seen)
+    assert min(seen[sort] for sort in (True, False, None, Range)) > CASES

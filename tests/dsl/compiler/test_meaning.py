@@ -4,13 +4,13 @@ from fractions import Fraction
 from functools import cache
 from itertools import accumulate
 from typing import NamedTuple
-from unittest import mock
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from audita_check.duties import shortcuts
+from audita_check.duties.evaluate import Evaluator
+from audita_check.duties.fast import FastEvaluator
 from audita_dsl import compile_registry
 from tests.dsl.registries import forbidding, judged
 
@@ -41,12 +41,18 @@ STEP = st.tuples(
 TRACES = st.lists(STEP, min_size=6, max_size=16).map(events_of)
 
 
-def run(core, trace, withheld=()):
+class Plain(FastEvaluator):
+    """What a holder needs of the fast evaluator, with every value from the plain one."""
+
+    total, last_picks = Evaluator.total, Evaluator.last_picks
+
+
+def run(core, trace, withheld=(), evaluator=None):
     def fields(e):
         known = {"zone": e.zone, "n": Fraction(e.n)} | ({} if e.kind == "undo" else {"ok": e.ok})
         return {} if e.index in withheld else known
 
-    return judged(core, [(e.seen, e.kind, fields(e), e.age) for e in trace])[0]
+    return judged(core, [(e.seen, e.kind, fields(e), e.age) for e in trace], evaluator)[0]
 
 
 def here(kind, m, past):
@@ -123,13 +129,12 @@ PAIRED = [
 @given(trace=TRACES, withheld=st.sets(st.integers(0, 15), max_size=3))
 def test_pairing_messages_gives_the_same_answers_without_shortcuts(trace, withheld):
     quick = [run(compiled(text), trace, withheld) for text in PAIRED]
-    with mock.patch.object(shortcuts, "_plan", lambda _: shortcuts.Plan([])):
-        assert [run(compiled(text), trace, withheld) for text in PAIRED] == quick
+    assert [run(compiled(text), trace, withheld, Plain) for text in PAIRED] == quick
 
 
-def steps(core, rounds):
+def steps(core, rounds, evaluator=None):
     cycle = [("order", {"zone": "A", "ok": True}), ("undo", {"zone": "A"}), ("act", {"zone": "A"})]
-    return judged(core, [(at, *cycle[at % 3]) for at in range(3 * rounds)])[1]
+    return judged(core, [(at, *cycle[at % 3]) for at in range(3 * rounds)], evaluator)[1]
 
 
 @pytest.mark.parametrize("text", [PAIRED[0], PAIRED[1], PAIRED[4], *list(MEANINGS)[:4]])
@@ -138,5 +143,4 @@ def test_work_grows_in_step_with_the_log(text):
 
 
 def test_without_shortcuts_it_would_not():
-    with mock.patch.object(shortcuts, "_plan", lambda _: shortcuts.Plan([])):
-        assert steps(compiled(PAIRED[0]), 100) > 50 * steps(compiled(PAIRED[0]), 10)
+    assert steps(compiled(PAIRED[0]), 50, Plain) > 50 * steps(compiled(PAIRED[0]), 5, Plain)
