@@ -182,8 +182,14 @@ class Editor:
                 self.sql("DELETE FROM checkpoints WHERE note = ?", note)
 
 
+ACCIDENT_SIZE = 30
+
+
 def accident(world):
-    """A robot is driven into an occupied zone. Seals the log, and returns the messages by name."""
+    """A robot is driven into an occupied zone. Seals the log, and returns the messages by name.
+
+    The report is entry 22. A heartbeat from each party follows it, and then the seal.
+    """
     sent = {}
 
     def send(name, author, kind, fields, to=(), cites=()):

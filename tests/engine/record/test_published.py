@@ -6,7 +6,7 @@ import re
 from jsonschema import Draft202012Validator
 
 from audita_cert import PrivateKey, Record
-from tests.engine.record.forger import EVENT_FILES, Editor
+from tests.engine.record.forger import ACCIDENT_SIZE, EVENT_FILES, Editor
 from tests.support import ROOT
 
 MANUAL = (ROOT / "docs" / "records.md").read_text(encoding="utf-8")
@@ -30,12 +30,13 @@ def blocks(language):
 
 
 def test_every_type_of_statement_fits_its_schema(world, sent):
+    world["scanner"].hand_over(PrivateKey())
     world.operator.rotate("amr-7", PrivateKey().public)
     world.operator.revoke("amr-7")
-    entries = (Editor(world.path).entry(position) for position in range(26))
+    entries = (Editor(world.path).entry(position) for position in range(ACCIDENT_SIZE + 3))
     statements = {json.loads(entry.statement)["type"]: json.loads(entry.statement) for entry in entries}
     del statements["seal"]
-    assert len(statements) == 8
+    assert len(statements) == 10
     for statement in statements.values():
         assert_fits_exactly(schema("statement"), statement)
 

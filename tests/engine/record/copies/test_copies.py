@@ -90,7 +90,7 @@ def test_the_recorders_faults_are_named_and_what_it_sealed_is_kept(world, fetch)
         (forger.append(signed[1], heads=b64(bytes(32))), "digest of the latest entry"),
         (forger.append(signed[2], time=world.clock() - 1), "clock runs backwards"),
         (forger.append(altered(signed[3], PrivateKey())), "not signed by the key"),
-        (forger.append(signed[4]), "does not follow the previous statement"),
+        (forger.append(signed[4], format="audita-entry/1"), "an earlier format than its own"),
         (forger.append(Submission("{", "x")), "not JSON"),
     ]
     forger.seal()

@@ -10,7 +10,7 @@ from audita_cert import InputError, Record, Recorder
 from audita_cert.record.copies.merge import merge
 from audita_cert.record.copies.shred import shred
 from audita_cert.record.verify.run import verify_record
-from tests.engine.record.forger import Editor, World, accident
+from tests.engine.record.forger import ACCIDENT_SIZE, Editor, World, accident
 
 HALT = {"zone": "A"}
 
@@ -27,10 +27,10 @@ def test_merge_fills_entries_fields_and_tail(world, sent, copy, audita):
     Editor(mine).delete(4)
     Editor(mine).delete(16)
     Editor(mine).edit_field(18, "speed", "0")
-    theirs = world.path.read_bytes()
+    theirs, size = world.path.read_bytes(), ACCIDENT_SIZE + 2
     status, out, _ = audita("merge", mine, world.path, "--json")
     result = json.loads(out)
-    assert (status, result["size"], result["entries"], result["fields"], result["still_missing"]) == (0, 26, 4, 3, 0)
+    assert (status, result["size"], result["entries"], result["fields"], result["still_missing"]) == (0, size, 4, 3, 0)
     assert (whole(mine), verify_record(mine).intact) == (whole(world.path), True)
     assert world.path.read_bytes() == theirs
     with Recorder(mine, world.recorder_key, clock=world.clock) as log:
@@ -57,7 +57,7 @@ def test_merge_keeps_what_it_displaces_as_suspect(world, sent, copy):
     editor.overwrite(16, editor.entry(16)._replace(time=1))
     editor.swap(18, 19)
     merge(mine, world.path)
-    assert verify_record(mine).counts == {"certified": 24, "suspect": 1}
+    assert verify_record(mine).counts == {"certified": ACCIDENT_SIZE, "suspect": 1}
 
 
 def test_merge_brings_back_shredded_fields_only_when_asked(world, sent, copy, audita):
@@ -84,12 +84,12 @@ def test_merge_never_overwrites_an_unsealed_tail(world, sent, copy):
     world["supervisor"].send("halt", HALT)
     world.log.seal()
     before = mine.read_bytes()
-    with pytest.raises(InputError, match="unsealed entry 24"):
+    with pytest.raises(InputError, match=f"unsealed entry {ACCIDENT_SIZE}"):
         merge(mine, world.path)
     assert mine.read_bytes() == before
 
 
-POSITION = st.integers(0, 23)
+POSITION = st.integers(0, ACCIDENT_SIZE - 1)
 DAMAGE = st.one_of(
     st.tuples(st.sampled_from(["delete", "delete_fields", "cut"]), POSITION),
     st.tuples(st.just("overwrite"), POSITION, st.text(max_size=5)),
@@ -112,7 +112,7 @@ def test_any_damage_is_reported_and_a_whole_copy_mends_it(tmp_path):
             assert whole(path) == expected
         assert merge(path, world.path).still_missing == 0
         assert whole(path) == expected
-        assert verify_record(path).counts["certified"] == 24
+        assert verify_record(path).counts["certified"] == ACCIDENT_SIZE
         Recorder(path, world.recorder_key).close()
 
     check()

@@ -31,7 +31,7 @@ def test_shredding_leaves_no_byte_of_a_field_or_its_salt(world):
         salts.append(json.loads(editor.sql("SELECT opening FROM openings WHERE position = ?", 14 + number)[0][0]))
         assert world.path.read_bytes().count(salts[-1]["zone"][0].encode())
         assert shred(world.path, f"h{number}") == (14 + number, None, [])
-    assert list(world.path.parent.iterdir()) == [world.path]
+    assert files_with("<secret", world.path.parent) == [world.path.name]
     data = world.path.read_bytes()
     assert [n for n in range(120) if f"<secret {n}>".encode() not in data] == sorted(doomed)
     assert not any(salt["zone"][0].encode() in data for salt in salts)
@@ -56,7 +56,7 @@ def test_a_trigger_cannot_keep_a_copy_of_what_is_shredded(world, sent):
 
 
 def files_with(text, folder):
-    return [path.name for path in folder.iterdir() if text.encode() in path.read_bytes()]
+    return [path.name for path in folder.rglob("*") if path.is_file() and text.encode() in path.read_bytes()]
 
 
 @pytest.fixture

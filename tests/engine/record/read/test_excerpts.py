@@ -9,7 +9,7 @@ from audita_cert.record.read.excerpt import open_excerpt
 from audita_cert.record.signing.protocol import Submission
 from audita_check.encoding import SECOND, canonical
 from audita_check.record.evidence import ShortChain, open_evidence
-from tests.engine.record.forger import START, Editor, World, accident, altered
+from tests.engine.record.forger import ACCIDENT_SIZE, START, Editor, World, accident, altered
 
 HALT = {"zone": "A"}
 
@@ -49,13 +49,42 @@ def test_finding_messages(world, sent):
         record.find("late")
 
 
+def test_a_name_that_fits_several_messages_is_refused(world, sent, audita):
+    """Each party names its own messages, so one could otherwise have its decoy audited or shredded."""
+    world["planner-b"].send("drive", HALT | {"speed": 2}, name="drive")
+    with Record(world.path) as record, pytest.raises(InputError) as error:
+        record.find("drive")
+    assert error.value.help.endswith(f"""'#16' (drive from "planner-a"), '#{ACCIDENT_SIZE}' (not sealed yet)""")
+    world["amr-7"].send("stopped", HALT, name="contact")
+    world["amr-7"].send("stopped", HALT, name="scanner:person")
+    world["amr-7"].send("stopped", HALT, name=sent["order"].id)
+    world.log.seal()
+    assert positions(world.path, "planner-a:drive", "planner-b:drive", sent["order"].id) == [16, ACCIDENT_SIZE, 14]
+    assert positions(world.path, "person", "amr-7:scanner:person") == [19, ACCIDENT_SIZE + 2]
+    before = world.path.read_bytes()
+    for arguments in (
+        ("shred", world.path, "drive"),
+        ("shred", world.path, "scanner:person"),
+        ("audit", world.path, "--out", "cert", "--incident", "contact"),
+        ("audit", world.path, "--out", "cert", "--withhold", "drive"),
+    ):
+        status, _, err = audita(*arguments)
+        assert (status, "may mean any of 2 messages" in err, "AUTHOR:NAME" in err) == (2, True, True)
+    assert world.path.read_bytes() == before
+    assert audita("audit", world.path, "--out", "cert", "--incident", "scanner:contact").status == 0
+    assert 'citing "#16"' in audita("log", world.path, "--from", 18, "--to", 18).out
+    Editor(world.path).sql("DELETE FROM messages")
+    with Record(world.path) as record, pytest.raises(InputError, match="any of 2"):
+        record.find("drive")
+
+
 @pytest.mark.parametrize("lost", [(), (15,), (15, 16, 17), (23,)])
 def test_finding_times(world, sent, lost):
     for position in lost:
         Editor(world.path).delete(position)
     with Record(world.path) as record:
         times = {p: entry.time for p in range(record.size) if (entry := record.entry(p))}
-        assert len(times) == 24 - len(lost)
+        assert len(times) == ACCIDENT_SIZE - len(lost)
         for time in {time + nudge for time in times.values() for nudge in (-1, 0, 1)}:
             assert record.last_before(time) == max((p for p in times if times[p] < time), default=None)
             for first in (0, 16, 22, 99):
@@ -69,7 +98,7 @@ def test_an_excerpt_carries_what_its_range_refers_to_and_no_more(world, sent):
     excerpt = cut(world.path, "contact", since={"presence": 0})
     evidence = open_evidence(excerpt, world.trust)
     assert names(excerpt, world) == ["motion", "person", "contact"]
-    assert ([receipt.holder for receipt in evidence.receipts], evidence.gaps) == (["supervisor"], [])
+    assert ([receipt.holder for receipt in evidence.receipts], evidence.lost) == (["supervisor"], [])
     assert canonical(excerpt) == canonical(cut(world.path, "contact", since={"presence": 0}))
 
 
@@ -126,7 +155,7 @@ def test_an_overwritten_entry_is_lost_and_its_replacement_is_suspect(world, sent
     excerpt = cut(world.path)
     assert [item[0] for item in excerpt["entries"] if type(item) is list] == [motion]
     assert excerpt["offered"] == [str(forged)]
-    assert open_evidence(excerpt, world.trust).gaps[0].what == f"entry {motion}"
+    assert open_evidence(excerpt, world.trust).lost == [motion]
 
 
 @pytest.mark.parametrize("indexes", [False, True])
@@ -137,11 +166,11 @@ def test_a_loss_outside_an_excerpt_does_not_change_it(world, sent, indexes):
     assert cut(world.path, "person", "person") == before
 
 
-def test_a_loss_in_a_chain_that_a_duty_reads_is_a_gap(world, sent):
+def test_a_loss_in_a_chain_that_a_duty_reads_shows(world, sent):
     [person] = positions(world.path, "person")
     Editor(world.path).delete(person + 1)
     evidence = open_evidence(cut(world.path, "contact", since={"presence": 0}), world.trust)
-    assert [gap.what for gap in evidence.gaps] == [f"entry {person + 1}"]
+    assert evidence.lost == [person + 1]
 
 
 @pytest.mark.parametrize(
@@ -177,7 +206,7 @@ def test_a_forged_or_replayed_report_is_not_found_even_if_it_is_sealed(world, se
             record.find("fake")
 
 
-POSITIONS = st.integers(0, 23)
+POSITIONS = st.integers(0, ACCIDENT_SIZE - 1)
 JUNK = st.one_of(st.text(max_size=8), st.binary(max_size=8), st.integers(-5, 40), st.just(0.5))
 UNSEALED_EDITS = st.one_of(
     st.tuples(
@@ -276,13 +305,13 @@ def test_files_that_are_not_records(world, sent, tmp_path):
     )
     with pytest.raises(InputError, match="altered"):
         Record(world.path)
-    editor.sql("PRAGMA user_version = 2")
-    with pytest.raises(InputError, match="version 2"):
+    editor.sql("PRAGMA user_version = 9")
+    with pytest.raises(InputError, match="version 9"):
         Record(world.path)
 
 
 def test_reading_leaves_the_file_as_it_was(world, sent):
-    before = world.path.read_bytes()
+    before, files = world.path.read_bytes(), set(world.path.parent.iterdir())
     world.path.chmod(0o444)
     cut(world.path)
-    assert (world.path.read_bytes(), list(world.path.parent.iterdir())) == (before, [world.path])
+    assert (world.path.read_bytes(), set(world.path.parent.iterdir())) == (before, files)

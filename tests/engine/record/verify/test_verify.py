@@ -4,16 +4,18 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from audita_cert import PrivateKey, Record
+from audita_cert import Agent, PrivateKey, Record
+from audita_cert.record.signing.journal import Journal
 from audita_cert.record.signing.keys import sign_checkpoint
-from audita_cert.record.signing.protocol import Submission
+from audita_cert.record.signing.protocol import Sent, Submission
+from audita_cert.record.signing.statements import sign
 from audita_cert.record.verify.run import verify_record
-from audita_check.encoding import digest
+from audita_check.encoding import b64, digest
 from audita_check.record.notes import COSIGNER, NoteKey
+from tests.engine.record.forger import ACCIDENT_SIZE as SIZE
 from tests.engine.record.forger import START, Editor, World, accident, altered
 
 HALT = {"zone": "A"}
-SIZE = 24
 
 
 def found(world, **options):
@@ -59,7 +61,7 @@ def test_injected_items_are_each_explained(world, sent, tmp_path):
     editor.inject("\x1b[2J\nINTACT")
     editor.swap(14, 19)
     expected = ["entry 19, copied or moved", "entry 14, copied or moved", 'not signed by the key of "planner-a"']
-    expected += ["replays entry 16", "signed for another log", "\\x1b[2J\\nINTACT"]
+    expected += ["repeats entry 16", "signed for another log", "\\x1b[2J\\nINTACT"]
     for reason, words in zip(reasons(world, "suspect"), expected, strict=True):
         assert words in reason
     assert verify_record(world.path).counts == {"certified": SIZE, "suspect": 6}
@@ -68,10 +70,11 @@ def test_injected_items_are_each_explained(world, sent, tmp_path):
 def test_a_deleted_entry_is_missing_and_its_author_and_citer_are_named(world, sent):
     Editor(world.path).delete(15)
     Editor(world.path).delete(18)
-    assert found(world) == {"missing": [15, 18], "gaps": [16, 16, 21, 22]}
+    assert found(world) == {"missing": [15, 18], "gaps": [16, 21, 22, 23]}
     gaps = reasons(world, "gaps")
-    assert 'number 1 of "planner-a", whose statement 0 is not' in gaps[0]
-    assert gaps[3].startswith(f'"scanner" cites the message {sent["motion"].id}')
+    assert gaps[0] == 'a hole in the word of "planner-a": its statement 1 is not in the record'
+    assert gaps[3] == 'a hole in the word of "amr-7": its statement 2 is not in the record'
+    assert gaps[2].startswith(f'"scanner" cites the message {sent["motion"].id}')
 
 
 def test_edited_and_deleted_fields(world, sent):
@@ -83,7 +86,7 @@ def test_edited_and_deleted_fields(world, sent):
 def test_after_a_lost_governance_entry_nothing_is_called_forged(world, sent):
     Editor(world.path).delete(12)
     assert found(world) == {"missing": [12], "unchecked": [13]}
-    assert verify_record(world.path).counts["unchecked"] == 10
+    assert verify_record(world.path).counts["unchecked"] == SIZE - 14
 
 
 def test_no_single_deletion_is_blamed_on_the_recorder_or_on_an_author(world, sent):
@@ -140,7 +143,7 @@ def test_a_statement_that_the_recorder_dropped_shows_as_a_gap(world, sent):
     halt(world)
     world.forger().append(halt(world))
     world.forger().seal()
-    assert found(world) == {"gaps": [SIZE]}
+    assert (found(world), verify_record(world.path).intact) == ({"gaps": [SIZE]}, True)
 
 
 def test_a_missing_quorum_is_a_fault(tmp_path):
@@ -160,6 +163,8 @@ def test_verify_and_the_checker_call_the_same_sealed_entries_suspect(tmp_path):
         altered(first, PrivateKey()),
         altered(first, key, log="other"),
         altered(first, key, name="twin"),
+        agent.sign_heartbeat(),
+        altered(agent.sign_heartbeat(), key, registry=digest("none")),
         altered(second, key, seq=9, clock="1"),
         altered(second, key, kind="contact"),
         altered(receipt, key, kind="halt"),
@@ -176,7 +181,6 @@ def test_verify_and_the_checker_call_the_same_sealed_entries_suspect(tmp_path):
         report, evidence = verify_record(path, world.trust), world.evidence(path)
         suspect = [item.position + n for item in report.findings["suspect"] for n in range(item.span)]
         assert suspect == [item.position for item in evidence.suspects]
-        assert report.counts["gaps"] == len(evidence.gaps)
 
     check()
 
@@ -186,7 +190,7 @@ def test_json_and_exit_status(world, sent, audita):
     status, out, _ = audita("verify", world.path, "--json")
     result = json.loads(out)
     assert (status, result["intact"], result["keys"], result["counts"]["certified"]) == (1, False, "record", SIZE - 1)
-    reason = 'the message "drive" of "planner-a" has lost its fields'
+    reason = 'the message "drive" of "planner-a" has lost its fields, or had none'
     assert result["missing"] == [{"position": 16, "entries": 1, "reason": reason}]
 
 
@@ -201,3 +205,94 @@ def test_the_listing_keeps_a_partys_text_as_text(world, sent, audita):
     [item] = json.loads(audita("log", world.path, "--kind", "halt", "--last", 3, "--json")[1])["entries"]
     with Record(world.path) as record:
         assert (record.find(item["id"]), item["cites"]) == (SIZE, ["person"])
+
+
+def record_all(world, *submissions):
+    world.log.append(*(each._replace(insisted=True) for each in submissions))
+    world.log.seal()
+
+
+def test_the_order_of_recording_makes_no_gap(world, sent):
+    supervisor, robot = world["supervisor"], world["amr-7"]
+    supervisor.beats = robot.beats = False
+    early = supervisor.sign_heartbeat()
+    world.clock.advance(1)
+    later = supervisor.sign_heartbeat()
+    signed = supervisor.sign_message("halt", HALT, to="amr-7")
+    stopped = robot.sign_message("stopped", HALT, cites=[signed.message])
+    pool = [early, later, *signed.submissions, halt(world), *stopped.submissions, supervisor.sign_heartbeat()]
+    original = world.path.read_bytes()
+
+    @given(st.permutations(pool))
+    def check(submissions):
+        (path := world.path.with_name("shuffled")).write_bytes(original)
+        for submission in submissions:
+            world.forger(path).append(submission)
+        world.forger(path).seal()
+        assert verify_record(path).counts == {"certified": SIZE + len(pool) + 1}
+
+    check()
+
+
+def test_a_party_cannot_make_a_record_look_damaged(world, sent, audita, tmp_path):
+    world["amr-7"].send("stopped", HALT, cites=[Sent(digest("never sent"), "halt", "supervisor")])
+    restarted = Agent(world.log, "supervisor", world["supervisor"].key, clock=world.clock, journal=Journal())
+    restarted.send("halt", HALT)
+    world.log.seal()
+    status, out, _ = audita("verify", world.path, "--json")
+    result = json.loads(out)
+    assert (status, result["intact"]) == (0, True)
+    assert [(gap["author"], gap["reason"].split()[1]) for gap in result["gaps"]] == [
+        ("amr-7", "acknowledges"),
+        ("amr-7", "cites"),
+        ("supervisor", "hole"),
+    ]
+    assert "it says that it lost its journal" in audita("verify", world.path).out
+    world.log.write_trust("trust")
+    assert audita("fetch", world.path, "--out", "copy", "--trust", "trust").status == 0
+    assert audita("archive", world.path, "--out", "archive").status == 0
+    assert json.loads(audita("verify", "copy", "--json").out)["gaps"] == result["gaps"]
+
+
+def test_a_journal_that_starts_afresh_in_silence_is_a_hole(world, sent):
+    record_all(world, altered(halt(world), world["supervisor"].key, journal="new", seq=0, prev=None, latest={}))
+    assert reasons(world, "gaps")[-1].endswith("it starts a new journal, and nothing says when the last one ended")
+
+
+def test_a_key_is_of_the_word_once_it_is_handed_over(world, sent):
+    agent, key = world["supervisor"], PrivateKey()
+    agent.beats = False
+    world.operator.rotate("supervisor", key.public)
+    record_all(world, altered(halt(world), key))
+    assert reasons(world, "gaps") == [
+        'a hole in the word of "supervisor": it is signed under a key to which no key of its own handed over'
+    ]
+    last = json.loads(agent.sign_heartbeat().statement)
+    handover = {name: value for name, value in last.items() if name not in ("registry", "closed")}
+    record_all(world, sign(handover | {"type": "handover", "key": b64(key.public)}, agent.key))
+    assert found(world) == {}
+
+
+def test_the_listing_shows_each_new_type_of_statement(world, sent, audita):
+    agent = world["supervisor"]
+    halt(world)
+    agent.resync()
+    agent.send("halt", HALT)
+    agent.hand_over(key := PrivateKey())
+    agent.close()
+    world.log.seal()
+    lines = audita("log", world.path, "--author", "supervisor", "--from", SIZE).out.splitlines()
+    assert [line.split(None, 2)[2] for line in lines] == [
+        '"supervisor" sends halt {zone: "A"}',
+        '"supervisor" sends halt {zone: "A"} (its number 3; it could not send number 2)',
+        f'"supervisor" hands over to the key {b64(key.public)}',
+        '"supervisor" closes, with nothing more up to 2026-03-02T10:00:02.250Z (a heartbeat)',
+    ]
+    assert found(world) == {}
+
+
+def test_a_message_that_came_without_fields_is_missing_them_until_they_come(world, sent):
+    record_all(world, (signed := halt(world))._replace(opening=None))
+    assert found(world) == {"missing": [SIZE]}
+    record_all(world, signed)
+    assert found(world) == {}
