@@ -26,6 +26,8 @@ from audita_check.record.trust import Trust
 
 START_SECONDS = 1.0
 """How long a client that could sign without the recorder waits for it at its start."""
+CLOSE_SECONDS = 2.0
+"""The same at its close, if it has nothing else to deliver."""
 MOST_WAITS = 64
 
 T = TypeVar("T")
@@ -74,7 +76,10 @@ class Client(Agent):
 
     def close(self) -> None:
         try:
-            super().close()
+            with self.journal.locked() as ledger:
+                seconds = self.log.timeout if ledger.pending else CLOSE_SECONDS
+            with self.log.patience(seconds):
+                super().close()
         finally:
             self.log.close()
 
@@ -95,7 +100,9 @@ class Client(Agent):
                 super()._start()
         except Unavailable:
             self._unchecked = True
-            self.courier.take_over()
+            if self.journal.may_be_a_copy():
+                self._pen.break_off()
+                self.journal.claim()
 
     def deliver(self) -> bool:
         """After a start with the recorder away, first see whether the journal is behind the log."""

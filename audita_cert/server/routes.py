@@ -21,7 +21,7 @@ from audita_cert.server.access import Denied, Door
 from audita_cert.server.group_commit import Request, Sequencer
 from audita_cert.server.hosting import Listener
 from audita_cert.server.metrics import Metrics
-from audita_cert.server.offers import Offers
+from audita_cert.server.offers import MAX_HEARTBEAT_BYTES, Offers
 from audita_cert.server.sealer import ATTEMPTS, Sealer
 from audita_cert.server.signature_pool import Verifiers
 from audita_cert.server.witness_client import WITNESS_SECONDS, WitnessLink
@@ -119,12 +119,14 @@ class Service:
 
     async def heartbeat(self, request: web.Request) -> web.Response:
         await self.door.signer(request)
+        if _length(request) > MAX_HEARTBEAT_BYTES:
+            raise Denied(413, f"the heartbeat is larger than {MAX_HEARTBEAT_BYTES} bytes", "append it instead")
         with self.door.room(_length(request)):
             parts = members(parse(await _body(request)), ("statement", "signature"), "E1", "it")
             statement, signature = (
                 expect(parts[name], str, "E1", f"the {name}") for name in ("statement", "signature")
             )
-            await self.offers.offer(Submission(statement, signature))
+        await self.offers.offer(Submission(statement, signature))
         return web.json_response({})
 
     async def outage(self, request: web.Request) -> web.Response:

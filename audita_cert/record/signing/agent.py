@@ -1,8 +1,7 @@
 """The signer of one principal's word. It needs no more of the recorder than `Log`."""
 
-import threading
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from typing import Any, NamedTuple
 
 from audita_cert.common.files import StrPath
@@ -26,6 +25,7 @@ from audita_cert.record.signing.statements import (
     opening_text,
     well_formed,
 )
+from audita_cert.record.signing.turn import Turn
 from audita_check.encoding import SECOND, Json, b64, canonical
 from audita_check.errors import InputError, quoted
 from audita_check.record.entries import commitment
@@ -69,16 +69,19 @@ class Agent:
         self._pen = Pen(self.journal, key, clock)
         self.courier = Courier(log, name, self.journal)
         self.courier.on_refusal = self._pen.recover_clock
-        self._turn = threading.RLock()
+        self._turn = Turn(self._pen.waits)
         self._proofs: dict[str, str] = {}
         self._attended = False
         self._retried_at = 0
         self._start()
+        interrupted = self.courier.take_over()
         self._attend()
+        if interrupted:
+            with suppress(InputError):
+                self._record_heartbeat(closed=False)
 
     def _start(self) -> None:
         self._square(self.log.standing(self.name))
-        self.courier.take_over()
 
     def _square(self, standing: Standing) -> None:
         resume(self._pen, self.log.origin, self.name, standing, replace=self._by_default)
@@ -113,31 +116,33 @@ class Agent:
 
     @property
     def lock(self) -> AbstractContextManager[object]:
-        """Hold this to sign several statements with none from another thread between them."""
-        return self._turn
+        """Hold this to sign several statements with none from another thread between them, but for a stop."""
+        return self._turn.held()
 
     @contextmanager
-    def _signing(self) -> Iterator[None]:
+    def _signing(self, *, urgent: bool = False) -> Iterator[None]:
         """What is signed in the block is durable at its end, or at the end of the recorder's batch."""
         if not self._attended:
             self._attend()
-        if not self._turn.acquire(blocking=False):
-            with self._pen.waits:  # Its holder may be waiting for the recorder.
-                self._turn.acquire()
-        try:
-            with self.journal.locked():
-                try:
-                    yield
-                finally:
-                    if not self.courier.attendant.in_batch():
-                        self.journal.sync()
-        finally:
-            self._turn.release()
+        with nullcontext() if urgent else self._turn.taken(), self.journal.locked():
+            try:
+                yield
+            finally:
+                if not self.courier.attendant.in_batch():
+                    self.journal.sync()
 
     def wait(self, ticket: Ticket) -> None:
         """The part of `send` that waits for the recorder."""
         with self._pen.waits:
-            self.courier.wait(ticket)
+            try:
+                self.courier.wait(ticket)
+            except BaseException as error:
+                if ticket.kind is not None:
+                    with suppress(InputError):  # The log is to say that it was an attempt, even if nothing follows.
+                        self._record_heartbeat(closed=False)
+                        if isinstance(error, Refused):
+                            self.courier.deliver()
+                raise
 
     # Duties and keys
 
@@ -171,7 +176,7 @@ class Agent:
         self, revision: Revision, holders: dict[str, list[str]], state: State, *, refresh: bool = False
     ) -> list[Submission]:
         with self.journal.locked() as ledger:
-            before, listed = ledger.accepted.revision if ledger.accepted else None, ledger.position.holders
+            before, listed = ledger.revision, ledger.position.holders
             if before and before.sealed.position > revision.sealed.position:
                 raise InputError(f"{quoted(self.name)} has accepted a later revision", "go on under that one")
             if before and before.id == revision.id and listed is not None and (holders == listed or not refresh):
@@ -293,7 +298,7 @@ class Agent:
         self, kind: str, fields: Mapping[str, object] | None, *, wait: bool = True, **options: Any
     ) -> tuple[Sent, Ticket | None]:
         """The part of `send` that needs no recorder."""
-        with self._signing():
+        with self._signing(urgent=not wait):
             message = self._sign_message(State.AWAITED if wait else State.FREE, kind, fields, **options).message
             if wait:
                 return message, self.courier.ticket(message.id)
@@ -415,11 +420,18 @@ class Agent:
             return False
         return True
 
+    def _record_heartbeat(self, *, closed: bool) -> None:
+        """Sign one that goes into the log like any other statement."""
+        with self._signing(urgent=True), self.journal.locked() as ledger:
+            if ledger.accepted is not None:
+                self._pen.say("heartbeat", {"registry": ledger.accepted.revision.id, "closed": closed}, State.FREE)
+
     def resync(self) -> None:
         """Give up the messages that were signed and did not reach the log. They are recorded as attempts."""
         with self._pen.waits:
             self._square(self.log.standing(self.name))
-            self.courier.give_up_rest()
+            if self.courier.give_up_rest():
+                self._record_heartbeat(closed=False)
             self.courier.deliver()
             self.courier.retry_refused()
 
@@ -429,11 +441,7 @@ class Agent:
             return
         try:
             with suppress(InputError):
-                with self._signing(), self.journal.locked() as ledger:
-                    if ledger.accepted is not None:
-                        self._pen.say(
-                            "heartbeat", {"registry": ledger.accepted.revision.id, "closed": True}, State.FREE
-                        )
+                self._record_heartbeat(closed=True)
                 self.courier.deliver()
         finally:
             self.courier.attendant.dismiss()

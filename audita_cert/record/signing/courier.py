@@ -18,7 +18,7 @@ from audita_check.record.entries import Entry, statement_id
 MOST_STATEMENTS = 500
 MOST_CHARACTERS = 2**20
 """In one request, unless one statement has more."""
-MOST_RETRIED = 100
+MOST_FAILURES = 100
 
 log = logging.getLogger("audita")
 
@@ -42,6 +42,7 @@ class Courier:
         self._tickets: dict[str, Ticket] = {}
         self._uncommitted: set[str] = set()
         """What a batch of the recorder holds, which may yet be undone."""
+        self._retry_from = 0
         self._offered: Submission | None = None
         self._silent = True
         """Whether the recorder missed the last heartbeat. A start ends a silence too."""
@@ -73,30 +74,31 @@ class Courier:
         finally:
             self._tickets.pop(ticket.id, None)
 
-    def give_up(self, ticket: Ticket) -> None:
-        """Its caller will not act on it. It is delivered all the same, and the statements that follow say so."""
+    def give_up(self, *tickets: Ticket) -> None:
+        """Their callers will not act on them. They are delivered all the same, and the next statement says so."""
         with self._journal.locked() as ledger:
-            self._tickets.pop(ticket.id, None)
-            if ticket.kind is not None:
-                self._journal.write({"event": "attempt", "seq": ticket.seq, "kind": ticket.kind})
-            if ticket.id in ledger.pending and ledger.pending[ticket.id].state in (State.AWAITED, State.HELD):
-                self._journal.write({"event": "state", "id": ticket.id, "state": State.FREE.value})
+            for ticket in tickets:
+                self._tickets.pop(ticket.id, None)
+                if ticket.kind is not None:
+                    self._journal.write({"event": "attempt", "seq": ticket.seq, "kind": ticket.kind})
+                if ticket.id in ledger.pending and ledger.pending[ticket.id].state in (State.AWAITED, State.HELD):
+                    self._journal.write({"event": "state", "id": ticket.id, "state": State.FREE.value})
             self._journal.sync()
 
-    def give_up_rest(self) -> None:
-        """Give up each statement that was kept for a caller, unless that caller is waiting here."""
+    def give_up_rest(self) -> bool:
+        """Give up each statement that was kept for a caller who is not waiting here. Say whether one is a message."""
         with self._journal.locked() as ledger:
-            for id, pending in list(ledger.pending.items()):
-                kept = pending.state in (State.AWAITED, State.HELD)
-                if kept and id not in self._tickets and id not in self._uncommitted:
-                    self.give_up(self.ticket(id))
+            kept = [id for id, pending in ledger.pending.items() if pending.state in (State.AWAITED, State.HELD)]
+            tickets = [self.ticket(id) for id in kept if id not in self._tickets and id not in self._uncommitted]
+            self.give_up(*tickets)
+        return any(ticket.kind for ticket in tickets)
 
-    def take_over(self) -> None:
-        """At a start. An earlier run's open sends never returned, and its last heartbeat began a silence."""
+    def take_over(self) -> bool:
+        """The same at a start: an earlier run's open sends never returned. Its last heartbeat began a silence."""
         with self._journal.locked() as ledger:
-            self.give_up_rest()
             if ledger.heartbeat:
                 self._journal.keep_heartbeat(ledger.heartbeat)
+            return self.give_up_rest()
 
     def is_pending(self, id: str) -> bool:
         with self._journal.locked() as ledger:
@@ -123,9 +125,15 @@ class Courier:
         """A clock that was ahead has been caught up with, or the operator has given a revoked party its key back."""
         with self._journal.locked() as ledger:
             refused = [each.submission for each in ledger.pending.values() if each.state is State.REFUSED]
-        for submission in refused[-MOST_RETRIED:]:
-            with suppress(Refused):
+        start, failures = self._retry_from % max(len(refused), 1), 0
+        for submission in refused[start:]:
+            try:
                 self._append([submission._replace(insisted=True)])
+            except Refused:
+                if (failures := failures + 1) == MOST_FAILURES:
+                    break
+        # The next try goes on from here, so that some which never pass starve no others.
+        self._retry_from = start + failures if failures == MOST_FAILURES else 0
 
     def _due(self, last: str | None) -> list[Submission]:
         due: list[Submission] = []
@@ -151,6 +159,7 @@ class Courier:
     def _refused(self, submission: Submission, refusal: Refused) -> None:
         if ticket := self._tickets.get(submission.id):
             ticket.refusal = refusal
+            self.give_up(ticket)
         # The statement matters more than its fields, which may be what is too large.
         tries = [] if submission.insisted else [submission._replace(insisted=True)]
         if submission.opening is not None:
@@ -196,7 +205,7 @@ class Courier:
             for id in (statement_id(entry.statement) for entry in entries):
                 if id in self._uncommitted:
                     self._uncommitted.remove(id)
-                    if ledger.pending[id].state is not State.FREE:
+                    if id in ledger.pending and ledger.pending[id].state is not State.FREE:
                         self.give_up(self.ticket(id))
 
 

@@ -20,6 +20,8 @@ from audita_check.errors import InputError
 from audita_check.record.entries import Entry, read_entry, statement_id
 
 LINES_IN_MEMORY = 50_000
+MOST_BYTES = 16 * 2**20
+"""A file that holds so much more than it must makes way for a new one."""
 
 
 class Acknowledgement(NamedTuple):
@@ -54,6 +56,7 @@ class Journal:
     def __init__(self, path: StrPath | None = None) -> None:
         self.path = None if path is None else Path(path).resolve()
         self._file = None if self.path is None else JournalFile(self.path)
+        self.where = None if path is None else str(path)
         self._lines: deque[Line] = deque(maxlen=LINES_IN_MEMORY)
         self._ledger, self._lock = Ledger(), threading.RLock()
         self._open = self._unsynced = False
@@ -74,6 +77,8 @@ class Journal:
 
     def _catch_up(self, file: JournalFile) -> None:
         afresh, lines, heartbeat = file.news()
+        if afresh and not lines and self._ledger.terms:
+            lines = self._rewrite(file)
         if afresh:
             self._ledger = Ledger()
         for line in lines:
@@ -86,12 +91,31 @@ class Journal:
             needed = {pending.span for pending in self._ledger.pending.values()}
             file.erase(line.span for line in lines if line.span and line.span not in needed)
 
+    def _rewrite(self, file: JournalFile) -> list[Line]:
+        """The file was removed while in use. Another process may have signed in it first, so there is a hole."""
+        for pending in self._ledger.pending.values():
+            pending.span = None
+        lines = [line._replace(span=file.append(line.event, line.private)) for line in self._ledger.summary()]
+        file.append({"event": "lost"})
+        return [*lines, Line(None)]
+
+    def claim(self) -> None:
+        """Note that this file is no old copy, or has broken off from what one would lack."""
+        with self.locked():
+            if self._file and self.may_be_a_copy():
+                self.write({"event": "home", "inode": self._file.inode()})
+
+    def may_be_a_copy(self) -> bool:
+        """One from a backup would use numbers again, and that would read as signing two histories."""
+        with self.locked() as ledger:
+            return self._file is not None and ledger.inode != self._file.inode()
+
     def write(self, event: Json, private: Json | None = None) -> None:
         """It survives the end of the process at once, and a power cut after `sync`."""
         with self.locked() as ledger:
             if self._file is None:
                 self._lines.append(Line(event))
-            ledger.apply(Line(event, private, self._file and self._file.append(event, private)))
+            ledger.apply(Line(event, private, self._file.append(event, private) if self._file else None))
             self._unsynced = True
 
     def sync(self) -> None:
@@ -129,13 +153,13 @@ class Journal:
     def trim(self) -> None:
         """Start a new file if this one is full, and drop the oldest. Nothing that is pending is ever dropped."""
         with self._lock:
-            if self._file and self._file.is_full() and not self._open:
-                with self.locked() as ledger:
-                    # With a backlog the new file would be full from the start.
-                    if self._file.is_full() and _backlog(ledger) < 2**20:
-                        self._file.renew(ledger.summary())
-                with self.locked():
-                    pass
+            if self._file is None or self._file.size < MOST_BYTES or self._open:
+                return
+            with self.locked() as ledger:
+                if self._file.size < MOST_BYTES + 2 * _backlog(ledger):
+                    return
+                self._file.renew(ledger.summary())
+            self.claim()
 
     def read(self) -> Contents:
         """All that it still holds. This changes nothing, and needs no key."""
@@ -155,7 +179,7 @@ class Journal:
                 case {"event": "withdrawn", "ids": ids}:
                     withdrawn.update(ids)
         if terms is None:
-            raise InputError("the journal is empty", "give one that an agent has used", self.path and str(self.path))
+            raise InputError("the journal is empty", "give one that an agent has used", self.where)
         statements = [submission for id, submission in signed.items() if id not in withdrawn]
         return Contents(terms.origin, terms.author, statements, [_acknowledgement(each, signed) for each in recorded])
 

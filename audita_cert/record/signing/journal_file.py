@@ -29,8 +29,6 @@ from audita_check.errors import InputError
 FORMAT = "audita-journal/1"
 BLOCK = 4096
 START = 2 * BLOCK
-MOST_BYTES = 16 * 2**20
-"""A file of this size makes way for a new one."""
 EARLIER_FILES = 3
 LOCK_SECONDS = 60
 
@@ -175,8 +173,12 @@ class JournalFile:
     def sync(self) -> None:
         sync(self._file.fileno())
 
-    def is_full(self) -> bool:
-        return self._end > MOST_BYTES
+    @property
+    def size(self) -> int:
+        return self._end
+
+    def inode(self) -> int:
+        return os.fstat(self._file.fileno()).st_ino
 
     def renew(self, lines: Sequence[Line]) -> None:
         """Go on in a new file that starts with these lines. Nothing more can be done until it is `opened` again."""

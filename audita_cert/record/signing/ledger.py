@@ -98,11 +98,18 @@ class Ledger:
         self.pending: dict[str, Pending] = {}
         """By id, in the order of signing."""
         self.heartbeat: Submission | None = None
+        self.inode: int | None = None
+        """Of the file, when it was last known not to be an old copy."""
         self.damaged = False
         """Whether a line that cannot be read may have held the latest statement."""
         self.carried_over: list[Span] = []
         """Where the file before this one held the private parts of what was pending."""
         self._receipts: dict[str, None] = {}
+
+    @property
+    def revision(self) -> Revision | None:
+        """The latest that the party accepted."""
+        return self.accepted.revision if self.accepted else None
 
     def has_acknowledged(self, id: str) -> bool:
         """To ask is to keep it in mind, so a message that is cited again and again never gets a second receipt."""
@@ -118,12 +125,19 @@ class Ledger:
     def apply(self, line: Line) -> None:
         position = self.position
         match line.event:
-            case None:
+            case None | {"event": "lost"}:
                 self.damaged = True
             case {"event": "terms", "terms": terms}:
                 self.terms = Terms(**terms)
-            case {"event": "begin", "label": label, "seq": seq, "latest": latest, "revision": revision}:
-                self.position = Position(label, seq, latest=dict(latest), retired=position.retired)
+            case {
+                "event": "begin",
+                "label": label,
+                "seq": seq,
+                "latest": latest,
+                "revision": revision,
+                "holders": holders,
+            }:
+                self.position = Position(label, seq, latest=dict(latest), holders=holders, retired=position.retired)
                 self.accepted, self.damaged = revision and Accepted(revision), False
             case {"event": "signed"}:
                 self._advance(self._hold(line), line.event)
@@ -144,6 +158,8 @@ class Ledger:
             case {"event": "recorded" | "withdrawn", "ids": ids}:
                 for id in ids:
                     self.pending.pop(id, None)
+            case {"event": "home", "inode": inode}:
+                self.inode = inode
             case {"event": "other log"}:
                 self.position, self.accepted, self.heartbeat = Position(), None, None
                 self.pending, self._receipts = {}, {}

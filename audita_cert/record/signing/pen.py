@@ -20,12 +20,19 @@ class Pen:
         self.clock: Clock = clock or SlewingClock()
         self.waits = Stopwatch(lambda: self.clock())
 
-    def begin(self, skipped: int | None, accepted: Revision | None) -> None:
+    def begin(
+        self, skipped: int | None, accepted: Revision | None, holders: dict[str, list[str]] | None = None
+    ) -> None:
         """Start under a new label. A party that may have signed what this journal lacks skips a number to say so."""
         event: dict[str, Json] = {"event": "begin", "label": b64(secrets.token_bytes(9)), "seq": 0, "latest": {}}
         if skipped is not None:
             event |= {"seq": skipped + 1, "latest": {HOLE: [skipped, str(self.clock())]}}
-        self.journal.write(event | {"revision": accepted and revision_event(accepted)})
+        self.journal.write(event | {"revision": accepted and revision_event(accepted), "holders": holders})
+
+    def break_off(self) -> None:
+        """Go on after a hole, since the journal may lack something that was signed."""
+        with self.journal.locked() as ledger:
+            self.begin(ledger.position.seq, ledger.revision, ledger.position.holders)
 
     def draft(self, type: str, members: Json) -> Json:
         """The next statement, which is not yet signed and takes no number. Keep the journal locked until it is."""
@@ -34,7 +41,7 @@ class Pen:
             if b64(self.key.public) in position.retired:
                 raise InputError(f"{quoted(terms.author)} has handed this key over", "sign with the key that it named")
             if ledger.damaged or position.label is None:
-                self.begin(position.seq, ledger.accepted and ledger.accepted.revision)
+                self.break_off()
                 position = ledger.position
             now = self._now(position.clock)
             header = {"type": type, "format": 2, "log": terms.origin, "author": terms.author, "clock": str(now)}
@@ -66,12 +73,12 @@ class Pen:
     def recover_clock(self) -> None:
         """The system's time was set back so far that slewing would leave every statement refused for days."""
         if isinstance(self.clock, SlewingClock) and self.clock.lead() > DEFAULT_GRACE // 2:
-            with self.journal.locked() as ledger:
+            with self.journal.locked():
                 self.clock = SlewingClock()
-                self.begin(ledger.position.seq, ledger.accepted and ledger.accepted.revision)
+                self.break_off()
 
 
 def terms_of(ledger: Ledger) -> Terms:
     if ledger.terms is None:
-        raise InputError("the journal was removed or damaged while it was in use", "call `resync`, or start again")
+        raise InputError("the journal is damaged", "call `resync`, or start again")
     return ledger.terms

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from audita_cert.record.signing.journal import Journal, file_name
+from audita_cert.record.signing.journal import file_name
 from audita_cert.record.signing.ledger import State, Terms
 from audita_cert.record.signing.pen import Pen
 from audita_cert.record.signing.protocol import Log, Standing
@@ -31,7 +31,7 @@ def resume(pen: Pen, origin: str, name: str, standing: Standing, *, replace: boo
         if known and replaced:
             if not replace:
                 cause = f"this is the journal of {quoted(known.author)} in another log or enrolment"
-                raise InputError(cause, "give each party a journal of its own for each log", _where(journal))
+                raise InputError(cause, "give each party a journal of its own for each log", journal.where)
             journal.write({"event": "other log"})
         if terms != known:
             journal.write({"event": "terms", "terms": terms._asdict()})
@@ -42,14 +42,11 @@ def resume(pen: Pen, origin: str, name: str, standing: Standing, *, replace: boo
             signed_before = standing.unused > 0 or standing.accepted is not None or replaced
             pen.begin(standing.unused if signed_before else None, standing.accepted)
         elif standing.unused > position.seq:  # The journal is an old copy, or the party has used another since.
-            revisions = [each for each in (standing.accepted, ledger.accepted and ledger.accepted.revision) if each]
+            revisions = [each for each in (standing.accepted, ledger.revision) if each]
             pen.begin(standing.unused, max(revisions, key=lambda each: each.sealed.position, default=None))
         else:
             # Their caller appended these itself, by a way that the journal did not hear of. They are no attempts.
             for id, pending in list(ledger.pending.items()):
                 if pending.state is State.HELD and pending.seq < standing.unused:
                     journal.write({"event": "state", "id": id, "state": State.FREE.value})
-
-
-def _where(journal: Journal) -> str | None:
-    return None if journal.path is None else str(journal.path)
+        journal.claim()

@@ -59,7 +59,7 @@ class Kept(NamedTuple):
 
 def last_number(statement: Json) -> int:
     """The last number that a format-2 statement shows to be used. A heartbeat has the next one."""
-    return int(statement["seq"]) - (statement["type"] == "heartbeat")
+    return int(statement["seq"]) - int(statement["type"] == "heartbeat")
 
 
 class Storage(ABC):

@@ -219,8 +219,9 @@ class Recorder:
             return
         self._tail.write()
         if self._store.opening(entry.position) is None and not self._store.is_shredded(entry.position):
-            private_parts(statement, entry, submission, self._governance)
+            row = private_parts(statement, entry, submission, self._governance)
             self._store.put_opening(entry.position, submission.opening)
+            self._store.put_private("annotations", [(entry.position, row.annotations)] if row.annotations else [])
 
     def _candidates(self, statement: Json, id: str) -> Iterator[Entry]:
         def at(position: int | None) -> Entry | None:

@@ -13,6 +13,7 @@ from audita_cert.client.remote_log import Unavailable
 from audita_cert.record.signing.acknowledgements import sign_acknowledgement
 from audita_cert.record.signing.secret import Secret
 from audita_cert.record.verify.run import verify_record
+from audita_check.encoding import canonical
 from audita_check.record.entries import read_entry, statement_id
 from audita_dsl import compile_registry
 from tests.engine.server.rig import DRIVE, ORIGIN, PATIENCE, REGISTRY
@@ -46,12 +47,12 @@ def relay(live):
 
 def statements(live, author):
     every = (json.loads(read_entry(row.entry).statement) for row in live.reader.entries(0))
-    return [each for each in every if each.get("author") == author and "seq" in each]
+    return [each for each in every if each.get("author") == author and "kind" in each]
 
 
 def test_a_lost_answer_is_retried_and_recorded_once(live, join, relay):
     planner, losses = join("planner", server=relay), [None, None]
-    relay.edit = lambda path, answer: losses.pop() if losses else answer
+    relay.edit = lambda path, answer: losses.pop() if losses and "append" in path else answer
     planner.send("drive", DRIVE)
     assert (losses, len(statements(live, planner.name))) == ([], 1)
 
@@ -64,12 +65,12 @@ def test_without_an_acknowledgement_it_raises_and_later_carries_on(live, join, r
     relay.edit, planner.log.timeout = lambda path, answer: answer, PATIENCE
     live.reader.seal()
     planner.send("drive", DRIVE)
-    assert [each["seq"] for each in statements(live, planner.name)] in ([0, 1], [0])
+    assert [(each["seq"], each["attempts"]) for each in statements(live, planner.name)] == [(1, []), (2, [1])]
 
 
 def test_it_takes_no_acknowledgement_but_the_recorders_for_these_entries(live, join, relay, tmp_path):
     planner, earlier = join("planner", server=relay, acknowledgements=tmp_path / "kept"), []
-    relay.edit = lambda path, answer: earlier.append(answer) or answer
+    relay.edit = lambda path, answer: earlier.append(answer) or answer if "append" in path else answer
     planner.send("drive", DRIVE)
     kept = (tmp_path / "kept").read_bytes()
 
@@ -84,15 +85,16 @@ def test_it_takes_no_acknowledgement_but_the_recorders_for_these_entries(live, j
         lambda answer: answer | {"entries": []},
         lambda answer: [],
     ):
-        relay.edit = lambda path, answer, lie=lie: lie(answer) if path == "/v1/append" else answer
+        relay.edit = lambda path, answer, lie=lie: lie(answer) if "append" in path else answer
         with pytest.raises(Unavailable, match="cannot be trusted"):
             planner.send("drive", DRIVE)
     assert (tmp_path / "kept").read_bytes() == kept
+    assert len(planner.journal.read().acknowledgements) == 2
 
 
 def test_it_believes_no_registry_that_the_operator_did_not_sign(join, relay):
     planner = join("planner", server=relay)
-    relay.edit = lambda path, answer: {"revision": answer["revision"].replace("at most 1", "at most 9")}
+    relay.edit = lambda path, answer: json.loads(json.dumps(answer).replace("at most 1", "at most 9"))
     with pytest.raises(Unavailable, match="not signed by the key"):
         planner.log.revision()
 
@@ -177,7 +179,7 @@ def test_the_async_client(live, join):
     last = asyncio.run(main())
     assert [each["name"] for each in statements(live, names[0])] == [f"async-{n}" for n in range(5)]
     assert [each["type"] for each in statements(live, names[1])] == ["receipt"] * 5 + ["message"] * 2
-    assert statement_id(read_entry(live.reader.entries(0)[-1].entry).statement) == last.id
+    assert statement_id(canonical(statements(live, names[1])[-1])) == last.id
 
 
 def test_it_signs_for_a_new_revision_only_once_its_owner_accepts_it(live, join, relay):
@@ -190,13 +192,13 @@ def test_it_signs_for_a_new_revision_only_once_its_owner_accepts_it(live, join, 
         join("planner", accept=old)
 
     offered = next(row.entry for row in reversed(live.reader.entries(0)) if '"type":"registry"' in row.entry)
-    relay.edit = lambda path, answer: answer | {"accepted": offered} if "standing" in path else answer
+    relay.edit = lambda path, answer: answer | {"accepted": offered, "unused": 99} if "standing" in path else answer
+    planner.resync()
     with pytest.raises(InputError, match="has not accepted"):
         planner.send("drive", DRIVE)
     relay.edit = lambda path, answer: answer
-    planner.resync()
     planner.accept(live.revision)
     planner.send("drive", DRIVE)
-    assert [each["registry"] for each in statements(live, planner.name)] == [live.revision]
+    assert [each["registry"] for each in statements(live, planner.name)] == [old, old, live.revision]
     live.reader.seal()
     assert not verify_record(live.location, live.trust).findings["suspect"]

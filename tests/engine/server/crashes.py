@@ -17,7 +17,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from audita_cert import InputError, Record
+from audita_cert import Record
 from audita_cert.client.remote_log import Unavailable
 from audita_cert.record.verify.run import verify_record
 from tests.engine.server.rig import DRIVE, PATIENCE, Rig
@@ -60,10 +60,7 @@ class Traffic:
                 planner.log.append(*(each.submissions[0] for each in signed))
                 self.sent += [each.message for each in signed]
                 self.sent.append(robot.send("motion", DRIVE, cites=[signed[-1].message]))
-            except InputError as error:
-                # What was given up may land after the writer looked, and then its next statement is refused.
-                if not isinstance(error, Unavailable) and not any(w in error.message for w in ("break", "already")):
-                    raise
+            except Unavailable as error:
                 self.failures.append(error.message)
 
     def _watch(self):

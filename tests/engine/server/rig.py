@@ -7,7 +7,7 @@ import urllib.error
 import urllib.request
 from pathlib import Path
 
-from audita_cert import Operator, PrivateKey
+from audita_cert import Agent, Operator, PrivateKey
 from audita_cert.client.client import Client
 from audita_cert.client.remote_log import RemoteLog
 from audita_cert.record.signing.keys import new_trust, trust_text, witness_key
@@ -142,10 +142,14 @@ class Rig:
         return self.logs[-1]
 
     def client(self, name, server=None, **options):
-        options = {"timeout": PATIENCE, "accept": self.revision} | options
+        options = {"timeout": PATIENCE, "accept": self.revision, "journal": self.folder / f"{name}.journal"} | options
         client = Client((server or self.server).url, name, self.key(name), self.trust, **options)
         self.logs.append(client.log)
         return client
+
+    def agent(self, name, key=None):
+        """A plain `Agent` over a connection of its own."""
+        return Agent(self.log(key or name), name, self.key(key or name), journal=self.folder / f"{name}.journal")
 
     def join(self, name, roles, server=None, **options):
         self.operator.enroll(name, roles, self.key(name).public)

@@ -4,10 +4,11 @@ import json
 
 import pytest
 
-from audita_cert import PrivateKey
+from audita_cert import PrivateKey, Record
 from audita_cert.record.signing.keys import load_trust, witness_key
 from audita_cert.record.signing.secret import Secret
 from audita_check.encoding import b64
+from audita_check.record.evidence import open_evidence
 from tests.engine.server.rig import DRIVE, REGISTRY, Rig
 from tests.support import run
 
@@ -50,6 +51,7 @@ def test_governing_a_live_log(live, audita):
         ((*enroll, "planer"), "operator", 'did you mean "planner"'),
         (("enroll", "p", "--role", "planner"), "operator", "--custodian"),
         (("revoke", "nobody"), "operator", "enrolled"),
+        (("revise", registry, "--latency", 1), "operator", "latency was fixed"),
         (("revise", registry, "--grace", 1), "operator", "grace was fixed"),
     ):
         status, _, err = govern(*arguments, key=key)
@@ -60,6 +62,36 @@ def test_governing_a_live_log(live, audita):
     live.keys["p"] = live.key("p2")
     assert live.client("p").send("drive", DRIVE)
     assert (govern("outage", key="reader")[0], json.loads(govern("outage", "--json")[1])) == (2, {"marked": True})
+
+
+@pytest.mark.parametrize("rotated_first", [False, True])
+def test_handing_over_from_the_command_line(live, join, audita, rotated_first):
+    planner = join("planner")
+    name, old, new = planner.name, planner.key, live.key(f"{planner.name}-new")
+    planner.close()
+    log = "--url", live.server.url, "--trust", live.trust_file
+    if rotated_first:
+        rotated = audita("rotate", name, "--public", b64(new.public), *log, "--key", live.folder / "operator.key")
+        assert "audita hand-over" in rotated.out
+    keys = "--key", live.folder / f"{name}.key", "--new-key", live.folder / f"{name}-new.key"
+    assert audita("hand-over", name, *log, *keys, "--journal", planner.journal.path).status == 0
+    assert audita("hand-over", name, *log, *keys, "--journal", planner.journal.path).status == 2
+    live.keys[name] = new
+    live.client(name).send("drive", DRIVE)
+    live.reader.seal()
+    with Record(live.location) as record:
+        evidence = open_evidence(record.excerpt(0, record.size - 1), live.trust)
+    assert evidence.governance.principals[name].own_keys == [old.public, new.public]
+    assert [said.seq for said in evidence.said[name] if said.type != "heartbeat"] == [0, 1, 2]
+
+
+def test_a_new_log_takes_its_latency(tmp_path, audita):
+    with Rig(tmp_path) as rig:
+        rig.server = rig.serve("--new")
+        (registry := tmp_path / "live.duty").write_text(REGISTRY)
+        log = "--url", rig.server.url, "--key", tmp_path / "operator.key", "--trust", rig.trust_file
+        assert audita("revise", registry, "--latency", 0.5, *log).status == 0
+        assert '"latency":"500000000"' in rig.log("reader").entries(0)[0].entry
 
 
 @pytest.mark.system

@@ -33,7 +33,9 @@ def test_overload_and_rate_are_refusals_that_a_client_waits_out(tmp_path):
     with Rig(tmp_path) as rig:
         rig.start("--waiting", 2, "--rate", 50, "--seal-every", 3600)
         planners = [rig.join(name, "planner") for name in "abc"]
-        hasty = rig.client("c", timeout=PATIENCE)
+        hasty = planners[2]
+        for planner in planners:
+            planner.beats = False
         hasty.log.timeout, before = 0.3, rig.server.health()["entries"]
         with ThreadPoolExecutor(2) as threads:
             with open_storage(rig.location, writable=True) as store, store.transaction():  # The disk stalls.
@@ -45,7 +47,7 @@ def test_overload_and_rate_are_refusals_that_a_client_waits_out(tmp_path):
                     hasty.send("drive", DRIVE)
                 assert not any(each.done() for each in held)
             assert all(each.result() for each in held)
-        assert rig.server.health()["entries"] == before + 2
+        until(lambda: rig.server.health()["entries"] == before + 4)  # The attempt comes too, and says that it is one.
 
         eager = planners[0]
         eager.log.append(*(eager.sign_message("drive", DRIVE).submissions[0] for _ in range(150)))
@@ -61,7 +63,7 @@ def test_overload_and_rate_are_refusals_that_a_client_waits_out(tmp_path):
 
 def test_a_quiet_log_goes_on_being_sealed_and_outlasts_a_witness(tmp_path):
     with Rig(tmp_path, witnesses=2, quorum=1) as rig:
-        rig.start("--seal-every", 0.1)
+        rig.start("--seal-every", 0.01)
         start = rig.server.health()["entries"]
         until(lambda: rig.server.health()["cosigned"] > start + 2)
         for witness, cosigners in zip(rig.witnesses, (1, 0), strict=True):

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from audita_cert import Agent, Operator, PrivateKey, Refused
+from audita_cert import Operator, PrivateKey, Refused
 from audita_cert.client.credentials import make_credential
 from audita_cert.client.limits import MAX_BODY_BYTES, MAX_STATEMENTS
 from audita_cert.record.signing.protocol import Submission
@@ -84,7 +84,7 @@ def test_rotation_and_revocation(live, join):
     live.operator.rotate(planner.name, live.key("rotated").public)
     with pytest.raises(Refused, match="rotated or revoked"):
         planner.send("drive", DRIVE)
-    renewed = Agent(live.log("rotated"), planner.name, live.key("rotated"))
+    renewed = live.agent(planner.name, "rotated")
     renewed.send("drive", DRIVE)
     live.operator.revoke(planner.name)
     with pytest.raises(Refused, match="rotated or revoked"):
@@ -93,7 +93,7 @@ def test_rotation_and_revocation(live, join):
 
 def test_a_custodian_signs_for_a_principal_without_a_key(live):
     live.operator.enroll("tapped", "robot", None)
-    tapped = Agent(live.log("operator"), "tapped", live.key("operator"))
+    tapped = live.agent("tapped", "operator")
     tapped.accept(live.revision)
     assert tapped.send("motion", DRIVE).author == "tapped"
 
@@ -102,7 +102,7 @@ def test_a_retry_gets_the_same_entries_and_adds_none(live, join):
     planner, operator = join("planner"), Operator(live.log("operator"), live.key("operator"))
     enrolment = operator.sign("enrol", principal="again", roles=["robot"], key=b64(live.key("again").public))
     enrolled = operator.log.append(enrolment)
-    robot = Agent(live.log("again"), "again", live.key("again"))
+    robot = live.agent("again")
     drive = planner.sign_message("drive", DRIVE)
     batch = robot.sign_accept(live.revision) + drive.submissions
     batch += robot.sign_message("motion", DRIVE, cites=[drive.message]).submissions
@@ -113,7 +113,7 @@ def test_a_retry_gets_the_same_entries_and_adds_none(live, join):
     assert size(live) == before
     longer = robot.log.append(*batch, *robot.sign_message("motion", DRIVE).submissions)
     assert (longer[:-1], longer[-1].position) == (entries, before)
-    with pytest.raises(Refused, match="not signed"):
+    with pytest.raises(Refused, match="another signature"):
         robot.log.append(drive.submissions[0]._replace(signature=b64(bytes(64))))
 
 
@@ -143,11 +143,11 @@ def test_requests_share_commits_and_a_refusal_spoils_no_other(live, join):
 
     def work(planner):
         for number in range(6):
-            planner.send("drive", DRIVE, name=f"{planner.name}/{number}")
-            batch = [planner.sign_message("drive", DRIVE, name=n) for n in (None, f"{planner.name}/{number}")]
+            taken = planner.sign_message("drive", DRIVE, name=f"{planner.name}/{number}").submissions[0]
+            planner.log.append(taken)
+            batch = [altered(taken, planner.key, seq=100), altered(taken, planner.key, seq=101, name=None)]
             with pytest.raises(Refused, match="already holds a message named"):
-                planner.log.append(*(each.submissions[0] for each in batch))
-            planner.resync()
+                planner.log.append(*reversed(batch))
 
     with ThreadPoolExecutor(6) as threads:
         list(threads.map(work, planners))
@@ -163,12 +163,23 @@ def test_malformed_requests_get_a_reason_and_change_nothing(live, join):
     planner = join("planner")
     good, before = planner.sign_message("drive", DRIVE).submissions[0], size(live)
     junk = [None, 1, "x", [], {}, [[]], {"zone": [], "speed": []}, {"zone": [1, "A"], "speed": [None, "1"]}, {"": ""}]
-    items = [[*good[:place], value, *good[place + 1 :]] for place in range(3) for value in junk]
+    items = [
+        [*good[:place], value, *good[place + 1 : 4]]
+        for place in range(3)
+        for value in junk
+        if (place, value) != (2, None)
+    ]
     items += [[*good[:3], value] for value in (1, "x", [[]], {"": ""}, {"a": 1})]
+    items += [[*good[:4], value] for value in junk]
     bodies = [b"", b"\xff", b"[" * 10**5, b'{"statements":[]}', b'{"statements":1.5}', b'{"statements":["\\ud800"]}']
     for body in bodies + [json.dumps({"statements": [item]}).encode() for item in (*junk, *items)]:
         status, text, _ = live.server.request("/v1/append", body, bearer(planner.key))
         assert (status in (400, 422), json.loads(text).keys()) == (True, {"error", "help"}), body[:300]
+    offers = [{"statement": value, "signature": ""} for value in junk] + [
+        dict(zip(good._fields, good[:2], strict=False))
+    ]
+    for body in bodies + [json.dumps(offer).encode() for offer in offers]:
+        assert live.server.request("/v1/heartbeat", body, bearer(planner.key))[0] in (400, 413, 422), body[:300]
     for route in ("entries", "entries?first=-1&stop=2", "consistency?old=0&size=1", "inclusion?position=0&size=999999"):
         assert live.server.request(f"/v1/{route}", None, bearer(live.key("reader")))[0] == 400
     for route in ("standing?principal=%00", "acknowledged?principal=a&id=%00"):

@@ -8,9 +8,11 @@ from fractions import Fraction
 import pytest
 
 from audita_cert import Agent, InputError, PrivateKey, Record, Recorder, Refused, Sent
+from audita_cert.record.signing.protocol import Submission
+from audita_cert.record.signing.statements import sign
+from audita_cert.record.storage.sqlite import Store
 from audita_cert.record.verify.run import verify_record
-from audita_check.certificates.equivocation import ATTEMPT
-from audita_check.encoding import SECOND, b64, digest
+from audita_check.encoding import SECOND, b64, canonical, digest
 from audita_check.record.entries import commitment, field_digest
 from audita_check.record.trust import read_trust
 from audita_dsl import compile_registry
@@ -26,8 +28,8 @@ def halt(world, **options):
 def assert_sound(world):
     world.log.seal()
     evidence = world.evidence()
-    assert (evidence.suspects, evidence.gaps) == ([], [])
-    assert verify_record(world.path, world.trust).intact
+    assert evidence.suspects == []
+    assert not verify_record(world.path, world.trust).findings["suspect"]
     return evidence
 
 
@@ -49,25 +51,18 @@ def with_fields(submission, key, opening):
 
 SALT = b64(bytes(16))
 BREAKS = {
-    "has not acknowledged": lambda s, key, sent: altered(s, key, cites=[sent["order"].id]),
-    "holds no message": lambda s, key, sent: altered(s, key, cites=[digest("nothing")]),
-    "this is number 5": lambda s, key, sent: altered(s, key, seq=5),
-    "does not follow": lambda s, key, sent: altered(s, key, prev=digest("other")),
-    "superseded or unknown": lambda s, key, sent: altered(s, key, registry=digest("other")),
-    "already holds a message named": lambda s, key, sent: altered(s, key, name="order"),
+    "last accepted": lambda s, key, sent: altered(s, key, registry=digest("other")),
     "read as a position": lambda s, key, sent: altered(s, key, name="#3"),
     "another log": lambda s, key, sent: altered(s, key, log="elsewhere"),
     "not signed by the key": lambda s, key, sent: altered(s, PrivateKey()),
     "is not enrolled, or": lambda s, key, sent: altered(s, key, author="stranger"),
     "no role that may send": lambda s, key, sent: altered(s, key, kind="contact"),
     'recipient "amr-8"': lambda s, key, sent: altered(s, key, to=["amr-8"]),
-    "runs backwards": lambda s, key, sent: altered(s, key, clock="5"),
     "ahead of the recorder": lambda s, key, sent: altered(s, key, clock=str(8 * 10**18)),
     "unknown member": lambda s, key, sent: altered(s, key, extra=1),
     "not canonical JSON": lambda s, key, sent: s._replace(statement=s.statement + " "),
     "not canonical base64": lambda s, key, sent: s._replace(signature=s.signature + " x"),
     "longer than": lambda s, key, sent: altered(s, key, pins={"model": "x" * 2**20}),
-    "comes with its fields": lambda s, key, sent: s._replace(opening=None),
     "not those that the author signed": lambda s, key, sent: s._replace(opening={"zone": [SALT, "B"]}),
     "ill-typed": lambda s, key, sent: with_fields(s, key, {"zone": [SALT, True]}),
     "must be text": lambda s, key, sent: with_fields(s, key, {"zone": [SALT, None]}),
@@ -84,35 +79,82 @@ def test_refusals_name_their_cause_and_change_nothing(world, sent):
         assert refusal.value.help
     assert world.path.read_bytes() == before
     world.log.append(submission)
-    with pytest.raises(Refused, match="break in the sequence"):
-        world.log.append(submission)
     assert_sound(world)
 
 
-def test_bad_receipts_are_refused(world, sent):
-    agent = world["scanner"]
-    [receipt] = agent.sign_receipt(sent["order"])
-    for cause, members in {
-        "already acknowledged": {"message": sent["motion"].id, "kind": "motion"},
-        "its own message": {"message": sent["person"].id, "kind": "presence"},
-        "wrong kind": {"kind": "halt"},
-        "holds no message": {"message": world.revision},
-    }.items():
-        with pytest.raises(Refused, match=cause):
-            world.log.append(altered(receipt, agent.key, **members))
+def test_insisting_gets_a_slip_recorded_and_nothing_suspect(world, sent):
+    slips = {"read as a position", 'recipient "amr-8"', "must be text"}
+    submission = halt(world)
+    for cause, damage in BREAKS.items():
+        damaged = damage(submission, world["supervisor"].key, sent)._replace(insisted=True)
+        if cause in slips:
+            assert world.log.append(damaged)[0].statement == damaged.statement
+        else:
+            with pytest.raises(Refused, match=cause):
+                world.log.append(damaged)
+    assert_sound(world)
 
 
-def test_an_agent_carries_on_after_a_refusal(world, sent):
-    agent = world["supervisor"]
+def test_statements_are_taken_in_any_order_and_once(world):
+    drive = world["planner-a"].sign_message("drive", {"zone": "A", "speed": 1})
+    motion = world["amr-7"].sign_message("motion", {"zone": "A", "speed": 1}, cites=[drive.message])
+    backwards = [*reversed(motion.submissions), *drive.submissions]
+    entries = [world.log.append(each)[0] for each in backwards]
+    assert world.log.append(*backwards, *backwards) == entries + entries
+    with world.log.inspect() as (store, _):
+        assert store.receipt("amr-7", drive.message.id) == entries[1].position < entries[2].position
+    assert len(assert_sound(world).messages) == 2
+    assert verify_record(world.path, world.trust).intact
+    Recorder(world.path, world.recorder_key).close()
+
+
+def test_fields_may_come_later_but_never_after_shredding(world):
+    signed = halt(world, annotations={"why": "a person"})
+    [entry] = world.log.append(Submission(signed.statement, signed.signature))
+    assert world.log.entries(entry.position)[0].opening is None
+    with pytest.raises(Refused, match="not those that the author signed"):
+        world.log.append(signed._replace(opening={"zone": [SALT, "B"]}))
+    world.log.append(signed)
+    assert world.log.entries(entry.position)[0][1:3] == (canonical(signed.opening), '{"why":"a person"}')
+    with Store(world.path, writable=True) as store:
+        store.shred(entry.position)
+    world.log.append(signed)
+    assert world.log.entries(entry.position)[0][1:] == (None, None, True)
+
+
+def test_a_receipt_needs_no_message(world):
+    world["supervisor"].acknowledge(Sent(digest("nothing"), "presence", "scanner"))
+    assert list(assert_sound(world).unrecorded) == [digest("nothing")]
+
+
+def test_a_name_belongs_to_its_author(world, sent):
+    world["supervisor"].send("halt", HALT, name="order")
     with pytest.raises(Refused, match="already holds"):
-        agent.send("halt", HALT, cites=[sent["order"]], name="order")
-    assert not world.log.acknowledged("supervisor", sent["order"].id)
-    with pytest.raises(Refused):
-        agent.acknowledge(Sent(digest("nothing"), "order", "dispatch"))
-    first = agent.send("halt", HALT, cites=[sent["order"], sent["order"], sent["person"]])
-    agent.acknowledge(sent["order"])
-    agent.send("halt", HALT, cites=[first])
-    assert sum(receipt.holder == "supervisor" for receipt in assert_sound(world).receipts) == 2
+        world["supervisor"].send("halt", HALT, name="order")
+
+
+def test_a_format_1_sequence_is_taken_whole_and_once(world):
+    key, last = PrivateKey(), None
+    world.operator.enroll("old", "supervisor", key.public)
+    common = {"log": world.log.origin, "author": "old", "registry": world.revision, "clock": str(world.clock())}
+    accept = sign(common | {"type": "accept", "enrolment": world.log.standing("old").enrolment}, key)
+    opening, said = {"zone": [SALT, "A"]}, [accept]
+    for seq in range(2):
+        message = {"type": "message", "kind": "halt", "name": None, "to": [], "cites": [], "inferred": False}
+        own = {"pins": {}, "fields": commitment(opening), "seq": seq, "prev": last}
+        said.append(sign(common | message | own, key, opening))
+        last = said[-1].id
+    with pytest.raises(Refused, match="this is number 1"):
+        world.log.append(said[0], said[2])
+    assert world.log.append(*said) == world.log.append(*said)
+    Agent(world.log, "old", key, clock=world.clock).send("halt", HALT)
+    *_, upgraded = assert_sound(world).said["old"]
+    assert (upgraded.seq, upgraded.prev, upgraded.latest) == (3, None, {"@hole": (2, world.clock())})
+
+
+def test_the_genesis_holds_the_latency(tmp_path):
+    world = World(tmp_path / "r", latency=SECOND)
+    assert assert_sound(world).governance.latency == SECOND
 
 
 def test_a_restarted_agent_and_recorder_continue_the_sequence(world, sent):
@@ -135,7 +177,8 @@ def test_delay_and_skew_show_on_the_two_clocks(world):
     world["supervisor"].clock = lambda: 0
     second = world["supervisor"].send("halt", HALT)
     messages = assert_sound(world).messages
-    assert messages[signed.message.id].times == messages[second.id].times == (start + 60 * SECOND, start + 2 * SECOND)
+    assert messages[signed.message.id].times == (start + 60 * SECOND, start + 2 * SECOND)
+    assert messages[second.id].times == (start + 60 * SECOND, 0)
 
 
 def test_a_clock_that_was_once_far_ahead_does_not_lock_an_agent_out(world):
@@ -155,27 +198,29 @@ def test_an_agent_signs_under_a_new_revision_only_once_told_to(world):
         agent.send("halt", HALT)
     with pytest.raises(Refused, match="superseded"):
         Agent(world.log, "supervisor", agent.key, clock=world.clock).send("halt", HALT)
+    agent.accept(revision)
     with pytest.raises(InputError, match="not in force"):
         agent.accept(world.revision)
-    agent.accept(revision)
     message = agent.send("halt", HALT)
     assert assert_sound(world).messages[message.id].revision.registry.name == "second"
 
 
-def test_a_failed_batch_leaves_no_trace_in_the_file_or_in_memory(world):
+def test_a_failed_batch_leaves_no_trace_but_its_attempts(world):
     key = PrivateKey()
     with pytest.raises(ZeroDivisionError), world.log.batch():
         world.operator.enroll("amr-8", "robot", key.public)
-        world["supervisor"].send("halt", HALT, to="amr-8")
+        undone = world["supervisor"].send("halt", HALT, to="amr-8")
         raise ZeroDivisionError
-    world["supervisor"].resync()
-    with pytest.raises(Refused, match="not enrolled"):
-        world["supervisor"].send("halt", HALT, to="amr-8")
+    assert world.log.standing("amr-8").enrolment is None
     with world.log.batch():
         with pytest.raises(Refused):
             world.operator.enroll("amr-7", "robot", key.public)
         world.operator.enroll("amr-8", "robot", key.public)
-    assert not assert_sound(world).messages
+        made = world["supervisor"].send("halt", HALT, to="amr-8")
+    evidence = assert_sound(world)
+    _, first, second = evidence.said["supervisor"]
+    assert (first.id, second.id, second.attempts) == (undone.id, made.id, (first.seq,))
+    assert evidence.messages[undone.id].fields
 
 
 def test_rotation_is_not_tampering(world):
@@ -184,8 +229,7 @@ def test_rotation_is_not_tampering(world):
     world.operator.rotate("supervisor", new.public)
     with pytest.raises(Refused, match="not signed by the key"):
         agent.send("halt", HALT)
-    agent.key = new
-    agent.send("halt", HALT)
+    Agent(world.log, "supervisor", new, clock=world.clock).send("halt", HALT)
     assert len(assert_sound(world).messages) == 2
 
 
@@ -267,7 +311,10 @@ def test_creating_and_opening_are_careful(world, tmp_path):
         Recorder.create(tmp_path / "new", "line 3", PrivateKey(), PrivateKey())
     with pytest.raises(InputError, match="not the record's recorder key"):
         Recorder(world.path, PrivateKey())
-    assert (world.path.read_bytes(), list(tmp_path.iterdir())) == (before, [world.path])
+    assert (world.path.read_bytes(), {each.name for each in tmp_path.iterdir()} - {"log.record.journals"}) == (
+        before,
+        {"log.record"},
+    )
 
 
 def test_a_recorder_will_not_sign_a_history_that_was_edited(world, sent):
@@ -305,7 +352,7 @@ def test_python_values_are_recorded_exactly(tmp_path):
             "at": "1767225600.000005",
             "tags": ["é", "😀"],
         }
-        assert f'"pins":{{"{ATTEMPT}":' in record.entry(position).statement
+        assert '"pins":{"model":"m1"}' in record.entry(position).statement
 
 
 def write_some(log, name, key):
