@@ -14,8 +14,9 @@ from typing import Annotated, Any, Self, TypedDict
 
 from audita_cert.gate.agent import act
 from audita_cert.gate.decision import Gatekeeper
+from audita_cert.record.signing.agent import Agent
 from audita_cert.record.signing.protocol import Sent
-from audita_cert.record.signing.signers import Agent, Names
+from audita_cert.record.signing.statements import Names, distinct
 from audita_check.encoding import digest
 from audita_check.errors import InputError, quoted
 
@@ -32,6 +33,8 @@ except ImportError as error:
 __all__ = ["RecordedGraph", "RecordedState", "sources"]
 
 KEY = "audita"
+ADDRESSED = "@to "
+"""With a principal's name, the key under which the origins list the messages that nodes addressed to it."""
 Update = Mapping[str, Any]
 
 
@@ -94,6 +97,19 @@ class _Watched(dict[str, Any]):
         self._state, self._agent = state, agent
         self._read: set[str] = set()
         self.cited: dict[Sent, None] = {}
+
+    def arrive(self) -> Self:
+        """A message that is addressed to the agent has arrived once it is in a node's input, read or not.
+
+        With no receipt it could have come at any time, and each duty that reads it would stay open.
+        """
+        origins = self._state[KEY]
+        if self._agent is not None and (addressed := origins.get(ADDRESSED + self._agent.name)):
+            present = {source[0] for key in self if key in origins for source in origins[key]["sources"]}
+            for source in addressed["sources"]:
+                if source[0] in present:
+                    self._agent.acknowledge(Sent(*source))
+        return self
 
     def read(self, keys: Iterable[str]) -> Self:
         for key in keys:
@@ -219,6 +235,7 @@ class RecordedGraph(StateGraph[Any, Any, Any, Any]):
         for key in reads:
             if key not in self.channels:
                 raise InputError(f"the state has no key {quoted(key)}", f"correct the `reads` of {quoted(node)}")
+        to = distinct(to)
         voice = None if agent is None else _Voice(node, agent, kind, fields, to, pins or {}, gate)
 
         def finish(result: Any, watched: _Watched) -> Any:
@@ -229,11 +246,14 @@ class RecordedGraph(StateGraph[Any, Any, Any, Any]):
             update, cited = dict(update or {}), list(watched.cited)
             said = voice.say(update, cited) if voice and (update or isinstance(result, Command)) else None
             behind = [said] if said else cited
+            values = self.inputs(update, *behind)
+            if said:
+                values[KEY] |= {ADDRESSED + name: _origin(None, [said], adds=True) for name in to}
             if not isinstance(result, Command):
-                return self.inputs(update, *behind)
-            return replace(result, update=self.inputs(update, *behind), goto=_dispatch(result.goto, lambda: behind))
+                return values
+            return replace(result, update=values, goto=_dispatch(result.goto, lambda: behind))
 
-        wrapped = _around(action, lambda state: _Watched(state, agent).read(reads), finish)
+        wrapped = _around(action, lambda state: _Watched(state, agent).arrive().read(reads), finish)
         options.setdefault("input_schema", self.state_schema)
         return super().add_node(node, wrapped, **options)
 

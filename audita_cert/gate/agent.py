@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 
 from audita_cert.common.spelling import suggest
 from audita_cert.gate.decision import Decision, Denied, Gatekeeper, policy_of
+from audita_cert.record.signing.agent import Agent
 from audita_cert.record.signing.protocol import Sent
-from audita_cert.record.signing.signers import Agent, Names
+from audita_cert.record.signing.statements import Names
 from audita_check.certificates.gate_rules import PROPOSAL, action_hash
 from audita_check.encoding import Json, canonical
 from audita_check.errors import InputError, quoted
@@ -16,9 +17,12 @@ _WHY = {
     "prohibited": ("it would break {rule}", "do something else; the refusal is on the record"),
     "unknown": (
         "it cannot be shown to keep {rule}",
-        "check that clocks agree and no field is shredded, then try again",
+        "try again once all that the agent signed, received and cites is recorded, with no field shredded",
     ),
-    "superseded": ("the registry was revised meanwhile", "review and accept the new revision, then propose again"),
+    "superseded": (
+        "the agent or the gate has not accepted the revision in force",
+        "have both accept it, then propose again",
+    ),
 }
 
 

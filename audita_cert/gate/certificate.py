@@ -1,18 +1,24 @@
 """Making a conformance certificate. The checker's own survey decides whether there is one."""
 
+from collections import deque
+from collections.abc import Collection, Mapping
+
 from audita_cert.attribution.certify import Issued, NotProvable
 from audita_cert.common.files import StrPath
 from audita_cert.gate.decision import CONVENTION
+from audita_cert.record.read.excerpt import Reads, cut_excerpt
 from audita_cert.record.read.record import Record, opened
 from audita_cert.record.storage.sealed_log import statement_of
 from audita_check.certificates.check import CERTIFICATE_FORMAT
 from audita_check.certificates.claim import claim_of
 from audita_check.certificates.conformance import Fault, Survey
 from audita_check.certificates.gate_rules import SHAPES, VERIFICATION
-from audita_check.encoding import Json
+from audita_check.encoding import Json, b64, canonical
 from audita_check.errors import InputError, Rejected
 from audita_check.output.verdict_json import verdict_json
+from audita_check.record.entries import read_entry
 from audita_check.record.evidence import ShortChain, open_evidence
+from audita_check.record.governance import Governance
 
 
 class Escaped(NotProvable):
@@ -43,6 +49,11 @@ def issue(record: Record, first: int = 0, last: int | None = None) -> Issued:
 def certify_survey(excerpt: Json, survey: Survey) -> Issued:
     if survey.faults:
         raise Escaped(survey.faults)
+    for hole in survey.unheard:
+        help = (
+            "`audita answer` records a party's journal late; or certify the ranges on each side, with --from and --to"
+        )
+        raise NotProvable(hole.reason, help)
     result = survey.result()
     certificate = {
         "format": CERTIFICATE_FORMAT,
@@ -57,14 +68,12 @@ def certify_survey(excerpt: Json, survey: Survey) -> Issued:
 def _remedy(record: Record, fault: Rejected) -> str:
     if (genesis := record.entry(0)) and statement_of(genesis).get("imported") is not None:
         return "only a log that was recorded as it happened can show zero escapes"
-    if "not listening" in fault.reason:
-        return "certify the ranges on each side of the outage, with --from and --to"
     return "`audita verify` lists the damage, and `audita merge` may mend it"
 
 
 def _survey(record: Record, first: int, last: int) -> tuple[Json, Survey]:
     """Start with the range alone, and reach back for as long as the checker asks for more."""
-    sealed = open_evidence(record.excerpt(last, last, reads=()), record.trust).governance
+    sealed = open_evidence(_excerpt(record, last, last, {}, (), ()), record.trust).governance
     registries = [revision.registry for revision in sealed.revisions]
     reads = {pair for registry in registries for pair in registry.reads}
     reads |= {(kind, name) for kind, shape in SHAPES.items() for name in shape}
@@ -73,8 +82,7 @@ def _survey(record: Record, first: int, last: int) -> tuple[Json, Survey]:
         reads |= {(kind, name) for kind in verifying for name in VERIFICATION}
     start, since = first, dict[str, int]()
     while True:
-        # What is not sealed, such as the tail of a running log, is no part of the claim.
-        excerpt = record.excerpt(start, last, since=since, reads=reads) | {"offered": []}
+        excerpt = _excerpt(record, start, last, since, reads, _last_words(record, sealed, start))
         try:
             survey = Survey(excerpt, first, record.trust)
         except ShortChain as short:
@@ -82,9 +90,35 @@ def _survey(record: Record, first: int, last: int) -> tuple[Json, Survey]:
                 raise
             since[short.kind] = -1 if short.kind in since else max(short.time - 1, -1)
             continue
-        if survey.earliest >= start:
+        # What looks like a hole may only be a statement that is not carried.
+        earliest = min([survey.earliest, *(hole.since for hole in survey.unheard)])
+        if earliest >= start:
             return excerpt, survey
-        start = survey.earliest
+        start = earliest
+
+
+def _excerpt(
+    record: Record, first: int, last: int, since: Mapping[str, int], reads: Reads, further: Collection[int]
+) -> Json:
+    """G1. Neither a later entry, nor what is not sealed, such as the tail of a running log, is part of the claim."""
+    with record.sealed.store.transaction(write=False):
+        excerpt = cut_excerpt(record.sealed, first, last, since, reads, (), further)
+        items = {read_entry(item).position if type(item) is str else item[0]: item for item in excerpt["entries"]}
+        kept = [position for position in items if position <= last]
+        if len(kept) < len(items):
+            excerpt["entries"] = [items[position] for position in kept]
+            excerpt["proof"] = [b64(hash) for hash in record.sealed.tree.inclusion(kept)]
+            excerpt["fields"] = {key: shown for key, shown in excerpt["fields"].items() if int(key) <= last}
+    return excerpt | {"offered": []}
+
+
+def _last_words(record: Record, governance: Governance, first: int) -> set[int]:
+    """G12. Each party's last entry before the range, to which its first statement in the range links back."""
+    found = set()
+    for name in governance.principals:
+        rows = record.sealed.store.entries(0, first - 1, containing=f'"author":{canonical(name)}')
+        found.update(position for position, _ in deque(rows, maxlen=1))
+    return found
 
 
 def conformance(record: Record | StrPath, *, first: int = 0, last: int | None = None) -> Json:

@@ -4,8 +4,8 @@ import threading
 from typing import NamedTuple, Protocol, cast
 
 from audita_cert.gate.history import History, Readable
+from audita_cert.record.signing.agent import Agent
 from audita_cert.record.signing.protocol import Sent
-from audita_cert.record.signing.signers import Agent
 from audita_check.certificates.gate_rules import (
     DECISION,
     PROPOSAL,
@@ -74,7 +74,8 @@ class Gate:
         governance, revision = self._history.evidence.governance, self.agent.revision
         policy = policy_of(revision)
         entitled = any(role in revision.registry.kinds[DECISION].by for role in governance.principals[self.name].roles)
-        if not entitled or not separate(self.name, governance, policy):
+        is_own_key = self.agent.key.public in governance.principals[self.name].own_keys
+        if not (entitled and is_own_key and separate(self.name, governance, policy)):
             help = f"enrol the gate with a key of its own, a role that may send {DECISION}, and none that may act"
             raise InputError(f"{quoted(self.name)} cannot serve as a gate", help)
         return policy
@@ -113,18 +114,28 @@ class Gate:
             history.catch_up()
             message = history.message(action)
             decision, hash, first = history.uses.get(message, (None, "", True))
-            reasons = [reason for reason, _ in escapes(message, decision, hash, first, history.holder(message))]
-            if not reasons and decision and decision.author != self.name:
-                reasons = ["was decided by another gate"]
+            faults = escapes(message, decision, hash, first, history.holder(message), convicts=lambda *_: True)
+            reasons = [reason for reason, _ in faults]
+            if decision and decision.author != self.name:
+                reasons.append("was decided by another gate")
+            if history.is_attempt(message):
+                reasons.append("was given up by its author")
             if reasons:
                 raise Denied(f"{quoted(message.name)} {reasons[0]}", "do not carry it out; propose it afresh")
-            try:
-                if not (receipt := self.agent.sign_receipt(_sent(message))):
-                    raise Denied(f"{quoted(message.name)} was already redeemed", "do not carry it out again")
-                self.agent.log.append(*receipt)
-            except InputError:
-                self.agent.resync()
-                raise
+            if history.first_receipt(message, self.name) or not self._claim(message):
+                raise Denied(f"{quoted(message.name)} was already redeemed", "do not carry it out again")
+
+    def _claim(self, action: Message) -> bool:
+        """Record a receipt, and say whether it is the first. Another process may serve in the gate's name."""
+        if not (signed := self.agent.sign_receipt(_sent(action))):
+            return False
+        try:
+            self.agent.log.append(*signed)
+        except InputError:
+            self.agent.resync()
+            raise
+        self._history.catch_up()
+        return self._history.first_receipt(action, self.name) == signed[0].id
 
 
 def _sent(message: Message) -> Sent:

@@ -5,17 +5,16 @@ from collections.abc import Sequence
 from typing import Any, Protocol
 
 from audita_check.budget import evaluation_budget
-from audita_check.certificates.gate_history import AsRecorded
+from audita_check.certificates.gate_history import AsRecorded, kinds_read
 from audita_check.certificates.gate_rules import DECISION, allow_of
 from audita_check.encoding import Json, parse
 from audita_check.errors import InputError, Rejected, quoted
 from audita_check.record.entries import Entry, read_entry, read_statement, statement_id
 from audita_check.record.evidence import EntryReader, Evidence
 from audita_check.record.governance import Governance
-from audita_check.record.statements import Message, Receipt
+from audita_check.record.statements import Message
 from audita_check.record.trust import Checkpoint, Trust
-from audita_check.registry.declarations import Prohibition
-from audita_check.registry.expressions import HISTORY, binders
+from audita_check.record.word import Word
 
 
 class Readable(Protocol):
@@ -38,12 +37,11 @@ class History:
         self._used: set[tuple[tuple[str, ...], str]] = set()
         self._openings: dict[str, Json] = {}
         self._reader = EntryReader(self.evidence, self._openings)
-        self._messages: dict[tuple[str, str], list[Message]] = defaultdict(list)
-        self._receipts: dict[tuple[str, str], list[Receipt]] = defaultdict(list)
+        self._addressed: dict[tuple[str, str], list[Message]] = defaultdict(list)
         self._broken: str | None = None
 
     def catch_up(self) -> None:
-        """Read to the end. After one bad entry the history may be false, so nothing more is decided on it."""
+        """Read to the end. Once the recorder has hidden or altered an entry, nothing more is decided on its word."""
         while self._broken is None and (rows := self.log.entries(self.size)):
             try:
                 for row in rows:
@@ -55,23 +53,23 @@ class History:
             raise InputError(message, "`audita verify` lists the damage; the trust file must be this log's own")
 
     def _take(self, entry: Entry, opening: str | None) -> None:
-        evidence, receipts = self.evidence, len(self.evidence.receipts)
+        evidence = self.evidence
         if entry.position != self.size:
             raise Rejected("R7", "the entry is missing")
         self._openings.clear()
         self._openings.update({str(entry.position): parse(opening)} if opening else {})
         self._reader.read(entry)
-        for suspect in evidence.suspects:
-            raise Rejected("R10", suspect.reason)
+        # Any later suspect entry is passed over, as the checker does. It leaves a gap in its author's word alone.
+        if entry.position == 0 and evidence.suspects:
+            raise Rejected("R10", evidence.suspects[0].reason)
         evidence.last, self.size = entry.position, entry.position + 1
-        for receipt in evidence.receipts[receipts:]:
-            self._receipts[receipt.holder, receipt.message.kind].append(receipt)
-        if message := evidence.messages.get(statement_id(entry.statement)):
+        message = evidence.messages.get(statement_id(entry.statement))
+        if message and message.position == entry.position:
             self._index(message, read_statement(entry.statement)["fields"])
 
     def _index(self, message: Message, fields: str) -> None:
-        for name in {message.author, *message.to}:
-            self._messages[name, message.kind].append(message)
+        for name in set(message.to) - {message.author}:
+            self._addressed[name, message.kind].append(message)
         if message.kind == DECISION:
             self.decisions.setdefault((message.author, message.cites), message)
         decision, hash = allow_of(message, fields, self.evidence)
@@ -86,9 +84,14 @@ class History:
 
     def holder(self, message: Message) -> AsRecorded:
         """The author of a message, with as much of its history as a prohibition can read."""
-        name, duties = message.author, message.revision.registry.duties
-        searches = binders(duty.when for duty in duties if isinstance(duty, Prohibition))
-        kinds = {search.of for search in searches if search.source in HISTORY}
-        known = [each for kind in kinds for each in self._messages[name, kind]] + [*map(self.message, message.cites)]
-        receipts = [receipt for kind in kinds for receipt in self._receipts[name, kind]]
-        return AsRecorded(self.evidence, name, dict.fromkeys(known), receipts, evaluation_budget())
+        kinds = kinds_read(self.evidence.governance)
+        addressed = [each for kind in kinds for each in self._addressed[message.author, kind]]
+        return AsRecorded(self.evidence, message.author, addressed, evaluation_budget())
+
+    def first_receipt(self, message: Message, holder: str) -> str | None:
+        return next((said.id for said in self.evidence.said.get(holder, []) if said.acknowledges == message.id), None)
+
+    def is_attempt(self, message: Message) -> bool:
+        """Whether its author has said that it could not send it."""
+        word = Word(self.evidence.governance.principals[message.author], self.evidence)
+        return any(said.id == message.id and word.is_attempt(said) for said in word.statements)

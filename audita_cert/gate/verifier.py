@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from audita_cert.common.spelling import suggest
 from audita_cert.gate.decision import policy_of
+from audita_cert.record.signing.agent import Agent
 from audita_cert.record.signing.protocol import Sent
-from audita_cert.record.signing.signers import Agent, Names
+from audita_cert.record.signing.statements import Names
 from audita_check.certificates.gate_rules import VERIFICATION, confirms
 from audita_check.encoding import number
 from audita_check.errors import InputError, quoted

@@ -1,15 +1,17 @@
 """The events that an import is made of, and the reader of event files (JSON Lines)."""
 
 import json
+import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal, InvalidOperation
+from fractions import Fraction
 from typing import NoReturn
 
 from audita_cert.common.spelling import suggest
 from audita_cert.common.values import describe_value, parse_time
-from audita_check.encoding import Json
+from audita_check.encoding import SECOND, Json
 from audita_check.errors import InputError, quoted
 
 
@@ -46,14 +48,25 @@ class ReceiptEvent:
     by: str
 
 
-Event = PrincipalEvent | MessageEvent | ReceiptEvent
+@dataclass(frozen=True, slots=True)
+class ToleranceEvent:
+    """Every time in the source may be wrong by so much, either way."""
+
+    place: str
+    nanoseconds: int
+
+
+Event = PrincipalEvent | MessageEvent | ReceiptEvent | ToleranceEvent
 
 _KEYS = {
     "principal": (("principal",), ("role", "roles")),
+    "tolerance": (("tolerance",), ()),
     "receipt": (("receipt", "time", "by"), ()),
     "message": (("time", "from", "kind"), ("id", "fields", "to", "cites", "inferred", "pins")),
 }
 """For each sort of event, the keys that it must have and those that it may."""
+_UNITS = {"ms": SECOND // 1000, "s": SECOND, "min": 60 * SECOND, "h": 3600 * SECOND}
+_DURATION = re.compile(rf"([0-9]{{1,6}}(?:\.[0-9]{{1,9}})?) ?({'|'.join(_UNITS)})")
 _FILLER = re.compile(r"(?:[\s\ufeff\x1a,\[\]]|(?:#|//|```).*)*+")
 """What may stand between events: blank space, comments, code fences, and the punctuation of a JSON array."""
 
@@ -110,10 +123,13 @@ def _event(value: Json, place: str) -> Event:
     required, optional = _KEYS[sort]
     for key in value:
         if key not in (*required, *optional):
-            raise InputError(f"a {sort} has no key {quoted(key)}", suggest(key, (*required, *optional), "keys"))
+            known = (*required, *optional, *(["tolerance"] if len(value) == 1 else []))
+            raise InputError(f"a {sort} has no key {quoted(key)}", suggest(key, known, "keys"))
     for key in required:
         if key not in value:
             raise InputError(f"the {sort} lacks {quoted(key)}", f"a {sort} needs {', '.join(map(quoted, required))}")
+    if sort == "tolerance":
+        return ToleranceEvent(place, _duration(value["tolerance"]))
     if sort == "principal":
         roles = _texts(value, "role") + _texts(value, "roles")
         if not roles:
@@ -142,6 +158,14 @@ def _event(value: Json, place: str) -> Event:
         _optional(value, "inferred", bool, "true or false"),
         {key: _text(pins, key) for key in pins},
     )
+
+
+def _duration(value: Json) -> int:
+    """A number alone is refused, since a log's times may as well be thought of in seconds as in milliseconds."""
+    if type(value) is not str or not (match := _DURATION.fullmatch(value)):
+        message = f'"tolerance" holds {describe_value(value)}, which is not a length of time'
+        raise InputError(message, f'write it like "0.3 s", in one of the units {", ".join(_UNITS)}')
+    return math.ceil(Fraction(match[1]) * _UNITS[match[2]])
 
 
 def _name(value: Json, key: str) -> str:

@@ -4,24 +4,25 @@ import secrets
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from audita_cert.common.files import StrPath, staged
 from audita_cert.common.spelling import suggest
-from audita_cert.common.values import format_time, is_text, parse_time
+from audita_cert.common.values import is_text, make_opening
 from audita_cert.importers.events import Event, MessageEvent, PrincipalEvent, ReceiptEvent
-from audita_cert.record.signing.journal import Journal
+from audita_cert.importers.order import Timed, in_order, tolerance_of
 from audita_cert.record.signing.keys import PrivateKey, trust_text
-from audita_cert.record.signing.protocol import Sent
-from audita_cert.record.signing.signers import Agent, Operator
+from audita_cert.record.signing.operator import Operator
+from audita_cert.record.signing.protocol import Submission
+from audita_cert.record.signing.voice import Noted, Voice
 from audita_cert.record.write.recorder import Recorder
+from audita_check.duties.timing import Interval
 from audita_check.encoding import Json
 from audita_check.errors import InputError, quoted
 from audita_check.record.entries import LABEL
+from audita_check.record.governance import Revision
 from audita_check.record.trust import Trust
 from audita_check.registry.declarations import Registry, read_registry
-
-END_OF_TIME = parse_time("2250-01-01T00:00:00Z")
 
 
 class Imported(NamedTuple):
@@ -46,18 +47,17 @@ def import_events(
 
     Messages and receipts come in order of time; principals may come anywhere. `source` and `sha256` name the file
     that the events were read from. The log runs from the first event to the last, or wider, from `start` to `end`.
+    The custodian signs that nothing is left out in that time.
     """
     path, trust_path = Path(out), Path(f"{out}.trust")
     with staged(path, replace=False) as draft, staged(trust_path, replace=False) as trust_draft:
         events = list(events)
-        timed = [event for event in events if not isinstance(event, PrincipalEvent)]
         writer = _Writer(read_registry(registry), events)
-        if timed:
-            writer.advance(timed[0])
-        elif start is None:
+        timed = in_order(events, writer.tolerance)
+        times = [event.time for event in timed[:1] + timed[-1:]] + [time for time in (start, end) if time is not None]
+        if not timed and start is None:
             raise InputError("there is no message to import", "give a file of principals and messages", source)
-        if start is not None and (not timed or start < writer.time):
-            writer.time = start
+        writer.time = writer.around(min(times)).earliest
         draft.unlink()
         custodian, origin = PrivateKey(), f"imported/{secrets.token_hex(8)}"
         terms = {"source": source.encode(errors="replace").decode(), "sha256": sha256}
@@ -65,8 +65,8 @@ def import_events(
             with log.batch():
                 writer.enroll(log, custodian)
                 for event in timed:
-                    writer.write(event)
-                writer.time = max(writer.time, end or 0)
+                    writer.write(log, event)
+                writer.finish(log, max(times))
                 size = int(log.seal().split("\n")[1])
             trust_draft.write_bytes(trust_text(log.trust).encode())
     messages = sum(isinstance(event, MessageEvent) for event in timed)
@@ -89,21 +89,30 @@ def _check_label(text: str, what: str) -> None:
 class _Writer:
     def __init__(self, registry: Registry, events: Sequence[Event]) -> None:
         self.registry = registry
+        self.tolerance = tolerance_of(events)
         self.time = 0
+        """The recorder's clock."""
         self.principals: dict[str, list[str]] = {}
         self.declared: dict[str, MessageEvent] = {}
         """The first message with each id."""
-        self.agents: dict[str, Agent] = {}
-        self.sent: dict[str, Sent] = {}
+        self.receipts: dict[tuple[str, str], int] = {}
+        """When each principal first acknowledges each id."""
+        self.voices: dict[str, Voice] = {}
+        self.sent: dict[str, Noted] = {}
         for event in events:
             if isinstance(event, PrincipalEvent):
                 with _at(event):
                     self.declare(event)
             elif isinstance(event, MessageEvent) and event.id is not None:
                 self.declared.setdefault(event.id, event)
+            elif isinstance(event, ReceiptEvent):
+                self.receipts.setdefault((event.by, event.message), event.time)
 
     def now(self) -> int:
         return self.time
+
+    def around(self, time: int) -> Interval:
+        return Interval(max(0, time - self.tolerance), time + self.tolerance)
 
     def declare(self, event: PrincipalEvent) -> None:
         _check_label(event.name, "the name of a principal")
@@ -116,36 +125,38 @@ class _Writer:
             raise InputError(f"the principal {quoted(event.name)} is declared twice, with different roles", help)
 
     def enroll(self, log: Recorder, custodian: PrivateKey) -> None:
+        """Everyone is enrolled before anyone accepts, so that each knows whom its duties are owed to."""
         operator = Operator(log, custodian, clock=self.now)
-        revision = operator.revise(self.registry.core)
+        operator.revise(self.registry.core)
         for name, roles in self.principals.items():
             operator.enroll(name, roles, None)
-            self.agents[name] = Agent(log, name, custodian, clock=self.now, journal=Journal())
-            self.agents[name].accept(revision)
+        revision = cast(Revision, log.revision())
+        for name in self.principals:
+            self.voices[name] = Voice(log, name, custodian, revision)
+            log.append(self.voices[name].accept(self.time, self.principals))
 
-    def advance(self, event: MessageEvent | ReceiptEvent) -> None:
-        if not 0 <= event.time < END_OF_TIME:
-            raise InputError("the time is not between 1970 and 2250", "check the year", event.place)
-        if event.time < self.time:
-            message = f"time runs backwards: {format_time(event.time)} comes after {format_time(self.time)}"
-            raise InputError(message, "put the events in order of time, and check their time zones", event.place)
-        self.time = event.time
-
-    def write(self, event: MessageEvent | ReceiptEvent) -> None:
-        self.advance(event)
+    def write(self, log: Recorder, event: Timed) -> None:
+        when = self.around(event.time)
+        self.time = when.latest
         with _at(event):
             if isinstance(event, ReceiptEvent):
-                self.agent(event.by).acknowledge(self.earlier(event.message, "acknowledges"))
+                log.append(*self.voice(event.by).receipt(self.earlier(event.message, "acknowledges"), when))
             else:
-                self.send(event)
+                log.append(*self.send(event, when))
 
-    def agent(self, name: str) -> Agent:
-        if name not in self.agents:
-            help = suggest(name, self.agents, "principals") + ' (declare one with {"principal": ..., "role": ...})'
+    def finish(self, log: Recorder, end: int) -> None:
+        """A file is whole: a message that it lacks was not sent, up to its end."""
+        when = self.around(end)
+        self.time = when.latest
+        log.append(*(voice.heartbeat(when) for voice in self.voices.values()))
+
+    def voice(self, name: str) -> Voice:
+        if name not in self.voices:
+            help = suggest(name, self.voices, "principals") + ' (declare one with {"principal": ..., "role": ...})'
             raise InputError(f"the principal {quoted(name)} is not declared", help)
-        return self.agents[name]
+        return self.voices[name]
 
-    def earlier(self, id: str, verb: str) -> Sent:
+    def earlier(self, id: str, verb: str) -> Noted:
         if id in self.sent:
             return self.sent[id]
         if id in self.declared:
@@ -153,25 +164,34 @@ class _Writer:
             raise InputError(message, "an event can refer only to an earlier message: check the order and the times")
         raise InputError(f"this {verb} {quoted(id)}, and no message has that id", suggest(id, self.sent, "earlier ids"))
 
-    def send(self, event: MessageEvent) -> None:
+    def send(self, event: MessageEvent, when: Interval) -> list[Submission]:
         if event.id is not None:
             _check_label(event.id, "the id of a message")
             if event.id in self.sent:
                 message = f"the id {quoted(event.id)} is already used at {self.declared[event.id].place}"
                 raise InputError(message, "give each message its own id")
-        agent, kind = self.agent(event.author), self.registry.kinds.get(event.kind)
-        if kind is not None and not set(kind.by) & set(self.principals[event.author]):
+        voice, kinds = self.voice(event.author), self.registry.kinds
+        if (kind := kinds.get(event.kind)) is None:
+            raise InputError(f"the registry has no kind {quoted(event.kind)}", suggest(event.kind, kinds, "kinds"))
+        if not set(kind.by) & set(self.principals[event.author]):
             held, needed = (" or ".join(map(quoted, roles)) for roles in (self.principals[event.author], kind.by))
             message = f"{quoted(event.author)} has the role {held}, and only {needed} may send {quoted(event.kind)}"
             raise InputError(message, "correct the sender or its role, or allow that role in the registry")
-        sent = agent.send(
+        to = [self.voice(name).name for name in event.to]
+        cited = {id: self.earlier(id, "cites") for id in event.cites}
+        # Lines with equal times have no order, so a receipt of this time stands wherever it is written.
+        stated = (message for id, message in cited.items() if self.receipts.get((event.author, id)) == event.time)
+        receipts = [receipt for message in stated for receipt in voice.receipt(message, when)]
+        noted, submissions = voice.message(
             event.kind,
-            event.fields,
-            to=[self.agent(name).name for name in event.to],
-            cites=[self.earlier(id, "cites") for id in event.cites],
+            make_opening(event.kind, kind, event.fields),
+            when,
+            to=to,
+            cites=list(cited.values()),
             name=event.id,
             pins=event.pins,
             inferred=event.inferred,
         )
         if event.id is not None:
-            self.sent[event.id] = sent
+            self.sent[event.id] = noted
+        return [*receipts, *submissions]

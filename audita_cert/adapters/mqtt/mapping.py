@@ -1,9 +1,12 @@
 """The mapping file of the MQTT tap: which topics are which kinds, and where each part of a message comes from."""
 
+import fnmatch
+import glob
 import re
 import tomllib
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
+from enum import Enum, auto
 from itertools import combinations
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -67,6 +70,16 @@ class Publication(NamedTuple):
         return value
 
 
+class Fit(Enum):
+    """How a payload stands to a route's `when`. Of several conditions, the one that comes first here decides."""
+
+    NOT_MET = auto()
+    ABSENT = auto()
+    GARBLED = auto()
+    """The value is of another type, such as "false" for false, so its publisher may have meant this route."""
+    MET = auto()
+
+
 class Route(NamedTuple):
     topic: str
     author: str
@@ -83,16 +96,34 @@ class Route(NamedTuple):
     def filter(self) -> str:
         return "/".join("+" if PLACEHOLDER.fullmatch(level) else level for level in self.topic.split("/"))
 
-    def match(self, topic: str, payload: Any) -> Publication | None:
+    def read(self, topic: str, payload: Any) -> Publication | None:
+        """None if the topic is not this route's."""
         wanted, given = self.topic.split("/"), topic.split("/")
         if not _overlap(self.filter.split("/"), given, literal=True):
             return None
         pairs = zip(wanted, given, strict=False)
-        seen = Publication({want[1:-1]: level for want, level in pairs if PLACEHOLDER.fullmatch(want)}, payload)
-        try:
-            return seen if all(seen.value(key) == value for key, value in self.when.items()) else None
-        except Absent:
-            return None
+        return Publication({want[1:-1]: level for want, level in pairs if PLACEHOLDER.fullmatch(want)}, payload)
+
+    def fit(self, seen: Publication) -> Fit:
+        fits = {_fit(seen, key, wanted) for key, wanted in self.when.items()}
+        return next((fit for fit in Fit if fit in fits), Fit.MET)
+
+    def could_have_key(self, key: str) -> bool:
+        pattern = "*".join(glob.escape(text) for text in PLACEHOLDER.split(self.key)[::2])
+        return bool(self.key) and fnmatch.fnmatchcase(key, pattern)
+
+    def could_be_from(self, name: str) -> bool:
+        return self.author == name or bool(PLACEHOLDER.search(self.author))
+
+
+def _fit(seen: Publication, key: str, wanted: Any) -> Fit:
+    try:
+        given = seen.value(key)
+    except Absent:
+        return Fit.ABSENT
+    if given == wanted:
+        return Fit.MET
+    return Fit.NOT_MET if type(given) is type(wanted) or {type(given), type(wanted)} == {int, Decimal} else Fit.GARBLED
 
 
 class TapMapping(NamedTuple):
@@ -100,6 +131,16 @@ class TapMapping(NamedTuple):
     routes: list[Route]
     digest: str
     where: str
+
+    def unheard_kinds(self, registry: Registry, name: str) -> list[str]:
+        """The kinds that no route gives at all, or from this principal though it may send them."""
+        unheard = []
+        for kind, declared in registry.kinds.items():
+            routes = [route for route in self.routes if route.kind == kind]
+            may_send = not set(declared.by).isdisjoint(self.principals[name])
+            if not routes or (may_send and not any(route.could_be_from(name) for route in routes)):
+                unheard.append(kind)
+        return unheard
 
     def check(self, registry: Registry) -> None:
         """Find now what would otherwise lose every message of a route."""

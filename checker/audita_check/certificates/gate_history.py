@@ -1,26 +1,36 @@
-"""The history in which a gate reads a prohibition: the log as it stands, on the recorder's clock (G7).
+"""The history in which a gate reads a prohibition: the log up to one message, on the recorder's clock (G7).
 
-A gate must rule at once, and anyone must be able to work the ruling out again from the entries before it. So it cannot
-wait for a party's late statements, and it reads no holes. A ruling convicts nobody and clears nobody.
+A gate must rule at once, and anyone must be able to work the ruling out again from the entries before it. So it waits
+for nothing, and nothing that is recorded later changes its ruling. What those entries show to be missing is unknown:
+
+    entry 40  ann proposes a mail     latest: {inbox: 7}     her number 7 is not there, so she may have read the inbox
+    entry 41  the gate refuses, with the reason `unknown`
+    entry 42  ann's number 7, a receipt                      the ruling on entry 40 stays as it was
+
+A ruling convicts nobody and clears nobody.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from operator import attrgetter
+from typing import NamedTuple
 
 from audita_check.budget import Budget
 from audita_check.duties.evaluate import Now
-from audita_check.duties.events import Event, Moment
+from audita_check.duties.events import LONG_AGO, NEVER, Event, Moment, between
 from audita_check.duties.fast import FastEvaluator
 from audita_check.duties.truth import Truth
 from audita_check.encoding import SECOND
-from audita_check.record.evidence import Evidence
-from audita_check.record.statements import Message, Receipt
+from audita_check.record.entries import HOLE
+from audita_check.record.evidence import UNRECORDED, Evidence
+from audita_check.record.governance import Governance
+from audita_check.record.statements import Message, Said, unseen_message
 from audita_check.registry.declarations import Prohibition
-from audita_check.registry.expressions import NOW
+from audita_check.registry.expressions import HISTORY, NOW, binders
 
-STEP = 3
-"""Between the places of two entries there is room for a supposed allow, and the action after it."""
+STEP = 4
+"""Between the places of two entries there is room for a supposed allow, the action after it, and an arrival."""
 
 
 def event_at(message: Message, time: int, position: int, *, then: int = 0, sent: bool = False) -> Event:
@@ -28,43 +38,169 @@ def event_at(message: Message, time: int, position: int, *, then: int = 0, sent:
     return Event(message, moment, moment, sent=sent)
 
 
-class AsRecorded:
-    """One principal. `messages` holds those that it sent or was sent, and `receipts` its own."""
+def _event_of(said: Said, message: Message) -> Event:
+    return event_at(message, said.stamp.times.recorded, said.stamp.position, sent=said.type == "message")
 
-    def __init__(
-        self, evidence: Evidence, holder: str, messages: Iterable[Message], receipts: Iterable[Receipt], budget: Budget
-    ) -> None:
-        self.evidence, self.holder, self.budget = evidence, holder, budget
-        self.principal = evidence.governance.principals[holder]
-        self.evaluator = FastEvaluator(self, budget)
-        # A receipt may be recorded before its message. The gate knows nothing of it until both are there.
-        arrived = {
-            message: event_at(
-                message, max(stamp.times.recorded, message.times.recorded), max(stamp.position, message.position)
-            )
-            for _, message, stamp in receipts
-        }
-        self._sent: dict[Message, Event] = {}
-        for message in messages:
-            delay = message.revision.registry.kind(message.kind).delivered
-            if message.author == holder:
-                self._sent[message] = event_at(message, message.times.recorded, message.position, sent=True)
-            elif delay is not None and holder in message.to and self._had_accepted(message):
-                due = event_at(message, message.times.recorded + int(delay * SECOND), message.position)
-                arrived[message] = min(arrived.get(message, due), due, key=attrgetter("latest"))
+
+def recorded_before(evidence: Evidence, id: str, position: int) -> Message | None:
+    message = evidence.messages.get(id)
+    return message if message and message.position < position else None
+
+
+def kinds_read(governance: Governance) -> set[str]:
+    """The kinds that some prohibition looks for in its holder's history."""
+    duties = (duty for revision in governance.revisions for duty in revision.registry.duties)
+    searches = binders(duty.when for duty in duties if isinstance(duty, Prohibition))
+    return {search.of for search in searches if search.source in HISTORY}
+
+
+class Number(NamedTuple):
+    """How one statement names an earlier one of its author's."""
+
+    journal: str | None
+    seq: int | None
+    kind: str
+
+
+class Link(NamedTuple):
+    """A statement says that its author said something of a kind before, which is not in the log by then."""
+
+    kind: str
+    clock: int
+    named: int
+    filled: int
+    """The position of the statement that says so, and that of the missing one, or `NEVER`."""
+
+
+class Lacking(NamedTuple):
+    """What the entries before one message leave unknown about its author."""
+
+    gaps: frozenset[tuple[str, int]]
+    """Each kind of which a statement is missing, and the time on the author's clock until which that may be."""
+    unmatched: frozenset[Said]
+    """Its receipts for messages that are not recorded yet."""
+    attempts: frozenset[Number]
+    only_cited: frozenset[Event]
+    """To cite a message is to say that it has arrived, receipt or not."""
+
+
+class View:
+    """What an expression sees of one principal, while so much is lacking."""
+
+    def __init__(self, holder: "AsRecorded", lacking: Lacking) -> None:
+        self.holder, self.evidence = holder.principal.name, holder.evidence
+        revision = self.evidence.governance.revisions[0]
+        events = list(lacking.only_cited)
+        for said, event in holder.sent.items():
+            is_attempt = Number(said.journal, said.seq, said.chain) in lacking.attempts
+            events.append(replace(event, sure=False) if is_attempt else event)
+        absent = {receipt.acknowledges for receipt in lacking.unmatched}
+        events += (event for id, arrivals in holder.arrivals.items() if id not in absent for event in arrivals)
+        for receipt in lacking.unmatched:
+            blank = unseen_message(receipt.acknowledges or "", UNRECORDED, receipt.chain, None, revision)
+            events.append(replace(_event_of(receipt, blank), sure=False))
+        for kind, until in lacking.gaps:
+            for author in (self.holder, None):
+                hole = between(unseen_message("", UNRECORDED, kind, author, revision), LONG_AGO, until)
+                events.append(replace(hole, sent=author is not None, sure=False, many=True))
+        holder.budget.spend(len(events))
         self._events: dict[tuple[str, str], list[Event]] = defaultdict(list)
-        for event in sorted([*self._sent.values(), *arrived.values()], key=attrgetter("latest")):
+        for event in sorted(events, key=attrgetter("latest")):
             self._events["sent" if event.sent else "received", event.message.kind].append(event)
-
-    def _had_accepted(self, message: Message) -> bool:
-        accepted = self.principal.accepted.get(message.revision.id)
-        return accepted is not None and accepted.position < message.position
 
     def events(self, source: str, kind: str) -> Sequence[Event]:
         return self._events[source, kind]
 
     def reach(self, kind: str, time: int) -> None:
         self.evidence.reach(kind, time)
+
+
+class AsRecorded:
+    """One principal. Only its statements of the kinds that are read count, since a certificate carries no others."""
+
+    def __init__(self, evidence: Evidence, holder: str, addressed: Iterable[Message], budget: Budget) -> None:
+        self.evidence, self.budget = evidence, budget
+        self.principal, self.kinds = evidence.governance.principals[holder], kinds_read(evidence.governance)
+        self._said = {said.id: said for said in evidence.said.get(holder, []) if not said.void}
+        read = [said for said in self._said.values() if said.chain in self.kinds]
+        self._positions = {
+            (Number(said.journal, said.seq, said.chain), said.clock): said.stamp.position for said in reversed(read)
+        }
+        self._links = [link for said in read for link in self._missing(said, said.chain)]
+        self._listing = [said for said in read if said.attempts]
+        self._evaluators: dict[Lacking, FastEvaluator] = {}
+        self._early: list[Said] = []
+        """Each receipt that was recorded before its message, or without it."""
+        self.sent: dict[Said, Event] = {}
+        self.arrivals: dict[str, list[Event]] = {}
+        """By id. Each receipt counts, since a certificate need not go back far enough to show which was the first."""
+        for said in read:
+            if said.acknowledges:
+                self._take_receipt(said, said.acknowledges)
+            elif said.type == "message":
+                self.sent[said] = _event_of(said, evidence.messages[said.id])
+        for message in addressed:
+            self._take_delivery(message)
+
+    def _take_receipt(self, receipt: Said, id: str) -> None:
+        if not recorded_before(self.evidence, id, receipt.stamp.position):
+            self._early.append(receipt)
+        message = self.evidence.messages.get(id)
+        if message and message.kind == receipt.chain and message.author != self.principal.name:
+            self.arrivals.setdefault(id, []).append(_event_of(receipt, message))
+
+    def _take_delivery(self, message: Message) -> None:
+        delay = message.revision.registry.kind(message.kind).delivered
+        accepted = self.principal.accepted.get(message.revision.id)
+        if delay is not None and accepted and accepted.position < message.position:
+            due = event_at(message, message.times.recorded + int(delay * SECOND), message.position)
+            sooner = [arrival for arrival in self.arrivals.get(message.id, []) if arrival.latest < due.latest]
+            self.arrivals[message.id] = sooner or [due]
+
+    def _missing(self, said: Said, kind: str) -> Iterator[Link]:
+        for chain in said.latest.keys() & {kind, HOLE}:
+            earlier = said.latest[chain]
+            filled = self._positions.get((Number(said.journal, earlier.seq, chain), earlier.clock), NEVER)
+            if filled >= said.stamp.position:
+                yield Link(kind, min(earlier.clock, said.clock), said.stamp.position, filled)
+
+    def lacking(self, message: Message) -> Lacking:
+        """G7. It follows from the message itself and the entries before it, and from nothing else."""
+        said, position = self._said[message.id], message.position
+        self.budget.spend(len(self._links) + len(self._listing) + len(self._early) + len(self.kinds))
+        gaps: dict[str, int] = {}
+        for link in (*self._links, *(link for kind in self.kinds for link in self._missing(said, kind))):
+            if link.named <= position <= link.filled:
+                gaps[link.kind] = max(gaps.get(link.kind, LONG_AGO), link.clock)
+        receipts = (receipt for receipt in self._early if receipt.stamp.position < position)
+        unmatched = {each for each in receipts if not recorded_before(self.evidence, each.acknowledges or "", position)}
+        listing = (each for each in self._listing if each.stamp.position < position)
+        attempts = {Number(each.journal, seq, each.chain) for each in listing for seq in each.attempts}
+        attempts |= {Number(said.journal, seq, kind) for seq in said.attempts for kind in self.kinds}
+        cited = frozenset(self._only_cited(message))
+        return Lacking(frozenset(gaps.items()), frozenset(unmatched), frozenset(attempts), cited)
+
+    def _only_cited(self, message: Message) -> Iterator[Event]:
+        for cited in self.cited(message):
+            if cited.kind in self.kinds and cited.author != message.author:
+                now = event_at(cited, message.times.recorded, message.position, then=-1)
+                if not any(arrival.latest < now.latest for arrival in self.arrivals.get(cited.id, [])):
+                    self.evidence.reach(cited.kind, LONG_AGO)  # Or the receipt might only have been left out.
+                    yield now
+
+    def cited(self, message: Message) -> list[Message]:
+        """Of a message that was not recorded before this one, nothing is known, not even its kind."""
+        return [
+            recorded_before(self.evidence, id, message.position)
+            or unseen_message(id, UNRECORDED, "", None, message.revision)
+            for id in message.cites
+        ]
+
+    def evaluator(self, message: Message) -> FastEvaluator:
+        """For reading a prohibition where one of the principal's messages stands."""
+        if (lacking := self.lacking(message)) not in self._evaluators:
+            self._evaluators[lacking] = FastEvaluator(View(self, lacking), self.budget)
+        return self._evaluators[lacking]
 
     def prohibitions(self, message: Message) -> list[Prohibition]:
         duties = message.revision.registry.duties
@@ -74,18 +210,15 @@ class AsRecorded:
 
     def forbids(self, duty: Prohibition, action: Message) -> Truth:
         """Whether a prohibition is true of one of its recorded messages, where that stands."""
-        event = self._sent.get(action) or event_at(action, action.times.recorded, action.position, sent=True)
-        truth: Truth = self.evaluator.value(duty.when, {duty.var: event, NOW: Now(event, self.evidence.cited(action))})
+        said = self._said[action.id]
+        event = self.sent.get(said) or _event_of(said, action)
+        truth: Truth = self.evaluator(action).value(duty.when, {duty.var: event, NOW: Now(event, self.cited(action))})
         return truth
 
 
 def histories(evidence: Evidence, budget: Budget) -> dict[str, AsRecorded]:
-    messages: dict[str, list[Message]] = defaultdict(list)
-    receipts: dict[str, list[Receipt]] = defaultdict(list)
+    addressed: dict[str, list[Message]] = defaultdict(list)
     for message in evidence.messages.values():
-        for name in {message.author, *message.to}:
-            messages[name].append(message)
-    for receipt in evidence.receipts:
-        receipts[receipt.holder].append(receipt)
-    principals = evidence.governance.principals
-    return {name: AsRecorded(evidence, name, messages[name], receipts[name], budget) for name in principals}
+        for name in set(message.to) - {message.author}:
+            addressed[name].append(message)
+    return {name: AsRecorded(evidence, name, addressed[name], budget) for name in evidence.governance.principals}

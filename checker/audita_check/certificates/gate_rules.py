@@ -1,10 +1,11 @@
 """What a gate must decide, and what a verifier may confirm (spec/conformance.md). A running gate uses this too."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from audita_check.certificates.gate_history import AsRecorded, event_at
+from audita_check.certificates.gate_history import AsRecorded, event_at, recorded_before
 from audita_check.duties.evaluate import Now
 from audita_check.encoding import canonical, digest, members, parse
 from audita_check.errors import Rejected, quoted
@@ -12,7 +13,7 @@ from audita_check.record.entries import commitment
 from audita_check.record.evidence import Evidence
 from audita_check.record.governance import Governance, Revision
 from audita_check.record.statements import Message
-from audita_check.registry.declarations import Registry, read_value
+from audita_check.registry.declarations import Prohibition, Registry, read_value
 from audita_check.registry.expressions import NOW, Field
 
 PROPOSAL, DECISION, ACTIONS, FLOORS = "proposal", "decision", "gate_actions", "gate_floors"
@@ -64,6 +65,11 @@ def _rows(registry: Registry, table: str, shape: dict[str, str]) -> list[Any]:
     return [[row[column] for column in columns] for row in registry.tables[table].rows]
 
 
+def in_force(governance: Governance, position: int) -> Revision:
+    """The latest revision sealed before a position. A party may go on signing under an earlier one."""
+    return next(revision for revision in reversed(governance.revisions) if revision.sealed.position < position)
+
+
 def separate(name: str, governance: Governance, policy: Policy) -> bool:
     """G5. Whoever decides or verifies can neither propose nor act, and nobody has ever signed in its name."""
     principal = governance.principals[name]
@@ -83,7 +89,7 @@ def action_hash(author: str, revision: str, kind: str, to: tuple[str, ...], cite
 
 def decide(proposal: Message, holder: AsRecorded, gate: str, revision: Revision, policy: Policy) -> Ruling | None:
     """G7. This reads nothing that comes after the proposal. None if the proposal's own fields are not shown."""
-    if proposal.revision is not revision:
+    if proposal.revision is not revision or revision is not in_force(holder.evidence.governance, proposal.position):
         return Ruling(False, "superseded", "", "")
     if (proposed := shown(proposal, SHAPES[PROPOSAL])) is None:
         return None
@@ -107,9 +113,9 @@ def decide(proposal: Message, holder: AsRecorded, gate: str, revision: Revision,
     )
     action = replace(proposal, id="@action", kind=kind, to=to, cites=(*proposal.cites, allow.id), fields=fields)
     now = event_at(action, proposal.times.recorded, position, then=2, sent=True)
-    evaluator = holder.evaluator.supposing(event_at(allow, proposal.times.recorded, position, then=1))
+    evaluator = holder.evaluator(proposal).supposing(event_at(allow, proposal.times.recorded, position, then=1))
     for duty in holder.prohibitions(action):
-        breached = evaluator.value(duty.when, {duty.var: now, NOW: Now(now, [*holder.evidence.cited(proposal), allow])})
+        breached = evaluator.value(duty.when, {duty.var: now, NOW: Now(now, [*holder.cited(proposal), allow])})
         if breached is not False:
             return Ruling(False, "prohibited" if breached else "unknown", duty.name, hash)
     return ruling
@@ -117,15 +123,27 @@ def decide(proposal: Message, holder: AsRecorded, gate: str, revision: Revision,
 
 def allow_of(action: Message, fields: str, evidence: Evidence) -> tuple[Message | None, str]:
     """G9. The decision that an action cites last, and the hash for which that must have been given."""
-    last = evidence.messages.get(action.cites[-1]) if action.cites else None
+    last = recorded_before(evidence, action.cites[-1], action.position) if action.cites else None
     hash = action_hash(action.author, action.revision.id, action.kind, action.to, action.cites[:-1], fields)
     return last if last and last.kind == DECISION else None, hash
 
 
 def escapes(
-    action: Message, decision: Message | None, hash: str, first: bool, holder: AsRecorded
+    action: Message,
+    decision: Message | None,
+    hash: str,
+    first: bool,
+    holder: AsRecorded,
+    convicts: Callable[[Prohibition, Message], bool],
 ) -> list[tuple[str, bool]]:
-    """G9. Why a decision does not cover an action, and whether that is certain. `first` is false for a second use."""
+    """G9. Why a decision does not cover an action, and whether that is certain. `first` is false for a second use.
+
+    `convicts` says whether a prohibition that is true as recorded is to be called broken. The recorder's delay can
+    make an allow go stale, and that is not the agent's doing.
+    """
+    if action.cites and not recorded_before(holder.evidence, action.cites[-1], action.position):
+        # That may be an allow which a gate handed out and kept from the log.
+        return [("cites last a message that was not recorded before it", False)]
     if decision is None:
         return [("went round the gate: its last citation is not a decision", True)]
     if decision.revision is not action.revision:
@@ -139,12 +157,12 @@ def escapes(
     if not first:
         return [("uses an allow that was already used", True)]
     # An allow can go stale, so the action is judged again where it stands.
-    verbs = {True: "breaks", None: "cannot be shown to keep"}
-    truths = ((duty, holder.forbids(duty, action)) for duty in holder.prohibitions(action))
     return [
-        (f"had an allow, but as sent it {verbs[truth]} {quoted(duty.name)}", bool(truth))
-        for duty, truth in truths
-        if truth is not False
+        (f"had an allow, but as sent it breaks {quoted(duty.name)}", True)
+        if truth and convicts(duty, action)
+        else (f"had an allow, but as recorded it cannot be shown to keep {quoted(duty.name)}", False)
+        for duty in holder.prohibitions(action)
+        if (truth := holder.forbids(duty, action)) is not False
     ]
 
 

@@ -14,7 +14,7 @@ class Site:
     def __init__(self, folder, source, **terms):
         self.path, self.key = folder / "site.record", PrivateKey()
         self.log = Recorder.create(self.path, "site.example/log", PrivateKey(), self.key, grace=0, **terms)
-        self.revision = Operator(self.log, self.key).revise(compile_registry(source, "site.duty"))
+        self.revision = Operator(self.log, self.key, clock=self.log.clock).revise(compile_registry(source, "site.duty"))
 
     def join(self, name, role):
         Operator(self.log, self.key).enroll(name, role, (key := PrivateKey()).public)
@@ -22,13 +22,13 @@ class Site:
         return agent
 
     def messages(self):
-        """Each message's statement, with its `values`, and in `cites` the statements that it cites."""
+        """Each message's statement, with its `values`, and in `cites` the statements that it cites, if recorded."""
         self.log.seal()
         found = {}
         with Record(self.path) as record:
             for entry in map(record.entry, range(record.size)):
                 if (statement := json.loads(entry.statement))["type"] == "message":
-                    cites = [found[id] for id in statement["cites"]]
+                    cites = [found.get(id) for id in statement["cites"]]
                     found[statement_id(entry.statement)] = statement | {
                         "cites": cites,
                         "values": record.fields(entry.position),

@@ -4,6 +4,7 @@ import asyncio
 import copy
 import json
 import operator
+import time
 from typing import Annotated
 
 import pytest
@@ -77,6 +78,25 @@ def test_fan_out_and_fan_in_give_a_certificate_that_blames_only_what_was_read(pa
         "ignored": "breach-only",
         **dict.fromkeys(("good", "judge", "user"), "compliant"),
     }
+
+
+def test_an_addressed_message_arrives_with_a_nodes_input_though_it_is_not_read(build):
+    from audita_cert.adapters.langgraph import RecordedGraph, RecordedState, sources
+
+    class State(RecordedState, total=False):
+        aside: int
+        value: int
+
+    site = build(SOURCE + "duty informed { judge must not send v: verdict when not exists a: answer received }")
+    user, solver, judge = (site.join(role, role) for role in ("user", "solver", "judge"))
+    graph, fields = RecordedGraph(State), lambda update: {"value": update["aside"]}
+    graph.add_node("solver", lambda state: {"aside": 1}, agent=solver, kind="answer", fields=fields, to="judge")
+    graph.add_node("slow", lambda state: time.sleep(0.3))
+    graph.add_node("judge", lambda state: {"value": 2}, agent=judge, kind="verdict")
+    graph.add_edge("__start__", "solver").add_edge("solver", "slow").add_edge("slow", "judge")
+    user.send("complaint", {"value": 2}, cites=sources(graph.compile().invoke(graph.inputs({})), "value"))
+    assert site.messages()[1]["cites"] == []
+    assert {each["finding"] for each in site.verdict()["principals"].values()} == {"compliant"}
 
 
 def test_a_loop_cites_only_its_last_round_also_after_a_checkpoint(panel):

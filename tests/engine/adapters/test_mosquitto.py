@@ -4,6 +4,7 @@ import getpass
 import json
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import sys
@@ -13,6 +14,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.engine.adapters import test_tap_holes as yard
 from tests.engine.adapters.test_tap import ACCIDENT, FINDINGS, MAPPING, REGISTRY
 from tests.engine.server.rig import Rig
 from tests.engine.server.tls import self_signed
@@ -46,10 +48,10 @@ class Mosquitto:
             assert self.process.poll() is None
             time.sleep(0.02)
 
-    def publish(self, publications, retain=False):
+    def publish(self, publications, retain=False, qos=2):
         from paho.mqtt.publish import multiple
 
-        messages = [(topic, json.dumps(payload), 2, retain) for topic, payload in publications]
+        messages = [(topic, json.dumps(payload), qos, retain) for topic, payload in publications]
         multiple(messages, "127.0.0.1", self.port, "fleet", auth={"username": "fleet", "password": "sesame"})
 
     def stop(self):
@@ -57,8 +59,8 @@ class Mosquitto:
         self.process.wait()
 
     @contextmanager
-    def tap(self, *arguments):
-        command = [Path(sys.executable).with_name("audita"), "tap", MAPPING, "--broker", self.url, "--json"]
+    def tap(self, *arguments, mapping=MAPPING):
+        command = [Path(sys.executable).with_name("audita"), "tap", mapping, "--broker", self.url, "--json"]
         command += ["--user", "tap", "--password-file", self.password, *arguments]
         with subprocess.Popen([*map(str, command)], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as tap:
             try:
@@ -114,9 +116,43 @@ def test_a_session_keeps_what_is_published_while_the_tap_is_away(broker, tmp_pat
     assert tap.returncode == 0
     broker.publish(ACCIDENT)
     record = tmp_path / "second.record"
-    with broker.tap("--registry", REGISTRY, "--out", record, "--session", "tap-1", "--count", 6):
-        pass
-    assert findings(record, f"{record}.trust") == FINDINGS
+    with broker.tap("--registry", REGISTRY, "--out", record, "--session", "tap-1", "--count", 6) as tap:
+        assert json.loads(tap.communicate(timeout=60)[0])["recorded"] == 6
+    # The broker keeps no message of QoS 0, and one of those may have told the master that the zone was clear.
+    assert findings(record, f"{record}.trust") == FINDINGS | {"master": "undetermined"}
+
+
+HALT = [("amr/order", 1), ("amr/speed", 1), ("amr/halt", None), ("amr/ack", None)]
+STOP, CHATTER = ("amr/state", yard.STOPPED), ("amr/state", {"driving": True})
+
+
+@pytest.mark.parametrize(
+    ("unread", "qos", "finding", "backlogs"),
+    [
+        pytest.param(None, 1, "culpable", 0, id="a true omission"),
+        *(pytest.param([*[CHATTER] * 50, STOP], qos, "undetermined", 0, id=f"late at QoS {qos}") for qos in (0, 1, 2)),
+        pytest.param([*[CHATTER] * 1100, STOP], 1, "undetermined", 1, id="dropped"),
+    ],
+)
+def test_a_tap_that_is_held_up_convicts_nobody_for_that(broker, tmp_path, unread, qos, finding, backlogs):
+    (registry := tmp_path / "yard.duty").write_text(yard.REGISTRY)
+    (mapping := tmp_path / "yard.toml").write_text(yard.MAPPING)
+    with broker.tap("--registry", registry, "--out", record := tmp_path / "yard.record", mapping=mapping) as tap:
+        for publication in HALT:
+            broker.publish([publication], qos=qos)
+            time.sleep(0.1)
+        if unread:
+            tap.send_signal(signal.SIGSTOP)
+            broker.publish(unread, qos=qos)
+        time.sleep(2)
+        tap.send_signal(signal.SIGCONT)
+        time.sleep(1)
+        broker.publish([("amr/order", 1), ("amr/speed", 1), ("door/contact", None)])
+        time.sleep(1)
+        tap.terminate()
+        totals = json.loads(tap.communicate(timeout=60)[0])
+    assert (totals["backlogs"], "being dropped" in broker.log.read_text()) == (backlogs, bool(backlogs))
+    assert findings(record, f"{record}.trust")["amr"] == finding
 
 
 def test_losing_the_broker_stops_the_tap_and_leaves_a_sealed_record(broker, tmp_path):

@@ -68,7 +68,7 @@ class Office:
             evidence = record.excerpt(first, last, **options)
         start = first if start is None else start
         claim = dict.fromkeys(("escapes", "actions", "allowed", "refused", "confirmed", "unconfirmed"), 0)
-        head = {"format": "audita-certificate/1", "kind": "conformance", "from": start}
+        head = {"format": "audita-certificate/2", "kind": "conformance", "from": start}
         return head | {"claim": claim | {"range": [start, last]}, "evidence": evidence}
 
     def position(self, message):

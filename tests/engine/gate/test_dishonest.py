@@ -88,12 +88,12 @@ def keeps_an_allow_past_a_revision(office):
     again(permit)
 
 
-@cheat("G8", "warden", "replay gives refuse")
+@cheat("G8", "warden", "recomputing it gives refuse")
 def gate_allows_wrongly(office):
     propose(office.ann, Puppet(office, office.warden), "purchase", cost(500))
 
 
-@cheat("G8", "warden", "replay gives allow")
+@cheat("G8", "warden", "recomputing it gives allow")
 def gate_refuses_wrongly(office):
     with pytest.raises(Denied):
         act(office.ann, Puppet(office, office.warden, allow=False, reason="unknown"), "purchase", cost(1))
@@ -227,7 +227,7 @@ def test_a_chosen_range_is_valid_and_says_that_it_is_only_a_part(office, tmp_pat
     assert (whole.returncode, (tmp_path / "none.json").exists()) == (1, False)
 
 
-def test_withholding_a_field_does_not_make_a_wrong_refusal_replay(office):
+def test_withholding_a_field_does_not_make_a_wrong_refusal_right(office):
     spent = act(office.ann, office.gate, "purchase", cost(1))
     cut, gate = office.seal(), Puppet(office, office.warden, allow=False, reason="unknown", rule="within_budget")
     with pytest.raises(Denied):

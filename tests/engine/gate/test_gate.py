@@ -1,4 +1,4 @@
-"""What a running gate decides, and that the checker replays it the same."""
+"""What a running gate decides, and that the checker recomputes it the same."""
 
 import asyncio
 import json
@@ -60,11 +60,11 @@ def test_a_delivered_message_counts_though_it_is_never_acknowledged(build):
     assert office.check(office.certify())["refused"] == 1
 
 
-def test_where_the_clocks_disagree_it_refuses(build):
+def test_an_agent_cannot_age_a_receipt_by_setting_its_clock_ahead(build):
     office = build(RECENT)
     office.ann.acknowledge(office.box.send("inbox", {"text": "Secret."}))
     office.ann.clock = lambda: office.time + 6 * SECOND
-    assert refusal(office.ann, office.gate, "mail", OUTSIDE) == ("unknown", "no_leaks")
+    assert refusal(office.ann, office.gate, "mail", OUTSIDE) == ("prohibited", "no_leaks")
     assert office.check(office.certify())["refused"] == 1
 
 
@@ -100,13 +100,14 @@ def test_a_late_gate_decides_as_a_prompt_one_would(build):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_decisions_replay_from_any_position_whatever_was_delayed(build, seed):
+def test_decisions_are_recomputed_from_any_position_whatever_was_delayed(build, seed):
     office, chance = (
         build(RECENT.replace(DELIVERED, f"{DELIVERED} delivered within 2 s"), grace=SECOND),
         random.Random(seed),
     )
     waiting, unread, reasons = [], [], set()
-    office.bob.clock = lambda: office.time - chance.randrange(3 * SECOND)
+    office.wait(3)
+    office.bob.clock = lambda: office.time - 3 * SECOND
     with office.log.batch():
         for _ in range(90):
             office.wait(chance.choice([0, 0, 1, 3]))

@@ -3,15 +3,17 @@ import json
 
 import pytest
 
-from audita_cert import Record
-from audita_cert.importers.events import MessageEvent, PrincipalEvent
+from audita_cert import InputError, Record, audit
+from audita_cert.importers.events import MessageEvent, PrincipalEvent, read_events
 from audita_cert.importers.writer import import_events
 from audita_cert.record.verify.run import verify_record
+from audita_check import check
 from audita_check.encoding import SECOND
 from audita_check.record.evidence import open_evidence
 from audita_check.record.trust import read_trust
+from audita_dsl import compile_registry
 from tests.engine.record.forger import EVENT_FILES, START, warehouse
-from tests.support import EXAMPLES, run
+from tests.support import EXAMPLES, run, validate
 
 REGISTRY = EXAMPLES / "warehouse" / "warehouse.duty"
 ACCIDENT = (EXAMPLES / "warehouse" / "accident.jsonl").read_text(encoding="utf-8")
@@ -52,21 +54,87 @@ def test_each_example_imports_as_it_is_written(source, audita, tmp_path):
     events = [json.loads(line) for line in source.read_text(encoding="utf-8").splitlines()]
     written = [(e["id"], e["from"], e["kind"], tuple(e.get("to", ())), e.get("cites", [])) for e in events if "id" in e]
     assert [(m[0], *m[2:6]) for m in meaning(evidence)[0]] == written
-    assert (evidence.suspects, evidence.gaps, verify_record(out).intact) == ([], [], True)
+    assert (evidence.suspects, evidence.unrecorded, verify_record(out).intact) == ([], {}, True)
     governance = evidence.governance
     assert governance.imported == {"source": source.name, "sha256": hashlib.sha256(source.read_bytes()).hexdigest()}
     assert (governance.custodial, governance.grace) == (True, 0)
 
 
-def test_receipts_are_added_at_the_time_of_the_citation(load):
-    _, receipts = meaning(evidence_of(load(ACCIDENT)[2]))
-    after = [(holder, name, [(time - START) // 10**6 for time in times]) for holder, name, times in receipts]
-    assert after == [
-        ("planner-a", "order", [1000, 1000]),
-        ("amr-7", "drive-a", [1200, 1200]),
-        ("supervisor", "person", [2020, 2020]),
-        ("scanner", "motion", [2300, 2300]),
-    ]
+def test_an_inferred_receipt_spans_from_the_sending_to_the_citing(load):
+    evidence = evidence_of(load(ACCIDENT)[2])
+    spans = {
+        (holder, evidence.messages[said.acknowledges].name): [(t - START) // 10**6 for t in (said.earliest, said.clock)]
+        for holder, statements in evidence.said.items()
+        for said in statements
+        if said.acknowledges
+    }
+    assert spans == {
+        ("planner-a", "order"): [0, 1000],
+        ("amr-7", "drive-a"): [1000, 1200],
+        ("supervisor", "person"): [2020, 2020],
+        ("scanner", "motion"): [1200, 2300],
+    }
+
+
+YARD = """
+registry yard
+roles control, robot, scanner
+message halt by control {}
+message motion by robot {}
+message contact by scanner {}
+safeguard stopped by robot {}
+duty obey_halt { when robot receives h: halt must send stopped within 200 ms }
+harm collision { reported by c: contact window 60 s when exists m: motion where not exists s: stopped }
+"""
+
+
+def at(seconds, **event):
+    return event | {"time": f"2026-03-02T10:00:{seconds:06.3f}Z"}
+
+
+def yard(tmp_path, *events):
+    """The robot's finding. It moves at 1 s, is sent a halt at 2 s, and hits someone at 5 s."""
+    lines = [{"principal": role, "role": role} for role in ("control", "robot", "scanner")]
+    lines += [at(1, id="motion", kind="motion", **{"from": "robot"}), *events]
+    lines.append(at(5, kind="contact", cites=["motion"], **{"from": "scanner"}))
+    lines.append(at(9, kind="motion", **{"from": "robot"}))
+    for line in lines:
+        validate(line, "event")
+    text, out = "\n".join(map(json.dumps, lines)), tmp_path / "yard.record"
+    made = import_events(read_events(text, "yard"), compile_registry(YARD, "yard"), out, source="yard", sha256="0")
+    return check(json.dumps(audit(out)).encode(), made.trust)["principals"]["robot"]
+
+
+HALT = at(2, id="halt", kind="halt", to=["robot"], **{"from": "control"})
+HEARD = at(2.01, receipt="halt", by="robot")
+
+
+@pytest.mark.parametrize(
+    ("tolerance", "breaches"), [([], ["obey_halt"]), (["50 ms"], ["obey_halt"]), (["0.1 s"], []), (["0s", "1 s"], [])]
+)
+def test_a_late_response_is_a_breach_only_if_it_is_late_whatever_the_clocks_errors(tmp_path, tolerance, breaches):
+    declared = [{"tolerance": each} for each in tolerance]
+    found = yard(tmp_path, *declared, HALT, HEARD, at(2.4, kind="stopped", **{"from": "robot"}))
+    assert found["breaches"] == breaches
+    assert found["finding"] != "compliant"
+
+
+@pytest.mark.parametrize("declared", [[], [{"tolerance": "0.3 s"}]])
+def test_a_file_is_whole_so_a_response_that_it_lacks_was_omitted(tmp_path, declared):
+    assert yard(tmp_path, *declared, HALT, HEARD)["finding"] == "culpable"
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_within_the_tolerance_a_receipt_may_seem_to_come_before_its_message(tmp_path, order):
+    events = [at(1.5, receipt="halt", by="robot"), HALT][::order]
+    with pytest.raises(InputError, match=r"not sent before it|runs backwards"):
+        yard(tmp_path, {"tolerance": "0.2 s"}, *events)
+    assert yard(tmp_path, {"tolerance": "0.3 s"}, *events)["finding"] == "culpable"
+
+
+def test_everyone_is_known_to_everyone_wherever_it_is_declared(load):
+    evidence = evidence_of(load("\n".join([*LINES, '{"principal": "amr-8", "role": "robot"}']))[2])
+    assert evidence.said["supervisor"][0].holders == {"robot": ["amr-7", "amr-8"]}
 
 
 SAME = {
@@ -121,6 +189,9 @@ BAD = [
     (8, '["order"]', '["ordr"]', "no message has that id", 'did you mean "order"'),
     (8, '["order"]', '["motion"]', "events.jsonl:9", "earlier message"),
     (8, '["order"]', '["drive-a"]', "not sent before it", "earlier message"),
+    (8, LINES[7], '{"tolerance": 300}', "not a length of time", '"0.3 s"'),
+    (8, LINES[7], '{"tolerance": "-1 s"}', "not a length of time", "ms, s, min, h"),
+    (8, LINES[7], '{"tolerence": "1 s"}', 'no key "tolerence"', 'did you mean "tolerance"'),
     (8, '"id": "drive-a"', '"id": "order"', "already used at", "its own id"),
     (8, '"id": "drive-a"', '"id": "a\\u001b[2J"', '"a\\x1b[2J" cannot be', "control character"),
     (8, '"kind": "drive"', '"kind": "drive", "kind": "halt"', '"kind" appears twice', "keep the one"),
