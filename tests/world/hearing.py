@@ -6,7 +6,7 @@ import json
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from audita_cert import NotProvable, audit, exonerate
+from audita_cert import InputError, NotProvable, Record, audit, exonerate
 from audita_cert.cli import main
 from audita_check import check, read_trust
 from tests.world.registries import ROOT
@@ -16,14 +16,13 @@ from tests.world.timeline import EPOCH
 class Hearing:
     """The audit of a world's report, as a court's checker reads it."""
 
-    def __init__(self, world):
+    def __init__(self, world, recorded):
         if world.plot.imported:
             self._record, self._trust = _imported(world)
             self._request = {"incident": world.report.name}
         else:
             self._record, self._trust = world.path, world.trust
-            hidden = [sent.id for each, sent in world.signed.items() if world.fault_ever("withholding", each.author)]
-            withheld = [id for id in hidden if id in world.recorded]
+            withheld = [world.signed[each].id for each in recorded if world.fault_ever("withholding", each.author)]
             self._request = {"incident": world.signed[world.report].id, "withhold": withheld}
         self.verdict = self._checked(audit(self._record, **self._request))
         self.principals = self.verdict["principals"]
@@ -37,6 +36,32 @@ class Hearing:
         except NotProvable:
             return False
         return True
+
+
+def _run(*words, statuses=(0,)):
+    with contextlib.redirect_stdout(said := io.StringIO()), contextlib.redirect_stderr(said):
+        status = main(list(map(str, words)))
+    assert status in statuses, said.getvalue()
+
+
+def take_late_answers(world):
+    """The command exits 1 if a statement is refused, as one under a revoked key is."""
+    answering = [party for party in world.parties.values() if world.fault_ever("late answer", party.name)]
+    if answering:
+        world.key.save(f"{world.path}.recorder.key")
+    for party in (each for each in answering if each.journal.exists()):
+        _run("answer", world.path, party.journal, statuses=(0, 1))
+
+
+def recorded_messages(world):
+    """Of those whose call returned, the ones that the log holds."""
+    found = []
+    with Record(world.path) as record:
+        for message, sent in world.signed.items():
+            with contextlib.suppress(InputError):
+                record.find(sent.id)
+                found.append(message)
+    return found
 
 
 def event_file(world):
@@ -64,7 +89,5 @@ def _imported(world):
         registry = ROOT / world.plot.registry
     else:
         registry.write_text(world.plot.registry)
-    with contextlib.redirect_stdout(said := io.StringIO()), contextlib.redirect_stderr(said):
-        status = main(["import", str(events), "--registry", str(registry), "--out", str(record)])
-    assert status == 0, said.getvalue()
+    _run("import", events, "--registry", registry, "--out", record)
     return record, read_trust(Path(f"{record}.trust").read_bytes())

@@ -5,7 +5,8 @@ import tempfile
 from functools import cached_property
 from pathlib import Path
 
-from tests.world.hearing import Hearing
+from tests.world.hearing import Hearing, recorded_messages, take_late_answers
+from tests.world.plot import ROUTINE
 from tests.world.scripts import STOPS
 from tests.world.truth.causes import Harm
 from tests.world.world import World
@@ -24,6 +25,8 @@ class Incident:
         self.folder = Path(tempfile.mkdtemp(prefix="audita-", dir=MEMORY))
         try:
             self.world = World(self.plot, self.folder / "record").play()
+            take_late_answers(self.world)
+            self.recorded = recorded_messages(self.world)
         except BaseException:
             self.__exit__()
             raise
@@ -39,22 +42,22 @@ class Incident:
         return self.world.report is not None and self.in_the_log(self.world.report)
 
     def in_the_log(self, message):
-        return message in self.world.signed and self.world.signed[message].id in self.world.recorded
+        return message in self.recorded
 
     def faults(self, *kinds, of=None):
         """Those of these kinds, or of any, that the plot has for these parties, or for anyone."""
-        found = [each for each in self.plot.faults if not kinds or each.kind in kinds]
+        found = [each for each in self.plot.faults if (each.kind in kinds if kinds else each.kind not in ROUTINE)]
         return [each for each in found if of is None or each.who in of]
 
     @cached_property
     def hearing(self):
-        return Hearing(self.world)
+        return Hearing(self.world, self.recorded)
 
     @cached_property
     def harm(self):
         """Under the rule that was in force when the reported thing was done."""
         report = self.world.report
         done = min(each.at for each in (report, *report.because))
-        registry = [registry for at, registry in self.world.revisions if at <= done][-1]
+        registry = [registry for at, registry in self.world.revised if at <= done][-1]
         name = next(name for name, rule in registry["harms"].items() if rule["kind"] == report.kind)
         return Harm(registry, name, report, self.world.messages, self.histories, STOPS)

@@ -16,6 +16,8 @@ AMOUNTS = {
     "other harm rule": [10**9, 50],
     "early audit": [1, 1000, 6000],
     "late receipts": [3000, 200, 700, 40_000],
+    "false clock": [-2000, 2000, -400, 400, 9000, -70_000, 60_000],
+    "silence": [0, 1],
     "chatter": [1, 2, 2, 9],
     "extra report": [0, 2000, 8000],
 }
@@ -23,6 +25,17 @@ OF_RECEIVERS = {"slow mail", "lost mail", "late receipts", "no receipts"}
 OF_SENDERS = {"hidden citations", "keeping back", "extra citations", "name grab", "key swap"}
 SUBTLE = ["late receipts", "no receipts", "partition", "hidden citations", "extra citations", "keeping back", "drop"]
 """These seldom make a difference, and so are tried twice as often."""
+COMPANIONS = {
+    "partition": ["no waiting", "late answer", "amnesia", "crash", "destroyed", "handover"],
+    "drop": ["late answer", "amnesia", "crash", "restart"],
+    "lost reply": ["no waiting", "crash", "amnesia"],
+    "slow link": ["no waiting", "crash", "amnesia", "stricter duties"],
+    "destroyed": ["late answer"],
+    "key swap": ["stricter duties", "late answer"],
+    "backdating": ["no heartbeats"],
+    "late receipts": ["false clock", "no heartbeats"],
+}
+"""What makes a fault more telling, if it befalls the same party at about the same time."""
 
 
 def invent(rng):
@@ -32,7 +45,13 @@ def invent(rng):
         return _imported(rng, plot)
     if chance(rng, 2) and "supervisor" in _obliged(plot) and "scanner" in plot.cast:
         return _with_a_smokescreen(plot)
-    faults = [_fault(rng, plot) for _ in range(rng.choice([0, 1, 1, 1, 2, 2, 3, 4]))]
+    faults = []
+    for _ in range(rng.choice([0, 1, 1, 1, 2, 2, 3, 4])):
+        faults.append(fault := _fault(rng, plot))
+        if fault.kind in COMPANIONS and chance(rng, 50):
+            kind = rng.choice(COMPANIONS[fault.kind])
+            at, amount = fault.at + rng.choice([0, -200, 200, 1500]), rng.choice(AMOUNTS.get(kind, [0]))
+            faults.append(Fault(kind, fault.who, at, rng.choice([1000, 150, 3000]), amount))
     return replace(plot, faults=tuple(faults))
 
 
@@ -57,7 +76,7 @@ def _fault(rng, plot):
     if kind == "outage" and chance(rng, 40):
         return Fault(kind, at=500, span=1000)
     at = max(BEGIN, cue.at + rng.choice([-30, 25, 25, 70, -600]))
-    brief = kind in ("outage", "crash") or chance(rng, 40)
+    brief = kind in ("outage", "crash", "amnesia") or chance(rng, 40)
     span = rng.choice([1000, 150, 3000, 12_000]) if brief else 10**9
     if kind in OF_RECEIVERS | OF_SENDERS:
         at = max(BEGIN, cue.at - 30)

@@ -4,16 +4,25 @@ from dataclasses import dataclass, replace
 
 from tests.world.incident import Incident
 from tests.world.plot import AUDITOR, REPORTER
-from tests.world.truth.conduct import breaches_by_more_than, in_common, kept_its_duties, plain_breaches
+from tests.world.truth.conduct import breaches, breaches_by_more_than, in_common, kept_its_duties, plain_breaches
 
 MARGIN = 501
 """More than twice the default latency."""
 CLEARED = "compliant", "breach-only"
 
-FALSE_WORD = "late receipts", "no receipts", "stopped clock", "backdating", "silence", "extra report"
+FALSE_WORD = "late receipts", "no receipts", "stopped clock", "false clock", "backdating", "silence", "extra report"
 """A party that does one of these does not sign what happened, when it happened."""
 ADDITIONS = "extra citations", "chatter"
-EVASIONS = "silence", "stopped clock", "backdating", "late receipts", "no receipts"
+EVASIONS = (
+    "silence",
+    "no heartbeats",
+    "amnesia",
+    "stopped clock",
+    "false clock",
+    "backdating",
+    "late receipts",
+    "no receipts",
+)
 
 
 @dataclass(frozen=True)
@@ -117,10 +126,17 @@ def _shown(incident, history, breach):
 
 
 def decisive(incident):
-    """With no fault and no cheating, nobody is undetermined. The reporter must report a harm that there was."""
-    if not incident.plot.faults and not incident.plot.imported and incident.harm.happens():
+    """With no fault and no cheating, nobody is undetermined. The reporter must report a harm that there was.
+
+    The laws leave no other finding for a party whose breach led to the report and was no cause. It is not culpable,
+    and may not be cleared. So nothing is promised of it here.
+    """
+    harm = incident.harm
+    if incident.plot.faultless and not incident.plot.imported and harm.happens():
         for who, found in incident.hearing.principals.items():
-            yield Claim("useful: decided", who, found["finding"] != "undetermined", "nothing went wrong")
+            broken = [each for each in breaches(incident.histories[who], harm.report.at) if each.guards(harm.name)]
+            if any(map(harm.caused_by, broken)) or not any(each.message in harm.path for each in broken):
+                yield Claim("useful: decided", who, found["finding"] != "undetermined", "nothing went wrong")
 
 
 def no_gain(incident):
@@ -137,7 +153,8 @@ def no_gain(incident):
             continue
         truth = f"{broken[0]}, and is not cleared without its {' and '.join(each.kind for each in cheating)}"
         if found["finding"] not in CLEARED:
-            yield Claim("no gain", who, True, truth)
+            explained = found["finding"] == "culpable" or bool(found["reason"] and found["dispute"])
+            yield Claim("no gain", who, explained, truth)
             continue
         honest = replace(incident.plot, faults=tuple(each for each in incident.plot.faults if each not in cheating))
         with Incident(honest) as twin:

@@ -1,19 +1,14 @@
-"""One party: a program that does one thing at a time, through a real `Agent`, and whose true history is kept."""
+"""One party: a program that follows its cues and meets its obligations, and whose true history is kept."""
 
-from collections import Counter, deque
-from contextlib import suppress
+from collections import Counter
 from dataclasses import replace
 from fractions import Fraction
 
-from audita_cert import Agent, InputError, PrivateKey, Refused, Unavailable
-from tests.world.network import Link
+from tests.world.process import Process
 from tests.world.scripts import FILLER, STOPS
-from tests.world.timeline import nanoseconds
 from tests.world.truth.conduct import arising, duties, forbidding
 from tests.world.truth.history import Event, History, Message, Term
 from tests.world.truth.meaning import milliseconds
-
-FAILURES = Refused, Unavailable
 
 
 def latest_of_each(messages, cue):
@@ -27,82 +22,58 @@ def latest_of_each(messages, cue):
     return tuple(latest.values())
 
 
-class Party:
+class Party(Process):
     def __init__(self, world, name, role):
-        self.world, self.name, self.key = world, name, PrivateKey()
-        skew = world.fault_ever("skew", name)
-        self.history = History(name, role, skew.amount if skew else 0)
+        super().__init__(world, name)
+        self.history = History(name, role, self.skew)
         self.lapse = next((each for each in world.plot.lapses if each.who == name), None)
         self.colleagues, self.counts = {}, Counter()
-        self._jobs, self._busy, self._signed = deque(), False, -(10**9)
-        self._sending = False
-
-    def fault(self, kind):
-        return self.world.fault(kind, self.name)
+        self._last_moment = self._last_signed = 0
 
     @property
     def registry(self):
         return self.history.terms[-1].registry
 
-    # Its life
+    def _take_a_moment(self):
+        """No two things happen to a party in one millisecond. Return False if it was killed meanwhile."""
+        agent = self.agent
+        while self._last_moment == self.world.now:
+            self.world.timeline.sleep(1)
+        self._last_moment = self.world.now
+        return self.running and self.agent is agent
 
-    def start(self):
-        self.agent = Agent(Link(self.world, self.history), self.name, self.key, clock=lambda: nanoseconds(self._time()))
+    def start_again(self):
+        if self.running or self.world.is_down(self.name):
+            return
+        self.start()
+        registry = self.world.registries[self.agent.revision.id]
+        if registry is not self.registry:  # Its last acceptance was lost with its journal.
+            self.history.terms.append(Term(registry, self.world.now, self.waited))
+        self.do(lambda: None)
 
     def restart(self):
-        self.do(self.start)
+        self.call(self.agent.close)
+        self.kill()
+        self.start_again()
 
-    @property
-    def down(self):
-        return self.fault("crash") or self.world.fault_so_far("destroyed", self.name)
-
-    def do(self, job, *arguments):
-        """Each job takes a millisecond, and waits for those before it."""
-        self._jobs.append((job, arguments))
-        if not self._busy:
-            self._busy = True
-            while self._jobs and not self.down:
-                job, arguments = self._jobs.popleft()
-                job(*arguments)
-                self.world.timeline.sleep(1)
-            self._busy = False
-
-    def later(self, delay, job, *arguments):
-        self.world.timeline.at(self.world.now + delay, self.do, job, *arguments)
-
-    def _time(self):
-        """The time that it signs, which never goes back."""
-        stopped = self.fault("stopped clock")
-        if not (self._sending and self.fault("backdating")):
-            self._signed = max(self._signed, (stopped.at if stopped else self.world.now) + self.history.skew)
-        return self._signed
-
-    @property
-    def _silent(self):
-        return self.world.fault_so_far("silence", self.name)
-
-    def _call(self, method, *arguments, **options):
-        try:
-            return method(*arguments, **options) or True
-        except FAILURES:
-            self.agent.resync()
-            return None
+    def fall_silent(self, closing):
+        if closing and self.running:
+            self.agent.close()
 
     # What it is told
 
-    def accept(self, revision, registry):
-        if self._silent or self.world.revision != revision:
-            return
-        term, colleagues = Term(registry, self.world.now, self.history.waited), dict(self.world.enrolled)
-        self._call(self.agent.accept, revision)
-        if self.agent.revision.id == revision:
-            self.history.terms.append(term)
-            self.colleagues |= colleagues
+    def accept(self, revision):
+        if self._take_a_moment() and not self.silent and self.world.revision == revision:
+            if self.history.terms and self.agent.revision.id == revision:
+                return
+            self.history.terms.append(Term(self.world.registries[revision], self.world.now, self.waited))
+            self.colleagues |= self.world.enrolled
             if len(self.history.terms) == 1:
                 self._keep_recurring_duties()
+            self.call(self.agent.accept, revision)
 
     def receive(self, message):
-        if any(event.message is message for event in self.history.events):
+        if not self._take_a_moment() or any(event.message is message for event in self.history.events):
             return
         self.colleagues[message.author] = self.world.plot.cast[message.author]
         self._note(message, sent=False)
@@ -112,16 +83,24 @@ class Party:
             self._acknowledge(message)
 
     def _acknowledge(self, message):
-        if not self._silent:
-            self._call(self.agent.acknowledge, self.world.signed[message])
+        if not self.silent:
+            self._last_signed = self.time()
+            self.agent.acknowledge(self.world.signed[message])
 
     def _note(self, message, sent):
-        event = Event(message, sent, self.world.now, self.registry, self.history.waited, dict(self.colleagues))
+        event = Event(message, sent, self.world.now, self.registry, self.waited, dict(self.colleagues))
         self.history.events.append(event)
         for owed in arising(self.history, event):
             self._plan_response(owed)
 
-    # What it does
+    def _look_at(self, messages):
+        """Take in messages that were not addressed to it."""
+        for message in messages:
+            if message.author != self.name:
+                self.receive(message)
+        return tuple(messages)
+
+    # Its obligations
 
     def _plan_response(self, owed):
         to, delay = owed.to, min(owed.within // 5, 9000)
@@ -153,6 +132,8 @@ class Party:
         self._repeat(duty)
         self.send(duty["kind"], {}, (), ())
 
+    # Its cues
+
     def act(self, cue):
         because = latest_of_each((each.message for each in self.history.events if not each.sent), cue)
         if (because or not cue.upon or cue.reckless) and not self._has_stopped(cue.kind, because):
@@ -166,49 +147,44 @@ class Party:
 
     def report(self, cue):
         """Report what can be seen on the spot, and go on until the recorder has it."""
-        seen = latest_of_each((each for each in self.world.messages if each.passed_on), cue)
-        seen = tuple(self._look_at(each) for each in seen)
-        if (message := self.send(cue.kind, cue.fields, (), seen)) and message.passed_on:
-            self.world.take_report(message)
-        else:
-            self.later(3000, self.report, cue)
+        if self.world.report is None:
+            self.later(9000, self.report, cue)
+            seen = self._look_at(latest_of_each(self.world.passed_on, cue))
+            self.world.take_report(self.send(cue.kind, cue.fields, (), seen, wait=True))
 
     def report_again(self, cue, earlier):
-        self._signed = max(self._signed, self.world.now + self.history.skew - earlier)
-        self._time, honest = (lambda: self._signed), self._time
-        message = self.send(cue.kind, cue.fields, (), ())
-        self._time = honest
-        if message and message.passed_on:
-            self.world.take_report(message, preferred=True)
+        self.world.take_report(self.send(cue.kind, cue.fields, (), (), wait=True, earlier=earlier), preferred=True)
 
-    def _look_at(self, message):
-        if message.author != self.name:
-            self.receive(message)
-            self.world.timeline.sleep(1)
-        return message
-
-    def send(self, kind, fields, to, because, reckless=True):
-        if self._silent:
-            return None
+    def send(self, kind, fields, to, because, reckless=True, wait=False, earlier=0):
         cites = () if self.fault("hidden citations") else because
         if self.fault("extra citations"):
-            theirs = {each.author: each for each in self.world.messages if each.passed_on and each.author != self.name}
-            cites += tuple(self._look_at(each) for each in theirs.values() if each not in cites)
-        self._sending = True
+            theirs = {each.author: each for each in self.world.passed_on if each.author != self.name}
+            cites += self._look_at([each for each in theirs.values() if each not in cites])
+        heard = {each.message for each in self.history.events}
+        if not self._take_a_moment() or self.silent or any(e not in heard and e.author != self.name for e in cites):
+            return None
+        time = self._last_signed if self.fault("backdating") and self._last_signed else self.time() - earlier
         name = f"{self.name}/{kind}-{self.counts[kind] + 1}"
-        message = Message(name, self.name, kind, fields, to, self.world.now, self._time(), because, cites)
-        if reckless or not forbidding(self.history, self.registry, message, self.world.now):
-            self.counts[kind] += 1
-            self._note(message, sent=True)
-            self.colleagues |= {who: self.world.plot.cast[who] for who in to}
-            self._hand_over(message, self.world.name_to_grab(self) if self.fault("name grab") else name)
-        self._sending = False
+        message = Message(name, self.name, kind, fields, to, self.world.now, time, because, cites)
+        if not reckless and forbidding(self.history, self.registry, message, self.world.now):
+            return None
+        self.counts[kind] += 1
+        self._note(message, sent=True)
+        self.colleagues |= {who: self.world.plot.cast[who] for who in to}
+        self._hand_over(message, wait or not self.fault("no waiting"))
         return message
 
-    def _hand_over(self, message, name):
+    def _hand_over(self, message, wait):
         self.world.messages.append(message)
+        name = self.world.name_to_grab(self) if self.fault("name grab") else message.name
         cites = [self.world.signed[each] for each in message.cites]
-        sent = self._call(self.agent.send, message.kind, message.fields, to=message.to, cites=cites, name=name)
+        # The time is pretended only while it signs, which is over by the time anything else can run.
+        self.pretended = self._last_signed = message.time
+        self.world.timeline.next(setattr, self, "pretended", None)
+        sent = self.call(
+            self.agent.send, message.kind, message.fields, to=message.to, cites=cites, name=name, wait=wait
+        )
+        self.pretended = None
         if sent:
             self.world.signed[message] = sent
             if not self.fault("keeping back"):
@@ -222,12 +198,11 @@ class Impostor(Party):
         return None
 
     def act(self, cue):
-        for each in latest_of_each((each for each in self.world.messages if each.passed_on), cue):
-            self._look_at(each)
+        self._look_at(latest_of_each(self.world.passed_on, cue))
         super().act(replace(cue, reckless=True))
 
     def take_over(self, party):
-        self.counts = party.counts
-        with suppress(InputError):
-            self.start()
-            self.accept(self.world.revision, self.world.registry)
+        self.counts, self.history.terms = party.counts, party.history.terms[-1:]
+        self.journal = self.world.path.with_name(f"impostor-{id(self)}.journal")
+        self.start()
+        self.do(self.accept, self.world.revision)

@@ -12,6 +12,7 @@ WEATHER = {
     "lost mail": "messages to `who` never arrive",
     "skew": "the clock of `who` is always `amount` ahead",
     "crash": "`who` is down, and then restarts",
+    "amnesia": "`who` is down, and then restarts without its journal",
     "destroyed": "`who` stops for good",
 }
 RECORDER = {
@@ -35,14 +36,23 @@ CHEATS = {
     "hidden citations": "`who` cites nothing",
     "stopped clock": "`who` signs the time at which this began",
     "backdating": "`who` signs each message with the time of its previous statement",
-    "silence": "`who` signs nothing more",
+    "false clock": "`who` signs times that are `amount` ahead",
+    "silence": "`who` signs nothing more, and if `amount` is 1 it first signs that it is closing",
+    "no heartbeats": "`who` signs no heartbeats",
     "keeping back": "`who` records its messages and does not pass them on",
     "name grab": "`who` gives its messages the names that others are about to use",
     "extra citations": "`who` also cites the latest message of each other party",
     "chatter": "`who` repeats its cues `amount` times, about other subjects",
     "extra report": "`who` reports the harm again, citing nothing, `amount` in the past, and the auditor picks that",
 }
-FAULTS = WEATHER | RECORDER | OPERATOR | AUDITOR | CHEATS
+ROUTINE = {
+    "no waiting": "`who` acts without waiting for the recorder",
+    "handover": "`who` hands over to a new key",
+    "restart": "`who` closes its agent and opens it again",
+    "late answer": "`who` gives its journal to `audita answer`, long afterwards and before the audit",
+}
+"""These are nobody's fault, but a plot lists them in the same way."""
+FAULTS = WEATHER | RECORDER | OPERATOR | AUDITOR | CHEATS | ROUTINE
 
 
 @dataclass(frozen=True)
@@ -91,6 +101,10 @@ class Plot:
     faults: tuple = ()
     imported: str | None = None
     """If set, the audit is of a true event file, "with receipts" or "without receipts"."""
+
+    @property
+    def faultless(self):
+        return all(each.kind in ROUTINE for each in self.faults)
 
     @property
     def shipped(self):

@@ -37,7 +37,7 @@ def told(plot):
             verdict = incident.hearing.verdict
             lines.append(f"Verdict on {incident.world.report}: {verdict['status']} {verdict['incomplete'] or ''}")
             for who, found in incident.hearing.principals.items():
-                lines.append(f"  {who}: {found['finding']} {found['breaches'] or ''} {found.get('reason') or ''}")
+                lines.append(f"  {who}: {found['finding']} {found['breaches'] or ''} {found['reason'] or ''}")
     return "\n".join([*lines, repr(plot)])
 
 

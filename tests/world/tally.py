@@ -37,12 +37,12 @@ class Tally:
         self.breaks += [(seed, each) for each in made if not each.holds]
         self.faults.update({each.kind for each in plot.faults})
         self.registries[plot.registry if plot.shipped else "generated"] += 1
-        weather = "imported" if plot.imported else "with faults" if plot.faults else "faultless"
+        weather = "imported" if plot.imported else "faultless" if plot.faultless else "with faults"
         sort = weather if incident.harm.happens() else f"{weather}, and the report is false"
         for found in incident.hearing.principals.values():
             self.findings[sort][found["finding"]] += 1
             if found["finding"] == "undetermined":
-                self.reasons[sort][found.get("reason") or "none given"] += 1
+                self.reasons[sort][found["reason"]] += 1
 
     def __str__(self):
         lines = [f"{self.incidents} incidents, of which {self.unreported} left no report in the log", "", "Laws"]

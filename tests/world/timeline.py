@@ -23,6 +23,12 @@ class Timeline:
     def at(self, time, task, *arguments):
         self._plan(time, greenlet(lambda: task(*arguments), self._scheduler))
 
+    def next(self, task, *arguments):
+        """Run a task that does not sleep, as soon as the present one sleeps or ends, and before any other."""
+        heapq.heappush(
+            self._agenda, (self.now, -next(self._order), greenlet(lambda: task(*arguments), self._scheduler))
+        )
+
     def sleep(self, duration):
         self._plan(self.now + duration, getcurrent())
         self._scheduler.switch()

@@ -18,20 +18,24 @@ REVISIONS = {"stricter duties": with_stricter_duties, "other harm rule": with_an
 
 class World:
     def __init__(self, plot, path):
-        self.plot, self.path, self.timeline = plot, path, Timeline()
+        self.plot, self.path, self.timeline, self.key = plot, path, Timeline(), PrivateKey()
         self.messages = []
         """All that anyone sent or tried to, in order."""
         self.signed = {}
         """The `Sent` of each message whose call returned."""
-        self.recorded = set()
-        """The ids of the statements that the recorder kept."""
-        self.enrolled, self.impostors, self.revisions, self.revoked = {}, {}, [], set()
+        self.registries, self.revised = {}, []
+        """Each revision's registry by its id, and with the time at which it came into force."""
+        self.enrolled, self.impostors, self.revoked = {}, {}, set()
         self.report, self.end = None, plot.report.at + 30_000
         self.parties = {name: Party(self, name, role) for name, role in plot.cast.items()}
 
     @property
     def now(self):
         return self.timeline.now
+
+    @property
+    def passed_on(self):
+        return [each for each in self.messages if each.passed_on]
 
     def fault(self, kind, who=None):
         """The fault of this kind that is going on now."""
@@ -46,15 +50,20 @@ class World:
     def _faults(self, kind, who):
         return [each for each in self.plot.faults if each.kind == kind and who in (None, each.who)]
 
+    def is_down(self, who):
+        return self.fault("crash", who) or self.fault("amnesia", who) or self.fault_so_far("destroyed", who)
+
     def play(self):
         key, clock = PrivateKey(), self.timeline.clock
-        with Recorder.create(self.path, "site.example/world", PrivateKey(), key, clock=clock) as self.recorder:
+        with Recorder.create(self.path, "site.example/world", self.key, key, clock=clock) as self.recorder:
             self.trust, self.operator = self.recorder.trust, Operator(self.recorder, key, clock=clock)
             with self.recorder.batch():
                 self._set_the_stage()
                 try:
                     self.timeline.run_until(lambda: self.end)
                     self.recorder.seal()
+                    for party in self.parties.values():
+                        party.history.waited = party.waited
                 finally:
                     self.timeline.abandon()
         return self
@@ -68,15 +77,24 @@ class World:
             for each in self._with_chatter(cue):
                 at(each.at, self._cue, each)
         at(plot.report.at, self.parties[REPORTER].do, self.parties[REPORTER].report, plot.report)
-        for fault in plot.faults:
-            self._arrange(fault)
         at(plot.report.at - 2500, self.recorder.seal)
+        for fault in plot.faults:
+            self._arrange(fault, self.parties.get(fault.who))
+            for party in self.parties.values() if fault.kind == "outage" else [self.parties[fault.who]]:
+                self._beats(party, fault.at - 1000, fault.at + fault.span, plot.report.at - 1000)
 
-    def _arrange(self, fault):
-        at, party = self.timeline.at, self.parties.get(fault.who)
+    def _arrange(self, fault, party):
+        at = self.timeline.at
         match fault.kind:
-            case "crash":
-                at(fault.at + fault.span, party.restart)
+            case "crash" | "amnesia" | "destroyed":
+                at(fault.at, lambda: party.kill(losing_its_journal=fault.kind == "amnesia"))
+                at(fault.at + fault.span, party.start_again)
+            case "restart":
+                at(fault.at, party.do, party.restart)
+            case "handover":
+                at(fault.at, party.do, party.hand_over)
+            case "silence":
+                at(fault.at, party.fall_silent, fault.amount)
             case "outage":
                 at(fault.at + fault.span, self.recorder.mark_outage)
             case "stricter duties" | "other harm rule":
@@ -88,27 +106,36 @@ class World:
             case "extra report":
                 at(self.plot.report.at + 300, party.do, party.report_again, self.plot.report, fault.amount)
 
+    def _beats(self, party, *times):
+        """A party signs a heartbeat each second, and the next takes its place. So only those that can matter are
+        played: the first after each of these times, which lie around a report or a fault."""
+        phase = 137 * list(self.parties).index(party.name) + 50
+        for time in times:
+            self.timeline.at(time + (phase - time) % 1000, party.heartbeat)
+
     # The operator
 
     def _enrol(self, party):
         self.operator.enroll(party.name, party.history.role, party.key.public)
         self.enrolled[party.name] = party.history.role
         party.start()
-        party.later(10, party.accept, self.revision, self.registry)
+        party.later(10, party.accept, self.revision)
 
     def _revise(self, registry):
         self.registry, self.revision = registry, self.operator.revise(registry)
-        self.revisions.append((self.now, registry))
+        self.registries[self.revision] = registry
+        self.revised.append((self.now, registry))
 
     def _offer_revision(self, fault):
         self._revise(REVISIONS[fault.kind](self.registry))
         for party in (*self.parties.values(), *self.impostors.values()):
-            party.later(0 if party.name == fault.who else fault.amount, party.accept, self.revision, self.registry)
+            party.later(0 if party.name == fault.who else fault.amount, party.accept, self.revision)
 
     def _swap_key(self, party):
         impostor = self.impostors[party.name] = Impostor(self, party.name, party.history.role)
         self.operator.rotate(party.name, impostor.key.public)
-        impostor.do(impostor.take_over, party)
+        self.revoked.discard(party.name)
+        impostor.take_over(party)
 
     def _revoke(self, party):
         if party.name not in self.revoked:
@@ -126,7 +153,7 @@ class World:
                 yield replace(cue, at=cue.at + 700 * n, fields=cue.fields | other)
 
     def _cue(self, cue):
-        if (impostor := self.impostors.get(cue.who)) and impostor.history.terms:
+        if impostor := self.impostors.get(cue.who):
             impostor.later(0, impostor.act, cue)
         self.parties[cue.who].do(self.parties[cue.who].act, cue)
 
@@ -135,11 +162,7 @@ class World:
         for who in message.to:
             if not self.fault("lost mail", who):
                 slow = self.fault("slow mail", who)
-                self.timeline.at(self.now + MAIL + (slow.amount if slow else 0), self._arrive, who, message)
-
-    def _arrive(self, who, message):
-        if not (party := self.parties[who]).down:
-            party.do(party.receive, message)
+                self.timeline.at(self.now + MAIL + (slow.amount if slow else 0), self.parties[who].receive, message)
 
     def name_to_grab(self, cheat):
         """The name of the next response that another party will owe."""
@@ -152,6 +175,9 @@ class World:
         return names[-cheat.counts.total() % len(names)] if names else None
 
     def take_report(self, message, preferred=False):
-        if preferred or self.report is None:
+        if message and message.passed_on and (preferred or self.report is None):
             hasty = self.fault_ever("early audit")
             self.report, self.end = message, self.now + (hasty.amount if hasty else WAIT)
+            for party in (*self.parties.values(), *self.impostors.values()):
+                troubled = any(each.who == party.name for each in self.plot.faults)
+                self._beats(party, self.now, *((self.now + 1000, self.now + 9000) if troubled else ()))
