@@ -1,6 +1,6 @@
 """The AUDITA paper's facility results, measured on this implementation.
 
-    python bench/facility.py [--draws 300] [--out bench/results/facility.json]
+    python bench/facility.py [--draws 300] [--jobs 1] [--out bench/results/facility.json]
     python bench/facility.py --tables      # rewrite the tables in docs/facility.md from the artifact
 
 Every incident is simulated, signed, sealed and audited as a user's would be. An *error* is the L1 distance between
@@ -17,6 +17,7 @@ import sys
 import tempfile
 import time
 from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from fractions import Fraction
 from functools import cache
@@ -251,33 +252,37 @@ def noisy(trials):
     return results
 
 
-def measure(draws):
+def timed(name, part, *arguments):
+    started = time.process_time()
+    result = part(*arguments)
+    print(name, file=sys.stderr, flush=True)
+    return result, time.process_time() - started
+
+
+def measure(draws, jobs):
     """The other counts are in the paper's proportion to its 300 draws."""
-    started, results = time.process_time(), {"format": "audita-facility-bench/1", "paper": PAPER, "families": {}}
-    for family in FAMILIES:
-        results["families"][family] = family_results(family, draws)
-        print(family, file=sys.stderr, flush=True)
-    parts = (
-        (forgeries, draws * 3 // 2),
-        (deletions, draws * 3 // 2),
-        (wrong_rule, draws // 10),
-        (noisy, draws * 10 // 3),
-    )
-    for part, count in parts:
-        results[part.__name__] = part(max(count, 1))
-        print(part.__name__, file=sys.stderr, flush=True)
+    counts = {forgeries: draws * 3 // 2, deletions: draws * 3 // 2, wrong_rule: draws // 10, noisy: draws * 10 // 3}
+    tasks = [(part.__name__, part, max(count, 1)) for part, count in counts.items()]
+    tasks += [(family, family_results, family, draws) for family in FAMILIES]
+    with ProcessPoolExecutor(jobs) as pool:
+        futures = {task[0]: pool.submit(timed, *task) for task in tasks}
+    done = {name: future.result()[0] for name, future in futures.items()}
+    families = {family: done.pop(family) for family in FAMILIES}
     machine = {"python": platform.python_version(), "machine": platform.machine()}
-    return results | machine | {"cpu_seconds": round(time.process_time() - started)}
+    seconds = round(sum(future.result()[1] for future in futures.values()))
+    results = {"format": "audita-facility-bench/1", "paper": PAPER, "families": families}
+    return results | done | machine | {"cpu_seconds": seconds}
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--draws", type=int, default=300)
+    parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument("--out", type=Path, default=ROOT / "bench/results/facility.json")
     parser.add_argument("--tables", action="store_true")
     arguments = parser.parse_args()
     if not arguments.tables:
-        results = measure(max(arguments.draws, 1))
+        results = measure(max(arguments.draws, 1), arguments.jobs)
         arguments.out.parent.mkdir(parents=True, exist_ok=True)
         arguments.out.write_text(json.dumps(results, indent=1) + "\n")
     results = json.loads(arguments.out.read_text())

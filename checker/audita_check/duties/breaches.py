@@ -209,10 +209,8 @@ class Holder:
         case = Case(wide.duty, self.name, message, breached, owed=owed, met=wide.met, period=wide.occasion.period)
         case.required = reading.required(Interval(earliest, latest))
         case.pending = breached is False and not wide.met and wide.deadline.earliest >= span.end
-        case.undisputed = (reading.deadline, reading.fields) == (
-            wide.deadline,
-            wide.fields,
-        ) and None not in owed.values()
+        alike = reading.deadline == wide.deadline and reading.fields == wide.fields
+        case.undisputed = alike and None not in owed.values()
         if breached is None:
             duty, doubt = wide.duty, wide.doubt or (own.doubt if own else Doubt.OTHER_KEY)
             read = [duty.unless, *duty.fields.values(), *([duty.trigger.where] if duty.trigger else [])]

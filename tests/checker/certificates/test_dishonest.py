@@ -13,6 +13,9 @@ from audita_check.record.merkle import leaf_hash
 from audita_check.record.trust import Trust
 from tests.checker.site import CELL, CELL_STAFF, WAREHOUSE, Site, compiled, rule_broken, summary
 
+READ = ("order", "presence", "halt", "drive", "stopped")
+"""The kinds that a duty looks back on."""
+
 
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
@@ -28,7 +31,7 @@ def site(tmp_path_factory):
     site.receive(102, "supervisor", "presence")
     site.send(102.1, "supervisor", "halt", to="amr-7", zone="A")
     site.receive(102.2, "amr-7", "halt")
-    site.contact(cites=list("xyz"), seal=105).seal(114).seal(130)
+    site.contact(cites=list("xyz"), seal=105).seal(114).seal(130).seal(140)
     site.honest = audit(site.path)
     return site
 
@@ -52,7 +55,7 @@ def cut(site, certificate, first=None, last=None, without=(), since=None):
     evidence = certificate["evidence"]
     first, last = first or evidence["range"][0], last or evidence["range"][1]
     with Record(site.path) as record:
-        evidence |= record.excerpt(first, last, since={"presence": -1, "halt": -1} if since is None else since)
+        evidence |= record.excerpt(first, last, since=dict.fromkeys(READ, -1) if since is None else since)
         evidence["entries"] = [item for item in evidence["entries"] if read_entry(item).position not in without]
         positions = [read_entry(item).position for item in evidence["entries"]]
         evidence["proof"] = [b64(hash) for hash in record.sealed.tree.inclusion(positions)]
@@ -118,7 +121,7 @@ class TestLeavingOutTheHalt:
         assert rule_broken(forged, site.trust) == "C3"
         unknown = {"involvement": ["0", "1"], "by_party": ["0", "1"], "breaches": [], "finding": "undetermined"}
         forged["claim"] = {"status": "incomplete", "principals": dict.fromkeys(forged["claim"]["principals"], unknown)}
-        assert any(item["cited_by"] == ["amr-7"] for item in site.check(forged)["missing"])
+        assert [item["what"] for item in site.check(forged)["missing"]] == [f"entry {position(site, 'halt')}"]
 
     def test_by_starting_the_range_after_it(self, site, forged):
         assert rule_broken(cut(site, forged, first=position(site, "halt") + 2), site.trust) == "S2"
@@ -205,7 +208,7 @@ class TestAStrangersKeys:
         ('"report": ', f'"x": {"[" * 101}{"]" * 101}, "report": ', "E6"),
         ('"report": ', f'"x": {"[" * 100_000}, "report": ', "E6"),
         ('"harm": "', '"harm": "\\ud800', "E1"),
-        ('"proof": ["', '"proof": [" ', "E4"),
+        ('"proof": [', '"proof": [" AAAA", ', "E4"),
         ("audita-entry/2 1 ", "audita-entry/2 01 ", "E5"),
         ("audita-entry/2 1 ", "audita-entry/02 1 ", "R1"),
         ("audita-certificate/2", "audita-certificate/02", "C1"),

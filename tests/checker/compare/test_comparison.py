@@ -2,7 +2,6 @@
 
 import json
 import shutil
-from copy import copy as clone
 from itertools import count, product
 
 import pytest
@@ -22,7 +21,7 @@ from audita_check.record.notes import SIGNER, NoteKey
 from bench import families
 from tests.checker.site import WAREHOUSE, Site, compiled
 from tests.engine.gate.office import Office
-from tests.engine.record.forger import Editor, World, accident
+from tests.engine.record.forger import Editor, World, accident, altered
 from tests.engine.replays.support import AVERTED, PERSISTED, Incident
 from tests.support import run
 
@@ -133,7 +132,7 @@ def test_a_search_that_stopped_early_is_only_looser(tmp_path, court):
 
 
 def test_a_later_checkpoint_counts_but_does_not_make_up_for_withholding(tmp_path, court):
-    site = Site(tmp_path).moving().person().contact(seal=104)
+    site = Site(tmp_path).moving().person().silence("amr-7").contact(seal=104)
     early = audit(site.path)
     site.seal(120)
     full = audit(site.path)
@@ -167,6 +166,54 @@ def test_an_advisory_standard_contradicts_nothing(site, court):
     assert standing(court(site.trust, advisory, advisory))[0] == "same"
 
 
+def test_a_late_answer_explains_a_difference(tmp_path, court):
+    site = Site(tmp_path).moving().person().silence("supervisor").contact()
+    before = audit(site.path)
+    site.at(500)
+    site["supervisor"].heartbeat()
+    pair = court(site.trust, before, audit(site.seal(510).path))
+    assert (court.status, standing(pair)) == (0, ("compatible", [[], ["answers", "checkpoint"]], 1))
+    assert difference(pair, "supervisor") == ("undetermined", "culpable", False)
+    assert "Certificate 2 holds statements that were recorded late" in court.words
+
+
+def test_a_late_answer_that_moves_a_grade_contradicts_nothing(tmp_path, court):
+    """The robot seemed destroyed. Long after, it hands in a stop from before the harm."""
+    site = Site(tmp_path).moving().silence("amr-7")
+    site.at(103)
+    stop = site["amr-7"].sign_message("stopped", {"zone": "A"})
+    before = audit(site.contact().path)
+    site.at(500)
+    site.log.append(*stop.submissions)
+    pair = court(site.trust, before, audit(site.seal(510).path))
+    assert (court.status, standing(pair)[0], pair["findings"]["knows_more"]) == (0, "compatible", 1)
+    assert difference(pair, "planner-a", "involvement") == (["1", "1"], ["0", "1"], False)
+
+
+def test_a_party_that_is_cleared_and_convicted_is_a_conflict_even_if_an_answer_explains_it(tmp_path, court):
+    """The supervisor keeps its receipt for a message that was not addressed to it, until it has been cleared."""
+    site = Site(tmp_path).silence("supervisor").moving()
+    site.send(102, "scanner", "presence", zone="A", occupied=True)
+    receipt = site["supervisor"].sign_receipt(site.sent["presence"])
+    cleared = exonerate(site.contact().path, "supervisor")
+    site.at(500)
+    site.log.append(*receipt)
+    site["supervisor"].heartbeat()
+    pair = court(site.trust, cleared, audit(site.seal(510).path))
+    assert (court.status, standing(pair)) == (3, ("contradictory", [[], ["answers", "checkpoint"]], 1))
+    assert difference(pair, "supervisor") == ("compliant", "culpable", True)
+    assert not difference(pair, "supervisor", "involvement")[2]
+    assert "CONTRADICT" in court.words and "OPPOSED: the finding" in court.words
+
+
+def test_an_auditor_that_strikes_no_citation_knows_less(tmp_path, court):
+    site = Site(tmp_path).citing_a_culprit().contact()
+    lenient = audit(site.path)
+    del lenient["struck"], lenient["proofs"][1:]
+    lenient["claim"] = claim_of(derive(lenient, analyse(lenient, site.trust)))
+    assert standing(court(site.trust, lenient, audit(site.path))) == ("compatible", [[], ["own-acts"]], 1)
+
+
 @pytest.fixture
 def split(tmp_path):
     """The supervisor sends its halt in time. The recorder leaves that out of a second history, with the same report."""
@@ -175,7 +222,7 @@ def split(tmp_path):
     site.send(102.1, "supervisor", "halt", to="amr-7", zone="A")
     site.log.append = lambda *submissions: later.extend(submissions) or append(*submissions)
     site.contact(seal=None)
-    for submission in later:
+    for submission in (*later, *(agent.sign_heartbeat() for agent in site.agents.values())):
         site.forger(site.other).append(submission)
     site.seal(120).forger(site.other).seal()
     return site
@@ -185,19 +232,12 @@ def test_a_recorder_that_hides_a_halt_from_one_auditor_is_caught(split, court):
     pair = court(split.trust, audit(split.path), audit(split.other))
     with Record(split.path) as record:
         halt = record.find("halt")
-    assert (court.status, pair["subject"], standing(pair)) == (3, "incident", ("contradictory", [[], []], None))
-    assert difference(pair, "supervisor") == ("compliant", "culpable", True)
-    assert difference(pair, "supervisor", "breaches") == ([], ["halt_on_entry"], True)
-    assert difference(pair, "supervisor", "involvement")[2]
+    assert (court.status, pair["subject"], standing(pair)) == (3, "incident", ("compatible", [[], []], None))
+    assert difference(pair, "supervisor") == ("compliant", "undetermined", False), "its word shows the gap"
     history = pair["history"]
     assert (history["relation"], history["agreed"], history["differs_within"]) == ("forked", halt, halt + 1)
     assert (history["recorder_key"], history["authors"]) == (b64(split.recorder_key.public), [])
-    assert all(word in court.words for word in ("FORKED", "CONTRADICT", "OPPOSED", "signed both histories"))
-
-
-def test_a_fork_is_shown_even_where_the_findings_are_compatible(split, court):
-    pair = court(split.trust, audit(split.path), certify(split.other, withhold=["presence"]))
-    assert (court.status, pair["history"]["relation"], standing(pair)[0]) == (3, "forked", "compatible")
+    assert "FORKED" in court.words and "signed both histories" in court.words
 
 
 def test_a_fork_between_two_recorder_keys_accuses_neither(split, court):
@@ -233,21 +273,21 @@ def test_an_author_is_named_only_as_an_equivocation_certificate_could_name_it(tm
         author = Agent(site.log, "ward", site.operator_key, clock=site.signed)
         author.accept(site.revision)
     site.moving().contact(seal=None)
-    other, twin = shutil.copy(site.path, tmp_path / "other.record"), clone(author)
-    if case == "restarts":
-        twin.resync()
+    other = shutil.copy(site.path, tmp_path / "other.record")
     site.at(120)
-    for path, agent, zone in ((site.path, author, "A"), (other, twin, "B")):
-        position = site.forger(path).append(agent.sign_message("halt", {"zone": zone}).submissions[0]).position
+    [first] = author.sign_message("halt", {"zone": "A"}).submissions
+    second = altered(first, author.key, name="another", **({"journal": "restarted"} if case == "restarts" else {}))
+    for path, submission in ((site.path, first), (other, second)):
+        position = site.forger(path).append(submission).position
         site.forger(path).seal()
     if case == "lost entry":
         with Record(other) as record:
             lost = record.find("order")
         Editor(other).delete(lost)
     history = court(site.trust, audit(site.path), audit(other))["history"]
-    named = {"author": "supervisor", "key": b64(author.key.public), "seq": 0, "positions": [position, position]}
+    named = {"author": "supervisor", "key": b64(author.key.public), "seq": 1, "positions": [position, position]}
     assert (history["relation"], history["authors"]) == ("forked", [named] * (case == "equivocates"))
-    assert ('"supervisor" signed two different messages' in court.words) == (case == "equivocates")
+    assert ('"supervisor" signed two different statements' in court.words) == (case == "equivocates")
 
 
 def test_what_is_said_of_two_histories_is_true_of_their_entries(tmp_path):

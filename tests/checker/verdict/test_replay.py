@@ -237,7 +237,7 @@ def test_a_party_cannot_replay_and_a_replayer_cannot_act(tmp_path):
         Replayer(log, "expert", keys[3]).submit("result", result | AVERTED)
         sent = Agent(log, "planner", keys[2]).send("status", {"zone": "A", "note": ""})
         with pytest.raises(Refused, match="Y1"):
-            Agent(log, "expert", keys[3]).acknowledge(sent)
+            log.append(*Agent(log, "expert", keys[3]).sign_receipt(sent))
         with pytest.raises(Refused, match="Y1"):
             operator.enroll("custodian", "@replayer", None)
         with pytest.raises(Refused, match="R2"):
@@ -283,12 +283,32 @@ def test_the_exact_test_agrees_with_the_formula_at_its_threshold(runs, millionth
     assert not beyond_chance(-threshold - hair, runs, alpha)
 
 
-def test_exoneration_and_blame_shift_disclose_the_replays_too(tmp_path):
+def test_a_refuted_model_exonerates_nobody_and_a_blame_shift_discloses_it(tmp_path):
     incident = Incident(tmp_path, "conditioning", 1)
     incident.result(incident.plan("status-A-1"), PERSISTED)
     auditor, victim = incident.auditor(), incident.draw.victim
-    for issued in (auditor.exoneration(victim), auditor.blame_shift(victim, None)):
-        assert incident.check(issued.certificate)["replay"] == "refuted"
+    assert incident.check(auditor.blame_shift(victim, None).certificate)["replay"] == "refuted"
+    with pytest.raises(NotProvable, match="a replay refuted"):
+        auditor.exoneration(victim)
+
+
+@pytest.mark.parametrize(
+    ("result", "first", "second"),
+    [
+        (AVERTED, ("breach-only", None), ("culpable", None)),
+        (PERSISTED, ("undetermined", "refuted by replay"), ("undetermined", "refuted by replay")),
+    ],
+)
+def test_a_refuted_model_cannot_call_a_breach_harmless(tmp_path, result, first, second):
+    """The model blames the second planner. If replay refutes that, the first may be the true cause."""
+    incident = Incident(tmp_path, "preemption", 1)
+    [culprit], [other] = (findings(incident.verdict(), each) for each in ("culpable", "breach-only"))
+    [drive] = [
+        step.name for step in incident.sent if (step.author, step.kind, step.fields["zone"]) == (culprit, "drive", "A")
+    ]
+    incident.result(incident.plan(drive), result)
+    principals = incident.verdict()["principals"]
+    assert [(principals[name]["finding"], principals[name]["reason"]) for name in (other, culprit)] == [first, second]
 
 
 def test_plans_sealed_within_the_grace_period_are_read_from_the_range(single):

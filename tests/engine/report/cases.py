@@ -2,7 +2,6 @@
 
 import json
 import random
-from copy import copy
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -23,7 +22,7 @@ from audita_check.encoding import digest
 from audita_check.record.entries import statement_id
 from tests.checker.site import CELL, CELL_STAFF, WAREHOUSE, Site, compiled
 from tests.engine.gate.office import Office, cost
-from tests.engine.record.forger import STAFF, Editor
+from tests.engine.record.forger import STAFF, Editor, altered
 from tests.engine.replays.support import AVERTED, PERSISTED, REQUIRED, TWO_COMMANDS, Incident
 from tests.support import EXAMPLES
 
@@ -235,7 +234,11 @@ def another_key(folder):
 def unrecorded(folder):
     """The robot acts on two commands that were never recorded, one of them from nobody, and writes to a stranger."""
     site = Site(folder).unrecorded("planner-a", "drive", "kept back").unrecorded("stranger", "drive", "odd")
-    site.send(101, "amr-7", "motion", to="stranger", cites=["kept back", "odd"], zone="A", speed=1)
+    site.at(101)
+    cites = [site.sent["kept back"], site.sent["odd"]]
+    site.sent["motion"] = site["amr-7"].send(
+        "motion", {"zone": "A", "speed": 1}, to="stranger", cites=cites, wait=False
+    )
     site.unrecorded("scanner", "presence", "presence").receive(102, "supervisor", "presence")
     return audit(site.contact().path), site.trust
 
@@ -337,9 +340,9 @@ def conformance(folder):
 
 def equivocation(folder):
     site = Site(folder)
-    twin, forger = copy(site["supervisor"]), site.forger()
-    for agent, zone in ((site["supervisor"], "A"), (twin, "B")):
-        forger.append(agent.sign_message("halt", {"zone": zone}).submissions[0])
+    [first], forger = site["supervisor"].sign_message("halt", {"zone": "A"}).submissions, site.forger()
+    for submission in (first, altered(first, site["supervisor"].key, name="another")):
+        forger.append(submission)
     forger.seal()
     return verify_record(site.path, site.trust).proofs[0], site.trust
 
