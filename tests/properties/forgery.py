@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from audita_cert.record.signing.keys import sign_checkpoint, trust_text
 from audita_cert.record.signing.protocol import Submission
-from audita_cert.record.signing.signers import sign
+from audita_cert.record.signing.statements import sign
 from audita_cert.record.storage.sqlite import Store
 from audita_cert.record.storage.tree import fold
 from audita_check.encoding import b64

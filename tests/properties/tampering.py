@@ -9,7 +9,7 @@ from audita_cert import NotProvable, Record
 from audita_cert.attribution.certify import Auditor
 from audita_cert.attribution.evidence import Request
 from audita_cert.common.files import certificate_text
-from audita_cert.record.signing.signers import sign
+from audita_cert.record.signing.statements import sign
 from audita_cert.solver import prove_grades
 from audita_check import check
 from audita_check.certificates import check as checker

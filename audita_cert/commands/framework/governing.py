@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from audita_cert.client.remote_log import RemoteLog
-from audita_cert.record.signing.signers import Operator
+from audita_cert.record.signing.operator import Operator
 from audita_check.errors import InputError
 
 

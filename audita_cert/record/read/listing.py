@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from audita_cert.common.values import format_time
 from audita_cert.record.read.record import Record
-from audita_cert.record.signing.signers import CORRECTS
+from audita_cert.record.signing.statements import CORRECTS
 from audita_cert.record.storage.sealed_log import statement_of
 from audita_check.encoding import Json, canonical, parse
 from audita_check.errors import printable, quoted

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 
 from audita_cert import Agent, NotProvable, Operator, PrivateKey, Record, Recorder, Refused, replay, reproduce
 from audita_cert.common.files import certificate_text
-from audita_cert.record.signing.signers import sign
+from audita_cert.record.signing.statements import sign
 from audita_cert.replays.run import Replayer
 from audita_check.encoding import b64
 from audita_check.errors import Rejected

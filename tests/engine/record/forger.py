@@ -9,7 +9,7 @@ from audita_cert import Agent, Operator, PrivateKey, Record, Recorder
 from audita_cert.common.values import parse_time
 from audita_cert.record.signing.keys import sign_checkpoint
 from audita_cert.record.signing.protocol import Submission
-from audita_cert.record.signing.signers import sign
+from audita_cert.record.signing.statements import sign
 from audita_cert.record.storage.sqlite import Store
 from audita_cert.record.storage.tree import fold
 from audita_check.encoding import SECOND
