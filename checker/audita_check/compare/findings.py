@@ -23,12 +23,20 @@ def choose_trust(data: bytes, trusts: list[Trust]) -> Trust | None:
         raise InputError(
             f"two different trust files name the log {quoted(twice[0])}", "give only the one that you rely on"
         )
-    match read_certificate(data) if len(trusts) > 1 else None:
-        case {"evidence": {"checkpoint": str(note)} | [{"checkpoint": str(note)}, *_]} | {
-            "checkpoints": [str(note), *_]
-        }:
-            trusts = [each for each in trusts for key in each.recorders if note.startswith(f"{key.name}\n")] or trusts
+    if len(trusts) > 1:
+        note = _first_checkpoint(read_certificate(data))
+        trusts = [each for each in trusts for key in each.recorders if note.startswith(f"{key.name}\n")] or trusts
     return trusts[0] if trusts else None
+
+
+def _first_checkpoint(certificate: Json) -> str:
+    """Not yet verified: it only says which trust file to verify it with."""
+    match certificate:
+        case {"evidence": {"checkpoint": str(note)} | [{"checkpoint": str(note)}, *_]}:
+            return note
+        case {"checkpoints": [str(note), *_]} | {"checkpoint": str(note)}:
+            return note
+    return ""
 
 
 class Side:

@@ -23,7 +23,7 @@ from tests.checker.site import WAREHOUSE, Site, compiled
 from tests.engine.gate.office import Office
 from tests.engine.record.forger import Editor, World, accident, altered
 from tests.engine.replays.support import AVERTED, PERSISTED, Incident
-from tests.support import run
+from tests.support import ROOT, run
 
 
 class Court:
@@ -136,7 +136,8 @@ def test_a_later_checkpoint_counts_but_does_not_make_up_for_withholding(tmp_path
     early = audit(site.path)
     site.seal(120)
     full = audit(site.path)
-    assert standing(court(site.trust, early, full)) == ("compatible", [[], ["range", "checkpoint"]], 1)
+    # The heartbeats at 120 are recorded after the range, as a late answer would be.
+    assert standing(court(site.trust, early, full)) == ("compatible", [[], ["range", "answers", "checkpoint"]], 1)
     assert (court.status, court.result["certificates"][0]["verdict"]["status"]) == (0, "incomplete")
     site.seal(130)
     assert standing(court(site.trust, full, audit(site.path))) == ("same", [[], ["checkpoint"]], 1)
@@ -338,6 +339,15 @@ def test_each_log_is_checked_against_its_own_trust_file(site, tmp_path, court):
     assert (court.status, pair["subject"], pair["history"], pair["findings"]) == (0, "other-logs", None, None)
     assert court(trusts[:1], *certificates) is None
     assert (court.status, court.result["certificates"][0]["verdict"]["rule"]) == (1, "T5")
+
+
+@pytest.mark.parametrize("rule", ["Q3", "Q5", "Q6"])
+def test_each_form_of_equivocation_finds_its_own_trust_file(site, court, rule):
+    folder = ROOT / "spec/vectors"
+    vectors = json.loads((folder / "manifest.json").read_bytes())["vectors"]
+    vector = next(each for each in vectors if (each["tests"], each["expect"]) == (rule, "valid"))
+    court([court.trust(site.trust), folder / vector["trust"]], folder / vector["certificate"])
+    assert (court.status, court.result["kind"]) == (0, "equivocation")
 
 
 def test_no_second_trust_file_can_vouch_for_the_same_log(site, tmp_path, court):
