@@ -1,7 +1,7 @@
 """Two ground truths for a facility incident. They use nothing of the engine or the checker, and read no registry.
 
 Both give each principal the best 1/|X| over the minimal sets X of acts whose flipping averts the harm. Neither holds
-witnesses: no family of the facility needs any, and if one did, the engine would disagree with them.
+anything: no family of the facility needs that, and if one did, the engine would disagree with them.
 """
 
 from fractions import Fraction

@@ -68,7 +68,7 @@ def run(model: Any, grades: dict[str, str] | None) -> Run:
 
 
 def exhaustive(size: int) -> float:
-    """The seconds to grade a redundancy by trying each set of flips. It is spared the search for witnesses."""
+    """The seconds to grade a redundancy by trying each set of flips. It is spared the search for what to hold."""
     start, causes = time.perf_counter(), list[set[int]]()
     for count in range(1, size + 1):
         for flipped in map(set, combinations(range(size), count)):

@@ -22,7 +22,7 @@ class Counterfactual(NamedTuple):
 
 
 def counterfactual(facts: Facts, cause: ShownCause) -> Counterfactual:
-    held = [_kept(facts, *witness) for witness in cause.held]
+    held = [_kept(facts, *each) for each in cause.held]
     if cause.replay is Standing.REFUTED:
         sentence = f"The model has a cause of {counted(len(cause.flipped), 'act')}, which a sealed replay refuted."
         acts = [facts.happened(message) for message in cause.flipped]

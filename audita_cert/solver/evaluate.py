@@ -7,7 +7,7 @@ from audita_cert.solver.trees import Trees
 
 
 class Simulator:
-    """If `hopeful`, negated inputs count as true: what fails then fails with fewer flips and any witnesses."""
+    """If `hopeful`, negated inputs count as true: what fails then fails with fewer flips, whatever is held."""
 
     def __init__(self, trees: Trees, *, hopeful: bool) -> None:
         self._defeat = trees.defeat

@@ -89,7 +89,7 @@ class Draft:
         return [(1, (-lit, *gate.lits))]
 
     def rival(self, flips: Iterable[int], holds: Iterable[int] | None = None) -> Rival:
-        """The rival without these flips, or if `holds` is given, with only these flips and those witnesses."""
+        """The rival without these flips, or if `holds` is given, with only these flips and those held."""
         first, named, held = self.atoms + 1, sorted(flips), None if holds is None else sorted(holds)
         _, defeat = self.theory.rival(named, held, self.define)
         rival = Rival(

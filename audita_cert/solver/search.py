@@ -120,7 +120,7 @@ class Search:
         price, needed = self.trees.price, set()
         while True:
             order = sorted(units - self.holds, key=lambda unit: (unit in wanted, -price.get(unit, 1), unit))
-            # With all held that has not changed, no flip is kept merely to do the work of a witness.
+            # With all held that has not changed, no flip is kept merely to do the work of holding.
             fewer = self.exact.shrink(units | self.exact.idle(units, self.holds), order)
             units = fewer if len(fewer - self.holds) < len(order) else units
             flips = units - self.holds
@@ -164,7 +164,7 @@ class Search:
         flips, holds, rival = blocker
         self._exclude(prover, rival, [unit for unit in self.flips if unit not in flips])
         if len(self.blockers) > FEW_BLOCKERS:
-            # The same witnesses may serve many other sets of flips, so try them with all but the spare ones.
+            # Holding the same may serve many other sets of flips, so try that with all but the spare ones.
             spare = wanted if flips.isdisjoint(wanted) else prover.true - self.holds - flips
             self._exclude(prover, self._blocker(set(self.flips) - spare, holds), sorted(spare))
         self.budget.spend(BLOCKER_EFFORT)

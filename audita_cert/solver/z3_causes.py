@@ -1,4 +1,4 @@
-"""Z3's part: it finds causes and their witnesses. Nothing that it says is believed without a proof."""
+"""Z3's part: it finds causes and what they hold. Nothing that it says is believed without a proof."""
 
 from collections.abc import Container, Iterable
 from math import inf
@@ -92,7 +92,7 @@ class Finder:
         return self._check([("needed", True), *((f"d{unit}", unit in wanted) for unit in self._flips)], most)
 
     def within(self, flips: Container[int]) -> set[int] | None:
-        """An intervention that defeats the outcome with some of these flips, and any witnesses."""
+        """An intervention that defeats the outcome with some of these flips, whatever it holds."""
         return self._check(
             [("needed", False), *((f"a{unit}", False) for unit in self._flips if unit not in flips)], inf
         )

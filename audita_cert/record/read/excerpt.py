@@ -142,7 +142,7 @@ def _carry_chains(log: SealedLog, carried: Carried, first: int, since: Mapping[s
 
 
 def _originals(log: SealedLog, carried: Carried, statements: Mapping[int, Json]) -> list[Entry]:
-    """The earlier entries that carried ones repeat. Without them, a replay would pass for a new statement (R10)."""
+    """The earlier entries that carried ones repeat. Without them, a resent one would pass for new (R10)."""
     grace = int(statement_of(genesis).get("grace", 0)) if (genesis := carried.get(0)) else 0
     found, texts = [], set()
     earliest: dict[str, int] = {}

@@ -184,8 +184,8 @@ class Graph:
         for cause in facts.causes:
             for message in cause.flipped:
                 letters[message, facts.title(cause)].append(cause.letter)
-            for witness, _ in cause.held:
-                letters[witness, "kept as is for"].append(cause.letter)
+            for held, _ in cause.held:
+                letters[held, "kept as is for"].append(cause.letter)
             for citation in cause.struck:
                 citing, cited = ends_of(facts.evidence, citation)
                 if citing in self.boxes:

@@ -77,18 +77,18 @@ def _causes(model: Model, theory: Theory, listed: Json) -> list[tuple[tuple[int,
         members(item, ["flip", "hold"], "P1", "a cause")
         flipped, held = (
             read_variables(item["flip"], model, "a cause"),
-            read_variables(item["hold"], model, "the witnesses"),
+            read_variables(item["hold"], model, "the held variables"),
         )
         circuit.budget.spend(20 + len(flipped) + len(held))
         if not set(flipped).isdisjoint(held) or not circuit.selectors.issuperset(map(hold, held)):
-            raise Rejected("P20", "a witness is flipped too, or can never help")
+            raise Rejected("P20", "a held variable is flipped too, or can never help")
         if not circuit.selectors.issuperset(map(flip, flipped)):
             raise Rejected(
                 "P21", "a cause has a variable that is no candidate, can never help, or is a cause on its own"
             )
         causes.append((flipped, held))
     if not all(circuit.trials(([*map(flip, flipped), *map(hold, held)], [0]) for flipped, held in causes)):
-        raise Rejected("P20", "a cause, with its witnesses, does not defeat the outcome")
+        raise Rejected("P20", "a cause, with what it holds, does not defeat the outcome")
     flips = ([*map(flip, flipped)] for flipped, _ in causes)
     if any(circuit.trials(((atoms, atoms) for atoms in flips), theory.cores)):
         raise Rejected("P21", "a cause is not shown to be minimal")

@@ -134,7 +134,7 @@ class Circuit:
         """P7: for each run (selectors, omitted), and each atom in `omitted`, whether the other selectors defeat.
 
         With `cores`, the trial is hopeful: negated atoms count as true, and each core must have a true literal. If that
-        fails, so does every subset of the flips, with any witnesses.
+        fails, so does every subset of the flips, whatever is held.
         Thousands of trials share one pass over the circuit, each in its own bit of an integer.
         """
         values: dict[int, int] = {}

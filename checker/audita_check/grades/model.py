@@ -40,7 +40,7 @@ class Model:
 
 
 class Grade(NamedTuple):
-    """Proved bounds on the best grade in a group of variables, with the cause and witnesses that give `low`."""
+    """Proved bounds on the best grade in a group of variables, with the cause and held variables that give `low`."""
 
     low: Fraction
     high: Fraction

@@ -1,6 +1,6 @@
 """What is true of every cause, and the steps by which a proof adds to that (spec/proofs.md).
 
-The assignments under study are the causes of the model, each with its fewest witnesses, apart from those that the
+The assignments under study are the causes of the model, each holding the least it can, apart from those that the
 circuit was narrowed to exclude.
 """
 
@@ -65,7 +65,7 @@ class Theory:
         self.ledger = Ledger(kernel, [*self.parties, *circuit.holds])
 
     def rival(self, flips: list[int], held: list[int] | None, define: Callable[[Fact], int]) -> tuple[list[int], int]:
-        """P11: drop these flips, or else keep only these flips, with `held` as the witnesses.
+        """P11: drop these flips, or else keep only these flips, and hold exactly `held`.
 
         Returns the flips that were dropped, and the literal that says the rest defeat the outcome.
         """
@@ -98,7 +98,7 @@ class Theory:
                 kernel.known(parts[1])
                 kernel.define(_inequality(*parts))
             case "without" | "only":
-                # A cause that has a dropped flip cannot defeat without it, under any witnesses.
+                # A cause that has a dropped flip cannot defeat without it, whatever is held.
                 dropped, defeat = self.rival(parts[0], parts[1] if name == "only" else None, kernel.define)
                 kernel.budget.spend(TERM_WORK * len(dropped))
                 kernel.facts += [Fact((-atom, -defeat)) for atom in dropped]

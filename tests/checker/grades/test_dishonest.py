@@ -54,7 +54,7 @@ def test_a_claim_that_the_proof_does_not_give(rocks, grades):
     assert broken_rule(rocks) == "M11"
 
 
-def test_a_grade_too_high_by_leaving_out_the_witness(rocks):
+def test_a_grade_too_high_by_leaving_out_what_is_held(rocks):
     rocks["claim"]["grades"]["suzy"] = "1"
     rocks["proof"]["causes"] = [{"flip": [SUZY], "hold": []}]
     assert broken_rule(rocks) == "P20"

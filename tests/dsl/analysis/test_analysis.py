@@ -199,7 +199,7 @@ def test_no_random_log_contradicts_a_never():
     for seed in range(CASES):
         chance = random.Random(seed)
         registry = read_registry(forbidding(["and", condition(chance, 2), condition(chance, 2)]))
-        witnessed = {c.breached for _ in range(8) for c in tally(random_log(chance, registry, 12)).cases["rule"]}
+        observed = {c.breached for _ in range(8) for c in tally(random_log(chance, registry, 12)).cases["rule"]}
         for breached in (True, False):
             try:
                 answer = can_be_judged(registry, registry.duties[0], breached).answer(2)
@@ -207,7 +207,7 @@ def test_no_random_log_contradicts_a_never():
                 seen["unknown"] += 1
                 continue
             seen["example" if isinstance(answer, Run) else "never"] += 1
-            assert isinstance(answer, Run) or breached not in witnessed, registry.core["duties"]
+            assert isinstance(answer, Run) or breached not in observed, registry.core["duties"]
     print(seen)
     assert seen["never"] > CASES // 10
     assert seen["unknown"] < CASES // 10

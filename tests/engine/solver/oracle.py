@@ -35,7 +35,7 @@ def defeats(model, flipped, held):
 
 
 def causes(model):
-    """Each cause, with a smallest set of witnesses."""
+    """Each cause, with a smallest set of held variables."""
     actual, found = world(model, {}), []
     derived = [position for position, (equation, _) in enumerate(model) if not isinstance(equation, bool)]
     for flipped in subsets([position for position, (_, owner) in enumerate(model) if owner is not None]):

@@ -76,7 +76,7 @@ def test_every_draw_ends_in_its_harm_and_the_oracles_agree(family, seed, harm):
     assert oracles.by_physics(drawn, sent) == oracles.by_implicants(drawn, sent)
 
 
-def test_a_witness_is_sent_as_recorded_though_what_it_cites_is_withheld():
+def test_a_held_message_is_sent_as_recorded_though_what_it_cites_is_withheld():
     drawn = draw("delegation", 1)
     sent = execute(drawn.layout, drawn.script).sent
     withheld = frozenset(["order-A-1"])

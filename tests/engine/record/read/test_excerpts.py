@@ -193,7 +193,7 @@ def test_a_loss_that_stops_an_audit_points_to_merge(world, sent, edit, action, c
     assert "audita merge" in error.value.help
 
 
-def test_a_forged_or_replayed_report_is_not_found_even_if_it_is_sealed(world, sent):
+def test_a_forged_or_resent_report_is_not_found_even_if_it_is_sealed(world, sent):
     [contact], forger = positions(world.path, "contact"), world.forger()
     fake = world["scanner"].sign_message("contact", HALT, name="fake").submissions[0]
     forger.append(altered(fake, PrivateKey()))

@@ -324,12 +324,12 @@ def test_a_recorder_will_not_sign_a_history_that_was_edited(world, sent):
         Recorder(world.path, world.recorder_key)
 
 
-@pytest.mark.parametrize("trick", ["forged", "replayed"])
+@pytest.mark.parametrize("trick", ["forged", "resent"])
 def test_a_recorder_will_not_seal_what_was_slipped_into_its_tail(world, trick):
     world.log.append(first := halt(world))
     world["supervisor"].send("halt", HALT)
     world.log.seal()
-    world.forger().append(first if trick == "replayed" else altered(halt(world), PrivateKey()))
+    world.forger().append(first if trick == "resent" else altered(halt(world), PrivateKey()))
     with pytest.raises(InputError, match="unsealed entr"):
         Recorder(world.path, world.recorder_key)
 
