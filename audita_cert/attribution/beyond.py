@@ -4,6 +4,7 @@ import json
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 
+from audita_cert.record.read.excerpt import named_by
 from audita_cert.record.read.record import Record
 from audita_cert.record.storage.sealed_log import parse_entry, statement_of
 from audita_check.encoding import canonical
@@ -40,15 +41,15 @@ def late_statements(record: Record, report: Message, last: int) -> set[int]:
     return found
 
 
-def trail(record: Record, report: Message, first: int) -> set[int]:
-    """S3. Each message that the report descends from by citations, wherever it was recorded."""
+def trail(record: Record, ids: Collection[str], first: int) -> set[int]:
+    """S3. The messages with these ids, and all that they cite or saw in turn, wherever it was recorded."""
     found: set[int] = set()
-    seen, wanted, old = set(report.cites), set(report.cites), 0
+    seen, wanted, old = set(ids), set(ids), 0
     while wanted and old < MAX_TRAIL:
         entries = record.sealed.with_ids(wanted, record.size - 1)
         found.update(entry.position for entry in entries)
         old += sum(entry.position < first for entry in entries)
-        wanted = {id for entry in entries for id in statement_of(entry).get("cites", ())} - seen
+        wanted = {id for entry in entries for id in named_by(statement_of(entry))} - seen
         seen |= wanted
     return found
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from fractions import Fraction
 from typing import NamedTuple
 
-from audita_cert.attribution.beyond import late_statements, trail, unacknowledged
+from audita_cert.attribution.beyond import MAX_TRAIL, late_statements, trail, unacknowledged
 from audita_cert.common.spelling import suggest
 from audita_cert.record.read.excerpt import open_excerpt
 from audita_cert.record.read.record import Record
@@ -66,15 +66,26 @@ class Gatherer:
         last = self.record.first_from(position, report.times.recorded + grace + 1) or self.record.size - 1
         ending = self._ending(report, harm)
         since = self._lookback(first, start, grace)
-        further = late_statements(self.record, report, last) | trail(self.record, report, first)
+        further = late_statements(self.record, report, last) | trail(self.record, report.named, first)
         if first > RECENT_ENTRIES:  # Otherwise each kind that is read as received is carried whole.
             further |= unacknowledged(self.record, _readers(self.registries, alone.governance), first - RECENT_ENTRIES)
         if last == self.record.size - 1:
             since[REPLAYS] = -1
+        sought: set[str] = set()
         while True:
             excerpt, evidence = self._open(first, last, since, further)
             try:
                 analysis = Analysis(evidence, position, harm.name)
+                if analysis.slices and sum(each < first for each in evidence.times) < MAX_TRAIL:
+                    # A link can lead to an old message, and so to what that cites or follows in turn.
+                    behind = analysis.slices[0].incident.trail
+                    lacking = {message.id for message in behind.upstream if not message.recorded} - sought
+                    sought |= lacking
+                    if older := trail(self.record, lacking, first) - further - evidence.times.keys():
+                        further |= older
+                        continue
+                    if behind.short and since.get(behind.short.kind, start) > -1:
+                        raise behind.short
             except ShortChain as short:
                 # A clock ran far behind, or an old message is judged. Go back twice as far, so that few rounds do.
                 if short.kind in since and since[short.kind] <= max(short.time, -1):

@@ -35,8 +35,9 @@ def _not_leading_to(incident: Incident, act: Message) -> frozenset[Citation]:
     descends, ancestors = {act.id}, {message.id for message in incident.ancestors}
     struck = set()
     for message in incident.ancestors:
-        if message is act or not descends.isdisjoint(message.cites):
+        tied = [tie.message.id for tie in incident.trail.ties(message)]
+        if message is act or not descends.isdisjoint(tied):
             if message.author == act.author:
-                struck |= {Citation(message.id, id) for id in message.cites if id in ancestors and id not in descends}
+                struck |= {Citation(message.id, id) for id in tied if id in ancestors and id not in descends}
             descends.add(message.id)
     return frozenset(struck)

@@ -46,8 +46,10 @@ def stage(scenario: Scenario, registry: Registry, path: Path) -> None:
             if isinstance(event, Sent):
                 declared = registry.kinds[event.kind].fields
                 fields = {name: read_value(declared[name].type, value) for name, value in event.fields.items()}
-                cites = [sent[label] for label in event.cites]
-                sent[event.id] = agents[event.author].send(event.kind, fields, to=event.to, cites=cites, name=event.id)
+                cites, saw = ([sent[label] for label in labels] for labels in (event.cites, event.saw))
+                sent[event.id] = agents[event.author].send(
+                    event.kind, fields, to=event.to, cites=cites, saw=saw, name=event.id
+                )
             else:
                 agents[event.by].acknowledge(sent[event.id])
                 agents[event.by].flush()

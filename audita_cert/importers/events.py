@@ -38,6 +38,8 @@ class MessageEvent:
     inferred: bool = False
     """Whether the citations were worked out afterwards."""
     pins: Mapping[str, str] = field(default_factory=dict)
+    saw: Sequence[str] = ()
+    """What its author had before it, where nothing shows that it was used."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,7 +64,7 @@ _KEYS = {
     "principal": (("principal",), ("role", "roles")),
     "tolerance": (("tolerance",), ()),
     "receipt": (("receipt", "time", "by"), ()),
-    "message": (("time", "from", "kind"), ("id", "fields", "to", "cites", "inferred", "pins")),
+    "message": (("time", "from", "kind"), ("id", "fields", "to", "cites", "saw", "inferred", "pins")),
 }
 """For each sort of event, the keys that it must have and those that it may."""
 _UNITS = {"ms": SECOND // 1000, "s": SECOND, "min": 60 * SECOND, "h": 3600 * SECOND}
@@ -157,6 +159,7 @@ def _event(value: Json, place: str) -> Event:
         _texts(value, "cites"),
         _optional(value, "inferred", bool, "true or false"),
         {key: _text(pins, key) for key in pins},
+        _texts(value, "saw"),
     )
 
 

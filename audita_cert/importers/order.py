@@ -46,7 +46,7 @@ def _after_their_references(events: list[Timed], slack: int) -> list[Timed]:
         ready = [current]
         while ready:
             event = ready.pop()
-            references = event.cites if isinstance(event, MessageEvent) else [event.message]
+            references = [*event.cites, *event.saw] if isinstance(event, MessageEvent) else [event.message]
             awaited = next((id for id in references if id in coming and coming[id].time <= event.time + slack), None)
             if awaited is not None:
                 waiting[awaited].append(event)

@@ -179,8 +179,11 @@ class _Writer:
             raise InputError(message, "correct the sender or its role, or allow that role in the registry")
         to = [self.voice(name).name for name in event.to]
         cited = {id: self.earlier(id, "cites") for id in event.cites}
+        seen = {id: self.earlier(id, "saw") for id in event.saw}
         # Lines with equal times have no order, so a receipt of this time stands wherever it is written.
-        stated = (message for id, message in cited.items() if self.receipts.get((event.author, id)) == event.time)
+        stated = (
+            message for id, message in (cited | seen).items() if self.receipts.get((event.author, id)) == event.time
+        )
         receipts = [receipt for message in stated for receipt in voice.receipt(message, when)]
         noted, submissions = voice.message(
             event.kind,
@@ -188,6 +191,7 @@ class _Writer:
             when,
             to=to,
             cites=list(cited.values()),
+            saw=list(seen.values()),
             name=event.id,
             pins=event.pins,
             inferred=event.inferred,

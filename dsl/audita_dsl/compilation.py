@@ -24,6 +24,7 @@ class Sent:
     """Every field of the kind, as a message carries it (D6): a number is a decimal string in the field's unit."""
     to: tuple[str, ...]
     cites: tuple[str, ...]
+    saw: tuple[str, ...]
     span: Span
 
 

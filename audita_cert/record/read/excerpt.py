@@ -113,9 +113,9 @@ def _skim(entry: Entry) -> Json:
             case {"kind": str(), "author": str(), "clock": str(clock), "type": "message" | "receipt"} if (
                 int(clock) >= 0
             ):
-                cites, message = statement.get("cites", []), statement.get("message", "")
-                to = statement.get("to", [])
-                if type(cites) is type(to) is list and all(is_text(each) for each in (message, *cites, *to)):
+                lists = [statement.get(key, []) for key in ("cites", "saw", "to")]
+                texts = chain([statement.get("message", "")], *lists)
+                if all(type(each) is list for each in lists) and all(map(is_text, texts)):
                     return statement
     return statement_of(entry)
 
@@ -161,9 +161,14 @@ def _originals(log: SealedLog, carried: Carried, statements: Mapping[int, Json])
     return found
 
 
+def named_by(statement: Json) -> list[str]:
+    """The ids that a message cites or saw."""
+    return [*statement.get("cites", ()), *statement.get("saw", ())]
+
+
 def _referred_to(carried: Carried, statements: Mapping[int, Json], first: int) -> set[str]:
     """The ids that the range cites or a receipt acknowledges, and that are not yet carried."""
-    ids = {id for position, statement in statements.items() if position >= first for id in statement.get("cites", ())}
+    ids = {id for position, statement in statements.items() if position >= first for id in named_by(statement)}
     ids |= {statement["message"] for statement in statements.values() if "message" in statement}
     return ids - {statement_id(entry.statement) for entry in carried.values() if entry}
 

@@ -11,7 +11,7 @@ from audita_check.errors import printable, quoted
 from audita_check.record.entries import Entry, statement_id
 
 _COPIED = ("author", "kind", "name", "to", "inferred", "pins", "principal", "roles", "key", "imported")
-_COPIED_FROM_WORDS = ("journal", "seq", "attempts", "message", "sender", "cites", "holders", "closed")
+_COPIED_FROM_WORDS = ("journal", "seq", "attempts", "message", "sender", "cites", "saw", "holders", "closed")
 _COPIED_FROM_REPLAYS = ("harm", "world", "plan")
 
 
@@ -47,6 +47,7 @@ def list_entries(record: Record, first: int, stop: int) -> Iterator[Json]:
             item["message"] = reference(item["message"])
         elif item["type"] == "message":
             item |= {"cites": [reference(id) for id in item["cites"]], "fields": record.fields(start)}
+            item["saw"] = [reference(id) for id in item.get("saw", ())]
             item["shredded"] = log.store.is_shredded(start)
             if annotations := record.annotations(start):
                 item["unsigned_annotations"] = annotations
@@ -85,7 +86,7 @@ def _words(item: Json) -> str:
             if "fields" in item:
                 fields = ", ".join(f"{printable(name)}: {_value(value)}" for name, value in item["fields"].items())
                 words.append("(fields shredded)" if item["shredded"] and not fields else f"{{{fields}}}")
-            for word, names in (("to", item["to"]), ("citing", item["cites"])):
+            for word, names in (("to", item["to"]), ("citing", item["cites"]), ("seeing", item["saw"])):
                 words += [word, ", ".join(map(quoted, names))] if names else []
             words += ["(inferred)"] if item["inferred"] and item["cites"] else []
             words += ["(a correction)"] if CORRECTS in item["pins"] else []

@@ -274,6 +274,7 @@ class Agent:
         *,
         to: Names = (),
         cites: Iterable[Sent] = (),
+        saw: Iterable[Sent] = (),
         name: str | None = None,
         pins: Mapping[str, str] | None = None,
         inferred: bool = False,
@@ -281,15 +282,16 @@ class Agent:
         opening: Json | None = None,
         wait: bool = True,
     ) -> Sent:
-        """Record a message, after a receipt for each message that it cites and has not acknowledged.
+        """Record a message, after a receipt for each message that it cites or saw and has not acknowledged.
 
+        `cites` is what it acted on, and `saw` what else it had before it, such as the rest of a prompt.
         If this raises once the message is signed, the message is an attempt. Without `wait` it returns as soon as the
         message is in the journal, which suits a stop. `annotations` is free text by label, such as a model's
         reasoning. It is not signed, and no rule can read it. `opening` takes the place of `fields`, where their salts
         had to be fixed earlier.
         """
         options = {"to": to, "cites": cites, "name": name, "pins": pins, "inferred": inferred, "opening": opening}
-        message, ticket = self.post(kind, fields, annotations=annotations, wait=wait, **options)
+        message, ticket = self.post(kind, fields, saw=saw, annotations=annotations, wait=wait, **options)
         if ticket:
             self.wait(ticket)
         return message
@@ -316,6 +318,7 @@ class Agent:
         *,
         to: Names = (),
         cites: Iterable[Sent] = (),
+        saw: Iterable[Sent] = (),
         name: str | None = None,
         pins: Mapping[str, str] | None = None,
         inferred: bool = False,
@@ -324,7 +327,9 @@ class Agent:
     ) -> Signed:
         options: dict[str, Any] = {"to": to, "cites": cites, "name": name, "pins": pins, "inferred": inferred}
         with self._signing():
-            return self._sign_message(State.HELD, kind, fields, annotations=annotations, opening=opening, **options)
+            return self._sign_message(
+                State.HELD, kind, fields, saw=saw, annotations=annotations, opening=opening, **options
+            )
 
     def _sign_message(
         self,
@@ -334,6 +339,7 @@ class Agent:
         *,
         to: Names = (),
         cites: Iterable[Sent] = (),
+        saw: Iterable[Sent] = (),
         name: str | None = None,
         pins: Mapping[str, str] | None = None,
         inferred: bool = False,
@@ -345,10 +351,12 @@ class Agent:
         cited = {message.id: message for message in cites}
         members: dict[str, Json] = {"registry": self.revision.id, "kind": kind, "name": name, "to": distinct(to)}
         members |= {"cites": list(cited), "inferred": inferred, "pins": dict(pins or {}), "fields": commitment(opening)}
+        if seen := {message.id: message for message in saw if message.id not in cited}:
+            members["saw"] = list(seen)
         self._check_message(members, opening, annotations)
 
         receipts = []
-        for message in cited.values():
+        for message in (cited | seen).values():
             receipts += self._sign_receipt(message, State.HELD if state is State.HELD else State.FREE)
         own = self._pen.sign(self._pen.draft("message", members), opening)._replace(annotations=annotations or None)
         self._pen.write(own, state)

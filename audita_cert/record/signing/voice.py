@@ -59,15 +59,18 @@ class Voice:
         *,
         to: Iterable[str],
         cites: Sequence[Noted],
+        saw: Sequence[Noted] = (),
         name: str | None = None,
         pins: Mapping[str, str],
         inferred: bool,
     ) -> tuple[Noted, list[Submission]]:
-        """What it cites had arrived by then. With no receipt to say when, that was at any time since it was sent."""
-        spans = ((cited, Interval(min(cited.earliest, when.earliest), when.latest)) for cited in cites)
+        """What it cites or saw had arrived by then. With no receipt to say when, at any time since it was sent."""
+        spans = ((cited, Interval(min(cited.earliest, when.earliest), when.latest)) for cited in (*cites, *saw))
         receipts = [receipt for cited, span in spans for receipt in self.receipt(cited, span)]
         members: Json = {"kind": kind, "name": name, "to": list(dict.fromkeys(to)), "inferred": inferred}
         members |= {"cites": list(dict.fromkeys(cited.sent.id for cited in cites)), "pins": dict(pins)}
+        if seen := [id for id in dict.fromkeys(each.sent.id for each in saw) if id not in members["cites"]]:
+            members["saw"] = seen
         own = self._sign("message", when, members | {"fields": commitment(opening)}, opening)
         return Noted(Sent(own.id, kind, self.name), when.earliest), [*receipts, own]
 

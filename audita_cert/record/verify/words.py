@@ -55,8 +55,9 @@ class WordIndex:
         place = author, said.journal or "", said.seq, said.type != "heartbeat", said.clock, position
         rest = said.type, id, said.prev, said.key, skipped, said.number and said.number.restart
         self._db.execute("INSERT INTO said VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", (*place, *rest))
-        verb, named = ("acknowledges", [said.acknowledges]) if said.acknowledges else ("cites", statement.get("cites"))
-        for other in named or ():
+        named = [("acknowledges", said.acknowledges)] if said.acknowledges else []
+        named += [(verb, other) for verb in ("cites", "saw") for other in statement.get(verb, ())]
+        for verb, other in named:
             if self._db.execute("SELECT 1 FROM seen WHERE id = ? AND is_message", (other,)).fetchone() is None:
                 self._db.execute("INSERT INTO awaited VALUES (?, ?, ?, ?)", (other, position, author, verb))
 

@@ -11,9 +11,12 @@ from audita_check.duties.truth import Truth
 from audita_check.grades.model import Expr, Not
 from audita_check.output.remarks import ends_of
 from audita_check.record.statements import Message
+from audita_check.slice.trail import Basis
 
 CULPABLE, BREACH, UNSETTLED = "CULPABLE BREACH", "BREACH", "NOT SETTLED"
 CUT = "cut"
+UNCITED = {Basis.LINK: "linked", Basis.SAW: "seen"}
+"""Of an arrow that stands for no citation."""
 STYLES = {(True, True): "leads", (True, False): "opposes", (False, True): "would-lead", (False, False): "would-oppose"}
 """Of an arrow, by whether its source happened, and whether that works for its target."""
 
@@ -55,6 +58,7 @@ class Graph:
         self.facts, self.incident = facts, facts.incident
         self.boxes: dict[Subject, Box] = {}
         self.arrows: dict[Arrow, None] = {}
+        self.styles: dict[Subject, dict[Subject, str]] = {}
         slices = facts.analysis.slices
         self.producers = {message for slice in slices for message in slice.producers}
         self.failed = {message for slice in slices for message in slice.failed_effects}
@@ -76,7 +80,8 @@ class Graph:
                         questioned.add(subject[index])
                         continue
                     source, target = self.boxes[subject[read]], self.boxes[subject[index]]
-                    self.arrows[source, target, STYLES[values[read] is not False, positive]] = None
+                    style = STYLES[values[read] is not False, positive]
+                    self.arrows[source, target, self._uncited(subject[index]).get(subject[read], style)] = None
         for name, found in truths.items():
             truth = "may have held" if len(found) > 1 or None in found else "held" if True in found else "did not hold"
             self.boxes[name].lines.append(truth)
@@ -106,7 +111,7 @@ class Graph:
         if subject not in self.producers:
             box.notes.append("It is a safeguard, which counts only against the harm.")
         for kind, need in subject.revision.registry.kind(subject.kind).needs.items():
-            cited = sum(each.kind == kind for each in self.incident.evidence.cited(subject))
+            cited = sum(tie.message.kind == kind for tie in self.incident.trail.ties(subject))
             if 0 < need < cited:
                 box.marks.append(f"needs any {need}")
                 box.notes.append(f"It needs only {need} of the {fitted(kind)} messages that lead to it.")
@@ -142,6 +147,13 @@ class Graph:
             )
         lines = [facts.names.label(message.author), verb, fitted(message.kind, LABEL)]
         return Box(sort, lines, text, message.kind, frozenset([message.author]))
+
+    def _uncited(self, subject: Subject) -> dict[Subject, str]:
+        """The style of each arrow into a message that stands for a link, or for something that it only saw."""
+        if subject not in self.styles:
+            ties = self.incident.trail.ties(subject) if isinstance(subject, Message) and subject.recorded else []
+            self.styles[subject] = {tie.message: UNCITED[tie.basis] for tie in ties if tie.basis in UNCITED}
+        return self.styles[subject]
 
     def _cut_citations(self) -> None:
         incident = self.incident

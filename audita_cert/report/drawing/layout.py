@@ -16,6 +16,8 @@ VERBS = {
     "opposes": "works against",
     "would-lead": "would have led to",
     "would-oppose": "would have worked against",
+    "linked": "leads, by a declared link and no citation, to",
+    "seen": "was only seen by the author of, and may have led to",
     "cut": "is cited, but cut off from",
 }
 

@@ -27,6 +27,7 @@ from audita_check.certificates.gate_rules import (
 )
 from audita_check.certificates.results import Conformance
 from audita_check.duties.breaches import Holder
+from audita_check.duties.links import Links
 from audita_check.duties.timing import Timing
 from audita_check.encoding import Json, canonical, expect, members, spell
 from audita_check.errors import Rejected, quoted
@@ -116,7 +117,7 @@ class Survey:
     def _convicts(self, duty: Prohibition, action: Message) -> bool:
         """G9. An agent is said to have broken a prohibition only on its own word (B5)."""
         if action.author not in self._own_words:
-            self._own_words[action.author] = Holder(action.author, self.timing, self.budget, settled=True)
+            self._own_words[action.author] = Holder(action.author, Links(self.timing, self.budget), settled=True)
         return any(case.breached for case in self._own_words[action.author].judge(action) if case.duty is duty)
 
     def _outside(self, message: Message, cited: Message) -> list[Fault]:

@@ -21,7 +21,7 @@ def ground(analysis: Analysis, name: str, assessment: Assessment, broken: Obstac
     # `compliant` speaks of a period. To clear a party of the harm, the way by which that came about must be known.
     if broken:
         raise Rejected("C6", f"{refusal} {_BROKEN[broken]}")
-    if analysis.slices[0].incident.trail_is_broken:
+    if analysis.slices[0].incident.trail.broken:
         raise Rejected("C6", f"{refusal} the report descends from a message that is not in the evidence")
     breaches = [case for case in analysis.cases[name] if case.breached is not False and analysis.guards(case)]
     if not breaches:

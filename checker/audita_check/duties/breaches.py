@@ -14,6 +14,7 @@ from audita_check.duties.evaluate import Now
 from audita_check.duties.events import FIRST, LAST, NEVER, Doubt, Event, Moment, Places, precedes
 from audita_check.duties.fast import FastEvaluator
 from audita_check.duties.history import EverybodysWord, OwnWord, Tenure
+from audita_check.duties.links import Links
 from audita_check.duties.obligation import Occasion, Reading, Truths
 from audita_check.duties.timing import Interval, Timing
 from audita_check.duties.truth import Truth, every, some
@@ -63,7 +64,8 @@ def decide(own_word: Truth, everybodys_word: Truth) -> Truth:
 
 
 def holders(timing: Timing, budget: Budget, *, settled: bool = True) -> dict[str, "Holder"]:
-    return {name: Holder(name, timing, budget, settled=settled) for name in timing.words}
+    links = Links(timing, budget)
+    return {name: Holder(name, links, settled=settled) for name in timing.words}
 
 
 def cases(everyone: dict[str, "Holder"], span: Span) -> list[Case]:
@@ -76,11 +78,12 @@ def cases(everyone: dict[str, "Holder"], span: Span) -> list[Case]:
 
 
 class Holder:
-    def __init__(self, name: str, timing: Timing, budget: Budget, *, settled: bool) -> None:
+    def __init__(self, name: str, links: Links, *, settled: bool) -> None:
+        timing, budget = links.timing, links.budget
         word = timing.words[name]
         self.name, self.principal, self.evidence, self.budget = name, word.principal, timing.evidence, budget
         self.own, self.wide = OwnWord(word, timing), EverybodysWord(word, timing, settled=settled)
-        self.in_own, self.in_wide = FastEvaluator(self.own, budget), FastEvaluator(self.wide, budget)
+        self.in_own, self.in_wide = FastEvaluator(self.own, budget), FastEvaluator(self.wide, budget, links=links)
 
     def duties(self, revision: Revision) -> list[Duty]:
         """B5. A principal holds the duties of its roles, in the revisions that were accepted in its name."""
@@ -103,16 +106,16 @@ class Holder:
         if not duties or not message.recorded or (wide := self.wide.event_of("sent", message)) is None:
             return
         in_own, in_wide = self._evaluators(as_received(supposed) if supposed else None)
-        own, cited = self.own.event_of("sent", message), self.evidence.cited(message)
+        own, cited, seen = self.own.event_of("sent", message), self.evidence.cited(message), self.evidence.seen(message)
         for duty in duties:
             # A prohibition is broken by signing, so it does not matter whether the message was only an attempt.
-            truth = in_own.value(duty.when, {duty.var: own, NOW: Now(own, cited)}) if own else None
+            truth = in_own.value(duty.when, {duty.var: own, NOW: Now(own, cited, seen)}) if own else None
             if truth is not True:
-                truth = decide(truth, in_wide.value(duty.when, {duty.var: wide, NOW: Now(wide, cited)}))
+                truth = decide(truth, in_wide.value(duty.when, {duty.var: wide, NOW: Now(wide, cited, seen)}))
             doubt = None
             if truth is None:
-                unrecorded = None if all(each.recorded for each in cited) else Doubt.UNRECORDED
-                doubt = Doubt.OTHER_KEY if own is None else self._doubt([duty.when], wide, unrecorded or wide.doubt)
+                its_own = _doubt_of_citations(duty, message, [*cited, *seen]) or wide.doubt
+                doubt = Doubt.OTHER_KEY if own is None else self._doubt([duty.when], wide, its_own)
             yield Case(duty, self.name, message, truth, doubt)
 
     def judge_unseen(self, span: Span) -> Iterator[Case]:
@@ -230,6 +233,14 @@ class Holder:
                     near = (each for each in (*recent, *holes) if each.latest >= since)
                     doubts.update(each.doubt for each in near if precedes(each, now) is not False)
         return next((doubt for doubt in Doubt if doubt in doubts), Doubt.FIELDS)
+
+
+def _doubt_of_citations(duty: Prohibition, message: Message, named: list[Message]) -> Doubt | None:
+    if not all(each.recorded for each in named):
+        return Doubt.UNRECORDED
+    uncited = {*message.linked, *(each.kind for each in named if each.id in message.saw)}
+    reads_them = any(binder.source == "cited" and binder.of in uncited for binder in binders([duty.when]))
+    return Doubt.UNCITED if reads_them else None
 
 
 def as_received(message: Message) -> Event:

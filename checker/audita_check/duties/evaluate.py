@@ -41,11 +41,20 @@ class History(Protocol):
         """R12. Reject the evidence unless it carries a kind back to this time."""
 
 
+class Linked(Protocol):
+    """S12. What the registry's links give. That is nobody's word, so a party's own word is read without it."""
+
+    def follows(self, message: Message, other: Message) -> Truth: ...
+    def followed(self, message: Message, kind: str) -> list[Event]: ...
+
+
 class Now(NamedTuple):
     """The value of `NOW`: the event at which a condition is read, and what the message at hand cites, if known."""
 
     event: Event
     cited: Sequence[Message] | None = ()
+    seen: Sequence[Message] = ()
+    """What that message only saw."""
 
 
 class Pick(NamedTuple):
@@ -90,8 +99,10 @@ _ON_RANGES: dict[str, Callable[[Number, Number], Any]] = {
 
 
 class Evaluator:
-    def __init__(self, history: History, budget: Budget, supposed: Event | None = None) -> None:
-        self.history, self.budget = history, budget
+    def __init__(
+        self, history: History, budget: Budget, supposed: Event | None = None, *, links: Linked | None = None
+    ) -> None:
+        self.history, self.budget, self.links = history, budget, links
         self.supposed = supposed
         """One message that was never sent, taken as received."""
 
@@ -131,8 +142,28 @@ class Evaluator:
             case "same":
                 return _same(env[args[0].data].message, env[args[1].data].message)
             case "cites":
-                return _cites(env[args[0].data].message, env[args[1].data].message)
+                return self._cites(env[args[0].data].message, env[args[1].data].message)
         return self._fold(node, env)
+
+    def _cites(self, one: Message, other: Message) -> Truth:
+        if "cites" in one.unknown or (one.named and not other.id):
+            return None
+        if other.id in one.cites:
+            return True
+        by_link = other.kind in one.linked and (self.links.follows(one, other) if self.links else None)
+        return some([by_link, None if other.id in one.saw else False])
+
+    def _cited(self, kind: str, now: Now) -> list[Event]:
+        """B9. What it cites, then what a link gives, then as doubtful items what else it saw."""
+        message = now.event.message
+        if now.cited is None:
+            return [_anything(kind, message)]
+        self.budget.spend(len(now.cited) + len(now.seen))
+        items = _of_kind(kind, now.cited, sure=True)
+        if kind in message.linked:
+            items += self.links.followed(message, kind) if self.links else [_anything(kind, message)]
+        given = {item.message for item in items}
+        return items + _of_kind(kind, [each for each in now.seen if each not in given], sure=False)
 
     def _operate(self, node: Node, values: list[Any]) -> Any:
         known = True
@@ -175,8 +206,7 @@ class Evaluator:
         if binder.source == "list":
             return self.value(binder.of, env) or ()
         if binder.source == "cited":
-            self.budget.spend(len(env[NOW].cited or ()))
-            return _cited(binder.of, env[NOW])
+            return self._cited(binder.of, env[NOW])
         events = self.history.events(binder.source, binder.of)
         if self.supposed and (binder.source, binder.of) == ("received", self.supposed.message.kind):
             return [*events, self.supposed]
@@ -318,20 +348,16 @@ def _same(one: Message, other: Message) -> Truth:
     return one.id == other.id
 
 
-def _cites(one: Message, other: Message) -> Truth:
-    if "cites" in one.unknown or (one.cites and not other.id):
-        return None
-    return other.id in one.cites
+def _anything(kind: str, message: Message) -> Event:
+    return untimed(unseen_message("", "", kind, None, message.revision), sure=False, many=True)
 
 
-def _cited(kind: str, now: Now) -> list[Event]:
-    if now.cited is None:
-        return [untimed(unseen_message("", "", kind, None, now.event.message.revision), sure=False, many=True)]
+def _of_kind(kind: str, messages: Sequence[Message], *, sure: bool) -> list[Event]:
     items = []
-    for each in now.cited:
+    for each in messages:
         if "time" in each.unknown:
             # B9. It is unrecorded. Anybody can sign a receipt that gives it another kind or author, so neither is used.
             items.append(untimed(unseen_message(each.id, each.name, kind, None, each.revision), sure=False))
         elif each.kind == kind:
-            items.append(untimed(each, sure="cites" not in each.unknown))
+            items.append(untimed(each, sure=sure and "cites" not in each.unknown))
     return items

@@ -22,6 +22,7 @@ class Doubt(StrEnum):
     NOT_CARRIED = "not carried"
     ATTEMPT = "attempted message"
     UNACKNOWLEDGED = "unacknowledged message"
+    UNCITED = "no citation"
     TIME = "time in dispute"
     RECIPIENT = "unknown recipient"
     FIELDS = "fields not shown"
@@ -88,7 +89,7 @@ def precedes(one: Event, other: Event) -> Truth:
 
 def _led_to(one: Event, other: Event) -> bool:
     """A holder has seen what it cites, and has sent what an arriving message cites. Two arrivals may have crossed."""
-    return (one.sent or other.sent) and one.message.id in other.message.cites
+    return (one.sent or other.sent) and one.message.id in other.message.named
 
 
 def at_most_before(event: Event, now: Event, duration: int) -> Truth:

@@ -14,7 +14,7 @@ from operator import attrgetter
 from typing import Any, NamedTuple
 
 from audita_check.budget import Budget
-from audita_check.duties.evaluate import Env, Evaluator, History, Pick, Total, combine
+from audita_check.duties.evaluate import Env, Evaluator, History, Linked, Pick, Total, combine
 from audita_check.duties.events import FIRST, LONG_AGO, NEVER, Event, Moment, is_earlier
 from audita_check.duties.ranges import Range
 from audita_check.duties.shortcuts import plan
@@ -94,8 +94,10 @@ def _is_known(key: tuple[Any, ...]) -> bool:
 
 
 class FastEvaluator(Evaluator):
-    def __init__(self, history: History, budget: Budget, supposed: Event | None = None) -> None:
-        super().__init__(history, budget, supposed)
+    def __init__(
+        self, history: History, budget: Budget, supposed: Event | None = None, *, links: Linked | None = None
+    ) -> None:
+        super().__init__(history, budget, supposed, links=links)
         self._indexes: dict[Hashable, dict[Hashable, list[Event]]] = {}
         self._matching: dict[Hashable, list[Event]] = {}
         self._lanes: dict[int, Lanes] = {}
@@ -194,6 +196,12 @@ class FastEvaluator(Evaluator):
         total = self._add_from(node, total, lane, reversed(range(done, stop)), env)
         self._totals[key] = stop, total
         return total
+
+    def all_picks(self, binder: Binder, env: Env) -> Iterator[Pick]:
+        lanes, strays = self._split(binder, env)
+        views = ((lane, lane.view(binder, env)) for lane in lanes)
+        in_view = chain.from_iterable(lane.events[view.first : view.end] for lane, view in views)
+        return self.picks(binder, chain(strays, in_view), env)
 
     def last_picks(self, node: Node, env: Env) -> Iterable[Pick]:
         binder: Binder = node.data

@@ -130,7 +130,7 @@ class OwnWord:
     def _cited_by_holder(self, kind: str) -> Iterator[tuple[Said, Message]]:
         for said in self.word.statements:
             if said.type == "message" and not said.void and self.reads(said):
-                for id in self.evidence.messages[said.id].cites:
+                for id in self.evidence.messages[said.id].named:
                     cited = self.evidence.messages.get(id)
                     if cited and cited.kind == kind and cited.author != self.holder:
                         yield said, cited

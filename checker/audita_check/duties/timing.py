@@ -49,7 +49,7 @@ class Timing:
             for name in message.to:
                 if name != message.author:
                     self.addressed[name, message.kind].append(message)
-            for id in message.cites:
+            for id in message.named:
                 self.mentioned[id] = min(self.mentioned.get(id, NEVER), message.times.recorded)
         self._note_claims(until)
         self.widened: dict[Said, Interval] = {}

@@ -139,6 +139,13 @@ class Disputes:
                     "Whoever holds the record, by auditing again.",
                     [],
                 )
+            case Doubt.UNCITED:
+                return Matter(
+                    "A duty reads what its message acted on, and that message does not cite it. "
+                    "What it only saw, or follows by a link, is not its word.",
+                    "Records from outside the log that show what it acted on.",
+                    [],
+                )
             case Doubt.TIME:
                 return self._time(name)
             case Doubt.RECIPIENT:
@@ -259,7 +266,7 @@ class Disputes:
         return Matter(what, "The recorder, with a checkpoint from after the grace period, and then a new audit.", [])
 
     def _on_the_path(self) -> Matter:
-        if self.analysis.slices[0].incident.trail_is_broken:
+        if self.analysis.slices[0].incident.trail.broken:
             what = "It broke a duty, and the report descends from a message that is not in the evidence."
             authors = _sorted(each.author for each in self.analysis.slices[0].incident.upstream if not each.recorded)
             means = f"That message's author, whose journal shows what it cites. {_ANSWER}."

@@ -38,7 +38,7 @@ def incident_json(result: IncidentResult) -> Json:
         "open_questions": list(dict.fromkeys(text for slice in analysis.slices for text in slice.answers.questions)),
         "missing": remarks.missing(analysis.evidence),
         "unrecorded": remarks.unrecorded(analysis),
-        "trail_broken": bool(analysis.slices) and analysis.slices[0].incident.trail_is_broken,
+        "trail_broken": bool(analysis.slices) and analysis.slices[0].incident.trail.broken,
         "other_keys": remarks.other_keys(analysis),
         "suspect": [suspect._asdict() for suspect in analysis.evidence.suspects],
         "doubts": remarks.doubts(analysis),

@@ -178,7 +178,13 @@ def kind_lines(name: str, kind: Kind) -> list[str]:
     if effect := kind.effect:
         lines.append(f"  As {word(effect.source)}, it can produce a {word(effect.kind)} message {word(effect.var)}")
         lines += _clause("only if", effect.where)
-    return lines
+    for link in kind.links:
+        search = link.search.data
+        which = f"{'every' if link.every else 'the latest'} {word(link.kind)} message {word(search.var)}"
+        since = "" if search.within is None else f" from the {spell(search.within)} s before it"
+        lines.append(f"  As {word(link.source)}, unless it cites one, it follows {which}{since}")
+        lines += _clause("where", search.where)
+    return lines + ["  It stays in force until it is replaced, however old it is."] * kind.standing
 
 
 def table_lines(name: str, table: Table) -> list[str]:

@@ -11,6 +11,8 @@ from audita_check.record.statements import Message
 from audita_check.record.trust import Checkpoint
 from audita_check.registry.expressions import binders
 from audita_check.slice.builder import Citation
+from audita_check.slice.incident import Incident
+from audita_check.slice.trail import Basis
 from audita_check.verdict.analysis import Analysis
 
 
@@ -27,7 +29,7 @@ def named(message: Message) -> Json:
 
 def ends_of(evidence: Evidence, citation: Citation) -> tuple[Message, Message]:
     citing = evidence.messages[citation.citing]
-    return citing, evidence.cited(citing)[citing.cites.index(citation.cited)]
+    return citing, evidence.messages.get(citation.cited) or evidence.unrecorded[citation.cited]
 
 
 def occasion(case: Case) -> Json:
@@ -98,7 +100,7 @@ def unrecorded(analysis: Analysis) -> list[Json]:
     incident, evidence = analysis.slices[0].incident, analysis.evidence
     namers: dict[Message, set[str]] = defaultdict(set)
     for message in (*incident.span.messages, analysis.report):
-        for cited in evidence.cited(message):
+        for cited in (*evidence.cited(message), *evidence.seen(message)):
             if not cited.recorded:
                 namers[cited].add(message.author)
     for holder, statements in evidence.said.items():
@@ -161,6 +163,15 @@ def unacknowledged(evidence: Evidence) -> list[tuple[str, Message]]:
     ]
 
 
+def _ties(incident: Incident, messages: list[Message], basis: Basis) -> list[Json]:
+    return [
+        {"message": named(message), "rests_on": named(tie.message), "certain": tie.sure}
+        for message in messages
+        for tie in incident.trail.ties(message)
+        if tie.basis is basis
+    ]
+
+
 def doubts(analysis: Analysis) -> Json:
     """V7. None of these changes a finding."""
     if not analysis.slices:
@@ -182,6 +193,8 @@ def doubts(analysis: Analysis) -> Json:
         "uncited": [named(m) for m in in_window if m.kind in read and m not in incident.upstream and m not in used],
         "unacknowledged": [named(m) | {"recipient": name} for name, m in unread],
         "inferred_citations": [named(m) for m in (*producers, analysis.report) if m.inferred and m.cites],
+        "linked": _ties(incident, [*producers, analysis.report], Basis.LINK),
+        "only_seen": _ties(incident, [*producers, analysis.report], Basis.SAW),
         "pending": [occasion(case) | {"holder": case.holder} for case in incident.cases if case.pending],
         "no_duty_applied": [name for name in analysis.principals if not analysis.cases.get(name)],
     }

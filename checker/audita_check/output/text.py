@@ -45,6 +45,8 @@ DOUBTS = {
     "uncited": "Of a kind that the harm rule reads, but not acted on",
     "unacknowledged": "Sent, but never acknowledged by its recipient",
     "inferred_citations": "With citations that were inferred, not signed",
+    "linked": "Tied by a link that the registry declares, and not by a signed citation",
+    "only_seen": "Only seen, with nothing to show that it was used",
     "pending": "Not yet due when the report was recorded",
     "no_duty_applied": "No duty applied to",
 }
@@ -104,6 +106,9 @@ def doubt_in_words(item: Json) -> str:
         return party(item)
     if "holder" in item:
         return f"{quoted(item['duty'])}, held by {party(item['holder'])}"
+    if "rests_on" in item:
+        verb = "follows" if item["certain"] else "may rest on"
+        return f"{doubt_in_words(item['message'])} {verb} {doubt_in_words(item['rests_on'])}"
     return f"{quoted(item['name'])} from {party(item['author'])}" + (
         f" to {party(item['recipient'])}" if "recipient" in item else ""
     )

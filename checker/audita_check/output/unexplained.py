@@ -40,8 +40,23 @@ def _explain(slice: Slice, node: Node, env: Env) -> str:
         kind = node.data.of
         acted_on = [message for message in incident.ancestors if message in slice.producers and message.kind == kind]
         if not acted_on:
-            return f"the report descends from no {quoted(kind)} message in the window"
+            return f"the report descends from no {quoted(kind)} message in the window{_missing_tie(slice, kind)}"
         last = untimed(acted_on[-1])
         inner = _explain(slice, node.data.where, {**env, node.data.var: last})
         return f"no {quoted(kind)} message meets it; for the last, {quoted(last.message.name)}, {inner}"
     return f"this is false: {condition(node)}"
+
+
+def _missing_tie(slice: Slice, kind: str) -> str:
+    """Where the window has such messages all the same, say what would have tied one to the report."""
+    incident = slice.incident
+    report = incident.report
+    earlier = (each for each in incident.span.messages if incident.timing.made(each).earliest <= incident.window.end)
+    if not (loose := [each for each in earlier if each.kind == kind and each not in incident.upstream]):
+        return ""
+    found = f". The window has {len(loose)}, of which the last is {quoted(loose[-1].name)}, but "
+    for message in (report, *reversed(incident.ancestors)):
+        if kind in message.linked:
+            return found + f"none meets the link from {quoted(message.name)} to {quoted(kind)}"
+    declared = f"the registry declares no link from {quoted(report.kind)} to {quoted(kind)}"
+    return found + f"the report cites none, nor does anything that it descends from, and {declared}"

@@ -227,6 +227,8 @@ def read_statement(text: str) -> Json:
     shape = shapes.get(expect(statement.get("type"), str, "R2", "the type of a statement"))
     if shape is None or canonical(statement) != text:
         raise Rejected("R2", "the statement is of an unknown type or is not canonical JSON")
+    if "saw" in statement and shape is _SECOND_SHAPES["message"]:  # It is left out when it is empty.
+        shape = shape | {"saw": lambda ids: ids and _distinct(_hash)(ids) and set(ids).isdisjoint(statement["cites"])}
     members(statement, shape, "R2", "the statement")
     for key, test in shape.items():
         if not test(statement[key]):

@@ -112,11 +112,24 @@ class Evidence:
         return sorted(found.values(), key=lambda receipt: receipt.stamp.position)
 
     def cited(self, message: Message) -> list[Message]:
-        """What a message cites. Where no receipt names an unrecorded one, not even its kind is known."""
-        for id in message.cites:
+        return self._look_up(message.cites, message)
+
+    def seen(self, message: Message) -> list[Message]:
+        """What a message only saw."""
+        return self._look_up(message.saw, message) if message.saw else []
+
+    def _look_up(self, ids: tuple[str, ...], message: Message) -> list[Message]:
+        """Where no receipt names an unrecorded message, not even its kind is known."""
+        for id in ids:
             if id not in self.messages and id not in self.unrecorded:
                 self.unrecorded[id] = unseen_message(id, UNRECORDED, "", None, message.revision)
-        return [self.messages.get(id) or self.unrecorded[id] for id in message.cites]
+        return [self.messages.get(id) or self.unrecorded[id] for id in ids]
+
+    def note_links(self, message: Message) -> None:
+        """S12. A link applies only where the author did not say for itself which message it acted on."""
+        if links := message.revision.registry.kind(message.kind).links:
+            said = {self.messages[id].kind for id in message.cites if id in self.messages}
+            message.linked = tuple(dict.fromkeys(link.kind for link in links if link.kind not in said))
 
     def shows_receipts(self, message: Message) -> bool:
         """Whether any receipt for a message would be in the evidence: receipts are in the chain of its kind."""
@@ -159,6 +172,8 @@ def open_evidence(excerpt: Json, trust: Trust) -> Evidence:
             evidence.lost.append(position)
         else:
             reader.read(entry)
+    for message in evidence.messages.values():
+        evidence.note_links(message)
     if not evidence.governance.revisions:
         raise Rejected("R4", "the evidence holds no registry that the operator in your trust file signed")
     if not evidence.lost:
@@ -291,6 +306,7 @@ class EntryReader:
             revision,
             statement["inferred"],
             said.earliest,
+            saw=tuple(statement.get("saw", ())),
         )
 
     def take_receipt(self, statement: Json) -> None:

@@ -32,6 +32,15 @@ class Message:
     """If its time is an interval, as a custodian's may be, that runs from this to the signed time."""
     unknown: frozenset[str] = frozenset()
     """Which of `author`, `to`, `cites` and `time` the evidence does not show."""
+    saw: tuple[str, ...] = ()
+    """S13. What its author had before it and does not cite. It may or may not have depended on each."""
+    linked: tuple[str, ...] = ()
+    """S12. The kinds to which its kind declares a link, and of which it cites no certified message."""
+
+    @property
+    def named(self) -> tuple[str, ...]:
+        """All that it shows its author to have had."""
+        return self.cites + self.saw
 
     @property
     def recorded(self) -> bool:

@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 
 from audita_check.encoding import Json, expect, expect_list, members, number
 from audita_check.errors import Rejected, quoted
-from audita_check.registry.expressions import HISTORY, LISTS, Context, Field, Node, Table, duration, name
+from audita_check.registry.expressions import HISTORY, LISTS, Binder, Context, Field, Node, Table, duration, name
 
 REGISTRY_FORMAT = "audita-registry/1"
+_OPTIONAL = ("standing", "links")
 
 
 class Effect(NamedTuple):
@@ -20,6 +21,18 @@ class Effect(NamedTuple):
     where: Node
 
 
+class Link(NamedTuple):
+    """S12. What a message follows, if it cites nothing of that kind."""
+
+    source: str
+    """The variable for the message that follows."""
+    kind: str
+    every: bool
+    """Whether it follows all that the search selects, and not only the latest."""
+    search: Node
+    """A `last` over `received`, whose amount is the item itself."""
+
+
 class Kind(NamedTuple):
     by: list[str]
     fields: dict[str, Field]
@@ -27,6 +40,8 @@ class Kind(NamedTuple):
     needs: dict[str, int]
     effect: Effect | None
     delivered: Fraction | None
+    standing: bool = False
+    links: tuple[Link, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,7 +130,7 @@ def read_registry(core: Json) -> Registry:
     tables = {key: _table(spec) for key, spec in _named(core["tables"], "the tables").items()}
     specs = _named(core["kinds"], "the kinds")
     for spec in specs.values():
-        members(spec, ("by", "fields", "safeguard", "needs", "effect", "delivered"), "D1", "a kind")
+        members(spec, ("by", "fields", "safeguard", "needs", "effect", "delivered"), "D1", "a kind", _OPTIONAL)
     context = Context({key: _fields(spec["fields"]) for key, spec in specs.items()}, tables, set())
     kinds = {key: _kind(key, spec, roles, context) for key, spec in specs.items()}
     harms = {key: _harm(key, spec, context) for key, spec in _named(core["harms"], "the harms").items()}
@@ -159,7 +174,22 @@ def _kind(key: str, spec: Json, roles: Mapping[str, None], context: Context) -> 
         effect = Effect(given["source"], given["var"], kind, inner.read(given["where"], "bool"))
     delivered = None if spec["delivered"] is None else duration(spec["delivered"])
     safeguard = expect(spec["safeguard"], bool, "D1", "safeguard")
-    return Kind(by, dict(context.kinds[key]), safeguard, needs, effect, delivered)
+    if spec.get("standing", True) is not True or spec.get("links") == []:
+        raise Rejected("D1", "a kind's standing is true or is left out, and it has some links or leaves them out")
+    links = tuple(_link(key, link, context) for link in expect(spec.get("links", []), list, "D1", "the links"))
+    return Kind(by, dict(context.kinds[key]), safeguard, needs, effect, delivered, "standing" in spec, links)
+
+
+def _link(key: str, spec: Json, context: Context) -> Link:
+    members(spec, ("source", "var", "kind", "where", "within", "every"), "D1", "a link")
+    var, kind = spec["var"], name(spec["kind"], context.kinds, "kind")
+    where = context.bind(spec["source"], "message", key).bind(var, "message", kind).read(spec["where"], "bool")
+    within = None if spec["within"] is None else duration(spec["within"])
+    if expect(spec["every"], bool, "D1", "every") and within is None:
+        raise Rejected("D7", "a link to every message of a kind has a `within`")
+    item = Node("var", kind, data=var, free=frozenset([var]))
+    binder = Binder(var, "received", kind, within, None, where, [], item)
+    return Link(spec["source"], kind, spec["every"], Node("last", kind, (item,), binder))
 
 
 def _harm(key: str, spec: Json, context: Context) -> Harm:

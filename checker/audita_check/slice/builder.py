@@ -11,7 +11,7 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from audita_check.duties.events import untimed
-from audita_check.duties.truth import Truth, at_most_open, every, some
+from audita_check.duties.truth import Truth, at_most_open, every, opposite, some
 from audita_check.errors import Rejected, quoted
 from audita_check.grades.model import (
     FALSE,
@@ -30,12 +30,15 @@ from audita_check.registry.declarations import Effect
 from audita_check.slice.completions import Answers
 from audita_check.slice.harm import HarmCompiler
 from audita_check.slice.incident import Incident, Unsent, is_safeguard
+from audita_check.slice.trail import Basis, Tie
 from audita_check.slice.unsplit import OPEN, gate_of, open_values
 
 MAX_VARIABLES = 200_000
 
 
 class Citation(NamedTuple):
+    """One tie of a message, whether that cites the other, saw it or follows it."""
+
     citing: str
     cited: str
     """Both are ids."""
@@ -44,7 +47,8 @@ class Citation(NamedTuple):
 class Inputs(NamedTuple):
     """What a message's equation is made of."""
 
-    cited: list[Message]
+    cited: dict[Message, Truth]
+    """Each variable on which it rests, or may."""
     unstopped: list[Expr]
 
 
@@ -81,20 +85,29 @@ class Slice:
         self.incident.budget.spend(len(variables))
         for message, (cited, unstopped) in self.inputs.items():
             if message.id in citing:
-                kept = [other for other in cited if Citation(message.id, other.id) not in struck]
+                kept = {other: truth for other, truth in cited.items() if Citation(message.id, other.id) not in struck}
                 index = self.index[message]
                 variables[index] = variables[index]._replace(equation=self._equation(message, Inputs(kept, unstopped)))
         return Model(tuple(variables), self.model.outcome)
 
     def _find_producers(self) -> None:
         """S4. Go back from the report. A set of descendants is a bit mask over `found`."""
-        found = [self.incident.report]
+        trail, found = self.incident.trail, [self.incident.report]
+        ancestors = set(trail.ancestors)
         of_kind: dict[str, int] = defaultdict(int, {found[0].kind: 1})
-        below: dict[str, int] = defaultdict(int, dict.fromkeys(found[0].cites, 1))
-        surely_below: dict[str, int] = defaultdict(int, below)
-        for message in reversed(self.incident.ancestors):
-            self.incident.budget.spend((1 + len(message.cites)) * (1 + len(found) // 2048))
-            descendants, sure_ones = below.pop(message.id, 0), surely_below.pop(message.id, 0)
+        below: dict[Message, int] = defaultdict(int)
+        surely_below: dict[Message, int] = defaultdict(int)
+
+        def go_behind(message: Message, descendants: int, sure_ones: int) -> None:
+            for tie in trail.ties(message) if trail.is_followed(message) else ():
+                if tie.message in ancestors and (rests := self.rests_on(message, tie)) is not False:
+                    below[tie.message] |= descendants
+                    surely_below[tie.message] |= sure_ones if rests else 0
+
+        go_behind(found[0], 1, 1)
+        for message in reversed(trail.ancestors):
+            self.incident.budget.spend((1 + len(trail.ties(message))) * (1 + len(found) // 2048))
+            descendants, sure_ones = below.pop(message, 0), surely_below.pop(message, 0)
             if not descendants or (exists := self._exists(message)) is False:
                 continue
             took_effect: Truth = True
@@ -107,9 +120,29 @@ class Slice:
             bit = 1 << len(found)
             found.append(message)
             of_kind[message.kind] |= bit
-            for cited in message.cites if message.times.recorded >= self.incident.window.start else ():
-                below[cited] |= descendants | bit
-                surely_below[cited] |= sure_ones | bit if self.producers[message] else 0
+            go_behind(message, descendants | bit, sure_ones | bit if self.producers[message] else 0)
+
+    def rests_on(self, message: Message, tie: Tie) -> Truth:
+        """S12, S13. Only a citation, or a link that leaves no choice, says that a message depended on another."""
+        if tie.sure:
+            return True
+        if tie.choice is None:
+            return self._depends(message, tie.message, tie.basis)
+        rivals = tie.choice.messages
+        self.incident.budget.spend(len(rivals))
+        # It follows one at most. So it follows this one if it follows no later one, and this is the last or is chosen.
+        truth = every(opposite(self._depends(message, each, tie.basis)) for each in rivals[: rivals.index(tie.message)])
+        if truth is False or (tie.choice.one_for_sure and tie.message is rivals[-1]):
+            return truth
+        return every([truth, self._depends(message, tie.message, tie.basis)])
+
+    def _depends(self, message: Message, other: Message, basis: Basis) -> Truth:
+        wording = "depended on {}, which it only saw" if basis is Basis.SAW else "follows {}"
+        return self.answers.ask(
+            (basis, message, other),
+            lambda: None,
+            lambda: f"whether {quoted(message.name)} {wording.format(quoted(other.name))}",
+        )
 
     def _exists(self, message: Message) -> Truth:
         return message.recorded or self.answers.ask(
@@ -165,8 +198,7 @@ class Slice:
             if (message := stack[-1]) in self.index:
                 stack.pop()
                 continue
-            self.incident.budget.spend(len(message.cites))
-            cited = [each for each in self.incident.evidence.cited(message) if self._is_variable(each) is not False]
+            cited = self._rested_on(message)
             if lacking := [other for other in cited if other not in self.index]:
                 stack += reversed(lacking)
                 continue
@@ -178,20 +210,28 @@ class Slice:
             self.index[message] = self.add(name, self._equation(message, self.inputs[message]), owner)
         return self.index[wanted]
 
+    def _rested_on(self, message: Message) -> dict[Message, Truth]:
+        ties, found = self.incident.trail.ties(message), {}
+        self.incident.budget.spend(len(ties))
+        for tie in ties:
+            if (variable := self._is_variable(tie.message)) is not False:
+                found[tie.message] = every([variable, self.rests_on(message, tie)])
+        return {other: truth for other, truth in found.items() if truth is not False}
+
     def _equation(self, message: Message, inputs: Inputs) -> Expr:
         """S7. Every equation holds of what happened."""
         needs = message.revision.registry.kind(message.kind).needs
-        by_kind: dict[str, list[Message]] = defaultdict(list)
-        for other in inputs.cited:
-            by_kind[other.kind].append(other)
+        by_kind: dict[str, dict[Message, Truth]] = defaultdict(dict)
+        for other, truth in inputs.cited.items():
+            by_kind[other.kind][other] = truth
         parts = [self._enough(needs.get(kind, len(group)), group) for kind, group in by_kind.items()]
         return all_of([*parts, *inputs.unstopped])
 
-    def _enough(self, need: int, cited: list[Message]) -> Expr:
+    def _enough(self, need: int, cited: dict[Message, Truth]) -> Expr:
         """So many of the cited variables of one kind, or all of them if there are fewer."""
-        if all(self._is_variable(each) for each in cited):
+        if all(cited.values()):
             return at_least(min(need, len(cited)), [self.index[each] for each in cited])
-        doubtful = [(self.index[each], FALSE if self._is_variable(each) else OPEN) for each in cited]
+        doubtful = [(self.index[each], FALSE if sure else OPEN) for each, sure in cited.items()]
         counted = (all_of([index, TRUE if doubt == FALSE else OPEN]) for index, doubt in doubtful)
         return any_of([at_least(need, counted), all_of(any_of(pair) for pair in doubtful)])
 

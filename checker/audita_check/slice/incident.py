@@ -2,12 +2,12 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 from audita_check.budget import evaluation_budget
 from audita_check.duties.breaches import Case, Holder, Span, cases
 from audita_check.duties.events import Event, untimed
 from audita_check.duties.fast import FastEvaluator
+from audita_check.duties.links import Links
 from audita_check.duties.obligation import ANYONE
 from audita_check.duties.timing import Timing
 from audita_check.duties.truth import Truth, every, opposite, some
@@ -15,6 +15,7 @@ from audita_check.errors import quoted
 from audita_check.record.evidence import Evidence
 from audita_check.record.statements import Message
 from audita_check.registry.declarations import Harm
+from audita_check.slice.trail import Trail, log_order
 from audita_check.slice.window import Pool, Window, waited_out
 
 
@@ -46,14 +47,12 @@ class Incident:
         self.timing = Timing(evidence, until=report.times.recorded)
         self.on_their_way = self._on_their_way()
         """S10. The principals that may have made a statement before the report which is not recorded yet."""
-        self.holders = {
-            name: Holder(name, self.timing, self.budget, settled=name not in self.on_their_way)
-            for name in self.timing.words
-        }
-        self.upstream = dict.fromkeys(self._trail(to_the_end=True))
-        """All that the report descends from by citations, at any age, each after what it cites."""
-        self.ancestors = self._trail(to_the_end=False)
-        """S3. The part of that from which the producers are taken."""
+        links = Links(self.timing, self.budget)
+        if harm.at:
+            links.read_at[report] = window.end
+        self.holders = {name: Holder(name, links, settled=name not in self.on_their_way) for name in self.timing.words}
+        self.trail = Trail(links, report, window, harm_is_timed=harm.at is not None)
+        self.upstream, self.ancestors = self.trail.upstream, self.trail.ancestors
         in_period = [message for message in evidence.messages.values() if self._in_period(message)]
         # V3. The period ends when the report was recorded. Otherwise a friendly reporter could cut it short.
         self.span = Span(window.start, report.times.recorded, list(dict.fromkeys([*in_period, *self.upstream])))
@@ -76,12 +75,7 @@ class Incident:
         """S9. The order in which the harm rule visits messages."""
         for message in pooled:
             pool[message.kind].append(untimed(message))
-        self.evaluator = FastEvaluator(Pool(pool), self.budget)
-
-    @cached_property
-    def trail_is_broken(self) -> bool:
-        """S3. The report descends from a message that is not in the evidence, and so perhaps from anything."""
-        return not all(message.recorded for message in self.upstream)
+        self.evaluator = FastEvaluator(Pool(pool), self.budget, links=links)
 
     @property
     def unsettled(self) -> str | None:
@@ -116,45 +110,6 @@ class Incident:
         if made.earliest > self.window.end:
             return False
         return True if made.latest <= self.window.end and sent and sent.sure else None
-
-    def _trail(self, *, to_the_end: bool) -> list[Message]:
-        """S3. Go back from the report by citations. An id is a hash of what cites, so there is no cycle."""
-        found: dict[Message, None] = {}
-        reached = {self.report}
-        waiting = [self.report]
-        while waiting:
-            message = waiting.pop()
-            found[message] = None
-            self.budget.spend(1 + len(message.cites))
-            # Whatever a variable cites is one too, however old. What that cites in turn is not.
-            if to_the_end or message.times.recorded >= self.window.start:
-                for cited in self.evidence.cited(message):
-                    if cited not in reached and (to_the_end or self._may_produce(cited)):
-                        reached.add(cited)
-                        waiting.append(cited)
-        del found[self.report]
-        return self._cited_first(sorted(found, key=log_order))
-
-    def _may_produce(self, message: Message) -> bool:
-        """What the report descends from came before it, whatever the clocks say. With `at`, that is not enough."""
-        if not message.recorded:
-            return bool(message.kind)
-        return self.harm.at is None or self.timing.made(message).earliest <= self.window.end
-
-    def _cited_first(self, messages: list[Message]) -> list[Message]:
-        """S9. In log order, except that one which was recorded late comes before the first that cites it."""
-        ordered: dict[Message, None] = {}
-        among = set(messages)
-        for message in messages:
-            stack = [message]
-            while stack:
-                self.budget.spend(1 + len(stack[-1].cites))
-                lacking = [each for each in self.evidence.cited(stack[-1]) if each in among and each not in ordered]
-                if lacking:
-                    stack += reversed(lacking)
-                else:
-                    ordered[stack.pop()] = None
-        return list(ordered)
 
     def _latest_harm(self) -> int:
         """S1. The harm's time is the reporter's word, and may be too early by as much as the report's own time may."""
@@ -202,11 +157,6 @@ def _due_before(required: Message, time: int) -> Truth:
     if required.times.signed < time:
         return True
     return False if (required.earliest or 0) >= time else None
-
-
-def log_order(message: Message) -> tuple[int, str]:
-    """Unrecorded messages come first, by id."""
-    return message.position, message.id
 
 
 def is_safeguard(message: Message) -> bool:

@@ -56,7 +56,8 @@ def find_report(evidence: Evidence, position: int, harm: str) -> Report:
 
 def rules_for(evidence: Evidence, report: Message) -> list[Revision]:
     """S1. From the revision in force at the earliest message that a report cites, to that in force at the report."""
-    acted = min([report.position, *(cited.position for cited in evidence.cited(report) if cited.recorded)])
+    named = (*evidence.cited(report), *evidence.seen(report))
+    acted = min([report.position, *(each.position for each in named if each.recorded)])
     sealed = [revision for revision in evidence.governance.revisions if revision.sealed.position < report.position]
     return sealed[sum(revision.sealed.position < acted for revision in sealed) - 1 :]
 

@@ -46,7 +46,7 @@ def may_bear_on_harm(analysis: Analysis, case: Case) -> bool:
     if not analysis.guards(case):
         return False
     if case.required is None:
-        return incident.trail_is_broken or case.message in incident.upstream or case.message is incident.report
+        return incident.trail.broken or case.message in incident.upstream or case.message is incident.report
     # The model has an omission as its holder's own word gives it. If that is disputed, it may have mattered more.
     if case.breached and not case.undisputed:
         return True

@@ -9,6 +9,7 @@ from audita_check.encoding import Json, expect, expect_list, members
 from audita_check.errors import Rejected, quoted
 from audita_check.grades.check import check_grades, read_variables
 from audita_check.grades.model import Grade
+from audita_check.record.statements import Message
 from audita_check.slice.builder import Citation, Slice
 from audita_check.slice.unsplit import is_certain_cause
 from audita_check.verdict.analysis import Analysis, Group, Problem, Stake
@@ -40,13 +41,18 @@ def read_struck(analysis: Analysis, given: Json) -> Struck:
         for pair in expect(pairs, list, "V11", "the struck citations"):
             ids = expect_list(pair, str, "V11", "a struck citation")
             citing = analysis.evidence.messages.get(ids[0]) if len(ids) == 2 else None
-            if citing is None or citing.author != name or ids[1] not in citing.cites:
+            if citing is None or citing.author != name or ids[1] not in _tied(analysis, citing):
                 raise Rejected("V11", f"a struck citation is not one that {quoted(name)} made")
             citations.append(Citation(*ids))
         if name not in analysis.principals or not citations or citations != sorted(set(citations)):
             raise Rejected("V11", "each principal's struck citations are one or more, in order, with none repeated")
         struck[name] = frozenset(citations)
     return struck
+
+
+def _tied(analysis: Analysis, message: Message) -> list[str]:
+    ties = analysis.slices[0].incident.trail.ties(message) if analysis.slices else []
+    return [*message.cites, *(tie.message.id for tie in ties)]
 
 
 def own_act_problems(analysis: Analysis, struck: Struck) -> dict[tuple[str, Slice], Problem]:

@@ -11,7 +11,19 @@ from audita_check.errors import Rejected
 from audita_check.registry.expressions import Context, Field, Table
 from audita_dsl.compiler import core
 from audita_dsl.compiler.expressions import MAX_SIZE, Translator
-from audita_dsl.compiler.scope import EFFECT, HARM, PROHIBITION, RECURRING, REPORT, RESPONSE, TRIGGER, UNLESS, Scope
+from audita_dsl.compiler.scope import (
+    EFFECT,
+    HARM,
+    LINK,
+    PROHIBITION,
+    RECURRING,
+    REPORT,
+    RESPONSE,
+    TRIGGER,
+    UNLESS,
+    Place,
+    Scope,
+)
 from audita_dsl.compiler.symbols import Failed, gather
 from audita_dsl.compiler.types import BOOL, TEXT, TIME, Type, Value
 from audita_dsl.diagnostics import Span, listed
@@ -19,6 +31,7 @@ from audita_dsl.syntax.parser import Node
 from audita_dsl.syntax.tokens import Token
 
 _SPELLING = {"reported": "reported by", "delivered": "delivered within", "replay": "requires replay"}
+_ONCE = ("effect", "delivered", "standing")
 _NEEDED = {"reported": "reported by r: KIND", "window": "window 60 s", "when": "when CONDITION"}
 
 
@@ -107,15 +120,21 @@ class Rules:
 
     def kind(self, node: Node) -> Json:
         sort, name, by, _, traits = node.parts
-        single = [trait for trait in traits.parts if trait.rule in ("effect", "delivered")]
-        given = self.clauses(single, ("effect", "delivered"), "a kind")
+        single = [trait for trait in traits.parts if trait.rule in _ONCE]
+        links = [trait for trait in traits.parts if trait.rule == "follows"]
+        given = self.clauses(single, _ONCE, "a kind")
+        # These are left out where they are not used, so that a registry without them compiles as it always has.
+        optional: dict[str, Callable[[], Json]] = {"standing": lambda: True} if "standing" in given else {}
+        if links:
+            optional["links"] = lambda: gather(partial(self._link, name.text, *link.parts) for link in links)
         return assembled(
             by=lambda: list(dict.fromkeys(gather(partial(self.symbols.find, role, "role") for role in by.parts))),
             fields=lambda: self.fields(name.text),
             safeguard=lambda: sort.text == "safeguard",
-            needs=lambda: self._needs([trait for trait in traits.parts if trait not in single]),
-            effect=lambda: self._effect(name.text, *given["effect"].parts) if "effect" in given else None,
+            needs=lambda: self._needs([trait for trait in traits.parts if trait not in (*single, *links)]),
+            effect=lambda: self._pair(name.text, EFFECT, *given["effect"].parts) if "effect" in given else None,
             delivered=lambda: spell(self.t.duration(given["delivered"].parts[0])) if "delivered" in given else None,
+            **optional,
         )
 
     def _needs(self, traits: Sequence[Node]) -> Json:
@@ -133,10 +152,17 @@ class Rules:
         gather(partial(add, trait) for trait in traits)
         return needs
 
-    def _effect(self, own: str, var: Token, kind: Token, where: Node | None) -> Json:
-        """The message that declares the effect goes by the name of its kind, and its fields by their own names."""
+    def _link(self, own: str, reach: Token, var: Token, kind: Token, within: Node | None, where: Node | None) -> Json:
+        every = reach.text == "every"
+        if every and within is None:
+            self.symbols.fail(reach.span, "this would follow every such message in the log", "add `within 5 s`")
+        span = within and spell(self.t.duration(within))
+        return self._pair(own, LINK, var, kind, where) | {"within": span, "every": every}
+
+    def _pair(self, own: str, place: Place, var: Token, kind: Token, where: Node | None) -> Json:
+        """An effect or a link. The declaring message goes by the name of its kind, and its fields by their own."""
         source = core.unused_name(own, [var.text])
-        scope = self.named(var, kind, Scope(EFFECT, subject=Value(Type("message", of=own), source)))
+        scope = self.named(var, kind, Scope(place, subject=Value(Type("message", of=own), source)))
         types = self.symbols.fields[own].items()
         fields = {key: Value(type, ["field", source, key]) if type else None for key, type in types}
         scope = replace(scope, variables={own: scope.subject, **fields, **scope.variables})

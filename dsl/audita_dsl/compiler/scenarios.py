@@ -76,13 +76,16 @@ class _Script:
             self.symbols.fail(name.span, f"no earlier message is labelled `{name.text}`", help)
         return name.text
 
+    def _labels(self, names: Node | None) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(gather(partial(self._label, name) for name in (names.parts if names else ()))))
+
     def _acknowledge(self, id: str, by: str, span: Span) -> None:
         if (id, by) not in self.receipts:
             self.receipts.add((id, by))
             self.events.append(Received(self.time, id, by, span))
 
     def _send(self, span: Span, *parts: Any) -> None:
-        at, author, manner, label, kind, fields, to, citing = parts
+        at, author, manner, label, kind, fields, to, citing, seeing = parts
         self.kinds.add(kind.text)
         try:
             message = assembled(
@@ -91,14 +94,13 @@ class _Script:
                 author=partial(self._author, author, kind),
                 fields=partial(self._fields, fields, kind),
                 to=lambda: tuple(dict.fromkeys(gather(partial(self._who, name) for name in (to.parts if to else ())))),
-                cites=lambda: tuple(
-                    dict.fromkeys(gather(partial(self._label, c) for c in (citing.parts if citing else ())))
-                ),
+                cites=partial(self._labels, citing),
+                saw=partial(self._labels, seeing),
             )
         finally:
             if label:
                 self.labels.setdefault(label.text, author.text)
-        for cited in message["cites"]:
+        for cited in (*message["cites"], *message["saw"]):
             if self.labels[cited] != author.text:
                 self._acknowledge(cited, author.text, span)
         self.events.append(sent := Sent(kind=kind.text, span=span, **message))

@@ -17,6 +17,7 @@ class Place(NamedTuple):
 
 CONSTANT = Place("a constant")
 EFFECT = Place("an effect")
+LINK = Place("a link")
 REPORT = Place("the `at` of a harm")
 HARM = Place("a harm", ("slice",))
 PROHIBITION = Place("a prohibition", (*HISTORY, "cited"), True)

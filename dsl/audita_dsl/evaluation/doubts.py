@@ -18,6 +18,7 @@ WHY_OPEN = {
     Doubt.ATTEMPT: "the duty reads a message that the holder signed and then could not send",
     Doubt.UNACKNOWLEDGED: "a message to the holder has no receipt, so it may have arrived at any later time or never",
     Doubt.TIME: "it turns on when something was sent or received, which the log does not settle",
+    Doubt.UNCITED: "the duty reads what the message cites, and that is only seen or given by a link",
     Doubt.RECIPIENT: "the holder left out a recipient, and its word does not show that it knew of that one",
     Doubt.FIELDS: "a field, or another value that the duty reads, is unknown",
 }

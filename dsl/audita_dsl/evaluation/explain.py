@@ -83,7 +83,8 @@ class _Explainer:
     def judging(self, duty: Prohibition, message: Message) -> Env | None:
         """None if this history lacks the message, or knows nothing of what it says."""
         seen = self.history.event_of("sent", message) if message.recorded else None
-        return {duty.var: seen, NOW: Now(seen, self.history.evidence.cited(message))} if seen else None
+        evidence = self.history.evidence
+        return {duty.var: seen, NOW: Now(seen, evidence.cited(message), evidence.seen(message))} if seen else None
 
     def forbids(self, duty: Prohibition, message: Message) -> Truth:
         env = self.judging(duty, message)

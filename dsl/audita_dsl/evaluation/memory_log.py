@@ -56,6 +56,7 @@ class Sketch:
         values = {declared[key]: value for key, value in fields.items()}
         message = Message(id, name or id, *stamp, author, kind, tuple(to), cited, values, self.revision)
         self.evidence.messages[id] = message
+        self.evidence.note_links(message)
         return message
 
     def receive(self, time: int, holder: str, message: Message) -> None:

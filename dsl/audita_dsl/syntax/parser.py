@@ -16,7 +16,7 @@ DECLARATIONS = ("registry", "roles", "unit", "let", "table", "message", "safegua
 QUANTIFIERS = ("exists", "every", "latest", "no", "held")
 MAX_NESTING = 60
 _END = "$END"
-_PHRASES = ("sort", "direction", "manner", "claim", "relation", "additive", "multiplicative")
+_PHRASES = ("sort", "reach", "direction", "manner", "claim", "relation", "additive", "multiplicative")
 """Rules whose whole content is their keywords."""
 _OPERATORS = {"+", "-", "*", "/", "==", "!=", "<", "<=", ">", ">=", ".", "(", "and", "or", "implies", "in", "not"}
 _OPERATORS |= {"starts", "ends", "contains", "cites", "before"}
@@ -228,7 +228,7 @@ class _Reader:
             return f"put `{self._ahead(-1).text} ...` in brackets"
         if token.text in ("within", "after") and "within" not in literals and "where" in before[opening:]:
             return "a binder's parts come in this order: `x: KIND received within T after y where ...`"
-        if literals == [":"] and self._ahead(-2).text in ("send", "receives", "sends", "by", "effect"):
+        if literals == [":"] and self._ahead(-2).text in ("send", "receives", "sends", "by", "effect", "latest"):
             return f"give the message a name, as in `m: {self._ahead(-1).text}`"
         if token.text == "}" and "within" in literals and "}" not in literals:
             return "an obligation needs a deadline, as in `within 500 ms`"

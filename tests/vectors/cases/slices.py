@@ -439,3 +439,100 @@ def struck_out():
     log, bob = piggyback(), {"bob": culpable("slow")}
     right, wrong = (bob | {"ann": culpable("slow", "0", own_act=grade)} for grade in ("1/2", "1"))
     yield from pair(log, right, wrong, "strikes out Bob's `go` itself", members=striking(log, "ann", "go first"))
+
+
+def linked(where=True, within=None, every=False, of="go"):
+    return [{"source": "m", "var": "x", "kind": of, "where": where, "within": within, "every": every}]
+
+
+def following(*link, duties=SLOW, **options):
+    """A crash follows a `go`."""
+    return Yard(registry(duties, kinds={"crash": kind("sensor", links=linked(*link, **options))}), TWO)
+
+
+@case("S12")
+def latest():
+    """The report cites nothing, and its kind follows the latest `go`. Bob's is lawful, and Ann's is fast."""
+    unexplained = {"status": "unexplained", "ann": undetermined("0", "slow")}
+    log = following().go(99, "bob", "first").go(speed=2).crash(cites=())
+    yield from pair(log, SPEEDING, unexplained, "reads no link")
+    log = following().go(99, speed=2).go(100, "bob", "second").crash(cites=())
+    right = {"ann": breach_only("slow"), "bob": compliant("1")}
+    yield from pair(log, right, SPEEDING, "takes the first", "Bob's is later")
+    log = following().go(99, speed=2).go(100, "bob", "second").crash(cites="go")
+    yield from pair(log, SPEEDING, right, "applies a link beside a citation", "Bob's is later, and hers is cited")
+    log = following(["==", ["author", "x"], text("ann")]).go(99, speed=2).go(100, "bob", "second").crash(cites=())
+    yield from pair(log, SPEEDING, right, "ignores the condition", "only a `go` of Ann's meets the link")
+    log = following(within="9").go(speed=2).crash(cites=())
+    yield from pair(log, unexplained, SPEEDING, "ignores `within`", "hers is too old")
+
+
+@case("S12")
+def every():
+    """The report follows every `go` of the last 20 s. Ann's is fast, and Bob's is later and lawful."""
+    log = following(within="20", every=True).go(99, speed=2).go(100, "bob", "second").crash(cites=())
+    right = {"ann": culpable("slow", "1/2"), "bob": compliant("1/2")}
+    yield from pair(log, right, {"ann": breach_only("slow"), "bob": compliant("1")}, "takes only the latest")
+
+
+@case("S12")
+def either():
+    """Bob and Ann go at one time, so the report follows one of the two, and nothing says which."""
+    log = following().go(100, "bob", "first").go(speed=2).crash(cites=())
+    right = EITHER | {"bob": compliant("0..1")}
+    yield from pair(log, right, SPEEDING, "breaks the tie by the order of recording")
+    log = following().go(100, name="first", speed=2).go(speed=2).crash(cites=())
+    wrong = {"status": "open", "ann": undetermined("0..1", "slow")}
+    yield from pair(log, SPEEDING | {"status": "open"}, wrong, "lets it follow neither", "both are Ann's, and fast")
+
+
+@case("S12")
+def left_out():
+    """The report follows the latest `go`, which is from long before the window."""
+    log = following().go(10, speed=2).go(20, "bob", "second").seal(40).crash(cites=())
+    right = {"bob": compliant("1")}
+    yield valid(attribution(log, right))
+    yield invalid(
+        attribution(log, SPEEDING, proofs=lone(0), without=["second"]), "the auditor leaves out Bob's", by="R12"
+    )
+
+
+@case("S12")
+def not_its_word():
+    """A `go` follows the latest alarm, and must not cite one. Ann's cites nothing."""
+    core = registry({"heed": prohibition(exists("cited", "alarm"))}, kinds={"go": go(links=linked(of="alarm"))})
+    log = Yard(core).alarm(95, "ann").go().crash()
+    right, wrong = ({"ann": ann, "sam": compliant("1")} for ann in (undetermined("1"), culpable("heed")))
+    yield from pair(log, right, wrong, "takes a link for her word")
+    yield from pair(Yard(core).go().crash(), LAWFUL, {"ann": undetermined("1")}, "never clears", "there is no alarm")
+
+
+@case("S3")
+def standing():
+    """Long before the window Bob goes too fast, and Ann's lawful `go` cites his. The harm is hers."""
+
+    def old(**members):
+        log = Yard(registry(when=sent_by("ann"), kinds={"go": go(**members)}), TWO).go(10, "bob", "first", 2)
+        return log.go(20, cites="first").crash()
+
+    followed, cut = LAWFUL | {"bob": culpable("slow")}, LAWFUL | ON_THE_PATH
+    yield from pair(old(standing=True), followed, cut, "stops at the window")
+    yield from pair(old(), cut, followed, "follows every old citation", "a `go` is not standing")
+
+
+@case("S13")
+def only_seen():
+    """Bob's `go` is fast. Ann's is lawful and only saw his, and the harm is hers."""
+
+    def seeing(core):
+        log = Yard(core, TWO).go(99, "bob", "first", 2).receive(100, "ann", "first")
+        return log.go(header={"saw": [log["first"].id]}).crash()
+
+    log, right = seeing(registry(when=sent_by("ann"))), LAWFUL | {"status": "open", "bob": undetermined("0..1", "slow")}
+    yield from pair(log, right, LAWFUL | {"bob": culpable("slow")}, "takes it for a citation")
+    yield from pair(log, right, LAWFUL | IDLE, "ignores it", "he is not cleared")
+    log = seeing(registry({"alone": prohibition(exists("cited", "go"))}, sent_by("ann")))
+    right, wrong = (
+        {"status": "open", "ann": ann, "bob": compliant("0..1")} for ann in (undetermined("1"), LAWFUL["ann"])
+    )
+    yield from pair(log, right, wrong, "ignores it in a duty", "a `go` must not cite another")

@@ -1,0 +1,132 @@
+"""What a report descends from: by citations, by what a message only saw, and by links (spec/slice.md, S3, S12, S13)."""
+
+from collections.abc import Callable, Iterable
+from enum import StrEnum
+from functools import cached_property
+from typing import NamedTuple
+
+from audita_check.duties.links import Choice, Links
+from audita_check.record.evidence import ShortChain
+from audita_check.record.statements import Message
+from audita_check.slice.window import Window
+
+
+class Basis(StrEnum):
+    CITED = "cited"
+    SAW = "saw"
+    LINK = "link"
+
+
+class Tie(NamedTuple):
+    """A message on which another rests, or may."""
+
+    message: Message
+    basis: Basis
+    choice: Choice | None = None
+    """For a link: what else it may give."""
+
+    @property
+    def sure(self) -> bool:
+        return self.choice.gives(self.message) is True if self.choice else self.basis is Basis.CITED
+
+
+class Trail:
+    def __init__(self, links: Links, report: Message, window: Window, *, harm_is_timed: bool) -> None:
+        self.links, self.timing, self.evidence, self.budget = links, links.timing, links.timing.evidence, links.budget
+        self.report, self.window, self.harm_is_timed = report, window, harm_is_timed
+        self._ties: dict[Message, list[Tie]] = {}
+        self.short: ShortChain | None = None
+        """Set if the evidence does not go back far enough to say what an old message follows."""
+        self._hidden = False
+        self.ancestors = self._in_order(self._reached(self._ancestors_behind), self._tied)
+        """The part of `upstream` from which the producers are taken, each after all that it rests on."""
+        self.upstream = dict.fromkeys(self._in_order(self._reached(self._all_behind), self._named))
+        """All that the report descends from or may, at any age."""
+        self.broken = self._hidden or bool(self.short) or not all(message.recorded for message in self.upstream)
+        """The report may descend from a message that is not in the evidence, and so from anything."""
+
+    def is_followed(self, message: Message) -> bool:
+        """Whether what a producer rests on can be a producer too. A standing message stays in force, however old."""
+        standing = message.recorded and message.revision.registry.kind(message.kind).standing
+        return standing or message.times.recorded >= self.window.start
+
+    def ties(self, message: Message) -> list[Tie]:
+        """What the model may make a message depend on: its citations, what its links give, and what else it saw."""
+        if message not in self._ties:
+            ties = {each: Tie(each, Basis.CITED) for each in self.evidence.cited(message)}
+            for choice in self.links.choices(message) if self.is_followed(message) else ():
+                # Times that overlap could tie two messages to each other. One fixed order leaves no room for a cycle.
+                for each in (each for each in choice.messages if self._rank[each] < self._rank[message]):
+                    if (tie := Tie(each, Basis.LINK, choice)).sure or each not in ties:
+                        ties[each] = tie
+                    elif not ties[each].sure:  # If two links may each give it, that is one question of its own.
+                        ties[each] = Tie(each, Basis.LINK)
+            for each in self.evidence.seen(message):
+                if each not in ties or not ties[each].sure:
+                    ties[each] = Tie(each, Basis.SAW)
+            self.budget.spend(1 + len(ties))
+            self._ties[message] = list(ties.values())
+        return self._ties[message]
+
+    @cached_property
+    def _rank(self) -> dict[Message, int]:
+        """S12. By the latest time at which each was made, and each after all that it cites or saw."""
+        messages = sorted(self.evidence.messages.values(), key=lambda each: self.timing.made(each).latest)
+        return {message: rank for rank, message in enumerate(self._each_after(messages, self._named))}
+
+    def _tied(self, message: Message) -> list[Message]:
+        return [tie.message for tie in self.ties(message)]
+
+    def _named(self, message: Message) -> list[Message]:
+        """An id is a hash of what a message names, so these make no cycle."""
+        return [*self.evidence.cited(message), *self.evidence.seen(message)]
+
+    def _ancestors_behind(self, message: Message) -> list[Message]:
+        return list(filter(self._may_produce, self._tied(message))) if self.is_followed(message) else []
+
+    def _may_produce(self, message: Message) -> bool:
+        """What the report descends from came before it, whatever the clocks say. With `at`, that is not enough."""
+        if not message.recorded:
+            return bool(message.kind)
+        return not self.harm_is_timed or self.timing.made(message).earliest <= self.window.end
+
+    def _all_behind(self, message: Message) -> list[Message]:
+        """Links can lead back through a whole log, so the evidence need not carry what only an old message follows."""
+        try:
+            choices = self.links.choices(message)
+        except ShortChain as short:
+            if self.is_followed(message):
+                raise
+            self.short, choices = self.short or short, []
+        self._hidden |= any(choice.hidden for choice in choices)
+        return [*self._named(message), *(each for choice in choices for each in choice.messages)]
+
+    def _reached(self, behind: Callable[[Message], list[Message]]) -> set[Message]:
+        reached, waiting = {self.report}, [self.report]
+        while waiting:
+            self.budget.spend(1 + len(found := behind(waiting.pop())))
+            waiting += (fresh := [each for each in dict.fromkeys(found) if each not in reached])
+            reached.update(fresh)
+        return reached - {self.report}
+
+    def _in_order(self, messages: Iterable[Message], before: Callable[[Message], list[Message]]) -> list[Message]:
+        """S9. In log order, except that one which was recorded late comes before the first that rests on it."""
+        return self._each_after(sorted(messages, key=log_order), before)
+
+    def _each_after(self, messages: list[Message], before: Callable[[Message], list[Message]]) -> list[Message]:
+        ordered: dict[Message, None] = {}
+        among = set(messages)
+        for message in messages:
+            stack = [message]
+            while stack:
+                self.budget.spend(1 + len(needed := before(stack[-1])))
+                if lacking := [each for each in needed if each in among and each not in ordered]:
+                    stack += reversed(lacking)
+                else:
+                    ordered[stack.pop()] = None
+        return list(ordered)
+
+
+def log_order(message: Message) -> tuple[int, str]:
+    """Unrecorded messages come first, by id."""
+    return message.position, message.id
