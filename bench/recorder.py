@@ -18,7 +18,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
-from audita_cert import Agent, PrivateKey
+from audita_cert import Journal, PrivateKey
 from audita_check.record.notes import verifies
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
@@ -35,18 +35,16 @@ class Line:
     """A planner and its robot, which share a connection."""
 
     def __init__(self, rig, number):
-        self.planner = rig.join(f"planner-{number}", "planner")
+        self.planner = rig.join(f"planner-{number}", "planner", journal=Journal())
         self.log = self.planner.log
-        robot = rig.join(f"robot-{number}", "robot")
-        robot.log.acknowledged = lambda principal, id: False  # Every command is new, so there is no need to ask.
-        self.robot = Agent(robot.log, robot.name, robot.key)
+        self.robot = rig.join(f"robot-{number}", "robot", journal=Journal())
+        self.log.attend(self.robot)  # So that its journal hears what this connection delivers.
 
     def sign(self, rounds):
         batch = []
         for _ in range(rounds):
             drive = self.planner.sign_message("drive", DRIVE, to=self.robot.name)
             batch += drive.submissions + self.robot.sign_message("motion", DRIVE, cites=[drive.message]).submissions
-        self.robot._receipts.clear()
         return batch
 
     def send(self, batches):

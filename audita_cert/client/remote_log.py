@@ -168,10 +168,6 @@ class RemoteLog:
                 {role: expect_list(names, str, "R2", "the holders") for role, names in holders.items()},
             )
 
-    def acknowledged(self, principal: str, id: str) -> bool:
-        with self._asking("GET", "acknowledged", principal=principal, id=id) as answer:
-            return expect(answer["acknowledged"], bool, "R6", "the answer")
-
     def mark_outage(self) -> None:
         """As the operator, have the recorder note that statements may have been lost on their way to it."""
         self._exchange("POST", "/v1/outage", b"")

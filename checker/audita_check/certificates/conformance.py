@@ -154,12 +154,16 @@ class Survey:
         elif due.reason == "unknown" and self.evidence.first > 0 and self._names_absent_message(proposal):
             self.earliest = 0
             yield Fault("G4", decision, "rests on a message's absence, which only the whole log shows", False)
-        elif Ruling(*given) != due:
-            yield Fault("G8", decision, f"says {_ruling(Ruling(*given))}, and recomputing it gives {_ruling(due)}")
+        elif (said := Ruling(*given)) != due:
+            # Fields can reach the log after their message, so what the gate could not read may be there by now.
+            duties = {duty.name for duty in decision.revision.registry.duties}
+            was_blind = said.rule in duties and said == Ruling(False, "unknown", said.rule, due.action)
+            reason = f"says {_ruling(said)}, and recomputing it gives {_ruling(due)}"
+            yield Fault("G8", decision, reason, not was_blind)
 
     def _names_absent_message(self, proposal: Message) -> bool:
         """G4. An auditor could leave out an old message, and so make a wrong refusal come out as `unknown`."""
-        receipts = self.holders[proposal.author].lacking(proposal).unmatched
+        receipts = self.holders[proposal.author].unmatched(proposal)
         named = (*proposal.cites, *(receipt.acknowledges for receipt in receipts))
         return any(id not in self.evidence.messages for id in named)
 

@@ -5,8 +5,7 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from audita_check.certificates.gate_history import AsRecorded, event_at, recorded_before
-from audita_check.duties.evaluate import Now
+from audita_check.certificates.gate_history import AsRecorded, recorded_before
 from audita_check.encoding import canonical, digest, members, parse
 from audita_check.errors import Rejected, quoted
 from audita_check.record.entries import commitment
@@ -14,7 +13,7 @@ from audita_check.record.evidence import Evidence
 from audita_check.record.governance import Governance, Revision
 from audita_check.record.statements import Message
 from audita_check.registry.declarations import Prohibition, Registry, read_value
-from audita_check.registry.expressions import NOW, Field
+from audita_check.registry.expressions import Field
 
 PROPOSAL, DECISION, ACTIONS, FLOORS = "proposal", "decision", "gate_actions", "gate_floors"
 SHAPES = {
@@ -112,10 +111,8 @@ def decide(proposal: Message, holder: AsRecorded, gate: str, revision: Revision,
         "@allow", "", position, proposal.times, gate, DECISION, (proposal.author,), (proposal.id,), says, revision
     )
     action = replace(proposal, id="@action", kind=kind, to=to, cites=(*proposal.cites, allow.id), fields=fields)
-    now = event_at(action, proposal.times.recorded, position, then=2, sent=True)
-    evaluator = holder.evaluator(proposal).supposing(event_at(allow, proposal.times.recorded, position, then=1))
     for duty in holder.prohibitions(action):
-        breached = evaluator.value(duty.when, {duty.var: now, NOW: Now(now, [*holder.cited(proposal), allow])})
+        breached = holder.would_forbid(duty, proposal, allow, action)
         if breached is not False:
             return Ruling(False, "prohibited" if breached else "unknown", duty.name, hash)
     return ruling

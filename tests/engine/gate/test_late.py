@@ -243,3 +243,29 @@ def test_each_ruling_is_recomputed_from_any_position_whatever_the_order_of_recor
     size = office.seal()
     for first in range(0, size, 9):
         assert office.check(office.certify(first=first))["range"][0] == first
+
+
+def test_a_receipt_that_is_delivered_late_does_not_look_fresh(build, monkeypatch):
+    office = build(
+        SOURCE + "duty fresh { agent must not send c: purchase when not exists i: inbox received within 5 s }"
+    )
+    request = office.box.send("inbox", {"text": "Buy paper."})
+    with monkeypatch.context() as patch:
+        unreachable(office, patch)
+        office.ann.acknowledge(request)
+    office.wait(60)
+    assert refusal(office.ann, office.gate, "purchase", cost(1)) == ("prohibited", "fresh")
+    office.ann.acknowledge(office.box.send("inbox", {"text": "Buy paper now."}))
+    act(office.ann, office.gate, "purchase", cost(1))
+    assert [office.check(office.certify())[key] for key in ("allowed", "refused")] == [1, 1]
+
+
+def test_a_gate_is_not_blamed_for_fields_that_were_recorded_after_it_ruled(office):
+    claim = office.ann.send("claim", {"order": "7"})
+    fields = {"observation": "positive", "confidence": 1, "floor": 0.9, "confirmed": True, "order": "7"}
+    signed = office.checker.sign_message("delivery", fields, cites=[claim])
+    office.log.append(*(each._replace(opening=None) for each in signed.submissions))
+    payment = office.ann, office.gate, "payment", {"order": "7"}
+    assert refusal(*payment, cites=[signed.message]) == ("unknown", "pay_on_delivery")
+    office.log.append(*signed.submissions)
+    assert [(fault.rule, fault.certain) for fault in faults(office)] == [("G8", False)]

@@ -1,5 +1,7 @@
 """spec/conformance.md. Ann proposes each `go`, Gil is the gate, and Vic verifies."""
 
+from functools import partial
+
 from tests.vectors.catalogue import GONE, case, edited, invalid, valid
 from tests.vectors.claims import FORMAT
 from tests.vectors.log import commitment, hidden, opening
@@ -103,14 +105,14 @@ def declared():
 
 @case("G3")
 def whole():
-    """Nothing is missing, suspect or offered, the range has no outage, and the log is not imported."""
+    """Nothing is missing, suspect or offered, and the log is not imported. An outage mark decides nothing."""
     log = gated().go(name="escape")
     yield invalid(conforming(log, options={"lost": "escape"}), "an escape is given as lost")
     log = gated()
     log.put(log.message("ann", "go", "escape", {}), key="gil")
     yield invalid(conforming(log), "an entry is suspect")
     yield invalid(conforming(gated(), options={"offered": ["anything"]}), "an item is offered")
-    yield invalid(conforming(gated().outage(50)), "an outage")
+    yield valid(conforming(gated().outage(50)), "an outage")
     yield invalid(conforming(gated(imported={})), "imported")
 
 
@@ -135,6 +137,7 @@ def separate():
     yield invalid(once(log), "the custodian signs for the gate")
     log = gated(staff="sam", core=VERIFIED).join(0, "vic", "driver verifier").send(100, "sam", "alarm")
     yield invalid(conforming(log.check("positive", 1, True), confirmed=1), "the verifier is a driver too")
+    yield invalid(once(gated().rotate(50, "gil").propose().decide().act()), "the operator gave the gate another key")
 
 
 @case("G6")
@@ -173,6 +176,13 @@ def ruling():
     yield invalid(conforming(late, refused=1), "an alarm after the proposal", "G8", mistake="reads up to the decision")
     allow = [exists(source, "decision", field("x", "allow")) for source in ("received", "cited")]
     yield valid(once(allowed(duties={"ask": prohibition(["not", ["and", *allow]])})), "a duty reads the allow")
+    fresh = {"fresh": prohibition(["not", exists("received", "alarm", within="5")])}
+    for reason, make in (("prohibited", valid), ("", partial(invalid, by="G8", mistake="reads one clock"))):
+        log = gated(fresh, "ann gil sam").send(10, "sam", "alarm").receive(99, "ann", "alarm", signed=10)
+        log.propose().decide(reason, reason and "fresh")
+        yield make(conforming(log, **{"refused" if reason else "allowed": 1}), "a receipt is recorded late")
+    log = gated(HEED, "ann gil sam").send(99, "sam", "alarm").receive(99, "ann", "alarm", dropped=True).propose()
+    yield valid(conforming(log.decide("unknown", "heed"), refused=1), "a receipt is missing")
 
 
 @case("G8")
@@ -232,3 +242,16 @@ def counts():
     yield valid(conforming(log, start, actions=1))
     yield invalid(once(log, start=start), by="C3", mistake="counts a decision that comes before `from`")
     yield invalid(once(log, escapes=1), "an escape is claimed", "C3")
+
+
+@case("G12")
+def unheard():
+    """The word of each party that may act shows that no action was kept out of the log."""
+    yield invalid(conforming(gated().go(dropped=True).heartbeat(101, "ann")), "an action is dropped")
+    log = gated().send(100, "ann", "proposal", kind="go", recipients=[], opening="{}", dropped=True)
+    yield valid(conforming(log.heartbeat(101, "ann")), "another kind is dropped")
+    yield invalid(conforming(gated().go(dropped=True).receive(101, "gil", "go")), "an unrecorded action has a receipt")
+    yield invalid(conforming(gated().rotate(50, "ann")), "the operator gave a driver another key")
+    log = gated().restart(50, "ann").heartbeat(51, "ann").propose().decide().act()
+    yield invalid(once(log), "a journal is lost")
+    yield valid(once(log, start=log["proposal"].position), "a journal is lost before from")
