@@ -212,6 +212,9 @@ def _gate(commands: Commands) -> None:
     shared(parser, "--url", "--trust", required=True)
     shared(parser, "--key", required=True, help="the gate's private key")
     shared(parser, "--accept", required=True, help="the registry revision that you agree to enforce")
+    parser.add_argument(
+        "--journal", metavar="FILE", type=path, help="its journal (default: in this user's state folder)"
+    )
     shared(parser, "--ca", "--host")
     shared(parser, "--port", default=GATE_PORT)
 

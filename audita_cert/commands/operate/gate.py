@@ -13,6 +13,7 @@ def run(arguments: argparse.Namespace) -> int:
     # Plain HTTP is allowed on any address, since a gate takes no credential and signs its answers.
     listener = Listener(Address(arguments.host, arguments.port, plain_http=True))
     signer = arguments.name, arguments.key, arguments.trust
-    with listener.socket, Client(arguments.url, *signer, accept=arguments.accept, ca=arguments.ca) as client:
+    options = {"accept": arguments.accept, "journal": arguments.journal, "ca": arguments.ca}
+    with listener.socket, Client(arguments.url, *signer, **options) as client:
         serve(Gate(client, client.log.trust), listener)
     return 0

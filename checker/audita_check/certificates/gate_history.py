@@ -56,6 +56,18 @@ def kinds_read(governance: Governance) -> set[str]:
     return {search.of for search in searches if search.source in HISTORY}
 
 
+def _upgrade(statements: Iterable[Said]) -> Said | None:
+    """G7. A party's first acceptance in format 2, if it has an earlier one in format 1.
+
+    That journal starts with a hole. But a format-1 client went on only once a statement was recorded, so the log has
+    all that the party acted on. To count the hole would make each rule that looks back past it unknown for good.
+    """
+    acceptances = [said for said in statements if said.type == "accept"]
+    if not acceptances or acceptances[0].journal is not None:
+        return None
+    return next((said for said in acceptances if said.journal is not None), None)
+
+
 class Number(NamedTuple):
     """How one statement names an earlier one of its author's."""
 
@@ -135,6 +147,7 @@ class OnOneClock:
         self._positions = {
             (Number(said.journal, said.seq, said.chain), said.clock): said.stamp.position for said in reversed(read)
         }
+        self._upgrade = _upgrade(self._said.values())
         self._links = [link for said in read for link in self._missing(said, said.chain)]
         self._listing = [said for said in read if said.attempts]
         self._evaluators: dict[Lacking, FastEvaluator] = {}
@@ -190,7 +203,9 @@ class OnOneClock:
             self.arrivals[message.id] = sooner or [due]
 
     def _missing(self, said: Said, kind: str) -> Iterator[Link]:
-        for chain in said.latest.keys() & {kind, HOLE}:
+        upgrade = self._upgrade
+        is_first_journal = upgrade and upgrade.journal == said.journal and upgrade.stamp < said.stamp
+        for chain in said.latest.keys() & ({kind} if is_first_journal else {kind, HOLE}):
             earlier = said.latest[chain]
             filled = self._positions.get((Number(said.journal, earlier.seq, chain), earlier.clock), NEVER)
             if filled >= said.stamp.position:

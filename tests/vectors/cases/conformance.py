@@ -183,6 +183,10 @@ def ruling():
         yield make(conforming(log, **{"refused" if reason else "allowed": 1}), "a receipt is recorded late")
     log = gated(HEED, "ann gil sam").send(99, "sam", "alarm").receive(99, "ann", "alarm", dropped=True).propose()
     yield valid(conforming(log.decide("unknown", "heed"), refused=1), "a receipt is missing")
+    for label, format, reason in (("a journal is lost", 2, "unknown"), ("the first journal after format 1", 1, "")):
+        log = gated(HEED, format=format).upgrade(50).accept(50, "ann").accept(50, "gil").propose()
+        counts = {"refused" if reason else "allowed": 1}
+        yield valid(conforming(log.decide(reason, reason and "heed"), log["proposal"].position, **counts), label)
 
 
 @case("G8")
