@@ -25,7 +25,7 @@ GROUPS = {
     "Auditing an incident": ("import", "audit", "exonerate", "blame-shift", "replay", "batch", "solve", "simulate"),
     "Looking after a record": ("log", "verify", "checkpoint", "answer", "shred", "merge", "fetch", "archive"),
     "Operating a live log": (
-        *("keygen", "trust", "serve", "revise", "enroll", "rotate", "revoke", "outage"),
+        *("keygen", "trust", "serve", "revise", "enroll", "hand-over", "rotate", "revoke", "outage"),
         *("witness", "mirror", "gate", "conformance", "tap"),
     ),
 }

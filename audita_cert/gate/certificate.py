@@ -114,7 +114,7 @@ def _excerpt(
 
 def _last_words(record: Record, governance: Governance, first: int) -> set[int]:
     """G12. Each party's last entry before the range, to which its first statement in the range links back."""
-    found = set()
+    found: set[int] = set()
     for name in governance.principals:
         rows = record.sealed.store.entries(0, first - 1, containing=f'"author":{canonical(name)}')
         found.update(position for position, _ in deque(rows, maxlen=1))

@@ -114,7 +114,7 @@ class Gate:
             history.catch_up()
             message = history.message(action)
             decision, hash, first = history.uses.get(message, (None, "", True))
-            faults = escapes(message, decision, hash, first, history.holder(message), convicts=lambda *_: True)
+            faults = escapes(message, decision, hash, first, history.holder(message))
             reasons = [reason for reason, _ in faults]
             if decision and decision.author != self.name:
                 reasons.append("was decided by another gate")

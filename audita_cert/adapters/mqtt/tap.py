@@ -282,7 +282,7 @@ def _published(seen: Publication, template: str) -> int | None:
         given = seen.value(template)
         if isinstance(given, str):
             return parse_time(given)
-        if isinstance(given, int | Decimal) and not isinstance(given, bool) and abs(given) < NEVER:
+        if isinstance(given, int | Decimal) and not isinstance(given, bool) and -NEVER < given < NEVER:
             return int(given * SECOND)
     return None
 

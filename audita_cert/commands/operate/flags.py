@@ -224,7 +224,7 @@ def _conformance(commands: Commands) -> None:
         commands,
         "conformance",
         "certify that no action went round the gate",
-        "Every action must have had its own allow, and every decision must replay the same.",
+        "Every action must have had its own allow, and every decision must be the one that the rules give.",
         examples=["audita conformance office.record --out conformance.json"],
         no="that is not so. It then names each fault, and writes nothing",
     )

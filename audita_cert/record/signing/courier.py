@@ -122,7 +122,7 @@ class Courier:
                         self._refused(submission, its_own)
 
     def retry_refused(self) -> None:
-        """A clock that was ahead has been caught up with, or the operator has given a revoked party its key back."""
+        """The recorder may take them by now, as when its clock has caught up with one that was ahead."""
         with self._journal.locked() as ledger:
             refused = [each.submission for each in ledger.pending.values() if each.state is State.REFUSED]
         start, failures = self._retry_from % max(len(refused), 1), 0

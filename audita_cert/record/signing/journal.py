@@ -103,7 +103,7 @@ class Journal:
         """Note that this file is no old copy, or has broken off from what one would lack."""
         with self.locked():
             if self._file and self.may_be_a_copy():
-                self.write({"event": "home", "inode": self._file.inode()})
+                self.write(_home_event(self._file.inode()))
 
     def may_be_a_copy(self) -> bool:
         """One from a backup would use numbers again, and that would read as signing two histories."""
@@ -158,8 +158,9 @@ class Journal:
             with self.locked() as ledger:
                 if self._file.size < MOST_BYTES + 2 * _backlog(ledger):
                     return
-                self._file.renew(ledger.summary())
-            self.claim()
+                self._file.renew(lambda inode: [*ledger.summary(), Line(_home_event(inode))])
+            with self.locked():  # To read the new file erases what it carried over from the old one.
+                pass
 
     def read(self) -> Contents:
         """All that it still holds. This changes nothing, and needs no key."""
@@ -193,6 +194,10 @@ def _backlog(ledger: Ledger) -> int:
     return sum(
         len(each.submission.statement) + (each.span.length if each.span else 0) for each in ledger.pending.values()
     )
+
+
+def _home_event(inode: int) -> Json:
+    return {"event": "home", "inode": inode}
 
 
 def _heartbeat_event(heartbeat: Submission) -> Json:

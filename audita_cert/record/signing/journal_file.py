@@ -13,7 +13,7 @@ import json
 import os
 import secrets
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from io import FileIO
 from pathlib import Path
@@ -123,14 +123,15 @@ class JournalFile:
 
     def _create(self) -> None:
         if not (self._draft.exists() and self._earlier(1).exists()):  # Or else a crash came in the middle of `renew`.
-            self._write_draft([])
+            self._write_draft(lambda _: [])
         self._draft.replace(self.path)
         sync_name(self.path)
 
-    def _write_draft(self, lines: Sequence[Line]) -> None:
+    def _write_draft(self, first_lines: Callable[[int], Sequence[Line]]) -> None:
         self._draft.unlink(missing_ok=True)
         head = f"{FORMAT} {secrets.token_hex(8)}".encode().ljust(BLOCK - 1) + b"\n" + b" " * (BLOCK - 1) + b"\n"
         with FileIO(self._draft, "x", opener=_private) as file:
+            lines = first_lines(os.fstat(file.fileno()).st_ino)
             _write(file, 0, head + b"".join(self._text(line.event, line.private) for line in lines))
             sync(file.fileno())
 
@@ -180,9 +181,9 @@ class JournalFile:
     def inode(self) -> int:
         return os.fstat(self._file.fileno()).st_ino
 
-    def renew(self, lines: Sequence[Line]) -> None:
-        """Go on in a new file that starts with these lines. Nothing more can be done until it is `opened` again."""
-        self._write_draft(lines)
+    def renew(self, first_lines: Callable[[int], Sequence[Line]]) -> None:
+        """Go on in a new file, whose inode gives its first lines. It must then be `opened` again."""
+        self._write_draft(first_lines)
         self._file.close()
         for age in range(EARLIER_FILES, 1, -1):
             with suppress(FileNotFoundError):

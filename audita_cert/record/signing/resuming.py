@@ -1,8 +1,11 @@
 """Squaring a journal with what the log holds, when an agent starts."""
 
+from contextlib import suppress
 from pathlib import Path
 
+from audita_cert.common.durable import sync_name, sync_path
 from audita_cert.record.signing.journal import file_name
+from audita_cert.record.signing.keys import PrivateKey, file_of
 from audita_cert.record.signing.ledger import State, Terms
 from audita_cert.record.signing.pen import Pen
 from audita_cert.record.signing.protocol import Log, Standing
@@ -17,6 +20,25 @@ def default_journal(log: Log, name: str) -> Path:
         help = "give `journal=` a file on a disk that lasts"
         raise InputError(f"cannot make a folder for the journal: {error.strerror}", help, str(folder)) from None
     return folder / f"{file_name(name)}.journal"
+
+
+def _note_use(key: PrivateKey, enrolment: str) -> bool:
+    """Note beside a key's file that it signs under this enrolment, and say whether that was noted before.
+
+    Once a journal is lost, the only other word on that is the recorder's, which may have kept all of it from the log.
+    """
+    if (file := file_of(key)) is None:
+        return False
+    uses = file.with_name(f"{file.name}.used")
+    with suppress(OSError):
+        if enrolment.encode() in uses.read_bytes().split():
+            return True
+    with suppress(OSError):  # Keys are often mounted read-only.
+        with uses.open("a", encoding="utf-8") as noted:
+            noted.write(f"\n{enrolment}")
+        sync_path(uses)
+        sync_name(uses)
+    return False
 
 
 def resume(pen: Pen, origin: str, name: str, standing: Standing, *, replace: bool) -> None:
@@ -37,9 +59,10 @@ def resume(pen: Pen, origin: str, name: str, standing: Standing, *, replace: boo
             journal.write({"event": "terms", "terms": terms._asdict()})
 
         position = ledger.position
+        used = not terms.custodial and _note_use(pen.key, standing.enrolment)
         if position.label is None:
             # A recorder could pretend to be a new log, to have the party forget what it signed.
-            signed_before = standing.unused > 0 or standing.accepted is not None or replaced
+            signed_before = used or standing.unused > 0 or standing.accepted is not None or replaced
             pen.begin(standing.unused if signed_before else None, standing.accepted)
         elif standing.unused > position.seq:  # The journal is an old copy, or the party has used another since.
             revisions = [each for each in (standing.accepted, ledger.revision) if each]
@@ -49,4 +72,6 @@ def resume(pen: Pen, origin: str, name: str, standing: Standing, *, replace: boo
             for id, pending in list(ledger.pending.items()):
                 if pending.state is State.HELD and pending.seq < standing.unused:
                     journal.write({"event": "state", "id": id, "state": State.FREE.value})
+            if journal.may_be_a_copy():  # The recorder may be keeping back what was signed after the copy was made.
+                pen.break_off()
         journal.claim()

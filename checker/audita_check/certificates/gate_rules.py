@@ -131,12 +131,12 @@ def escapes(
     hash: str,
     first: bool,
     holder: AsRecorded,
-    convicts: Callable[[Prohibition, Message], bool],
+    convicts: Callable[[Prohibition, Message], bool] | None = None,
 ) -> list[tuple[str, bool]]:
     """G9. Why a decision does not cover an action, and whether that is certain. `first` is false for a second use.
 
-    `convicts` says whether a prohibition that is true as recorded is to be called broken. The recorder's delay can
-    make an allow go stale, and that is not the agent's doing.
+    `convicts` says whether its author's own word shows a breach. For a certificate nothing else may accuse, since the
+    recorder's delay can make an allow go stale. A running gate, which only refuses, does without it.
     """
     if action.cites and not recorded_before(holder.evidence, action.cites[-1], action.position):
         # That may be an allow which a gate handed out and kept from the log.
@@ -154,13 +154,14 @@ def escapes(
     if not first:
         return [("uses an allow that was already used", True)]
     # An allow can go stale, so the action is judged again where it stands.
-    return [
-        (f"had an allow, but as sent it breaks {quoted(duty.name)}", True)
-        if truth and convicts(duty, action)
-        else (f"had an allow, but as recorded it cannot be shown to keep {quoted(duty.name)}", False)
-        for duty in holder.prohibitions(action)
-        if (truth := holder.forbids(duty, action)) is not False
-    ]
+    reasons = []
+    for duty in holder.prohibitions(action):
+        truth = holder.forbids(duty, action)
+        if convicts(duty, action) if convicts else truth:
+            reasons.append((f"had an allow, but as sent it breaks {quoted(duty.name)}", True))
+        elif truth is not False:
+            reasons.append((f"had an allow, but as recorded it cannot be shown to keep {quoted(duty.name)}", False))
+    return reasons
 
 
 def confirms(observation: str, confidence: Fraction, floor: Fraction) -> bool:

@@ -216,6 +216,10 @@ def escapes():
     yield invalid(once(log, start=log["again"].position), "one proposal is decided twice, once before from")
     log = gated(HEED, "ann gil sam").propose().decide().alarm(101, "ann").act()
     yield invalid(once(log), "the allow went stale")
+    log = gated(HEED, "ann gil sam").send(98, "sam", "alarm")
+    log.acknowledged.add(("ann", "alarm"))
+    log.send(99, "ann", "proposal", "earlier", cites="alarm", kind="go", recipients=[], opening="{}")
+    yield invalid(once(log.propose().decide().act()), "her own word shows a breach that the gate did not see")
     log = gated().propose().decide().revise(101, CORE, "ann").act()
     yield invalid(once(log), "the allow is from an earlier revision")
 

@@ -9,8 +9,9 @@ import pytest
 from audita_cert import Agent, InputError, Journal, Operator, PrivateKey, Recorder, Unavailable
 from audita_cert.record.signing import journal, journal_file
 from audita_check.encoding import SECOND
+from audita_check.record.entries import Entry
 from tests.engine.record.forger import Clock, warehouse
-from tests.engine.record.signing.link import HALT, holes, linked, recorded, restarted
+from tests.engine.record.signing.link import HALT, Link, holes, linked, recorded, restarted
 
 
 @pytest.fixture
@@ -189,3 +190,34 @@ def test_one_in_memory_can_be_read_too(world):
     world.log.append(*agent.journal.read().statements)
     assert [each["type"] for each in recorded(world.log, "remote")] == ["accept", "message", "heartbeat"]
     assert world.log.entries(0)[-2].opening
+
+
+def withholding(world, monkeypatch):
+    """From now on the recorder says that it has recorded what it is given, and keeps it out of the log."""
+
+    def entry(submission):
+        return Entry(0, 0, None, "", None, "", submission.signature, submission.statement)
+
+    monkeypatch.setattr(world.log, "append", lambda *given: [entry(each) for each in given])
+
+
+def test_a_copy_leaves_a_hole_even_if_the_recorder_denies_what_it_lacks(world, agent, path, monkeypatch):
+    shutil.copy(path, backup := path.with_name("backup"))
+    with monkeypatch.context() as patch:
+        withholding(world, patch)
+        agent.send("halt", HALT)
+    world.clock.advance(1)
+    restarted(world, agent, journal=backup).close()
+    assert len(holes(world, "remote")) == 1
+
+
+@pytest.mark.parametrize("signed_before", [False, True])
+def test_a_key_in_a_file_remembers_that_it_has_signed(world, tmp_path, monkeypatch, signed_before):
+    PrivateKey().save(tmp_path / "key")
+    world.operator.enroll("remote", "supervisor", (key := PrivateKey.load(tmp_path / "key")).public)
+    if signed_before:
+        with monkeypatch.context() as patch:
+            withholding(world, patch)
+            Agent(Link(world), "remote", key, clock=world.clock, journal=Journal()).accept(world.revision)
+    Agent(Link(world), "remote", key, clock=world.clock, journal=Journal()).accept(world.revision)
+    assert len(holes(world, "remote")) == signed_before
