@@ -86,6 +86,9 @@ class Gatherer:
                         continue
                     if behind.short and since.get(behind.short.kind, start) > -1:
                         raise behind.short
+                    if first < MAX_TRAIL and any(since.get(kind) != -1 for kind in behind.left_out):
+                        since |= dict.fromkeys(behind.left_out, -1)  # This shows that it never was recorded.
+                        continue
             except ShortChain as short:
                 # A clock ran far behind, or an old message is judged. Go back twice as far, so that few rounds do.
                 if short.kind in since and since[short.kind] <= max(short.time, -1):

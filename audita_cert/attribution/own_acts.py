@@ -31,13 +31,13 @@ def strikes(analysis: Analysis) -> dict[str, list[frozenset[Citation]]]:
 
 
 def _not_leading_to(incident: Incident, act: Message) -> frozenset[Citation]:
-    """The citations by the act's author, in the act and in what descends from it, that do not lead back to the act."""
+    """The citations by the act's author that do not lead back to the act."""
     descends, ancestors = {act.id}, {message.id for message in incident.ancestors}
     struck = set()
     for message in incident.ancestors:
         tied = [tie.message.id for tie in incident.trail.ties(message)]
-        if message is act or not descends.isdisjoint(tied):
-            if message.author == act.author:
-                struck |= {Citation(message.id, id) for id in tied if id in ancestors and id not in descends}
+        if message.author == act.author:
+            struck |= {Citation(message.id, id) for id in tied if id in ancestors and id not in descends}
+        if not descends.isdisjoint(tied):
             descends.add(message.id)
     return frozenset(struck)

@@ -22,7 +22,7 @@ MAX_FOR_JOINT_CAUSES = 1000
 def certain_causes(analysis: Analysis, name: str, struck: Collection[Citation] = ()) -> list[Json]:
     """At most one proof for a principal: of a cause that holds a breach of its own, if any is found."""
     slice, stake = analysis.slices[0], analysis.stakes[0].get(name)
-    if stake is None or slice.explained is not True:
+    if stake is None or (slice.explained is not True and not struck):
         return []
     model = slice.without(struck) if struck else slice.model
     certain = (index for message, index in slice.index.items() if slice.producers.get(message, True))

@@ -32,6 +32,8 @@ class Span(NamedTuple):
     end: int
     """In nanoseconds. A deadline at or after `end` is pending."""
     messages: Sequence[Message]
+    any_age: bool = False
+    """S3. Whether any older message that the evidence lacks may belong among them."""
 
 
 @dataclass(eq=False)
@@ -127,6 +129,8 @@ class Holder:
                     if event.message.recorded or not _may_fall_in(event, tenure):
                         continue
                     if event.message.id not in named:
+                        if span.any_age and event.many and event.earliest.time < span.start:
+                            yield Case(duty, self.name, event.message, None, Doubt.NOT_CARRIED)
                         if not _may_be_in_period(event, span):
                             continue
                         event = _from(event, span.start, span.end)

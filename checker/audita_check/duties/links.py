@@ -134,7 +134,7 @@ class _Around:
             return had
         # Nothing shows it arriving. A party that signs its own receipts would have signed one, so then it may not have.
         expected = had is not None and self.word is not None and not self.word.word.custodial
-        return replace(between(message, *self.timing.made(message)), sure=not expected)
+        return replace(between(message, *self.timing.placed(message)), sure=not expected)
 
     def reach(self, kind: str, time: int) -> None:
         """`Links` asks for as much as decides the link."""

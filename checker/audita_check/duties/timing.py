@@ -61,6 +61,14 @@ class Timing:
         """When a certified message may have been made."""
         return self._made[message.id]
 
+    def placed(self, message: Message) -> Interval:
+        """S3. The same for the model. A receipt's clock may keep an author from being cleared, and shapes no model.
+
+        Otherwise any bystander could put a stop from after the harm before it, and so undo a conviction.
+        """
+        made, signed = self.made(message), message.times.signed if message.earliest is None else message.earliest
+        return made._replace(earliest=max(made.earliest, min(signed, made.latest)))
+
     def _note_receipt(self, id: str, receipt: Said) -> None:
         self._acknowledged[id] = min(self._acknowledged.get(id, NEVER), *receipt.stamp.times)
         self.mentioned[id] = min(self.mentioned.get(id, NEVER), receipt.stamp.times.recorded)

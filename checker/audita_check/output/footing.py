@@ -1,10 +1,13 @@
 """What a verdict on an incident proves, what it takes on somebody's word, and what it assumes (V9)."""
 
+from collections.abc import Iterator
 from fractions import Fraction
 
-from audita_check.certificates.results import IncidentResult
-from audita_check.encoding import SECOND, Json, spell
+from audita_check.certificates.results import BlameShift, IncidentResult
+from audita_check.encoding import SECOND, Json, spell, timestamp
+from audita_check.errors import quoted
 from audita_check.record.evidence import Evidence
+from audita_check.verdict.results import Finding
 
 
 def footing(result: IncidentResult, imported: bool) -> Json:
@@ -18,7 +21,21 @@ def footing(result: IncidentResult, imported: bool) -> Json:
     attested = ["the recorder gave each entry its time, and its link to the last of its kind"]
     if result.replays.plans:
         attested.append("the replayer made each run as planned, and its world is faithful")
-    return {"proved": proved, "attested": attested, "assumed": _assumed(result.analysis.evidence)}
+    return {"proved": proved, "attested": attested, "assumed": [*_ended(result), *_assumed(result.analysis.evidence)]}
+
+
+def _ended(result: IncidentResult) -> Iterator[str]:
+    """B3. A statement can be recorded at any later time, so this names whose clearing one could still undo."""
+    analysis = result.analysis
+    for name, assessment in () if isinstance(result, BlameShift) else result.principals.items():
+        if assessment.finding in (Finding.COMPLIANT, Finding.BREACH_ONLY):
+            word = analysis.slices[0].incident.timing.words[name]
+            reported = analysis.report.times.recorded - analysis.evidence.governance.latency
+            if word.end and word.end.clock < reported and not word.custodial:
+                yield (
+                    f"to clear {quoted(name)}: its word ends at {timestamp(word.end.clock)}, before the report, and it "
+                    f"said no more, unless that was recorded after entry {analysis.evidence.last}"
+                )
 
 
 def _assumed(evidence: Evidence) -> list[str]:
@@ -34,7 +51,6 @@ def _assumed(evidence: Evidence) -> list[str]:
             "to convict: the party alone held its key and its journal, and acknowledged each message on arrival",
             "to clear: each act was signed, with true fields, and handed over; the recorder recorded and stamped truly",
             f"to clear: what was recorded or acknowledged within {latency} s happened when it was signed",
-            "to clear: a party whose word ends said no more, unless somebody names a later message of its own",
         ]
     kinds = {kind for revision in governance.revisions for kind in revision.registry.kinds}
     if cuts := [cut.position for kind, cut in evidence.cuts.items() if kind in kinds]:

@@ -81,14 +81,32 @@ class Slice:
 
     def without(self, struck: Collection[Citation]) -> Model:
         """S11. The same variables, with some citations struck out of their equations."""
-        variables, citing = list(self.model.variables), {citation.citing for citation in struck}
+        variables, gone = list(self.model.variables), self._brought_in_by(struck)
         self.incident.budget.spend(len(variables))
         for message, (cited, unstopped) in self.inputs.items():
-            if message.id in citing:
-                kept = {other: truth for other, truth in cited.items() if Citation(message.id, other.id) not in struck}
-                index = self.index[message]
+            index = self.index[message]
+            lost = {other for other in cited if other in gone or Citation(message.id, other.id) in struck}
+            if message in gone:
+                variables[index] = variables[index]._replace(equation=FALSE, owner=None)
+            elif lost:
+                kept = {other: truth for other, truth in cited.items() if other not in lost}
                 variables[index] = variables[index]._replace(equation=self._equation(message, Inputs(kept, unstopped)))
         return Model(tuple(variables), self.model.outcome)
+
+    def _brought_in_by(self, struck: Collection[Citation]) -> set[Message]:
+        """S11. Or a culprit could cite a motion that nobody can be asked about, or an old stop that undoes the harm."""
+        incident = self.incident
+        reached = {incident.report}
+        for message in (incident.report, *reversed(incident.ancestors)):
+            if message in reached and incident.trail.is_followed(message):
+                incident.budget.spend(len(ties := incident.trail.ties(message)))
+                kept = (tie.message for tie in ties if Citation(message.id, tie.message.id) not in struck)
+                reached.update(each for each in kept if each in self.producers)
+        return {
+            message
+            for message in self.producers.keys() - reached - incident.safeguards.keys()
+            if not message.recorded or is_safeguard(message)
+        }
 
     def _find_producers(self) -> None:
         """S4. Go back from the report. A set of descendants is a bit mask over `found`."""

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from audita_check.budget import evaluation_budget
 from audita_check.duties.breaches import Case, Holder, Span, cases
@@ -14,7 +15,8 @@ from audita_check.duties.truth import Truth, every, opposite, some
 from audita_check.errors import quoted
 from audita_check.record.evidence import Evidence
 from audita_check.record.statements import Message
-from audita_check.registry.declarations import Harm
+from audita_check.registry.declarations import Duty, Harm, Prohibition
+from audita_check.registry.expressions import binders
 from audita_check.slice.trail import Trail, log_order
 from audita_check.slice.window import Pool, Window, waited_out
 
@@ -55,7 +57,8 @@ class Incident:
         self.upstream, self.ancestors = self.trail.upstream, self.trail.ancestors
         in_period = [message for message in evidence.messages.values() if self._in_period(message)]
         # V3. The period ends when the report was recorded. Otherwise a friendly reporter could cut it short.
-        self.span = Span(window.start, report.times.recorded, list(dict.fromkeys([*in_period, *self.upstream])))
+        judged = list(dict.fromkeys([*in_period, *self.upstream]))
+        self.span = Span(window.start, report.times.recorded, judged, any_age=bool(self.trail.left_out))
         self.cases = cases(self.holders, self.span._replace(messages=[*self.span.messages, report]))
         self.judged: dict[Message | None, list[Case]] = defaultdict(list)
         for case in self.cases:
@@ -106,7 +109,7 @@ class Incident:
         )
 
     def _in_time(self, safeguard: Message) -> Truth:
-        made, sent = self.timing.made(safeguard), self.holders[safeguard.author].wide.event_of("sent", safeguard)
+        made, sent = self.timing.placed(safeguard), self.holders[safeguard.author].wide.event_of("sent", safeguard)
         if made.earliest > self.window.end:
             return False
         return True if made.latest <= self.window.end and sent and sent.sure else None
@@ -151,6 +154,31 @@ class Incident:
             return None
         supposing = self.holders[producer.author].judge(producer, unsent.message)
         return every([compliant, some(case.breached for case in supposing)])
+
+    @cached_property
+    def may_have_stopped(self) -> set[Case]:
+        """V3. The omissions that may have kept back a message on the trail, whether or not the model says so.
+
+        The model assumes nothing of a party that broke a duty. If that cleared whoever failed to warn it, a second
+        fault would undo the first.
+        """
+        if self.trail.broken:
+            return {unsent.omission for unsents in self.addressed.values() for unsent in unsents}
+        found = set()
+        for message in self.upstream:
+            for unsent in self.addressed.get(message.author, ()):
+                self.budget.spend(1)
+                supposing = self.holders[message.author].judge(message, unsent.message)
+                if unsent.omission not in found and any(
+                    case.breached is not False and _heeds(case.duty, unsent.message.kind) for case in supposing
+                ):
+                    found.add(unsent.omission)
+        return found
+
+
+def _heeds(duty: Duty, kind: str) -> bool:
+    searches = binders([duty.when]) if isinstance(duty, Prohibition) else ()
+    return any((search.source, search.of) == ("received", kind) for search in searches)
 
 
 def _due_before(required: Message, time: int) -> Truth:

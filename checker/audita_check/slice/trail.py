@@ -45,6 +45,12 @@ class Trail:
         self.broken = self._hidden or bool(self.short) or not all(message.recorded for message in self.upstream)
         """The report may descend from a message that is not in the evidence, and so from anything."""
 
+    @cached_property
+    def left_out(self) -> set[str]:
+        """S3. The chains in which a message on the trail may be recorded after all, and just not be carried."""
+        kinds = {message.kind for message in self.upstream if not message.recorded}
+        return {chain for chain in self.evidence.cuts if chain in kinds or ("" in kinds and not chain.startswith("@"))}
+
     def is_followed(self, message: Message) -> bool:
         """Whether what a producer rests on can be a producer too. A standing message stays in force, however old."""
         standing = message.recorded and message.revision.registry.kind(message.kind).standing
@@ -88,7 +94,7 @@ class Trail:
         """What the report descends from came before it, whatever the clocks say. With `at`, that is not enough."""
         if not message.recorded:
             return bool(message.kind)
-        return not self.harm_is_timed or self.timing.made(message).earliest <= self.window.end
+        return not self.harm_is_timed or self.timing.placed(message).earliest <= self.window.end
 
     def _all_behind(self, message: Message) -> list[Message]:
         """Links can lead back through a whole log, so the evidence need not carry what only an old message follows."""

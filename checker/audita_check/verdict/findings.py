@@ -52,6 +52,8 @@ def may_bear_on_harm(analysis: Analysis, case: Case) -> bool:
         return True
     if case in incident.near_the_harm:  # Or a reporter could clear it by signing an early time.
         return True
+    if case in incident.may_have_stopped:
+        return True
     omission = incident.omissions.get(case)
     return any(omission in slice.index for slice in analysis.slices)
 

@@ -8,7 +8,7 @@ from audita_check.budget import Budget, proof_budget
 from audita_check.encoding import Json, expect, expect_list, members
 from audita_check.errors import Rejected, quoted
 from audita_check.grades.check import check_grades, read_variables
-from audita_check.grades.model import Grade
+from audita_check.grades.model import Grade, actual_values
 from audita_check.record.statements import Message
 from audita_check.slice.builder import Citation, Slice
 from audita_check.slice.unsplit import is_certain_cause
@@ -56,13 +56,16 @@ def _tied(analysis: Analysis, message: Message) -> list[str]:
 
 
 def own_act_problems(analysis: Analysis, struck: Struck) -> dict[tuple[str, Slice], Problem]:
-    """V11. For each of those principals, each completion with a harm in which it has a breach."""
-    return {
-        (name, slice): Problem(slice.without(citations), (stakes[name].breaches,))
-        for name, citations in struck.items()
-        for slice, stakes in zip(analysis.slices, analysis.stakes, strict=True)
-        if slice.explained and name in stakes and stakes[name].breaches
-    }
+    """V11. For each of those principals, each completion in which it then has a breach, and there is a harm."""
+    problems = {}
+    for name, citations in struck.items():
+        for slice, stakes in zip(analysis.slices, analysis.stakes, strict=True):
+            if breaches := stakes.get(name, Stake()).breaches:
+                model = slice.without(citations)
+                breaches = frozenset(index for index in breaches if model.variables[index].owner is not None)
+                if breaches and actual_values(model)[model.outcome]:
+                    problems[name, slice] = Problem(model, (breaches,))
+    return problems
 
 
 def check_proofs(problems: list[Problem], proofs: Json) -> list[Json]:
@@ -115,8 +118,8 @@ def _grade_unsplit(analysis: Analysis, proofs: Json, struck: Struck, budget: Bud
         flipped, held = (read_variables(proof[key], slice.model, "a certain cause") for key in ("flip", "hold"))
         if (by := proof["struck"]) is not None and expect(by, str, "V10", "a principal") not in struck:
             raise Rejected("V10", "a certain cause rests on struck citations that the certificate does not name")
-        owned = all(index in flippable and slice.model.variables[index].owner is not None for index in flipped)
         model = slice.model if by is None else slice.without(struck[by])
+        owned = all(index in flippable and model.variables[index].owner is not None for index in flipped)
         if not owned or set(flipped) & set(held) or not is_certain_cause(model, flipped, held, budget):
             raise Rejected("V10", "a cause is not one whatever the answers to the open questions")
         found = Grade(Fraction(1, len(flipped) + len(held)), Fraction(1), flipped, held)
@@ -137,5 +140,5 @@ def _grade_unsplit(analysis: Analysis, proofs: Json, struck: Struck, budget: Bud
         own_act = of(stake.breaches, name) if name in struck else ZERO
         graded[name] = [Graded(slice, own, of(stake.breaches), suspected, own, own_act)]
         if slice.explained is False:
-            graded[name] = [Graded(slice)]
+            graded[name] = [Graded(slice, own_act=own_act)]
     return graded

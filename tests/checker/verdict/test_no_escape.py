@@ -141,3 +141,28 @@ class TestAWordThatEnds:
 
     def test_a_certain_breach_convicts_whatever_silence_follows(self, site):
         assert outcome(site.speeding().silence("planner-a").contact().verdict(), "planner-a") == CULPABLE
+
+
+@pytest.mark.parametrize(("kind", "sender"), [("motion", "nobody"), ("motion", "amr-7"), ("stopped", "amr-7")])
+def test_a_culprit_gains_nothing_by_citing_a_message_that_never_was(site, kind, sender):
+    site.person(100, told="planner-a").unrecorded(sender, kind, "phantom")
+    site.send(101, "planner-a", "drive", to="amr-7", cites="phantom", zone="A", speed=1)
+    site.send(101.2, "amr-7", "motion", cites="drive", zone="A", speed=1)
+    assert outcome(site.contact().verdict(), "planner-a") == CULPABLE
+
+
+@pytest.mark.parametrize(("zone", "finding"), [("A", "undetermined"), ("B", "breach-only")])
+def test_a_robots_own_breach_does_not_clear_the_supervisor_whose_halt_it_would_have_had_to_obey(site, zone, finding):
+    site.send(100, "planner-a", "drive", to="amr-7", zone="A", speed=1)
+    site.receive(100, "amr-7", "drive")
+    site.send(101, "scanner", "presence", to="supervisor", zone=zone, occupied=True)
+    site.receive(101, "supervisor", "presence")
+    site.send(103, "amr-7", "motion", cites="drive", zone="A", speed=1.1)
+    assert outcome(site.contact().verdict(), "supervisor")[0] == finding
+
+
+def test_the_verdict_names_a_party_that_is_cleared_on_a_word_that_ends_early(site):
+    verdict = site.moving().silence("amr-7").contact().verdict()
+    assert outcome(verdict, "amr-7") == COMPLIANT
+    named = [line for line in verdict["assumed"] if "its word ends" in line]
+    assert [line.split(":")[0] for line in named] == ['to clear "amr-7"']

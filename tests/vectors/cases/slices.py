@@ -536,3 +536,19 @@ def only_seen():
         {"status": "open", "ann": ann, "bob": compliant("0..1")} for ann in (undetermined("1"), LAWFUL["ann"])
     )
     yield from pair(log, right, wrong, "ignores it in a duty", "a `go` must not cite another")
+
+
+@case("S3")
+def left_off_the_trail():
+    """Bob's lawful `go` cites a fast one of Ann's from long before. The auditor leaves that out, with its receipt."""
+    log = Yard(registry(), TWO).go(10, name="old", speed=2).receive(10, "bob", "old").heartbeat(11, "ann").seal(20)
+    log.go(100, "bob", cites="old").crash()
+    right, wrong = ({"ann": ann, "bob": undetermined("1")} for ann in (undetermined("0"), compliant()))
+    yield from pair(log, right, wrong, "judges only the period", without=["old", "bob has old"])
+
+
+@case("S5")
+def a_slow_clock():
+    """Gus stops after the crash. Bob acknowledges that with a clock from before it."""
+    log = Yard(registry(), "ann bob gus sam").go(speed=2).report().stop(112).receive(112, "bob", "stop", signed=107)
+    yield from pair(log.seal(120), SPEEDING, EITHER, "lets a receipt move the stop")

@@ -406,3 +406,21 @@ def reasons():
         "awaiting replay": attribution(speeding(registry(replay=True)), doubted),
     }.items():
         yield valid(certificate, text, says=because("ann", text))
+
+
+@case("V3")
+def two_faults():
+    """Gus owes Ann a stop by 93, and sends none. She must not go once she has one. At 95 she goes too fast."""
+    duties = SLOW | {"halt": obligation(to=["role", "driver"]), "obey": prohibition(exists("received", "stop"))}
+    log = Yard(registry(duties, MOVING), "ann gus sam").alarm(91).go(95, speed=2).crash()
+    right, wrong = (SPEEDING | {"gus": gus} for gus in (undetermined("0", "halt"), breach_only("halt")))
+    yield from pair(log, right, wrong, "lets her breach clear him")
+
+
+@case("V11")
+def old_stop():
+    """Ann's fast `go` cites a stop from long before the window, with which the harm rule is false."""
+    log = Yard(registry(), "ann gus sam").stop(10).go(speed=2, cites="stop").crash()
+    right = {"status": "unexplained", "ann": culpable("slow", "0", own_act="1")}
+    wrong = {"status": "unexplained", "ann": undetermined("0", "slow", own_act="0")}
+    yield from pair(log, right, wrong, "keeps the stop in her own act", members=striking(log, "ann", "go stop"))
