@@ -145,11 +145,13 @@ def subjects(workload):
     return core, {name: {**core, "duties": {name: duty}} for name, duty in core["duties"].items()}
 
 
-def generate(workload, core, messages, many, doubt=0):
+def generate(workload, core, messages, many, doubt=0, pause=0):
+    """`pause` is the seconds between cycles."""
     cycle, cast = WORKLOADS[workload]
     log, number = Log(core, {name: [role] for name, role in (pair.split(":") for pair in cast.split())}, doubt), 0
     while len(log.sketch.evidence.messages) < messages:
         cycle(log, f"k{number if many else number % 3}")
+        log.time += pause * 10 * TICK
         number += 1
     log.sketch.wait_until(log.time + TICK)
     return log.sketch.evidence

@@ -265,17 +265,22 @@ class Evaluator:
 
     def _last(self, node: Node, env: Env) -> Any:
         """Known as far as it is the same whichever pick came last, and for the default if there may be none."""
-        picks = list(self.last_picks(node, env))
-        values = [self.value(node.args[0], {**env, node.data.var: pick.item}) for pick in picks]
-        if not any(pick.sure for pick in picks):
-            values.append(self.value(node.args[1], env))
-        result = values[0]
-        for value in values[1:]:
+        values = self._last_values(node, env)
+        result = next(values)
+        for value in values:
             if node.type == "number":
                 result = ranges.either(result, value)
-            elif value != result:
+            elif result is None or value != result:
                 return None
         return result
+
+    def _last_values(self, node: Node, env: Env) -> Iterator[Any]:
+        any_sure = False
+        for pick in self.last_picks(node, env):
+            any_sure |= pick.sure
+            yield self.value(node.args[0], {**env, node.data.var: pick.item})
+        if not any_sure:
+            yield self.value(node.args[1], env)
 
 
 def in_view(binder: Binder, event: Event, env: Env) -> Truth:

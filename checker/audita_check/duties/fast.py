@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 
 from audita_check.budget import Budget
 from audita_check.duties.evaluate import Env, Evaluator, History, Linked, Pick, Total, combine
-from audita_check.duties.events import FIRST, LONG_AGO, NEVER, Event, Moment, is_earlier
+from audita_check.duties.events import FIRST, LAST, LONG_AGO, NEVER, Event, Moment, is_earlier
 from audita_check.duties.ranges import Range
 from audita_check.duties.shortcuts import plan
 from audita_check.duties.truth import every
@@ -43,6 +43,13 @@ class Lane:
         self.soonest = list(accumulate((event.earliest for event in reversed(events)), min))[::-1]
         """For each index, the earliest moment of any event from there on."""
         self.ordered = all(is_earlier(*pair) for pair in pairwise(events))
+        self.first_to_cite = {id: n for n, event in reversed(list(enumerate(events))) for id in event.message.cites}
+
+    def may_be_certain(self, binder: Binder, env: Env) -> bool:
+        """Only a citation can put an event certainly after a message that may arrive at any later time (B1)."""
+        after: Event | None = env[binder.after] if binder.after else None
+        endless = after is not None and after.latest.time >= NEVER and after.places.last >= LAST
+        return self.sure and (after is None or not endless or after.message.id in self.first_to_cite)
 
     def overlapping(self, earliest: Moment, latest: Moment) -> range:
         """It holds each event that may lie between two moments."""
@@ -66,6 +73,16 @@ class Lane:
 class Unarrived(Lane):
     """Messages that may arrive at any later time, in order of `earliest`. Each stays in view, as a doubt, for ever."""
 
+    def __init__(self, events: list[Event]) -> None:
+        super().__init__(events, False)
+        self.ids = {event.message.id for event in events}
+
+    def is_alike(self, binder: Binder, env: Env) -> bool:
+        """False if a citation puts part of the core out of view (B1): a reply to now, or what `after` cites."""
+        cited = env[binder.after].message.cites if binder.after else ()
+        reply = self.first_to_cite.get(env[NOW].event.message.id, len(self.events))
+        return reply >= self.view(binder, env).stop and self.ids.isdisjoint(cited)
+
     def view(self, binder: Binder, env: Env) -> View:
         now: Event = env[NOW].event
         return View(0, 0, bisect_left(self.soonest, now.earliest), bisect_right(self.soonest, now.latest))
@@ -73,7 +90,7 @@ class Unarrived(Lane):
 
 class Lanes(NamedTuple):
     lanes: list[Lane]
-    """The sure one comes first."""
+    """The sure ones come first."""
     holes: list[Event]
 
 
@@ -82,9 +99,11 @@ def _lanes(events: Sequence[Event]) -> Lanes:
     unsure = [event for event in single if not event.sure]
     unarrived = sorted((event for event in unsure if event.latest.time >= NEVER), key=attrgetter("earliest"))
     lanes = [
-        Lane([event for event in single if event.sure], True),
+        Lane([event for event in single if event.sure and event.earliest.time > LONG_AGO], True),
+        # One that is only cited may have come at any earlier time. Among the others, it would leave them no core.
+        Lane([event for event in single if event.sure and event.earliest.time <= LONG_AGO], True),
         Lane([event for event in unsure if event.latest.time < NEVER], False),
-        Unarrived(unarrived, False),
+        Unarrived(unarrived),
     ]
     return Lanes([lane for lane in lanes if lane.events], [event for event in events if event.many])
 
@@ -155,7 +174,10 @@ class FastEvaluator(Evaluator):
         )
 
     def _split(self, binder: Binder, env: Env) -> Lanes:
+        """The lanes, and the events that must be read one by one."""
         lanes, holes = self.lanes(self.candidates(binder, env))
+        if lanes and isinstance(lanes[-1], Unarrived) and not lanes[-1].is_alike(binder, env):
+            lanes, holes = lanes[:-1], [*holes, *lanes[-1].events]
         if self.supposed and (binder.source, binder.of) == ("received", self.supposed.message.kind):
             return Lanes(lanes, [*holes, self.supposed])
         return Lanes(lanes, holes)
@@ -170,16 +192,16 @@ class FastEvaluator(Evaluator):
         lanes, strays = self._split(binder, env)
         total = self.add(node, Total(), self.picks(binder, strays, env), env)
         for lane in lanes:
-            if _is_settled(node, total, lane):
+            if _is_settled(node, total, lane, env):
                 break
             first, start, stop, end = lane.view(binder, env)
             total = combine(node.op, total, self._core_total(node, lane, start, stop, env))
-            total = self._add_from(node, total, lane, chain(range(stop, end), range(first, start)), env)
+            total = self._add_from(node, total, lane, chain(range(stop, end), reversed(range(first, start))), env)
         return total
 
     def _add_from(self, node: Node, total: Total, lane: Lane, indexes: Iterable[int], env: Env) -> Total:
         for index in indexes:
-            if _is_settled(node, total, lane):
+            if _is_settled(node, total, lane, env):
                 break
             total = self.add(node, total, self.picks(node.data, [lane.events[index]], env), env)
         return total
@@ -211,15 +233,22 @@ class FastEvaluator(Evaluator):
         picks = list(self.picks(binder, strays, env))
         outrun = Moment(LONG_AGO, _BEFORE_ALL)
         for lane in lanes:
-            first, start, stop, end = lane.view(binder, env)
-            core = self._worth_reading(node, lane, start, stop, env)
-            for index in chain(reversed(range(stop, end)), core, reversed(range(first, start))):
+            if isinstance(lane, Unarrived):
+                # It is the last lane. Nothing certainly follows these, so they can be read as they are needed.
+                events = (lane.events[index] for index in self._latest_first(node, lane, env))
+                return chain(self.not_outrun(picks), self.picks(binder, events, env))
+            for index in self._latest_first(node, lane, env):
                 if lane.latest[index] < outrun:
                     break
                 for pick in self.picks(binder, [lane.events[index]], env):
                     picks.append(pick)
                     outrun = max(outrun, pick.item.earliest) if pick.sure else outrun
         return self.not_outrun(picks)
+
+    def _latest_first(self, node: Node, lane: Lane, env: Env) -> Iterator[int]:
+        first, start, stop, end = lane.view(node.data, env)
+        core = self._worth_reading(node, lane, start, stop, env)
+        return chain(reversed(range(stop, end)), core, reversed(range(first, start)))
 
     def _worth_reading(self, node: Node, lane: Lane, start: int, stop: int, env: Env) -> Iterable[int]:
         """A core from its last event to its first, perhaps without those that can no longer matter."""
@@ -251,6 +280,8 @@ class FastEvaluator(Evaluator):
                 yield (above := index)
 
 
-def _is_settled(node: Node, total: Total, lane: Lane) -> bool:
+def _is_settled(node: Node, total: Total, lane: Lane, env: Env) -> bool:
     """Whether nothing in a lane can change an `exists` any more."""
-    return node.op == "exists" and (total.found is True or (total.found is None and not lane.sure))
+    if node.op != "exists" or total.found is False:
+        return False
+    return total.found is True or not lane.may_be_certain(node.data, env)

@@ -22,9 +22,9 @@ from tests.dsl.generate import CASES, SOURCE, Conditions
 @pytest.mark.parametrize("many", [False, True], ids=["few keys", "many keys"])
 @pytest.mark.parametrize("workload", WORKLOADS)
 def test_ten_times_the_messages_take_about_ten_times_the_steps(workload, many, doubt):
-    """Steps are counted, not timed. On logs this short, a five-minute window is still filling, hence the slack."""
+    """Steps are counted, not timed. The pause lets the short log fill a window of some minutes."""
     core, parts = subjects(workload)
-    short, long = (generate(workload, core, size, many, doubt) for size in (300, 3000))
+    short, long = (generate(workload, core, size, many, doubt, pause=20) for size in (300, 3000))
     for name, part in parts.items():
         assert evaluate(long, part)[1] <= 1.5 * TARGET * evaluate(short, part)[1], name
 
@@ -84,5 +84,4 @@ def test_the_fast_evaluator_gives_the_values_of_the_plain_one():
     expressions += [*by_hand()] * (CASES // 15)
     values = [value for seed, expression in enumerate(expressions) for value in compared(expression, seed)]
     seen = Counter(value if value is None or isinstance(value, bool) else type(value) for value in values)
-    print(seen)
     assert min(seen[sort] for sort in (True, False, None, Range)) > CASES
