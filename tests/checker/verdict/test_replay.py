@@ -300,9 +300,9 @@ def test_a_refuted_model_exonerates_nobody_and_a_blame_shift_discloses_it(tmp_pa
     ],
 )
 def test_a_refuted_model_cannot_call_a_breach_harmless(tmp_path, result, first, second):
-    """The model blames the second planner. If replay refutes that, the first may be the true cause."""
+    """The model blames the last planner. If replay refutes that, an earlier one may be the true cause."""
     incident = Incident(tmp_path, "preemption", 1)
-    [culprit], [other] = (findings(incident.verdict(), each) for each in ("culpable", "breach-only"))
+    [culprit], [other, _] = (findings(incident.verdict(), each) for each in ("culpable", "breach-only"))
     [drive] = [
         step.name for step in incident.sent if (step.author, step.kind, step.fields["zone"]) == (culprit, "drive", "A")
     ]
