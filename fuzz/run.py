@@ -3,8 +3,8 @@
     pip install atheris
     python fuzz/run.py TARGET [-max_total_time=300]
 
-`certificate` and `model` mutate whole certificates, `trust` a trust file, and `registry` a core registry. Random edits
-never pass a signature, so `record` edits the statements of a log and then signs and seals them with its real keys.
+`certificate`, `model` and `vectors` mutate whole certificates, `trust` a trust file, and `registry` a core registry.
+Random edits never pass a signature, so `record` edits the statements of a log, and signs and seals them with its keys.
 """
 
 import copy
@@ -27,7 +27,15 @@ with atheris.instrument_imports(include=["audita_check"]):
     from audita_check.output.registry_text import registry_lines
     from audita_check.output.text import verdict_lines
     from audita_check.output.unexplained import failed_part
-    from audita_check.record.entries import GOVERNANCE, Entry, commitment, heads_digest, signed_bytes, statement_id
+    from audita_check.record.entries import (
+        GOVERNANCE,
+        Entry,
+        chain_of,
+        commitment,
+        heads_digest,
+        signed_bytes,
+        statement_id,
+    )
     from audita_check.record.evidence import open_evidence
     from audita_check.record.merkle import leaf_hash, node_hash, split
     from audita_check.registry.declarations import read_registry
@@ -81,6 +89,20 @@ def fuzz_certificate(seeds, trust, data):
             verdict_lines(check(candidate, trust))
 
 
+def fuzz_vectors(vectors, data):
+    """The valid vectors have every kind of certificate, and every optional member."""
+    seed, trust = vectors[int.from_bytes(data[:2]) % len(vectors)]
+    fuzz_certificate([seed], trust, data[2:])
+
+
+def valid_vectors():
+    folder = ROOT / "spec/vectors"
+    for vector in json.loads((folder / "manifest.json").read_bytes())["vectors"]:
+        if vector["expect"] == "valid":
+            trust = vector["trust"] and read_trust((folder / vector["trust"]).read_bytes())
+            yield (folder / vector["certificate"]).read_bytes(), trust
+
+
 def fuzz_trust(text, data):
     at = data[0] * len(text) // 256 if data else 0
     with suppress(InputError):
@@ -111,15 +133,20 @@ def root_of(leaves):
 
 
 def fuzz_record(seed, world, data):
+    with suppress(Rejected):
+        analyse(resealed(mutated([seed], data), world))
+
+
+def resealed(log, world):
     """A dishonest operator, recorder and authors together. Ids are mended, so that an edit reaches the rules."""
     keys = {name: agent.key for name, agent in world.agents.items()}
     entries, heads, first, renamed, fields = [], {}, None, {}, {}
-    for item in mutated([seed], data):
+    for item in log:
         with suppress(LookupError, TypeError, ValueError, AttributeError, Rejected):
             old, time, statement, opening = item
             if opening:
                 statement["fields"], fields[str(len(entries))] = commitment(opening), opening
-            text, chain = canonical(statement), statement.get("kind", GOVERNANCE)
+            text, chain = canonical(statement), chain_of(statement)
             for before, after in renamed.items():
                 text = text.replace(before, after)
             renamed[str(old).ljust(44)] = statement_id(text)
@@ -131,8 +158,7 @@ def fuzz_record(seed, world, data):
     root = root_of([leaf_hash(entry.encode()) for entry in entries] or [bytes(32)])
     note = sign_checkpoint(world.log.origin, len(entries), root, world.recorder_key)
     excerpt = {"checkpoint": note, "range": [0, len(entries) - 1], "entries": entries, "proof": [], "offered": []}
-    with suppress(Rejected):
-        analyse(open_evidence(parse(json.dumps(excerpt | {"heads": first, "fields": fields})), world.trust))
+    return open_evidence(parse(json.dumps(excerpt | {"heads": first, "fields": fields})), world.trust)
 
 
 def targets(folder):
@@ -151,9 +177,12 @@ def targets(folder):
         [statement_id(e.statement), e.time, json.loads(e.statement), whole["fields"].get(str(e.position))]
         for e in entries
     ]
+    if suspects := resealed(copy.deepcopy(log), world).suspects:
+        sys.exit(f"the unedited log does not survive being sealed again, so edits would reach no rule: {suspects}")
     return {
         "certificate": partial(fuzz_certificate, list(map(json.dumps, certificates)), world.trust),
         "model": partial(fuzz_certificate, models, world.trust),
+        "vectors": partial(fuzz_vectors, list(valid_vectors())),
         "trust": partial(fuzz_trust, trust_text(world.trust).encode()),
         "registry": partial(
             fuzz_registry, [json.dumps(compile_registry(p.read_text())) for p in sources], whole, world.trust
