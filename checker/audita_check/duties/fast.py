@@ -43,7 +43,7 @@ class Lane:
         self.soonest = list(accumulate((event.earliest for event in reversed(events)), min))[::-1]
         """For each index, the earliest moment of any event from there on."""
         self.ordered = all(is_earlier(*pair) for pair in pairwise(events))
-        self.first_to_cite = {id: n for n, event in reversed(list(enumerate(events))) for id in event.message.cites}
+        self.first_to_cite = {id: n for n, event in reversed(list(enumerate(events))) for id in event.message.named}
 
     def may_be_certain(self, binder: Binder, env: Env) -> bool:
         """Only a citation can put an event certainly after a message that may arrive at any later time (B1)."""
@@ -79,7 +79,7 @@ class Unarrived(Lane):
 
     def is_alike(self, binder: Binder, env: Env) -> bool:
         """False if a citation puts part of the core out of view (B1): a reply to now, or what `after` cites."""
-        cited = env[binder.after].message.cites if binder.after else ()
+        cited = env[binder.after].message.named if binder.after else ()
         reply = self.first_to_cite.get(env[NOW].event.message.id, len(self.events))
         return reply >= self.view(binder, env).stop and self.ids.isdisjoint(cited)
 

@@ -39,6 +39,8 @@ def read_trust(data: bytes, source: str = "trust file") -> Trust:
     if not lines or lines[0][1] != ["format", TRUST_FORMAT]:
         later = lines and lines[0][1][0] == "format" and len(lines[0][1]) == 2
         help = "a later format needs a later checker" if later else f"check that this is the trust file, or {remedy}"
+        if "\r" in text and "\n" not in text:
+            help = "its lines end in a bare carriage return: save it with line feeds"
         raise InputError(f"a trust file starts with `format {TRUST_FORMAT}`", help, source)
     keys: dict[str, list[NoteKey]] = {"recorder": [], "operator": [], "witness": []}
     quorums = []

@@ -87,7 +87,8 @@ class TestAJointCause:
     """Either of two forbidden commands moves the robot."""
 
     @pytest.fixture(scope="class")
-    def site(self, tmp_path_factory):
+    @classmethod
+    def site(cls, tmp_path_factory):
         site = Site(tmp_path_factory.mktemp("joint")).citing_a_culprit(cites=()).questions().contact()
         site.honest = audit(site.path)
         slice = Auditor(site.path, Request()).analysis.slices[0]
