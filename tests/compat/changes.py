@@ -20,10 +20,15 @@ SILENT_SUPERVISOR = Change(
     },
 )
 
+NEW_JOURNAL = "The party signed before, and had no journal then. So its first statement in format 2 declares a hole."
+ONE_GAP = {"verified": {"counts": {"gaps": 1}}}
+
 CHANGES = {
     "generation-1": {
         "audit live.record": SILENT_SUPERVISOR,
         "audit simulated.record": SILENT_SUPERVISOR,
+        "go_on live.record": Change(NEW_JOURNAL, ONE_GAP),
+        "vault TEST-ONLY.vault": Change(NEW_JOURNAL, {"goes on": ONE_GAP}),
         "certificate blame-shift.cert.json": Change(
             "It rested on the supervisor's omission, which is no longer certain, so it cannot be reissued.",
             {"valid": False, "kind": None, "imported": None, "replay": None},

@@ -93,6 +93,12 @@ def vault(path):
     return {"contents": contents("encrypted.record", vault=path), "goes on": go_on("encrypted.record", path)}
 
 
+@reads("supervisor.journal")
+def journal(path):
+    found = audita(f"answer live.record {path} --recorder-key {key_file('recorder')}")
+    return {member: found[member] for member in ("author", "already_recorded", "refused")}
+
+
 @reads("first.archive")
 def archives(first):
     for archive in (first, "second.archive"):

@@ -25,6 +25,7 @@ FROZEN = {
     "encrypted",
     "entry",
     "facility",
+    "journal",
     "llm",
     "model",
     "pipeline",
@@ -38,6 +39,8 @@ FROZEN = {
     "trust",
     "vault",
 }
+UNRELEASED = {"journal supervisor.journal"}
+"""Readings of formats that no release has written. The next generation freezes them."""
 NOT_READ_BACK = {
     *("credential", "gate-request", "gate-answer"),  # Sent, and never stored.
     *("comparison", "grades", "report", "slice", "smtlib"),  # Written for other programs, and made again at will.
@@ -93,7 +96,18 @@ def test_a_frozen_database_holds_the_same_record_and_a_later_one_is_refused(gene
 
 
 def test_the_latest_generation_has_every_reading():
-    assert RESULTS[generations()[-1]].keys() == READINGS.keys()
+    assert RESULTS[generations()[-1]].keys() == READINGS.keys() - UNRELEASED
+
+
+@pytest.mark.system
+def test_the_next_generation_can_be_frozen(tmp_path):
+    if postgres.programs() is None:
+        pytest.skip("the PostgreSQL server is not installed")
+    freeze(tmp_path / "next")
+    results = json.loads((tmp_path / "next/results.json").read_bytes())
+    assert results["audit live.record"]["principals"]["supervisor"]["finding"] == "culpable"
+    # Its acceptance and its receipt, and no statement that the log lacks or refuses.
+    assert results["journal supervisor.journal"] == {"author": "supervisor", "already_recorded": 2, "refused": []}
 
 
 def test_every_format_that_the_source_names_is_frozen_or_never_read_back():

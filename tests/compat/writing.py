@@ -105,10 +105,11 @@ def incident(path, vault=None, cell="18"):
     site.log.seal()
     site.log.mark_outage()
     site.finish()
+    return site
 
 
 def live():
-    incident("live.record")
+    shutil.copyfile(incident("live.record").agents["supervisor"].journal.where, "supervisor.journal")
     audita("shred live.record old")
     audita("checkpoint live.record --out live.checkpoint")
     witness = Witness(Path("witness.state"), WITNESS, key("witness"), load_trust("site.trust").recorders)
@@ -131,6 +132,8 @@ def encrypted():
     incident("encrypted.record", "TEST-ONLY.vault")
     with Record("encrypted.record") as record, Path("TEST-ONLY.vault").open("r+b") as vault:
         vault.truncate(HEADER_BYTES + KEY_BYTES * record.size)  # The keys that were made ahead are not in use.
+    with open_storage("encrypted.record", writable=True) as store:
+        store.run("DELETE FROM about WHERE key = 'vault-extent'")
 
 
 def database():
@@ -205,3 +208,5 @@ def write_all():
     Path("registry.json").write_text(json.dumps(compile_registry(Path("robots.duty").read_text())) + "\n")
     for step in (keys, live, encrypted, database, certificates, gated, replayed):
         step()
+    for journals in Path().glob("*.journals"):
+        shutil.rmtree(journals)
