@@ -41,7 +41,7 @@ from audita_check.grades.check import check_grades
 from audita_check.grades.model import owners
 from audita_check.record.trust import read_trust
 from audita_check.verdict.analysis import Analysis, Problem
-from audita_check.verdict.replay import outcome
+from audita_check.verdict.plans import outcome
 from audita_dsl import compile_registry
 from audita_replay.facility.families import FAMILIES
 from audita_replay.trials import Trial
@@ -219,7 +219,7 @@ def wrong_rule(count):
         with incident("redundancy", seed := seed + 1, registry=registry(wrong=True)) as (path, _, sent):
             if sum(step.kind == "drive" and step.fields["zone"] == "A" for step in sent) == 2:
                 before = audited(path).verdict
-                replay(path)
+                replay(path, budget=0)  # The search would go on to the true cause, which has both planners.
                 after = check(certificate_text(audited(path).certificate).encode(), trust_of(path))
                 refuted, convicted = int(after["replay"] == "refuted"), len(culpable(after))
                 totals.update(

@@ -1,10 +1,11 @@
 """Replaying from a certificate alone. Nothing is sealed, and the reader chooses the world."""
 
-import secrets
 from collections.abc import Mapping
 
 from audita_cert.common.progress import Progress
-from audita_cert.replays.plan import Experiment, Settings, as_sealed, proposed, stage_for
+from audita_cert.replays.bench import Bench, Findings, Unsealed
+from audita_cert.replays.inquiry import Inquiry
+from audita_cert.replays.plan import Experiment, Settings, Target, as_sealed, proposed, stage_for, targets_of
 from audita_cert.replays.scenes import intervention_of
 from audita_cert.solver import prove_grades
 from audita_check.certificates.blame_shift import Shift
@@ -14,7 +15,8 @@ from audita_check.errors import InputError, quoted
 from audita_check.grades.check import check_grades
 from audita_check.record.trust import Trust
 from audita_check.verdict.analysis import Analysis
-from audita_check.verdict.replay import Plan, Replays, harm_under, outcome
+from audita_check.verdict.plans import Plan, outcome
+from audita_check.verdict.replay import Replays, harm_under
 from audita_replay import CannotReplay
 from audita_replay.batch import Mapper, serial
 
@@ -29,21 +31,23 @@ class Reproduction:
             raise InputError(message, "give a record, or a certificate from `audita audit`")
         examine(data, trust)
         analysis = analyse(certificate, trust or Trust((), ()))
-        replays = Replays(analysis)
-        self.stage = stage_for(
-            certificate, analysis, settings, replays.plans[-1].sealed.statement["world"] if replays.plans else None
-        )
+        self.replays, self.settings, self.findings = Replays(analysis), settings, Findings(settings)
+        plans = [plan for plan in self.replays.plans if plan.own]
+        self.stage = stage_for(certificate, analysis, settings, plans[-1].sealed.statement["world"] if plans else None)
         self.plans: dict[Experiment, Plan] = {}
         self.expected: dict[Experiment, str] = {}
+        self.targets: list[Target] = []
+        self.further: list[Experiment] = []
+        self.untested: list[str] = []
         if certificate["kind"] == "blame-shift":
             self.experiments = self._shift(certificate, analysis, settings)
-        elif replays.plans:
-            self.plans = {as_sealed(plan, replays, self.stage): plan for plan in replays.plans}
+        elif plans:
+            self.plans = {as_sealed(plan, self.replays, self.stage): plan for plan in plans}
             self.experiments = list(self.plans)
         else:
-            self.experiments = proposed(certificate, analysis, settings, self.stage.world.pinned)
-        for one in self.experiments:
-            one.sealed = one.sealed or secrets.token_hex(16)
+            self.targets = targets_of(certificate, analysis, settings)
+            self.experiments = proposed(self.targets, settings.design(self.stage.world.pinned))
+            self.findings.design(self.experiments, self.stage.world.pinned)
 
     def _shift(self, certificate: Json, analysis: Analysis, settings: Settings) -> list[Experiment]:
         """In what happened, the victim's cause must avert the harm. With the switches undone, the model must hold."""
@@ -71,27 +75,38 @@ class Reproduction:
         return experiments
 
     def run(self, mapper: Mapper = serial, progress: Progress | None = None) -> list[Json]:
-        experiments = [one for one in self.experiments if one.intervention]
-        tallies = self.stage.tally([one.trial() for one in experiments], mapper, progress)
-        for one, (result, notes) in zip(experiments, tallies, strict=True):
-            one.outcome, one.result, one.notes = outcome(one.plan, result), result, one.notes + notes
+        bench = Bench(self.stage, self.findings, Unsealed(), mapper, progress)
+        if self.targets:
+            causes, self.untested = Inquiry(bench, self.targets, self.experiments).follow()
+            self.further = bench.further
+            return [cause | {"sealed": None, "reproduced": None} for cause in causes]
+        bench.make(self.experiments)
         return [self._report(one) for one in self.experiments]
 
     def _report(self, one: Experiment) -> Json:
         """A pinned result is reproduced if every bit is; any other, if the conclusion is."""
         if one in self.expected:
             return one.report() | {"sealed": None, "reproduced": one.outcome == self.expected[one]}
-        if (plan := self.plans.get(one)) is None or not plan.results:
-            return one.report() | {"sealed": plan and plan.outcome, "reproduced": None}
+        plan = self.plans[one]
+        if not plan.results:
+            return one.report() | {"sealed": plan.shows, "reproduced": None}
         statement, sealed = plan.sealed.statement, plan.results[0]
         pins = self.stage.world.pins
         for key in sorted(key for key in {*pins, *statement["pins"]} if pins.get(key) != statement["pins"].get(key)):
             one.notes.append(f"the pin {quoted(key)} differs from the plan's")
         if statement["test"] is None:
-            same = one.result is not None and one.result.items() <= sealed.items()
+            same = one.result is not None and self._same_bits(one, sealed)
         else:
             same = one.outcome == outcome(statement, sealed)
-        return one.report() | {"sealed": plan.outcome, "reproduced": same}
+        return one.report() | {"sealed": self.replays.outcome(plan), "reproduced": same}
+
+    def _same_bits(self, one: Experiment, sealed: Json) -> bool:
+        if one.unsalted == sealed["trace"]:
+            one.result["trace"] = one.unsalted
+        elif self.stage.scene.salt is None:
+            one.notes.append("some fields are withheld, so only the outcomes of the runs could be compared")
+            one.result["trace"] = sealed["trace"]
+        return bool(one.result.items() <= sealed.items())
 
 
 def reproduce(
@@ -102,7 +117,7 @@ def reproduce(
 
 
 def agrees(report: Json) -> bool:
-    """Whether a replay came out as claimed: it reproduced the sealed result, or with none confirmed the cause."""
+    """Whether a replay came out as claimed: it reproduced the sealed result, or with none confirmed each part."""
     if report.get("reproduced") is not None:
         return bool(report["reproduced"])
-    return bool(report["outcome"] == "confirmed")
+    return {report["outcome"], *report.get("parts", {}).values()} == {"confirmed"}

@@ -1,7 +1,7 @@
 """Replaying a record's incident: seal every plan, make the runs, and seal each result as it comes."""
 
-from collections.abc import Callable, Mapping
-from fractions import Fraction
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from audita_cert.attribution.certify import Auditor
@@ -14,12 +14,17 @@ from audita_cert.record.signing.keys import PrivateKey, key_beside
 from audita_cert.record.signing.protocol import Log
 from audita_cert.record.signing.statements import sign
 from audita_cert.record.write.recorder import Recorder
-from audita_cert.replays.plan import Experiment, Settings, as_sealed, proposed, stage_for
+from audita_cert.replays.bench import Bench, Findings
+from audita_cert.replays.inquiry import Inquiry
+from audita_cert.replays.plan import Experiment, Settings, as_sealed, proposed, stage_for, targets_of
 from audita_check.encoding import Json
 from audita_check.errors import InputError, quoted
 from audita_check.record.entries import REPLAYER, REPLAYS, Entry, read_entry, statement_id
-from audita_check.verdict.replay import ALPHA, Replays, outcome
+from audita_check.verdict.analysis import Analysis
+from audita_check.verdict.plans import Plan
+from audita_check.verdict.replay import Replays
 from audita_replay.batch import Mapper, serial
+from audita_replay.trials import Stage
 
 
 class Replayer(Agent):
@@ -47,6 +52,47 @@ def load_keys(record: StrPath, replayer: StrPath | None = None, recorder: StrPat
     return Keys(key_beside(record, "replayer", replayer, other), key_beside(record, "recorder", recorder, other))
 
 
+class Sealer:
+    """Seals each plan before its runs, and each result as it comes. `seal` has the recorder sign a checkpoint."""
+
+    def __init__(self, log: Log, seal: Callable[[], object], key: PrivateKey, analysis: Analysis, stage: Stage) -> None:
+        self.log, self.seal, self.key, self.analysis = log, seal, key, analysis
+        self.common: Json = {"report": analysis.report.id, "harm": analysis.harm.name, "world": stage.choice.name}
+        self.common |= {"pins": dict(stage.world.pins), "reads": sorted(set(stage.world.reads))}
+
+    @cached_property
+    def replayer(self) -> Replayer:
+        for name, principal in (self.analysis.sequel or self.analysis.evidence).governance.principals.items():
+            if principal.replayer and self.key.public in principal.keys[-1][1]:
+                return Replayer(self.log, name, self.key, journal=Journal())
+        help = f"have the operator enrol it with the role {REPLAYER}, and the recorder seal that"
+        raise InputError("no replayer of this record holds the key", help)
+
+    def commit(self, experiments: Sequence[Experiment]) -> None:
+        for one in experiments:
+            one.sealed = one.sealed or str(self.replayer.submit("plan", one.plan | self.common))
+        self.seal()
+
+    def conclude(self, experiment: Experiment) -> None:
+        plan = statement_id(read_entry(str(experiment.sealed)).statement)
+        self.replayer.submit("result", {"plan": plan, **experiment.result})
+        self.seal()
+
+
+def examined(record: StrPath, incident: str | None, harm: str | None) -> Auditor:
+    auditor = Auditor(record, Request(incident, harm, all_fields=True))
+    if auditor.analysis.incomplete or auditor.analysis.sequel is None:
+        message = f"nothing can be replayed, as {auditor.analysis.incomplete or 'some earlier replays are lost'}"
+        help = "have the recorder seal again; if `audita verify` lists damage, `audita merge` mends it"
+        raise InputError(message, help, str(record))
+    return auditor
+
+
+def in_world(plan: Plan, stage: Stage) -> bool:
+    statement = plan.sealed.statement
+    return (statement["world"], statement["pins"]) == (stage.choice.name, dict(stage.world.pins))
+
+
 class Replay:
     """One incident, ready to run. Nothing is written until `run`."""
 
@@ -58,29 +104,36 @@ class Replay:
         harm: str | None = None,
         again: bool = False,
     ) -> None:
-        auditor = Auditor(record, Request(incident, harm, all_fields=True))
-        self.record, self.analysis = record, auditor.analysis
-        if self.analysis.incomplete or self.analysis.sequel is None:
-            message = f"nothing can be replayed, as {self.analysis.incomplete or 'entries after the report are lost'}"
-            help = "have the recorder seal again; if `audita verify` lists damage, `audita merge` mends it"
-            raise InputError(message, help, str(record))
+        auditor = examined(record, incident, harm)
+        self.record, self.analysis, self.settings = record, auditor.analysis, settings
         certificate = auditor.attribution().certificate
         self.stage = stage_for(certificate, self.analysis, settings)
-        replays = Replays(self.analysis)
+        self.targets = targets_of(certificate, self.analysis, settings)
+        self.findings, replays = Findings(settings), Replays(self.analysis)
+        for plan in replays.plans:
+            self.findings.recall(plan, in_world(plan, self.stage))
+        if again:
+            self.findings.averts, self.findings.settled = {}, {}
         self.experiments = self._unfinished(replays)
-        unfinished = {one.cause for one in self.experiments}
-        for one in proposed(certificate, self.analysis, settings, self.stage.world.pinned):
-            if one.cause not in unfinished:
-                self.experiments.append(one)
-                _spare(one, replays, again)
+        """The first round."""
+        unfinished = {one.question for one in self.experiments}
+        fresh = proposed(self.targets, settings.design(self.stage.world.pinned))
+        fresh = [one for one in fresh if one.question not in unfinished]
+        for one in fresh:
+            if settled := self.findings.settled.get(one.question):
+                one.skip("an earlier replay settled it", settled)
+        self.findings.design([one for one in fresh if one.intervention], self.stage.world.pinned)
+        self.experiments += fresh
+        self.further: list[Experiment] = []
+        self.untested: list[str] = []
 
     def _unfinished(self, replays: Replays) -> list[Experiment]:
         experiments = []
-        for plan in (plan for plan in replays.plans if plan.flips and not plan.results):
+        for plan in (plan for plan in replays.plans if replays.fits[plan] and not plan.results):
             experiments.append(one := as_sealed(plan, replays, self.stage))
-            statement = plan.sealed.statement
-            if (statement["world"], statement["pins"]) != (self.stage.choice.name, dict(self.stage.world.pins)):
-                one.skip(f"its plan is open, and only {quoted(statement['world'])} with the same pins can finish it")
+            if not in_world(plan, self.stage):
+                world = quoted(plan.sealed.statement["world"])
+                one.skip(f"its plan is open, and only {world} with the same pins can finish it")
         return experiments
 
     def run(self, keys: Keys, mapper: Mapper = serial, progress: Progress | None = None) -> list[Json]:
@@ -91,38 +144,10 @@ class Replay:
         self, log: Log, seal: Callable[[], object], key: PrivateKey, mapper: Mapper, progress: Progress | None
     ) -> list[Json]:
         """The same on any recorder. `seal` has it sign a checkpoint."""
-        if experiments := [one for one in self.experiments if one.intervention]:
-            replayer, world = Replayer(log, self._name(key), key, journal=Journal()), self.stage.world
-            common = {"report": self.analysis.report.id, "harm": self.analysis.harm.name}
-            common |= {"world": self.stage.choice.name}
-            for one in experiments:
-                plan = one.plan | common | {"pins": dict(world.pins), "reads": sorted(set(world.reads))}
-                one.sealed = one.sealed or str(replayer.submit("plan", plan))
-            seal()
-            tallies = self.stage.tally([one.trial() for one in experiments], mapper, progress)
-            for one, (result, notes) in zip(experiments, tallies, strict=True):
-                replayer.submit("result", {"plan": statement_id(read_entry(str(one.sealed)).statement), **result})
-                seal()
-                one.outcome, one.result, one.notes = outcome(one.plan, result), result, one.notes + notes
-        return [one.report() for one in self.experiments]
-
-    def _name(self, key: PrivateKey) -> str:
-        for name, principal in (self.analysis.sequel or self.analysis.evidence).governance.principals.items():
-            if principal.replayer and key.public in principal.keys[-1][1]:
-                return name
-        help = f"have the operator enrol it with the role {REPLAYER}, and the recorder seal that"
-        raise InputError("no replayer of this record holds the key", help, str(self.record))
-
-
-def _spare(experiment: Experiment, replays: Replays, again: bool) -> None:
-    """Skip a cause that earlier plans have settled, or for which they have spent the alpha that it would need."""
-    earlier = replays.by_cause[experiment.cause]
-    settled = [word for word in ("refuted", "confirmed") if any(plan.outcome == word for plan in earlier)]
-    tests = [*(plan.sealed.statement["test"] for plan in earlier), experiment.plan["test"]]
-    if settled and not again:
-        experiment.skip("an earlier replay settled it", settled[0])
-    elif tests[-1] and sum(Fraction(test[0]) for test in tests if test) > ALPHA:
-        experiment.skip(f"the plans for one cause may spend an alpha of {float(ALPHA)} in all, and too little is left")
+        bench = Bench(self.stage, self.findings, Sealer(log, seal, key, self.analysis, self.stage), mapper, progress)
+        causes, self.untested = Inquiry(bench, self.targets, self.experiments).follow()
+        self.further = bench.further
+        return causes
 
 
 def replay(
@@ -136,6 +161,7 @@ def replay(
     alpha: str = Settings().alpha,
     delta: str = Settings().delta,
     culpable_only: bool = False,
+    budget: int = Settings().budget,
     replayer_key: StrPath | None = None,
     recorder_key: StrPath | None = None,
 ) -> list[Json]:
@@ -143,5 +169,5 @@ def replay(
 
     The options are those of `audita replay`, and each report is an item of `causes` in its JSON.
     """
-    settings = Settings(world, options or {}, runs, alpha, delta, culpable_only)
+    settings = Settings(world, options or {}, runs, alpha, delta, culpable_only, budget)
     return Replay(record, settings, incident, harm).run(load_keys(record, replayer_key, recorder_key))

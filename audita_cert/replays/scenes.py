@@ -12,13 +12,14 @@ from audita_check.duties.ranges import Range
 from audita_check.encoding import Json, spell
 from audita_check.errors import quoted
 from audita_check.record import statements as record
-from audita_check.record.entries import read_entry, read_statement
+from audita_check.record.entries import commitment, read_entry, read_statement
 from audita_check.registry.declarations import Prohibition
 from audita_check.registry.expressions import NOW
 from audita_check.slice.builder import Slice
 from audita_check.slice.incident import Incident
 from audita_check.verdict.analysis import Analysis
 from audita_replay import CannotReplay, Intervention, Message, Scene
+from audita_replay.salts import joint_salt, salt_of
 
 
 def _wire(value: Any) -> Json:
@@ -46,11 +47,21 @@ def scene_of(certificate: Json, analysis: Analysis, reads: Collection[str]) -> S
         ruled = message.revision.registry.reads
         fields = (field for field in message.fields if message.kind in reads or (message.kind, field.name) in ruled)
         plain = _message(message, {field.name: _wire(message.fields[field]) for field in fields})
-        return replace(plain, pins=read_statement(statements[message.position])["pins"], received=received[message.id])
+        pins = read_statement(statements[message.position])["pins"]
+        return replace(plain, pins=pins, received=received[message.id], salt=salt(message))
+
+    def salt(message: record.Message) -> str | None:
+        opening = certificate["evidence"]["fields"].get(str(message.position), {})
+        whole = commitment(opening) == read_statement(statements[message.position])["fields"]
+        return salt_of(opening) if whole and message.kind in reads else None
 
     principals = analysis.evidence.governance.principals
     roles = {name: tuple(principals[name].roles) for name in analysis.principals}
-    return Scene(analysis.harm.name, shown(report), tuple(map(shown, _before_report(analysis))), roles)
+    incident = analysis.slices[0].incident if analysis.slices else None
+    involved = {report, *incident.upstream, *incident.safeguards} if incident else {report}
+    salts = {message.id: salt(message) for message in involved if message.recorded and message.kind in reads}
+    messages = tuple(map(shown, _before_report(analysis)))
+    return Scene(analysis.harm.name, shown(report), messages, roles, joint_salt(map(salts.get, sorted(salts))))
 
 
 def _before_report(analysis: Analysis) -> list[record.Message]:

@@ -9,6 +9,7 @@ from audita_check.verdict.results import Standing
 
 INLINE = 3
 """The most acts that one sentence names."""
+FOUND = "By a sealed replay, which is attested and not proved"
 
 
 class Counterfactual(NamedTuple):
@@ -40,7 +41,7 @@ def counterfactual(facts: Facts, cause: ShownCause) -> Counterfactual:
     return Counterfactual(
         cause.letter,
         facts.title(cause),
-        f"{basis(facts)}{without}, {had}, the harm would not have occurred.",
+        f"{FOUND if cause.found else basis(facts)}{without}, {had}, the harm would not have occurred.",
         _provisos(facts, cause),
         [] if inline else [facts.happened(message) for message in cause.flipped],
         held,
@@ -65,6 +66,8 @@ def _provisos(facts: Facts, cause: ShownCause) -> list[str]:
         provisos.append("A breach is its author's own act, so it is not excused by what that author chose to cite.")
     if cause.held:
         provisos.append("Without that last condition, the harm might have come about in another way.")
+    if cause.found:
+        return [*provisos, "The declared rules do not give this cause. It rests on the replayer's word."]
     if len(cause.flipped) > 1:
         provisos.append("Changing only some of these acts would not have been enough.")
     if any(message in facts.unsent and message.to != () for message in cause.flipped):

@@ -47,6 +47,7 @@ class ShownCause:
     """Each with its actual value."""
     replay: Standing
     struck: tuple[Citation, ...]
+    found: bool
     parties: list[str] = field(default_factory=list)
     """Those for whom the verdict shows it."""
 
@@ -106,7 +107,9 @@ class Facts:
                 subject, values = subjects(cause.slice), values_in(cause.slice)
                 flipped = [message for index in cause.flipped if isinstance(message := subject[index], Message)]
                 held = [(subject[index], bool(values[index])) for index in cause.held]
-                new = ShownCause(_letter(len({*known.values()})), flipped, held, cause.replay, cause.struck)
+                new = ShownCause(
+                    _letter(len({*known.values()})), flipped, held, cause.replay, cause.struck, cause.found
+                )
                 alike = (each for each in known.values() if (each.flipped, each.held) == (flipped, held))
                 known[cause] = next((each for each in alike if each.struck == cause.struck), new)
             self.cause_of[name] = known[cause]

@@ -144,7 +144,7 @@ def _remarks(facts: Facts, name: str) -> Iterator[str]:
         if facts.analysis.status == "open":
             yield "Whatever the answers to the open questions, a breach of its own is part of some cause."
         if result.replay is Standing.ATTESTED and facts.cause_of[name].replay is not Standing.ATTESTED:
-            yield "A sealed replay confirmed another cause that its breach is part of."
+            yield "A sealed replay confirmed that its breach was needed for the harm."
     if result.finding is not Finding.CULPABLE and result.replay is None and name in facts.cause_of:
         yield "The cause below explains its involvement, and is no finding of fault."
     if facts.verdict["principals"][name]["conduit"] and not result.own_act:

@@ -25,6 +25,8 @@ class Message:
     pins: Mapping[str, str] = field(default_factory=dict)
     received: Mapping[str, int] = field(default_factory=dict)
     """When each principal acknowledged it, on that principal's clock."""
+    salt: str | None = None
+    """A secret that only those have who are shown all its fields."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,8 @@ class Scene:
     messages: tuple[Message, ...]
     """Those before the report, in log order."""
     roles: Mapping[str, tuple[str, ...]]
+    salt: str | None = None
+    """A secret that only those have who are shown all that the world reads of this incident."""
 
 
 @dataclass(frozen=True)
@@ -59,6 +63,11 @@ class Intervention:
     """In the factual arm of a statistical test, the other arm's intervention. Nothing is to be changed.
 
     A world that draws only some things afresh must draw the same ones in both arms, or chance would pass for effect.
+    """
+    restored_from: "Intervention | None" = None
+    """In the arm that restores one party's part of a cause, the other arm's intervention, which flips all of it.
+
+    The changes here are to be made. As with `control_for`, the same things must be drawn afresh in both arms.
     """
 
 

@@ -2,8 +2,11 @@
 
 import hashlib
 import math
+import secrets
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from fractions import Fraction
+from functools import cached_property
 from itertools import zip_longest
 from typing import Any, NamedTuple
 
@@ -23,6 +26,14 @@ class Trial(NamedTuple):
     runs: int
     sealed: str | None
     """The entry that holds the plan, from which the seeds come; None for a pinned world."""
+    first_arm: Intervention | None = None
+    """What stays flipped in the first arm, if that is not the incident as it happened."""
+
+    @property
+    def control(self) -> Intervention:
+        if self.first_arm is None:
+            return Intervention(control_for=self.intervention)
+        return replace(self.first_arm, restored_from=self.intervention)
 
 
 class Tally(NamedTuple):
@@ -30,6 +41,8 @@ class Tally(NamedTuple):
     """The members of a sealed result."""
     notes: list[str]
     """The first difference from the record, and why runs gave no output. These may quote fields, so are not sealed."""
+    unsalted: str
+    """The `trace` as format 1 sealed it, from which withheld fields could be guessed."""
 
 
 def seed(sealed: str, arm: str, number: int) -> int:
@@ -94,15 +107,19 @@ class Stage:
         except CannotReplay as refusal:
             return Run(None, note=str(refusal))
 
+    @cached_property
+    def factual(self) -> Run:
+        """A pinned world's one run of the incident as it happened."""
+        return self.run(FACTUAL, None)
+
     def tally(
         self, trials: Sequence[Trial], mapper: Mapper = serial, progress: Callable[[int, int], None] | None = None
     ) -> Iterator[Tally]:
         """Each trial's result, as soon as it is known. A pinned world is flipped only if it reproduces the record."""
-        if self.world.pinned and trials:
-            factual = self.run(FACTUAL, None)
-            if factual.harm is not True or first_difference(self.recorded, factual.actuations):
-                yield from (self._add_up([factual], [Run(None)], pinned=True) for _ in trials)
-                return
+        pinned = self.world.pinned and trials
+        if pinned and (self.factual.harm is not True or first_difference(self.recorded, self.factual.actuations)):
+            yield from (self._add_up(trial, [Run(None)] if trial.first_arm else [], [Run(None)]) for trial in trials)
+            return
         plans = [_arms(trial) for trial in trials]
         jobs = [job for arms in plans for arm in arms for job in arm]
         if mapper is serial or getattr(self.world, "exclusive", False):
@@ -117,11 +134,14 @@ class Stage:
                     made += next(answers)
                     if progress:
                         progress(done := done + 1, len(jobs))
-            yield self._add_up(runs[0] or [factual], runs[1], pinned=trial.sealed is None)
+            yield self._add_up(trial, *runs)
 
-    def _add_up(self, factual: list[Run], flipped: list[Run], *, pinned: bool) -> Tally:
+    def _add_up(self, trial: Trial, first: list[Run], flipped: list[Run]) -> Tally:
+        pinned = trial.sealed is None
+        factual = [self.factual] if pinned else [] if trial.first_arm else first
+        first = first or factual
         matches = [action_match(self.recorded, run.actuations) for run in factual if run.harm is not None]
-        notes = [run.note for run in (*factual, *flipped) if run.note]
+        notes = [run.note for run in (*factual, *first, *flipped) if run.note]
         difference = None
         if pinned and factual[0].harm is not None:
             difference = first_difference(self.recorded, factual[0].actuations)
@@ -129,15 +149,16 @@ class Stage:
                 notes.insert(0, "the factual run differs: " + (difference[1] if difference else "it ends in no harm"))
         elif pinned:  # A world may stop at the first difference, and its note then says what that is.
             difference = first_difference(self.recorded[: len(factual[0].actuations)], factual[0].actuations)
-        trace = [[run.harm, [[*act[:2], dict(act.parameters)] for act in run.actuations]] for run in factual + flipped]
+        runs = [[run.harm, [[*act[:2], dict(act.parameters)] for act in run.actuations]] for run in first + flipped]
+        unsalted = digest(canonical(runs))
         result = {
-            "factual": _counts(factual),
+            "factual": _counts(first),
             "flipped": _counts(flipped),
             "matched": [sum(match[side] for match in matches) for side in (0, 1)],
             "differs": difference and difference[0],
-            "trace": digest(canonical(trace)),
+            "trace": digest(canonical([self.scene.salt or secrets.token_hex(16), unsalted])),
         }
-        return Tally(result, list(dict.fromkeys(notes)))
+        return Tally(result, list(dict.fromkeys(notes)), unsalted)
 
 
 _Job = tuple[Intervention, Sequence[int | None]]
@@ -145,13 +166,13 @@ _Job = tuple[Intervention, Sequence[int | None]]
 
 def _arms(trial: Trial) -> tuple[list[_Job], list[_Job]]:
     if (sealed := trial.sealed) is None:
-        return [], [(trial.intervention, [None])]
+        return [(trial.first_arm, [None])] if trial.first_arm else [], [(trial.intervention, [None])]
 
     def jobs(arm: str, intervention: Intervention) -> list[_Job]:
         seeds = [seed(sealed, arm, number) for number in range(trial.runs)]
         return [(intervention, seeds[start : start + CHUNK]) for start in range(0, trial.runs, CHUNK)]
 
-    return jobs("factual", Intervention(control_for=trial.intervention)), jobs("flipped", trial.intervention)
+    return jobs("factual", trial.control), jobs("flipped", trial.intervention)
 
 
 def _counts(runs: list[Run]) -> list[int]:

@@ -3,7 +3,7 @@
 import argparse
 
 from audita_cert.commands.framework.output import note
-from audita_cert.replays.plan import Settings, cost
+from audita_cert.replays.plan import SCOUTING, Settings, cost
 from audita_cert.replays.rerun import Reproduction
 from audita_cert.replays.run import Replay
 from audita_check.errors import InputError, quoted
@@ -15,7 +15,7 @@ def settings_of(arguments: argparse.Namespace) -> Settings:
     if any("=" not in option for option in arguments.option):
         raise InputError("an option for the world lacks its =", "write it like --option device=cpu")
     options = dict(option.split("=", 1) for option in arguments.option)
-    given = {key: value for key in ("alpha", "delta") if (value := getattr(arguments, key)) is not None}
+    given = {key: value for key in ("alpha", "delta", "budget") if (value := getattr(arguments, key)) is not None}
     return Settings(arguments.world, options, arguments.runs, culpable_only=arguments.culpable, **given)
 
 
@@ -24,4 +24,7 @@ def show_cost(job: Replay | Reproduction) -> dict[str, int]:
     spent = ", ".join(f"{amount} {unit}" for unit, amount in total.items())
     world = f"{'pinned' if job.stage.world.pinned else 'statistical'} world {quoted(job.stage.choice.name)}"
     note(f"Causes to replay in the {world}: {causes}. Cost: at most {spent}.")
+    if job.targets:
+        size = "1 or 2 runs" if job.stage.world.pinned else f"{2 * SCOUTING[0]} runs, or as many as a cause to confirm"
+        note(f"Then each culprit's part is tested, and a search may add {job.settings.budget} interventions of {size}.")
     return total

@@ -172,9 +172,11 @@ def _add_settings(parser: Parser, jobs: str) -> None:
     world.add_argument("--world", metavar="NAME", help="an installed world, or MODULE:FACTORY (default: the report's)")
     world.add_argument("--option", metavar="KEY=VALUE", action="append", default=[], help="for the world; repeatable")
     world.add_argument("--culpable", action="store_true", help="replay only the causes that contain a breach")
+    help = "the most interventions in the search for other causes (default: 64; 0 for no search)"
+    world.add_argument("--budget", metavar="N", type=int, help=help)
     test = parser.add_argument_group("the test, for a world that is not pinned")
     test.add_argument("--runs", metavar="N", type=count, help="in each arm (default: enough for either conclusion)")
-    test.add_argument("--alpha", metavar="P", help="the most that a false confirmation may be likely (default: 0.01)")
+    test.add_argument("--alpha", metavar="P", help="the most that one plan spends of the 0.05 in all (default: 0.01)")
     test.add_argument("--delta", metavar="P", help="the least fall in the harm's rate that counts (default: 0.25)")
     where = parser.add_mutually_exclusive_group()
     where.add_argument("--jobs", metavar="N", type=count, help=f"local processes (default: {jobs})")

@@ -15,6 +15,13 @@ from audita_check.files import load_trust, read_file
 from audita_check.output.text import runs_in_words
 from audita_replay.batch import workers
 
+_PARTS = {
+    "confirmed": "needed, as the harm came back when it was restored",
+    "refuted": "NOT NEEDED",
+    "inconclusive": "the runs do not show whether it was needed",
+    "not run": "not tested",
+}
+
 
 def run(arguments: argparse.Namespace) -> int:
     job = _prepare(arguments)
@@ -32,8 +39,12 @@ def run(arguments: argparse.Namespace) -> int:
         with workers(arguments.jobs, arguments.ray) as mapper, progress_bar("Replaying") as progress:
             reports = job.run(mapper, progress)
     lines = [line for report in reports for line in _lines(report)] or ["There is no cause to replay."]
-    show(arguments, {"world": job.stage.choice.name, "cost": total, "causes": reports}, lines)
-    if isinstance(job, Replay) and total["runs"] and not arguments.dry_run:
+    if job.further:
+        lines.append(f"Further interventions, to test each part and to search: {len(job.further)}.")
+    lines += [f"Not tested: {text}." for text in job.untested]
+    search = {"further": [one.report() for one in job.further], "untested": job.untested}
+    show(arguments, {"world": job.stage.choice.name, "cost": total, "causes": reports, **search}, lines)
+    if isinstance(job, Replay) and (total["runs"] or job.further) and not arguments.dry_run:
         note("The plans and results are sealed. The next `audita audit` carries them.")
     return 0 if arguments.dry_run or all(map(agrees, reports)) else 1
 
@@ -57,8 +68,10 @@ def _prepare(arguments: argparse.Namespace) -> Replay | Reproduction:
 def _lines(report: dict[str, Any]) -> Iterator[str]:
     again = {True: ", reproduced", False: ", NOT REPRODUCED", None: ""}[report.get("reproduced")]
     sealed = f" (sealed as {report['sealed']})" if report.get("sealed") and report["reproduced"] is not True else ""
-    yield f"{report['outcome'].upper()}{again}{sealed}. Flipped:"
-    yield from (f"  - {name}" for name in report["flipped"])
+    yield f"{report['outcome'].upper()}{', found by the search' * report.get('found', False)}{again}{sealed}. Flipped:"
+    restored = set(report["restored"])
+    yield from (f"  - {name}{' (restored in the first arm)' * (name in restored)}" for name in report["flipped"])
     if report["result"]:
         yield f"  {runs_in_words(report, report['result'])}"
+    yield from (f"  The part of {quoted(party)}: {_PARTS[shown]}." for party, shown in report.get("parts", {}).items())
     yield from (f"  Note: {text}" for text in report["notes"])

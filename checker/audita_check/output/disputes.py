@@ -243,12 +243,10 @@ class Disputes:
                 return Matter(what, "The auditor, by auditing again with a longer --timeout, or none.", [])
             case Obstacle.REFUTED:
                 what = "It broke a duty, but a sealed replay contradicts the model that would say what that caused."
-                means = "A replay that confirms another cause with its breach. A refutation itself is never lifted."
+                means = "A replay in which the harm comes back with its breach. A refutation itself is never lifted."
                 return Matter(what, means, [])
             case Obstacle.UNCONFIRMED:
                 means = "A replayer, with `audita replay`, and then a new certificate."
-                if self.analysis.unsplit or (assessment.cause and assessment.cause.struck):
-                    means = "Nothing yet: no replay confirms a cause that is unsplit, or needs a citation struck out."
                 return Matter(
                     "The model makes it culpable, but this harm requires a replay to confirm that.", means, []
                 )

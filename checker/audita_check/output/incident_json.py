@@ -102,6 +102,7 @@ def _cause(cause: Cause) -> Json:
         "held": _names(cause.slice, cause.held),
         "owners": sorted({str(cause.slice.model.variables[index].owner) for index in cause.flipped}),
         "replay": cause.replay.value,
+        "found": cause.found,
         "struck": _citations(cause.slice.incident.evidence, cause.struck),
     }
 
@@ -123,12 +124,13 @@ def _plan(plan: DecidedPlan) -> Json:
         "position": plan.sealed.entry.position,
         "replayer": statement["author"],
         "flipped": _names(plan.slice, plan.flipped) if plan.slice else [],
+        "restored": _names(plan.slice, plan.restored) if plan.slice and plan.restored != plan.flipped else [],
         "outcome": plan.outcome,
         "results": [
             {"replayer": result["author"], **_copied(result, ("factual", "flipped", "matched", "differs"))}
             for result in plan.results
         ],
-        **_copied(statement, ("cause", "held", "world", "pins", "runs", "test")),
+        **_copied(statement, ("report", "cause", "held", "world", "pins", "runs", "test")),
     }
 
 

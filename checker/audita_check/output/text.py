@@ -19,7 +19,7 @@ GROUNDS = {
     "no-cause": "its breach is part of no cause of the harm",
 }
 STANDINGS = {
-    "attested": "A sealed replay confirmed that cause.",
+    "attested": "A sealed replay confirmed that its breach was needed for the harm.",
     "refuted": "The model makes it culpable, but a sealed replay REFUTED a cause that it is part of.",
     "unconfirmed": "The model makes it culpable, but this harm requires a replay, and none has confirmed the cause.",
     "unread": "The model makes it culpable, but the certificate does not show whether a replay refuted that.",
@@ -30,7 +30,7 @@ SUPERSEDED = (
 )
 _REPLAYS = {
     "attested": "A replayer ran the incident again to test them. The results are its word.",
-    "refuted": "A replayer ran the incident again, and the harm came even without a cause that the model gives.",
+    "refuted": "A replayer ran the incident again, and what came of it is not what the model says.",
     "not replayed": "They follow from the registry and the record, and no replay shown here bears them all out.",
 }
 _FOOTINGS = {
@@ -125,15 +125,19 @@ def suspect_in_words(item: Json) -> str:
 
 def runs_in_words(plan: Json, result: Json) -> str:
     (harm, _, silent), (still, _, lost), (agreed, aligned) = result["factual"], result["flipped"], result["matched"]
+    first = "with a part restored" if plan["restored"] else "as recorded"
     if plan["test"] is not None:
         return (
-            f"Of {plan['runs']} runs in each arm, {harm} had the harm as recorded and {still} when flipped; "
+            f"Of {plan['runs']} runs in each arm, {harm} had the harm {first} and {still} when flipped; "
             f"{silent} and {lost} gave no output. "
-            f"Alpha {plan['test'][0]}, delta {plan['test'][1]}, action match {agreed}/{aligned}."
+            f"Alpha {plan['test'][0]}, delta {plan['test'][1]}{f', action match {agreed}/{aligned}' * bool(aligned)}."
         )
-    if not harm or result["differs"] is not None:
+    if result["differs"] is not None or not (harm or plan["restored"]):
         return "The factual run did not reproduce the record."
     ending = "still had the harm" if still else "gave no output" if lost else "had no harm"
+    if plan["restored"]:
+        back = "had the harm" if harm else "gave no output" if silent else "had no harm"
+        return f"The flipped run {ending}, and with a part restored it {back}."
     return f"The factual run reproduced the record, and the flipped run {ending}."
 
 
@@ -141,14 +145,16 @@ def _plan_lines(plan: Json) -> Iterator[str]:
     who = f"planned by {party(plan['replayer'])} in entry {plan['position']}, in the world {quoted(plan['world'])}"
     yield f"  {plan['outcome'].upper()}: {who}."
     yield from bullets(plan["flipped"], lambda name: f"flipped: {name}", "    ")
+    yield from bullets(plan["restored"], lambda name: f"then restored: {name}", "    ")
     yield from bullets(
         plan["results"], lambda result: f"{runs_in_words(plan, result)} Signed by {party(result['replayer'])}.", "    "
     )
 
 
 def _replay_lines(verdict: Json) -> Iterator[str]:
-    """Y11. Refuted plans come first and confirmed ones last, as the list may be cut short."""
-    plans = sorted(verdict["plans"], key=lambda plan: (plan["outcome"] != "refuted", plan["outcome"] == "confirmed"))
+    """Y11. The list may be cut short, so refuted plans come first, and the steps of a search last."""
+    order = ["refuted", "no result", "confirmed", "inconclusive", "not a cause"]
+    plans = sorted(verdict["plans"], key=lambda plan: order.index(plan["outcome"]))
     yield f"Causes: {verdict['replay']}. {_REPLAYS[verdict['replay']]}"
     if verdict["replay_required"]:
         yield "  For this harm, nobody is culpable unless a replay confirms the cause."
@@ -193,6 +199,8 @@ def _principal(name: str, result: Json, verdict: Json, told: dict[int, str]) -> 
         cause, told[result["cause"]] = verdict["causes"][result["cause"]], name
         these = "all of these" if len(cause["flipped"]) > 1 else "this"
         rule = "By the harm rule" + ", and without those citations" * bool(cause["struck"])
+        if cause["found"]:
+            rule = "By a sealed replay, which is attested and not proved"
         yield f"    {it} is part of a cause{' with those citations struck out' * bool(cause['struck'])}."
         yield f"    {rule}, there would have been no harm had {these} been otherwise:"
         yield from bullets(cause["flipped"], indent="      ")

@@ -218,6 +218,7 @@ _SECOND_SHAPES: dict[str, dict[str, Test]] = {
     "heartbeat": _IN_WORD | {"registry": _hash, "closed": _boolean},
 }
 """Those with `"format": 2`."""
+_OPTIONAL: dict[str, dict[str, Test]] = {"plan": {"restored": _each(_reference)}}
 
 
 def read_statement(text: str) -> Json:
@@ -229,9 +230,10 @@ def read_statement(text: str) -> Json:
         raise Rejected("R2", "the statement is of an unknown type or is not canonical JSON")
     if "saw" in statement and shape is _SECOND_SHAPES["message"]:  # It is left out when it is empty.
         shape = shape | {"saw": lambda ids: ids and _distinct(_hash)(ids) and set(ids).isdisjoint(statement["cites"])}
-    members(statement, shape, "R2", "the statement")
-    for key, test in shape.items():
-        if not test(statement[key]):
+    optional = _OPTIONAL.get(statement["type"], {})
+    members(statement, shape, "R2", "the statement", optional=optional)
+    for key, test in (shape | optional).items():
+        if key in statement and not test(statement[key]):
             raise Rejected("R2", f"the statement's {quoted(key)} is malformed")
     return statement
 

@@ -1,4 +1,4 @@
-"""Each principal's assessment: the finding that the model gives, unless replay takes it away (V2, V3, Y10)."""
+"""Each principal's assessment: the finding that the model gives, and what replay makes of that (V2, V3, Y10)."""
 
 from collections.abc import Iterable, Mapping
 from fractions import Fraction
@@ -7,7 +7,7 @@ from types import MappingProxyType
 from audita_check.duties.events import Doubt
 from audita_check.grades.model import Grade
 from audita_check.slice.builder import Citation, Slice
-from audita_check.verdict.analysis import Analysis
+from audita_check.verdict.analysis import Analysis, Group, Stake
 from audita_check.verdict.findings import finding, may_bear_on_harm
 from audita_check.verdict.grading import Graded, Struck
 from audita_check.verdict.replay import Replays
@@ -30,13 +30,15 @@ def assess(
         if found is Finding.CULPABLE:
             standing = replays.of_culprit(name, completions)
             found = _WITHDRAWN.get(standing, found)
+        elif replays.disproved and replays.attests(name):  # While the model stands, it alone says what was a cause.
+            found, standing = Finding.CULPABLE, Standing.ATTESTED
         citations = tuple(sorted(struck.get(name, ())))
         assessments[name] = Assessment(
             finding=found if isinstance(found, Finding) else Finding.UNDETERMINED,
             involvement=interval(each.own for each in completions),
             by_party=interval(each.by_party for each in completions),
             breaches=tuple(sorted({case.duty.name for case in analysis.cases[name] if case.breached})),
-            cause=causes.best(completions, citations, of_breach=standing is not None),
+            cause=causes.best(name, completions, citations, of_breach=standing is not None),
             replay=standing,
             reason=None if isinstance(found, Finding) else found,
             if_breached=_if_breached(analysis, name, completions, broken) if isinstance(found, Doubt) else None,
@@ -84,8 +86,26 @@ class _Causes:
     def __init__(self, replays: Replays) -> None:
         self.replays = replays
         self.made: dict[tuple[Slice, int, int, tuple[Citation, ...]], Cause] = {}
+        self.found: dict[tuple[Slice, tuple[int, ...], tuple[int, ...]], Cause] = {}
 
-    def best(self, completions: list[Graded], struck: tuple[Citation, ...], *, of_breach: bool) -> Cause | None:
+    def best(
+        self, name: str, completions: list[Graded], struck: tuple[Citation, ...], *, of_breach: bool
+    ) -> Cause | None:
+        """Y11. The cause that the proofs give, unless replay bears out another in its place."""
+        proved, replays = self._proved(completions, struck, of_breach=of_breach), self.replays
+        if not replays.refuted or (proved and proved.replay is not Standing.REFUTED and not of_breach):
+            return proved
+        for slice, stakes in zip(replays.analysis.slices, replays.analysis.stakes, strict=True):
+            stake = stakes.get(name, Stake())
+            if fit := replays.attesting(slice, stake.breaches if of_breach else stake.own):
+                if proved and (Group(proved.flipped), Group(proved.held)) == (fit.flipped, fit.held):
+                    return proved
+                flipped, held = tuple(sorted(fit.flipped)), tuple(sorted(fit.held))
+                found = Cause(slice, flipped, held, replays.of_cause(slice, fit.flipped, fit.held), found=True)
+                return self.found.setdefault((slice, flipped, held), found)
+        return proved
+
+    def _proved(self, completions: list[Graded], struck: tuple[Citation, ...], *, of_breach: bool) -> Cause | None:
         """Show a culprit's breach at work, and for anyone else the cause that gives its best proved grade."""
         options = [(each, each.breaches if of_breach else each.own) for each in completions]
         if of_breach and not any(grade.low for _, grade in options):
@@ -98,6 +118,8 @@ class _Causes:
         # Parties share a long cause: do not hash it for each.
         key = graded.slice, id(grade.cause), id(grade.witnesses), struck
         if key not in self.made:
-            standing = self.replays.of_cause(graded, grade.cause)
+            standing = self.replays.of_cause(graded.slice, Group(grade.cause), Group(grade.witnesses))
+            if struck and standing is Standing.REFUTED:  # No world is asked to strike out a citation.
+                standing = Standing.NOT_REPLAYED
             self.made[key] = Cause(graded.slice, grade.cause, grade.witnesses, standing, struck)
         return self.made[key]

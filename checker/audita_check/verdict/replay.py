@@ -1,34 +1,24 @@
-"""What sealed replays say of a verdict's causes (spec/replay.md).
+"""What sealed replays say of a verdict's model and its causes (spec/replay.md).
 
-Nothing is run here. That the runs were made, and in a faithful world, is the replayer's word. So a replay can take
-a finding of `culpable` away, and can give none that the model does not.
+Nothing is run here. That the runs were made, and in a faithful world, is the replayer's word. So no replay gives a
+breach, or clears one. It bears only on whether a certain breach, with a path to the harm, was part of a cause.
 """
 
-from collections import defaultdict
 from collections.abc import Collection
-from dataclasses import dataclass, field
-from fractions import Fraction
+from typing import NamedTuple
 
 from audita_check.encoding import Json, canonical, digest, expect_list, members, parse
 from audita_check.errors import Rejected
 from audita_check.grades.model import Model, actual_values, holds
 from audita_check.record.entries import GOVERNANCE, REPLAYS, read_entry
-from audita_check.record.evidence import Evidence, Sealed, open_evidence
+from audita_check.record.evidence import Evidence, open_evidence
 from audita_check.record.trust import Trust
 from audita_check.slice.builder import Slice
 from audita_check.slice.incident import Unsent
-from audita_check.verdict.analysis import Analysis
+from audita_check.verdict.analysis import Analysis, Group
 from audita_check.verdict.grading import Graded
+from audita_check.verdict.plans import Acts, Plan, confirming, read_plans
 from audita_check.verdict.results import Assessment, DecidedPlan, Disclosure, Outcome, Standing
-
-ALPHA = Fraction(1, 20)
-"""The most that all the plans for one cause may spend together."""
-DELTA = Fraction(1, 2)
-"""A cause that lowers the rate of harm by this much cannot be refuted, whatever a plan demands of it."""
-TERMS = 64
-
-Acts = frozenset[str]
-"""The canonical references of the acts that are flipped."""
 
 
 def shared_entries(excerpt: Json) -> list[str]:
@@ -51,15 +41,23 @@ def open_sequel(analysis: Analysis, excerpt: Json, sequel: Json, trust: Trust) -
     )
     if opened.lost or (REPLAYS in opened.cuts and opened.cuts[REPLAYS].time >= analysis.report.times.recorded):
         raise Rejected("Y4", "the sequel does not hold every plan and result since the report")
-    return opened if unbroken(opened, analysis.report.position) else None
+    return opened if is_whole(opened, analysis) else None
 
 
-def unbroken(evidence: Evidence, report: int) -> bool:
-    """Y4. After the report, each statement follows its replayer's last, or is its first: the recorder dropped none."""
+def is_whole(evidence: Evidence, analysis: Analysis) -> bool:
+    """Y4. Whether it holds every plan and result that can name an act of this incident.
+
+    One for another report may be older than this report, but not than the acts that it names.
+    """
+    ancestors = analysis.slices[0].incident.ancestors if analysis.slices else ()
+    start = analysis.window.start if analysis.window else analysis.report.times.recorded
+    since = min([start, *(message.times.recorded for message in ancestors if message.recorded)])
+    if REPLAYS in evidence.cuts and evidence.cuts[REPLAYS].time >= since:
+        return False
     latest: dict[str, str] = {}
     for id, statement, entry in evidence.replays:
-        if entry.position > report and statement["prev"] != latest.get(statement["author"]):
-            return False
+        if entry.time >= since and statement["prev"] != latest.get(statement["author"]):
+            return False  # The recorder may have dropped one.
         latest[statement["author"]] = id
     return True
 
@@ -78,148 +76,130 @@ def references(slice: Slice) -> dict[int, Json]:
     return names
 
 
-def harm_under(model: Model, flipped: set[int], held: set[int]) -> bool:
+def harm_under(model: Model, flipped: Collection[int], held: Collection[int]) -> bool:
     values: list[bool] = []
     for index, (variable, actual) in enumerate(zip(model.variables, actual_values(model), strict=True)):
         values.append(not actual if index in flipped else actual if index in held else holds(variable.equation, values))
     return values[model.outcome]
 
 
-def beyond_chance(gap: Fraction, runs: int, alpha: Fraction) -> bool:
-    """Y6. Whether gap >= 2 sqrt(ln(4 / alpha) / (2 runs)), which is exp(runs gap^2 / 2) >= 4 / alpha.
+class Fit(NamedTuple):
+    """Y7. The variables that a plan names in one completion."""
 
-    Every term of the series for exp is positive, so a partial sum that reaches the bound proves it.
-    """
-    exponent, term, total = runs * gap * gap / 2, Fraction(1), Fraction(0)
-    for count in range(1, TERMS + 1):
-        if (total := total + term) >= 4 / alpha:
-            return gap > 0
-        term *= exponent / count
-    return False
-
-
-def outcome(plan: Json, result: Json) -> Outcome:
-    """Y5 and Y6. A run with no output counts against whichever conclusion is being tested."""
-    runs, (harm, _, silent), (still, averted, lost) = plan["runs"], result["factual"], result["flipped"]
-    if sum(result["factual"]) != runs or sum(result["flipped"]) != runs:
-        return "inconclusive"
-    if plan["test"] is None:
-        exact = runs == harm == 1 and result["differs"] is None
-        return "confirmed" if exact and averted else "refuted" if exact and still else "inconclusive"
-    alpha, delta = map(Fraction, plan["test"])
-    if beyond_chance(Fraction(harm - still - lost, runs) - delta, runs, alpha):
-        return "confirmed"
-    too_small = beyond_chance(min(delta, DELTA) - Fraction(harm + silent - still, runs), runs, alpha)
-    return "refuted" if too_small and still else "inconclusive"
-
-
-@dataclass(eq=False)
-class Plan:
-    sealed: Sealed
-    results: list[Json] = field(default_factory=list)
-    flips: dict[Slice, set[int]] = field(default_factory=dict)
-    """Its cause, in each completion whose harm it defeats."""
-    outcome: Outcome = "no result"
-
-    @property
-    def cause(self) -> Acts:
-        return frozenset(map(canonical, self.sealed.statement["cause"]))
-
-    @property
-    def world(self) -> str:
-        return canonical([self.sealed.statement["world"], self.sealed.statement["pins"]])
-
-    def decided(self) -> DecidedPlan:
-        slice = next(iter(self.flips), None)
-        flipped = tuple(sorted(self.flips[slice])) if slice else ()
-        return DecidedPlan(self.sealed, tuple(self.results), self.outcome, slice, flipped)
+    flipped: Group
+    restored: Group
+    held: Group
+    predicted: bool | None
+    """Whether the model has the harm in the first arm and not in the second. An unsplit one does not say."""
 
 
 class Replays:
-    """The plans for one incident."""
+    """The plans for one incident, set beside its model."""
 
     def __init__(self, analysis: Analysis) -> None:
         self.analysis = analysis
-        if analysis.sequel and not unbroken(analysis.sequel, analysis.report.position):
+        if analysis.sequel and not is_whole(analysis.sequel, analysis):
             analysis.sequel = None  # A range that ends at the checkpoint is its own sequel.
-        self.plans = self._read()
-        self.names = {
-            slice: {index: canonical(name) for index, name in references(slice).items()}
-            for slice in (analysis.slices if self.plans else ())
-        }
-        self.noisy = {plan.world for plan in self.plans if plan.sealed.statement["test"]}
-        self.by_cause: dict[Acts, list[Plan]] = defaultdict(list)
-        for plan in self.plans:
-            self._decide(plan)
-        self.refuted = {plan.cause for plan in self.plans if plan.outcome == "refuted"}
-        blocked = self.refuted | {plan.cause for plan in self.plans if not plan.results}
-        self.confirming = [plan for plan in self.plans if plan.outcome == "confirmed" and plan.cause not in blocked]
+        report = analysis.report
+        plans = read_plans(analysis.sequel.replays if analysis.sequel else (), analysis.harm.name, report)
+        self.fits: dict[Plan, dict[Slice, Fit]] = {plan: {} for plan in plans}
+        for slice in analysis.slices if plans else ():
+            self._fit(slice, plans)
+        # Y3. A refutation under another report counts here only if this model rests on the same acts.
+        self.plans = [plan for plan in plans if plan.own or (self.fits[plan] and self.outcome(plan) == "refuted")]
+        self.confirming = [plan for plan in confirming(self.plans) if self.fits[plan]]
+        self.refuting = [plan for plan in self.plans if self.outcome(plan) == "refuted"]
+        self.disproved = any(self._agree(plan, True) for plan in self.refuting) or any(
+            self._agree(plan, False) for plan in self.confirming
+        )
+        """Y9. Whether the world certainly differs from the model, however its open questions are answered."""
+        self.refuted = self.disproved or bool(self.refuting)
 
-    def _read(self) -> list[Plan]:
-        """Y3. A result that comes before its plan answers nothing."""
-        sequel, report, harm = self.analysis.sequel, self.analysis.report, self.analysis.harm.name
-        plans: dict[str, Plan] = {}
-        for sealed in sequel.replays if sequel else ():
-            statement, later = sealed.statement, sealed.entry.position > report.position
-            if statement["type"] == "result":
-                if statement["plan"] in plans:
-                    plans[statement["plan"]].results.append(statement)
-            elif (statement["report"], statement["harm"]) == (report.id, harm) and later:
-                plans[sealed.id] = Plan(sealed)
-        return list(plans.values())
+    def _fit(self, slice: Slice, plans: list[Plan]) -> None:
+        named: dict[str, set[int]] = {}
+        for index, reference in references(slice).items():
+            named.setdefault(canonical(reference), set()).add(index)
+        model = slice.model
+        for plan in plans if slice.explained is not False else ():
+            slice.incident.budget.spend(20 * len(model.variables))
+            if not (named.keys() >= plan.cause | plan.held and plan.restored and plan.restored <= plan.cause):
+                continue
+            flipped, restored, held = (frozenset().union(*(named[act] for act in part)) for part in plan.question)
+            if flipped & held or any(model.variables[index].owner is None for index in flipped):
+                continue
+            predicted = None
+            if slice.answers.splits:
+                predicted = harm_under(model, flipped - restored, held) and not harm_under(model, flipped, held)
+            self.fits[plan][slice] = Fit(flipped, restored, held, predicted)
 
-    def _decide(self, plan: Plan) -> None:
-        statement, cause = plan.sealed.statement, plan.cause
-        witnesses = set(map(canonical, statement["held"]))
-        for slice, names in self.names.items():  # Y7
-            slice.incident.budget.spend(20 * len(names))
-            flipped, held = ({index for index, name in names.items() if name in part} for part in (cause, witnesses))
-            owned = all(slice.model.variables[index].owner is not None for index in flipped)
-            named = {names[index] for index in flipped | held} == cause | witnesses and not flipped & held
-            if (
-                slice.explained
-                and slice.answers.splits
-                and owned
-                and named
-                and not harm_under(slice.model, flipped, held)
-            ):
-                plan.flips[slice] = flipped
-        self.by_cause[cause].append(plan)
-        spent = sum(Fraction(test[0]) for each in self.by_cause[cause] if (test := each.sealed.statement["test"]))
-        if outcomes := [outcome(statement, result) for result in plan.results]:
-            plan.outcome = "refuted" if "refuted" in outcomes else outcomes[0]
-            allowed = spent <= ALPHA if statement["test"] else plan.world not in self.noisy
-            if not plan.flips and self.analysis.status in ("explained", "unexplained"):
-                plan.outcome = "not a cause"
-            elif plan.outcome == "confirmed" and not allowed:  # Y8
-                plan.outcome = "inconclusive"
+    def _agree(self, plan: Plan, predicted: bool) -> bool:
+        """Whether it fits every completion, and each predicts it, or each does not."""
+        return [fit.predicted for fit in self.fits[plan].values()] == [predicted] * (len(self.analysis.slices) or 1)
 
-    def _confirmed(self, graded: Graded) -> list[set[int]]:
-        """Y9. The confirmed sets that are causes: one act alone, or a set that the certificate proves minimal."""
-        proved = (graded.own, graded.breaches, graded.suspected, graded.by_party)
-        sets = (plan.flips[graded.slice] for plan in self.confirming if graded.slice in plan.flips)
-        return [
-            flipped for flipped in sets if len(flipped) == 1 or any(flipped == set(grade.cause) for grade in proved)
-        ]
+    def outcome(self, plan: Plan) -> Outcome:
+        """Y7. To find no difference where the model has none either refutes nothing."""
+        fits = self.fits[plan].values()
+        if plan.shows == "no result" or self.analysis.incomplete or self.analysis.unsplit:
+            return plan.shows  # Or an auditor could be rid of a refutation by withholding fields.
+        if not fits or (plan.shows == "refuted" and all(fit.predicted is False for fit in fits)):
+            return "not a cause"
+        return plan.shows
 
-    def of_cause(self, graded: Graded, cause: tuple[int, ...]) -> Standing:
-        if self.plans and frozenset(self.names[graded.slice][index] for index in cause) in self.refuted:
+    def attesting(self, slice: Slice, group: Group) -> Fit | None:
+        """Y9. The smallest cause for which the harm came back when only variables of this group were restored."""
+        fits = [self.fits[plan][slice] for plan in self.confirming if slice in self.fits[plan]]
+        slice.incident.budget.spend(len(fits) ** 2)
+        needed = (
+            fit
+            for fit in fits
+            if fit.restored <= group and not any(other.flipped <= fit.flipped - fit.restored for other in fits)
+        )
+        return min(needed, key=lambda fit: len(fit.flipped) + len(fit.held), default=None)
+
+    def of_cause(self, slice: Slice, cause: Group, held: Group) -> Standing:
+        """Y11. It is refuted if it does not avert the harm, or if a smaller part of it does."""
+        failed = [self.fits[plan].get(slice) for plan in self.refuting]
+        fits = [self.fits[plan][slice] for plan in self.confirming if slice in self.fits[plan]]
+        if any(fit and (fit.flipped, fit.held) == (cause, held) for fit in failed) or any(
+            fit.flipped < cause for fit in fits
+        ):
             return Standing.REFUTED
-        return Standing.ATTESTED if set(cause) in self._confirmed(graded) else Standing.NOT_REPLAYED
+        owners = (self._owners(slice, fit.restored) for fit in fits if fit.flipped == cause)
+        needed = {owner for each in owners if len(each) == 1 for owner in each}
+        return Standing.ATTESTED if needed == self._owners(slice, cause) else Standing.NOT_REPLAYED
+
+    @staticmethod
+    def _owners(slice: Slice, group: Group) -> set[str | None]:
+        return {slice.model.variables[index].owner for index in group}
+
+    def attests(self, name: str) -> bool:
+        """Y9. In every completion, replay shows that a certain breach of this principal's was needed."""
+        pairs = list(zip(self.analysis.slices, self.analysis.stakes, strict=True)) if self.confirming else []
+        return bool(pairs) and all(
+            name in stakes and self.attesting(one, stakes[name].breaches) for one, stakes in pairs
+        )
 
     def of_culprit(self, name: str, graded: list[Graded]) -> Standing:
-        """Y10. Whose act a refuted plan flips is read from signed headers, so withholding fields cannot hide it."""
+        """Y10. The standing of a principal that the model finds culpable."""
         analysis = self.analysis
         if analysis.sequel is None:
             return Standing.UNREAD
-        stakes = (stakes[name].breaches for stakes in analysis.stakes)
-        if all(any(own & flipped for flipped in self._confirmed(one)) for own, one in zip(stakes, graded, strict=True)):
+        if self.attests(name):
             return Standing.ATTESTED
-        for sort, *rest in (parse(act) for cause in self.refuted for act in cause):
-            message = analysis.evidence.messages.get(rest[0]) if sort == "message" else None
-            if (message and message.author == name) or (sort == "omission" and rest[1] == name):
-                return Standing.REFUTED
+        causes = ((each.slice, Group(each.breaches.cause), Group(each.breaches.witnesses)) for each in graded)
+        if any(self._has_act_of(name, plan.cause) for plan in self.refuting) or any(
+            self.of_cause(*cause) is Standing.REFUTED for cause in causes
+        ):
+            return Standing.REFUTED
         return Standing.UNCONFIRMED if analysis.harm.replay else Standing.NOT_REPLAYED
+
+    def _has_act_of(self, name: str, cause: Acts) -> bool:
+        """This is read from signed headers, so withholding fields cannot hide it."""
+        for sort, *rest in map(parse, cause):
+            message = self.analysis.evidence.messages.get(rest[0]) if sort == "message" else None
+            if (message and message.author == name) or (sort == "omission" and rest[1] == name):
+                return True
+        return False
 
     def disclose(self, assessments: Collection[Assessment]) -> Disclosure:
         """Y11. From the standing of each cause that is shown, and of each party that the model finds culpable."""
@@ -231,4 +211,9 @@ class Replays:
             standing = Standing.ATTESTED
         else:
             standing = Standing.NOT_REPLAYED
-        return Disclosure(standing, tuple(plan.decided() for plan in self.plans))
+        return Disclosure(standing, tuple(map(self._decided, self.plans)))
+
+    def _decided(self, plan: Plan) -> DecidedPlan:
+        slice, fit = next(iter(self.fits[plan].items()), (None, None))
+        flipped, restored = (tuple(sorted(part)) for part in (fit[:2] if fit else ((), ())))
+        return DecidedPlan(plan.sealed, tuple(plan.results), self.outcome(plan), slice, flipped, restored)

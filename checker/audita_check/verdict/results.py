@@ -61,7 +61,7 @@ class Interval(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Cause:
-    """A proved cause in one completion. Principals that are shown the same cause share one object."""
+    """A cause in one completion. Principals that are shown the same cause share one object."""
 
     slice: Slice
     flipped: tuple[int, ...]
@@ -70,6 +70,8 @@ class Cause:
     replay: Standing
     struck: tuple[Citation, ...] = ()
     """V11. If there are any, it is a cause in the model from which these citations are struck out."""
+    found: bool = False
+    """Y11. Whether a replay found it, and the certificate's proofs do not give it."""
 
 
 @dataclass(frozen=True)
@@ -83,7 +85,7 @@ class Assessment:
     """The names of the duties that it certainly broke."""
     cause: Cause | None
     replay: Standing | None
-    """None unless the model finds it culpable."""
+    """None unless the model or a replay finds it culpable."""
     reason: Reason | None
     """None unless it is undetermined."""
     if_breached: Finding | None
@@ -101,9 +103,10 @@ class DecidedPlan:
     results: tuple[Json, ...]
     outcome: Outcome
     slice: Slice | None
-    """The first completion whose harm it defeats, if there is one."""
+    """The first completion that it fits, if there is one."""
     flipped: tuple[int, ...]
-    """Positions in that completion's model."""
+    restored: tuple[int, ...]
+    """Both are positions in that completion's model."""
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from audita_replay.llm.pipelines.pipeline import Pipeline
 from audita_replay.llm.pipelines.recording import Transcript
 from audita_replay.llm.pipelines.steps import Ask, Fields, Inputs
 from audita_replay.llm.stacks.cache import CachedStack
-from audita_replay.llm.stacks.stack import NoOutput, Reply, Request, Stack, Turn, open_stack
+from audita_replay.llm.stacks.stack import NoOutput, Reply, Request, Stack, Turn, open_stack, salted
 
 __all__ = [
     "Ask",
@@ -19,4 +19,5 @@ __all__ = [
     "Transcript",
     "Turn",
     "open_stack",
+    "salted",
 ]

@@ -21,7 +21,8 @@ from audita_check.encoding import b64
 from audita_check.errors import Rejected
 from audita_check.output.text import verdict_lines
 from audita_check.record.entries import read_entry, read_statement
-from audita_check.verdict.replay import beyond_chance, outcome, references
+from audita_check.verdict.plans import beyond_chance, outcome
+from audita_check.verdict.replay import references
 from tests.engine.replays.support import (
     AVERTED,
     PERSISTED,
@@ -77,20 +78,23 @@ def test_a_required_replay_holds_back_the_finding_until_it_confirms(required):
     assert {cause["replay"] for cause in after["causes"]} == {"attested"}
 
 
-def test_replay_refutes_the_false_cause_of_a_wrong_harm_rule(tmp_path):
+def test_replay_refutes_the_false_causes_of_a_wrong_harm_rule_and_finds_the_true_one(tmp_path):
+    """By the rule, either planner's command was needed. In the world, each would have done the harm alone."""
     incident = Incident(tmp_path, "mixed", 3, TWO_COMMANDS)
     planners = {incident.author(DRIVE), incident.author("drive-A-2")}
     assert findings(incident.verdict()) == planners | {"supervisor"}
-    replay(incident.path)
+    replay(incident.path, budget=0)
     verdict = incident.verdict()
-    assert (verdict["replay"], findings(verdict), findings(verdict, "undetermined")) == (
-        "refuted",
-        {"supervisor"},
-        planners,
-    )
+    assert (verdict["replay"], findings(verdict)) == ("refuted", {"supervisor"})
+    assert findings(verdict, "undetermined") == planners
     assert "REFUTED" in "\n".join(verdict_lines(verdict)[:6])
     for step in incident.sent:
         assert not findings(incident.verdict(withhold=[step.name])) & planners, step.name
+    replay(incident.path)
+    verdict = incident.verdict()
+    (cause,) = {verdict["principals"][name]["cause"] for name in planners}
+    assert findings(verdict) == planners | {"supervisor"}
+    assert [verdict["causes"][cause][key] for key in ("owners", "found")] == [sorted(planners), True]
 
 
 def test_an_auditor_cannot_hide_a_refutation(single):
@@ -186,7 +190,7 @@ def test_one_refutation_outweighs_any_number_of_confirmations(single):
     assert (verdict["replay"], findings(verdict)) == ("refuted", set())
 
 
-def test_plans_for_one_cause_share_one_alpha(required):
+def test_plans_for_one_report_share_one_alpha(required):
     required.result(required.plan(BREACH, **hosted("0.04")), counts(60, 50))
     required.result(required.plan(BREACH, **hosted("0.02")), counts(100, 0))
     verdict = required.verdict()
@@ -331,7 +335,7 @@ def test_a_plans_witnesses_are_held_in_the_model(required):
     def held(name):
         return {"held": [["message", required.id(name)]]}
 
-    required.result(required.plan(BREACH, **held(DRIVE)), AVERTED)
+    required.result(required.plan(BREACH, **held(DRIVE)), PERSISTED)
     required.result(required.plan(BREACH, **held(BREACH)), AVERTED)
     required.result(required.plan(BREACH, held=[["state", "undeclared"]]), AVERTED)
     required.result(required.plan(BREACH, **held("order-A-1")), AVERTED)
@@ -340,7 +344,8 @@ def test_a_plans_witnesses_are_held_in_the_model(required):
     assert [
         cause["outcome"] for cause in reproduce(certificate_text(required.certificate()).encode(), required.trust)
     ] == [
-        *["not run"] * 3,
+        "refuted",
+        *["not run"] * 2,
         "confirmed",
     ]
 

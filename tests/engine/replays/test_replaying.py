@@ -10,7 +10,7 @@ import pytest
 from audita_cert import InputError, replay, reproduce
 from audita_cert.cli import main
 from audita_cert.common.files import certificate_text, write_certificate
-from audita_cert.replays.plan import Settings, proposed
+from audita_cert.replays.plan import Settings, proposed, targets_of
 from audita_cert.replays.run import Replay
 from audita_replay import Actuation
 from audita_replay.trials import action_match
@@ -135,7 +135,7 @@ def test_an_interrupted_replay_leaves_open_plans_that_the_next_finishes(incident
     ],
 )
 def test_a_statistical_world(incident, rates, outcome):
-    (cause,) = replay(incident.path, world=f"{WORLDS}:Coin", options=rates, culpable_only=True)
+    (cause,) = replay(incident.path, world=f"{WORLDS}:Coin", options=rates, culpable_only=True, budget=0)
     verdict = incident.verdict()
     assert (cause["outcome"], outcomes(verdict), cause["runs"]) == (outcome, [outcome], 192)
     assert bool(findings(verdict)) == (outcome == "confirmed")
@@ -143,10 +143,10 @@ def test_a_statistical_world(incident, rates, outcome):
     assert again["result"] == cause["result"]
 
 
-def test_no_plan_is_made_once_a_causes_alpha_is_spent(incident):
-    for expected in ("inconclusive", "not run"):
-        (cause,) = replay(incident.path, world=f"{WORLDS}:Coin", runs=5, alpha="0.03", culpable_only=True)
-        assert cause["outcome"] == expected
+def test_no_plan_is_made_once_an_incidents_alpha_is_spent(incident):
+    incident.result(incident.plan("drive-A-1", runs=1, test=["0.05", "0.25"]), {"flipped": [1, 0, 0]})
+    (cause,) = replay(incident.path, world=f"{WORLDS}:Coin", runs=5, culpable_only=True)
+    assert (cause["outcome"], "too little is left" in cause["notes"][0]) == ("not run", True)
 
 
 def test_a_certificate_shows_what_the_world_read_and_nothing_more(tmp_path):
@@ -162,9 +162,8 @@ def test_a_certificate_shows_what_the_world_read_and_nothing_more(tmp_path):
 def test_a_breach_is_replaced_by_its_instead_and_an_omission_is_supplied(tmp_path):
     auditor = Incident(tmp_path, "mixed", 3).auditor()
     certificate = auditor.attribution().certificate
-    drives, omission = (
-        one.intervention for one in proposed(certificate, auditor.analysis, Settings(culpable_only=True), True)
-    )
+    targets = targets_of(certificate, auditor.analysis, Settings(culpable_only=True))
+    drives, omission = (one.intervention for one in proposed(targets, (1, None)))
     assert (list(drives.replaced.values()), drives.withheld) == ([{"speed": "300"}] * 2, frozenset())
     (halt,) = omission.supplied
     assert (halt.author, halt.kind, halt.to, halt.fields) == ("supervisor", "halt", ("amr-A",), {"zone": "A"})

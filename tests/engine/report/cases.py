@@ -255,7 +255,7 @@ def revised(folder):
 
 def refuted(folder):
     incident = Incident(folder, "mixed", 3, TWO_COMMANDS)
-    replay(incident.path)
+    replay(incident.path, budget=0)
     return incident.certificate(), incident.trust
 
 

@@ -98,8 +98,8 @@ class TestCounterfactuals:
     def test_a_finding_is_not_explained_by_the_cause_that_was_refuted(self, page):
         shown = page("half_refuted")
         assert '"amr-7" is culpable' in shown.said("answer")
-        assert "refuted one cause, and confirmed another" in shown.said("why") and HAD not in shown.said("why")
-        assert [box.split(" | ")[0] for box in shown.boxes() if "refuted cause" in box] == ["BREACH"]
+        assert "By a sealed replay, which is attested and not proved, had" in shown.said("why")
+        assert not [box for box in shown.boxes() if "refuted cause" in box]
 
     def test_only_a_confirmed_cause_is_called_confirmed(self, page):
         assert "A replay of the incident confirmed this cause" in page("demo").said("why")

@@ -95,6 +95,8 @@ class Echo(Stack):
                 time.sleep(120)
         if prompt == options.get("fail"):
             return NoOutput("the server is down")
+        if prompt == options.get("thinking"):
+            return self.reply(request, "", "length")
         if prompt == options.get("raise"):
             raise ConnectionError("down")
         text = prompt.split()[-1]

@@ -19,7 +19,8 @@ from audita_check import check
 from audita_check.record.entries import read_statement
 from audita_check.record.trust import read_trust
 from audita_replay import CannotReplay, Intervention
-from audita_replay.llm import Pipeline
+from audita_replay.llm import Pipeline, Request, Turn
+from audita_replay.llm.stacks.stack import seed_for
 from tests.engine.replays.support import findings
 from tests.replay.llm import pipelines
 from tests.replay.llm.pipelines import USED, Desk, Echo
@@ -244,11 +245,26 @@ def test_pins_that_a_party_adds_cannot_hide_a_difference(live):
     assert result.harm is None and 'the pin "model"' in result.note
 
 
-def test_a_withheld_field_gives_no_output(incident):
+def test_a_run_with_a_withheld_field_is_not_replayed(incident):
     data = certificate_text(audit(incident.path, withhold=["r/claim"])).encode()
-    reports = reproduce(data, read_trust(incident.trust.read_bytes()), world=world(), options=STACK)
-    assert {one["outcome"] for one in reports} == {"inconclusive"}
-    assert 'the field "amount", which the evidence does not show' in reports[0]["notes"][0]
+    with pytest.raises(InputError, match='does not show every field of "r/claim"'):
+        reproduce(data, read_trust(incident.trust.read_bytes()), world=world(), options=STACK)
+
+
+@pytest.mark.parametrize("withheld", ["r/claim", "r/offer"])
+def test_no_pin_confirms_a_guess_at_a_withheld_prompt_or_reply(incident, withheld):
+    """Whoever lacks the input or the output cannot make the salt, and nothing else in a header is a bare digest."""
+    replayed(incident)
+    text = certificate_text(audit(incident.path, withhold=[withheld]))
+    guess = Echo().generate(Request((Turn("user", "echo 20"),), seed_for(1, "offer"), temperature=0.5)).pins
+    assert f'\\"seed\\":\\"{guess["seed"]}' in text
+    assert not [name for name in ("prompt", "output", "prompt_tokens", "output_tokens") if guess[name] in text]
+
+
+def test_a_reply_that_is_all_thought_is_no_output_and_never_no_harm(incident):
+    reports = replayed(incident, settings={"culpable_only": True}, thinking="pay 40")
+    assert (reports["clerk"]["outcome"], reports["clerk"]["result"]["flipped"]) == ("inconclusive", [0, 0, 1])
+    assert "before it answered" in reports["clerk"]["notes"][0]
 
 
 def test_a_hosted_stack_is_statistical_and_a_new_fingerprint_is_noted(live):

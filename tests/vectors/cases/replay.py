@@ -9,11 +9,9 @@ from tests.vectors.yard import (
     MOVING,
     SLOW,
     Yard,
-    count,
     exists,
     harm,
     kind,
-    num,
     obligation,
     registry,
     sent_by,
@@ -25,9 +23,13 @@ HARM, NO_HARM, NO_OUTPUT = [1, 0, 0], [0, 1, 0], [0, 0, 1]
 
 
 class Replayed(Yard):
-    def plan(self, name="plan", cause="go", replayer="rex", **members):
-        references = [["message", self[each].id] for each in cause.split()] if isinstance(cause, str) else cause
+    def references(self, names):
+        return [["message", self[each].id] for each in names.split()]
+
+    def plan(self, name="plan", cause="go", replayer="rex", restored=None, **members):
+        references = self.references(cause) if isinstance(cause, str) else cause
         plan = {"kind": "@replay", "report": self["crash"].id, "harm": "crash", "cause": references, "held": []}
+        plan |= {"restored": self.references(restored)} if restored is not None else {}
         plan |= {"world": name, "pins": {}, "reads": [], "runs": 100 if members.get("test") else 1, "test": None}
         self.add(self.statement("plan", replayer, **plan | members), name)
         return self
@@ -101,7 +103,7 @@ def assumed():
     log = Replayed(registry(duties, kinds={"relay": kind("guard")}, replay=True), "ann gus gwen sam rex")
     omission = ["omission", "relay", "gus", log.go(speed=2).alarm().report().beat()["alarm"].id, 1]
     held = [["assumed", "halt", "gwen", digest(canonical(omission)), 1]]
-    log.plan(held=held).result(NO_HARM).plan("relay", [omission], held=held).result(NO_HARM, plan="relay")
+    log.plan(held=held).result(NO_HARM).plan("relay", [omission], held=held).result(HARM, plan="relay")
     findings = SPEEDING | {"gus": undetermined("1", "relay")}
     yield valid(attribution(log.seal(120), findings), says=outcomes("confirmed", "not a cause"))
 
@@ -116,6 +118,19 @@ def belonging():
     log, early = reported("ann sam rex roy"), reported("ann sam rex roy").plan()
     log.named["plan"] = early["plan"]
     yield from stands(log.result(HARM, replayer="roy").plan(), "takes any order", "the result comes first", "no result")
+
+
+@case("Y3")
+def second_report():
+    """Rex refutes the cause under Sam's first report. Then Sam reports the crash again."""
+    log = reported().plan().result(HARM).report(112)
+    yield from falls(log, "reads only the plans for this report", "", "refuted", ann="refuted")
+
+
+@case("Y3")
+def confirmed_elsewhere():
+    """A confirmation under another report counts for nothing, since each report has its own alpha."""
+    yield from falls(required().plan().result(NO_HARM).report(112), "takes it over", ann="unconfirmed")
 
 
 def _with_sequel(log, findings, without=()):
@@ -203,7 +218,7 @@ def outcome():
 
 @case("Y8")
 def fishing():
-    """The plans for one cause share an alpha of 1/20, and a world that was tested is not pinned."""
+    """The plans for one report share an alpha of 1/20, and a world that was tested is not pinned."""
 
     def again(alpha):
         log = required().plan("first", test=["0.025", "0.2"]).result([50, 50, 0], [90, 10, 0], "first")
@@ -211,6 +226,9 @@ def fishing():
 
     yield shows(again("0.025"), SPEEDING, "0.05 in all", "inconclusive", "confirmed")
     yield from falls(again("0.025001"), "judges each plan alone", "more than 0.05", "inconclusive", "inconclusive")
+    log = required().plan("first", [["state", "other"]], test=["0.05", "0.2"]).plan(test=["0.01", "0.2"])
+    log.result([0, 100, 0], [90, 10, 0])
+    yield from falls(log, "gives each cause its own alpha", "spent on another", "no result", "inconclusive")
     log = required().plan().result(NO_HARM)
     log.plan("noisy", world="plan", test=["0.05", "0.2"]).result([50, 50, 0], [90, 10, 0], "noisy")
     yield from falls(log, "takes it as pinned", "one world both ways", "inconclusive", "inconclusive")
@@ -218,23 +236,68 @@ def fishing():
 
 @case("Y9")
 def attested():
-    """A confirmed plan attests only a minimal cause, and only if no plan for it lacks a result."""
+    """A confirmed plan attests only the party whose part it restores, and only if no repeat of it lacks a result."""
     log = required().plan().result(NO_HARM).plan("abandoned")
     yield from falls(log, "ignores that plan", "one has no result", "confirmed", "no result")
-    for label, involvement, needed in ("either would do", "1/2", 1), ("each was needed", "1", 2):
-        when = ["<=", num(needed), count("slice", "go")]
-        log = Replayed(registry(when=when, replay=True), "ann bob sam rex").go(99, "bob", "first", 2)
-        log.go(speed=2).report(cites="first go").plan(cause="go first").result(NO_HARM).seal(120)
-        stand = dict.fromkeys(("ann", "bob"), culpable("slow", involvement))
-        if needed == 2:
-            yield from pair(log, WEAKENED | {"bob": WEAKENED["ann"]}, stand, "attests a set that is not minimal", label)
-        else:
-            yield valid(attribution(log, stand), label, says={"replay": "attested"})
+    log = two(replay=True).plan(cause="go first").result(NO_HARM).seal(120)
+    yield from pair(log, halves(), halves("ann", "bob"), "attests a set", "both are flipped, and neither is restored")
+    log = two(replay=True).plan(cause="first", restored="go").result(NO_HARM).seal(120)
+    yield valid(attribution(log, halves()), "what is restored is not flipped", says=outcomes("not a cause"))
+
+
+def two(**options):
+    """Bob and Ann each go too fast, and the report cites both."""
+    log = Replayed(registry(**options), "ann bob sam rex").go(99, "bob", "first", 2)
+    return log.go(speed=2).report(cites="first go")
+
+
+def halves(*culprits):
+    return {
+        name: culpable("slow", "1/2") if name in culprits else undetermined("1/2", "slow") for name in ("ann", "bob")
+    }
+
+
+@case("Y9")
+def each_for_itself():
+    """The cause is both goes. The crash comes back when Ann's is restored, and not when Bob's is."""
+    log = two().plan(cause="go first", restored="go").result(NO_HARM)
+    log.plan("his", "go first", restored="first").result(NO_HARM, NO_HARM, "his").seal(120)
+    says = outcomes("confirmed", "refuted", ann="attested")
+    yield from pair(log, halves("ann"), halves("ann", "bob"), "takes no harm in the first arm as no result", says=says)
+
+
+@case("Y9")
+def smaller():
+    """The crash goes without Ann's go alone. So the cause of both is not minimal, and Bob's go is in none."""
+    log = two().plan().result(NO_HARM).seal(120)
+    yield from pair(log, halves("ann"), halves("ann", "bob"), "lets the larger cause stand", says={"replay": "refuted"})
+    log = two().plan().result(NO_HARM).plan("his", "go first", restored="first").result(NO_HARM, plan="his").seal(120)
+    yield valid(attribution(log, halves("ann")), "a later plan says that it is needed")
+
+
+@case("Y10")
+def found_by_replay():
+    """The harm rule counts only Ann's go. The crash stays without hers, and goes without Bob's."""
+    log = two(when=sent_by("ann")).plan().result(HARM).plan("his", "first").result(NO_HARM, plan="his").seal(120)
+    right, says = WEAKENED | {"bob": culpable("slow", "0")}, {"causes": [{"found": False}, {"found": True}]}
+    yield from pair(log, right, right | {"bob": undetermined("0", "slow")}, "convicts only by the model", says=says)
+
+
+@case("Y10")
+def standing_by():
+    """Bob's go would have done the harm had Ann not gone. The model has that, and it stands, so he is not culpable."""
+    moving = {"name": "hers", "when": sent_by("ann")}
+    his = {"name": "his", "when": ["and", sent_by("bob"), ["not", ["state", "hers"]]]}
+    log = two(when=["or", ["state", "hers"], ["state", "his"]], states=[moving, his])
+    log.plan(cause="go first", restored="first").result(NO_HARM).seal(120)
+    right = {"ann": culpable("slow", "1/2"), "bob": undetermined("0", "slow")}
+    wrong = right | {"bob": culpable("slow", "0")}
+    yield from pair(log, right, wrong, "convicts whoever is attested", says=outcomes("confirmed"))
 
 
 @case("Y10")
 def standing():
-    """Replay can only turn `culpable` into `undetermined`."""
+    """Replay can take a finding of `culpable` away, and gives no breach."""
     yield from stands(reported(), "always asks for a replay", "none is needed", ann="not replayed")
     yield from falls(required(), "ignores the harm's `replay`", "one is needed", ann="unconfirmed")
     certificate = attribution(reported().plan().result(HARM).seal(120), WEAKENED, lone(0))

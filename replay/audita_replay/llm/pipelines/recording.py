@@ -8,7 +8,8 @@ from typing import Any, Protocol
 
 from audita_check.errors import InputError, quoted
 from audita_replay.llm.pipelines.steps import Design, Failed, Fields, Inputs, Made, Step, as_signed, perform
-from audita_replay.llm.stacks.stack import NoOutput, Stack
+from audita_replay.llm.stacks.stack import NoOutput, Stack, salted
+from audita_replay.salts import joint_salt, salt_of
 
 FORMAT = "audita-pipeline/1"
 RUN = "run."
@@ -55,6 +56,8 @@ def record(
         raise InputError(f"the seed of a run cannot be {quoted(str(seed))}", "give a whole number from 0 to 2**63 - 1")
     about = {"format": FORMAT, "pipeline": design.name, "version": design.version, "name": name, "seed": str(seed)}
     shared = {RUN + key: value for key, value in (about | {"faults": json.dumps(dict(faults), sort_keys=True)}).items()}
+    shared[RUN + "salted"] = "true"
+    salts: dict[str, str | None] = {}
     run = Transcript({}, {}, {}, {"world": design.name, RUN + "name": name})
     for step in design.steps.values():
         agent, inputs = agents[step.by], step.inputs(run.fields)
@@ -79,13 +82,15 @@ def record(
             if {key: value for key, (_, value) in opening.items()} != fields:
                 message = f"a field of the step {quoted(step.name)} would not be signed as it is"
                 raise InputError(message, "give a time as a number of seconds since 1970, and no Secret")
+            salts[step.name] = salt_of(opening)
+            salt = joint_salt(salts[name] for name in (*inputs, step.name))  # The prompt is made of the inputs.
             readers = (other.by for other in design.steps.values() if step.name in (*other.needs, *other.wants))
             run.sent[step.name] = agent.send(
                 step.kind,
                 to=[reader for reader in readers if reader != step.by],
                 cites=cited,
                 name=f"{name}/{step.name}",
-                pins={**made.pins, **shared, RUN + "step": step.name},
+                pins={**salted(made.pins, str(salt)), **shared, RUN + "step": step.name},
                 opening=opening,
             )
     return run

@@ -7,7 +7,9 @@ from typing import Any, NamedTuple, NoReturn
 from audita_check.errors import quoted
 from audita_replay.llm.pipelines.recording import FORMAT, RUN
 from audita_replay.llm.pipelines.steps import Design, Fields
+from audita_replay.llm.stacks.stack import salted
 from audita_replay.protocol import CannotReplay, Intervention, Message, Scene
+from audita_replay.salts import joint_salt
 
 
 class Shown(dict[str, Any]):
@@ -24,6 +26,8 @@ class Recorded(NamedTuple):
     seed: int
     faults: dict[str, str]
     failed: frozenset[str]
+    salts: dict[str, str]
+    """By step, the salt of its call's pins. A run that the first release recorded has none."""
 
     @property
     def fields(self) -> dict[str, Fields]:
@@ -33,6 +37,10 @@ class Recorded(NamedTuple):
         """The pins of a step's call to its model."""
         pins = self.messages[step].pins if step in self.messages else {}
         return {key: value for key, value in pins.items() if not key.startswith((RUN, "@"))}
+
+    def as_pinned(self, step: str, pins: Mapping[str, str]) -> Mapping[str, str]:
+        """The pins of a new call, as this step would have signed them."""
+        return salted(pins, self.salts[step]) if step in self.salts else pins
 
 
 def restore(design: Design, scene: Scene) -> Recorded:
@@ -56,7 +64,19 @@ def restore(design: Design, scene: Scene) -> Recorded:
         raise CannotReplay(f'the pin "{RUN}seed" is not a seed')
     failures = (message.pins.get(RUN + "failed", "") for message in (*messages.values(), scene.report))
     failed = frozenset(" ".join(failures).split()) - messages.keys()
-    return Recorded(scene, messages, int(seed), _faults(design, _agreed(messages, "faults")), failed)
+    salts = _salts(design, messages) if _agreed(messages, "salted") else {}
+    return Recorded(scene, messages, int(seed), _faults(design, _agreed(messages, "faults")), failed, salts)
+
+
+def _salts(design: Design, messages: Mapping[str, Message]) -> dict[str, str]:
+    salts = {}
+    for name in (name for name, message in messages.items() if "prompt" in message.pins):
+        sources = [messages[each] for each in (*design.steps[name].inputs({each: {} for each in messages}), name)]
+        if (salt := joint_salt(source.salt for source in sources)) is None:
+            hidden = next(source.name for source in sources if source.salt is None)
+            raise CannotReplay(f"the evidence does not show every field of {quoted(hidden)}, which a call depends on")
+        salts[name] = salt
+    return salts
 
 
 def _run_name(scene: Scene) -> str:

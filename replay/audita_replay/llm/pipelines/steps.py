@@ -12,7 +12,7 @@ from typing import Any, Literal, NamedTuple, NoReturn, Protocol
 from audita_check.encoding import spell
 from audita_check.errors import InputError, quoted
 from audita_replay.llm.stacks.options import summary
-from audita_replay.llm.stacks.stack import NoOutput, Outcome, Request, Turn, seed_for
+from audita_replay.llm.stacks.stack import NoOutput, Outcome, Request, Turn, answered, seed_for
 
 Fields = Mapping[str, Any]
 """A message's fields. A step reads them as they are signed, so a number is a decimal string."""
@@ -91,7 +91,7 @@ def perform(
         turns: Any = (Turn("user", prompt),) if isinstance(prompt, str) else tuple(prompt)
         request = Request(turns, seed_for(seed, step.name), **sampling)
         try:
-            outcome = generate(request)
+            outcome = answered(generate(request))
         except Exception as error:
             outcome = NoOutput(f"the stack raised {summary(error)}")
         outcomes.append(outcome)

@@ -83,12 +83,15 @@ class PipelineWorld:
 
     def _changes(self, recorded: Recorded, intervention: Intervention) -> tuple[Changes, set[str]]:
         """What is changed, and the descendants of that. The two arms of a test must make the same steps again."""
-        changes = changes_of(self._design, recorded, intervention.control_for or intervention)
+        other = intervention.control_for or intervention.restored_from
+        changes = changes_of(self._design, recorded, other or intervention)
         roots = {*changes.flipped, *changes.supplied}
         stale = set() if roots or self.pinned else {name for name in self._design.steps if name not in changes.held}
         for step in self._design.steps.values():
             if step.name not in roots | changes.held and (roots | stale) & {*step.needs, *step.wants}:
                 stale.add(step.name)
+        if intervention.restored_from:
+            changes = changes_of(self._design, recorded, intervention)
         return (Changes({}, {}, changes.held) if intervention.control_for else changes), stale
 
     def _make(
@@ -130,7 +133,8 @@ class PipelineWorld:
         fault = self._design.faults.get(recorded.faults.get(step.name, "")) if faulty else None
         seed = recorded.seed if seed is None else seed
         made = perform(step, step.inputs(sent), generate or _no_model, seed, fault, recorded.seed)
-        return Made(None if made.fields is None else Shown(as_signed(step, made.fields)), made.pins)
+        fields = None if made.fields is None else Shown(as_signed(step, made.fields))
+        return Made(fields, recorded.as_pinned(step.name, made.pins))
 
     def _check(self, recorded: Recorded) -> Run | None:
         """The factual replay: each step, given its recorded inputs, must give its recorded pins and fields.
@@ -154,7 +158,7 @@ class PipelineWorld:
     def _repeat(self, step: Step, recorded: Recorded, was: Made) -> Made:
         def generate(request: Request) -> Outcome:
             stack = self.stacks[step.model]
-            pins = {**stack.pins, **request.pins}
+            pins = recorded.as_pinned(step.name, {**stack.pins, **request.pins})
             if not self.pinned or (was.fields is not None and compare_pins(was.pins, pins)):
                 raise _NotCalled(pins)
             return stack.fresh(request)

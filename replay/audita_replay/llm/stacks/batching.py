@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from audita_check.errors import InputError
-from audita_replay.llm.stacks.stack import NoOutput, Outcome, Request, Stack, Turn
+from audita_replay.llm.stacks.stack import NoOutput, Outcome, Request, Stack, Turn, answered
 
 _SENTENCE = "A ferry carries {} cars on each crossing, and makes seven crossings before the tide turns. "
 _ONE_BATCH = threading.Lock()  # Calls from two threads would share a batch that no probe has tried.
@@ -41,7 +41,7 @@ class ProbedStack(Stack):
     def generate_all(self, requests: Sequence[Request]) -> list[Outcome]:
         batches = (requests[start : start + self.batch] for start in range(0, len(requests), self.batch))
         with _ONE_BATCH:
-            return [result.outcome for batch in batches for result in self._run(batch, scored=False)]
+            return [answered(result.outcome) for batch in batches for result in self._run(batch, scored=False)]
 
     def _probe(self, batch: int, remedy: str) -> None:
         """Refuse an engine that does not repeat itself, and allow batches of this size if they change nothing."""

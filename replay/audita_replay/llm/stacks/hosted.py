@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 from audita_check.errors import InputError, quoted
 from audita_replay.llm.stacks.endpoint import Endpoint, Failure
 from audita_replay.llm.stacks.options import Options
-from audita_replay.llm.stacks.stack import NoOutput, Outcome, Reply, Request, Stack, is_text
+from audita_replay.llm.stacks.stack import NoOutput, Outcome, Reply, Request, Stack, answered, is_text
 
 
 class Dialect(NamedTuple):
@@ -62,6 +62,7 @@ def complete(endpoint: Endpoint, model: str, dialect: Dialect, request: Request,
         "length",
     ):  # Such as a content filter, which leaves a part that is not the model's answer.
         raise Failure(f"{endpoint.host} ended the reply with {quoted(str(finish))}")
+    text = "" if text is None and finish == "length" else text
     if not is_text(text):
         raise Failure(f"the reply from {endpoint.host} has no text")
     return Completion(text, finish, observed, answer)
@@ -103,7 +104,7 @@ class HostedStack(Stack):
             return NoOutput(str(failure))
         reply = self.reply(request, text, finish, observed=observed)
         self._notice(reply)
-        return reply
+        return answered(reply)
 
     def _notice(self, reply: Reply) -> None:
         self._backends[reply.pins["served_model"], reply.pins["fingerprint"]] = None

@@ -120,7 +120,7 @@ class Reply:
     token_ids: tuple[int, ...] | None
     """None where the stack does not tell them."""
     pins: Mapping[str, str]
-    """The stack's, the request's and the output's. Put all of them in the message that carries the text."""
+    """The stack's, the request's and the output's. Anyone can read a header, so sign them `salted`."""
 
 
 @dataclass(frozen=True)
@@ -181,8 +181,6 @@ class Stack(ABC):
         observed: Mapping[str, str] | None = None,
     ) -> Reply:
         """For subclasses: a reply with all its pins. `tokens` are the ids of the prompt and of the output."""
-        # A header shows even where the fields are withheld. With the prompt inside each digest of the output, a short
-        # answer cannot be found by trying candidates unless the prompt is known too.
         pins = {"format": PINS_FORMAT, **self.pins, **(observed or {}), **request.pins}
         pins |= {"output": digest_of([request.turns, text]), "finish": finish}
         if tokens is None:
@@ -190,6 +188,21 @@ class Stack(ABC):
         prompt, output = list(tokens[0]), list(tokens[1])
         pins |= {"prompt_tokens": digest_of(prompt), "output_tokens": digest_of([prompt, output])}
         return Reply(text, finish, tuple(output), pins)
+
+
+def answered(outcome: Outcome) -> Outcome:
+    """A reasoning model may spend every token on thought. To have said nothing yet is not to have done no harm."""
+    if isinstance(outcome, Reply) and outcome.finish == "length":
+        answer = outcome.text.rpartition("</think>")[2].strip()
+        if not answer or answer.startswith("<think>"):
+            return NoOutput("the model used up its tokens before it answered: raise `max_tokens`")
+    return outcome
+
+
+def salted(pins: Mapping[str, str], salt: str) -> dict[str, str]:
+    """The pins, with each digest of a prompt or a reply made so that no guess can be tested without the salt."""
+    secret = set(CALL_PINS) - {"finish"}
+    return {name: digest_of([salt, value]) if name in secret else value for name, value in pins.items()}
 
 
 class Mismatch(NamedTuple):

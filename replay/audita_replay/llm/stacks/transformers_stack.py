@@ -10,7 +10,7 @@ from typing import Any
 
 from audita_check.errors import InputError
 from audita_replay.llm.stacks.options import Options, library, summary
-from audita_replay.llm.stacks.stack import NoOutput, Outcome, Request, Stack
+from audita_replay.llm.stacks.stack import NoOutput, Outcome, Request, Stack, answered
 from audita_replay.llm.stacks.weights import Prompter, file_pins, locate, model_name, too_long
 
 # The thread count and the choice of algorithms belong to the whole process.
@@ -89,7 +89,7 @@ class TransformersStack(Stack):
             return NoOutput("the stack was closed")
         try:
             with _ONE_CALL, self._settings():
-                return self._generate(request)
+                return answered(self._generate(request))
         except Exception as error:  # Such as a template that refuses the turns, or a lack of memory.
             return NoOutput(f"transformers failed: {summary(error)}")
 
