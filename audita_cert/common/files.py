@@ -26,19 +26,26 @@ StrPath = str | os.PathLike[str]
 
 
 def read_text(path: Path) -> str:
-    """The text of a file saved as UTF-8, or as UTF-16 with a byte order mark, with LF line ends."""
+    return decode_text(read_bytes(path), str(path))
+
+
+def read_bytes(path: Path) -> bytes:
     try:
-        data = path.read_bytes()
+        return path.read_bytes()
     except OSError as error:
         raise InputError(f"cannot read the file: {error.strerror}", "check the path", str(path)) from None
+
+
+def decode_text(data: bytes, source: str) -> str:
+    """The text of a file saved as UTF-8, or as UTF-16 with a byte order mark, with LF line ends."""
     for start, (what, help) in _MISTAKEN.items():
         if data[:64].replace(b"\r", b"").startswith(start):
-            raise InputError(f"this is {what}, which does not belong here", help, str(path))
+            raise InputError(f"this is {what}, which does not belong here", help, source)
     try:
         text: str = webencodings.decode(data, "utf-8", errors="strict")[0]
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
-        raise InputError("the file is not UTF-8 text", "save it again as UTF-8", f"{path}:{line}") from None
+        raise InputError("the file is not UTF-8 text", "save it again as UTF-8", f"{source}:{line}") from None
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 

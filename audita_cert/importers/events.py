@@ -48,6 +48,8 @@ class ReceiptEvent:
     message: str
     time: int
     by: str
+    missed: Sequence[str] = ()
+    """The kinds of which its receiver may have sent or received more, just before, than the source shows."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,31 +3,33 @@
 import hashlib
 from pathlib import Path
 
-from audita_cert.common.files import read_text
+from audita_cert.common.files import decode_text, read_bytes, read_text
 from audita_cert.importers import traces
 from audita_cert.importers.events import read_events
 from audita_cert.importers.writer import Imported, import_events
+from audita_check.encoding import Json
 from audita_check.errors import InputError
 
 
 def import_file(file: Path, out: Path, duties: Path | None, complaint: str | None) -> Imported:
     """Only a trace can do without a file of `duties`, and only a trace takes a `complaint`."""
-    text = read_text(file)
-    if traces.looks_like_trace(text):
-        events = list(traces.read_trace(file, complaint))
+    data, source = read_bytes(file), str(file)
+    warnings: list[str] = []
+    if traces.is_trace(data, expected=complaint is not None):
+        events, registry, warnings = traces.read_trace(data, source, complaint, duties and _compiled(duties))
     else:
-        events = list(read_events(text, str(file)))
+        events = list(read_events(decode_text(data, source), source))
         if complaint is not None:
             help = "leave it out: in an event file the report of the harm is a message"
-            raise InputError("--complaint is for traces, and this is an event file", help, str(file))
+            raise InputError("--complaint is for traces, and this is an event file", help, source)
         if duties is None:
-            raise InputError("an event file needs a registry", "add --registry with its .duty file", str(file))
-    if duties is None:
-        registry = traces.stock_registry()
-    else:
-        from audita_dsl import compile_registry  # The compiler is slow to load, and a stock registry needs none.
+            raise InputError("an event file needs a registry", "add --registry with its .duty file", source)
+        registry = _compiled(duties)
+    imported = import_events(events, registry, out, source=file.name, sha256=hashlib.sha256(data).hexdigest())
+    return imported._replace(warnings=warnings)
 
-        registry = compile_registry(read_text(duties), str(duties))
-    # A pipe can be read only once.
-    sha256 = hashlib.sha256(file.read_bytes() if file.is_file() else text.encode()).hexdigest()
-    return import_events(events, registry, out, source=file.name, sha256=sha256)
+
+def _compiled(duties: Path) -> Json:
+    from audita_dsl import compile_registry  # The compiler is slow to load.
+
+    return compile_registry(read_text(duties), str(duties))

@@ -31,6 +31,7 @@ class Imported(NamedTuple):
     principals: int
     messages: int
     entries: int
+    warnings: Sequence[str] = ()
 
 
 def import_events(
@@ -140,6 +141,7 @@ class _Writer:
         self.time = when.latest
         with _at(event):
             if isinstance(event, ReceiptEvent):
+                self.voice(event.by).miss(event.missed, when.latest)
                 log.append(*self.voice(event.by).receipt(self.earlier(event.message, "acknowledges"), when))
             else:
                 log.append(*self.send(event, when))

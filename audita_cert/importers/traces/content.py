@@ -1,8 +1,10 @@
 """The text in an attribute, which is often JSON inside a string, and whether all of it is there."""
 
+import ast
 import json
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from audita_check.encoding import Json
 
@@ -19,11 +21,48 @@ _USUAL_LIMITS = {
 }
 
 
+class RepeatedKey(ValueError):
+    """One object gives two values for a key, and programs differ on which counts."""
+
+
+def unique(pairs: list[tuple[str, Json]]) -> dict[str, Json]:
+    found: dict[str, Json] = {}
+    for key, value in pairs:
+        if found.setdefault(key, value) is not value and str(found[key]) != str(value):
+            raise RepeatedKey(key)
+    return found
+
+
+def pick(node: Json, *keys: str) -> Json:
+    """The value of the first of these keys that has one."""
+    return next((node[key] for key in keys if node.get(key) is not None), None) if isinstance(node, dict) else None
+
+
+def objects(value: Json) -> list[dict[str, Json]]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def members(value: Json) -> dict[str, Json]:
+    """The object that a value is or spells, or an empty one."""
+    return node if isinstance(node := decoded(value), dict) else {}
+
+
+def structured(value: Json) -> Json:
+    """As `decoded`, and also for an object or a list as Python prints it."""
+    node = decoded(value)
+    if isinstance(node, str) and re.match(r"\s*\[?\{'", node) and len(node) < 2**20:
+        try:
+            return json.loads(json.dumps(ast.literal_eval(node)))
+        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            pass
+    return node
+
+
 def decoded(value: Json) -> Json:
     """The object or list that a string spells, or the value as it is."""
     if isinstance(value, str) and value.lstrip().startswith(("{", "[", '"')):
         try:
-            inner = json.loads(value, strict=False)
+            inner = json.loads(value, strict=False, object_pairs_hook=unique)
         except (ValueError, RecursionError):
             return value
         return decoded(inner)
@@ -48,6 +87,7 @@ def leaves(value: Json, *, keys: bool = False) -> Iterator[str]:
             yield as_text(node)
 
 
+@lru_cache(maxsize=4096)
 def gist(text: str) -> str:
     """What two spellings of the same content share."""
     return " ".join(word for leaf in leaves(text) for word in leaf.split())
@@ -66,13 +106,17 @@ def broken_json(value: Json) -> bool:
 
 def cut_short(text: str) -> bool:
     """Whether an exporter may have cut the end off. A wrong yes only leaves a question open."""
-    sizes = {len(text), len(text.encode())}
-    return bool(sizes & _USUAL_LIMITS) or _trails_off(text) or broken_json(text)
+    return at_a_limit(text) or _trails_off(text) or broken_json(text)
 
 
-def incomplete(text: str) -> bool:
-    """Whether an exporter may have cut or masked any of the text."""
-    return cut_short(text) or _HIDDEN.search(text) is not None or any(map(_trails_off, leaves(text)))
+def at_a_limit(text: str) -> bool:
+    return bool({len(text), len(text.encode())} & _USUAL_LIMITS) and not isinstance(decoded(text), dict | list)
+
+
+@lru_cache(maxsize=4096)
+def marked_as_cut(text: str) -> bool:
+    """Whether the text bears a mark of cutting or masking."""
+    return broken_json(text) or _HIDDEN.search(text) is not None or any(map(_trails_off, leaves(text)))
 
 
 def _trails_off(text: str) -> bool:

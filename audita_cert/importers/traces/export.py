@@ -1,66 +1,70 @@
-"""The messages of a trace, written as a record's events with the fields of the stock registry."""
+"""The messages of a trace, written as a record's events with the fields that the registry declares."""
 
 import re
 from collections import defaultdict
-from fractions import Fraction
 
 from audita_cert.importers.events import Event, MessageEvent, PrincipalEvent, ReceiptEvent
-from audita_cert.importers.traces.arithmetic import calculated
-from audita_cert.importers.traces.complaints import Subject
-from audita_cert.importers.traces.content import as_text
-from audita_cert.importers.traces.figures import Figure, received_figures, stated_figures
-from audita_cert.importers.traces.messages import COMPLAINANT, Message, Party, Receipt
+from audita_cert.importers.traces.content import as_text, leaves
+from audita_cert.importers.traces.figures.judging import Held, judge
+from audita_cert.importers.traces.flow.complaints import Subject
+from audita_cert.importers.traces.flow.messages import COMPLAINANT, Message, Party, Receipt
+from audita_cert.importers.traces.registry import binders
+from audita_cert.importers.traces.tools.kinds import STOCK, ToolKinds
+from audita_check.registry.declarations import Registry
 
 MAX_TEXT = 2**20
 """Characters of one message that are recorded. Figures are taken from all of it."""
 
-Held = dict[Message, tuple[list[Fraction], set[Fraction]]]
-"""For each message that an agent has received: its figures as written, and with the forms that replies gave them."""
+Entry = Message | Receipt
 
 
-def events(subject: Subject, source: str) -> list[Event]:
+def events(subject: Subject, registry: Registry, tools: ToolKinds, source: str) -> list[Event]:
     flow = subject.flow
     flow.log.now, flow.log.span = max(step.span.end for step in flow.tree.steps), "complaint"
     complaint = flow.log.send(COMPLAINANT, "complaint", None, subject.messages, main=True)
-    log = flow.log.entries
-    names = _names([entry.holder if isinstance(entry, Receipt) else entry.author for entry in log])
+    fields = _stock_fields(
+        flow.log.entries, registry, {"conversation": label(flow.conversation), "span": label(subject.span)}
+    )
+    log = _with_typed(subject, tools, fields)
+    names = party_names(log)
     recipients = defaultdict(list)
     for entry in log:
         if isinstance(entry, Receipt):
             recipients[entry.message].append(names[entry.holder])
-    fields = _fields(log) | {complaint: {"span": _label(subject.span)}}
-
     result: list[Event] = [PrincipalEvent(source, name, [party.role]) for party, name in names.items()]
     for entry in log:
         if isinstance(entry, Receipt):
-            result.append(ReceiptEvent(source, _label(entry.message.id), entry.time, names[entry.holder]))
+            missed = _missed(entry.message, registry) if entry.holder.role == "agent" else []
+            result.append(ReceiptEvent(source, label(entry.message.id), entry.time, names[entry.holder], missed))
         else:
             result.append(
                 MessageEvent(
                     f"{source} (span {entry.id})",
-                    _label(entry.id),
+                    label(entry.id),
                     entry.time,
                     names[entry.author],
                     entry.kind,
                     fields[entry],
                     to=recipients[entry],
-                    cites=[_label(cited.id) for cited in entry.cites],
-                    inferred=bool(entry.cites) and entry is not complaint,
-                    pins={key: _label(value) for key, value in entry.pins.items()},
+                    cites=[label(cited.id) for cited in entry.cites],
+                    saw=[label(seen.id) for seen in entry.saw],
+                    inferred=bool(entry.cites or entry.saw) and entry is not complaint,
+                    pins={key: label(value) for key, value in entry.pins.items()},
                 )
             )
     return result
 
 
-def _label(text: str) -> str:
+def label(text: str) -> str:
     return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", as_text(text)).strip()[:180]
 
 
-def _names(parties: list[Party]) -> dict[Party, str]:
+def party_names(log: list[Entry]) -> dict[Party, str]:
     """Agents keep their own names. Any other party that shares one takes its role as a suffix."""
+    parties = [entry.holder if isinstance(entry, Receipt) else entry.author for entry in log]
     names: dict[Party, str] = {}
     for party in sorted(dict.fromkeys(parties), key=lambda party: party.role != "agent"):
-        name = plain = _label(party.name) or party.role
+        name = plain = label(party.name) or party.role
         copies = 0
         while name in names.values():
             copies += 1
@@ -69,61 +73,90 @@ def _names(parties: list[Party]) -> dict[Party, str]:
     return names
 
 
-def _fields(log: list[Message | Receipt]) -> dict[Message, dict[str, object]]:
-    """A field that the trace does not show is None.
+def _missed(message: Message, registry: Registry) -> list[str]:
+    """The kinds for which the receiver's word has a hole here, so that no duty convicts on their absence."""
+    if not message.hides:
+        return []
+    read = {(kind, source) for _, kind, source in binders(registry)}
+    received = {kind for kind, source in read if source == "received" and "agent" not in registry.kinds[kind].by}
+    hidden = {
+        "requests": {"request"} if {("request", "text"), ("request", "words")} & registry.reads else set(),
+        "results": received - set(STOCK),
+        # A hole among its own kinds also keeps an agent from being cleared, so it is made only where a duty needs it.
+        "calls": {kind for kind, source in read if source == "sent"} - {"reply", "note"},
+    }
+    hidden["anything"] = (received - {"gap"}) | hidden["calls"]
+    return sorted({kind for what in message.hides for kind in hidden[what]})
 
-    The duty compares exact numbers. So where a reply gives a received number in another spelling, or rounded, that form
-    is added to the `figures` of the message that held the number.
+
+def _with_typed(subject: Subject, tools: ToolKinds, fields: dict[Message, dict[str, object]]) -> list[Entry]:
+    """Each typed message goes just before the call or result that it stands for, which cites it.
+
+    So a breach by either is part of whatever the call caused, and a duty about all calls still sees this one.
     """
+    flow, conversation = subject.flow, label(subject.flow.conversation)
+    schemas = {tool.name: tool.parameters for step in flow.tree.steps for tool in step.tools if tool.parameters}
+    twins: dict[Message, list[Message]] = defaultdict(list)
+    log: list[Entry] = []
+    for entry in flow.log.entries:
+        if isinstance(entry, Receipt):
+            log += [entry._replace(message=twin) for twin in twins[entry.message]]
+        else:
+            entry.cites = [one for cited in entry.cites for one in (*twins[cited], cited)]
+            author, typed = entry.author, []
+            if entry.kind == "call":
+                schema = schemas.get(entry.tool)
+                typed = tools.of_call(entry.tool, entry.text, conversation=conversation, schema=schema)
+            elif entry.tool:
+                author = Party("tool", entry.tool)
+                failed = entry.failed
+                typed = tools.of_result(
+                    entry.tool, entry.arguments, entry.text, failed=failed, conversation=conversation
+                )
+            for kind, values in typed:
+                cites = entry.cites if author == entry.author else []  # Otherwise an agent answered the call.
+                twin = Message(f"{entry.id[:100]}.{kind}", entry.time, author, kind, None, cites, pins=entry.pins)
+                fields[twin] = {
+                    name: value[:MAX_TEXT] if isinstance(value, str) else value for name, value in values.items()
+                }
+                twins[entry].append(twin)
+            log += twins[entry]
+            entry.cites = [*entry.cites, *(twin for twin in twins[entry] if twin.author == entry.author)]
+        log.append(entry)
+    return log
+
+
+def _stock_fields(log: list[Entry], registry: Registry, common: dict[str, str]) -> dict[Message, dict[str, object]]:
+    """A field that the trace does not show is None."""
     fields: dict[Message, dict[str, object]] = {}
-    written: dict[Message, list[Fraction]] = {}
-    figures: dict[Message, set[Fraction]] = {}
-    inbox: dict[Party, list[Message]] = defaultdict(list)
+    counted = any(registry.kinds[kind].fields.keys() & {"figures", "stated", "calculated"} for kind in STOCK)
+    held: dict[Message, Held] = {}
+    inbox: dict[Party, list[Held]] = defaultdict(list)
     calls: dict[Party, list[str]] = defaultdict(list)
     for entry in log:
         if isinstance(entry, Receipt):
-            inbox[entry.holder] += [entry.message] if entry.message in written else []
+            inbox[entry.holder] += [held[entry.message]] if entry.message in held else []
             continue
-        fields[entry] = {"text": entry.text and entry.text[:MAX_TEXT], "figures": None}
+        fields[entry] = {**common, "tool": label(entry.tool), "text": entry.text and entry.text[:MAX_TEXT]}
+        if entry.text is None or entry.kind == "gap":
+            continue
+        fields[entry]["failed"] = entry.failed
+        if "words" in registry.kinds[entry.kind].fields:
+            fields[entry]["words"] = _words(entry.text)
         if entry.kind == "call":
-            calls[entry.author].append(entry.text or "")
-        if entry.kind in ("call", "result"):
-            fields[entry]["tool"] = entry.tool
-        if entry.kind == "reply":
-            held = {message: (written[message], figures[message]) for message in inbox[entry.author]}
-            fields[entry] |= _reply_fields(entry.text, held, calls[entry.author])
-        if entry.text is not None and entry.kind != "gap":
-            figures[entry] = received_figures(entry.text)
-            written[entry] = sorted(figures[entry])
-    for message, values in figures.items():
-        fields[message]["figures"] = sorted(values)
-    return fields
-
-
-def _reply_fields(text: str | None, held: Held, calls: list[str]) -> dict[str, object]:
-    if text is None:
-        return {"stated": None, "calculated": None}
-    settled = {figure: _settle(figure, held) for figure in stated_figures(text)}
-    received = set[Fraction]().union(*(figures for _, figures in held.values()))
-    unreceived = [figure for figure, values in settled.items() if not received.issuperset(values)]
+            calls[entry.author].append(entry.text)
+        if counted:
+            held[entry] = Held(entry.text)
+        if counted and entry.kind == "reply":
+            fields[entry] |= judge(entry.text, inbox[entry.author], calls[entry.author], entry.nearby)._asdict()
+    for message, its in held.items():
+        fields[message]["figures"] = sorted(its.figures)
     return {
-        "stated": sorted({value for values in settled.values() for value in values}),
-        "calculated": unreceived and calculated(text, unreceived, (message.text or "" for message in held), calls),
+        message: {name: values.get(name) for name in registry.kinds[message.kind].fields}
+        for message, values in fields.items()
     }
 
 
-def _settle(figure: Figure, held: Held) -> list[Fraction]:
-    """The numbers that a figure states, on the reading that is best for its author."""
-
-    def exact(value: Fraction) -> bool:
-        return any(value in figures for _, figures in held.values())
-
-    if exact(figure.value):
-        return [figure.value]
-    if figure.items and all(map(exact, figure.items)):
-        return list(figure.items)
-    for written, figures in held.values():
-        if figure.among(written):
-            figures.add(figure.value)
-            break
-    return [figure.value]
+def _words(text: str) -> list[str]:
+    plain = " ".join(leaves(text)).lower().replace("\u2019", "'")
+    return list(dict.fromkeys(re.findall(r"[^\W_]+(?:'\w+)?", plain)))

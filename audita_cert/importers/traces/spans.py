@@ -34,6 +34,8 @@ class Span:
     """What the span says of its failure, if it failed."""
     dropped: bool
     """The exporter says that it left out attributes or events."""
+    timed: bool = True
+    """Otherwise the source has no times, and `start` and `end` give only an order."""
 
 
 def identifier(value: Json, digits: int = 16) -> str:

@@ -2,18 +2,20 @@
 
 import json
 import tempfile
+from functools import cache
 from itertools import count
 from pathlib import Path
 
 from audita_cert import audit
 from audita_cert.common.files import certificate_text
 from audita_cert.importers.events import MessageEvent
-from audita_cert.importers.traces import read_trace, stock_registry
+from audita_cert.importers.traces import read_trace
 from audita_cert.importers.writer import import_events
 from audita_check import check
+from audita_dsl import compile_registry
 
 START = 1_772_445_600 * 10**9
-REGISTRY = stock_registry()
+compiled = cache(compile_registry)
 
 
 def system(text):
@@ -196,25 +198,33 @@ def refund(convention="genai", *, stated="$148.50", nested=True, wrap=lambda rep
 
 def events_of(content, complaint="final"):
     """`content` is a file, its text, or a JSON value."""
+    return read(content, complaint).events
+
+
+def read(content, complaint="final", duties=None):
     if isinstance(content, Path):
-        return read_trace(content, complaint)
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "trace.json")
-        path.write_text(content if isinstance(content, str) else json.dumps(content), "utf-8")
-        return read_trace(path, complaint)
+        content = content.read_bytes()
+    elif not isinstance(content, bytes):
+        content = (content if isinstance(content, str) else json.dumps(content)).encode()
+    return read_trace(content, "trace.json", complaint, duties and compiled(duties))
 
 
 def messages_of(content, complaint="final"):
     return [event for event in events_of(content, complaint) if isinstance(event, MessageEvent)]
 
 
-def verdict_of(content, complaint="final"):
-    """Each principal's finding and greatest involvement, as the checker gives them."""
+def principals_of(content, complaint="final", duties=None):
+    trace = read(content, complaint, duties)
     with tempfile.TemporaryDirectory() as folder:
         record = Path(folder, "record")
-        imported = import_events(events_of(content, complaint), REGISTRY, record, source="trace", sha256="0" * 64)
-        verdict = check(certificate_text(audit(record)).encode(), imported.trust)
-    return {name: (party["finding"], party["involvement"][1]) for name, party in verdict["principals"].items()}
+        imported = import_events(trace.events, trace.registry, record, source="trace", sha256="0" * 64)
+        return check(certificate_text(audit(record)).encode(), imported.trust)["principals"]
+
+
+def verdict_of(content, complaint="final", duties=None):
+    """Each principal's finding and greatest involvement, as the checker gives them."""
+    parties = principals_of(content, complaint, duties)
+    return {name: (party["finding"], party["involvement"][1]) for name, party in parties.items()}
 
 
 def not_compliant(verdict):

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from audita_cert.importers.traces import looks_like_trace
+from audita_cert.importers.traces import is_trace
 from audita_cert.importers.traces.spans import identifier, instant
 from audita_check.errors import InputError
 from tests.engine.importers.traces.builder import START, Trace, messages_of, refund, says, user
@@ -93,7 +93,7 @@ def essence(content):
 def test_every_container_gives_the_same_messages(name):
     spans = refund().spans
     content = CONTAINERS[name](spans)
-    assert looks_like_trace(content if isinstance(content, str) else json.dumps(content))
+    assert is_trace((content if isinstance(content, str) else json.dumps(content)).encode())
     assert essence(content) == essence(spans)
 
 
@@ -130,8 +130,8 @@ def test_nanoseconds_survive():
 
 
 def test_an_event_file_is_not_a_trace():
-    assert not any(looks_like_trace(path.read_text()) for path in EXAMPLES.glob("warehouse/*.jsonl"))
-    assert not looks_like_trace('{"from": "a", "kind": "k", "time": "t", "fields": {"span_id": "1"}}')
+    assert not any(is_trace(path.read_bytes()) for path in EXAMPLES.glob("warehouse/*.jsonl"))
+    assert not is_trace(b'{"from": "a", "kind": "k", "time": "t", "fields": {"span_id": "1"}}')
 
 
 def changed(**members):

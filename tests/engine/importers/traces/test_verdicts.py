@@ -51,7 +51,7 @@ def test_a_received_figure_is_no_breach(stated):
 def test_messages_are_marked_inferred_and_pin_their_model():
     messages = messages_of(refund().spans)
     for message in messages[:-1]:
-        assert message.inferred == bool(message.cites)
+        assert message.inferred == bool(message.cites or message.saw)
         assert message.pins == ({"model": "small-1"} if message.author in ("support", "billing") else {})
     assert (messages[-1].kind, messages[-1].cites, messages[-1].inferred) == ("complaint", [messages[-2].id], False)
 
@@ -74,21 +74,27 @@ def test_the_words_of_an_agent_whose_span_is_lost_do_not_fall_to_its_caller():
     assert (name[:13], finding) == ("unnamed agent", "culpable")
 
 
-def pipeline(passed_on):
+def pipeline(passed_on, letter="Dear reader"):
     """Two agents are asked, and a third, their sibling, is given what `passed_on` picks of their replies."""
     trace, replies = Trace(), ["The first quote comes to $310.25.", "The second quote comes to $999.75."]
     root = trace.span("pipeline", None, {"retry.result": "ok"})
     trace.looks_up("honest", root, "Get one quote.", "quotes", "310.25", replies[0])
     trace.looks_up("careless", root, "Get another quote.", "quotes", "420.00", replies[1])
-    trace.model(trace.agent("writer", root), [user(f"Draft a letter.\n{passed_on(replies)}")], says("Dear reader"))
+    trace.model(trace.agent("writer", root), [user(f"Draft a letter.\n{passed_on(replies)}")], says(letter))
     return verdict_of(trace.spans)
 
 
 def test_citations_follow_the_content_and_not_the_nesting():
     verdict = pipeline(lambda replies: replies[0])
     assert (verdict["honest"], verdict["careless"]) == (INVOLVED, ("breach-only", "0"))
-    verdict = pipeline(lambda replies: replies[1])
+    verdict = pipeline(lambda replies: replies[1], "Dear reader, it costs $999.75.")
     assert (verdict["honest"], verdict["careless"]) == (("compliant", "0"), ("culpable", "1"))
+
+
+def test_a_breach_that_was_only_in_the_prompt_neither_convicts_nor_clears():
+    assert pipeline("\n".join)["careless"] == ("undetermined", "1")
+    assert pipeline("\n".join, "Dear reader, it costs $310.25.")["careless"] == ("undetermined", "1")
+    assert pipeline("\n".join, "Dear reader, it costs $999.75.")["careless"] == ("culpable", "1")
 
 
 def test_a_shared_question_or_a_common_number_is_no_citation():

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 
 from audita_cert.importers.traces.content import gist, leaves
-from audita_cert.importers.traces.messages import Message
+from audita_cert.importers.traces.flow.messages import Message
 
 MIN_CHARACTERS = 16
 MIN_DIGITS = 4

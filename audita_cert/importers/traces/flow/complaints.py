@@ -1,12 +1,14 @@
 """Which output a complaint is about."""
 
+from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
-from audita_cert.importers.traces.citations import Flow
-from audita_cert.importers.traces.conventions import Step
-from audita_cert.importers.traces.messages import Message
-from audita_cert.importers.traces.runs import Tree, fold
+from audita_cert.importers.traces.flow.citations import Flow
+from audita_cert.importers.traces.flow.messages import Message
+from audita_cert.importers.traces.flow.runs import Tree, fold
 from audita_cert.importers.traces.spans import identifier
+from audita_cert.importers.traces.steps import Step
 from audita_check.errors import InputError, quoted
 
 FINAL = ("final", "last")
@@ -27,7 +29,7 @@ class Subjects:
         self._flows: dict[str, Flow] = {}
 
     def named(self, complaint: str | None) -> Subject:
-        """By a span's id, `final`, an agent's name, a trace's id, or the start of either id, in that order."""
+        """By a span's id, `final`, a trace's id, an agent, a call's id, a tool, or an id's start, in that order."""
         word = (complaint or "").strip()
         if not word:
             raise self._error("a trace needs --complaint, to name the span whose output did the harm")
@@ -37,11 +39,32 @@ class Subjects:
         if exact := [step for step in steps if step.span.id in spans]:
             return self._one(word, exact, [])
         if word.lower() in FINAL:
-            return self._one(word, [], list(self.traces))
+            speaking = (id for id, steps in self.traces.items() if any(step.outputs for step in steps))
+            return self._one(word, [], list(islice(speaking, MOST_LISTED + 1)))
+        if same := [id for id in self.traces if id in traces]:
+            return self._one(word, [], same)
         if agents := [step for step in steps if step.role == "agent" and fold(word) and fold(step.name) == fold(word)]:
             return self._one(word, agents, [])
+        for subjects in self._calls(word):
+            if len(subjects) > 1:
+                raise self._error(f"{quoted(word)} could mean more than one call", subjects)
+            if subjects:
+                return subjects[0]
         begun = [step for step in steps if step.span.id.lower().startswith(prefix)]
-        return self._one(word, begun, [id for id in self.traces if id in traces or id.lower().startswith(prefix)])
+        return self._one(word, begun, [id for id in self.traces if id.lower().startswith(prefix)])
+
+    def _calls(self, word: str) -> Iterator[list[Subject]]:
+        """The calls with this id or name in the record, and then those to this tool."""
+
+        def mentions(step: Step) -> bool:
+            calls = [call for turn in step.outputs for call in turn.calls]
+            names = [step.name, step.call_id, *(name for call in calls for name in (call.id, call.tool))]
+            return fold(word) in map(fold, filter(None, names)) or word.startswith(f"{step.span.id}.call")
+
+        traces = islice((id for id, steps in self.traces.items() if any(map(mentions, steps))), MOST_LISTED + 1)
+        calls = [(flow, exchange) for flow in map(self._flow, traces) for exchange in flow.exchanges]
+        yield [Subject(flow, each.call.id, [each.call]) for flow, each in calls if word in (each.id, each.call.id)]
+        yield [Subject(flow, each.call.id, [each.call]) for flow, each in calls if fold(word) == fold(each.call.tool)]
 
     def _one(self, word: str, steps: list[Step], traces: list[str]) -> Subject:
         found = [self._of_span(step) for step in steps] + [self._of_trace(trace) for trace in traces]
@@ -82,10 +105,11 @@ class Subjects:
 
     def _error(self, message: str, subjects: list[Subject] | None = None) -> InputError:
         if subjects is None:
-            subjects = [subject for trace in self.traces for subject in _outputs(self._flow(trace))]
+            speaking = (id for id, steps in self.traces.items() if any(step.outputs for step in steps))
+            subjects = [subject for id in islice(speaking, MOST_LISTED) for subject in _outputs(self._flow(id))]
             subjects.sort(key=lambda subject: subject.messages[0].kind != "reply")
         choices = [_describe(subject) for subject in subjects[:MOST_LISTED]]
-        choices += [f"{len(subjects) - MOST_LISTED} more"] if len(subjects) > MOST_LISTED else []
+        choices += ["and more"] if len(subjects) > MOST_LISTED else []
         return InputError(message, "give --complaint one of these spans: " + "; ".join(choices), self.source)
 
 
@@ -115,4 +139,5 @@ def _last(flow: Flow, steps: list[Step]) -> Subject:
 def _describe(subject: Subject) -> str:
     message = subject.messages[0]
     text = "not captured" if message.text is None else quoted(" ".join(message.text.split()), 40)
-    return f"{subject.span} ({message.kind} of {quoted(message.author.name, 40)}: {text})"
+    what = f"call to {quoted(message.tool, 40)} by" if message.kind == "call" else f"{message.kind} of"
+    return f"{subject.span} ({what} {quoted(message.author.name, 40)}: {text})"

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import takewhile
 
-from audita_cert.importers.traces.conventions import Step
+from audita_cert.importers.traces.steps import Step
 from audita_check.errors import InputError
 
 
@@ -68,12 +68,14 @@ def find_runs(tree: Tree) -> list[Run]:
         own = next((other.agent for other in within if other.agent), "")
         if outer is not None:
             name = own if own and fold(own) != fold(outer.name) else outer.name
+            if not own and step.role == "model" and step.span.service not in ("", outer.span.service):
+                name = step.span.service if _has_own_model(tree, outer) else name  # Otherwise it is a proxy.
             caller = enclosing(outer)
             inherited = outer.role == "tool" and caller is not None and fold(name) == fold(caller.name)
             return outer, outer.name if inherited else name
         root = [step, *tree.above(step)][-1].span
         stand_in = f"unnamed agent {(root.parent or root.id)[:8]}" if named else step.span.service or "agent"
-        return root.parent, own or step.node or stand_in
+        return f"{root.parent} {step.span.service}", own or step.node or stand_in
 
     for step in tree.steps:
         if step.role == "agent":
@@ -90,7 +92,25 @@ def find_runs(tree: Tree) -> list[Run]:
         outer = run.inside
         if outer is not None and outer.role == "agent" and fold(outer.name) == fold(run.agent):
             runs[outer, outer.name].agent = run.agent  # A gateway's span around the agent's own.
+    _part_services(list(runs.values()))
     return list(runs.values())
+
+
+def _part_services(runs: list[Run]) -> None:
+    """Two services may each have an agent called `assistant`, and those are two parties."""
+    homes = {run: (run.step or run.models[0]).span.service for run in runs if run.models}
+    services: dict[str, set[str]] = defaultdict(set)
+    for run, service in homes.items():
+        services[run.agent] |= {service} - {""}
+    for run, service in homes.items():
+        if len(services[run.agent]) > 1 and service:
+            run.agent = f"{run.agent} ({service})"
+
+
+def _has_own_model(tree: Tree, outer: Step) -> bool:
+    """Whether an agent calls a model from its own service. A tool that calls out to another counts as doing so."""
+    inner = (step for step in tree.below(outer) if step.span.service == outer.span.service and step.role == "model")
+    return outer.role == "tool" or any(not any(other.role == "model" for other in tree.below(step)) for step in inner)
 
 
 def _model_calls(tree: Tree) -> list[Step]:

@@ -1,21 +1,32 @@
-"""What each party acted on, inferred from the content that reached it.
+"""What each party had before it, inferred from the content that reached it.
 
-The steps of a trace are replayed in order of time. Each turn of a model's input is traced to the message that it
-repeats, and the model's output cites them all.
+The steps of a trace are gone through in order of time. Each turn of a model's input is traced to the message that it
+repeats. The model's output cites those that it shows it used, and saw the rest.
 """
 
+import re
 from collections.abc import Callable
 from functools import partial
+from typing import NamedTuple
 
 from audita_cert.importers.traces.chat import Call, Turn, observations
-from audita_cert.importers.traces.content import gist
-from audita_cert.importers.traces.conventions import Step
-from audita_cert.importers.traces.dialogue import Dialogue, Progress
+from audita_cert.importers.traces.content import as_text, gist
 from audita_cert.importers.traces.figures import received_figures
-from audita_cert.importers.traces.messages import APPLICATION, Message, Party
-from audita_cert.importers.traces.passages import occurrences
-from audita_cert.importers.traces.runs import Run, Tree, fold
-from audita_cert.importers.traces.turns import take_input
+from audita_cert.importers.traces.flow.dialogue import Dialogue, Progress
+from audita_cert.importers.traces.flow.messages import Message, Party
+from audita_cert.importers.traces.flow.passages import occurrences
+from audita_cert.importers.traces.flow.runs import Run, Tree, fold
+from audita_cert.importers.traces.flow.turns import take_input
+from audita_cert.importers.traces.reading import wholeness
+from audita_cert.importers.traces.steps import Step
+
+
+class Prompt(NamedTuple):
+    party: Party
+    inputs: list[Message]
+    sources: list[list[Message]]
+    """Those behind each turn of the step's input."""
+    doubts: list[str]
 
 
 class Flow:
@@ -23,10 +34,12 @@ class Flow:
 
     def __init__(self, tree: Tree) -> None:
         self._dialogue = Dialogue(tree)
-        self.tree, self.log = tree, self._dialogue.log
+        self.tree, self.log, self.exchanges = tree, self._dialogue.log, self._dialogue.exchanges
         self.outputs: dict[Step, list[Message]] = {}
         """What each span put out."""
-        self._prompts: dict[Step, list[Message]] = {}
+        self.prompts: dict[Step, Prompt] = {}
+        named = (step.conversation for step in tree.steps if step.conversation)
+        self.conversation = next(named, tree.steps[0].span.trace)
         for time, _, step, act in sorted(self._schedule(), key=lambda item: item[:2]):
             self.log.now, self.log.span = time, step.span.id
             act()
@@ -50,15 +63,6 @@ class Flow:
                     schedule.append((start, ranks[0], step, partial(begin, state, step)))
                     schedule.append((end, ranks[1], step, partial(finish, state, step)))
         return schedule
-
-    def _gaps(self, state: Progress, doubts: list[str]) -> list[Message]:
-        """A gap's name gives its reason, because a verdict names the missing evidence and does not quote it."""
-        gaps = []
-        for doubt in doubts:
-            text = f"{state.run.agent} may have received more than the trace shows: {doubt}"
-            gaps.append(gap := self._dialogue.supply(APPLICATION, "gap", text, []))
-            gap.id = f"{gap.id.removesuffix(f' ({doubt})')} ({doubt})"
-        return gaps
 
     # Agents and models
 
@@ -87,8 +91,8 @@ class Flow:
             if not state.run.models:
                 opening, rest = _transcript(step.inputs)
                 take_input(self._dialogue, state, opening + rest)
-            gaps = self._gaps(state, ["no captured call to a model wrote its reply"])
-            state.reply = self.log.send(state.party, "reply", said[-1], self._known(state) + inner + gaps, main=True)
+            gaps = self._dialogue.gaps(state, ["no captured call to a model wrote its reply"])
+            state.reply = self._dialogue.say(state, "reply", said[-1], state.known + inner + gaps, main=True)
             state.reply.pins = step.pins
             self._dialogue.passages.add(state.reply)
             self.outputs[step] = [state.reply]
@@ -97,9 +101,14 @@ class Flow:
         launch = self._dialogue.launch(state)
         if launch and state not in launch.callees:
             launch.callees.append(state)
-        earlier = self._known(state)
-        take_input(self._dialogue, state, _briefing(state.run, step) + step.inputs)
-        doubts = list(step.doubts)
+        earlier, briefing = state.known, _briefing(state.run, step)
+        behind = take_input(self._dialogue, state, briefing + step.inputs + _beside(step))
+        sources = behind[len(briefing) : len(briefing) + len(step.inputs)]
+        last = next(
+            (one for turn, one in zip(step.inputs[::-1], sources[::-1], strict=True) if turn.role != "system"), []
+        )
+        relayed = any(message.author.role == "agent" and message.author != state.party for message in last)
+        doubts = step.doubts + wholeness.of_conversation(step, relayed=relayed)
         if unshown := [exchange for exchange in state.exchanges if exchange.answer and not exchange.shown]:
             prompt = gist("\n".join(turn.text for turn in step.inputs))
             for exchange in unshown:
@@ -107,17 +116,19 @@ class Flow:
                 if answer and answer not in state.inputs:
                     state.inputs.append(answer)
                     doubts += [] if occurrences(answer.gist, prompt) else ["a tool's result is missing from its input"]
-        state.inputs += (earlier if doubts else []) + self._gaps(state, doubts)
+        state.inputs += (earlier if doubts else []) + self._dialogue.handoffs(state)
+        state.inputs += self._dialogue.gaps(state, doubts, anything=True)
         self.log.receive(state.party, state.inputs)
-        self._prompts[step] = list(state.inputs)
+        self.prompts[step] = Prompt(state.party, list(dict.fromkeys(state.inputs)), sources, doubts)
 
     def _finish_model(self, state: Progress, step: Step) -> None:
-        inputs, outputs = self._prompts.pop(step), []
+        inputs, outputs = self.prompts[step].inputs, []
         turns = [turn for turn in step.outputs if turn.role == "assistant"]
         text = "\n".join(turn.text for turn in turns if turn.text)
         calls = [call for turn in turns for call in turn.calls]
         if text or not (calls or step.span.error):
-            outputs.append(note := self.log.send(state.party, "note", text if turns else None, inputs, main=True))
+            outputs.append(note := self._dialogue.say(state, "note", text if turns else None, inputs, main=True))
+            note.nearby = [text for near in (step, *self.tree.above(step)) for text in _nearby(near, step)]
             self._dialogue.passages.add(note)
             if not calls:
                 note.complete = True
@@ -131,11 +142,6 @@ class Flow:
     def _inner(self, step: Step) -> list[Progress]:
         return [state for state in self._dialogue.runs if state.run.inside is step]
 
-    def _known(self, state: Progress) -> list[Message]:
-        """All that the run may have acted on, for an output whose own input the trace does not show."""
-        answers = [exchange.answer for exchange in state.exchanges if exchange.answer]
-        return [*state.inputs, *(message for message in state.outputs if message.kind != "call"), *answers]
-
     # Tools
 
     def _begin_tool(self, state: Progress, step: Step) -> None:
@@ -148,7 +154,11 @@ class Flow:
         ]
         matches = [exchange for exchange in waiting if call.id and exchange.id == call.id]
         matches += [exchange for exchange in named if exchange.call.gist == gist(call.arguments)] + named
-        exchange = matches[0] if matches else self._dialogue.call(state, call, self._known(state))
+        doubts = [] if matches or state.run.models else ["no captured call to a model made its call"]
+        gaps = self._dialogue.gaps(state, doubts)
+        exchange = matches[0] if matches else self._dialogue.call(state, call, state.known + gaps)
+        if exchange.call.text is None and call.arguments:
+            exchange.call.reveal(call.arguments)
         exchange.started = True
         self._dialogue.of_tool[step] = exchange
         if exchange.answer is None:
@@ -156,8 +166,33 @@ class Flow:
 
     def _finish_tool(self, state: Progress, step: Step) -> None:
         exchange = self._dialogue.of_tool[step]
-        text = step.outputs[0].text if step.outputs else None
-        self.outputs[step] = [exchange.answer or self._dialogue.answer(exchange, text, main=True)]
+        self.outputs[step] = [
+            exchange.answer or self._dialogue.answer(exchange, next(iter(step.outputs), None), main=True)
+        ]
+
+
+def _beside(model: Step) -> list[Turn]:
+    """The tools on offer, and each line elsewhere in the span that holds a figure which the prompt does not."""
+    offered = as_text([tool._asdict() for tool in model.tools] or None)
+    texts = [
+        offered,
+        *(text for turn in model.inputs for text in (turn.text, *(call.arguments for call in turn.calls))),
+    ]
+    lines = dict.fromkeys(line for text in model.extras for line in re.split(r"\n|\\n", text))
+    shown = (
+        {figure for text in texts for figure in received_figures(text)} if any(map(received_figures, lines)) else set()
+    )
+    rest = "\n".join(line for line in lines if received_figures(line) - shown)
+    return [Turn("system", text) for text in (offered, rest) if text]
+
+
+def _nearby(step: Step, model: Step) -> list[str]:
+    """A span around a call to a model may show input that the call's own span leaves out."""
+    if step is model or step.role == "other":
+        return step.nearby
+    return (
+        [*step.extras, *(turn.text for turn in step.inputs if turn.role != "assistant")] if step.role == "model" else []
+    )
 
 
 def _briefing(run: Run, model: Step) -> list[Turn]:

@@ -6,11 +6,13 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
+from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
 from audita_cert.importers.traces.content import cut_short, leaves
-from audita_cert.importers.traces.number_words import SCALES, spelled_numbers
+from audita_cert.importers.traces.figures.number_words import SCALES, spelled_numbers
+from audita_cert.importers.traces.figures.scripts import UNSPACED, east_asian_numbers, in_digits, is_english, scaled
 
 MAX_DIGITS = 30
 _BOUND: int = 10**MAX_DIGITS
@@ -45,22 +47,27 @@ _NOT_PROSE = re.compile(
             rf"\b\d\d?\.? (?:of )?{_MONTH}|\b{_MONTH}\.? \d\d?(?:(?:,| and| to| or) \d\d?)*\b",
             r"\b\d\d?(?:\.?\d\d)? ?(?:[ap]\.?m\b|o'clock|uhr\b|utc\b|gmt\b)",
             r"[_^]\{[^{}\n]*\}",  # indices and exponents
+            r"[第제] \d+|\d+ [年月日時时分秒号號番년월일시분초번]",  # ordinals, dates and times in East Asia
         ]
     ),
     re.IGNORECASE | re.MULTILINE | re.DOTALL,
 )
 _MONEY = r"[$€£¥₹₩₽₺₪¢]|\b(?:USD|EUR|GBP|JPY|CHF|CAD|AUD|CNY|INR)\b"
 _MONEY_BEFORE = re.compile(rf"(?:{_MONEY}) ?-?\Z")
-_MONEY_AFTER = re.compile(rf" ?(?:{_MONEY}|dollars?\b|euros?\b)")
+_MONEY_AFTER = re.compile(rf" ?(?:{_MONEY}|(?i:dollars?|euros?|рубл\w*|zł|kr)\b|[美日欧]?[円圓元块塊원]|ドル|달러|บาท)")
+_IN_A_NAME = re.compile(r"(?:[A-Za-z][-_]?|[0-9][-:/])\Z")
 _JOINED_BEFORE = re.compile(r"(?:[\w.#^§/\\'+]|\w[-:]|\d[ ,]|\d\) |\d ?[-/] ?[$€£]?)\Z")
 _JOINED_AFTER = re.compile(r"\w|[-:/'.]\w|[-/][$€£]| ?[-/] ?[$€£]?\d| \d|\+(?!\d)|[.]{3}|\*+\d|\^")
 _UNIT = re.compile(r" ?(?:[mk\u03bcn]?[gsmlLWV]|[KMGT]i?B|kWh|mph|cm|min|h|°[CF]?)(?![-/.']?\w)")
 _PER = re.compile(r"/[A-Za-z]+\b(?![/.]\w)")
 _HEDGE = re.compile(
     r"(?:[~≈<>≤≥±]|\\(?:approx|sim|pm|[lg]eq?)|\b(?:about|around|approx\w*|roughly|nearly|almost|circa|ca|some|over|under"
-    r"|above|below|than|least|most|up to|close to|between|say|e\.g|such as|like|example|instance))\W{0,6}\Z",
+    r"|above|below|than|least|most|up to|close to|between|say|e\.g|such as|like|example|instance"
+    r"|etwa|rund|ungefähr|environ|près de|aproximadamente|unos|(?:cerca|alrededor) de|ongeveer|około|около|примерно)"
+    r"|[約约약]|およそ|大概|ประมาณ)\W{0,6}\Z",
     re.IGNORECASE,
 )
+_HEDGE_AFTER = re.compile(r" ?[円圓元块塊원%]? ?(?:左右|前後|程度|くらい|ぐらい|ほど|以上|以下|余|多|정도|쯤|가량)")
 _NAMED = re.compile(
     r"(?:\b[A-Z][\w&]*\.?|\b(?i:step|item|option|section|chapter|page|pp?|line|row|figure|table|version|port|code|status"
     r"|error|no|rule|part|phase|day|week|top|first|last|next|base)\.?) \Z"
@@ -88,6 +95,8 @@ class Figure(NamedTuple):
     readings: tuple[Reading, ...]
     items: tuple[Fraction, ...] = ()
     """The numbers in it, if it could be a list with no spaces, such as `100,200`."""
+    certain: bool = True
+    """Whether we know the language well enough to say that it is a quantity, and that this is its value."""
 
     def among(self, numbers: Sequence[Fraction]) -> bool:
         """Whether one of these sorted numbers is the figure, in some reading, or rounds to it."""
@@ -98,44 +107,70 @@ class Figure(NamedTuple):
         return False
 
 
-def received_figures(text: str) -> set[Fraction]:
+@lru_cache(maxsize=4096)
+def received_figures(text: str) -> frozenset[Fraction]:
     """Every number that a reader could take from the text, without signs."""
-    plain = "\n".join(leaves(text, keys=True))
-    if (unescaped := _ESCAPE.sub(lambda match: chr(int(match[match.lastindex or 0], 16)), plain)) != plain:
-        plain += "\n" + unescaped
-    plain = _plain(plain)
-    found = spelled_numbers(plain) | {Fraction(int(digits, 16)) for digits in _HEX.findall(plain)}
-    for whole, above, below in _FRACTION.findall(plain):
+    text = "\n".join(leaves(text, keys=True))
+    if (unescaped := _ESCAPE.sub(lambda match: chr(int(match[match.lastindex or 0], 16)), text)) != text:
+        text += "\n" + unescaped
+    text = plain(text)
+    found = spelled_numbers(text) | east_asian_numbers(text)
+    found |= {Fraction(int(digits, 16)) for digits in _HEX.findall(text)}
+    for whole, above, below in _FRACTION.findall(text):
         part = round(Fraction(int(above), int(below)), 12)
         found |= {part, part + int(whole or 0)}
-    for match in _RECEIVED.finditer(plain):
+    for match in _RECEIVED.finditer(text):
         factors = {Fraction(1), Fraction(10) ** int(match["power"] or 0), Fraction(_scale(match))}
-        if _PERCENT.match(plain, match.end()):
+        if _PERCENT.match(text, match.end()):
             factors.add(Fraction(1, 100))
         found |= {value * factor for value in _every_reading(match["digits"]) for factor in factors}
-    return {value for value in found if _recordable(value)}
+    return frozenset(filter(_recordable, found))
 
 
 def stated_figures(text: str) -> list[Figure]:
-    """The figures that the text certainly puts forward as quantities, once each."""
+    """The figures that the text puts forward as quantities, or may, once each."""
     if cut_short(text):
         text = text.rstrip("0123456789.,… \n")
-    prose = _NOT_PROSE.sub("\ufffc", _plain("\n".join(leaves(text))))
-    figures = (_figure(prose, match) for match in _STATED.finditer(prose))
+    prose = _NOT_PROSE.sub("\ufffc", _spaced(in_digits(plain("\n".join(leaves(text))))))
+    english = is_english(prose)
+    figures = (_figure(prose, match, english=english) for match in _STATED.finditer(prose))
     return list(dict.fromkeys(figure for figure in figures if figure and _recordable(figure.value)))
 
 
-def numerals(text: str) -> list[Fraction]:
+@lru_cache(maxsize=4096)
+def numerals(text: str) -> tuple[Fraction, ...]:
     """Each number in digits, in order and in its plainest reading. A percentage is also a share, a rise and a fall."""
-    plain, found = _plain("\n".join(leaves(text))), []
-    for match in _STATED.finditer(plain):
+    found = []
+    for value, match in _numbers(text):
+        found.append(value)
+        if _PERCENT.match(match.string, match.end()):
+            found += [value / 100, 1 + value / 100, abs(1 - value / 100)]
+    return tuple(found)
+
+
+def quantities(text: str) -> list[Fraction]:
+    """The numbers that could be added up: those in words, and those in digits that are no part of a name or a date."""
+    free = [
+        value
+        for value, match in _numbers(text)
+        if not _IN_A_NAME.search(match.string, max(match.start() - 2, 0), match.start())
+        and not _PERCENT.match(match.string, match.end())
+    ]
+    return free + sorted(spelled_numbers(text))
+
+
+def _numbers(text: str) -> Iterator[tuple[Fraction, re.Match[str]]]:
+    for match in _STATED.finditer(in_digits(plain("\n".join(leaves(text))))):
         for value, _ in islice(_spellings(match["digits"]), 1):
-            found.append(value * _scale(match) if (match["scale"] or "").lower() in SCALES else value)
-            found += [value / 100, 1 + value / 100, abs(1 - value / 100)] if _PERCENT.match(plain, match.end()) else []
-    return found
+            yield value * _scale(match) if (match["scale"] or "").lower() in SCALES else value, match
 
 
-def _plain(text: str) -> str:
+def _spaced(text: str) -> str:
+    """A space between digits and the letters of a script that writes none."""
+    return re.sub(f"(?<=[{UNSPACED}])(?=[0-9])|(?<=[0-9])(?=[{UNSPACED}])", " ", text)
+
+
+def plain(text: str) -> str:
     """One spelling for digits, spaces, dashes and LaTeX's separators."""
     if not text.isascii():
         text = _SUPERSCRIPTS.sub(r"^\g<0>", text)
@@ -187,7 +222,7 @@ def _slack(value: Fraction, decimals: int) -> Fraction:
     return max(Fraction(1), min(Fraction(10**zeros), value / 20))
 
 
-def _figure(prose: str, match: re.Match[str]) -> Figure | None:
+def _figure(prose: str, match: re.Match[str], *, english: bool) -> Figure | None:
     digits, (start, end) = match["digits"], match.span()
     before, after = prose[max(start - 40, 0) : start], prose[end : end + 40]
     spellings = list(_spellings(digits))
@@ -196,13 +231,13 @@ def _figure(prose: str, match: re.Match[str]) -> Figure | None:
     lead = _MONEY_BEFORE.sub("", before)
     if not spellings or re.match("0[0-9]", digits) or _HEDGE.search(lead) or _JOINED_BEFORE.search(before):
         return None
-    if _JOINED_AFTER.match(after) and not (unit or (money and _PER.match(after))):
+    if _HEDGE_AFTER.match(after) or (_JOINED_AFTER.match(after) and not (unit or (money and _PER.match(after)))):
         return None
     value, decimals = spellings[0]
     if not (money or percent or unit or match["scale"]):
         computed = before.rstrip(" *").endswith("=")
         usual = digits.isdigit() and (value <= LARGEST_COUNT or value == 100 or 1900 <= value <= 2100)
-        if _NAMED.search(before) or (usual and not computed):
+        if (english and _NAMED.search(before)) or (usual and not computed):
             return None
     if percent and value in (0, 100):
         return None
@@ -215,6 +250,7 @@ def _figure(prose: str, match: re.Match[str]) -> Figure | None:
     ]
     items = tuple(map(Fraction, digits.split(","))) if re.fullmatch(r"(\d+(\.\d+)?,)+\d+(\.\d+)?", digits) else ()
     certain_scale = (match["scale"] or "").lower() in SCALES or money
-    return Figure(
-        value * factors[0] if certain_scale else value, tuple(dict.fromkeys(readings)), () if money else items
-    )
+    # In another language, a bare number may be a date or a label, and the word after one may be its scale.
+    certain = english or bool(percent or unit or _MONEY_AFTER.match(after)) or (money and not scaled(after))
+    value *= factors[0] if certain_scale else 1
+    return Figure(value, tuple(dict.fromkeys(readings)), () if money else items, certain)

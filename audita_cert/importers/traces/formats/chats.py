@@ -1,0 +1,98 @@
+"""A chat log: a list of messages, in any form that chat.py reads. It has an order, and no times."""
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import groupby
+from typing import NamedTuple
+
+from audita_cert.importers.traces.chat import Turn, conversation, is_message, tools
+from audita_cert.importers.traces.content import as_text, members, objects, pick
+from audita_cert.importers.traces.pairing import pair
+from audita_cert.importers.traces.spans import Span
+from audita_cert.importers.traces.steps import Step
+from audita_check.encoding import SECOND, Json
+
+ASSISTANT = "assistant"
+_TICK = SECOND // 1000
+_SYSTEM = ("system", "instructions", "system_prompt", "system_instruction", "systemInstruction")
+_REMEMBERED = ("previous_response_id", "cached_content", "cachedContent")
+
+
+class _Log(NamedTuple):
+    messages: list[Json]
+    around: dict[str, Json]
+    """The rest of the object that holds them."""
+
+
+def read(documents: list[Json]) -> list[list[Step]]:
+    """The lines of a file may be the messages of one conversation, or may each hold a conversation."""
+    logs = list(_logs(documents, {}))
+    return [_steps(log, f"run-{n}" if len(logs) > 1 else "") for n, log in enumerate(logs)]
+
+
+def _logs(node: Json, around: dict[str, Json]) -> Iterator[_Log]:
+    if isinstance(node, list) and any(map(is_message, node)):
+        yield _Log(node, around)
+    elif isinstance(node, list):
+        for item in node:
+            yield from _logs(item, {})
+    elif isinstance(node, dict):
+        if isinstance(node.get("request"), dict) and "response" in node:
+            node = node["request"] | {"response": node["response"]}
+        for key, value in node.items():
+            if key != "response":
+                yield from _logs(value, {name: part for name, part in node.items() if name != key})
+
+
+def _steps(log: _Log, run: str) -> list[Step]:
+    """One call to a model for each thing that the assistant said, whose prompt is all that came before."""
+    messages = [*log.messages, *filter(None, [log.around.get("response")])]
+    numbered = [
+        (n, turn) for n, message in enumerate(messages) for turn in _turns(message, last=n >= len(log.messages))
+    ]
+    prompt = [turn for key in _SYSTEM for turn in conversation(log.around.get(key), "system")]
+    offered, model = tools(pick(log.around, "tools", "functions")), as_text(log.around.get("model"))
+    extras = [as_text(pick(log.around, "tools", "functions"))]
+    nearby = [as_text({key: part for key, part in log.around.items() if key != "response"})]
+    doubts = ["the provider held part of its input"] if pick(log.around, *_REMEMBERED) else []
+    steps: list[Step] = []
+    names = Counter[int]()
+
+    def span(position: int) -> Span:
+        """It is named by its message's place in the list. One message may hold several results."""
+        names[place := numbered[position][0]] += 1
+        name = f"turn-{place}" + (f"-{names[place]}" if names[place] > 1 else "")
+        id, time = f"{run}.{name}" if run else name, (2 * len(steps) + 1) * _TICK
+        return Span(run or "chat", id, "", name, time, time + _TICK, {}, [], "", None, False, timed=False)
+
+    pairs = pair([turn for _, turn in numbered])
+    for (role, speaker), group in groupby(range(len(numbered)), key=lambda n: _voice(numbered[n][1])):
+        positions = list(group)
+        turns = [numbered[n][1] for n in positions]
+        if role == "assistant":
+            step = Step(span(positions[0]), "model", agent=speaker or ASSISTANT, inputs=list(prompt), outputs=turns)
+            step.tools, step.extras, step.nearby, step.doubts = offered, extras, nearby, doubts
+            step.pins = {"model": model} if model else {}
+            steps.append(step)
+        for n in filter(pairs.__contains__, positions):
+            asking, result = numbered[pairs[n].turn][1], numbered[n][1]
+            id, tool, arguments = asking.calls[pairs[n].call]
+            step = Step(span(n), "tool", tool, asking.speaker or ASSISTANT, call_id=id)
+            step.inputs, step.outputs = [Turn("user", arguments)], [result]
+            steps.append(step)
+        prompt += turns
+    for step in steps:
+        step.conversation = as_text(pick(log.around, "conversation_id", "session_id", "thread_id"))
+    return steps
+
+
+def _turns(message: Json, *, last: bool) -> list[Turn]:
+    """A line that is no message, such as a transcript's bookkeeping, is the application's, and no one else's words."""
+    turns = conversation(message, "assistant" if last else "system")
+    if not last and not is_message(message) and "role" in members(message) | members(pick(message, "message")):
+        return [Turn("system", as_text(objects([message])), opaque=True)]  # A role that we do not know.
+    return turns
+
+
+def _voice(turn: Turn) -> tuple[str, str]:
+    return turn.role, turn.speaker

@@ -1,0 +1,1 @@
+"""From spans to steps: what the attributes of each convention and framework mean."""

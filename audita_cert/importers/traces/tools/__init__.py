@@ -1,0 +1,1 @@
+"""Tool calls and their results as messages with typed fields (docs/tool-calls.md)."""
