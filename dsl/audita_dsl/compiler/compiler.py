@@ -26,7 +26,7 @@ T = TypeVar("T")
 ENVELOPE = 8
 """Levels of JSON left free around a part, for the registry and for the statement that seals it."""
 _RESERVED = {
-    "let": {*BUILT_IN, *FUNCTIONS, *folds.TOTALS, "count", "true", "false", "not", "if"},
+    "let": {*BUILT_IN, *FUNCTIONS.keys() - {"sqrt"}, *folds.TOTALS, "count", "true", "false", "not", "if"},
     "unit": {*BASIC_TYPES, *STANDARD},
     "duty": {"nothing"},
 }

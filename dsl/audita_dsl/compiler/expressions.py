@@ -17,6 +17,7 @@ from audita_dsl.compiler.scope import ANYWHERE, CONSTANT, UNLESS, Scope, Use
 from audita_dsl.compiler.symbols import Failed, Symbols, gather
 from audita_dsl.compiler.types import BOOL, DURATION, LISTS, NUMBER, TEXT, TIME, Type, Value, converted, unified
 from audita_dsl.compiler.units import STANDARD
+from audita_dsl.compiler.units import Unit
 from audita_dsl.diagnostics import Span, suggest
 from audita_dsl.syntax.parser import Node
 from audita_dsl.syntax.tokens import Token
@@ -25,7 +26,7 @@ MAX_SIZE = 20_000
 """The most parts that one expression may have once every `let` in it is written out."""
 HEADER = {"author": TEXT, "to": Type("texts"), "time": TIME, "seen": TIME}
 HEADER_FUNCTIONS = {"author": "author", "recipients": "to", "time": "time", "seen": "seen"}
-FUNCTIONS = {"abs": 1, "min": 2, "max": 2, "lower": 1} | dict.fromkeys(HEADER_FUNCTIONS, 1)
+FUNCTIONS = {"abs": 1, "min": 2, "max": 2, "lower": 1, "sqrt": 1} | dict.fromkeys(HEADER_FUNCTIONS, 1)
 BUILT_IN = {"holder": TEXT, "now": TIME}
 Rule = Callable[["Translator", Node, Scope], Value]
 
@@ -281,6 +282,14 @@ class Translator:
             return Value(TIME, ["now"])
         return Value(HEADER[part], [part, self.held(message, span, scope) if part == "seen" else message.expr])
 
+    def _root(self, square: Value, span: Span, scope: Scope) -> Value:
+        """It is taken in base units, since the root of a conversion factor is seldom exact."""
+        unit = square.type.unit
+        if any(power % 2 for _, power in unit.powers):
+            self.fail(scope, span, f"{square.type} has no square root", "take it of a square, as in `x * x + y * y`")
+        root = Unit(tuple((base, power // 2) for base, power in unit.powers))
+        return Value(Type("number", root), ["sqrt", core.arithmetic("*", square.expr, core.number(unit.scale))])
+
     def _call(self, node: Node, scope: Scope) -> Value:
         name, *arguments = node.parts
         if name.text in self.symbols.names["let"] or name.text in self.symbols.broken:
@@ -301,6 +310,8 @@ class Translator:
             return self._header(HEADER_FUNCTIONS[name.text], message, node.span, scope)
         if name.text == "lower":
             return Value(TEXT, ["lower", self.typed(arguments[0], scope, TEXT).expr])
+        if name.text == "sqrt":
+            return self._root(self.sorted_value(arguments[0], scope, "a number", "number"), node.span, scope)
         if name.text == "abs":
             a = self.sorted_value(arguments[0], scope, "a number", "number")
             b = Value(a.type, core.negative(a.expr))

@@ -97,10 +97,11 @@ def _arithmetic(t: Translator, node: Node, scope: Scope) -> Value:
         unit = a.type.unit if b.type == NUMBER else b.type.unit if a.type == NUMBER else None
         return Value(Type("number", unit or a.type.unit.times(b.type.unit)), core.arithmetic(op, a.expr, b.expr))
     if op == "/":
-        if not b.constant:
-            help = "multiply the other side of the comparison instead: then no rule can divide by zero"
-            t.fail(scope, second.span, "a divisor must be a constant other than zero", help)
+        if b.constant == 0:
+            t.fail(scope, second.span, "this divisor is zero", "divide by another constant, or by a field")
         unit = a.type.unit if b.type == NUMBER else a.type.unit.times(b.type.unit, -1)
+        if b.constant is None:
+            return Value(Type("number", unit), ["/", a.expr, b.expr])
         return Value(Type("number", unit), core.arithmetic("*", a.expr, core.number(1 / b.constant)))
     if a.type == b.type == TIME and op == "-":
         type = DURATION

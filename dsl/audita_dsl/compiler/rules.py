@@ -9,7 +9,7 @@ from itertools import islice
 from audita_check.encoding import Json, spell
 from audita_check.errors import Rejected
 from audita_check.registry.expressions import Context, Field, Table
-from audita_dsl.compiler import core
+from audita_dsl.compiler import core, exact
 from audita_dsl.compiler.expressions import MAX_SIZE, Translator
 from audita_dsl.compiler.scope import (
     EFFECT,
@@ -50,12 +50,29 @@ class Rules:
         if node is None:
             return True
         self.t.steps = 0
-        expr = self.t.typed(node, scope, wanted).expr
-        if next(islice(core.walk(expr), MAX_SIZE, None), None) is not None:
-            self.t.too_large(scope, node.span)
+        expr = self._sized(self.t.typed(node, scope, wanted).expr, node.span, scope)
+        if any(core.operator(part) in exact.INEXACT for part in core.walk(expr)):
+            expr = self._exact(expr, node.span, scope)
         messages = [value.expr for value in (*scope.variables.values(), scope.subject) if value and value.type.of]
         expr = self.t.places.note(expr, node.span)
         return core.finish(expr, {var: var for var in messages}, self._placed)
+
+    def _sized(self, expr: Json, span: Span, scope: Scope) -> Json:
+        if next(islice(core.walk(expr), MAX_SIZE, None), None) is not None:
+            self.t.too_large(scope, span)
+        return expr
+
+    def _exact(self, expr: Json, span: Span, scope: Scope) -> Json:
+        try:
+            expr = self._sized(exact.written_out(expr, self.t.places), span, scope)
+        except exact.TooInexact:
+            self.t.fail(scope, span, "one comparison has too many roots and quotients", "multiply some out")
+        for part in core.walk(expr):
+            if core.operator(part) in exact.INEXACT:
+                message = "a square root, or a division by a field, can stand only in a comparison"
+                help = "compare it directly, as in `gap / speed < 2 s`: anywhere else it would have to be rounded"
+                self.t.fail(scope, self.t.places.of(part) or span, message, help)
+        return expr
 
     def _placed(self, draft: Json, sealed: Json) -> Json:
         if span := self.t.places.of(draft):
