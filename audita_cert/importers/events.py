@@ -21,6 +21,7 @@ class PrincipalEvent:
     """Where an error should point, such as a file and line."""
     name: str
     roles: Sequence[str]
+    organisation: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,7 +64,7 @@ class ToleranceEvent:
 Event = PrincipalEvent | MessageEvent | ReceiptEvent | ToleranceEvent
 
 _KEYS = {
-    "principal": (("principal",), ("role", "roles")),
+    "principal": (("principal",), ("role", "roles", "organisation")),
     "tolerance": (("tolerance",), ()),
     "receipt": (("receipt", "time", "by"), ()),
     "message": (("time", "from", "kind"), ("id", "fields", "to", "cites", "saw", "inferred", "pins")),
@@ -138,7 +139,8 @@ def _event(value: Json, place: str) -> Event:
         roles = _texts(value, "role") + _texts(value, "roles")
         if not roles:
             raise InputError('the principal lacks "role"', "give it one of the registry's roles, or a list of them")
-        return PrincipalEvent(place, _text(value, "principal"), roles)
+        organisation = None if value.get("organisation") is None else _text(value, "organisation")
+        return PrincipalEvent(place, _text(value, "principal"), roles, organisation)
     if type(value["time"]) is not str:
         raise InputError(f'"time" holds {describe_value(value["time"])}', 'write it like "2026-03-02T10:00:00.250Z"')
     time = parse_time(value["time"])

@@ -94,6 +94,7 @@ class _Writer:
         self.time = 0
         """The recorder's clock."""
         self.principals: dict[str, list[str]] = {}
+        self.organisations: dict[str, str] = {}
         self.declared: dict[str, MessageEvent] = {}
         """The first message with each id."""
         self.receipts: dict[tuple[str, str], int] = {}
@@ -124,13 +125,17 @@ class _Writer:
         if set(self.principals.setdefault(event.name, list(event.roles))) != set(event.roles):
             help = 'declare it once; for several roles write "role": ["one", "another"]'
             raise InputError(f"the principal {quoted(event.name)} is declared twice, with different roles", help)
+        if event.organisation is not None:
+            _check_label(event.organisation, "the name of an organisation")
+            if self.organisations.setdefault(event.name, event.organisation) != event.organisation:
+                raise InputError(f"the principal {quoted(event.name)} is given two organisations", "keep only one")
 
     def enroll(self, log: Recorder, custodian: PrivateKey) -> None:
         """Everyone is enrolled before anyone accepts, so that each knows whom its duties are owed to."""
         operator = Operator(log, custodian, clock=self.now)
         operator.revise(self.registry.core)
         for name, roles in self.principals.items():
-            operator.enroll(name, roles, None)
+            operator.enroll(name, roles, None, organisation=self.organisations.get(name))
         revision = cast(Revision, log.revision())
         for name in self.principals:
             self.voices[name] = Voice(log, name, custodian, revision)

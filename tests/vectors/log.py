@@ -177,12 +177,12 @@ class Log:
             self.accept(time, name)
         return self
 
-    def enrol(self, time, name, roles=None, *, custodian=False):
+    def enrol(self, time, name, roles=None, *, custodian=False, **members):
         custodian = custodian or self.imported is not None
         self.keys[name] = self.keys[None] if custodian else name
         key = None if custodian else b64(public(name))
         roles = listed(ROLES[name] if roles is None else roles)
-        self.enrolments[name] = self.govern(time, "enrol", principal=name, roles=roles, key=key)
+        self.enrolments[name] = self.govern(time, "enrol", principal=name, roles=roles, key=key, **members)
         return self
 
     def acceptance(self, name, **members):

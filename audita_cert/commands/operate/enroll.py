@@ -14,7 +14,7 @@ def run(arguments: argparse.Namespace) -> int:
         raise InputError("say who signs for the principal", "give either --public KEY or --custodian")
     key = None if arguments.custodian else load_public_key(arguments.public)
     with operator_of(arguments) as operator:
-        revision = enroll_in_known_roles(operator, arguments.principal, arguments.role, key)
+        revision = enroll_in_known_roles(operator, arguments.principal, arguments.role, key, arguments.organisation)
     headline = f"Enrolled {quoted(arguments.principal)}. It must accept the revision"
     show(arguments, {"principal": arguments.principal, "revision": revision}, [headline, revision])
     return 0

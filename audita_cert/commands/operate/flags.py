@@ -123,6 +123,7 @@ def _enroll(commands: Commands) -> None:
     parser.add_argument("--role", metavar="ROLE", action="append", required=True, help=role)
     shared(parser, "--public")
     parser.add_argument("--custodian", action="store_true", help="it has no key, and the operator signs in its name")
+    parser.add_argument("--organisation", metavar="NAME", help="who answers for it. Verdicts gather findings by this")
 
 
 def _hand_over(commands: Commands) -> None:

@@ -10,7 +10,7 @@ from audita_check.encoding import Json, canonical, parse
 from audita_check.errors import printable, quoted
 from audita_check.record.entries import Entry, statement_id
 
-_COPIED = ("author", "kind", "name", "to", "inferred", "pins", "principal", "roles", "key", "imported")
+_COPIED = ("author", "kind", "name", "to", "inferred", "pins", "principal", "roles", "organisation", "key", "imported")
 _COPIED_FROM_WORDS = ("journal", "seq", "attempts", "message", "sender", "cites", "saw", "holders", "closed")
 _COPIED_FROM_REPLAYS = ("harm", "world", "plan")
 

@@ -31,7 +31,9 @@ def put_in_force(operator: Operator, registry: Json, grace: int | None, latency:
     return InForce(operator.revise(registry), new=True)
 
 
-def enroll_in_known_roles(operator: Operator, principal: str, roles: Sequence[str], key: bytes | None) -> str:
+def enroll_in_known_roles(
+    operator: Operator, principal: str, roles: Sequence[str], key: bytes | None, organisation: str | None
+) -> str:
     """Return the revision that the principal must accept. A misspelt role would leave it without its duties."""
     if (revision := operator.log.revision()) is None:
         raise InputError("the log has no registry yet", "seal one with `audita revise`")
@@ -39,5 +41,5 @@ def enroll_in_known_roles(operator: Operator, principal: str, roles: Sequence[st
         if role not in (*revision.registry.roles, REPLAYER):
             help = suggest(role, revision.registry.roles, "roles")
             raise InputError(f"the registry in force has no role {quoted(role)}", help)
-    operator.enroll(principal, roles, key)
+    operator.enroll(principal, roles, key, organisation=organisation)
     return revision.id

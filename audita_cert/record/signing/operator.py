@@ -35,9 +35,12 @@ class Operator:
         """Put a core registry in force, and return the id of the revision, which each agent must then accept."""
         return self._submit("registry", registry=registry)
 
-    def enroll(self, principal: str, roles: Names, key: bytes | None) -> None:
+    def enroll(self, principal: str, roles: Names, key: bytes | None, *, organisation: str | None = None) -> None:
         """`key` is the principal's public key. With None, the operator signs in its name, as custodian."""
-        self._submit("enrol", principal=principal, roles=distinct(roles), key=None if key is None else b64(key))
+        named = {} if organisation is None else {"organisation": organisation}
+        self._submit(
+            "enrol", principal=principal, roles=distinct(roles), key=None if key is None else b64(key), **named
+        )
 
     def rotate(self, principal: str, key: bytes) -> None:
         """From the next position on, only the new key signs for the principal. Its earlier entries stand.

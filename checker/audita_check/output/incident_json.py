@@ -8,6 +8,7 @@ from audita_check.certificates.results import Attribution, BlameShift, Exonerati
 from audita_check.duties.events import Doubt
 from audita_check.encoding import Json, timestamp
 from audita_check.output import remarks
+from audita_check.output.answerable import by_organisation
 from audita_check.output.disputes import Dispute, Disputes
 from audita_check.output.footing import footing
 from audita_check.output.unexplained import failed_part
@@ -71,6 +72,7 @@ def _reasons(result: Attribution | Exoneration, claimed: Json) -> Json:
         cases = analysis.cases.get(name, ())
         principals[name] = claimed[name] | {
             "roles": deepcopy(analysis.evidence.governance.principals[name].roles),
+            "organisation": analysis.evidence.governance.principals[name].organisation,
             "cause": numbers[assessment.cause] if assessment.cause else None,
             "replay": assessment.replay.value if assessment.replay else None,
             "conduit": name in conduits,
@@ -81,7 +83,13 @@ def _reasons(result: Attribution | Exoneration, claimed: Json) -> Json:
             "own_act": assessment.own_act.spelled() if assessment.own_act else None,
             "struck": _citations(analysis.evidence, assessment.struck),
         }
-    return {"principals": principals, "causes": [_cause(cause) for cause in causes], "tight": result.tight}
+    organisations = by_organisation(analysis.evidence.governance, result.principals)
+    return {
+        "principals": principals,
+        "organisations": organisations,
+        "causes": [_cause(cause) for cause in causes],
+        "tight": result.tight,
+    }
 
 
 def _dispute(dispute: Dispute | None) -> Json:

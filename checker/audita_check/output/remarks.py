@@ -5,6 +5,7 @@ from collections import defaultdict
 from audita_check.duties.breaches import Case
 from audita_check.encoding import SECOND, Json, timestamp
 from audita_check.errors import quoted
+from audita_check.output.answerable import versions
 from audita_check.output.registry_text import literal, unit
 from audita_check.record.evidence import Evidence
 from audita_check.record.statements import Message
@@ -45,6 +46,7 @@ def occasion(case: Case) -> Json:
         "message": named(case.message) if case.message else None,
         "fields": judged
         and {f.name: literal(value) + unit(f) for f, value in judged.fields.items() if (judged.kind, f.name) in reads},
+        "pinned": versions(judged) if judged else {},
         "required": case.required
         and {
             "kind": case.required.kind,

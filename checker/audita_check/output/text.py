@@ -178,6 +178,11 @@ def _principal(name: str, result: Json, verdict: Json, told: dict[int, str]) -> 
         if cases:
             yield f"    {title}:"
             yield from bullets(cases, _occasion, "      ")
+    pins = {
+        f"{quoted(key)} {quoted(value)}": None for case in result["occasions"] for key, value in case["pinned"].items()
+    }
+    if pins:
+        yield f"    By its own pins, it was then running: {', '.join(pins)}."
     if dispute := result["dispute"]:
         yield f"    Reason: {result['reason']}. {dispute['what']}"
         yield f"    What would follow: {dispute['follows']}"
@@ -217,6 +222,11 @@ def _gravity(result: Json) -> tuple[int, bool]:
     return [*FINDINGS].index(result["finding"]), not _silence(result)
 
 
+def _organisation(item: Json) -> str:
+    name, findings = item
+    return f"{quoted(name)}: {'; '.join(f'{finding}: {parties(names)}' for finding, names in findings.items())}"
+
+
 def _findings(verdict: Json) -> Iterator[str]:
     if verdict["kind"] == "blame-shift":
         actual, reference = range_in_words(verdict["involvement"]), range_in_words(verdict["reference"])
@@ -238,6 +248,9 @@ def _findings(verdict: Json) -> Iterator[str]:
         would = "Under this advisory standard, culpable" if verdict["advisory"] else "Culpable"
         yield f"{would}: {parties(culpable) if culpable else 'nobody is shown to be'}."
         yield from bullets([line for result in verdict["principals"].values() if (line := _silence(result))], indent="")
+        if verdict["organisations"]:
+            yield "By organisation, as the log's operator names them:"
+            yield from bullets(list(verdict["organisations"].items()), _organisation, "  ")
     if not verdict["incomplete"]:
         yield f"The period that is judged: {period_in_words(verdict)}, when the report was recorded."
         yield "An older message is judged too, if the report descends from it."

@@ -307,6 +307,7 @@ class EntryReader:
             statement["inferred"],
             said.earliest,
             saw=tuple(statement.get("saw", ())),
+            pins=statement["pins"],
         )
 
     def take_receipt(self, statement: Json) -> None:

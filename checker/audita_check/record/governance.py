@@ -44,6 +44,7 @@ class Principal:
     accepted: dict[str, Stamp] = field(default_factory=dict)
     """When it first signed each revision, in that order."""
     replayer: bool = False
+    organisation: str | None = None
     own_keys: list[bytes] = field(default_factory=list)
     """R14. The keys of its word: the first that it held, and each that the one before handed over to."""
 
@@ -167,6 +168,7 @@ class Governance:
             raise Rejected("R4", f"{quoted(name)} must be enrolled exactly once, before its key changes")
         elif type == "enrol":
             self._enrol(name, statement["roles"], statement["key"], id, stamp)
+            self.principals[name].organisation = statement.get("organisation")
         elif type == "revoke":
             self.principals[name].keys.append((stamp, ()))
         elif (unb64(statement["key"], 32),) != self.principals[name].keys[-1][1]:  # Else it was handed over already.

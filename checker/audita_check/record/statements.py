@@ -1,5 +1,6 @@
 """What parties said, as the rest of the checker reads it: messages, and the statements that make up a word."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -34,6 +35,7 @@ class Message:
     """Which of `author`, `to`, `cites` and `time` the evidence does not show."""
     saw: tuple[str, ...] = ()
     """S13. What its author had before it and does not cite. It may or may not have depended on each."""
+    pins: Mapping[str, str] = field(default_factory=dict)
     linked: tuple[str, ...] = ()
     """S12. The kinds to which its kind declares a link, and of which it cites no certified message."""
 

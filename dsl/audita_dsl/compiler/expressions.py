@@ -16,8 +16,7 @@ from audita_dsl.compiler import core
 from audita_dsl.compiler.scope import ANYWHERE, CONSTANT, UNLESS, Scope, Use
 from audita_dsl.compiler.symbols import Failed, Symbols, gather
 from audita_dsl.compiler.types import BOOL, DURATION, LISTS, NUMBER, TEXT, TIME, Type, Value, converted, unified
-from audita_dsl.compiler.units import STANDARD
-from audita_dsl.compiler.units import Unit
+from audita_dsl.compiler.units import STANDARD, Unit
 from audita_dsl.diagnostics import Span, suggest
 from audita_dsl.syntax.parser import Node
 from audita_dsl.syntax.tokens import Token

@@ -424,3 +424,12 @@ def old_stop():
     right = {"status": "unexplained", "ann": culpable("slow", "0", own_act="1")}
     wrong = {"status": "unexplained", "ann": undetermined("0", "slow", own_act="0")}
     yield from pair(log, right, wrong, "keeps the stop in her own act", members=striking(log, "ann", "go stop"))
+
+
+@case("V13")
+def organisation():
+    """Ann works for Haulers, and her fast `go` pins a version. The claim is the same as without either."""
+    log = Yard(registry(), "sam").enrol(0, "ann", organisation="Haulers").accept(0, "ann")
+    log.go(speed=2, header={"pins": {"planner.version": "2.1", "seed": "7"}}).crash()
+    says = {"organisations": {"Haulers": {"culpable": ["ann"]}}}
+    yield from pair(log, SPEEDING, {"ann": undetermined("1", "slow")}, "finds only organisations culpable", says=says)
