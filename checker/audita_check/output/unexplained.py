@@ -51,7 +51,8 @@ def _missing_tie(slice: Slice, kind: str) -> str:
     """Where the window has such messages all the same, say what would have tied one to the report."""
     incident = slice.incident
     report = incident.report
-    earlier = (each for each in incident.span.messages if incident.timing.made(each).earliest <= incident.window.end)
+    certified = (each for each in incident.span.messages if each.recorded)
+    earlier = (each for each in certified if incident.timing.made(each).earliest <= incident.window.end)
     if not (loose := [each for each in earlier if each.kind == kind and each not in incident.upstream]):
         return ""
     found = f". The window has {len(loose)}, of which the last is {quoted(loose[-1].name)}, but "

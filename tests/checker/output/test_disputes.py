@@ -144,3 +144,9 @@ class TestEveryOutput:
     def test_a_batch_gives_the_same_certificate(self, made, name, tmp_path):
         assert main(["batch", str(made[name][0]), "--out", str(tmp_path), "--jobs", "1"]) == 0
         assert [json.loads(path.read_text()) for path in tmp_path.iterdir()] == [audit(made[name][0])]
+
+
+def test_an_unexplained_report_that_cites_an_unrecorded_message_has_a_verdict(tmp_path):
+    site = Site(tmp_path).moving().unrecorded("dispatch", "order", "hidden")
+    verdict = site.contact(cites="hidden").verdict()
+    assert (verdict["status"], verdict["trail_broken"]) == ("unexplained", True)
