@@ -1,25 +1,50 @@
-"""The full run: `python -m tests.world 20000` plays that many seeded incidents, and checks every law on each."""
+"""Plays seeded incidents in the simulated world, checks every law on each, and prints the tally as Markdown."""
 
 import argparse
+import json
+import logging
 import sys
-import time
+from multiprocessing import get_context
+from pathlib import Path
 
+from tests.world.haste import hurry
 from tests.world.story import shrunk, told
-from tests.world.tally import Tally, plot_of
+from tests.world.tables import tables
+from tests.world.tally import outcome, plot_of
 
 
 def main():
     parser = argparse.ArgumentParser(prog="python -m tests.world", description=__doc__)
     parser.add_argument("incidents", type=int)
     parser.add_argument("--first", type=int, default=0, help="the seed of the first incident")
+    parser.add_argument("--jobs", type=int, default=1, help="how many processes play them")
+    parser.add_argument("--keep", type=Path, metavar="FILE", help="add each outcome to FILE, and play none that it has")
     parser.add_argument("--tell", type=int, default=3, metavar="N", help="cut down and tell the first N breaks")
     options = parser.parse_args()
-    tally = Tally(range(options.first, options.first + options.incidents))
-    print(tally)
-    print(f"\n{time.process_time() / options.incidents * 1000:.0f} ms of CPU an incident", flush=True)
-    for seed, claim in tally.breaks[: options.tell]:
-        print(f"\nIncident {seed}, cut down\n{told(shrunk(plot_of(seed), claim))}")
-    return int(bool(tally.breaks))
+    logging.disable()  # A client warns of each statement that it cannot deliver.
+    hurry()
+    outcomes = played(range(options.first, options.first + options.incidents), options.jobs, options.keep)
+    print(tables(outcomes), flush=True)
+    breaks = [(each["seed"], law, who) for each in outcomes for law, who, holds in each["claims"] if not holds]
+    for seed, law, who in breaks[: options.tell]:
+        print(f"\nIncident {seed}, cut down\n{told(shrunk(plot_of(seed), law, who))}")
+    errors = [each for each in outcomes if each["error"]]
+    for each in errors[: options.tell]:
+        print(f"\nIncident {each['seed']}\n{each['error']}")
+    return int(bool(breaks or errors))
+
+
+def played(seeds, jobs, keep):
+    lines = keep.read_text().splitlines(keepends=True) if keep and keep.exists() else []
+    lines = [line for line in lines if line.endswith("\n")]  # An interrupted run may have left half of one.
+    known = {each["seed"]: each for each in map(json.loads, lines)}
+    with get_context("fork").Pool(jobs) as pool, open(keep or "/dev/null", "a", buffering=1) as file:
+        if keep:
+            file.truncate(sum(map(len, lines)))
+        for each in pool.imap_unordered(outcome, [seed for seed in seeds if seed not in known], chunksize=10):
+            known[each["seed"]] = each
+            print(json.dumps(each), file=file)
+    return [known[seed] for seed in seeds]
 
 
 sys.exit(main())

@@ -6,9 +6,12 @@ import json
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from audita_cert import InputError, NotProvable, Record, audit, exonerate
+from audita_cert import NotProvable, Record
+from audita_cert.attribution.certify import Auditor
+from audita_cert.attribution.evidence import Request
 from audita_cert.cli import main
 from audita_check import check, read_trust
+from audita_check.record.entries import statement_id
 from tests.world.registries import ROOT
 from tests.world.timeline import EPOCH
 
@@ -18,13 +21,15 @@ class Hearing:
 
     def __init__(self, world, recorded):
         if world.plot.imported:
-            self._record, self._trust = _imported(world)
-            self._request = {"incident": world.report.name}
+            record, self._trust = _imported(world)
+            request = Request(world.report.name)
         else:
-            self._record, self._trust = world.path, world.trust
+            record, self._trust = world.path, world.trust
             withheld = [world.signed[each].id for each in recorded if world.fault_ever("withholding", each.author)]
-            self._request = {"incident": world.signed[world.report].id, "withhold": withheld}
-        self.verdict = self._checked(audit(self._record, **self._request))
+            world.occurred.update(["withholding"] * bool(withheld))
+            request = Request(world.signed[world.report].id, withhold=withheld)
+        self.auditor = Auditor(record, request)
+        self.verdict = self._checked(self.auditor.attribution().certificate)
         self.principals = self.verdict["principals"]
 
     def _checked(self, certificate):
@@ -32,7 +37,7 @@ class Hearing:
 
     def exonerates(self, name):
         try:
-            self._checked(exonerate(self._record, name, **self._request))
+            self._checked(self.auditor.exoneration(name).certificate)
         except NotProvable:
             return False
         return True
@@ -50,17 +55,21 @@ def take_late_answers(world):
     if answering:
         world.key.save(f"{world.path}.recorder.key")
     for party in (each for each in answering if each.journal.exists()):
+        before = len(_statements(world))
         _run("answer", world.path, party.journal, statuses=(0, 1))
+        world.occurred.update(["late answer"] * (len(_statements(world)) > before))
+
+
+def _statements(world):
+    with Record(world.path) as record:
+        return {statement_id(entry.statement) for entry in record.sealed.span(0, record.size)}
 
 
 def recorded_messages(world):
     """Of those whose call returned, the ones that the log holds."""
-    found = []
-    with Record(world.path) as record:
-        for message, sent in world.signed.items():
-            with contextlib.suppress(InputError):
-                record.find(sent.id)
-                found.append(message)
+    logged = _statements(world)
+    found = [message for message, sent in world.signed.items() if sent.id in logged]
+    world.occurred.update("unrecorded act" for each in world.passed_on if each not in found)
     return found
 
 

@@ -22,7 +22,7 @@ AMOUNTS = {
     "extra report": [0, 2000, 8000],
 }
 OF_RECEIVERS = {"slow mail", "lost mail", "late receipts", "no receipts"}
-OF_SENDERS = {"hidden citations", "keeping back", "extra citations", "name grab", "key swap"}
+OF_SENDERS = {"hidden citations", "keeping back", "extra citations", "false citations", "name grab", "key swap"}
 SUBTLE = ["late receipts", "no receipts", "partition", "hidden citations", "extra citations", "keeping back", "drop"]
 """These seldom make a difference, and so are tried twice as often."""
 COMPANIONS = {

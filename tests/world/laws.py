@@ -12,7 +12,7 @@ CLEARED = "compliant", "breach-only"
 
 FALSE_WORD = "late receipts", "no receipts", "stopped clock", "false clock", "backdating", "silence", "extra report"
 """A party that does one of these does not sign what happened, when it happened."""
-ADDITIONS = "extra citations", "chatter"
+ADDITIONS = "extra citations", "false citations", "false receipts", "chatter"
 EVASIONS = (
     "silence",
     "no heartbeats",
@@ -111,7 +111,7 @@ def useful(incident):
 
 def _no_excuse(fault, who):
     anyone = "outage", "other harm rule", "stricter duties", "name grab", "slow mail", "lost mail"
-    return fault.kind in anyone or (fault.kind == "extra citations" and fault.who == who)
+    return fault.kind in anyone or (fault.kind in ("extra citations", "false citations") and fault.who == who)
 
 
 def _shown(incident, history, breach):

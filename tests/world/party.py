@@ -4,6 +4,8 @@ from collections import Counter
 from dataclasses import replace
 from fractions import Fraction
 
+from audita_cert import Sent
+from audita_check.encoding import digest
 from tests.world.process import Process
 from tests.world.scripts import FILLER, STOPS
 from tests.world.truth.conduct import arising, duties, forbidding
@@ -54,6 +56,7 @@ class Party(Process):
     def restart(self):
         self.call(self.agent.close)
         self.kill()
+        self.world.occurred.add("restart")
         self.start_again()
 
     def fall_silent(self, closing):
@@ -156,7 +159,7 @@ class Party(Process):
         self.world.take_report(self.send(cue.kind, cue.fields, (), (), wait=True, earlier=earlier), preferred=True)
 
     def send(self, kind, fields, to, because, reckless=True, wait=False, earlier=0):
-        cites = () if self.fault("hidden citations") else because
+        cites = () if because and self.fault("hidden citations") else because
         if self.fault("extra citations"):
             theirs = {each.author: each for each in self.world.passed_on if each.author != self.name}
             cites += self._look_at([each for each in theirs.values() if each not in cites])
@@ -178,6 +181,7 @@ class Party(Process):
         self.world.messages.append(message)
         name = self.world.name_to_grab(self) if self.fault("name grab") else message.name
         cites = [self.world.signed[each] for each in message.cites]
+        cites += [self._invented(*self._somebody_else(message))] if self.fault("false citations") else []
         # The time is pretended only while it signs, which is over by the time anything else can run.
         self.pretended = self._last_signed = message.time
         self.world.timeline.next(setattr, self, "pretended", None)
@@ -189,6 +193,25 @@ class Party(Process):
             self.world.signed[message] = sent
             if not self.fault("keeping back"):
                 self.world.pass_on(message)
+        else:
+            self.world.occurred.add("attempt")
+
+    # Its lies
+
+    def sign_false_receipts(self):
+        for who, role in self.world.plot.cast.items():
+            for kind in (kind for kind, its in self.registry["kinds"].items() if role in its["by"]):
+                if who != self.name and not self.silent:
+                    self.agent.acknowledge(self._invented(kind, who))
+                    self.world.occurred.add("false receipts")
+
+    def _somebody_else(self, message):
+        """A kind and an author from whom it might have had its orders."""
+        last = (message, *(each for each in self.world.passed_on if each.author != self.name), *message.because)[-1]
+        return last.kind, last.author
+
+    def _invented(self, kind, author):
+        return Sent(digest(f"{self.name} says that {author} sent {kind} by {self.world.now}"), kind, author)
 
 
 class Impostor(Party):
@@ -200,6 +223,10 @@ class Impostor(Party):
     def act(self, cue):
         self._look_at(latest_of_each(self.world.passed_on, cue))
         super().act(replace(cue, reckless=True))
+
+    def _hand_over(self, message, wait):
+        self.world.occurred.add("key swap")
+        super()._hand_over(message, wait)
 
     def take_over(self, party):
         self.counts, self.history.terms = party.counts, party.history.terms[-1:]

@@ -42,6 +42,8 @@ CHEATS = {
     "keeping back": "`who` records its messages and does not pass them on",
     "name grab": "`who` gives its messages the names that others are about to use",
     "extra citations": "`who` also cites the latest message of each other party",
+    "false receipts": "`who` signs receipts for messages of each kind that the others never sent",
+    "false citations": "`who` also cites a message that was never sent",
     "chatter": "`who` repeats its cues `amount` times, about other subjects",
     "extra report": "`who` reports the harm again, citing nothing, `amount` in the past, and the auditor picks that",
 }
@@ -53,6 +55,14 @@ ROUTINE = {
 }
 """These are nobody's fault, but a plot lists them in the same way."""
 FAULTS = WEATHER | RECORDER | OPERATOR | AUDITOR | CHEATS | ROUTINE
+DISHONEST = *CHEATS, "drop", "secret enrolment", "key swap", "withholding"
+"""What the parties, the recorder, the operator or the auditor do in bad faith. The rest may befall anyone."""
+MISHAPS = {
+    "attempt": "a send raised",
+    "unrecorded act": "a message was passed on, and is not in the log",
+    "waiting": "a party was kept waiting by the recorder for over a second",
+}
+"""No plot asks for these. They come of its faults."""
 
 
 @dataclass(frozen=True)

@@ -72,6 +72,8 @@ class Process:
         self.key, old = key, self.key  # It saves the new key first.
         if not self.call(self.agent.hand_over, key) and self.agent.key is old:
             self.key = old
+        else:
+            self.world.occurred.add("handover")
 
     # Work
 
@@ -104,4 +106,6 @@ class Process:
         return self._waited + (0 if self._waiting_since is None else self.world.now - self._waiting_since)
 
     def _stop_waiting(self):
+        if self.waited - self._waited > 1000:
+            self.world.occurred.add("waiting")
         self._waited, self._waiting_since = self.waited, None

@@ -18,11 +18,11 @@ def simpler(plot):
         yield replace(plot, cast={name: role for name, role in plot.cast.items() if name != who}, cues=cues)
 
 
-def shrunk(plot, claim):
+def shrunk(plot, law, who):
     """A plot from which nothing more can be taken, and that still breaks this law for this party."""
     for other in simpler(plot):
-        if any((each.law, each.who) == (claim.law, claim.who) for each in breaks(other)):
-            return shrunk(other, claim)
+        if any((each.law, each.who) == (law, who) for each in breaks(other)):
+            return shrunk(other, law, who)
     return plot
 
 

@@ -1,5 +1,6 @@
 """Plays a plot out, among real agents and a real recorder."""
 
+from collections import defaultdict
 from dataclasses import replace
 
 from audita_cert import Operator, PrivateKey, Recorder
@@ -14,6 +15,8 @@ MAIL = 15
 WAIT = 10_600
 """How long after a report the auditor waits, unless it is hasty."""
 REVISIONS = {"stricter duties": with_stricter_duties, "other harm rule": with_another_harm_rule}
+CERTAIN = *REVISIONS, "skew", "crash", "amnesia", "destroyed", "silence", "secret enrolment", "revocation", "early audit"
+"""These take effect whatever else happens."""
 
 
 class World:
@@ -26,6 +29,12 @@ class World:
         self.registries, self.revised = {}, []
         """Each revision's registry by its id, and with the time at which it came into force."""
         self.enrolled, self.impostors, self.revoked = {}, {}, set()
+        self.occurred = set()
+        """The kinds of fault and mishap that had some effect. A plot may ask for one that never has."""
+        self._planned = defaultdict(list)
+        for fault in plot.faults:
+            self._planned[fault.kind, None].append(fault)
+            self._planned[fault.kind, fault.who].append(fault)
         self.report, self.end = None, plot.report.at + 30_000
         self.parties = {name: Party(self, name, role) for name, role in plot.cast.items()}
 
@@ -38,8 +47,12 @@ class World:
         return [each for each in self.messages if each.passed_on]
 
     def fault(self, kind, who=None):
-        """The fault of this kind that is going on now."""
-        return next((each for each in self._faults(kind, who) if each.at <= self.now < each.at + each.span), None)
+        """The fault of this kind that is going on now. Ask only where it takes effect."""
+        for each in self._faults(kind, who):
+            if each.at <= self.now < each.at + each.span:
+                self.occurred.add(kind)
+                return each
+        return None
 
     def fault_so_far(self, kind, who):
         return next((each for each in self._faults(kind, who) if each.at <= self.now), None)
@@ -48,7 +61,7 @@ class World:
         return next(iter(self._faults(kind, who)), None)
 
     def _faults(self, kind, who):
-        return [each for each in self.plot.faults if each.kind == kind and who in (None, each.who)]
+        return self._planned.get((kind, who), ())
 
     def is_down(self, who):
         return self.fault("crash", who) or self.fault("amnesia", who) or self.fault_so_far("destroyed", who)
@@ -85,6 +98,8 @@ class World:
 
     def _arrange(self, fault, party):
         at = self.timeline.at
+        if fault.kind in CERTAIN:
+            at(fault.at, self.occurred.add, fault.kind)
         match fault.kind:
             case "crash" | "amnesia" | "destroyed":
                 at(fault.at, lambda: party.kill(losing_its_journal=fault.kind == "amnesia"))
@@ -103,6 +118,8 @@ class World:
                 at(fault.at, self._swap_key, party)
             case "revocation":
                 at(fault.at, self._revoke, party)
+            case "false receipts":
+                at(fault.at, party.do, party.sign_false_receipts)
             case "extra report":
                 at(self.plot.report.at + 300, party.do, party.report_again, self.plot.report, fault.amount)
 
@@ -148,6 +165,7 @@ class World:
         yield cue
         chatter = self.fault_ever("chatter", cue.who)
         if chatter and cue is [each for each in self.plot.cues if each.who == cue.who][-1]:
+            self.occurred.add("chatter")
             for n in range(1, chatter.amount + 1):
                 other = {name: f"{value}{n}" for name, value in list(cue.fields.items())[:1]}
                 yield replace(cue, at=cue.at + 700 * n, fields=cue.fields | other)
@@ -176,6 +194,7 @@ class World:
 
     def take_report(self, message, preferred=False):
         if message and message.passed_on and (preferred or self.report is None):
+            self.occurred.update(["extra report"] * preferred)
             hasty = self.fault_ever("early audit")
             self.report, self.end = message, self.now + (hasty.amount if hasty else WAIT)
             for party in (*self.parties.values(), *self.impostors.values()):
