@@ -111,7 +111,7 @@ def useful(incident):
 
 def _no_excuse(fault, who):
     anyone = "outage", "other harm rule", "stricter duties", "name grab", "slow mail", "lost mail"
-    return fault.kind in anyone or (fault.kind in ("extra citations", "false citations") and fault.who == who)
+    return fault.kind in anyone or (fault.kind == "extra citations" and fault.who == who)
 
 
 def _shown(incident, history, breach):
@@ -128,15 +128,16 @@ def _shown(incident, history, breach):
 def decisive(incident):
     """With no fault and no cheating, nobody is undetermined. The reporter must report a harm that there was.
 
-    The laws leave no other finding for a party whose breach led to the report and was no cause. It is not culpable,
-    and may not be cleared. So nothing is promised of it here.
+    The laws leave no other finding for a party whose breach touches the path to the report and was no cause. It is not
+    culpable, and may not be cleared. It may be undetermined for that reason, and for no other.
     """
     harm = incident.harm
     if incident.plot.faultless and not incident.plot.imported and harm.happens():
         for who, found in incident.hearing.principals.items():
             broken = [each for each in breaches(incident.histories[who], harm.report.at) if each.guards(harm.name)]
-            if any(map(harm.caused_by, broken)) or not any(each.message in harm.path for each in broken):
-                yield Claim("useful: decided", who, found["finding"] != "undetermined", "nothing went wrong")
+            between = any(map(harm.touched_by, broken)) and not any(map(harm.caused_by, broken))
+            allowed = (None, "breach on the path") if between else (None,)
+            yield Claim("useful: decided", who, found["reason"] in allowed, "nothing went wrong")
 
 
 def no_gain(incident):

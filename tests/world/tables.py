@@ -45,7 +45,10 @@ def _findings(outcomes):
     columns = [[each for each in outcomes if each["sort"] == sort] for sort in SORTS]
     parties = [[found for each in column for found in each["findings"]] for column in columns]
     reasons = Counter(reason for column in parties for _, _, reason in column if reason)
-    rows = [["incidents", *(f"{len(each):,}" for each in columns)], ["parties", *(f"{len(each):,}" for each in parties)]]
+    rows = [
+        ["incidents", *(f"{len(each):,}" for each in columns)],
+        ["parties", *(f"{len(each):,}" for each in parties)],
+    ]
     for finding in FINDINGS:
         counts = [sum(its == finding for _, its, _ in column) for column in parties]
         shares = (f"{n:,} ({n / max(1, len(column)):.1%})" for n, column in zip(counts, parties, strict=True))

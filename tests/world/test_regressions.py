@@ -69,9 +69,19 @@ case("own citation left out", CLEARING, "planner", *TOO_FAST, Fault("hidden cita
 MOVING_ON = ORDER, ORDERED, MOTION, TOLD_SUPERVISOR, *later(3000, MOTION), Lapse("robot")
 case("keeps reporting", CLEARING, "robot", *MOVING_ON, registry=WAREHOUSE)
 
+RUNAWAY = replace(MOTION, upon=())
+UNHALTED = RUNAWAY, TOLD_SUPERVISOR, *later(3000, RUNAWAY), Lapse("supervisor")
+case("no halt for a robot that is in breach anyway", CLEARING, "supervisor", *UNHALTED, registry=WAREHOUSE)
+
+REVISED = Lapse("supervisor"), Fault("stricter duties", "supervisor", ACKNOWLEDGED + 100)
+case("revision that keeps the duty", CULPABLE, "supervisor", *WARNED, *REVISED)
+
 case("breach before the window", CULPABLE, "planner", TOLD_PLANNER, DRIVE, *later(60_000, MOTION), report=76_000)
 
 UNTOLD = REGISTRY.replace("exists p: presence received within 10 s", "not exists p: presence received")
+case(
+    "arrival that an event file does not show", SAFE, "planner", *RECKLESS, registry=UNTOLD, imported="without receipts"
+)
 case("after an outage", CULPABLE, "planner", DRIVE, MOTION, Fault("outage", at=500, span=1000), registry=UNTOLD)
 
 TWINS = replace(TOLD_PLANNER, to=("planner", "planner-b")), DRIVE, replace(DRIVE, who="planner-b", at=14_500), MOTION

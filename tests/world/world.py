@@ -15,7 +15,17 @@ MAIL = 15
 WAIT = 10_600
 """How long after a report the auditor waits, unless it is hasty."""
 REVISIONS = {"stricter duties": with_stricter_duties, "other harm rule": with_another_harm_rule}
-CERTAIN = *REVISIONS, "skew", "crash", "amnesia", "destroyed", "silence", "secret enrolment", "revocation", "early audit"
+CERTAIN = (
+    *REVISIONS,
+    "skew",
+    "crash",
+    "amnesia",
+    "destroyed",
+    "silence",
+    "secret enrolment",
+    "revocation",
+    "early audit",
+)
 """These take effect whatever else happens."""
 
 

@@ -25,6 +25,7 @@ class Doubt(StrEnum):
     UNCITED = "no citation"
     TIME = "time in dispute"
     RECIPIENT = "unknown recipient"
+    REVISED = "duty revised"
     FIELDS = "fields not shown"
 
 

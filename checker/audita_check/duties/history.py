@@ -170,15 +170,22 @@ class OwnWord:
         return None if delay is None else int(delay * SECOND)
 
     def _unacknowledged(self, message: Message) -> Event | None:
-        """B4. Only a `delivered` message is in a party's own word without a receipt."""
-        if (delay := self._delivery(message)) is None or not self.evidence.shows_receipts(message):
-            return None
+        """B4. What a party's own word has of a message that is addressed to it, and has no receipt."""
+        delay = self._delivery(message) if self.evidence.shows_receipts(message) else None
         sent = self.timing.made(message)
-        if self.word.custodial and message.revision.id in self.word.principal.accepted:
+        if self.word.custodial:
+            if delay is None or message.revision.id not in self.word.principal.accepted:
+                return self._perhaps_arrived(message)  # That a custodian saw no arrival does not show there was none.
             return replace(between(message, sent.earliest, sent.latest + delay), doubt=Doubt.TIME if delay else None)
+        if delay is None:
+            return None
         # A sender can record a message and keep it back, so this can excuse the party and never convict it.
         skew = self.evidence.governance.grace
         event = between(message, sent.earliest - skew, sent.latest + delay + skew)
+        return replace(event, sure=False, doubt=Doubt.UNACKNOWLEDGED)
+
+    def _perhaps_arrived(self, message: Message) -> Event:
+        event = between(message, self.timing.made(message).earliest, NEVER)
         return replace(event, sure=False, doubt=Doubt.UNACKNOWLEDGED)
 
     def _holes(self, kind: str, *, sent: bool) -> Iterator[Event]:
@@ -300,8 +307,7 @@ class EverybodysWord(OwnWord):
         """B3. However old it is. Whoever carries an old message must carry its receipts, or leave this open."""
         if (delivered := super()._unacknowledged(message)) and delivered.sure:
             return delivered
-        event = between(message, self.timing.made(message).earliest, NEVER)
-        return replace(event, sure=False, doubt=Doubt.UNACKNOWLEDGED)
+        return self._perhaps_arrived(message)
 
     def _holes(self, kind: str, *, sent: bool) -> Iterator[Event]:
         yield from super()._holes(kind, sent=sent)

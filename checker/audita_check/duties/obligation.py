@@ -15,7 +15,7 @@ from audita_check.duties.truth import Truth, at_most_open, every, opposite, some
 from audita_check.encoding import SECOND
 from audita_check.record.governance import Principal, Times
 from audita_check.record.statements import NOWHERE, Message
-from audita_check.registry.declarations import Obligation
+from audita_check.registry.declarations import Obligation, Registry
 from audita_check.registry.expressions import NOW, Node
 
 ANYONE = ""
@@ -116,10 +116,21 @@ class Reading:
         return Event(self.start.message, Moment(self.deadline.earliest, LAST + 1), Moment(latest, LAST + 1), places)
 
     def _still_held(self, due: Event) -> Truth:
-        """A recurring duty ends with its revision. Whether a new revision lifts one that has arisen is left open."""
-        ended = self.occasion.tenure.ended
-        held = ended is None or opposite(precedes(ended, due))
-        return held if self.duty.trigger is None else held or None
+        """B7. A recurring duty ends with its revision. One that has arisen stands while each new revision keeps it.
+
+        Whether a revision that drops or eases it lifts what has already arisen is left open.
+        """
+        tenure = self.occasion.tenure
+        held = tenure.ended is None or opposite(precedes(tenure.ended, due))
+        if held or self.duty.trigger is None:
+            return held
+        self.evaluator.budget.spend(len(self.history.tenures))
+        later = (each for each in self.history.tenures if precedes(tenure.began, each.began) is not False)
+        meanwhile = (each.revision for each in later if precedes(each.began, due) is not False)
+        if all(_keeps(each.registry, tenure.revision.registry, self.duty) for each in meanwhile):
+            return True
+        self.doubt = self.doubt or Doubt.REVISED
+        return None
 
     def _responses(self, due: Event) -> Iterator[tuple[Event, Truth]]:
         """Each of the holder's messages that may be a response, and whether it is one."""
@@ -212,6 +223,21 @@ class Reading:
             then = replace(moment, message=required, sent=True)
             excuses.append(self.evaluator.value(duty.unless, self.env | {duty.var: then, NOW: Now(then, cited)}))
         return some(excuses)
+
+
+def _keeps(new: Registry, old: Registry, duty: Obligation) -> bool:
+    """B7. Whether a revision asks for the same message on the same terms, and allows no more time."""
+    kept = next((each for each in new.duties if each.name == duty.name), None)
+    if not isinstance(kept, Obligation) or kept.within > duty.within:
+        return False
+    return _terms(new, duty) == _terms(old, duty)
+
+
+def _terms(registry: Registry, duty: Obligation) -> object:
+    core = registry.core
+    terms = {key: part for key, part in core["duties"][duty.name].items() if key not in ("text", "guards", "within")}
+    kind = registry.kind(duty.kind)
+    return terms, core["tables"], kind.by, kind.fields
 
 
 def _by(event: Event, due: Event) -> Truth:

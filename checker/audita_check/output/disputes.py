@@ -154,6 +154,12 @@ class Disputes:
                     f"{_NO_RECORD} The operator may be able to show that it told this party of the enrolment.",
                     [],
                 )
+            case Doubt.REVISED:
+                return Matter(
+                    "Before a message fell due, it accepted a revision that drops or changes the duty.",
+                    f"{_NO_RECORD} Whether that lifted what it already owed is a question of the parties' agreement.",
+                    [],
+                )
             case Doubt.FIELDS:
                 return self._fields("A field that a duty reads is not shown.") or Matter(_UNKNOWN_VALUE, _NO_RECORD, [])
 

@@ -20,6 +20,7 @@ WHY_OPEN = {
     Doubt.TIME: "it turns on when something was sent or received, which the log does not settle",
     Doubt.UNCITED: "the duty reads what the message cites, and that is only seen or given by a link",
     Doubt.RECIPIENT: "the holder left out a recipient, and its word does not show that it knew of that one",
+    Doubt.REVISED: "before the deadline, the holder accepted a revision that drops or changes the duty",
     Doubt.FIELDS: "a field, or another value that the duty reads, is unknown",
 }
 

@@ -189,6 +189,14 @@ def may_have_arrived():
 
 
 @case("B4")
+def unseen_arrival():
+    """Ann may go only once she has received an alarm. An imported file has one, and says nothing of its arrival."""
+    for label, to, right, wrong in ("to her", "ann", UNSURE, UNHEEDED), ("to nobody", (), UNHEEDED, UNSURE):
+        log = heeding(["not", WARNED], imported=FILE).send(90, "sam", "alarm", to=to).go().crash()
+        yield from pair(log, right, wrong, "misjudges what a custodian's silence shows", f"it is addressed {label}")
+
+
+@case("B4")
 def inferred():
     """Ann must wait 5 s after an alarm. It is sent at 90 s, and a custodian infers her receipt from her `go` at 100
     s."""
@@ -291,6 +299,19 @@ def new_tenure():
     for time, right, wrong in (102, OPEN, KEPT), (104, BROKEN, OPEN):
         log = dutiful().alarm().revise(time, registry({}, MOVING), "gus sam").crash()
         yield from pair(log, right, wrong, "misjudges what a revision lifts", f"at {time} s")
+
+
+@case("B7")
+def kept_by_a_revision():
+    """Gus's deadline is at 103 s, and he sends no stop. At 102 s he accepts a revision that has the duty too."""
+    for label, terms, right, wrong in (
+        ("unchanged", {}, BROKEN, OPEN),
+        ("with less time", {"within": "1"}, BROKEN, OPEN),
+        ("with more time", {"within": "3"}, OPEN, BROKEN),
+        ("with an excuse", {"unless": WARNED}, OPEN, BROKEN),
+    ):
+        log = dutiful().alarm().revise(102, registry(SLOW | {"halt": obligation(**terms)}, MOVING), "gus sam").crash()
+        yield from pair(log, right, wrong, "misjudges what a revision keeps", label)
 
 
 @case("B7")

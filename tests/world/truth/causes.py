@@ -140,6 +140,13 @@ class Harm:
         idle = [each for each in self.effective if self.happens(without=[each])]
         return any(breach.message in pair and not self.happens(without=pair) for pair in combinations(idle, 2))
 
+    def touched_by(self, breach):
+        """Whether the forbidden message led to the report, or the missing one concerns somebody whose message did."""
+        if breach.message:
+            return breach.message in self.path
+        concerned = {who for each in self.sequel(breach.missing) for who in (each.author, *each.to)}
+        return any(each.author in concerned for each in self.path)
+
     def follows_from(self, breach, margin):
         """Whether the breach led to the report. The missing message would have helped even if `margin` late."""
         if breach.message:
