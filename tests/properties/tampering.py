@@ -20,10 +20,11 @@ from audita_check.errors import InputError, Rejected
 from audita_check.grades.model import owners
 from audita_check.grades.model_file import read_model
 from audita_check.record.merkle import leaf_hash
-from tests.properties import forgery, product
-from tests.properties.laws import assert_no_stronger
+from tests.properties import forgery
+from tests.properties.trial import assert_no_stronger, findings
+from tests.world.registries import compiled
 
-HEAD = {"format": "audita-certificate/1"}
+HEAD = {"format": "audita-certificate/2"}
 JUNK = [
     None,
     True,
@@ -56,7 +57,7 @@ def said(verdict):
     """What a verdict concludes, without its remarks on the evidence."""
     keys = SAID.get(verdict["kind"], ("status", "principal", "ground"))
     conclusions = {key: verdict.get(key) for key in ("kind", "imported", "advisory", *keys)}
-    return conclusions | (product.findings(verdict) if "principals" in verdict else {})
+    return conclusions | (findings(verdict) if "principals" in verdict else {})
 
 
 def model_certificate(rng):
@@ -82,10 +83,16 @@ def model_certificate(rng):
 def equivocation(trial, rng):
     """Seal a second history, in which the report has another name."""
     items = forgery.items_of(trial.path)
-    at = trial.whole.certificate["report"]
+    at = trial.certificate["report"]
     statement, _, opening, *_ = items[at].submission
-    other = sign(json.loads(statement) | {"name": "another"}, product.key(trial.incident.report.author), opening)
-    forgery.seal([*items[:at], items[at]._replace(submission=other)], fork := trial.scratch())
+    author = trial.incident.world.parties[trial.incident.world.report.author]
+    other = sign(json.loads(statement) | {"name": "another"}, author.key, opening)
+    forgery.seal(
+        [*items[:at], items[at]._replace(submission=other)],
+        fork := trial.scratch(),
+        trial.trust,
+        trial.incident.world.key,
+    )
     with Record(fork) as small, Record(trial.path) as large:
         if rng.random() < 0.5:
             sides = {"party": "author", "evidence": [record.excerpt(at, at) for record in (small, large)]}
@@ -97,7 +104,7 @@ def equivocation(trial, rng):
 
 
 def honest_certificate(trial, rng):
-    found = trial.whole.findings
+    found = trial.findings
     involved = [
         name for name, each in found.items() if each["finding"] == "compliant" and each["involvement"][0] != "0"
     ]
@@ -110,12 +117,12 @@ def honest_certificate(trial, rng):
     if kind == "exoneration":
         with suppress(NotProvable):
             return trial.auditor.exoneration(rng.choice(sorted(found))).certificate
-    if kind == "advisory":
-        request = Request(trial.incident.report.id, standard=product.registry(trial.incident.rules))
+    if kind == "advisory" and trial.incident.plot.faultless:
+        request = Request(trial.report, standard=compiled(trial.incident.plot.registry))
         return Auditor(trial.path, request).attribution().certificate
-    if kind == "equivocation" and trial.incident.live:
+    if kind == "equivocation" and trial.live and not trial.incident.faults("handover", "key swap", "revocation"):
         return equivocation(trial, rng)
-    return model_certificate(rng) if kind == "model" else trial.whole.certificate
+    return model_certificate(rng) if kind == "model" else trial.certificate
 
 
 def change_bytes(data, rng):
@@ -202,6 +209,7 @@ def claim_again(certificate, trust, prove):
         return
     analysis = checker.analyse(certificate, trust)
     if prove and certificate["kind"] != "blame-shift":
+        certificate.pop("struck", None)
         certificate["proofs"] = [{"grades": prove_grades(*problem)} for problem in analysis.problems]
         for problem, proof in zip(analysis.problems, certificate["proofs"], strict=True):
             if problem.party_groups:
@@ -216,21 +224,21 @@ def assert_true(verdict, honest, trial):
             low, high = verdict["bounds"].get(owner) or [verdict["grades"][owner]] * 2
             assert Fraction(low) <= Fraction(grade) <= Fraction(high)
     elif verdict["kind"] == "blame-shift":
-        victim = trial.whole.findings[verdict["victim"]]
+        victim = trial.findings[verdict["victim"]]
         assert victim["finding"] == "compliant"
         for truth, claimed in ((victim["involvement"], "involvement"), (honest["reference"], "reference")):
             assert Fraction(verdict[claimed][0]) <= Fraction(truth[0]) <= Fraction(verdict[claimed][1])
         assert Fraction(verdict["reference"][1]) < Fraction(verdict["involvement"][0])
     else:
-        assert_no_stronger(product.findings(verdict), trial.whole.findings)
+        assert_no_stronger(findings(verdict), trial.findings)
     if verdict["kind"] == "exoneration":
-        assert trial.whole.findings[verdict["principal"]]["finding"] in ("compliant", "breach-only")
+        assert trial.findings[verdict["principal"]]["finding"] in ("compliant", "breach-only")
 
 
 def accepts_no_other_verdict(trial, rng):
     original = honest_certificate(trial, rng)
     kind, data = original["kind"], certificate_text(original).encode()
-    honest = trial.whole.verdict if original is trial.whole.certificate else check(data, trial.trust)
+    honest = trial.verdict if original is trial.certificate else check(data, trial.trust)
     ways = {"equivocation": [], "model": ["proof"] * 2}.get(kind, ["proof", "proof", "evidence", "cut", "cut", "cut"])
     way, changed = rng.choice(["bytes", "bytes", "structure", "structure", *ways]), json.loads(data)
     try:

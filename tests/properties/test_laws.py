@@ -1,42 +1,35 @@
-"""A quick slice of each law. `python -m tests.properties 10000` is the full run."""
+"""A quick slice of each property. With AUDITA_CASES=10000 it is the full run."""
 
+import os
 from collections import Counter
-from functools import lru_cache
 from random import Random
 
 import pytest
-from hypothesis import given, note, seed
-from hypothesis import strategies as st
 
-from tests.properties import stories
-from tests.properties.__main__ import LAWS
-from tests.properties.trial import Trial
+from tests.properties.causes import grades_as_exhaustive_search_does
+from tests.properties.deletion import only_widens_on_deletion
+from tests.properties.injection import ignores_what_is_injected
+from tests.properties.splitting import keeps_grades_on_splitting
+from tests.properties.tampering import accepts_no_other_verdict
+from tests.properties.trial import trial
 
+CASES = int(os.environ.get("AUDITA_CASES", "30"))
 MUST_SEE = {
-    "oracle": {"imported", "live", "culpable", "breach-only", "compliant", "undetermined"},
-    "dutiful": {"fresh incident", "withheld", "dutiful and involved", "another is culpable"},
-    "injection": {"sealed", "stored", "offered", "forged", "replayed", "reordered"},
-    "deletion": {"withheld", "one field", "widened", "open", "incomplete"},
-    "splitting": {"chained", "of a cause", "shared grade"},
-    "tampering": {"attribution", "bytes", "structure", "proof", "cut"},
+    grades_as_exhaustive_search_does: {"explained", "unexplained", "grade 0", "grade 1", "grade 1/2"},
+    ignores_what_is_injected: {"sealed", "stored", "offered", "forged", "replayed", "reordered"},
+    only_widens_on_deletion: {"withheld", "one field", "widened", "open", "incomplete"},
+    keeps_grades_on_splitting: {"author is culpable", "author is compliant"},
+    accepts_no_other_verdict: {"attribution", "bytes", "structure", "proof", "cut"},
 }
 
 
-@lru_cache(200)
-def trial(number):
-    return Trial(stories.incident(number))
-
-
-@pytest.mark.parametrize("law", LAWS)
-def test_the_law_holds(law):
+@pytest.mark.parametrize("law", MUST_SEE)
+def test_the_property_holds(law):
     seen = Counter()
-
-    @seed(1)  # The same for each law, so that they share the records.
-    @given(st.integers(0, 2**48))
-    def holds(number):
-        note(f"To try it again: python -m tests.properties 1 --first {number} --law {law}\n{trial(number)}")
-        trial(number).notes.clear()
-        seen.update(LAWS[law](trial(number), Random(f"{number} {law} 0")))
-
-    holds()
+    for seed in range(CASES):
+        try:
+            seen.update(law(trial(seed), Random(seed)))
+        except Exception as error:
+            error.add_note(f"in trial {seed}: {trial(seed).incident.plot}")
+            raise
     assert MUST_SEE[law] <= seen.keys(), seen

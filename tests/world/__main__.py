@@ -3,6 +3,7 @@
 import argparse
 import json
 import logging
+import os
 import sys
 from multiprocessing import get_context
 from pathlib import Path
@@ -38,7 +39,7 @@ def played(seeds, jobs, keep):
     lines = keep.read_text().splitlines(keepends=True) if keep and keep.exists() else []
     lines = [line for line in lines if line.endswith("\n")]  # An interrupted run may have left half of one.
     known = {each["seed"]: each for each in map(json.loads, lines)}
-    with get_context("fork").Pool(jobs) as pool, open(keep or "/dev/null", "a", buffering=1) as file:
+    with get_context("fork").Pool(jobs) as pool, (keep or Path(os.devnull)).open("a", buffering=1) as file:
         if keep:
             file.truncate(sum(map(len, lines)))
         for each in pool.imap_unordered(outcome, [seed for seed in seeds if seed not in known], chunksize=10):

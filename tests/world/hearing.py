@@ -21,26 +21,29 @@ class Hearing:
 
     def __init__(self, world, recorded):
         if world.plot.imported:
-            record, self._trust = _imported(world)
+            lines = event_lines(world, receipts=world.plot.imported == "with receipts")
+            self.record, self.trust = imported(world.plot, lines, world.path.with_name("imported"))
             request = Request(world.report.name)
         else:
-            record, self._trust = world.path, world.trust
+            self.record, self.trust = world.path, world.trust
             withheld = [world.signed[each].id for each in recorded if world.fault_ever("withholding", each.author)]
             world.occurred.update(["withholding"] * bool(withheld))
             request = Request(world.signed[world.report].id, withhold=withheld)
-        self.auditor = Auditor(record, request)
-        self.verdict = self._checked(self.auditor.attribution().certificate)
+        self.auditor = Auditor(self.record, request)
+        self.certificate = self.auditor.attribution().certificate
+        self.verdict = checked(self.certificate, self.trust)
         self.principals = self.verdict["principals"]
-
-    def _checked(self, certificate):
-        return check(json.dumps(certificate).encode(), self._trust)
 
     def exonerates(self, name):
         try:
-            self._checked(self.auditor.exoneration(name).certificate)
+            checked(self.auditor.exoneration(name).certificate, self.trust)
         except NotProvable:
             return False
         return True
+
+
+def checked(certificate, trust):
+    return check(json.dumps(certificate).encode(), trust)
 
 
 def _run(*words, statuses=(0,)):
@@ -73,7 +76,7 @@ def recorded_messages(world):
     return found
 
 
-def event_file(world):
+def event_lines(world, *, receipts):
     """What a faithful observer would have logged."""
 
     def time(event):
@@ -86,17 +89,17 @@ def event_file(world):
         if event.sent:
             line = {"id": message.name, "time": time(event), "from": name, "kind": message.kind}
             lines.append(line | {"fields": message.fields, "to": message.to, "cites": [c.name for c in message.cites]})
-        elif world.plot.imported == "with receipts":
+        elif receipts:
             lines.append({"receipt": message.name, "time": time(event), "by": name})
-    return "\n".join(map(json.dumps, lines))
+    return lines
 
 
-def _imported(world):
-    events, registry, record = (world.path.with_name(name) for name in ("events.jsonl", "site.duty", "imported"))
-    events.write_text(event_file(world))
-    if world.plot.shipped:
-        registry = ROOT / world.plot.registry
+def imported(plot, lines, record):
+    events, registry = record.with_suffix(".jsonl"), record.with_suffix(".duty")
+    events.write_text("\n".join(map(json.dumps, lines)))
+    if plot.shipped:
+        registry = ROOT / plot.registry
     else:
-        registry.write_text(world.plot.registry)
+        registry.write_text(plot.registry)
     _run("import", events, "--registry", registry, "--out", record)
     return record, read_trust(Path(f"{record}.trust").read_bytes())
