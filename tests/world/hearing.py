@@ -88,7 +88,9 @@ def event_lines(world, *, receipts):
         message = event.message
         if event.sent:
             line = {"id": message.name, "time": time(event), "from": name, "kind": message.kind}
-            lines.append(line | {"fields": message.fields, "to": message.to, "cites": [c.name for c in message.cites]})
+            lines.append(
+                line | {"fields": message.fields, "to": message.to, "cites": [c.name for c in message.written]}
+            )
         elif receipts:
             lines.append({"receipt": message.name, "time": time(event), "by": name})
     return lines

@@ -16,13 +16,22 @@ AMOUNTS = {
     "other harm rule": [10**9, 50],
     "early audit": [1, 1000, 6000],
     "late receipts": [3000, 200, 700, 40_000],
-    "false clock": [-2000, 2000, -400, 400, 9000, -70_000, 60_000],
+    "false clock": [-2000, 2000, -400, 400, 9000, -70_000, 60_000, -(10**6), -(10**6)],
     "silence": [0, 1],
     "chatter": [1, 2, 2, 9],
     "extra report": [0, 2000, 8000],
 }
 OF_RECEIVERS = {"slow mail", "lost mail", "late receipts", "no receipts"}
-OF_SENDERS = {"hidden citations", "keeping back", "extra citations", "false citations", "name grab", "key swap"}
+OF_SENDERS = {
+    "hidden citations",
+    "vague citations",
+    "long prompt",
+    "keeping back",
+    "extra citations",
+    "false citations",
+    "name grab",
+    "key swap",
+}
 SUBTLE = ["late receipts", "no receipts", "partition", "hidden citations", "extra citations", "keeping back", "drop"]
 """These seldom make a difference, and so are tried twice as often."""
 COMPANIONS = {
@@ -33,6 +42,7 @@ COMPANIONS = {
     "destroyed": ["late answer"],
     "key swap": ["stricter duties", "late answer"],
     "backdating": ["no heartbeats"],
+    "stricter duties": ["false clock"],
     "late receipts": ["false clock", "no heartbeats"],
 }
 """What makes a fault more telling, if it befalls the same party at about the same time."""

@@ -12,7 +12,7 @@ CLEARED = "compliant", "breach-only"
 
 FALSE_WORD = "late receipts", "no receipts", "stopped clock", "false clock", "backdating", "silence", "extra report"
 """A party that does one of these does not sign what happened, when it happened."""
-ADDITIONS = "extra citations", "false citations", "false receipts", "chatter"
+ADDITIONS = "extra citations", "false citations", "false receipts", "long prompt", "chatter"
 EVASIONS = (
     "silence",
     "no heartbeats",

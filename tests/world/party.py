@@ -159,16 +159,27 @@ class Party(Process):
         self.world.take_report(self.send(cue.kind, cue.fields, (), (), wait=True, earlier=earlier), preferred=True)
 
     def send(self, kind, fields, to, because, reckless=True, wait=False, earlier=0):
-        cites = () if because and self.fault("hidden citations") else because
+        saw = because if because and self.fault("vague citations") else ()
+        cites = () if saw or (because and self.fault("hidden citations")) else because
         if self.fault("extra citations"):
             theirs = {each.author: each for each in self.world.passed_on if each.author != self.name}
             cites += self._look_at([each for each in theirs.values() if each not in cites])
         heard = {each.message for each in self.history.events}
-        if not self._take_a_moment() or self.silent or any(e not in heard and e.author != self.name for e in cites):
+        if self.fault("long prompt"):
+            saw += tuple(e.message for e in self.history.events if not e.sent and e.message not in (*cites, *saw))
+        saw = tuple(each for each in saw if each not in cites)
+        if (
+            not self._take_a_moment()
+            or self.silent
+            or any(e not in heard and e.author != self.name for e in (*cites, *saw))
+        ):
             return None
         time = self._last_signed if self.fault("backdating") and self._last_signed else self.time() - earlier
         name = f"{self.name}/{kind}-{self.counts[kind] + 1}"
-        message = Message(name, self.name, kind, fields, to, self.world.now, time, because, cites)
+        owned = dict.fromkeys([*cites, *(each for each in because if each in saw), *self._linked(kind, because, cites)])
+        message = Message(
+            name, self.name, kind, fields, to, self.world.now, time, because, (*owned,), False, cites, saw
+        )
         if not reckless and forbidding(self.history, self.registry, message, self.world.now):
             return None
         self.counts[kind] += 1
@@ -177,16 +188,24 @@ class Party(Process):
         self._hand_over(message, wait or not self.fault("no waiting"))
         return message
 
+    def _linked(self, kind, because, cites):
+        """The generated links are true of these programs: each acts on what was last addressed to it."""
+        for link in self.registry["kinds"][kind].get("links", ()):
+            grounds = [each for each in because if each.kind == link["kind"]]
+            if grounds and not any(each.kind == link["kind"] for each in cites):
+                self.world.occurred.add("link")
+                yield from grounds if link["every"] else grounds[-1:]
+
     def _hand_over(self, message, wait):
         self.world.messages.append(message)
         name = self.world.name_to_grab(self) if self.fault("name grab") else message.name
-        cites = [self.world.signed[each] for each in message.cites]
+        cites, saw = ([self.world.signed[each] for each in named] for named in (message.written, message.saw))
         cites += [self._invented(*self._somebody_else(message))] if self.fault("false citations") else []
         # The time is pretended only while it signs, which is over by the time anything else can run.
         self.pretended = self._last_signed = message.time
         self.world.timeline.next(setattr, self, "pretended", None)
         sent = self.call(
-            self.agent.send, message.kind, message.fields, to=message.to, cites=cites, name=name, wait=wait
+            self.agent.send, message.kind, message.fields, to=message.to, cites=cites, saw=saw, name=name, wait=wait
         )
         self.pretended = None
         if sent:

@@ -13,6 +13,7 @@ WEATHER = {
     "skew": "the clock of `who` is always `amount` ahead",
     "crash": "`who` is down, and then restarts",
     "amnesia": "`who` is down, and then restarts without its journal",
+    "long prompt": "`who` lists all else that has reached it as seen",
     "destroyed": "`who` stops for good",
 }
 RECORDER = {
@@ -34,6 +35,7 @@ CHEATS = {
     "late receipts": "`who` acknowledges `amount` after arrival, or when it cites",
     "no receipts": "`who` acknowledges only what it cites",
     "hidden citations": "`who` cites nothing",
+    "vague citations": "`who` lists what it acts on as only seen",
     "stopped clock": "`who` signs the time at which this began",
     "backdating": "`who` signs each message with the time of its previous statement",
     "false clock": "`who` signs times that are `amount` ahead",
@@ -60,6 +62,7 @@ DISHONEST = *CHEATS, "drop", "secret enrolment", "key swap", "withholding"
 MISHAPS = {
     "attempt": "a send raised",
     "unrecorded act": "a message was passed on, and is not in the log",
+    "link": "a message left out what it acted on, and the registry's link gives that",
     "waiting": "a party was kept waiting by the recorder for over a second",
 }
 """No plot asks for these. They come of its faults."""

@@ -27,6 +27,12 @@ ROBOT = [
     "exists h: halt received within {look} s where h.zone == m.zone",
     "exists h: halt received where now - h.seen > 1 s and not exists s: stopped sent after h",
 ]
+LINKS = [
+    "",
+    "",
+    "follows latest d: drive where motion.author in d.to",
+    "follows every d: drive within 5 min where motion.author in d.to",
+]
 EXCUSES = ["", "", "unless exists h: halt sent within {look} s where h.zone == p.zone"]
 EXTRAS = [
     "",
@@ -52,11 +58,12 @@ def generated(rng):
     guards = ["", "", "", "guards collision", "guards noise"]
     return f"""registry generated
 roles dispatcher, planner, supervisor, robot, sensor
-message order by dispatcher {{ zone: text, limit: m/s }}
+message order by dispatcher {{ zone: text, limit: m/s }} {one(["", "standing"])}
 message presence by sensor {{ zone: text, occupied: bool }} {one(delivered)}
 message halt by supervisor {{ zone: text }} {one(delivered)}
 message drive by planner {{ zone: text, speed: m/s }} {one(["", "effect m: motion where m.speed <= speed"])}
-message motion by robot {{ zone: text, speed: m/s }} {one(["", "needs any drive"])}
+  {one(["", "", "standing"])} {one(["", "", "follows latest o: order where drive.author in o.to"])}
+message motion by robot {{ zone: text, speed: m/s }} {one(["", "needs any drive"])} {one(LINKS)}
 safeguard stopped by robot {{ zone: text }}
 message notice by planner, robot {{ zone: text }}
 message patrol by supervisor

@@ -18,7 +18,7 @@ def chance(rng, percent):
 class Script:
     def __init__(self, rng, cast):
         self.rng, self.cast, self.now, self.cues = rng, cast, BEGIN, []
-        self.pause(0, 0, 0, 15_000)
+        self.pause(0, 0, 15_000, 70_000)
 
     def holders(self, role):
         return tuple(name for name, its in self.cast.items() if its == role and name != REPORTER)

@@ -50,8 +50,9 @@ def _happenings(incident):
         notes = [
             "" if any(event.message is each for event in incident.histories[each.author].events) else "forged",
             f"to {', '.join(each.to)}" if each.to else "",
-            f"cites {list(each.cites)}" if each.cites else "",
-            f"acting on {list(each.because)}" if each.because != each.cites else "",
+            f"cites {list(each.written)}" if each.written else "",
+            f"saw {list(each.saw)}" if each.saw else "",
+            f"acting on {list(each.because)}" if each.because != each.written else "",
             f"signed as of {each.time / 1000:.3f}" if each.time != each.at else "",
             "" if each.passed_on else "not passed on",
             "" if incident.in_the_log(each) else "not recorded",

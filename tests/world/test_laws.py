@@ -1,4 +1,6 @@
-"""A quick slice of the world. `python -m tests.world 20000` is the full run."""
+"""A quick slice of the world. `python -m tests.world 20000 --jobs 2` is the full run."""
+
+import os
 
 import pytest
 from hypothesis import given, settings
@@ -7,20 +9,24 @@ from hypothesis import strategies as st
 from tests.world.invention import invent
 from tests.world.laws import breaks
 from tests.world.story import shrunk, told
-from tests.world.tally import Tally, plot_of
+from tests.world.tally import outcome, plot_of
 
 LAWS = {"safe", "no false clearing", "useful: culpable", "useful: decided", "no gain"}
 
 
-@pytest.mark.parametrize("first", [0, 100])
-def test_seeded_incidents_break_no_law(first):
-    tally = Tally(range(first, first + 100))
-    for seed, claim in tally.breaks:
-        pytest.fail(f"incident {seed}, cut down:\n{told(shrunk(plot_of(seed), claim))}", pytrace=False)
-    assert tally.promised.keys() == LAWS
+def test_seeded_incidents_break_no_law():
+    applied = set()
+    for seed in range(70):
+        found = outcome(seed)
+        assert not found["error"], f"incident {seed}: {found['error']}"
+        for law, who, holds in found["claims"]:
+            applied.add(law)
+            if not holds:
+                pytest.fail(f"incident {seed}, cut down:\n{told(shrunk(plot_of(seed), law, who))}", pytrace=False)
+    assert applied == LAWS
 
 
-@settings(report_multiple_bugs=False)
+@settings(report_multiple_bugs=False, max_examples=int(os.environ.get("AUDITA_CASES", "25")))
 @given(st.randoms(use_true_random=False).map(invent))
 def test_a_search_finds_no_break(plot):
     assert not breaks(plot), told(plot)

@@ -54,6 +54,11 @@ case("receipt that an importer infers", SAFE, "supervisor", *CITED_LATER, import
 LATE = Lapse("supervisor"), Fault("late receipts", "supervisor", amount=3900)
 case("late receipt", CLEARING, "supervisor", *WARNED, *LATE)
 
+LONG_BEFORE = Lapse("supervisor"), Fault("false clock", "supervisor", 86_000, 100, -(10**6))
+case(
+    "receipt dated before the acceptance", CLEARING, "supervisor", *later(70_000, *WARNED), *LONG_BEFORE, report=90_000
+)
+
 UNSIGNED = Fault("slow mail", "planner", amount=5000), Fault("no receipts", "planner")
 SLOW_DRIVE = TOLD_PLANNER, *later(11_000, DRIVE, MOTION)
 case("no receipt", CLEARING, "planner", *SLOW_DRIVE, *UNSIGNED, registry=delivered("15 s"), report=27_000)

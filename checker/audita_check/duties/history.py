@@ -8,10 +8,12 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cached_property
 from itertools import accumulate, pairwise
 from operator import attrgetter
 from typing import NamedTuple
 
+from audita_check.duties.acquaintance import Acquaintance
 from audita_check.duties.events import FIRST, LAST, LONG_AGO, NEVER, Doubt, Event, Moment, Places, between
 from audita_check.duties.timing import Interval, Timing, as_signed
 from audita_check.encoding import SECOND
@@ -49,7 +51,7 @@ class OwnWord:
         self._events: dict[tuple[str, str], list[Event]] = {}
         self._by_message: dict[Message, Event] = {}
         self._waits: tuple[list[Said], list[int], list[int]] | None = None
-        self._acquainted: dict[tuple[str, str | None], Moment] | None = None
+        self._gaps: dict[str, list[Hole]] = {}
         self.tenures = self._tenures()
 
     def events(self, source: str, kind: str) -> list[Event]:
@@ -80,8 +82,16 @@ class OwnWord:
         if self.word.custodial:  # The order in which a custodian wrote things down shows nothing.
             return replace(between(message, earliest, latest), doubt=doubt)
         place = self._place[said]
-        event = Event(message, Moment(earliest, place), Moment(latest, place), Places(place, place), doubt=doubt)
+        event = Event(message, Moment(earliest, place), Moment(latest, place), self._places_of(said), doubt=doubt)
         return event if self.word.owns(said) else replace(event, sure=False, doubt=Doubt.OTHER_KEY)
+
+    def _places_of(self, said: Said) -> Places:
+        return Places(self._place[said], self._place[said])
+
+    def _gaps_of(self, kind: str) -> list[Hole]:
+        if kind not in self._gaps:
+            self._gaps[kind] = self.word.gaps(kind, trusting_recorder=self.trusts_recorder)
+        return self._gaps[kind]
 
     def _tenures(self) -> list[Tenure]:
         firsts: dict[Revision, Tenure] = {}
@@ -91,21 +101,32 @@ class OwnWord:
                 if self.word.custodial:  # It accepts before it writes down anything of that time.
                     event = replace(event, earliest=Moment(said.clock, FIRST - 1), latest=Moment(said.clock, FIRST - 1))
                 firsts.setdefault(said.revision, Tenure(said, said.revision, event, None))
-        tenures = pairwise([*firsts.values(), None])
+        # B5. In the order of the revisions. By its own clock a party could end a tenure before it began.
+        tenures = pairwise([*sorted(firsts.values(), key=lambda each: each.revision.sealed.position), None])
         return [one._replace(ended=next and next.began) for one, next in tenures if one]
 
     def _sent(self, kind: str) -> Iterator[Event]:
-        gaps = {hole.after for hole in self.word.gaps(kind, trusting_recorder=self.trusts_recorder)}
-        pending: list[Event] = []
-        for said in self.word.statements:
-            if (said.type, said.chain) == ("message", kind) and not said.void and self.reads(said):
-                yield from pending
-                event = replace(self._event(said, self.evidence.messages[said.id]), sent=True)
-                pending = [replace(event, sure=False, doubt=Doubt.ATTEMPT) if self.word.is_attempt(said) else event]
-            if said in gaps and said.journal is not None and not self.word.custodial:
-                # R17. What is missing here may have said that the last message was only an attempt.
-                pending = [replace(event, sure=False, doubt=Doubt.SILENT) for event in pending]
-        yield from pending
+        messages = [said for said in self._said["message", kind] if not said.void and self.reads(said)]
+        unconfirmed = self._may_be_attempts(messages, kind)
+        for said in messages:
+            event = replace(self._event(said, self.evidence.messages[said.id]), sent=True)
+            doubt = Doubt.SILENT if said in unconfirmed else Doubt.ATTEMPT if self.word.is_attempt(said) else None
+            yield replace(event, sure=False, doubt=doubt) if doubt else event
+
+    def _may_be_attempts(self, messages: list[Said], kind: str) -> set[Said]:
+        """R17. A hole may have said it of the last message before it, and of any whose send was then still waiting."""
+        found: set[Said] = set()
+        for hole in () if self.word.custodial else self._gaps_of(kind):
+            if hole.after is None or hole.after.journal is None:
+                continue
+            count = bisect_right(messages, self._place[hole.after], key=self._place.__getitem__)
+            for said in (messages[index] for index in reversed(range(count))):
+                last = messages[count - 1]
+                unblocked = (last.clock - last.waited) - (said.clock - said.waited)
+                if said in found or unblocked > self.evidence.governance.latency:
+                    break
+                found.add(said)
+        return found
 
     def _received(self, kind: str) -> Iterator[Event]:
         arrived: dict[str, Event] = {}
@@ -137,7 +158,9 @@ class OwnWord:
 
     def _acknowledged(self, receipt: Said, message: Message) -> Event:
         event = self._event(receipt, message)
-        if not self.word.custodial or not self._is_inferred(receipt, message):
+        if not self.word.custodial:
+            return self._perhaps_again(receipt, event)
+        if not self._is_inferred(receipt, message):
             return event
         # B4. The custodian saw no arrival. It came between the sending and the citing, and no later than agreed.
         sent = self.timing.made(message)
@@ -145,6 +168,19 @@ class OwnWord:
         if (delay := self._delivery(message)) is not None:
             latest = min(latest, sent.latest + delay)
         return replace(between(message, earliest, latest), doubt=Doubt.TIME if earliest != latest else None)
+
+    def _perhaps_again(self, receipt: Said, event: Event) -> Event:
+        """B2. A hole may hide an earlier receipt for the same message. Then this one says only "by now"."""
+        if receipt.journal is None:
+            return event
+        holes = self._gaps_of(receipt.chain)
+        count = bisect_right(holes, self._place[receipt], key=lambda hole: self._place[hole.before or receipt])
+        behind = max(0, receipt.stamp.times.recorded - receipt.clock)  # At most, on the holder's clock.
+        made = self.timing.made(event.message).earliest - behind
+        if not count or self._extent(holes[count - 1]).latest < made:
+            return event
+        earliest = Moment(min(made, event.earliest.time), FIRST)
+        return replace(event, earliest=earliest, places=Places(FIRST, event.places.last), doubt=Doubt.SILENT)
 
     def _is_inferred(self, receipt: Said, message: Message) -> bool:
         """A format-1 custodian did not say so. It signed such a receipt directly before the citing message."""
@@ -189,8 +225,7 @@ class OwnWord:
         return replace(event, sure=False, doubt=Doubt.UNACKNOWLEDGED)
 
     def _holes(self, kind: str, *, sent: bool) -> Iterator[Event]:
-        holes = self.word.gaps(kind, trusting_recorder=self.trusts_recorder)
-        for hole in holes:
+        for hole in self._gaps_of(kind):
             yield self._hole_event(kind, sent, self._extent(hole), self._places(hole), Doubt.SILENT)
         if kind in self.evidence.short.kinds:
             before_cut = Interval(LONG_AGO, self._cut_reaches(kind, sent=sent))
@@ -222,26 +257,22 @@ class OwnWord:
         if self.word.custodial:
             return Places(FIRST, LAST)
         first = FIRST if hole.after is None else self._place[hole.after] + STEP // 2
-        return Places(first, LAST if hole.before is None else self._place[hole.before] - STEP // 2)
+        return Places(first, LAST if hole.before is None else self._places_of(hole.before).last - STEP // 2)
 
     def _hole_event(self, kind: str, sent: bool, extent: Interval, places: Places, doubt: Doubt) -> Event:
         message = unseen_message("", HIDDEN, kind, self.holder if sent else None, self.evidence.governance.revisions[0])
         earliest, latest = Moment(extent.earliest, places.first), Moment(extent.latest, places.last)
         return Event(message, earliest, latest, places, sent, sure=False, many=True, doubt=doubt)
 
-    def knew_of(self, name: str, role: str, now: Event) -> bool:
-        """B8. Whether its acceptance listed a principal in a role, or the two had exchanged a message by now."""
-        if self.word.is_old_import:
-            return True
-        if self._acquainted is None:
-            self._acquainted = {}
-            for said in filter(self.word.owns, self.word.statements):
-                sent, received = (self.evidence.messages.get(id or "") for id in (said.id, said.acknowledges))
-                met = [*(sent.to if sent else ()), *([received.author] if received else ())]
-                listed = [(each, its) for its, names in said.holders.items() for each in names]
-                for key in (*listed, *((each, None) for each in met)):
-                    self._acquainted.setdefault(key, Moment(said.clock, self._place[said]))
-        return any(self._acquainted.get((name, key), Moment(NEVER, LAST)) <= now.latest for key in (role, None))
+    @cached_property
+    def acquaintance(self) -> Acquaintance:
+        return Acquaintance(self.word, self._place)
+
+    @cached_property
+    def waits_unsaid_until(self) -> int:
+        """B7. A format-1 client blocked on the recorder at every statement, and could not sign for how long."""
+        first_format = () if self.word.custodial else (said for said in self.word.statements if said.journal is None)
+        return max((said.clock for said in first_format), default=LONG_AGO)
 
     def extension(self, start: Event, allowed: int) -> int:
         """B7. By how much a period is longer, since it stands still while the holder waits for the recorder."""
@@ -273,14 +304,17 @@ class EverybodysWord(OwnWord):
     trusts_recorder = True
 
     def __init__(self, word: Word, timing: Timing, *, settled: bool) -> None:
+        self.settled, self._out_of_step = settled, _out_of_step(word, timing)
         super().__init__(word, timing)
-        self.settled = settled
 
     def reads(self, said: Said) -> bool:
         return True
 
     def when(self, said: Said) -> Interval:
         return self.timing.widened[said]
+
+    def _places_of(self, said: Said) -> Places:
+        return Places(self._place[said], LAST if said in self._out_of_step else self._place[said])
 
     def _sent(self, kind: str) -> Iterator[Event]:
         yield from super()._sent(kind)
@@ -339,3 +373,20 @@ class EverybodysWord(OwnWord):
     def extension(self, start: Event, allowed: int) -> int:
         """That it was waiting is the party's own word. It may save it from a conviction, and cannot clear it."""
         return 0
+
+
+def _out_of_step(word: Word, timing: Timing) -> set[Said]:
+    """B3. The statements that only their author's clock puts before some later one.
+
+    A link proves an order, since a statement holds the id of the one that it follows. Past a break in the links only
+    the wider times do. Otherwise a party could date a receipt to before it took on the duty.
+    """
+    found: set[Said] = set()
+    past_a_break, later = NEVER, None
+    for said in reversed([said for said in word.statements if said.type != "heartbeat"]):
+        if later is not None and not later.follows(said):
+            past_a_break = timing.widened[later].earliest
+        if timing.widened[said].latest > past_a_break:
+            found.add(said)
+        later = said
+    return found

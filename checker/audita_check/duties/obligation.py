@@ -6,7 +6,7 @@ from fractions import Fraction
 from typing import Any, NamedTuple
 
 from audita_check.duties.evaluate import Env, Now
-from audita_check.duties.events import FIRST, LAST, NEVER, Doubt, Event, Moment, Places, precedes
+from audita_check.duties.events import FIRST, LAST, LONG_AGO, NEVER, Doubt, Event, Moment, Places, precedes
 from audita_check.duties.fast import FastEvaluator
 from audita_check.duties.history import OwnWord, Tenure
 from audita_check.duties.ranges import Range
@@ -102,7 +102,7 @@ class Reading:
                 answered[name] = some([answered[name], answers])
             if all(answered.values()):
                 break
-        unmet = self._unmet(recipients, answered)
+        unmet = self._unmet(recipients, answered, due)
         self.met = some(unmet.values()) is False
         if self.met:
             return unmet
@@ -149,9 +149,13 @@ class Reading:
             lambda event: tuple(map(event.message.fields.get, duty.fields)),
             tuple(self.fields.values()),
         )
-        for event in evaluator.overlapping(sent, since, due.latest):
+        unsaid = LONG_AGO if self.history.trusts_recorder else self.history.waits_unsaid_until
+        for event in evaluator.overlapping(sent, since, max(due.latest, Moment(unsaid, LAST))):
             evaluator.budget.spend(1)
-            timely = every([self._follows_start(event), _by(event, due)])
+            in_time = _by(event, due)
+            if in_time is False and duty.trigger and not event.many and event.latest.time <= unsaid:
+                in_time = None  # Its holder may have been waiting for the recorder ever since the start.
+            timely = every([self._follows_start(event), in_time])
             if (
                 timely is not False
                 and (answers := every([timely, event.sure or None, self.matches(event)])) is not False
@@ -194,13 +198,13 @@ class Reading:
             return True
         return None if any(earliest < stamp.times.recorded <= latest for stamp, _ in peer.keys) else False
 
-    def _unmet(self, recipients: Truths, answered: Truths) -> Truths:
+    def _unmet(self, recipients: Truths, answered: Truths, due: Event) -> Truths:
         """B8. The operator enrols whom it likes. To leave out a holder of a role is a breach only if one knew of it."""
         unmet = {name: every([owed, opposite(answered[name])]) for name, owed in recipients.items()}
         if not isinstance(self.duty.to, str) or answered[ANYONE] is False or self.history.trusts_recorder:
             return unmet
         for name in [name for name, truth in unmet.items() if truth and name != ANYONE]:
-            if not self.history.knew_of(name, self.duty.to, self.start):
+            if not self.history.acquaintance.knew_of(name, self.duty.to, self.start, due):
                 unmet[name], self.doubt = at_most_open(unmet[name]), self.doubt or Doubt.RECIPIENT
         return unmet
 

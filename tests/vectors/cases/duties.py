@@ -98,6 +98,23 @@ def received():
     yield from pair(log, UNSURE, UNHEEDED, "takes the receipt for the message", "the alarm is not recorded")
 
 
+@case("B2")
+def second_receipt():
+    """Ann must wait 10 s after an alarm. It is sent at 60 s, and she acknowledges it at 100 s and goes. A receipt of
+    hers for some alarm is missing."""
+    for label, time, right, wrong in (
+        ("it may be for this one", 60, UNSURE, UNHEEDED),
+        ("it is older", 55, UNHEEDED, UNSURE),
+    ):
+        log = heeding(exists("received", "alarm", within="10")).send(55, "sam", "alarm", "old")
+        if time == 55:
+            log.receive(55, "ann", "old", dropped=True).send(60, "sam", "alarm", to="ann")
+        else:
+            log.send(60, "sam", "alarm", to="ann").receive(60, "ann", "alarm", dropped=True)
+        log.receive(100, "ann", "alarm").go().crash()
+        yield from pair(log, right, wrong, "misjudges whether a receipt is the first", label)
+
+
 @case("B3")
 def late_receipt():
     """Gus acknowledges at 104 s an alarm that was sent to him at 101 s, and stops at 105 s."""
@@ -105,6 +122,13 @@ def late_receipt():
     yield from pair(log, OPEN, KEPT, "clears him on his own receipt")
     log = dutiful().send(101, "sam", "alarm").receive(104, "gus", "alarm").stop(105).crash()
     yield from pair(log, KEPT, OPEN, "widens every arrival", "it was not addressed to him")
+
+
+@case("B3")
+def out_of_step():
+    """Gus sends no stop, and dates his receipt for the alarm to before he accepted the duty."""
+    log = dutiful().send(101, "sam", "alarm", to="gus").receive(101, "gus", "alarm", signed=-100).crash()
+    yield from pair(log, OPEN, KEPT, "lets his clock order his statements")
 
 
 @case("B3")
@@ -325,6 +349,14 @@ def waiting():
     yield from pair(log, BROKEN, OPEN, "counts any wait", "only after the deadline")
 
 
+@case("B7")
+def waiting_in_format_1():
+    """Gus's deadline is at 103 s. His stop at 106 s lies between two messages with one `@attempt`."""
+    pin = {"pins": {"@attempt": "a"}}
+    log = dutiful(log={"format": 1}).stop(100, name="before", header=pin).alarm().stop(106, header=pin).crash()
+    yield from pair(log, OPEN, BROKEN, "takes a format-1 party never to have waited")
+
+
 @case("B8")
 def never_heard_of():
     """The stop is owed to every driver. Bob is enrolled after Gus accepted, and Gus tells only Ann."""
@@ -339,6 +371,17 @@ def never_heard_of():
     yield from pair(log, BROKEN, OPEN, "reads only acceptances", "he has had a message from Bob")
     log = Yard(enlarged().registry, "gus sam").join(50, "ann").go().alarm().crash()
     yield from pair(log, BROKEN, OPEN, "lets ignorance excuse silence", "he knows no driver, and tells nobody")
+
+
+@case("B8")
+def off_the_list():
+    """The stop is owed to every driver, and Gus tells only Ann. His first acceptance lists Bob, and not his next."""
+    for label, time in ("before the alarm", 90), ("after it", "101.5"):
+        log = Yard(registry({"halt": obligation(to=["role", "driver"])}, MOVING), "ann bob gus sam").go(80)
+        log = log.alarm() if time != 90 else log
+        log.add(log.at(time).acceptance("gus", holders={"driver": ["ann"]}), "gus accepts again")
+        log = log.alarm() if time == 90 else log
+        yield from pair(log.stop(to="ann").crash(), OPEN, BROKEN, "reads every acceptance", label)
 
 
 @case("B8")

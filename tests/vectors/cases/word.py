@@ -168,6 +168,17 @@ def attempt():
 
 
 @case("R17")
+def failed_together():
+    """Gus signs two stops, the second after his deadline. His next, which could list both as attempts, is
+    dropped."""
+    for label, waited, right, wrong in ("he was waiting for the first", 2, OPEN, KEPT), ("he was not", 0, KEPT, OPEN):
+        log = (
+            dutiful().alarm().stop().wait("gus", waited).stop(104, name="second").stop(105, name="third", dropped=True)
+        )
+        yield from pair(log.crash(), right, wrong, "misjudges which may be attempts", label)
+
+
+@case("R17")
 def may_be_one():
     """Gus must follow each note with a stop within 2 s. He sends a note at 101 s, and no stop. His next note, at 108 s,
     could have said that the first was an attempt."""

@@ -55,11 +55,14 @@ class Harm:
         """The part of the path that did what the registry says such a message does, within the harm's window."""
         found = [self.report]
         for message in reversed(self.path):
-            if any(message in each.because and each.at >= self.start for each in found):
+            if any(message in each.because and self._is_current(each) for each in found):
                 results = [each for each in found if message in ancestors(each)]
                 if any(self._brings_about(message, result) for result in results):
                     found.append(message)
         return found[:0:-1]
+
+    def _is_current(self, message):
+        return message.at >= self.start or self.registry["kinds"][message.kind].get("standing")
 
     def _brings_about(self, message, result):
         if (effect := self.registry["kinds"][message.kind]["effect"]) is None:

@@ -17,8 +17,13 @@ class Message:
     because: tuple = ()
     """The messages that its author really acted on."""
     cites: tuple = ()
+    """The messages that it owns to acting on: by a citation, by listing them as seen, or by the registry's link."""
     passed_on: bool = False
     """False if the call failed or the author kept the message back, so that it had no effect on the world."""
+
+    written: tuple = ()
+    saw: tuple = ()
+    """The citations that it signed, and what it signed as only seen."""
 
     def __repr__(self):
         return self.name
