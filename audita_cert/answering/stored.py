@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from audita_cert.answering.delivery import Answered, deliver
 from audita_cert.common.files import StrPath
+from audita_cert.record.copies.replica import COPIED
 from audita_cert.record.read.equivocation import acknowledgement_proof
 from audita_cert.record.signing.journal import Contents
 from audita_cert.record.signing.keys import PrivateKey
@@ -40,6 +41,9 @@ def proof_in_storage(store: Storage, acknowledgements: Sequence[Acknowledgement]
 def answer_in_storage(location: StrPath, journal: Contents, key: PrivateKey, vault: StrPath | None) -> Answered:
     with Recorder(location, key, vault=vault) as log, log.batch():
         with log.inspect() as (store, _):
+            if store.about(COPIED):
+                cause = "this record was fetched or mirrored, so to seal it could make a second history"
+                raise InputError(cause, "give the running recorder's URL, and then fetch again", store.where)
             size, latest = store.size(), latest_checkpoint(store, log.origin, log.trust)
         result = deliver(log, journal, size)
         if result.added or latest is None or latest[1].size < size:

@@ -166,6 +166,7 @@ class RemoteLog:
                 expect(answer["unused"], int, "R2", "a sequence number"),
                 expect_list(answer["roles"], str, "R2", "the roles"),
                 {role: expect_list(names, str, "R2", "the holders") for role, names in holders.items()},
+                [unb64(key, 32) for key in expect_list(answer["keys"], str, "R2", "the keys")],
             )
 
     def mark_outage(self) -> None:

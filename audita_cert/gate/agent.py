@@ -68,7 +68,8 @@ def propose(
     shown = {name: part if (kind, name) in reads else field_digest(name, *part) for name, part in opening.items()}
     described = {"kind": kind, "recipients": recipients, "opening": canonical(shown)}
     proposal = agent.send(PROPOSAL, described, to=gate.name, cites=cited)
-    decision = gate.decide(proposal.id)
+    with agent.waiting:  # The gate waits for the recorder in its turn.
+        decision = gate.decide(proposal.id)
     agent.acknowledge(decision.message)
     if not decision.allow:
         why, help = _WHY.get(decision.reason, ("the proposal is malformed", "check that the agent's role may send it"))

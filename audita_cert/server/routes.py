@@ -154,6 +154,7 @@ class Service:
             standing = self.recorder.standing(principal)
             sequence = {"seq": standing.cursor.seq, "prev": standing.cursor.prev, "unused": standing.unused}
             enrolled = {"enrolment": standing.enrolment, "roles": standing.roles, "holders": dict(standing.holders)}
+            enrolled["keys"] = list(map(b64, standing.own_keys))
             return sequence | enrolled | {"accepted": self._entry(standing.accepted, request)}
 
         return await self._reply(look)

@@ -21,6 +21,9 @@ from audita_check.encoding import Json
 from audita_check.errors import InputError, quoted
 from audita_check.record.trust import Checkpoint, Trust
 
+COPIED = "copied"
+"""Set in a record that began as a copy, whose original may have gone on since."""
+
 
 class Forked(Exception):
     """The recorder signed two histories, and the copy is as it was."""
@@ -57,6 +60,8 @@ def open_replica(path: StrPath, trust: Trust) -> Iterator["Replica"]:
     exists = is_taken(path)
     with open_storage(path, writable=True) if exists else new_storage(path, only_origin(trust), trust) as store:
         replica = Replica(store, trust)
+        if not exists:
+            store.set_about(COPIED, "yes")
         if is_database_url(path) and not store.about("vault"):
             unlock_to_add(store, None)
         yield replica

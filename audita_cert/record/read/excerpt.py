@@ -6,7 +6,7 @@ from contextlib import suppress
 from itertools import chain
 
 from audita_cert.common.values import is_text
-from audita_cert.record.storage.sealed_log import SealedLog, checked_opening, statement_of
+from audita_cert.record.storage.sealed_log import SealedLog, checked_opening, parse_entry, statement_of
 from audita_cert.record.storage.tree import LostHash
 from audita_check.encoding import Json, b64, parse
 from audita_check.errors import InputError, Rejected
@@ -180,7 +180,13 @@ def _old_receipts(log: SealedLog, carried: Carried, statements: Mapping[int, Jso
     for position, statement in statements.items():
         if position < first and statement.get("to") and (entry := carried[position]):
             id = statement_id(entry.statement)
-            places = (log.store.receipt(name, id) for name in statement["to"] if (name, id) not in held)
+            readers = [name for name in statement["to"] if (name, id) not in held]
+            if not readers or position in log.store.with_id(id):
+                places = [log.store.receipt(name, id) for name in readers]
+            else:  # The index is damaged.
+                rows = log.store.entries(0, log.size - 1, containing=f'"message":"{id}"')
+                claims = filter(None, (parse_entry(text) for _, text in rows))
+                places = [claim.position for claim in claims if statement_of(claim).get("author") in readers]
             found += [log.entry(place) for place in places if place is not None and place < log.size]
     return [entry for entry in found if entry]
 

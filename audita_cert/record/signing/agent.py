@@ -119,6 +119,11 @@ class Agent:
         """Hold this to sign several statements with none from another thread between them, but for a stop."""
         return self._turn.held()
 
+    @property
+    def waiting(self) -> AbstractContextManager[None]:
+        """The time in this block is signed as spent waiting for the recorder."""
+        return self._pen.waits
+
     @contextmanager
     def _signing(self, *, urgent: bool = False) -> Iterator[None]:
         """What is signed in the block is durable at its end, or at the end of the recorder's batch."""

@@ -94,6 +94,8 @@ class Standing(NamedTuple):
     roles: Sequence[str] = ()
     holders: Mapping[str, Sequence[str]] = MappingProxyType({})
     """Who holds each role to which it owes a duty, under the revision that it accepted or the one in force."""
+    own_keys: Sequence[bytes] = ()
+    """The keys of its word."""
 
 
 def owed_roles(revision: Revision, roles: Sequence[str]) -> set[str]:

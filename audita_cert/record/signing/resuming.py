@@ -1,5 +1,6 @@
 """Squaring a journal with what the log holds, when an agent starts."""
 
+import logging
 from contextlib import suppress
 from pathlib import Path
 
@@ -9,11 +10,19 @@ from audita_cert.record.signing.keys import PrivateKey, file_of
 from audita_cert.record.signing.ledger import State, Terms
 from audita_cert.record.signing.pen import Pen
 from audita_cert.record.signing.protocol import Log, Standing
+from audita_check.encoding import b64
 from audita_check.errors import InputError, quoted
 
+ANOTHER_KEY = (
+    "this key is not of the word of %s, which another key holds and could use to sign a breach in its name: "
+    "have that key sign with `audita hand-over`, or be enrolled afresh under a new name"
+)
 
-def default_journal(log: Log, name: str) -> Path:
-    folder = log.journal_folder()
+log = logging.getLogger("audita")
+
+
+def default_journal(of: Log, name: str) -> Path:
+    folder = of.journal_folder()
     try:
         folder.mkdir(0o700, parents=True, exist_ok=True)
     except OSError as error:
@@ -57,6 +66,10 @@ def resume(pen: Pen, origin: str, name: str, standing: Standing, *, replace: boo
             journal.write({"event": "other log"})
         if terms != known:
             journal.write({"event": "terms", "terms": terms._asdict()})
+
+        is_own = pen.key.public in standing.own_keys or ledger.pending_handover(b64(pen.key.public))
+        if standing.own_keys and not is_own:
+            log.warning(ANOTHER_KEY, quoted(name))
 
         position = ledger.position
         used = not terms.custodial and _note_use(pen.key, standing.enrolment)

@@ -344,7 +344,8 @@ class Recorder:
             }
             cursor = self._tail.cursor(principal)
             unused = max(self._tail.unused(principal), 0 if enrolled.replayer else cursor.seq)
-            return Standing(cursor, enrolled.enrolment, accepted, governance.operators, unused, enrolled.roles, holders)
+            standing = Standing(cursor, enrolled.enrolment, accepted, governance.operators, unused, enrolled.roles)
+            return standing._replace(holders=holders, own_keys=tuple(enrolled.own_keys))
 
     def acknowledged(self, principal: str, id: str) -> bool:
         return self._store.acknowledged(principal, id)

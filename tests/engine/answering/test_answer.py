@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from audita_cert import Agent, PrivateKey, Record, Recorder, Unavailable
+from audita_cert.record.signing.keys import trust_text
 from audita_cert.record.verify.run import verify_record
 from audita_check import check
 from tests.checker.site import Site, outcome
@@ -73,6 +74,14 @@ def test_a_second_answer_changes_nothing(audita, tmp_path):
     assert (status, out.startswith('Recorded 0 statements of "supervisor".'), fields) == (0, True, {"zone": "A"})
     with Record(site.path) as record:
         assert record.checkpoint == checkpoint
+
+
+def test_a_fetched_copy_takes_no_answer(audita, tmp_path):
+    site = partitioned(tmp_path, halts=True)
+    Path("keys").write_text(trust_text(site.trust))
+    assert audita("fetch", site.path, "--out", "copy", "--trust", "keys").status == 0
+    ran = audita("answer", "copy", JOURNAL, "--recorder-key", f"{site.path}.recorder.key")
+    assert (ran.status, "second history" in ran.err) == (2, True)
 
 
 def test_a_refused_statement_is_named_and_keeps_no_other_out(audita, world):

@@ -81,7 +81,7 @@ def test_only_strict_fails_on_an_unknown(audita):
         (ENTERS + "expect desk keeps halt_on_entry", ["but it was pending"]),
         (ENTERS + "end at 9 s\nexpect desk pending halt_on_entry", ["sent no halt message after 1 s"]),
         (ENTERS + "end at 9 s\nexpect desk breaches nothing", ["breached `halt_on_entry`, which is not expected"]),
-        (ENTERS.replace("delivers", "sends") + "expect desk keeps halt_on_entry", ["only sent to it does not count"]),
+        (ENTERS.replace("delivers", "sends") + "end at 9 s\nexpect desk keeps halt_on_entry", ["has no receipt"]),
         (ENTERS.replace("true", "false") + "expect desk breaches halt_on_entry", ["false: p.occupied"]),
         (
             ENTERS.replace("desk", "route")
@@ -131,7 +131,7 @@ def test_try_counts_each_outcome_and_changes_nothing(audita):
         time = f"2026-01-01T00:00:{10 * second:02}Z"
         events.append({"id": f"ask{n}", "time": time, "from": "a", "kind": "ask", "fields": {"n": n}, "to": ["b"]})
         events.append({"receipt": f"ask{n}", "time": time, "by": "b"})
-        events += [{"time": time, "from": "b", "kind": "reply", "fields": {"n": n}}] * (n == 1)
+        events += [{"time": time, "from": "b", "kind": "reply", "fields": {"n": n}, "cites": "ask1"}] * (n == 1)
     write("\n".join(map(json.dumps, events)), "events")
     audita("import", "events", "--registry", write(registry), "--out", "r")
     assert audita("shred", "r", "ask4").status == 0
@@ -154,7 +154,7 @@ def test_try_judges_by_the_draft_and_explains_with_the_messages(audita, record):
     assert "p is the presence message" in why
     for wrong, said in [
         ("creep", "no duty `creep`"),
-        ("creep_near_people:9", "no breach `9`"),
+        ("creep_near_people:9", "no breach or open occasion `9`"),
         ("obey_halt:", "no breach"),
     ]:
         ran = audita("duty", "try", WAREHOUSE, record, "--why", wrong)

@@ -56,7 +56,8 @@ RESULTS = [
     ("trust --origin log --recorder one.key.pub --operator two.key.pub --out new", 0, "log witnesses quorum"),
 ]
 ELSEWHERE = {"revise", "enroll", "rotate", "revoke", "outage", "mirror", "conformance", "tap"}
-"""These need a server or a gate, and are tested beside those."""
+ELSEWHERE |= {"hand-over", "answer", "reissue"}
+"""These need a server, a gate, a journal or an old certificate, and are tested beside those."""
 
 
 @pytest.fixture(scope="module")

@@ -8,7 +8,7 @@ from audita_cert import Agent, InputError, NotProvable, PrivateKey, Record
 from audita_cert.gate import Denied, Gate, act, propose, verify
 from audita_cert.record.signing.journal import Journal
 from audita_cert.record.signing.protocol import Sent
-from audita_check.encoding import b64, canonical
+from audita_check.encoding import SECOND, b64, canonical, parse
 from audita_check.record.entries import statement_id
 from tests.engine.gate.office import OUTSIDE, SOURCE, Puppet, cost
 from tests.engine.gate.test_dishonest import faults, rejection
@@ -269,3 +269,11 @@ def test_a_gate_is_not_blamed_for_fields_that_were_recorded_after_it_ruled(offic
     assert refusal(*payment, cites=[signed.message]) == ("unknown", "pay_on_delivery")
     office.log.append(*signed.submissions)
     assert [(fault.rule, fault.certain) for fault in faults(office)] == [("G8", False)]
+
+
+def test_the_time_that_a_gate_takes_is_signed_as_waiting(office, monkeypatch):
+    decide = office.gate.decide
+    monkeypatch.setattr(office.gate, "decide", lambda proposal: (office.wait(6), decide(proposal))[1])
+    position = office.position(act(office.ann, office.gate, "purchase", cost(1)))
+    with Record(office.path) as record:
+        assert int(parse(record.entry(position).statement)["waited"]) == 6 * SECOND

@@ -250,3 +250,13 @@ def test_a_default_clock_that_the_system_left_far_behind_starts_again_after_a_ho
         agent.send("halt", HALT)
     agent.send("halt", HALT)
     assert "@hole" in recorded(world.log, "supervisor", "message")[0]["latest"]
+
+
+def test_an_agent_warns_if_its_key_is_not_of_its_word(world, caplog):
+    agent = linked(world)
+    agent.hand_over(PrivateKey())
+    restarted(world, agent)
+    assert caplog.text == ""
+    world.operator.rotate("remote", (key := PrivateKey()).public)
+    Agent(agent.log, "remote", key, clock=world.clock)
+    assert 'not of the word of "remote"' in caplog.text

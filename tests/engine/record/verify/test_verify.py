@@ -215,6 +215,7 @@ def record_all(world, *submissions):
 def test_the_order_of_recording_makes_no_gap(world, sent):
     supervisor, robot = world["supervisor"], world["amr-7"]
     supervisor.beats = robot.beats = False
+    world.clock.advance(1)  # Or the first would be the one that the report recorded.
     early = supervisor.sign_heartbeat()
     world.clock.advance(1)
     later = supervisor.sign_heartbeat()
@@ -284,6 +285,8 @@ def test_the_listing_shows_each_new_type_of_statement(world, sent, audita):
     lines = audita("log", world.path, "--author", "supervisor", "--from", SIZE).out.splitlines()
     assert [line.split(None, 2)[2] for line in lines] == [
         '"supervisor" sends halt {zone: "A"}',
+        '"supervisor" has said nothing more up to 2026-03-02T10:00:02.250Z (a heartbeat)'
+        " (its number 3; it could not send number 2)",
         '"supervisor" sends halt {zone: "A"} (its number 3; it could not send number 2)',
         f'"supervisor" hands over to the key {b64(key.public)}',
         '"supervisor" closes, with nothing more up to 2026-03-02T10:00:02.250Z (a heartbeat)',
