@@ -99,8 +99,8 @@ def write_forged(path, forged, registry, route, out):
     now = [0]
     with Recorder(out, PrivateKey.load(f"{path}.recorder.key"), clock=lambda: now[0]) as log, log.batch():
         for now[0], chain, signature, text, opening in sorted(items, key=lambda item: item[0]):
-            entry = log._next(chain, signature, text)
-            log._add(entry, statement_of(entry) or None, opening)
+            entry = log._tip.next(chain, signature, text)
+            log._tip.add(entry, statement_of(entry) or None, opening)
         log.seal()
 
 

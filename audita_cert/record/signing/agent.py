@@ -12,26 +12,22 @@ from audita_cert.record.signing.journal import Journal
 from audita_cert.record.signing.keys import PrivateKey
 from audita_cert.record.signing.ledger import State, revision_event
 from audita_cert.record.signing.pen import Pen, terms_of
-from audita_cert.record.signing.proofs import Checked, check_message, make_proof
+from audita_cert.record.signing.proofs import Checked, RecentProofs, check_message
 from audita_cert.record.signing.protocol import Attendant, Clock, Log, Refused, Sent, Standing, Submission, owed_roles
 from audita_cert.record.signing.resuming import default_journal, resume
 from audita_cert.record.signing.secret import conceal
+from audita_cert.record.signing.slips import check_slips
 from audita_cert.record.signing.statements import (
     CORRECTS,
     Names,
-    annotations_text,
-    check_name,
     distinct,
-    opening_text,
-    well_formed,
 )
 from audita_cert.record.signing.turn import Turn
-from audita_check.encoding import SECOND, Json, b64, canonical
+from audita_check.encoding import SECOND, Json, b64
 from audita_check.errors import InputError, quoted
 from audita_check.record.entries import commitment
 from audita_check.record.governance import Revision
 
-RECENT_PROOFS = 1000
 RETRY_REFUSED = 30 * SECOND
 
 
@@ -70,7 +66,7 @@ class Agent:
         self.courier = Courier(log, name, self.journal)
         self.courier.on_refusal = self._pen.recover_clock
         self._turn = Turn(self._pen.waits)
-        self._proofs: dict[str, str] = {}
+        self._proofs = RecentProofs()
         self._attended = False
         self._retried_at = 0
         self._start()
@@ -261,10 +257,7 @@ class Agent:
 
     def proof(self, message: Sent) -> str:
         """What a receiver needs for `check`. Take it right after the send, and pass it on with the message."""
-        if (proof := self._proofs.get(message.id)) is None:
-            cause = f"this is not among the last {RECENT_PROOFS} messages that this agent sent"
-            raise InputError(cause, "take the proof from the sender, right after `send`")
-        return proof
+        return self._proofs.of(message)
 
     def check(self, message: Sent, fields: Mapping[str, object], proof: str) -> Checked:
         """Raise `Mismatch` unless these are the kind, the author and the fields of the message with that id."""
@@ -358,34 +351,15 @@ class Agent:
         members |= {"cites": list(cited), "inferred": inferred, "pins": dict(pins or {}), "fields": commitment(opening)}
         if seen := {message.id: message for message in saw if message.id not in cited}:
             members["saw"] = list(seen)
-        self._check_message(members, opening, annotations)
+        check_slips(self._pen, self.revision.registry, members, opening, annotations)
 
         receipts = []
         for message in (cited | seen).values():
             receipts += self._sign_receipt(message, State.HELD if state is State.HELD else State.FREE)
         own = self._pen.sign(self._pen.draft("message", members), opening)._replace(annotations=annotations or None)
         self._pen.write(own, state)
-        self._proofs[id := own.id] = make_proof(own.statement, opening)
-        if len(self._proofs) > RECENT_PROOFS:
-            del self._proofs[next(iter(self._proofs))]
+        self._proofs.add(id := own.id, own.statement, opening)
         return Signed(Sent(id, kind, self.name), [*receipts, own])
-
-    def _check_message(self, members: Json, opening: Json, annotations: Mapping[str, str] | None) -> None:
-        """Nothing signed can be taken back, so each slip that the agent can see is raised before it signs."""
-        kind = members["kind"]
-        with self.journal.locked() as ledger:
-            terms = terms_of(ledger)
-        if not set(terms.roles) & set(self.revision.registry.kind(kind).by):
-            cause = f"{quoted(self.name)} has no role that may send {quoted(kind)}"
-            raise Refused(cause, "check the author's roles, or allow one of them in the registry")
-        for name, part in opening.items():
-            if part[1] is None and not terms.custodial:
-                raise Refused(f"the field {quoted(name)} is ill-typed: it is null", "give it a value")
-        check_name(members["name"])
-        opening_text(opening)
-        if annotations:
-            annotations_text(annotations)
-        well_formed(canonical(self._pen.draft("message", members)))
 
     def opening(self, kind: str, fields: Mapping[str, object]) -> Json:
         """The fields of a message in their signed form, each with a fresh salt."""

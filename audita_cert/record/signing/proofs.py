@@ -15,6 +15,8 @@ from audita_check.errors import InputError, Rejected, quoted
 from audita_check.record.entries import commitment, read_statement, statement_id
 from audita_check.registry.declarations import Registry
 
+RECENT_PROOFS = 1000
+
 
 class Mismatch(InputError):
     """What arrived is not the message that its id names. Neither acknowledge it nor act on it."""
@@ -31,8 +33,23 @@ class Checked(NamedTuple):
     time: int
 
 
-def make_proof(statement: str, opening: Json) -> str:
-    return canonical({"statement": statement, "salts": {name: part[0] for name, part in opening.items()}})
+class RecentProofs:
+    """Those of the last messages that one agent signed."""
+
+    def __init__(self) -> None:
+        self._by_id: dict[str, str] = {}
+
+    def add(self, id: str, statement: str, opening: Json) -> None:
+        salts = {name: part[0] for name, part in opening.items()}
+        self._by_id[id] = canonical({"statement": statement, "salts": salts})
+        if len(self._by_id) > RECENT_PROOFS:
+            del self._by_id[next(iter(self._by_id))]
+
+    def of(self, message: Sent) -> str:
+        if (proof := self._by_id.get(message.id)) is None:
+            cause = f"this is not among the last {RECENT_PROOFS} messages that this agent sent"
+            raise InputError(cause, "take the proof from the sender, right after `send`")
+        return proof
 
 
 def check_message(origin: str, registry: Registry, message: Sent, fields: Mapping[str, object], proof: str) -> Checked:

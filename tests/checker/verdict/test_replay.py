@@ -146,7 +146,7 @@ def test_a_plan_that_the_recorder_dropped_shows_in_its_authors_sequence(single):
         last = read_statement(record.entry(record.size - 2).statement)
     skipping = sign(last | {"seq": last["seq"] + 2, "prev": last["trace"]}, single.keys.replayer)
     with single.recorder() as log, log.batch():
-        log._add(log._next("@replay", skipping.signature, skipping.statement), None, None)
+        log._tip.add(log._tip.next("@replay", skipping.signature, skipping.statement), None, None)
         log.seal()
     assert single.verdict()["principals"][single.author(BREACH)]["replay"] == "unread"
 
@@ -222,7 +222,7 @@ def test_a_plan_under_a_forged_signature_is_ignored(single):
     result = {"type": "result", "plan": plan, "factual": [1, 0, 0], "matched": [0, 0], "differs": None, "trace": plan}
     forged = sign(header | result | PERSISTED, PrivateKey())
     with single.recorder() as log, log.batch():
-        log._add(log._next("@replay", forged.signature, forged.statement), None, None)
+        log._tip.add(log._tip.next("@replay", forged.signature, forged.statement), None, None)
         log.seal()
     verdict = single.verdict()
     assert (outcomes(verdict), findings(verdict)) == (["no result"], {single.author(BREACH)})
@@ -391,7 +391,7 @@ def test_the_recorder_cannot_drop_a_replayers_first_refutation(required, tmp_pat
     shutil.copy(pristine, required.path)
     with required.recorder() as log, log.batch():
         for one in kept:
-            log._add(log._next(one.chain, one.signature, one.statement), read_statement(one.statement), None)
+            log._tip.add(log._tip.next(one.chain, one.signature, one.statement), read_statement(one.statement), None)
         log.seal()
     assert required.verdict()["principals"][required.author(BREACH)]["replay"] == "unread"
 

@@ -259,7 +259,7 @@ def test_an_escape_cannot_be_cut_out_or_given_as_lost(office):
 def test_a_recorder_cannot_hide_an_escape_by_spoiling_its_signature(office):
     (signed,) = office.ann.sign_message("mail", OUTSIDE).submissions
     with office.log.batch():
-        office.log._add(office.log._next("mail", b64(bytes(64)), signed.statement), None, None)
+        office.log._tip.add(office.log._tip.next("mail", b64(bytes(64)), signed.statement), None, None)
     assert rejection(office, office.forged()) == "G3"
     with pytest.raises(NotProvable, match="suspect"):
         office.certify()
