@@ -86,7 +86,7 @@ def _words(item: Json) -> str:
             if "fields" in item:
                 fields = ", ".join(f"{printable(name)}: {_value(value)}" for name, value in item["fields"].items())
                 words.append("(fields shredded)" if item["shredded"] and not fields else f"{{{fields}}}")
-            for word, names in (("to", item["to"]), ("citing", item["cites"]), ("seeing", item["saw"])):
+            for word, names in (("to", item["to"]), ("citing", item["cites"]), ("seeing", item.get("saw"))):
                 words += [word, ", ".join(map(quoted, names))] if names else []
             words += ["(inferred)"] if item["inferred"] and item["cites"] else []
             words += ["(a correction)"] if CORRECTS in item["pins"] else []
