@@ -15,12 +15,11 @@ from audita_cert.report.facts import Facts
 from audita_cert.report.plain import plain
 from audita_cert.report.text import counted, listed, marked
 from audita_check import __version__
-from audita_check.certificates.check import examine
 from audita_check.certificates.results import IncidentResult
 from audita_check.encoding import Json, digest
-from audita_check.errors import quoted
+from audita_check.errors import Rejected, quoted
 from audita_check.output import text
-from audita_check.output.verdict_json import verdict_json
+from audita_check.reading import Reading, read
 from audita_check.record.trust import Trust
 
 START = b"<!doctype html>\n<!-- audita-report/"
@@ -35,8 +34,16 @@ class Report(NamedTuple):
 
 def make_report(data: bytes, trust: Trust | None) -> Report:
     """Raises `Rejected` for an invalid certificate. The same bytes and keys always give the same page."""
-    verified = examine(data, trust)
-    result, verdict = verified.result, verdict_json(verified.result)
+    reading = read(data, [trust] if trust else [])
+    if not reading.verified:
+        raise Rejected(reading.verdict["rule"], reading.verdict["reason"])
+    return Report(draw(reading), reading.verdict)
+
+
+def draw(reading: Reading) -> str:
+    verified, verdict, trust, data = reading.verified, reading.verdict, reading.trust, reading.certificate
+    assert verified
+    result = verified.result
     if isinstance(result, IncidentResult):
         template, parts = "incident.html", _incident(Facts(result, verdict))
     else:
@@ -55,7 +62,7 @@ def make_report(data: bytes, trust: Trust | None) -> Report:
             style_digest=digest(style),
         )
     )
-    return Report(_compact(html), verdict)
+    return _compact(html)
 
 
 def _compact(source: str) -> str:

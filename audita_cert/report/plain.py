@@ -65,7 +65,10 @@ def _grades(verdict: Json) -> list[tuple[str, list[str]]]:
 def _rules(verdict: Json, evidence: Evidence) -> list[Rules]:
     used = {each["revision"] for each in verdict["revisions"]}
     return [
-        in_words(each.registry, [f"These rules were sealed in entry {position} of the log, at {moment(times[0])}."])
+        in_words(
+            each.registry,
+            [f"These rules were sealed in entry {position}, which the recorder dates {moment(times[0])}."],
+        )
         for each in evidence.governance.revisions
         for position, times in [each.sealed]
         if each.id in used

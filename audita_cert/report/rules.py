@@ -7,7 +7,7 @@ from typing import NamedTuple
 from audita_cert.report.facts import Facts
 from audita_cert.report.text import fitted, moment
 from audita_check.output.registry_text import duty_lines, harm_lines, kind_lines, table_lines
-from audita_check.output.text import SUPERSEDED
+from audita_check.output.text import SUPERSEDED, whose_times
 from audita_check.record.governance import Revision
 from audita_check.registry.declarations import Duty, Harm, Registry
 
@@ -64,13 +64,15 @@ def _history(facts: Facts, revision: Revision) -> Iterator[str]:
     time = sealed.times.recorded
     order = "before" if time < facts.time else "AFTER" if time > facts.time else "at the time of"
     order += " the harm" if facts.analysis.window else " the report"
-    yield f"These rules were sealed in entry {sealed.position} of the log, at {moment(time)}: {order}."
+    yield f"These rules were sealed in entry {sealed.position} of the log."
+    yield f"The recorder dates that {moment(time)}, {order}."
+    yield whose_times(facts.verdict)
     if revision is facts.analysis.revision and facts.verdict["registry"]["superseded"]:
         yield SUPERSEDED
     stamps = {name: governance.principals[name].accepted.get(revision.id) for name in facts.cases}
     if times := [stamp.times.recorded for stamp in stamps.values() if stamp]:
         signed = facts.names.parties([name for name, stamp in stamps.items() if stamp], 10)
-        yield f"They were accepted by {signed}, no later than {moment(max(times))}."
+        yield f"The rules were accepted by {signed}, by {moment(max(times))} on the recorder's clock."
     if foreign := [name for name, stamp in stamps.items() if stamp and stamp.position in facts.foreign]:
         yield f"The acceptance for {facts.names.parties(foreign, 10)} was signed by another key than the party's own."
     if unbound := [name for name, stamp in stamps.items() if not stamp]:

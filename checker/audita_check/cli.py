@@ -8,31 +8,30 @@ import json
 import os
 import sys
 from collections.abc import Sequence
-from itertools import combinations
 from pathlib import Path
 from typing import NoReturn
 
 import cryptography
 
 from audita_check import __version__
-from audita_check.certificates.check import CERTIFICATE_FORMAT, Verified, examine
-from audita_check.compare.findings import COMPARISON_FORMAT, Side, choose_trust, compare
+from audita_check.certificates.check import CERTIFICATE_FORMAT, Verified
+from audita_check.compare.findings import COMPARISON_FORMAT
+from audita_check.compare.several import compare_all
 from audita_check.compare.text import pair_lines
 from audita_check.encoding import Json
-from audita_check.errors import InputError, Rejected, printable, quoted, refuse_posing_names
+from audita_check.errors import InputError, printable, quoted, refuse_posing_names
 from audita_check.files import load_trust, read_file
 from audita_check.grades.model_file import MODEL_FORMAT
 from audita_check.output.export import export_certificate
 from audita_check.output.registry_text import registry_lines
 from audita_check.output.text import verdict_lines
-from audita_check.output.verdict_json import verdict_json
+from audita_check.reading import NOT_CHECKED, VALID, Reading, read
 from audita_check.record.entries import ENTRY_FORMAT, STATEMENT_FORMAT
 from audita_check.record.trust import TRUST_FORMAT, Trust
 from audita_check.registry.declarations import REGISTRY_FORMAT
 
 COLLECT_AFTER = 1_000_000
 """Nearly all that is read stays in use, so frequent searches for garbage would take a quarter of the time."""
-VALID, INVALID, NOT_CHECKED, CONFLICT = range(4)
 
 _EPILOG = """\
 examples:
@@ -50,12 +49,6 @@ exit status:
   2  one could not be checked, which says nothing about it
   3  all are valid, but two contradict each other or rest on forked histories
 """
-_SUMMARIES = {
-    VALID: "Every certificate is valid, and no contradiction or fork is shown between any two.",
-    INVALID: "NOT ALL ARE VALID. An invalid certificate proves nothing, and is compared with no other.",
-    NOT_CHECKED: "NOT ALL COULD BE CHECKED. That says nothing about them, and they are compared with no other.",
-    CONFLICT: "CONFLICT: each certificate is valid alone, but see above where two of them cannot be reconciled.",
-}
 
 
 class _Parser(argparse.ArgumentParser):
@@ -101,56 +94,55 @@ def _duty_lines(verified: Verified, verdict: Json) -> list[str]:
     return [line for each in revisions if each.id in used for line in ("", *registry_lines(each.registry))]
 
 
-def _check(path: Path, trusts: list[Trust]) -> tuple[Json, Verified | None, Trust | None]:
-    if (data := read_file(path)).startswith((b"SQLite format 3\0", f"format {TRUST_FORMAT}".encode())):
-        raise InputError("this is a record or a trust file", "name a certificate: `audita audit` makes one", str(path))
-    try:
-        verified = examine(data, chosen := choose_trust(data, trusts))
-    except Rejected as fault:
-        return {"valid": False, "rule": fault.rule, "reason": fault.reason}, None, None
-    return verdict_json(verified.result), verified, chosen
-
-
-def _lines(verdict: Json, verified: Verified | None, arguments: argparse.Namespace) -> list[str]:
+def _lines(reading: Reading, arguments: argparse.Namespace) -> list[str]:
+    verdict, verified = reading.verdict, reading.verified
     return verdict_lines(verdict) + (_duty_lines(verified, verdict) if verified and arguments.duties else [])
 
 
 def _one(arguments: argparse.Namespace, trusts: list[Trust]) -> tuple[int, list[str]]:
-    verdict, verified, _ = _check(arguments.certificates[0], trusts)
-    if verified and arguments.export:
-        count = export_certificate(verified, arguments.export)
+    reading = read(read_file(path := arguments.certificates[0]), trusts, str(path))
+    if reading.verified and arguments.export:
+        count = export_certificate(reading.verified, arguments.export)
         print(f"Files written to {printable(str(arguments.export))}: {count}", file=sys.stderr)
-    lines = [json.dumps(verdict)] if arguments.json else _lines(verdict, verified, arguments)
-    return VALID if verified else INVALID, lines
+    return reading.status, [json.dumps(reading.verdict)] if arguments.json else _lines(reading, arguments)
 
 
 def _several(arguments: argparse.Namespace, trusts: list[Trust]) -> tuple[int, list[str]]:
-    """K9. A file that cannot be checked does not keep the others from it."""
+    """K9."""
     results: list[Json] = []
-    sides, lines, roster, statuses = {}, [], [], []
+    readings: list[Reading | None] = []
+    lines, roster = [], []
     for index, path in enumerate(arguments.certificates):
         title = f"Certificate {index + 1}, {quoted(str(path), 4096)}"
         try:
-            verdict, verified, chosen = _check(path, trusts)
+            reading = read(read_file(path), trusts)
         except InputError as error:
             print(InputError(error.message, error.help, str(path)).describe(), file=sys.stderr)
             results.append({"file": str(path), "verdict": None, "error": error.message})
-            statuses.append(NOT_CHECKED)
+            readings.append(None)
+            roster.append(f"{title}: NOT CHECKED.")
         else:
-            results.append({"file": str(path), "verdict": verdict, "error": None})
-            statuses.append(VALID if verified else INVALID)
-            lines += [f"=== {title} ===", "", *_lines(verdict, verified, arguments), ""]
-            if verified:
-                sides[index] = Side(verified, verdict, chosen)
-        roster.append(f"{title}: {('valid', 'INVALID', 'NOT CHECKED')[statuses[-1]]}.")
-    pairs = [{"certificates": [i, j]} | compare(sides[i], sides[j]) for i, j in combinations(sides, 2)]
-    conflict = any(pair["conflict"] for pair in pairs)
-    status = max(statuses) or (CONFLICT if conflict else VALID)
+            results.append({"file": str(path), "verdict": reading.verdict, "error": None})
+            readings.append(reading)
+            roster.append(f"{title}: {'valid' if reading.verified else 'INVALID'}.")
+            lines += [f"=== {title} ===", "", *_lines(reading, arguments), ""]
+    pairs, status, summary = compare_all(readings)
     if arguments.json:
+        conflict = any(pair["conflict"] for pair in pairs)
         result = {"format": COMPARISON_FORMAT, "conflict": conflict, "certificates": results, "pairs": pairs}
         return status, [json.dumps(result)]
     lines += ["=== Comparison ===", "", *roster, *(line for pair in pairs for line in ("", *pair_lines(pair)))]
-    return status, [*lines, "", _SUMMARIES[status]]
+    return status, [*lines, "", summary]
+
+
+def _parse(words: Sequence[str]) -> argparse.Namespace:
+    refuse_posing_names(words)
+    try:
+        return build_parser().parse_intermixed_args(words)
+    except SystemExit as stop:
+        if not stop.code and len(words) > 1:  # Exit status 0 would pass for a verdict on what else was named.
+            raise InputError("--help checks no certificate", "give it alone, or leave it out") from None
+        raise
 
 
 def _run(arguments: argparse.Namespace) -> tuple[int, list[str]]:
@@ -172,8 +164,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        refuse_posing_names(words := sys.argv[1:] if argv is None else argv)
-        status, lines = _run(build_parser().parse_intermixed_args(words))
+        status, lines = _run(_parse(sys.argv[1:] if argv is None else argv))
     except InputError as error:
         print(error.describe(), file=sys.stderr)
         return NOT_CHECKED

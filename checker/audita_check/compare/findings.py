@@ -1,42 +1,17 @@
 """How valid certificates bear on each other (spec/comparison.md). No verdict depends on this file."""
 
-from collections import Counter
 from collections.abc import Iterator
 from fractions import Fraction
 from functools import cached_property
 
-from audita_check.certificates.check import Verified, read_certificate
+from audita_check.certificates.check import Verified
 from audita_check.compare.histories import History, compare_histories
 from audita_check.encoding import Json, canonical
-from audita_check.errors import InputError, quoted
 from audita_check.record.trust import Trust
 from audita_check.slice.window import waited_out
 from audita_check.verdict.analysis import Analysis
 
 COMPARISON_FORMAT = "audita-comparison/1"
-
-
-def choose_trust(data: bytes, trusts: list[Trust]) -> Trust | None:
-    """K1. Trust files are never merged, and one that was got for one log cannot vouch for another's name."""
-    origins = Counter(name for trust in trusts for name in {key.name for key in trust.recorders})
-    if twice := [name for name, count in origins.items() if count > 1]:
-        raise InputError(
-            f"two different trust files name the log {quoted(twice[0])}", "give only the one that you rely on"
-        )
-    if len(trusts) > 1:
-        note = _first_checkpoint(read_certificate(data))
-        trusts = [each for each in trusts for key in each.recorders if note.startswith(f"{key.name}\n")] or trusts
-    return trusts[0] if trusts else None
-
-
-def _first_checkpoint(certificate: Json) -> str:
-    """Not yet verified: it only says which trust file to verify it with."""
-    match certificate:
-        case {"evidence": {"checkpoint": str(note)} | [{"checkpoint": str(note)}, *_]}:
-            return note
-        case {"checkpoints": [str(note), *_]} | {"checkpoint": str(note)}:
-            return note
-    return ""
 
 
 class Side:
@@ -140,15 +115,42 @@ def _findings(one: Side, other: Side, forked: bool) -> Json:
     if one_standard and not forked and one.history and other.history and one.history.size != other.history.size:
         more[later := int(one.history.size < other.history.size)].append("checkpoint")
         ahead = ahead if ahead or differences else [later]
-    relation = (
-        "contradictory" if any(each["opposed"] for each in differences) else "compatible" if differences else "same"
-    )
     return {
-        "relation": "other-standard" if not one_standard else relation if parties else "other-parties",
+        "relation": _relation(differences, parties) if one_standard else "other-standard",
         "differences": differences,
         "shows_more": more,
         "knows_more": ahead[0] if len(ahead) == 1 else None,
     }
+
+
+def _retell(one: Analysis, other: Analysis) -> bool:
+    """K2. Nothing signed ties two logs together. These are the signs that they tell of one harm all the same."""
+    if one.window and other.window and one.window.end == other.window.end:
+        return True
+    if one.report.times.signed == other.report.times.signed:
+        return True
+    here, there = ((side.evidence.governance.imported or {}).get("sha256") for side in (one, other))
+    return bool(here) and here == there and one.report.name == other.report.name
+
+
+def _retold(one: Side, other: Side) -> Json:
+    """K10. Each log has its own duties and messages, so only the findings can be laid side by side."""
+    parties = sorted(one.results.keys() & other.results.keys())
+    binding = not (one.verdict["advisory"] or other.verdict["advisory"])
+    differences = []
+    for party in parties:
+        values = [side.results[party]["finding"] for side in (one, other)]
+        if values[0] != values[1]:
+            opposed = binding and "culpable" in values and "undetermined" not in values
+            differences.append({"party": party, "key": "finding", "values": values, "opposed": opposed})
+    relation = _relation(differences, parties) if binding else "other-standard"
+    return {"relation": relation, "differences": differences, "shows_more": [[], []], "knows_more": None}
+
+
+def _relation(differences: list[Json], parties: list[str]) -> str:
+    if not parties:
+        return "other-parties"
+    return "contradictory" if any(each["opposed"] for each in differences) else "compatible" if differences else "same"
 
 
 def compare(one: Side, other: Side) -> Json:
@@ -162,6 +164,8 @@ def compare(one: Side, other: Side) -> Json:
             about = [side.analysis and (side.analysis.report.id, side.analysis.harm.name) for side in (one, other)]
             if about[0] and about[0] == about[1]:
                 subject, findings = "incident", _findings(one, other, history["relation"] == "forked")
+        elif one.analysis and other.analysis and _retell(one.analysis, other.analysis):
+            subject, findings = "retold", _retold(one, other)
     elif one.verdict["kind"] == other.verdict["kind"] == "model" and one.verdict["model"] == other.verdict["model"]:
         subject, findings = "model", _findings(one, other, False)
     forked = history and (history["relation"] == "forked" or history["authors"])

@@ -10,6 +10,7 @@ _SUBJECTS = {
     "incident": "are about one incident.",
     "model": "are about one model.",
     "log": "come from one log, and are not about one harm in one report. Their findings CANNOT BE COMPARED.",
+    "retold": "come from different logs that seem to tell of ONE HARM, as two imports of one file do.",
     "other-logs": "come from different logs, so they CANNOT BE COMPARED, even if they tell of the same events.",
     "unrelated": "are not about one incident or one model, so they CANNOT BE COMPARED.",
 }
@@ -81,6 +82,10 @@ def pair_lines(pair: Json) -> Iterator[str]:
     plain = {each["party"]: each["values"] for each in differences if each["key"] == "involvement"}
     differences = [d for d in differences if d["key"] != "by_party" or d["values"] != plain.get(d["party"])]
     yield from bullets(differences, lambda each: _difference(each, numbers), "    ")
+    if pair["subject"] == "retold":
+        yield "  Parties are matched by name alone. Each log has its own duties and messages, and nothing shows which"
+        yield "  is right. Where they differ, rely on neither: compare their sources, and their duties."
+        return
     for number, advantages in zip(numbers, findings["shows_more"], strict=True):
         yield from (f"  Certificate {number} {_MORE[each]}." for each in advantages)
     if findings["knows_more"] is not None:

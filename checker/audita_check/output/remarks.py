@@ -6,6 +6,7 @@ from audita_check.duties.breaches import Case
 from audita_check.encoding import SECOND, Json, timestamp
 from audita_check.errors import quoted
 from audita_check.output.answerable import versions
+from audita_check.output.clock import vouched
 from audita_check.output.registry_text import literal, unit
 from audita_check.record.evidence import Evidence
 from audita_check.record.statements import Message
@@ -71,6 +72,7 @@ def source(analysis: Analysis) -> Json:
             "range": [evidence.first, evidence.last],
             "complete_to": timestamp(evidence.times[evidence.last]),
             "witnesses": witnesses(checkpoint),
+            "vouched": vouched(checkpoint, analysis.window.end if analysis.window else report.times.recorded),
         },
         "registry": {
             "name": analysis.revision.registry.name,

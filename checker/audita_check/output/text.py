@@ -5,6 +5,7 @@ from fractions import Fraction
 
 from audita_check.encoding import Json
 from audita_check.errors import quoted
+from audita_check.output.clock import clock_in_words, is_far
 from audita_check.output.wording import MOST, bullets, parties, party, range_in_words
 
 FINDINGS = {
@@ -37,6 +38,10 @@ _FOOTINGS = {
     "proved": "Proved, by this check:",
     "attested": "Attested, on the word of whoever signed it:",
     "assumed": "Assumed, and not checked:",
+}
+_INNOCENT_CAUSES = {
+    "E1": "A copy that was cut short, or saved again by an editor, has this result too: get a fresh one.",
+    "T5": "An out-of-date trust file has this result too: make sure of yours.",
 }
 DOUBTS = {
     "other_reports": "Other reports of harm",
@@ -270,6 +275,11 @@ def _findings(verdict: Json) -> Iterator[str]:
         yield "By party, all the acts of one party count as one change."
 
 
+def whose_times(verdict: Json) -> str:
+    event = "the harm" if verdict["incident"]["window"] else "the report"
+    return clock_in_words(verdict["log"]["vouched"], "custodian" if verdict["imported"] else "recorder", event)
+
+
 def cautions(verdict: Json) -> list[str]:
     """What must be read before the findings of a verdict on an incident."""
     warnings = {
@@ -277,6 +287,7 @@ def cautions(verdict: Json) -> list[str]:
         "duties were chosen afterwards. What follows is only as good as the custodian's file.": verdict["imported"],
         "ADVISORY, NOT SEALED. These duties were not sealed in the log, and no party signed them.": verdict["advisory"],
         f"INCOMPLETE: {verdict['incomplete']}, so no finding can be made.": verdict["incomplete"],
+        f"WITNESSED AT ANOTHER TIME. {whose_times(verdict)}": is_far(verdict["log"]["vouched"]),
         "REFUTED: a sealed replay contradicts the model from which these results are drawn.": (
             verdict["replay"] == "refuted"
         ),
@@ -332,10 +343,11 @@ def _record_lines(verdict: Json) -> Iterator[str]:
     yield f"Log {quoted(log['origin'])}, when it had {log['size']} entries."
     yield f"The evidence runs from entry {first} to entry {last}, up to {log['complete_to']}."
     yield _witnesses(log["witnesses"])
+    yield whose_times(verdict)
     sealed = (
         "chosen afterwards"
         if verdict["imported"]
-        else f"sealed in entry {registry['position']}, at {registry['sealed']}"
+        else f"sealed in entry {registry['position']}, which the recorder dates {registry['sealed']}"
     )
     sealed = "advisory and not sealed" if verdict["advisory"] else sealed
     yield f"Harm rule: that of the registry {quoted(registry['name'])}, {sealed}."
@@ -403,6 +415,7 @@ def _conformance_lines(result: Json) -> list[str]:
         f"  Messages that a recipient never acknowledged: {names(result['unacknowledged'])}.",
         f"  Proposals with no decision: {result['undecided']}.",
         _witnesses(result["witnesses"]),
+        clock_in_words(result["vouched"], "recorder", "the last of these entries"),
         "Attested: the recorder gave each entry its time, and its link to the last of its kind.",
         "Assumed: each key was held only by its party; everything sent was recorded; nobody acted or learnt anything",
         "outside the record; each verifier observed what it signed; and the prohibitions say what must not happen.",
@@ -441,7 +454,7 @@ def _rejection_lines(verdict: Json) -> list[str]:
         "This certificate is INVALID, and proves nothing.",
         f"It breaks rule {verdict['rule']}: {verdict['reason']}.",
     ]
-    return lines + ["A trust file for another log has this result too: make sure of yours."] * (verdict["rule"] == "T5")
+    return lines + [_INNOCENT_CAUSES[rule] for rule in _INNOCENT_CAUSES if rule == verdict["rule"]]
 
 
 def verdict_lines(verdict: Json) -> list[str]:

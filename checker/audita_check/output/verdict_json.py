@@ -14,6 +14,7 @@ from audita_check.certificates.results import (
     Result,
 )
 from audita_check.encoding import Json, b64, spell, timestamp
+from audita_check.output.clock import vouched
 from audita_check.output.incident_json import incident_json
 from audita_check.output.remarks import unacknowledged, witnesses
 
@@ -64,6 +65,7 @@ def _conformance(result: Conformance) -> Json:
         "size": checkpoint.size,
         "times": [timestamp(evidence.times[position]) for position in (result.first, evidence.last)],
         "witnesses": witnesses(checkpoint),
+        "vouched": vouched(checkpoint, evidence.times[evidence.last]),
         "revisions": [
             {
                 "name": revision.registry.name,

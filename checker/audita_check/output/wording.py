@@ -38,3 +38,11 @@ def bullets(items: Sequence[Json], show: Callable[[Json], str] = str, indent: st
 
 def range_in_words(bounds: list[str]) -> str:
     return bounds[0] if bounds[0] == bounds[1] else f"between {bounds[0]} and {bounds[1]}"
+
+
+def span_in_words(seconds: int) -> str:
+    """In the largest unit of which it has two, rounded down."""
+    for unit, size in (("days", 86400), ("hours", 3600), ("minutes", 60)):
+        if seconds >= 2 * size:
+            return f"{seconds // size:,} {unit}"
+    return f"{seconds} s"

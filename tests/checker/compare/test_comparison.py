@@ -9,6 +9,7 @@ import pytest
 from audita_cert import Agent, Operator, PrivateKey, Record, audit, blame_shift, exonerate, write_certificate
 from audita_cert.attribution.certify import Auditor
 from audita_cert.attribution.evidence import Request
+from audita_cert.importers.file import import_file
 from audita_cert.record.read.equivocation import fork_between
 from audita_cert.record.signing.keys import sign_checkpoint
 from audita_check.certificates.check import analyse, derive
@@ -23,7 +24,7 @@ from tests.checker.site import WAREHOUSE, Site, compiled
 from tests.engine.gate.office import Office
 from tests.engine.record.forger import Editor, World, accident, altered
 from tests.engine.replays.support import AVERTED, PERSISTED, Incident
-from tests.support import ROOT, run
+from tests.support import EXAMPLES, ROOT, run
 
 
 class Court:
@@ -337,8 +338,28 @@ def test_each_log_is_checked_against_its_own_trust_file(site, tmp_path, court):
     certificates, trusts = (audit(site.path), audit(other.path)), [court.trust(other.trust), court.trust(site.trust)]
     pair = court([*trusts, trusts[0]], *certificates)
     assert (court.status, pair["subject"], pair["history"], pair["findings"]) == (0, "other-logs", None, None)
+    assert "NOT ALL WERE COMPARED" in court.words and "no contradiction" not in court.words
     assert court(trusts[:1], *certificates) is None
-    assert (court.status, court.result["certificates"][0]["verdict"]["rule"]) == (1, "T5")
+    assert (court.status, court.result["certificates"][0]["verdict"]) == (2, None)
+    assert 'the trust file is for "plant.example/line-4"' in court.errors
+
+
+def test_two_imports_of_one_incident_with_opposite_findings_are_a_conflict(tmp_path, court):
+    def imported(name, events, duties):
+        (tmp_path / f"{name}.duty").write_text(duties)
+        import_file(EXAMPLES / f"warehouse/{events}.jsonl", tmp_path / name, tmp_path / f"{name}.duty", None)
+        return tmp_path / f"{name}.trust", audit(tmp_path / name)
+
+    def both(one, other):
+        return court([one[0], other[0]], one[1], other[1])
+
+    strict = imported("strict", "omission", WAREHOUSE)
+    pair = both(strict, imported("lax", "omission", WAREHOUSE.replace("within 500 ms", "within 500 s")))
+    assert (court.status, pair["subject"], pair["findings"]["relation"]) == (3, "retold", "contradictory")
+    assert difference(pair, "supervisor") == ("culpable", "compliant", True)
+    assert "CONFLICT" in court.words and "no contradiction" not in court.words
+    pair = both(strict, imported("again", "omission", WAREHOUSE))
+    assert (court.status, pair["subject"], pair["findings"]["relation"]) == (0, "retold", "same")
 
 
 @pytest.mark.parametrize("rule", ["Q3", "Q5", "Q6"])
@@ -405,4 +426,4 @@ def test_a_record_or_trust_file_in_a_certificates_place_is_not_called_invalid(si
     trust = court.trust(site.trust)
     for wrong in (site.path, trust):
         result = run("audita-check", wrong, "--trust", trust)
-        assert (result.returncode, result.stdout) == (2, "") and "name a certificate" in result.stderr
+        assert (result.returncode, result.stdout) == (2, "") and "not a certificate" in result.stderr

@@ -110,7 +110,7 @@ def test_a_harm_rule_that_was_superseded_is_said_to_apply_all_the_same(tmp_path)
     site = Site(tmp_path).speeding()
     site.revise(103, WAREHOUSE.replace("60 s", "61 s"), ["scanner"])
     said = "\n".join(verdict_lines(site.contact().verdict()))
-    assert 'registry "warehouse", sealed in entry 1, at' in said and "Its harm rule does not apply" in said
+    assert 'registry "warehouse", sealed in entry 1, which' in said and "Its harm rule does not apply" in said
 
 
 @pytest.mark.parametrize("reason", [*Doubt, *Obstacle])

@@ -229,7 +229,8 @@ def test_the_duties_are_those_in_force_and_are_called_sealed_only_if_they_were(p
     said = page("revised").said("duties")
     assert said.index("within 9 s") < said.index("BROKEN") < said.index("within 1 s")
     assert 'no acceptance by "supervisor"' in said
-    assert "at 10:00:00 UTC on 2 March 2026: before the harm" in page("omission").said("duties")
+    assert "The recorder dates that 10:00:00 UTC on 2 March 2026, before the harm" in page("omission").said("duties")
+    assert "No trusted witness shows when the log was really written" in page("omission").said("duties")
     assert "within 0.1 s" in page("advisory").said("duties")
     for name in ("advisory", "example-omission"):
         assert not re.search("were sealed|accepted|certified", page(name).said("duties"))

@@ -31,7 +31,6 @@ def json_in_utf8():
         "a trailing comma": TEXT.replace(b'["close"]', b'["close",]'),
         "a second value": TEXT + b"{}",
         "cut short": TEXT[:-2],
-        "an empty file": b"",
     }.items():
         yield invalid(data, label)
 

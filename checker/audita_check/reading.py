@@ -1,0 +1,103 @@
+"""From the files that a person hands over to what they are told. The command, the report and the page all come here.
+
+A slip must never read as a verdict (C2): "invalid" tells against whoever made a certificate.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from audita_check.certificates.check import Verified, examine, read_certificate
+from audita_check.encoding import MAX_FILE_BYTES, Json
+from audita_check.errors import InputError, Rejected, quoted
+from audita_check.output.verdict_json import verdict_json
+from audita_check.record.trust import TRUST_FORMAT, Trust
+
+VALID, INVALID, NOT_CHECKED, CONFLICT = range(4)
+_CLAIMS_TO_BE_ONE = re.compile(rb'"format"\s*:\s*"audita-certificate\\?/')
+_MISTAKEN = {
+    b"SQLite format 3": "a record",
+    f"format {TRUST_FORMAT}".encode(): "a trust file",
+    b"<!doctype html": "a web page, such as a report",
+    b"%PDF": "a PDF document",
+}
+
+
+class Reading(NamedTuple):
+    """What came of checking one file."""
+
+    verdict: Json
+    verified: Verified | None = None
+    """None if it is invalid."""
+    trust: Trust | None = None
+    """What it was checked against."""
+    certificate: bytes = b""
+
+    @property
+    def status(self) -> int:
+        return VALID if self.verified else INVALID
+
+
+def read(data: bytes, trusts: Sequence[Trust], where: str | None = None) -> Reading:
+    """Raises `InputError` where the check cannot run."""
+    if len(data) > MAX_FILE_BYTES:
+        help = "ask the auditor for a certificate that carries less of the log"
+        raise InputError(f"the file is larger than the {MAX_FILE_BYTES >> 20} MiB that the checker reads", help, where)
+    trust = None
+    try:
+        verified = examine(data, trust := _choose_trust(data, trusts))
+    except Rejected as fault:
+        _refuse_slips(data, fault, trusts, where)
+        return Reading({"valid": False, "rule": fault.rule, "reason": fault.reason}, trust=trust, certificate=data)
+    return Reading(verdict_json(verified.result), verified, trust, data)
+
+
+def _refuse_slips(data: bytes, fault: Rejected, trusts: Sequence[Trust], where: str | None) -> None:
+    """Only a file that has already failed comes here, so nothing in this can let one pass."""
+    if fault.rule in ("E1", "E2", "E3", "E6", "C1") and not _claims_to_be_a_certificate(data):
+        start = data[:64].lstrip(b"\xef\xbb\xbf\xff\xfe").replace(b"\0", b"")
+        what = next((f"{what}, and " for mark, what in _MISTAKEN.items() if start.startswith(mark)), "")
+        message = f"this is {what}not a certificate" if data else "the file is empty"
+        raise InputError(message, "ask the auditor for the certificate, which `audita audit` makes", where)
+    if fault.rule == "T5":
+        origin, known = _origin(read_certificate(data)), sorted(_logs(trusts))
+        if origin and origin not in known:
+            raise InputError(
+                f"the certificate is from the log {quoted(origin)}, "
+                f"and the trust file is for {', '.join(map(quoted, known))}",
+                "get that log's trust file from its operator or a witness. If you expected the other log, ask why",
+                where,
+            )
+
+
+def _claims_to_be_a_certificate(data: bytes) -> bool:
+    """One that is cut short, or was saved as UTF-16, still does."""
+    text = data.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
+    return text.startswith((b"{", b"[")) and bool(_CLAIMS_TO_BE_ONE.search(text))
+
+
+def _logs(trusts: Sequence[Trust]) -> Counter[str]:
+    return Counter(name for trust in trusts for name in {key.name for key in trust.recorders})
+
+
+def _choose_trust(data: bytes, trusts: Sequence[Trust]) -> Trust | None:
+    """K1. Trust files are never merged, and one that was got for one log cannot vouch for another's name."""
+    if twice := [name for name, count in _logs(trusts).items() if count > 1]:
+        raise InputError(
+            f"two different trust files name the log {quoted(twice[0])}", "give only the one that you rely on"
+        )
+    if len(trusts) > 1:
+        origin = _origin(read_certificate(data))
+        trusts = [trust for trust in trusts if origin in _logs([trust])] or trusts
+    return trusts[0] if trusts else None
+
+
+def _origin(certificate: Json) -> str:
+    """That of its first checkpoint. It is not yet verified: it only says which trust file to verify it with."""
+    match certificate:
+        case {"evidence": {"checkpoint": str(note)} | [{"checkpoint": str(note)}, *_]}:
+            return note.partition("\n")[0]
+        case {"checkpoints": [str(note), *_]} | {"checkpoint": str(note)}:
+            return note.partition("\n")[0]
+    return ""
