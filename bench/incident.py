@@ -17,7 +17,7 @@ from decimal import Decimal
 from pathlib import Path
 from statistics import median
 
-from audita_cert import Agent, Operator, PrivateKey, Recorder
+from audita_cert import Agent, Journal, Operator, PrivateKey, Recorder
 from audita_cert.record.signing.protocol import DEFAULT_GRACE
 from audita_dsl import compile_registry
 
@@ -41,7 +41,7 @@ class Warehouse:
         for role, count in STAFF.items():
             for number in range(count):
                 operator.enroll(name := f"{role}-{number}", role, (key := PrivateKey()).public)
-                self.staff[role].append(Agent(self.log, name, key, clock=lambda: self.time))
+                self.staff[role].append(Agent(self.log, name, key, clock=lambda: self.time, journal=Journal()))
                 self.staff[role][-1].accept(revision)
 
     def anyone(self, role):
