@@ -140,7 +140,8 @@ def test_try_counts_each_outcome_and_changes_nothing(audita):
         registry + "duty answer { when b receives q: ask must send reply { n: q.n } within 1 s unless q.n == 3 }"
     )
     outcomes = dict.fromkeys(["kept", "breached", "excused", "open", "pending"], 1)
-    assert counts(audita, draft, "r") == {"answer": {"triggered": 5, **outcomes}}
+    doubts = {"fields not shown": 1}
+    assert counts(audita, draft, "r") == {"answer": {"triggered": 5, **outcomes, "doubts": doubts}}
     assert '"b" owed a reply message for the ask message "ask2"' in audita("duty", "try", draft, "r").out
     assert "false: q.n is 3" in audita("duty", "try", draft, "r", "--why", "answer").out
     assert Path("r").read_bytes() == before

@@ -141,8 +141,11 @@ def hurried(folder):
 
 
 def incomplete(folder):
-    site = Site(folder, WAREHOUSE.replace("m.speed > creep", "sum(n.speed for n: motion) > creep"))
-    return audit(site.moving().person().contact().path, withhold=["motion"]), site.trust
+    """The harm is timed by a field of the report, which is withheld."""
+    source = WAREHOUSE.replace("contact by sensor { zone: text }", "contact by sensor { zone: text, happened: time }")
+    site = Site(folder, source.replace("  window 60 s", "  window 60 s\n  at c.happened")).moving().person()
+    site.send(104, "scanner", "contact", cites="motion", zone="A", happened=site.clock() // 10**9)
+    return audit(site.seal(120).path, withhold=["contact"]), site.trust
 
 
 def lost(folder):

@@ -29,7 +29,7 @@ def test_the_table_of_each_example_is_its_expected_verdict(page, name):
     for party, result in expected.items():
         _, breach, causation, label = shown.findings()[f'"{party}"']
         assert LABELS[label] == result["finding"]
-        assert re.search(r"Involvement (\S+)", causation)[1] == result["involvement"][0]
+        assert re.search(r"Involvement (?:between )?(\S+)", causation)[1] == result["involvement"][0]
         assert re.findall(r'Broke "(\w+)"', breach) == result["breaches"]
         assert (f'"{party}"' in shown.said("answer")) == (result["finding"] == "culpable")
     assert "1/2 is not 50% of the damages" in shown.said("findings")
@@ -86,7 +86,8 @@ class TestCounterfactuals:
     @pytest.mark.parametrize("name", ["shredded", "open_question", "delayed"])
     def test_a_cause_from_one_completion_is_never_stated_flatly(self, page, name):
         sentences = [text(each) for each in page(name).all("had")]
-        assert sentences and all("in one of the 2 ways to answer the open questions, had" in one for one in sentences)
+        hedge = re.compile(r"in one of the \d+ ways to answer the open questions, had")
+        assert sentences and all(map(hedge.search, sentences))
         assert not [box for box in page(name).boxes() if "| cause" in box]
 
     def test_a_refuted_cause_is_not_asserted_and_taints_the_others(self, page):
@@ -202,10 +203,10 @@ def test_the_graph_marks_causes_omissions_and_cut_citations(page):
     assert '"amr-7" | would have sent | "stopped" | 5' in page("omission").boxes()
     assert "It would have worked against 6." in page("omission").said("graph")
     assert page("cut").boxes()[1:3] == [
-        '"planner-a" | sent "drive" | "stale" | cut: outside window | 2',
+        '"planner-a" | sent "drive" | cause B | 2',  # It is older than the window, and counts all the same.
         'BREACH | "planner-b" | sent "drive" | "rival" | cut: no effect | 3',
     ]
-    assert page("cut").said("graph").count("It is cited, but cut off from 4.") == 2
+    assert page("cut").said("graph").count("It is cited, but cut off from 4.") == 1
 
 
 def test_the_timeline_has_each_deadline_in_its_place(page):
