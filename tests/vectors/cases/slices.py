@@ -263,10 +263,11 @@ def would_have_stopped():
     or as stated."""
     duties = SLOW | {"halt": obligation(to=["role", "driver"]), "obey": prohibition(exists("received", "stop"))}
     idle = {"gus": breach_only("halt")}
+    on_path = {"gus": undetermined("0", "halt")}  # His omission is in no cause, yet it might have stopped her (V3).
     for label, time, speed, right, wrong, mistake in [
         ("", 93, 1, OMITTED, LAWFUL | idle, "does not assume that others comply"),
         ("she goes at 92 s", 92, 1, LAWFUL | idle, OMITTED, "ignores when it was due"),
-        ("she speeds anyway", 93, 2, SPEEDING | idle, OMITTED | SPEEDING, "assumes that a breacher would obey"),
+        ("she speeds anyway", 93, 2, SPEEDING | on_path, OMITTED | SPEEDING, "assumes that a breacher would obey"),
     ]:
         log = Yard(registry(duties, MOVING), "ann gus sam").alarm(91).go(time, speed=speed).crash()
         yield from pair(log, right, wrong, mistake, label)
