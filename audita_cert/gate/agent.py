@@ -8,10 +8,11 @@ from audita_cert.gate.decision import Decision, Denied, Gatekeeper, policy_of
 from audita_cert.record.signing.agent import Agent
 from audita_cert.record.signing.protocol import Sent
 from audita_cert.record.signing.statements import Names
-from audita_check.certificates.gate_rules import PROPOSAL, action_hash
+from audita_check.certificates.gate_rules import action_hash
 from audita_check.encoding import Json, canonical
 from audita_check.errors import InputError, quoted
 from audita_check.record.entries import commitment, field_digest
+from audita_check.record.statements import PROPOSAL
 
 _WHY = {
     "prohibited": ("it would break {rule}", "do something else; the refusal is on the record"),

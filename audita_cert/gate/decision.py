@@ -6,21 +6,10 @@ from typing import NamedTuple, Protocol, cast
 from audita_cert.gate.history import History, Readable
 from audita_cert.record.signing.agent import Agent
 from audita_cert.record.signing.protocol import Sent
-from audita_check.certificates.gate_rules import (
-    DECISION,
-    PROPOSAL,
-    SHAPES,
-    Policy,
-    Ruling,
-    decide,
-    escapes,
-    read_policy,
-    separate,
-    shown,
-)
+from audita_check.certificates.gate_rules import SHAPES, Policy, Ruling, decide, escapes, read_policy, separate, shown
 from audita_check.errors import InputError, Rejected, quoted
 from audita_check.record.governance import Revision
-from audita_check.record.statements import Message
+from audita_check.record.statements import DECISION, PROPOSAL, Message
 from audita_check.record.trust import Trust
 
 CONVENTION = "declare the kinds and tables that docs/gate.md lists, and seal that registry"

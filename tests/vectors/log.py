@@ -204,8 +204,8 @@ class Log:
     def join(self, time, name, roles=None, **options):
         return self.enrol(time, name, roles, **options).accept(time, name)
 
-    def rotate(self, time, name):
-        self.keys[name] = f"{name} again"
+    def rotate(self, time, name, key=None):
+        self.keys[name] = key or f"{name} again"
         self.govern(time, "rotate", principal=name, key=b64(public(self.keys[name])))
         return self
 

@@ -118,25 +118,35 @@ def _shown(incident, history, breach):
     """All that reached the party is on record, and it sent nothing that might pass for the missing response."""
     if not all(incident.in_the_log(each.message) for each in history.events if each.at <= breach.at):
         return False
-    if breach.message or breach.trigger is None:
+    if breach.message:
+        return not (_left_to_a_link(incident, breach.message) and "cited" in str(breach.duty["when"]))
+    if breach.trigger is None:
         return True
     arrived = next(each.at for each in history.events if each.message is breach.trigger)
     early = [each.message for each in history.events if each.sent and breach.trigger.at <= each.at < arrived]
     return not any(each.kind == breach.duty["kind"] for each in early)
 
 
+def _left_to_a_link(incident, message):
+    """A link is not the party's word, so its word does not show what such a message rests on."""
+    links = incident.harm.registry["kinds"][message.kind].get("links", ())
+    return any(all(each.kind != link["kind"] for each in message.written) for link in links)
+
+
 def decisive(incident):
     """With no fault and no cheating, nobody is undetermined. The reporter must report a harm that there was.
 
     The laws leave no other finding for a party whose breach touches the path to the report and was no cause. It is not
-    culpable, and may not be cleared. It may be undetermined for that reason, and for no other.
+    culpable, and may not be cleared. Nor is there one for a party whose breach is to cite nothing, where a link stands
+    in for its citation. Each may be undetermined for that reason, and for no other.
     """
     harm = incident.harm
     if incident.plot.faultless and not incident.plot.imported and harm.happens():
         for who, found in incident.hearing.principals.items():
             broken = [each for each in breaches(incident.histories[who], harm.report.at) if each.guards(harm.name)]
             between = any(map(harm.touched_by, broken)) and not any(map(harm.caused_by, broken))
-            allowed = (None, "breach on the path") if between else (None,)
+            uncited = any(_left_to_a_link(incident, each.message) for each in broken if each.message)
+            allowed = None, *["breach on the path"] * between, *["no citation"] * uncited
             yield Claim("useful: decided", who, found["reason"] in allowed, "nothing went wrong")
 
 

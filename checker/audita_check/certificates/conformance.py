@@ -10,8 +10,6 @@ from audita_check.certificates.claim import claim_of
 from audita_check.certificates.gate_history import histories, recorded_before
 from audita_check.certificates.gate_holes import Unheard, unheard
 from audita_check.certificates.gate_rules import (
-    DECISION,
-    PROPOSAL,
     SHAPES,
     VERIFICATION,
     Policy,
@@ -33,7 +31,7 @@ from audita_check.encoding import Json, canonical, expect, members, spell
 from audita_check.errors import Rejected, quoted
 from audita_check.record.entries import read_entry, read_statement
 from audita_check.record.evidence import Evidence, open_evidence
-from audita_check.record.statements import Message
+from audita_check.record.statements import DECISION, PROPOSAL, Message
 from audita_check.record.trust import Trust
 from audita_check.registry.declarations import Prohibition
 

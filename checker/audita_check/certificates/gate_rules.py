@@ -11,11 +11,11 @@ from audita_check.errors import Rejected, quoted
 from audita_check.record.entries import commitment
 from audita_check.record.evidence import Evidence
 from audita_check.record.governance import Governance, Revision
-from audita_check.record.statements import Message
+from audita_check.record.statements import DECISION, PROPOSAL, Message
 from audita_check.registry.declarations import Prohibition, Registry, read_value
 from audita_check.registry.expressions import Field
 
-PROPOSAL, DECISION, ACTIONS, FLOORS = "proposal", "decision", "gate_actions", "gate_floors"
+ACTIONS, FLOORS = "gate_actions", "gate_floors"
 SHAPES = {
     PROPOSAL: {"kind": "text", "recipients": "texts", "opening": "text"},
     DECISION: {"allow": "bool", "reason": "text", "rule": "text", "action": "text"},

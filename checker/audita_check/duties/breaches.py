@@ -109,14 +109,17 @@ class Holder:
             return
         in_own, in_wide = self._evaluators(as_received(supposed) if supposed else None)
         own, cited, seen = self.own.event_of("sent", message), self.evidence.cited(message), self.evidence.seen(message)
+        sooner = own and self.own.but_for_the_gate(own)
         for duty in duties:
             # A prohibition is broken by signing, so it does not matter whether the message was only an attempt.
             truth = in_own.value(duty.when, {duty.var: own, NOW: Now(own, cited, seen)}) if own else None
+            if truth and sooner and not in_own.value(duty.when, {duty.var: sooner, NOW: Now(sooner, cited, seen)}):
+                truth = None  # Time spent waiting never convicts.
             if truth is not True:
                 truth = decide(truth, in_wide.value(duty.when, {duty.var: wide, NOW: Now(wide, cited, seen)}))
             doubt = None
             if truth is None:
-                its_own = _doubt_of_citations(duty, message, [*cited, *seen]) or wide.doubt
+                its_own = _doubt_of_citations(duty, message, [*cited, *seen]) or wide.doubt or (sooner and Doubt.TIME)
                 doubt = Doubt.OTHER_KEY if own is None else self._doubt([duty.when], wide, its_own)
             yield Case(duty, self.name, message, truth, doubt)
 

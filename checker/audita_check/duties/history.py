@@ -18,7 +18,7 @@ from audita_check.duties.events import FIRST, LAST, LONG_AGO, NEVER, Doubt, Even
 from audita_check.duties.timing import Interval, Timing, as_signed
 from audita_check.encoding import SECOND
 from audita_check.record.governance import Revision
-from audita_check.record.statements import Message, Said, unseen_message
+from audita_check.record.statements import DECISION, PROPOSAL, Message, Said, unseen_message
 from audita_check.record.word import Hole, Word
 
 STEP = 4
@@ -283,6 +283,19 @@ class OwnWord:
         so_far = waited[index] if statements[index].clock <= start.latest.time else 0
         beyond = bisect_right(free, start.latest.time - so_far + allowed)
         return max(0, waited[min(beyond, len(waited) - 1)] - so_far)
+
+    def but_for_the_gate(self, action: Event) -> Event | None:
+        """B9. When an action that answers a gate's decision would have been signed, had its holder not had to wait."""
+        if self.word.custodial or not (proposals := self._said["message", PROPOSAL]):
+            return None
+        asked = bisect_right(proposals, action.places.first - 1, key=self._place.__getitem__)
+        if not asked or all(each.recorded and each.kind != DECISION for each in self.evidence.cited(action.message)):
+            return None
+        proposal, said = proposals[asked - 1], self.word.statements[action.places.first // STEP]
+        if (waited := min(said.waited - proposal.waited, said.clock - proposal.clock)) <= 0:
+            return None
+        places = Places(self._place[proposal] + 1, action.places.first - 1)
+        return Event(action.message, *(Moment(said.clock - waited, place) for place in places), places, sent=True)
 
     def _waiting(self) -> tuple[list[Said], list[int], list[int]]:
         """Its statements, how long it had waited by each, and its clock at each without that time."""

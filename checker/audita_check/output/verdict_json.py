@@ -3,7 +3,7 @@
 from collections import Counter
 
 from audita_check.certificates.claim import claim_of
-from audita_check.certificates.gate_rules import PROPOSAL, SHAPES
+from audita_check.certificates.gate_rules import SHAPES
 from audita_check.certificates.results import (
     AuthorEquivocation,
     BrokenAcknowledgement,
@@ -17,6 +17,7 @@ from audita_check.encoding import Json, b64, spell, timestamp
 from audita_check.output.clock import vouched
 from audita_check.output.incident_json import incident_json
 from audita_check.output.remarks import unacknowledged, witnesses
+from audita_check.record.statements import PROPOSAL
 
 
 def verdict_json(result: Result) -> Json:

@@ -58,11 +58,13 @@ class Principal:
         return not self.own_keys or key in self.own_keys
 
     def last_own_key(self) -> tuple[bytes, ...]:
-        """R14. It, unless the operator has revoked the principal since: then a thief may hold that key."""
-        for _, keys in reversed(self.keys):
-            if not keys or keys == tuple(self.own_keys[-1:]):
-                return keys
-        return ()
+        """R14. It, if it is the current key or the one just before.
+
+        After a revocation a thief may hold it. After a key in between, that one may be the party's real key, and the
+        word's an operator's, with which it enrolled the party in order to speak for it later.
+        """
+        last = tuple(self.own_keys[-1:])
+        return last if any(keys == last for _, keys in self.keys[-2:]) else ()
 
 
 class Governance:

@@ -11,6 +11,8 @@ from audita_check.registry.expressions import Field
 
 ATTEMPT = "@attempt"
 """The pin by which a format-1 author says that it has started again from what the log held."""
+PROPOSAL, DECISION = "proposal", "decision"
+"""The kinds by which a party asks a gate for leave to act, and is answered."""
 NOWHERE = -1
 """The position of a message that is in no entry."""
 

@@ -426,6 +426,21 @@ def own_revision():
 
 
 @case("B9")
+def slow_gate():
+    """Ann may go for 5 s after an alarm. She gets one at 90 s, proposes at once, and goes on the decision at 100 s."""
+    kinds = {"proposal": kind("driver"), "decision": kind("sensor")}
+    sam = {"sam": compliant("1")}
+    for waited, right, wrong in (6, UNSURE, UNHEEDED), (4, UNHEEDED, UNSURE):
+        log = (
+            heeding(["not", exists("received", "alarm", within="5")], kinds)
+            .alarm(90, "ann")
+            .send(90, "ann", "proposal")
+        )
+        log.wait("ann", waited).send(100, "sam", "decision").go(cites="decision").crash()
+        yield from pair(log, right | sam, wrong | sam, "misjudges what waiting excuses", f"she waited for {waited} s")
+
+
+@case("B9")
 def false_receipt():
     """Ann's `go` must cite an alarm of Sam's, and does. The alarm never reached the log. Before her own receipt for it,
     Bob signs one that says something else of it."""

@@ -33,6 +33,7 @@ def handover():
     yield from pair(log, UNSURE, SPEEDING, "takes any handover", "the operator's key hands over", says=suspect())
     for label, log, key in [
         ("the operator's key hands over to itself", Yard(registry()), "ann again"),
+        ("she has had another key in between", Yard(registry()).rotate(89, "ann", "between"), "ann"),
         ("her key was revoked before it signed", Yard(registry()).revoke(89, "ann"), "ann"),
     ]:
         log.rotate(90, "ann").hand_over(91, "ann", "ann again", by=key).go(speed=2).crash()
