@@ -56,9 +56,9 @@ class Intervention:
     supplied: tuple[Message, ...] = ()
     """Omitted messages that are now sent. Each has only the fields that its duty requires."""
     held: frozenset[str] = frozenset()
-    """The ids of witnesses: they are sent exactly as recorded, whatever became of what they cite."""
+    """The ids of held messages: they are sent exactly as recorded, whatever became of what they cite."""
     held_absent: tuple[Message, ...] = ()
-    """Witnesses that were never sent, and must not be sent now."""
+    """Held messages that were never sent, and must not be sent now."""
     control_for: "Intervention | None" = None
     """In the factual arm of a statistical test, the other arm's intervention. Nothing is to be changed.
 
