@@ -16,6 +16,7 @@ from audita_cert.record.signing.keys import trust_text
 from audita_cert.record.storage import plaintext, vault
 from audita_cert.record.storage.open import open_storage
 from audita_cert.server.setup import prepare
+from tests.compat.changes import CHANGES, changed
 from tests.compat.freeze import generations, thawed
 from tests.compat.program import key_file
 from tests.compat.reading import contents, go_on
@@ -301,4 +302,4 @@ def test_the_frozen_database_is_whole_wherever_its_migration_is_cut_short(cluste
             if finished:
                 break
         assert (finished, steps > 15) == (True, True)
-        assert go_on(url) == whole["go_on live.record"]
+        assert go_on(url) == changed(whole["go_on live.record"], CHANGES["generation-1"]["go_on live.record"])
