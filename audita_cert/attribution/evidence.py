@@ -1,25 +1,23 @@
 """Choosing the incident in a record, and gathering the evidence that its certificate must carry."""
 
-from collections import defaultdict
 from collections.abc import Collection
 from contextlib import suppress
-from fractions import Fraction
 from typing import NamedTuple
 
-from audita_cert.attribution.beyond import MAX_TRAIL, late_statements, trail, unacknowledged
+from audita_cert.attribution.beyond import late_statements
+from audita_cert.attribution.lookback import Lookback
 from audita_cert.common.spelling import suggest
 from audita_cert.record.read.excerpt import open_excerpt
 from audita_cert.record.read.record import Record
 from audita_cert.record.storage.sealed_log import statement_of
 from audita_check.certificates.check import CERTIFICATE_FORMAT, adopt
-from audita_check.encoding import SECOND, Json
+from audita_check.encoding import Json
 from audita_check.errors import InputError, Rejected, quoted
-from audita_check.record.entries import OUTAGES, REPLAYS
-from audita_check.record.evidence import RECENT_ENTRIES, Evidence, ShortChain, open_evidence
+from audita_check.record.entries import REPLAYS
+from audita_check.record.evidence import Evidence, ShortChain, open_evidence
 from audita_check.record.governance import Governance
 from audita_check.record.statements import Message
-from audita_check.registry.declarations import Duty, Harm, Obligation, Prohibition, Registry, read_registry
-from audita_check.registry.expressions import HISTORY, Node, binders
+from audita_check.registry.declarations import Harm, Registry, read_registry
 from audita_check.slice.window import rules_for, window
 from audita_check.verdict.analysis import Analysis
 from audita_check.verdict.replay import open_sequel, shared_entries
@@ -65,43 +63,29 @@ class Gatherer:
         first = self.record.last_before(start) or 0
         last = self.record.first_from(position, report.times.recorded + grace + 1) or self.record.size - 1
         ending = self._ending(report, harm)
-        since = self._lookback(first, start, grace)
-        further = late_statements(self.record, report, last) | trail(self.record, report.named, first)
-        if first > RECENT_ENTRIES:  # Otherwise each kind that is read as received is carried whole.
-            further |= unacknowledged(self.record, _readers(self.registries, alone.governance), first - RECENT_ENTRIES)
+        back = Lookback(self.record, self.registries, alone.governance, report, first, start)
+        back.further |= late_statements(self.record, report, last)
         if last == self.record.size - 1:
-            since[REPLAYS] = -1
-        sought: set[str] = set()
+            back.since[REPLAYS] = -1
         while True:
-            excerpt, evidence = self._open(first, last, since, further)
+            excerpt, evidence = self._open(first, last, back.since, back.further)
+            evidence.short = back.short(evidence)
             try:
                 analysis = Analysis(evidence, position, harm.name)
-                if analysis.slices and sum(each < first for each in evidence.times) < MAX_TRAIL:
-                    # A link can lead to an old message, and so to what that cites or follows in turn.
-                    behind = analysis.slices[0].incident.trail
-                    lacking = {message.id for message in behind.upstream if not message.recorded} - sought
-                    sought |= lacking
-                    if older := trail(self.record, lacking, first) - further - evidence.times.keys():
-                        further |= older
-                        continue
-                    if behind.short and since.get(behind.short.kind, start) > -1:
-                        raise behind.short
-                    if first < MAX_TRAIL and any(since.get(kind) != -1 for kind in behind.left_out):
-                        since |= dict.fromkeys(behind.left_out, -1)  # This shows that it never was recorded.
-                        continue
             except ShortChain as short:
-                # A clock ran far behind, or an old message is judged. Go back twice as far, so that few rounds do.
-                if short.kind in since and since[short.kind] <= max(short.time, -1):
-                    raise
-                since[short.kind] = max(2 * short.time - report.times.recorded, -1)
+                back.meet(short)
                 continue
-            base = {"format": CERTIFICATE_FORMAT, "evidence": excerpt, "report": position, "harm": harm.name}
-            if ending is not None and analysis.sequel is None:
-                shared = set(shared_entries(excerpt))
-                entries = [item for item in ending["entries"] if item not in shared]
-                base["sequel"] = {"entries": entries, "proof": ending["proof"], "heads": ending["heads"]}
-                analysis.sequel = open_sequel(analysis, excerpt, base["sequel"], self.record.trust)
-            return base, analysis
+            if not back.goes_further_for(analysis):
+                break
+        base = {"format": CERTIFICATE_FORMAT, "evidence": excerpt, "report": position, "harm": harm.name}
+        if kinds := analysis.evidence.short.kinds:
+            base["short"] = {"kinds": sorted(kinds), "end": False}
+        if ending is not None and analysis.sequel is None:
+            shared = set(shared_entries(excerpt))
+            entries = [item for item in ending["entries"] if item not in shared]
+            base["sequel"] = {"entries": entries, "proof": ending["proof"], "heads": ending["heads"]}
+            analysis.sequel = open_sequel(analysis, excerpt, base["sequel"], self.record.trust)
+        return base, analysis
 
     def _ending(self, report: Message, harm: Harm) -> Json | None:
         """The last entry, with every plan and result, unless some is lost. What their worlds read is shown."""
@@ -121,14 +105,6 @@ class Gatherer:
                     }
             return None if evidence.lost else excerpt
         return None
-
-    def _lookback(self, first: int, start: int, grace: int) -> dict[str, int]:
-        """R12. A kind that some duty reads as received is also carried through the entries just before the range."""
-        since = _lookback(self.registries, start, grace) | {OUTAGES: -1}
-        recent = self.record.entry(first - RECENT_ENTRIES) if first > RECENT_ENTRIES else None
-        for kind in {kind for each in self.registries for duty in each.duties for kind in _received_kinds(duty)}:
-            since[kind] = min(since.get(kind, start), recent.time - 1 if recent else -1)
-        return since
 
     def _open(
         self, first: int, last: int, since: dict[str, int], further: Collection[int] = ()
@@ -189,49 +165,3 @@ def check_comparable(draft: Registry, sealed: Governance) -> None:
         if not any(duty.role in each.roles for each in registries):
             message = f"{quoted(duty.name)} binds the role {quoted(duty.role)}, which no sealed revision has"
             raise InputError(message, "use the roles that `audita duty show RECORD` lists")
-
-
-def _conditions(duty: Duty) -> list[Node]:
-    if isinstance(duty, Obligation):
-        recipient = [duty.to] if isinstance(duty.to, Node) else []
-        return [duty.unless, *duty.fields.values(), *recipient, *([duty.trigger.where] if duty.trigger else [])]
-    return [duty.when] if isinstance(duty, Prohibition) else []
-
-
-def _received_kinds(duty: Duty) -> set[str]:
-    kinds = {binder.of for binder in binders(_conditions(duty)) if binder.source == "received"}
-    if isinstance(duty, Obligation) and duty.trigger and duty.trigger.source == "received":
-        kinds.add(duty.trigger.kind)
-    return kinds
-
-
-def _readers(registries: list[Registry], governance: Governance) -> dict[str, set[str]]:
-    """For each kind, the principals with a duty that reads it as received."""
-    readers: dict[str, set[str]] = defaultdict(set)
-    for duty in (duty for registry in registries for duty in registry.duties):
-        for kind in _received_kinds(duty):
-            readers[kind].update(principal.name for principal in governance.roles.get(duty.role, ()))
-    return readers
-
-
-def _lookback(registries: list[Registry], start: int, grace: int) -> dict[str, int]:
-    """How far back each kind is read, if clocks are about right. The checker's code has the last word."""
-    since: dict[str, int] = {}
-    for registry in registries:
-        for duty in registry.duties:
-            reach: list[tuple[str, Fraction | int | None]] = []
-            early = 2 * grace
-            if isinstance(duty, Obligation):
-                reach, early = [(duty.kind, 0)], early + int(duty.within * SECOND)
-                if duty.trigger:
-                    reach.append((duty.trigger.kind, 0))
-                    if (delivered := registry.kind(duty.trigger.kind).delivered) is not None:
-                        early += int(delivered * SECOND) + 2 * grace  # B4. It may have arrived that much sooner.
-            for binder in binders(_conditions(duty)):
-                if binder.source in HISTORY and (binder.within is not None or binder.after is None):
-                    reach.append((binder.of, binder.within))
-            for kind, within in reach:
-                delay = max(each.kind(kind).delivered or 0 for each in registries)
-                time = -1 if within is None else start - early - int((within + delay) * SECOND) - 1
-                since[kind] = min(since.get(kind, time), time)
-    return since

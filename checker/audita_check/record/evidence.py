@@ -66,7 +66,7 @@ class Cut(NamedTuple):
 
 
 class Short(NamedTuple):
-    """R18. What a reissued certificate declares that its evidence lacks. Anything may have been said there."""
+    """R18. What a certificate declares that its evidence lacks. Anything may have been said there."""
 
     kinds: frozenset[str] = frozenset()
     """Those that are not carried as far back as R12 asks."""

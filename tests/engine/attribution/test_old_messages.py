@@ -44,3 +44,42 @@ def test_a_warning_from_an_hour_and_many_entries_ago(audita, tmp_path, acknowled
         reason,
     )
     assert not any('"scan 10"' in entry for entry in certificate["evidence"]["entries"])
+
+
+CLEAR = """registry yard
+roles robot, sensor
+message scan by sensor { clear: bool }
+message permit by sensor
+message motion by robot
+message contact by sensor
+duty wait { robot must not send m: motion when not held s: scan received for 2 s satisfies s.clear }
+duty ask { robot must not send m: motion when not exists p: permit received }
+harm hit { reported by c: contact window 5 s when exists m: motion }
+"""
+
+
+@pytest.mark.parametrize(("last_clear", "finding"), [(True, "compliant"), (False, "culpable")])
+def test_a_long_history_is_carried_only_as_far_as_decides_a_duty(audita, tmp_path, monkeypatch, last_clear, finding):
+    monkeypatch.setattr("audita_cert.attribution.lookback.SHORT_LOG", RECENT_ENTRIES)
+    events = [{"principal": "amr", "role": "robot"}, {"principal": "lidar", "role": "sensor"}]
+
+    def told(time, id, kind, **fields):
+        events.append(message(time, id, "lidar", kind, fields, to=["amr"]))
+        events.append({"receipt": id, "time": f"2026-03-02T{time}Z", "by": "amr"})
+
+    told("08:00:00", "permit", "permit")
+    for number in range(600):
+        told(f"09:{number // 60:02}:{number % 60:02}", f"scan {number}", "scan", clear=True)
+    told("10:00:00", "last", "scan", clear=last_clear)
+    events += [
+        message("10:00:01", "motion", "amr", "motion", {}),
+        message("10:00:02", "contact", "lidar", "contact", {}, cites=["motion"]),
+    ]
+    (tmp_path / "events.jsonl").write_text("\n".join(map(json.dumps, events)))
+    (tmp_path / "yard.duty").write_text(CLEAR)
+    assert audita("import", "events.jsonl", "--registry", "yard.duty", "--out", "r").status == 0
+    certificate = audit("r")
+    verdict = check(json.dumps(certificate).encode(), read_trust((tmp_path / "r.trust").read_bytes()))
+    assert verdict["principals"]["amr"]["finding"] == finding
+    assert certificate["short"]["kinds"] == ["scan"]
+    assert not any('"scan 10"' in entry for entry in certificate["evidence"]["entries"])
