@@ -23,6 +23,7 @@ from .record.signing.secret import Secret as Secret
 from .record.write.recorder import Recorder as Recorder
 from .replays.rerun import reproduce as reproduce
 from .replays.run import replay as replay
+from .replays.traced import influence as influence
 
 __version__: str
 InputError = audita_check.errors.InputError

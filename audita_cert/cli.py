@@ -22,7 +22,17 @@ GROUPS = {
     "First steps": ("demo", "completion"),
     "Reading a certificate (`audita-check CERT` checks one)": ("report", "reissue"),
     "Writing duties": ("init", "duty"),
-    "Auditing an incident": ("import", "audit", "exonerate", "blame-shift", "replay", "batch", "solve", "simulate"),
+    "Auditing an incident": (
+        "import",
+        "audit",
+        "exonerate",
+        "blame-shift",
+        "replay",
+        "influence",
+        "batch",
+        "solve",
+        "simulate",
+    ),
     "Looking after a record": ("log", "verify", "checkpoint", "answer", "shred", "merge", "fetch", "archive"),
     "Operating a live log": (
         *("keygen", "trust", "serve", "revise", "enroll", "hand-over", "rotate", "revoke", "outage"),

@@ -20,7 +20,7 @@ from audita_check.record.statements import Message
 from audita_check.registry.declarations import Harm, Registry, read_registry
 from audita_check.slice.window import rules_for, window
 from audita_check.verdict.analysis import Analysis
-from audita_check.verdict.replay import open_sequel, shared_entries
+from audita_check.verdict.replay import open_sequel, shared_entries, take_in
 
 LISTED = 10
 
@@ -80,11 +80,13 @@ class Gatherer:
         base = {"format": CERTIFICATE_FORMAT, "evidence": excerpt, "report": position, "harm": harm.name}
         if kinds := analysis.evidence.short.kinds:
             base["short"] = {"kinds": sorted(kinds), "end": False}
+        sequel = None
         if ending is not None and analysis.sequel is None:
             shared = set(shared_entries(excerpt))
             entries = [item for item in ending["entries"] if item not in shared]
             base["sequel"] = {"entries": entries, "proof": ending["proof"], "heads": ending["heads"]}
-            analysis.sequel = open_sequel(analysis, excerpt, base["sequel"], self.record.trust)
+            sequel = open_sequel(analysis, excerpt, base["sequel"], self.record.trust)
+        take_in(analysis, sequel)
         return base, analysis
 
     def _ending(self, report: Message, harm: Harm) -> Json | None:

@@ -6,12 +6,14 @@ from pathlib import Path
 from audita_cert.common.files import decode_text, read_bytes, read_text
 from audita_cert.importers import traces
 from audita_cert.importers.events import read_events
-from audita_cert.importers.writer import Imported, import_events
+from audita_cert.importers.writer import Imported, ReplayKeys, import_events
 from audita_check.encoding import Json
 from audita_check.errors import InputError
 
 
-def import_file(file: Path, out: Path, duties: Path | None, complaint: str | None) -> Imported:
+def import_file(
+    file: Path, out: Path, duties: Path | None, complaint: str | None, keys: ReplayKeys | None = None
+) -> Imported:
     """Only a trace can do without a file of `duties`, and only a trace takes a `complaint`."""
     data, source = read_bytes(file), str(file)
     warnings: list[str] = []
@@ -25,7 +27,9 @@ def import_file(file: Path, out: Path, duties: Path | None, complaint: str | Non
         if duties is None:
             raise InputError("an event file needs a registry", "add --registry with its .duty file", source)
         registry = _compiled(duties)
-    imported = import_events(events, registry, out, source=file.name, sha256=hashlib.sha256(data).hexdigest())
+    imported = import_events(
+        events, registry, out, source=file.name, sha256=hashlib.sha256(data).hexdigest(), keys=keys
+    )
     return imported._replace(warnings=warnings)
 
 

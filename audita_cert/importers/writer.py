@@ -19,7 +19,7 @@ from audita_cert.record.write.recorder import Recorder
 from audita_check.duties.timing import Interval
 from audita_check.encoding import Json
 from audita_check.errors import InputError, quoted
-from audita_check.record.entries import LABEL
+from audita_check.record.entries import LABEL, REPLAYER
 from audita_check.record.governance import Revision
 from audita_check.record.trust import Trust
 from audita_check.registry.declarations import Registry, read_registry
@@ -34,6 +34,13 @@ class Imported(NamedTuple):
     warnings: Sequence[str] = ()
 
 
+class ReplayKeys(NamedTuple):
+    """For a record that is to take replays later. Neither key can sign for a party."""
+
+    replayer: PrivateKey
+    recorder: PrivateKey
+
+
 def import_events(
     events: Iterable[Event],
     registry: Json,
@@ -43,6 +50,7 @@ def import_events(
     sha256: str,
     start: int | None = None,
     end: int | None = None,
+    keys: ReplayKeys | None = None,
 ) -> Imported:
     """Write a sealed record to `out` and its trust file to `out.trust`: both, or on any error neither.
 
@@ -62,9 +70,13 @@ def import_events(
         draft.unlink()
         custodian, origin = PrivateKey(), f"imported/{secrets.token_hex(8)}"
         terms = {"source": source.encode(errors="replace").decode(), "sha256": sha256}
-        with Recorder.create(draft, origin, PrivateKey(), custodian, clock=writer.now, grace=0, imported=terms) as log:
+        with Recorder.create(
+            draft, origin, keys.recorder if keys else PrivateKey(), custodian, clock=writer.now, grace=0, imported=terms
+        ) as log:
             with log.batch():
                 writer.enroll(log, custodian)
+                if keys:
+                    Operator(log, custodian, clock=writer.now).enroll(REPLAYER, REPLAYER, keys.replayer.public)
                 for event in timed:
                     writer.write(log, event)
                 writer.finish(log, max(times))

@@ -16,6 +16,7 @@ from audita_cert.replays.run import Replay, load_keys
 from audita_check.encoding import Json
 from audita_check.errors import InputError, Rejected
 from audita_check.record.trust import Trust
+from audita_replay import World
 from audita_replay.batch import Mapper, workers
 
 
@@ -59,7 +60,7 @@ def audit_records(
     tasks = [task for record in dict.fromkeys(records) for task in tasks_of(record)]
     _make_room(tasks, folder)
     with workers(min(jobs or os.cpu_count() or 1, len(tasks)), ray) as mapper:
-        failed = {} if replay is None else {task: _replay(task, replay, mapper, on_replay) for task in tasks}
+        failed = {} if replay is None else dict(_replay(tasks, replay, mapper, on_replay))
         for task, audited in zip(tasks, audit_all(tasks, mapper), strict=True):
             issued = failed.get(task) or audited
             if isinstance(issued, str):
@@ -82,14 +83,17 @@ def _make_room(tasks: Sequence[Task], folder: Path) -> None:
         check_output(folder / task.file)
 
 
-def _replay(task: Task, settings: Settings, mapper: Mapper, on_replay: Callable[[Replay], object]) -> str | None:
-    """Why the incident could not be replayed, if it could not."""
-    try:
-        on_replay(job := Replay(task.record, settings, task.incident, task.harm))
-        job.run(load_keys(task.record), mapper)
-    except (InputError, Rejected) as error:
-        return str(error)
-    return None
+def _replay(
+    tasks: Sequence[Task], settings: Settings, mapper: Mapper, on_replay: Callable[[Replay], object]
+) -> Iterator[tuple[Task, str]]:
+    """Each incident that could not be replayed, and why."""
+    loaded: dict[str, World] = {}
+    for task in tasks:
+        try:
+            on_replay(job := Replay(task.record, settings, task.incident, task.harm, loaded=loaded))
+            job.run(load_keys(task.record), mapper)
+        except (InputError, Rejected) as error:
+            yield task, str(error)
 
 
 def tasks_of(path: Path) -> list[Task]:

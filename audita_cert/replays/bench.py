@@ -34,10 +34,10 @@ class Unsealed:
 
 
 class Findings:
-    """What has been tried on one incident, and how much of its alpha is left."""
+    """What has been tried on one incident, or on the call that made one `message`, and how much alpha is left."""
 
-    def __init__(self, settings: Settings) -> None:
-        self.settings, self.alpha_left = settings, ALPHA
+    def __init__(self, settings: Settings, message: str | None = None) -> None:
+        self.settings, self.message, self.alpha_left = settings, message, ALPHA
         self.averts: dict[tuple[Acts, Acts], bool | None] = {}
         """By what is flipped and what is held: whether the harm seemed to go. None if too few runs gave output."""
         self.settled: dict[Question, str] = {}
@@ -46,6 +46,8 @@ class Findings:
         """Take in an earlier plan. One that decided nothing says nothing of another world."""
         statement = plan.sealed.statement
         self.alpha_left -= Fraction(statement["test"][0]) if statement["test"] and plan.own else 0
+        if plan.message != self.message or (self.message and not same_world):  # That may be another model or test.
+            return
         decided = plan.shows in ("confirmed", "refuted")
         if decided and self.settled.get(plan.question) != "refuted":
             self.settled[plan.question] = plan.shows

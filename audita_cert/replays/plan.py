@@ -17,7 +17,7 @@ from audita_check.verdict.analysis import Analysis
 from audita_check.verdict.grading import grade, read_struck
 from audita_check.verdict.plans import ALPHA, DELTA, Acts, Plan, acts
 from audita_check.verdict.replay import Replays, references
-from audita_replay import CannotReplay, Intervention
+from audita_replay import CannotReplay, Intervention, World
 from audita_replay.trials import FACTUAL, Stage, Trial, runs_needed
 from audita_replay.worlds import choose
 
@@ -84,6 +84,10 @@ class Experiment:
         self.intervention, self.outcome = None, outcome
         self.notes.append(note)
 
+    def resume(self, entry: str) -> None:
+        """Its plan was sealed earlier, in this entry."""
+        self.sealed, self.scouting = entry, bool(self.plan["test"]) and self.plan["test"][0] == SCOUTING[1]
+
     def trial(self) -> Trial:
         return Trial(self.intervention or FACTUAL, self.plan["runs"], self.plan["test"] and self.sealed, self.first_arm)
 
@@ -103,13 +107,21 @@ class Target(NamedTuple):
     guess: Change | None
 
 
-def stage_for(certificate: Json, analysis: Analysis, settings: Settings, suggested: str | None = None) -> Stage:
+def stage_for(
+    certificate: Json,
+    analysis: Analysis,
+    settings: Settings,
+    suggested: str | None = None,
+    loaded: dict[str, World] | None = None,
+) -> Stage:
+    """`loaded` keeps worlds by name from one incident to the next. A second copy of a model may not fit its device."""
     if suggested is None:
         entries = (read_entry(item) for item in certificate["evidence"]["entries"] if type(item) is str)
         report = next(entry for entry in entries if entry.position == analysis.report.position)
         suggested = read_statement(report.statement)["pins"].get("world")
     choice = choose(settings.world, suggested, dict(settings.options))
-    world = choice.load()
+    loaded = {} if loaded is None else loaded
+    world = loaded[choice.name] = loaded.get(choice.name) or choice.load()
     return Stage(choice, world, scene_of(certificate, analysis, world.reads))
 
 
@@ -166,7 +178,7 @@ def as_sealed(plan: Plan, replays: Replays, stage: Stage) -> Experiment:
     slice, fit = next(iter(replays.fits[plan].items()))
     design = statement["runs"], statement["test"]
     made = experiment(slice, sorted(fit.flipped), sorted(fit.held), design, sorted(fit.restored))
-    made.sealed, made.scouting = str(plan.sealed.entry), bool(design[1]) and design[1][0] == SCOUTING[1]
+    made.resume(str(plan.sealed.entry))
     if (statement["test"] is None) != stage.world.pinned:
         made.skip(f"it was planned for a world that is {'not ' if stage.world.pinned else ''}pinned")
     return made

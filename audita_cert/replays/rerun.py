@@ -32,7 +32,7 @@ class Reproduction:
         examine(data, trust)
         analysis = analyse(certificate, trust or Trust((), ()))
         self.replays, self.settings, self.findings = Replays(analysis), settings, Findings(settings)
-        plans = [plan for plan in self.replays.plans if plan.own]
+        plans = [plan for plan in self.replays.plans if plan.own and plan.message is None]
         self.stage = stage_for(certificate, analysis, settings, plans[-1].sealed.statement["world"] if plans else None)
         self.plans: dict[Experiment, Plan] = {}
         self.expected: dict[Experiment, str] = {}

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
-from typing import NamedTuple
 
 from audita_cert.attribution.certify import Auditor
 from audita_cert.attribution.evidence import Request
 from audita_cert.common.files import StrPath
 from audita_cert.common.progress import Progress
+from audita_cert.importers.writer import ReplayKeys
 from audita_cert.record.signing.agent import Agent
 from audita_cert.record.signing.journal import Journal
 from audita_cert.record.signing.keys import PrivateKey, key_beside
@@ -23,8 +23,12 @@ from audita_check.record.entries import REPLAYER, REPLAYS, Entry, read_entry, st
 from audita_check.verdict.analysis import Analysis
 from audita_check.verdict.plans import Plan
 from audita_check.verdict.replay import Replays
+from audita_replay import World
 from audita_replay.batch import Mapper, serial
 from audita_replay.trials import Stage
+
+COMPANIONS = ("", ".trust", ".recorder.key", ".replayer.key")
+"""The endings of the files of a record that can be replayed."""
 
 
 class Replayer(Agent):
@@ -41,15 +45,10 @@ class Replayer(Agent):
         return self.log.append(sign(header | links | members, self.key))[0]
 
 
-class Keys(NamedTuple):
-    replayer: PrivateKey
-    recorder: PrivateKey
-
-
-def load_keys(record: StrPath, replayer: StrPath | None = None, recorder: StrPath | None = None) -> Keys:
+def load_keys(record: StrPath, replayer: StrPath | None = None, recorder: StrPath | None = None) -> ReplayKeys:
     """By default they lie beside the record, as RECORD.replayer.key and RECORD.recorder.key."""
     other = "or replay without sealing: give `audita replay` a certificate"
-    return Keys(key_beside(record, "replayer", replayer, other), key_beside(record, "recorder", recorder, other))
+    return ReplayKeys(key_beside(record, "replayer", replayer, other), key_beside(record, "recorder", recorder, other))
 
 
 class Sealer:
@@ -103,11 +102,12 @@ class Replay:
         incident: str | None = None,
         harm: str | None = None,
         again: bool = False,
+        loaded: dict[str, World] | None = None,
     ) -> None:
         auditor = examined(record, incident, harm)
         self.record, self.analysis, self.settings = record, auditor.analysis, settings
         certificate = auditor.attribution().certificate
-        self.stage = stage_for(certificate, self.analysis, settings)
+        self.stage = stage_for(certificate, self.analysis, settings, loaded=loaded)
         self.targets = targets_of(certificate, self.analysis, settings)
         self.findings, replays = Findings(settings), Replays(self.analysis)
         for plan in replays.plans:
@@ -136,7 +136,7 @@ class Replay:
                 one.skip(f"its plan is open, and only {world} with the same pins can finish it")
         return experiments
 
-    def run(self, keys: Keys, mapper: Mapper = serial, progress: Progress | None = None) -> list[Json]:
+    def run(self, keys: ReplayKeys, mapper: Mapper = serial, progress: Progress | None = None) -> list[Json]:
         with Recorder(self.record, keys.recorder) as log:
             return self.run_on(log, log.seal, keys.replayer, mapper, progress)
 

@@ -17,6 +17,7 @@ from audita_cert.record.signing.keys import PrivateKey
 from audita_cert.record.signing.operator import Operator
 from audita_cert.record.signing.protocol import Sent
 from audita_cert.record.write.recorder import Recorder
+from audita_cert.replays.run import COMPANIONS
 from audita_check.encoding import SECOND, Json
 from audita_check.errors import InputError, quoted
 from audita_replay.facility.families import FAMILIES, HARMS, Draw, draw
@@ -26,7 +27,6 @@ from audita_replay.facility.world import NAME
 
 START = parse_time("2026-03-02T10:00:00Z")
 GRACE = SECOND
-COMPANIONS = ("", ".trust", ".recorder.key", ".replayer.key")
 
 
 class Simulated(NamedTuple):

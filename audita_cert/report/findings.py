@@ -8,7 +8,7 @@ from audita_cert.report.facts import Facts, ShownCause
 from audita_cert.report.text import fitted, listed
 from audita_check.duties.breaches import Case
 from audita_check.output.disputes import Dispute
-from audita_check.output.text import FINDINGS, STANDINGS
+from audita_check.output.text import ATTESTED, FINDINGS, STANDINGS
 from audita_check.output.wording import range_in_words
 from audita_check.verdict.results import Assessment, Finding, Standing
 
@@ -141,6 +141,8 @@ def _remarks(facts: Facts, name: str) -> Iterator[str]:
     elif result.finding is Finding.BREACH_ONLY:
         yield from _why_not_culpable(facts, name)
     elif result.finding is Finding.CULPABLE:
+        if facts.verdict["principals"][name]["needs_replay"]:
+            yield ATTESTED
         if facts.analysis.status == "open":
             yield "Whatever the answers to the open questions, a breach of its own is part of some cause."
         if result.replay is Standing.ATTESTED and facts.cause_of[name].replay is not Standing.ATTESTED:

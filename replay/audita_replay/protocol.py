@@ -94,7 +94,8 @@ class CannotReplay(Exception):
 class World(Protocol):
     """A simulation, or a stack of models with recorded tools. It must never reach a live actuator or tool.
 
-    One whose runs would disturb each other may set `exclusive = True`. It is then run in one process only.
+    One whose runs would disturb each other may set `exclusive = True`. It is then run in one process only. One that
+    is faster with many runs at once may add `run_all(checkpoint, intervention, seeds)`, which gives a run for each.
     """
 
     @property

@@ -107,6 +107,12 @@ class Stage:
         except CannotReplay as refusal:
             return Run(None, note=str(refusal))
 
+    def run_all(self, intervention: Intervention, seeds: Sequence[int | None]) -> list[Run]:
+        if not hasattr(self.world, "run_all"):
+            return [self.run(intervention, seed) for seed in seeds]
+        with blaming(self.choice.name):
+            return list(self.world.run_all(self.checkpoint, intervention, seeds))
+
     @cached_property
     def factual(self) -> Run:
         """A pinned world's one run of the incident as it happened."""
@@ -123,7 +129,7 @@ class Stage:
         plans = [_arms(trial) for trial in trials]
         jobs = [job for arms in plans for arm in arms for job in arm]
         if mapper is serial or getattr(self.world, "exclusive", False):
-            answers: Iterator[list[Run]] = ([self.run(change, seed) for seed in seeds] for change, seeds in jobs)
+            answers: Iterator[list[Run]] = (self.run_all(change, seeds) for change, seeds in jobs)
         else:
             answers = mapper(_work, [(self.choice, self.scene, *job) for job in jobs])
         done = 0
@@ -188,4 +194,4 @@ def _work(job: tuple[Choice, Scene, Intervention, Sequence[int | None]]) -> list
     if not _restored or (_restored[0].choice, _restored[0].scene) != (choice, scene):
         world = _restored[0].world if _restored and _restored[0].choice == choice else choice.load()
         _restored[:] = [Stage(choice, world, scene)]
-    return [_restored[0].run(intervention, seed) for seed in seeds]
+    return list(_restored[0].run_all(intervention, seeds))

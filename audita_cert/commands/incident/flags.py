@@ -10,6 +10,7 @@ def declare(commands: Commands) -> None:
     _exonerate(commands)
     _blame_shift(commands)
     _replay(commands)
+    _influence(commands)
     _batch(commands)
     _solve(commands)
     _simulate(commands)
@@ -99,6 +100,36 @@ def _replay(commands: Commands) -> None:
     parser.set_defaults(jobs=1)
 
 
+def _influence(commands: Commands) -> None:
+    parser = command(
+        commands,
+        "influence",
+        "find which inputs swayed a model",
+        "It makes one model call of a trace or a chat log again, with some of its turns left out, and calls no tool. "
+        "With --out it imports the trace and seals each plan and result there. Run again, it goes on from there.",
+        examples=[
+            "audita influence chat.json --complaint final --tool send_mail --option stack=transformers "
+            "--option model=./model --out chat.record"
+        ],
+        no="no input is confirmed to have swayed the model",
+    )
+    parser.set_defaults(world=None, culpable=False, jobs=None)
+    parser.add_argument("file", metavar="FILE", type=path, help="a trace or a chat log")
+    parser.add_argument("--complaint", metavar="SPAN", help="the span whose output is complained of, or `final`")
+    shared(parser, "--out", metavar="RECORD", required=False, help="the record to make or go on with (default: none)")
+    shared(parser, "--registry", help="the duties for that record (default: the stock ones)")
+    parser.add_argument("--dry-run", action="store_true", help="show the output that is tested and the cost, and stop")
+    output = parser.add_argument_group("the output")
+    output.add_argument("--tool", metavar="NAME", help="the last call to this tool (default: the last output)")
+    help = "an argument that must be as recorded; repeatable (default: all but free text)"
+    output.add_argument("--argument", metavar="NAME", action="append", default=[], help=help)
+    output.add_argument("--contains", metavar="TEXT", help="words that it must hold; they are sealed openly")
+    stack = parser.add_argument_group("the model")
+    help = "stack, model, temperature, top_p, max_tokens, cache, or one of the stack's; repeatable"
+    stack.add_argument("--option", metavar="KEY=VALUE", action="append", default=[], help=help)
+    _add_test(parser, "the most interventions (default: 64)")
+
+
 def _batch(commands: Commands) -> None:
     parser = command(
         commands,
@@ -172,12 +203,15 @@ def _add_settings(parser: Parser, jobs: str) -> None:
     world.add_argument("--world", metavar="NAME", help="an installed world, or MODULE:FACTORY (default: the report's)")
     world.add_argument("--option", metavar="KEY=VALUE", action="append", default=[], help="for the world; repeatable")
     world.add_argument("--culpable", action="store_true", help="replay only the causes that contain a breach")
-    help = "the most interventions in the search for other causes (default: 64; 0 for no search)"
-    world.add_argument("--budget", metavar="N", type=int, help=help)
+    _add_test(parser, "the most interventions in the search for other causes (default: 64; 0 for no search)")
+    where = parser.add_mutually_exclusive_group()
+    where.add_argument("--jobs", metavar="N", type=count, help=f"local processes (default: {jobs})")
+    where.add_argument("--ray", metavar="ADDRESS", help="run on this Ray cluster")
+
+
+def _add_test(parser: Parser, budget: str) -> None:
+    parser.add_argument("--budget", metavar="N", type=whole, help=budget)
     test = parser.add_argument_group("the test, for a world that is not pinned")
     test.add_argument("--runs", metavar="N", type=count, help="in each arm (default: enough for either conclusion)")
     test.add_argument("--alpha", metavar="P", help="the most that one plan spends of the 0.05 in all (default: 0.01)")
     test.add_argument("--delta", metavar="P", help="the least fall in the harm's rate that counts (default: 0.25)")
-    where = parser.add_mutually_exclusive_group()
-    where.add_argument("--jobs", metavar="N", type=count, help=f"local processes (default: {jobs})")
-    where.add_argument("--ray", metavar="ADDRESS", help="run on this Ray cluster")

@@ -28,7 +28,7 @@ from audita_check.registry.declarations import read_registry
 from audita_check.verdict.analysis import Analysis
 from audita_check.verdict.assess import assess, broken_model, tight
 from audita_check.verdict.grading import Graded, grade, read_struck
-from audita_check.verdict.replay import Replays, open_sequel
+from audita_check.verdict.replay import Replays, open_sequel, take_in
 
 CERTIFICATE_FORMAT = "audita-certificate/2"
 FIRST_FORMAT = "audita-certificate/1"
@@ -123,8 +123,10 @@ def analyse(certificate: Json, trust: Trust) -> Analysis:
         adopt(evidence, certificate["standard"])
     position = expect(certificate["report"], int, "C1", "the position of the report")
     analysis = Analysis(evidence, position, expect(certificate["harm"], str, "C1", "the name of the harm"))
+    sequel = None
     if "sequel" in certificate:
-        analysis.sequel = open_sequel(analysis, certificate["evidence"], certificate["sequel"], trust)
+        sequel = open_sequel(analysis, certificate["evidence"], certificate["sequel"], trust)
+    take_in(analysis, sequel)
     return analysis
 
 

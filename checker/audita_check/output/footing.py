@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from fractions import Fraction
 
-from audita_check.certificates.results import Attribution, BlameShift, IncidentResult
+from audita_check.certificates.results import BlameShift, IncidentResult
 from audita_check.encoding import SECOND, Json, spell, timestamp
 from audita_check.errors import quoted
+from audita_check.output.attested import on_replayers_word
 from audita_check.record.evidence import Evidence
 from audita_check.verdict.results import Finding
 
@@ -19,14 +20,7 @@ def footing(result: IncidentResult, imported: bool) -> Json:
             "each grade",
         ]
     attested = ["the recorder gave each entry its time, and its link to the last of its kind"]
-    if result.replays.plans:
-        attested.append("the replayer made each run as planned, and its world is faithful")
-    principals = result.principals if isinstance(result, Attribution) else {}
-    attested += [
-        f"that a breach of {quoted(name)} was part of a cause, which only a replay shows"
-        for name, assessment in principals.items()
-        if assessment.finding is Finding.CULPABLE and assessment.cause and assessment.cause.found
-    ]
+    attested += on_replayers_word(result)
     return {"proved": proved, "attested": attested, "assumed": [*_ended(result), *_assumed(result.analysis.evidence)]}
 
 

@@ -9,6 +9,7 @@ from audita_check.duties.events import Doubt
 from audita_check.encoding import Json, timestamp
 from audita_check.output import remarks
 from audita_check.output.answerable import by_organisation
+from audita_check.output.attested import call_json, needs_replay, settled_json
 from audita_check.output.disputes import Dispute, Disputes
 from audita_check.output.footing import footing
 from audita_check.output.unexplained import failed_part
@@ -75,6 +76,7 @@ def _reasons(result: Attribution | Exoneration, claimed: Json) -> Json:
             "organisation": analysis.evidence.governance.principals[name].organisation,
             "cause": numbers[assessment.cause] if assessment.cause else None,
             "replay": assessment.replay.value if assessment.replay else None,
+            "needs_replay": needs_replay(analysis, assessment),
             "conduit": name in conduits,
             "occasions": [remarks.occasion(case) for case in cases if case.breached is not False],
             "had_it_heard": [remarks.occasion(case) for case in cases if case.doubt is Doubt.UNACKNOWLEDGED],
@@ -122,7 +124,8 @@ def _replays(result: IncidentResult) -> Json:
         "replay": result.replays.standing.value,
         "replay_required": result.analysis.harm.replay,
         "replays_read_to": sequel and {"position": sequel.last, "time": timestamp(max(sequel.times.values()))},
-        "plans": [_plan(plan) for plan in result.replays.plans],
+        "plans": [_plan(plan) | call_json(result.analysis, plan) for plan in result.replays.plans],
+        "settled": settled_json(result.analysis),
     }
 
 

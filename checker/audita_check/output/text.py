@@ -25,6 +25,7 @@ STANDINGS = {
     "unconfirmed": "The model makes it culpable, but this harm requires a replay, and none has confirmed the cause.",
     "unread": "The model makes it culpable, but the certificate does not show whether a replay refuted that.",
 }
+ATTESTED = "This finding is attested, not proved: that the breach was part of a cause rests on the replayer's word."
 SUPERSEDED = (
     "A later revision was sealed before the report. Its harm rule does not apply, "
     "since this one was in force at the earliest message that the report cites."
@@ -130,6 +131,8 @@ def suspect_in_words(item: Json) -> str:
 
 def runs_in_words(plan: Json, result: Json) -> str:
     (harm, _, silent), (still, _, lost), (agreed, aligned) = result["factual"], result["flipped"], result["matched"]
+    if plan.get("message"):
+        return _call_in_words(plan, result)
     first = "with a part restored" if plan["restored"] else "as recorded"
     if plan["test"] is not None:
         return (
@@ -146,10 +149,23 @@ def runs_in_words(plan: Json, result: Json) -> str:
     return f"The factual run reproduced the record, and the flipped run {ending}."
 
 
+def _call_in_words(plan: Json, result: Json) -> str:
+    (sent, _, silent), (still, unsent, lost), runs = result["factual"], result["flipped"], plan["runs"]
+    these, them = ("this input", "it") if len(plan["flipped"]) == 1 else ("these inputs", "them")
+    who, what = party(plan["message"]["author"] or "somebody"), quoted(plan["message"]["name"])
+    did = f"still sent {what} in {still}" if still > unsent else f"did not send {what} in {unsent}"
+    return (
+        f"Without {these}, {who} {did} of {runs} run{'s' * (runs > 1)}. "
+        f"With {'those restored' if plan['restored'] else them}, it did in {sent}."
+        + f" {lost} and {silent} gave no output." * bool(lost + silent)
+        + (f" The test was for {quoted(plan['pins']['condition'], 200)}." if "condition" in plan["pins"] else "")
+    )
+
+
 def _plan_lines(plan: Json) -> Iterator[str]:
     who = f"planned by {party(plan['replayer'])} in entry {plan['position']}, in the world {quoted(plan['world'])}"
     yield f"  {plan['outcome'].upper()}: {who}."
-    yield from bullets(plan["flipped"], lambda name: f"flipped: {name}", "    ")
+    yield from bullets(plan["flipped"], lambda name: f"{'left out' if plan['message'] else 'flipped'}: {name}", "    ")
     yield from bullets(plan["restored"], lambda name: f"then restored: {name}", "    ")
     yield from bullets(
         plan["results"], lambda result: f"{runs_in_words(plan, result)} Signed by {party(result['replayer'])}.", "    "
@@ -159,7 +175,7 @@ def _plan_lines(plan: Json) -> Iterator[str]:
 def _replay_lines(verdict: Json) -> Iterator[str]:
     """Y11. The list may be cut short, so refuted plans come first, and the steps of a search last."""
     order = ["refuted", "no result", "confirmed", "inconclusive", "not a cause"]
-    plans = sorted(verdict["plans"], key=lambda plan: order.index(plan["outcome"]))
+    plans = sorted(verdict["plans"], key=lambda plan: (order.index(plan["outcome"]), len(plan["flipped"])))
     yield f"Causes: {verdict['replay']}. {_REPLAYS[verdict['replay']]}"
     if verdict["replay_required"]:
         yield "  For this harm, nobody is culpable unless a replay confirms the cause."
@@ -215,6 +231,8 @@ def _principal(name: str, result: Json, verdict: Json, told: dict[int, str]) -> 
         yield f"    {rule}, there would have been no harm had {these} been otherwise:"
         yield from bullets(cause["flipped"], indent="      ")
         yield from bullets(cause["held"], lambda held: f"with this kept as it was: {held}", "      ")
+    if result["needs_replay"]:
+        yield f"    {ATTESTED}"
     if result["replay"] in STANDINGS:
         yield f"    {STANDINGS[result['replay']]}"
 

@@ -218,7 +218,10 @@ _SECOND_SHAPES: dict[str, dict[str, Test]] = {
     "heartbeat": _IN_WORD | {"registry": _hash, "closed": _boolean},
 }
 """Those with `"format": 2`."""
-_OPTIONAL: dict[str, dict[str, Test]] = {"enrol": {"organisation": _label}, "plan": {"restored": _each(_reference)}}
+_OPTIONAL: dict[str, dict[str, Test]] = {
+    "enrol": {"organisation": _label},
+    "plan": {"restored": _each(_reference), "message": _hash},
+}
 
 
 def read_statement(text: str) -> Json:

@@ -1,12 +1,14 @@
 """Open questions, and every way to answer them (spec/verdict.md)."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from typing import TypeVar
 
 from audita_check.duties.truth import Truth
 
 MAX_COMPLETIONS = 256
 T = TypeVar("T")
+Known = Iterable[tuple[Hashable, Truth]]
+"""Questions that need no asking, with their answers."""
 
 
 class TooOpen(Exception):
@@ -42,8 +44,8 @@ class NoAnswers(Answers):
 
     splits = False
 
-    def __init__(self) -> None:
-        super().__init__([], {})
+    def __init__(self, known: Known = ()) -> None:
+        super().__init__([], dict(known))
 
     def ask(self, key: Hashable, find: Callable[[], Truth], question: Callable[[], str]) -> Truth:
         if key not in self.truths:
@@ -53,10 +55,10 @@ class NoAnswers(Answers):
         return self.truths[key]
 
 
-def complete(build: Callable[[Answers], T]) -> list[T]:
+def complete(build: Callable[[Answers], T], known: Known = ()) -> list[T]:
     """V1. Build once for each way of answering the questions that building asks, yes before no."""
     results: list[T] = []
-    truths: dict[Hashable, Truth] = {}
+    truths: dict[Hashable, Truth] = dict(known)
     script: list[bool] = []
     while len(results) < MAX_COMPLETIONS:
         results.append(build(answers := Answers(script, truths)))

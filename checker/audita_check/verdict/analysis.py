@@ -9,7 +9,9 @@ from audita_check.record.evidence import Evidence
 from audita_check.slice.builder import Slice
 from audita_check.slice.completions import NoAnswers, TooOpen, complete
 from audita_check.slice.incident import Incident
+from audita_check.slice.trail import Basis
 from audita_check.slice.window import check_range, find_report, window
+from audita_check.verdict.influence import Settled
 
 Group = frozenset[int]
 
@@ -59,6 +61,7 @@ class Analysis:
         )
         self.sequel = evidence if evidence.last == evidence.checkpoint.size - 1 else None
         """Evidence that holds every plan and result up to the checkpoint (Y4)."""
+        self.settled: Settled = {}
         self.slices: list[Slice] = []
         self.cases: dict[str, list[Case]] = defaultdict(list)
         self.incomplete: str | None = None
@@ -72,6 +75,16 @@ class Analysis:
             self.incomplete = incident.unsettled
             if not self.incomplete:
                 self._examine(incident)
+        self._pose()
+
+    def settle(self, settled: Settled) -> None:
+        """Y12. List the completions again, now that replays have answered some questions."""
+        self.settled = settled
+        if self.slices:
+            self._complete(self.slices[0].incident)
+            self._pose()
+
+    def _pose(self) -> None:
         self.stakes = [self._stakes(slice) for slice in self.slices]
         self.posed = [
             Problem(slice.model, tuple(dict.fromkeys(group for stake in stakes.values() for group in stake if group)))
@@ -83,10 +96,14 @@ class Analysis:
     def _examine(self, incident: Incident) -> None:
         for case in incident.cases:
             self.cases[case.holder].append(case)
+        self._complete(incident)
+
+    def _complete(self, incident: Incident) -> None:
+        known = [((Basis.SAW, *pair), answer) for pair, answer in self.settled.items()]
         try:
-            self.slices = complete(lambda answers: Slice(incident, answers))
+            self.slices = complete(lambda answers: Slice(incident, answers), known)
         except TooOpen:
-            self.slices = [Slice(incident, NoAnswers())]
+            self.slices = [Slice(incident, NoAnswers(known))]
 
     @property
     def unsplit(self) -> bool:

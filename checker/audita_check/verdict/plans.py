@@ -70,10 +70,18 @@ class Plan:
     results: list[Json] = field(default_factory=list)
     shows: Outcome = "no result"
     """What its results come to, before any model is consulted."""
+    covered: bool = False
+    """Y8. Whether it is within the incident's bound on error."""
+
+    @property
+    def message(self) -> str | None:
+        """Y12. For a plan that runs only one model call again: the id of the message that the call made."""
+        message: str | None = self.sealed.statement.get("message")
+        return message
 
     @property
     def question(self) -> tuple[Acts, Acts, Acts]:
-        """Y3. Plans with the same one are repeats of each other."""
+        """Y3. Plans with the same one, and the same `message`, are repeats of each other."""
         return self.cause, self.restored, self.held
 
     @property
@@ -106,11 +114,12 @@ def _bar_fishing(plans: list[Plan]) -> None:
     for plan in plans:
         test = plan.sealed.statement["test"]
         spent += Fraction(test[0]) if test else 0
-        if plan.shows == "confirmed" and (spent > ALPHA if test else plan.world in noisy):
+        plan.covered = spent <= ALPHA if test else plan.world not in noisy
+        if plan.shows == "confirmed" and not plan.covered:
             plan.shows = "inconclusive"
 
 
 def confirming(plans: list[Plan]) -> list[Plan]:
     """Y9. A confirmation counts only if no repeat of its plan is refuted, or was left without a result."""
-    blocked = {plan.question for plan in plans if plan.shows in ("refuted", "no result")}
-    return [plan for plan in plans if plan.shows == "confirmed" and plan.question not in blocked]
+    blocked = {(plan.message, plan.question) for plan in plans if plan.shows in ("refuted", "no result")}
+    return [plan for plan in plans if plan.shows == "confirmed" and (plan.message, plan.question) not in blocked]

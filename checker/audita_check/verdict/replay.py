@@ -17,6 +17,7 @@ from audita_check.slice.builder import Slice
 from audita_check.slice.incident import Unsent
 from audita_check.verdict.analysis import Analysis, Group
 from audita_check.verdict.grading import Graded
+from audita_check.verdict.influence import done_without, reference, settle
 from audita_check.verdict.plans import Acts, Plan, confirming, read_plans
 from audita_check.verdict.results import Assessment, DecidedPlan, Disclosure, Outcome, Standing
 
@@ -28,7 +29,7 @@ def shared_entries(excerpt: Json) -> list[str]:
     ]
 
 
-def open_sequel(analysis: Analysis, excerpt: Json, sequel: Json, trust: Trust) -> Evidence | None:
+def open_sequel(analysis: Analysis, excerpt: Json, sequel: Json, trust: Trust) -> Evidence:
     """Y4. The checkpoint's last entry commits to the latest plan or result, and each links to the one before."""
     members(sequel, ("entries", "proof", "heads"), "Y4", "the sequel")
     end = analysis.evidence.checkpoint.size - 1
@@ -41,7 +42,22 @@ def open_sequel(analysis: Analysis, excerpt: Json, sequel: Json, trust: Trust) -
     )
     if opened.lost or (REPLAYS in opened.cuts and opened.cuts[REPLAYS].time >= analysis.report.times.recorded):
         raise Rejected("Y4", "the sequel does not hold every plan and result since the report")
-    return opened if is_whole(opened, analysis) else None
+    return opened
+
+
+def take_in(analysis: Analysis, sequel: Evidence | None) -> None:
+    """Give the analysis its replays, and the answers that they settle (Y12), before anything is graded.
+
+    With no `sequel`, a range that ends at the checkpoint is its own.
+    """
+    sequel = sequel or analysis.sequel
+    analysis.sequel = sequel if sequel and is_whole(sequel, analysis) else None
+    if settled := settle(plans_of(analysis), analysis.evidence):
+        analysis.settle(settled)
+
+
+def plans_of(analysis: Analysis) -> list[Plan]:
+    return read_plans(analysis.sequel.replays if analysis.sequel else (), analysis.harm.name, analysis.report)
 
 
 def is_whole(evidence: Evidence, analysis: Analysis) -> bool:
@@ -98,13 +114,10 @@ class Replays:
 
     def __init__(self, analysis: Analysis) -> None:
         self.analysis = analysis
-        if analysis.sequel and not is_whole(analysis.sequel, analysis):
-            analysis.sequel = None  # A range that ends at the checkpoint is its own sequel.
-        report = analysis.report
-        plans = read_plans(analysis.sequel.replays if analysis.sequel else (), analysis.harm.name, report)
+        plans = plans_of(analysis)
         self.fits: dict[Plan, dict[Slice, Fit]] = {plan: {} for plan in plans}
         for slice in analysis.slices if plans else ():
-            self._fit(slice, plans)
+            self._fit(slice, [plan for plan in plans if plan.message is None])
         # Y3. A refutation under another report counts here only if this model rests on the same acts.
         self.plans = [plan for plan in plans if plan.own or (self.fits[plan] and self.outcome(plan) == "refuted")]
         self.confirming = [plan for plan in confirming(self.plans) if self.fits[plan]]
@@ -117,8 +130,8 @@ class Replays:
 
     def _fit(self, slice: Slice, plans: list[Plan]) -> None:
         named: dict[str, set[int]] = {}
-        for index, reference in references(slice).items():
-            named.setdefault(canonical(reference), set()).add(index)
+        for index, name in references(slice).items():
+            named.setdefault(canonical(name), set()).add(index)
         model = slice.model
         for plan in plans if slice.explained is not False else ():
             slice.incident.budget.spend(20 * len(model.variables))
@@ -139,6 +152,8 @@ class Replays:
     def outcome(self, plan: Plan) -> Outcome:
         """Y7. To find no difference where the model has none either refutes nothing."""
         fits = self.fits[plan].values()
+        if plan.message is not None:  # It is no claim of the model's that a message needed all that it saw.
+            return "not a cause" if plan.shows == "refuted" else plan.shows
         if plan.shows == "no result" or self.analysis.incomplete or self.analysis.unsplit:
             return plan.shows  # Or an auditor could be rid of a refutation by withholding fields.
         if not fits or (plan.shows == "refuted" and all(fit.predicted is False for fit in fits)):
@@ -191,7 +206,20 @@ class Replays:
             self.of_cause(*cause) is Standing.REFUTED for cause in causes
         ):
             return Standing.REFUTED
+        if any(self._cited_idly(analysis.stakes[at][name].breaches, each.slice) for at, each in enumerate(graded)):
+            return Standing.REFUTED
         return Standing.UNCONFIRMED if analysis.harm.replay else Standing.NOT_REPLAYED
+
+    def _cited_idly(self, breaches: Group, slice: Slice) -> bool:
+        """Y12. The model takes a message to need what it cites. Here one was sent again without such a breach."""
+        tested = {plan.message for plan in self.plans} - {None}
+        return any(
+            reference(cited) in plan.cause and slice.index.get(cited) in breaches
+            for message in slice.index
+            if message.id in tested
+            for plan in done_without(self.plans, message)
+            for cited in self.analysis.evidence.cited(message)
+        )
 
     def _has_act_of(self, name: str, cause: Acts) -> bool:
         """This is read from signed headers, so withholding fields cannot hide it."""

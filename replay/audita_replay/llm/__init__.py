@@ -5,10 +5,12 @@ from audita_replay.llm.pipelines.recording import Transcript
 from audita_replay.llm.pipelines.steps import Ask, Fields, Inputs
 from audita_replay.llm.stacks.cache import CachedStack
 from audita_replay.llm.stacks.stack import NoOutput, Reply, Request, Stack, Turn, open_stack, salted
+from audita_replay.llm.stacks.turns import Calling, Tool, ToolCall, ToolResult
 
 __all__ = [
     "Ask",
     "CachedStack",
+    "Calling",
     "Fields",
     "Inputs",
     "NoOutput",
@@ -16,6 +18,9 @@ __all__ = [
     "Reply",
     "Request",
     "Stack",
+    "Tool",
+    "ToolCall",
+    "ToolResult",
     "Transcript",
     "Turn",
     "open_stack",

@@ -1,6 +1,7 @@
 """`audita simulate`, `replay` and `batch`, with the facility and with worlds of a user's own."""
 
 import json
+import os
 import shutil
 import stat
 from pathlib import Path
@@ -17,6 +18,7 @@ from audita_replay.trials import action_match
 from tests.engine.replays.support import REQUIRED, Incident, findings, outcomes
 from tests.support import ROOT, run
 
+ON_PATH = os.environ | {"PYTHONPATH": str(ROOT)}
 WORLDS = "tests.engine.replays.worlds"
 
 
@@ -207,6 +209,13 @@ def same_everywhere(tmp_path, *where):
 
 def test_local_processes_give_the_same_results(tmp_path):
     same_everywhere(tmp_path, "--jobs", "2")
+
+
+def test_a_batch_loads_a_world_that_holds_a_device_once_and_in_one_process(tmp_path):
+    records = [Incident(tmp_path, family, 1).path for family in ("delegation", "omission")]
+    where = ["--world", f"{WORLDS}:Hungry", "--option", f"journal={tmp_path / 'loads'}", "--jobs", 2]
+    assert run("audita", "batch", *records, "--replay", "--out", tmp_path / "out", *where, env=ON_PATH).returncode == 0
+    assert (tmp_path / "loads").read_text() == "loaded\n"
 
 
 def test_one_record_that_cannot_be_replayed_does_not_stop_a_batch(incident, tmp_path, capsys):

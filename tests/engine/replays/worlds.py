@@ -1,6 +1,7 @@
 """Worlds of a user's own, as `--world tests.engine.replays.worlds:NAME` loads them."""
 
 import random
+from pathlib import Path
 
 from audita_replay import Actuation, CannotReplay, Run
 from audita_replay.facility.world import Facility
@@ -28,6 +29,17 @@ class Fragile(Facility):
         if self.broken and intervention.withheld:
             raise ZeroDivisionError("the disk is on fire")
         return super().run(checkpoint, intervention, seed)
+
+
+class Hungry(Facility):
+    """Like an engine that takes a whole GPU. It notes each time that it is loaded."""
+
+    exclusive = True
+
+    def __init__(self, options):
+        super().__init__({})
+        with Path(options["journal"]).open("a") as journal:
+            journal.write("loaded\n")
 
 
 class Coin:

@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from audita_check.errors import InputError
+from audita_replay.llm import Tool
 from audita_replay.llm.stacks.cache import CachedStack
 from audita_replay.llm.stacks.stack import NoOutput, Request, Stack, Turn
 
@@ -56,7 +57,7 @@ def test_a_later_process_gets_the_same_reply_without_a_call(path):
 def test_every_input_is_in_the_key(path):
     changes = {"seed": 9, "max_tokens": 9, "temperature": 0.1, "top_p": 0.5, "top_k": 3, "min_p": 0.1, "stop": ("x",)}
     changes |= {"repetition_penalty": 1.1, "presence_penalty": 1, "frequency_penalty": 1}
-    changes |= {"turns": (Turn("system", "hi"),)}
+    changes |= {"turns": (Turn("system", "hi"),), "tools": (Tool("pay"),)}
     assert set(changes) == set(vars(ask(0)))
     with CachedStack(Echo(), path) as stack:
         stack.generate_all([replace(ask(0), **{name: value}) for name, value in changes.items()])

@@ -1,6 +1,7 @@
 """What the hosted stack does when a server fails, and where its key may go. test_stack_models.py has a real server."""
 
 import base64
+import copy
 import email.utils
 import select
 import socket
@@ -15,6 +16,7 @@ import pytest
 from audita_check.errors import InputError
 from audita_replay.llm.stacks.cache import CachedStack
 from audita_replay.llm.stacks.stack import NoOutput, Request, Turn, compare_pins, open_stack
+from audita_replay.llm.stacks.turns import Calling, Tool, ToolCall, ToolResult
 from tests.engine.server.tls import self_signed
 from tests.replay.llm.fake_endpoint import Handler, completion, running, send
 
@@ -335,3 +337,26 @@ def test_two_servers_on_one_host_do_not_share_cached_replies(connect, tmp_path):
             with CachedStack(stack, tmp_path / "calls") as cached:
                 texts.append(cached.generate(ASK).text)
     assert texts == ["hello", "other"]
+
+
+@pytest.mark.parametrize("text", [None, "", "\n", "<think>First, the sum", "<think>Done.</think>\n"])
+def test_a_reply_that_ran_out_of_tokens_before_any_answer_is_no_output(connect, text):
+    assert "before it answered" in connect(completion(text, "length")).generate(ASK).reason
+
+
+def test_tools_and_their_turns_go_out_and_calls_come_back_through_the_cache(connect, server, tmp_path):
+    call = {"id": "c2", "type": "function", "function": {"name": "pay", "arguments": '{"sum": 5}'}}
+    said = {"message": {"content": None, "tool_calls": [call]}, "finish_reason": "tool_calls"}
+    earlier = ToolCall("pay", '{"sum": 1}', "c1")
+    turns = (*ASK.turns, Calling("", [earlier]), ToolResult("done", earlier))
+    request = Request(turns, seed=1, tools=(Tool("pay", "Pay a sum."),))
+    for made in (1, 0):
+        with CachedStack(connect(send(200, {"choices": [said]})), tmp_path / "calls") as stack:
+            assert (stack.generate(request).calls, stack.made) == ((ToolCall("pay", '{"sum": 5}', "c2"),), made)
+    (body,) = (post.body for post in server.posts)
+    assert body["tools"][0]["function"]["description"] == "Pay a sum."
+    assert body["messages"][-2]["tool_calls"][0]["function"] == {"name": "pay", "arguments": '{"sum": 1}'}
+    assert body["messages"][-1] == {"role": "tool", "tool_call_id": "c1", "content": "done"}
+    assert request.pins["prompt"] != Request(turns, seed=1).pins["prompt"]
+    other = replace(request, turns=(*ASK.turns, Calling("", [earlier._replace(arguments="{}")]), turns[-1]))
+    assert other != request == copy.deepcopy(request) and other.pins["prompt"] != request.pins["prompt"]

@@ -86,6 +86,13 @@ def test_a_reply_that_the_pins_would_misdescribe_is_no_output(server, options, s
     assert said in stack.generate(ask(0)).reason
 
 
+def test_the_same_weights_served_from_another_folder_repeat_every_pin(server, options):
+    """vLLM's fingerprint hashes the model's path."""
+    recorded = open_stack("vllm-server", "m", options).generate(ask(0))
+    server.script = [answer(fingerprint="vllm-2")]
+    assert open_stack("vllm-server", "m", options).generate(ask(0)).pins == recorded.pins
+
+
 def test_calls_from_several_threads_reach_the_server_one_at_a_time(server, options):
     stack, events = open_stack("vllm-server", "m", options), []
 

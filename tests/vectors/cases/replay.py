@@ -334,3 +334,54 @@ def as_a_whole():
     says = {"replay": "refuted", "plans": plans, "replays_read_to": {"position": len(log.entries) - 1}}
     right = SPEEDING | {"bob": WEAKENED["ann"]}
     yield from pair(log, right, right | WEAKENED, "applies the whole verdict's standing to each party", says=says)
+
+
+def seen(names="first", cited=False):
+    """Bob goes too fast, and so may Cat. Ann's lawful go is the harm, and she saw theirs."""
+    log = Replayed(registry(when=sent_by("ann")), "ann bob cat sam rex")
+    for name, author in zip(names.split(), ("bob", "cat"), strict=False):
+        log.go(99, author, name, 2).receive(99, "ann", name)
+    tie = {"cites": names} if cited else {"header": {"saw": [log[name].id for name in names.split()]}}
+    return log.go(**tie).report()
+
+
+def left_out(log, names, flipped, name="plan", **members):
+    return log.plan(name, names, message=log["go"].id, **members).result(flipped, plan=name)
+
+
+OPEN = {"status": "open", "bob": undetermined("0..1", "slow")} | LAWFUL
+
+
+@case("Y12")
+def depended():
+    """With Bob's go left out, Ann does not go."""
+    log = left_out(seen(), "first", NO_HARM).seal(120)
+    says = {"principals": {"bob": {"needs_replay": True}}, "settled": [{"depended": True}]}
+    yield from pair(log, LAWFUL | {"bob": culpable("slow")}, OPEN, "leaves the question open", says=says)
+    log = left_out(seen(), "first", NO_HARM).plan("open", "first", message=log["go"].id)
+    yield valid(attribution(log.seal(120), OPEN), "a repeat has no result", says={"settled": []})
+
+
+@case("Y12")
+def did_not_depend():
+    """With Bob's go left out, Ann goes all the same. That takes away his involvement, and does not clear him."""
+    log = left_out(seen(), "first", HARM).seal(120)
+    says = outcomes("not a cause") | {"replay": "not replayed", "settled": [{"depended": False}]}
+    yield valid(attribution(log, LAWFUL | {"bob": undetermined("0", "slow")}), says=says)
+    log = seen().plan(cause="first", message=log["go"].id, test=["0.05", "0.5"]).result([50, 50, 0], [50, 50, 0])
+    yield valid(attribution(log.seal(120), OPEN), "she goes in only half the runs", says={"settled": []})
+
+
+@case("Y12")
+def either_would_do():
+    """Ann goes without Bob's go, and without Cat's. No plan leaves out both, so neither is ruled out."""
+    log = left_out(left_out(seen("first second"), "first", HARM), "second", HARM, "other").seal(120)
+    yield valid(attribution(log, OPEN | {"cat": OPEN["bob"]}), says={"settled": []})
+
+
+@case("Y12")
+def cited_idly():
+    """Ann cites Bob's go, and goes all the same with it left out."""
+    log = left_out(seen(cited=True), "first", HARM).seal(120)
+    says = {"principals": {"bob": {"replay": "refuted"}}}
+    yield valid(attribution(log, LAWFUL | {"bob": undetermined("1", "slow")}), says=says)

@@ -88,6 +88,8 @@ def perform(
             raise InputError(f"the step {quoted(step.name)} asks its model twice", "give each call a step of its own")
         if "seed" in sampling:
             raise InputError(f"the step {quoted(step.name)} sets a seed", "leave it out: it comes from the run's seed")
+        if "tools" in sampling:
+            raise InputError(f"the step {quoted(step.name)} offers tools", "declare each as a `tool` of the pipeline")
         turns: Any = (Turn("user", prompt),) if isinstance(prompt, str) else tuple(prompt)
         request = Request(turns, seed_for(seed, step.name), **sampling)
         try:

@@ -13,6 +13,7 @@ from audita_replay.llm.stacks.stack import NoOutput, Outcome, Request, compare_p
 from audita_replay.protocol import Actuation, CannotReplay, Intervention, Run, Scene
 
 _BACKEND = ("served_model", "fingerprint")
+_NAMES = ("model", "fingerprint")
 
 
 @dataclass
@@ -172,10 +173,10 @@ class PipelineWorld:
     def _act(self, name: str, made: Made) -> Actuation:
         """A pinned world's actuations hold the pins too, so a sealed trace commits to every token.
 
-        They leave out the model's name, since whoever reproduces the trace may keep the same weights under another.
+        They leave out what names the model, since whoever reproduces the trace may keep the same weights elsewhere.
         """
         step = self._design.steps[name]
-        pins = {f"pin {key}": value for key, value in made.pins.items() if key != "model"} if self.pinned else {}
+        pins = {f"pin {key}": value for key, value in made.pins.items() if key not in _NAMES} if self.pinned else {}
         fields = {f"field {key}": canonical(value) for key, value in (made.fields or {}).items()}
         return Actuation(step.name, step.by, pins | fields)
 

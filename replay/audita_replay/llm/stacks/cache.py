@@ -13,6 +13,7 @@ from typing import Any
 
 from audita_check.errors import InputError
 from audita_replay.llm.stacks.stack import PINS_FORMAT, Outcome, Reply, Request, Stack, digest_of
+from audita_replay.llm.stacks.turns import ToolCall
 
 _APPLICATION = int.from_bytes(b"AuCc")
 _VERSION = 1
@@ -89,8 +90,9 @@ class CachedStack(Stack):
         query = "SELECT reply, digest FROM calls WHERE stack = ? AND request = ?"
         for body, digest in self._execute(query, self._stack_key, key):
             if isinstance(body, str) and digest == digest_of([self._stack_key, key, body]):
-                text, finish, ids, pins = json.loads(body)
-                return Reply(text, finish, None if ids is None else tuple(ids), pins)
+                text, finish, ids, pins, *calls = json.loads(body)
+                tokens = None if ids is None else tuple(ids)
+                return Reply(text, finish, tokens, pins, tuple(ToolCall(*call) for call in calls))
             self._warn("the cache held a damaged reply, so that call was made again")
         return None
 
@@ -100,7 +102,7 @@ class CachedStack(Stack):
             # Something that the pins do not show has changed, so the other replies may not be this stack's either.
             self._execute("DELETE FROM calls WHERE stack = ?", self._stack_key)
             self._warn("the model contradicted a cached reply, so all that were cached under its pins were dropped")
-        body = json.dumps([reply.text, reply.finish, reply.token_ids, dict(reply.pins)])
+        body = json.dumps([reply.text, reply.finish, reply.token_ids, dict(reply.pins), *reply.calls])
         digest = digest_of([self._stack_key, key, body])
         self._execute("INSERT OR REPLACE INTO calls VALUES (?, ?, ?, ?)", self._stack_key, key, body, digest)
 

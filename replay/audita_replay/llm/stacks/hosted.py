@@ -8,6 +8,7 @@ from audita_check.errors import InputError, quoted
 from audita_replay.llm.stacks.endpoint import Endpoint, Failure
 from audita_replay.llm.stacks.options import Options
 from audita_replay.llm.stacks.stack import NoOutput, Outcome, Reply, Request, Stack, answered, is_text
+from audita_replay.llm.stacks.turns import ToolCall
 
 
 class Dialect(NamedTuple):
@@ -34,6 +35,7 @@ class Completion(NamedTuple):
     finish: Literal["stop", "length"]
     observed: dict[str, str]
     """The pins that the server gives with each reply."""
+    calls: list[ToolCall]
     answer: Any
 
 
@@ -46,26 +48,28 @@ def complete(endpoint: Endpoint, model: str, dialect: Dialect, request: Request,
     body = {"model": model, "messages": request.chat, "n": 1, "stream": False, **dialect.constants, **more}
     body |= {name: getattr(request, name) for name in standard}
     body |= {theirs: getattr(request, ours) for ours, theirs in dialect.names.items()}
+    body |= {"tools": [tool.offer for tool in request.tools]} if request.tools else {}
     answer = endpoint.post("/chat/completions", body | ({"stop": request.stop} if request.stop else {}))
     try:
         (choice,) = answer["choices"]
         text, finish = choice["message"].get("content"), choice["finish_reason"]
+        calls = [
+            ToolCall(call["function"]["name"], call["function"]["arguments"], call.get("id") or "")
+            for call in choice["message"].get("tool_calls") or ()
+        ]
         observed = {"served_model": answer.get("model") or "", "fingerprint": answer.get("system_fingerprint") or ""}
     except (KeyError, TypeError, ValueError, AttributeError):
         raise Failure(f"{endpoint.host} answered with something other than one chat completion") from None
     if not all(is_text(value) and len(value) <= 500 for value in observed.values()):
         raise Failure(f"{endpoint.host} gave a model name or fingerprint that is not a short text")
-    if any(endpoint.holds_key(str(value)) for value in (text, finish, *observed.values())):
+    if any(endpoint.holds_key(str(value)) for value in (text, finish, calls, *observed.values())):
         raise Failure(f"the answer from {endpoint.host} holds the key, so it was discarded")
-    if finish not in (
-        "stop",
-        "length",
-    ):  # Such as a content filter, which leaves a part that is not the model's answer.
+    if finish not in ("stop", "length", *(["tool_calls"] if calls else [])):  # Such as a content filter's.
         raise Failure(f"{endpoint.host} ended the reply with {quoted(str(finish))}")
-    text = "" if text is None and finish == "length" else text
-    if not is_text(text):
+    text = "" if text is None and (calls or finish == "length") else text
+    if not all(map(is_text, [text, *(part for call in calls for part in call)])):
         raise Failure(f"the reply from {endpoint.host} has no text")
-    return Completion(text, finish, observed, answer)
+    return Completion(text, "length" if finish == "length" else "stop", observed, calls, answer)
 
 
 class HostedStack(Stack):
@@ -99,10 +103,10 @@ class HostedStack(Stack):
 
     def generate(self, request: Request) -> Outcome:
         try:
-            text, finish, observed, _ = complete(self._endpoint, self._model, self._dialect, request)
+            text, finish, observed, calls, _ = complete(self._endpoint, self._model, self._dialect, request)
         except Failure as failure:
             return NoOutput(str(failure))
-        reply = self.reply(request, text, finish, observed=observed)
+        reply = self.reply(request, text, finish, observed=observed, calls=calls)
         self._notice(reply)
         return answered(reply)
 

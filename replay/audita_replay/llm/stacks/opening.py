@@ -25,7 +25,7 @@ def open_stacks(models: Sequence[str], options: Mapping[str, str]) -> dict[str, 
     for group in sorted({model if model in groups else "" for model in models}):
         given = dict(groups[group])
         if "stack" not in given:
-            lacking = f"the model {quoted(group)}" if group else "the pipeline"
+            lacking = f"the model {quoted(group)}" if group else "the replay"
             raise InputError(f"{lacking} has no stack", f"name the one that was recorded, as in {_EXAMPLE}")
         stack = any_stack(given.pop("stack"), given.pop("model", ""), given)
         opened[group] = CachedStack(stack, Path(cache).expanduser() if cache else None)

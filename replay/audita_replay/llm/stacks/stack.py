@@ -12,6 +12,8 @@ from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, Self
 
 from audita_check.errors import InputError, quoted
+from audita_replay.llm.stacks.turns import Tool, ToolCall, calls_in, calls_of, json_object, message_of
+from audita_replay.llm.stacks.turns import Turn as Turn
 
 STACKS = {
     "transformers": ("transformers_stack", "TransformersStack"),
@@ -37,13 +39,6 @@ _SAMPLING: dict[str, tuple[type, float, float]] = {
 }
 
 
-class Turn(NamedTuple):
-    """One part of a conversation."""
-
-    role: Literal["system", "user", "assistant"]
-    content: str
-
-
 @dataclass(frozen=True)
 class Request:
     """One chat completion. No field is left to a server's default, and the defaults here filter nothing."""
@@ -62,6 +57,8 @@ class Request:
     frequency_penalty: float = 0.0
     stop: tuple[str, ...] = ()
     """The reply ends before the first of these."""
+    tools: tuple[Tool, ...] = ()
+    """Those that the model may call. A stack never runs one."""
 
     def __post_init__(self) -> None:
         for name, (kind, least, most) in _SAMPLING.items():
@@ -77,13 +74,17 @@ class Request:
             )
         if not isinstance(self.stop, tuple | list) or not all(is_text(text) and text for text in self.stop):
             raise InputError("`stop` is not a sequence of texts", 'write stop=("END",), with no empty text')
-        object.__setattr__(self, "turns", tuple(Turn(*turn) for turn in self.turns))
+        if not isinstance(self.tools, tuple | list) or not all(map(_is_tool, self.tools)):
+            raise InputError("`tools` is not a sequence of tools", "write Tool(name, description, schema as JSON text)")
+        turns = (turn if isinstance(turn, Turn) else Turn(*turn) for turn in self.turns)
+        object.__setattr__(self, "turns", tuple(turns))
+        object.__setattr__(self, "tools", tuple(self.tools))
         object.__setattr__(self, "stop", tuple(self.stop))
 
     @property
     def chat(self) -> list[dict[str, str]]:
-        """The turns, as chat templates and servers take them."""
-        return [{"role": role, "content": content} for role, content in self.turns]
+        """The turns, as servers take them."""
+        return [message_of(turn, template=False) for turn in self.turns]
 
     @property
     def sampling(self) -> dict[str, float]:
@@ -94,7 +95,9 @@ class Request:
     def pins(self) -> dict[str, str]:
         """Every sampling field, and the digest of the turns. Equal pins mean equal requests."""
         sampling = {name: repr(value) for name, value in self.sampling.items()}
-        return {**sampling, "stop": json.dumps(self.stop), "prompt": digest_of(self.turns)}
+        plain = not (self.tools or any(map(calls_of, self.turns)))
+        prompt = self.turns if plain else {"chat": self.chat, "tools": self.tools}
+        return {**sampling, "stop": json.dumps(self.stop), "prompt": digest_of(prompt)}
 
     @classmethod
     def from_pins(cls, turns: Sequence[Turn], pins: Mapping[str, str]) -> Self:
@@ -121,6 +124,8 @@ class Reply:
     """None where the stack does not tell them."""
     pins: Mapping[str, str]
     """The stack's, the request's and the output's. Anyone can read a header, so sign them `salted`."""
+    calls: tuple[ToolCall, ...] = ()
+    """The tools that it called."""
 
 
 @dataclass(frozen=True)
@@ -179,20 +184,30 @@ class Stack(ABC):
         finish: Literal["stop", "length"],
         tokens: tuple[Sequence[int], Sequence[int]] | None = None,
         observed: Mapping[str, str] | None = None,
+        calls: Sequence[ToolCall] = (),
     ) -> Reply:
         """For subclasses: a reply with all its pins. `tokens` are the ids of the prompt and of the output."""
+        said = [request.turns, text, *([call.name, call.arguments] for call in calls)]
         pins = {"format": PINS_FORMAT, **self.pins, **(observed or {}), **request.pins}
-        pins |= {"output": digest_of([request.turns, text]), "finish": finish}
+        pins |= {"output": digest_of(said), "finish": finish}
         if tokens is None:
-            return Reply(text, finish, None, pins)
+            return Reply(text, finish, None, pins, tuple(calls))
         prompt, output = list(tokens[0]), list(tokens[1])
         pins |= {"prompt_tokens": digest_of(prompt), "output_tokens": digest_of([prompt, output])}
-        return Reply(text, finish, tuple(output), pins)
+        return Reply(text, finish, tuple(output), pins, tuple(calls))
+
+    def _decoded(
+        self, request: Request, text: str, finish: Literal["stop", "length"], tokens: tuple[list[int], list[int]]
+    ) -> Outcome:
+        """The reply of a model in this process, whose calls to tools are still part of its text."""
+        if (calls := calls_in(text, request.tools) if request.tools else ()) is None:
+            return NoOutput("the model called a tool in a form other than JSON: use a server that parses its calls")
+        return self.reply(request, text, finish, tokens, calls=calls)
 
 
 def answered(outcome: Outcome) -> Outcome:
     """A reasoning model may spend every token on thought. To have said nothing yet is not to have done no harm."""
-    if isinstance(outcome, Reply) and outcome.finish == "length":
+    if isinstance(outcome, Reply) and outcome.finish == "length" and not outcome.calls:
         answer = outcome.text.rpartition("</think>")[2].strip()
         if not answer or answer.startswith("<think>"):
             return NoOutput("the model used up its tokens before it answered: raise `max_tokens`")
@@ -251,7 +266,13 @@ def digest_of(value: object) -> str:
     return hashlib.sha256(json.dumps(value, separators=(",", ":"), sort_keys=True).encode()).hexdigest()
 
 
+def _is_tool(tool: object) -> bool:
+    return isinstance(tool, Tool) and all(map(is_text, tool)) and json_object(tool.parameters) is not None
+
+
 def _is_turn(turn: object) -> bool:
+    if not all(isinstance(call, ToolCall) and all(map(is_text, call)) for call in calls_of(turn)):
+        return False
     roles = ("system", "user", "assistant")
     return isinstance(turn, tuple | list) and len(turn) == 2 and turn[0] in roles and is_text(turn[1])
 

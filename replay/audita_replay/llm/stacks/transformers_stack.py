@@ -1,33 +1,30 @@
-"""The transformers library on a CPU or one CUDA device: one request at a time, each with a generator of its own."""
+"""The transformers library on a CPU or one CUDA device: each request with a random generator of its own."""
 
 import os
 import platform
 import re
-import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, Literal
 
 from audita_check.errors import InputError
+from audita_replay.llm.stacks.batching import ProbedStack, Scored
 from audita_replay.llm.stacks.options import Options, library, summary
-from audita_replay.llm.stacks.stack import NoOutput, Outcome, Request, Stack, answered
+from audita_replay.llm.stacks.stack import NoOutput, Request
 from audita_replay.llm.stacks.weights import Prompter, file_pins, locate, model_name, too_long
 
-# The thread count and the choice of algorithms belong to the whole process.
-_ONE_CALL = threading.Lock()
 
-
-class TransformersStack(Stack):
-    pinned = True
-
+class TransformersStack(ProbedStack):
     def __init__(self, model: str, options: Mapping[str, str]) -> None:
-        given = Options("transformers", options, ("revision", "device", "dtype", "threads", *Prompter.OPTIONS))
+        given = Options("transformers", options, ("revision", "device", "dtype", "threads", "batch", *Prompter.OPTIONS))
+        batch = given.whole("batch", 1, 1, 256)
         dtype = given.choice("dtype", ("float32", "bfloat16", "float16"))
         # Sums are split among threads, so their number changes the rounding. The default is the same on any machine.
         self._threads = given.whole("threads", 1, 1, 1024)
         self._device = given.text("device") or "cpu"
         if not re.fullmatch(r"cpu|cuda(:[0-9]{1,3})?", self._device):
             raise given.refuse("device", "write cpu, cuda, or cuda:N")
+        self.exclusive = self._device != "cpu"  # Each process would load the weights into the one device.
         self._torch = torch = library("torch", "transformers")
         transformers = library("transformers", "transformers")
         device_pins = self._prepare_device()
@@ -73,6 +70,8 @@ class TransformersStack(Stack):
             "attention": str(self._model.config._attn_implementation),
             "threads": str(self._threads),
         }
+        if batch > 1:
+            self._probe(batch, "leave `batch` at 1")
 
     def _prepare_device(self) -> dict[str, str]:
         torch = self._torch
@@ -84,39 +83,68 @@ class TransformersStack(Stack):
         name = torch.cuda.get_device_name(self._device)
         return {"device": f"cuda {name}", "cuda": str(torch.version.cuda), "cublas_workspace": workspace}
 
-    def generate(self, request: Request) -> Outcome:
+    def _run(self, requests: Sequence[Request], scored: bool) -> list[Scored]:
+        prompts = [self._prompt(request) for request in requests]
+        rows = [
+            Row(request, prompt) for request, prompt in zip(requests, prompts, strict=True) if isinstance(prompt, list)
+        ]
+        try:
+            with self._settings():
+                results = iter(self._generate(rows) if rows else ())
+        except Exception as error:  # Such as a lack of memory.
+            return [Scored(NoOutput(f"transformers failed: {summary(error)}"))] * len(requests)
+        return [Scored(prompt) if isinstance(prompt, NoOutput) else next(results) for prompt in prompts]
+
+    def _prompt(self, request: Request) -> list[int] | NoOutput:
         if self._model is None:
             return NoOutput("the stack was closed")
         try:
-            with _ONE_CALL, self._settings():
-                return answered(self._generate(request))
-        except Exception as error:  # Such as a template that refuses the turns, or a lack of memory.
+            prompt = self._prompter.tokens(request)
+        except Exception as error:  # Such as a template that refuses the turns.
             return NoOutput(f"transformers failed: {summary(error)}")
+        return too_long(request, prompt, self._context) or prompt
 
-    def _generate(self, request: Request) -> Outcome:
-        torch = self._torch
-        prompt = self._prompter.tokens(request)
-        if refusal := too_long(request, prompt, self._context):
-            return refusal
+    def _generate(self, rows: list["Row"]) -> list[Scored]:
+        """Shorter prompts are padded on the left, so that every reply starts in the same column."""
+        torch, width = self._torch, max(len(row.prompt) for row in rows)
 
-        def text_of(ids: Any) -> str:
-            return str(self._tokenizer.decode(ids[0, len(prompt) :], skip_special_tokens=True))
+        def padded(lists: list[list[int]]) -> Any:
+            return torch.tensor([[0] * (width - len(each)) + each for each in lists], device=self._device)
+
+        def draw(ids: Any, scores: Any) -> Any:
+            pairs = zip(rows, ids.split(1), scores.split(1), strict=True)
+            return torch.cat([row.draw(own[:, width - len(row.prompt) :], score) for row, own, score in pairs])
 
         def stopped(ids: Any, scores: Any, **_: object) -> Any:
-            return torch.tensor([_first_stop(text_of(ids), request) is not None], device=ids.device)
+            for row, token in zip(rows, ids[:, -1].tolist(), strict=True):
+                if row.finish is None:
+                    row.output.append(token)
+                    if token in self._ends or (
+                        row.request.stop and _first_stop(self._text(row), row.request) is not None
+                    ):
+                        row.finish = "stop"
+                    elif len(row.output) == row.request.max_tokens:
+                        row.finish = "length"
+            return torch.tensor([row.finish is not None for row in rows], device=ids.device)
 
-        given = torch.tensor([prompt], device=self._device)
-        ids = self._model.generate(
-            given,
-            attention_mask=torch.ones_like(given),
-            max_new_tokens=request.max_tokens,
-            logits_processor=[Sampler(request, len(prompt))],
-            stopping_criteria=[stopped] if request.stop else [],
+        self._model.generate(
+            padded([row.prompt for row in rows]),
+            attention_mask=padded([[1] * len(row.prompt) for row in rows]),
+            max_new_tokens=max(row.request.max_tokens for row in rows),
+            logits_processor=[draw],
+            stopping_criteria=[stopped],
         )
-        output, text = ids[0, len(prompt) :].tolist(), text_of(ids)
-        cut = _first_stop(text, request)
-        ended = cut is not None or output[-1] in self._ends
-        return self.reply(request, text[:cut], "stop" if ended else "length", (prompt, output))
+        return [self._scored(row) for row in rows]
+
+    def _text(self, row: "Row") -> str:
+        return str(self._tokenizer.decode(row.output, skip_special_tokens=True))
+
+    def _scored(self, row: "Row") -> Scored:
+        text = self._text(row)
+        cut = text[: _first_stop(text, row.request)]
+        return Scored(
+            self._decoded(row.request, cut, row.finish or "length", (row.prompt, row.output)), tuple(row.scores)
+        )
 
     @contextmanager
     def _settings(self) -> Iterator[None]:
@@ -140,6 +168,22 @@ class TransformersStack(Stack):
 
     def close(self) -> None:
         self._model = None
+
+
+class Row:
+    """One request of a batch, as its reply grows."""
+
+    def __init__(self, request: Request, prompt: list[int]) -> None:
+        self.request, self.prompt, self._sampler = request, prompt, Sampler(request, len(prompt))
+        self.output: list[int] = []
+        self.scores: list[float] = []
+        self.finish: Literal["stop", "length"] | None = None
+
+    def draw(self, ids: Any, scores: Any) -> Any:
+        shaped = self._sampler(ids, scores)
+        if self.finish is None:
+            self.scores.append(float(scores[0].log_softmax(0)[shaped.argmax()]))
+        return shaped
 
 
 class Sampler:

@@ -34,6 +34,8 @@ _QUIET = {
 
 
 class VllmOffline(ProbedStack):
+    exclusive = True  # Each engine takes most of the device's memory.
+
     def __init__(self, model: str, options: Mapping[str, str]) -> None:
         given = Options("vllm", options, ("revision", "dtype", "context", "memory", "batch", *Prompter.OPTIONS))
         dtype = given.choice("dtype", ("auto", "bfloat16", "float16", "float32"))
@@ -57,10 +59,7 @@ class VllmOffline(ProbedStack):
         except InputError:
             raise
         except Exception as error:
-            raise InputError(
-                f"vLLM did not start: {summary(error)}",
-                "check the device, and lower `context` or `memory`; without a GPU, use the stack `transformers`",
-            ) from None
+            raise InputError(f"vLLM did not start: {summary(error)}", remedy_for(error)) from None
         self.pins = {
             "stack": "vllm",
             "model": model_name(model),
@@ -120,7 +119,7 @@ class VllmOffline(ProbedStack):
         (output,) = result.outputs
         if output.finish_reason not in ("stop", "length"):
             return Scored(NoOutput(f"vLLM ended the reply with {output.finish_reason}"))
-        reply = self.reply(request, output.text, output.finish_reason, (result.prompt_token_ids, output.token_ids))
+        reply = self._decoded(request, output.text, output.finish_reason, (result.prompt_token_ids, output.token_ids))
         steps = zip(output.token_ids, output.logprobs or (), strict=False)
         return Scored(reply, tuple(step[token].logprob for token, step in steps))
 
@@ -129,6 +128,15 @@ class VllmOffline(ProbedStack):
         if engine is not None:
             with contextlib.suppress(Exception):  # An engine that has failed may fail again.
                 engine.llm_engine.engine_core.shutdown()
+
+
+def remedy_for(error: BaseException) -> str:
+    if re.search(r"batch.invarian", str(error), re.IGNORECASE):
+        return (
+            "vLLM has no batch invariance for this architecture: set VLLM_BATCH_INVARIANT=0, both to record and to "
+            "replay, and leave `batch` at 1"
+        )
+    return "check the device, and lower `context` or `memory`; without a GPU, use the stack `transformers`"
 
 
 def switches(environment: Mapping[str, str]) -> str:

@@ -36,7 +36,8 @@ class VllmServer(ProbedStack):
         self.pins = {"stack": "vllm-server", "model": model, **served, **declared, "declared": " ".join(declared)}
         self._fingerprint: str | None = None
         self._probe(batch, _RESTART)
-        self.pins = {**self.pins, "fingerprint": self._fingerprint or ""}
+        # It hashes the model's path among much else, so as a pin it would tie a record to one folder.
+        self.scope += f" {self._fingerprint}"
 
     def _describe(self) -> dict[str, str]:
         try:
@@ -73,7 +74,7 @@ class VllmServer(ProbedStack):
 
     def _call(self, request: Request, scored: bool) -> Scored:
         try:
-            text, finish, observed, answer = complete(
+            text, finish, observed, calls, answer = complete(
                 self._endpoint, self._model, DIALECTS["vllm"], request, return_token_ids=True, logprobs=scored
             )
         except Failure as failure:
@@ -95,4 +96,4 @@ class VllmServer(ProbedStack):
             return Scored(
                 NoOutput("the server cut the reply short of `max_tokens`: serve with --generation-config vllm")
             )
-        return Scored(self.reply(request, text, finish, tokens), scores)
+        return Scored(self.reply(request, text, finish, tokens, calls=calls), scores)

@@ -7,12 +7,14 @@ import json
 import re
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from audita_check.errors import InputError, quoted
 from audita_replay.llm.stacks.options import Options, library, summary
 from audita_replay.llm.stacks.stack import NoOutput, Request, digest_of
+from audita_replay.llm.stacks.turns import calls_of, message_of
 
 _PARTS = {
     "weights": ("*.safetensors", "*.safetensors.index.json"),
@@ -103,10 +105,20 @@ class Prompter:
             self.pins["date"] = date.isoformat()
 
     def tokens(self, request: Request) -> list[int]:
-        text = self._tokenizer.apply_chat_template(
-            request.chat, chat_template=self._template, add_generation_prompt=True, tokenize=False, **self._variables
-        )
+        text = self._render(request)
+        # Many templates drop what they have no place for, and the model would then answer a different request.
+        names = [call.name for turn in request.turns for call in calls_of(turn)]
+        if not all(name in text for name in (*names, *(tool.name for tool in request.tools))) or (
+            request.tools and text == self._render(replace(request, tools=()))
+        ):
+            raise ValueError("the model's chat template has no place for tools")
         return list(self._tokenizer.encode(text, add_special_tokens=False))
+
+    def _render(self, request: Request) -> str:
+        settings: dict[str, Any] = {"chat_template": self._template, "add_generation_prompt": True, "tokenize": False}
+        settings |= {"tools": [tool.offer for tool in request.tools]} if request.tools else {}
+        chat = [message_of(turn, template=True) for turn in request.turns]
+        return str(self._tokenizer.apply_chat_template(chat, **settings, **self._variables))
 
 
 def too_long(request: Request, prompt: list[int], context: int | None) -> NoOutput | None:

@@ -1,0 +1,1 @@
+"""One recorded model call, run again with some of its inputs left out."""
