@@ -6,9 +6,9 @@ pure functions, so here they share their results.
 
 import gc
 import sys
-from functools import lru_cache
+from functools import cache, lru_cache
 
-from audita_cert import PrivateKey
+from audita_cert import PrivateKey, cli
 from audita_check.encoding import canonical, parse
 from audita_check.record import entries, notes
 from audita_check.registry import declarations
@@ -26,6 +26,7 @@ def hurry():
         for function, quick in quicker.items():
             if vars(module).get(function.__name__) is function:
                 setattr(module, function.__name__, quick)
+    cli.build_parser = cache(cli.build_parser)
     gc.freeze()
     gc.set_threshold(50_000)
 

@@ -34,6 +34,8 @@ OF_SENDERS = {
 }
 SUBTLE = ["late receipts", "no receipts", "partition", "hidden citations", "extra citations", "keeping back", "drop"]
 """These seldom make a difference, and so are tried twice as often."""
+AMBUSHES = ["drop", "drop", "partition", "partition", "slow link", "lost reply", "crash", "amnesia", "key swap"]
+COVER_UPS = ["backdating", "false clock", "false clock", "stopped clock", "late receipts"]
 COMPANIONS = {
     "partition": ["no waiting", "late answer", "amnesia", "crash", "destroyed", "handover"],
     "drop": ["late answer", "amnesia", "crash", "restart"],
@@ -56,6 +58,22 @@ def invent(rng):
     if chance(rng, 2) and "supervisor" in _obliged(plot) and "scanner" in plot.cast:
         return _with_a_smokescreen(plot)
     faults = []
+    if chance(rng, 20) and (triggers := _triggers(plot)):
+        # A party that does its duty is framed, if at all, by what befalls it between a trigger and its response.
+        (cue, who), kind = rng.choice(triggers), rng.choice(AMBUSHES)
+        plot = replace(plot, lapses=tuple(each for each in plot.lapses if each.who != who))
+        at = cue.at + rng.choice([25, 25, -30, -600])
+        faults.append(Fault(kind, who, at, rng.choice([3000, 1000, 10**9]), rng.choice(AMOUNTS.get(kind, [0]))))
+    elif chance(rng, 15) and (triggers := _triggers(plot)):
+        # One that responds late, or never, has most to gain by lying about just that stretch.
+        (cue, who), kind = rng.choice(triggers), rng.choice(COVER_UPS)
+        lapse = Lapse(who, rng.choice([900, 900, None]))
+        plot = replace(plot, lapses=(*(each for each in plot.lapses if each.who != who), lapse))
+        faults.append(Fault(kind, who, cue.at - 30, rng.choice([10**9, 100]), rng.choice(AMOUNTS.get(kind, [0]))))
+    if "planner-b" in plot.cast and chance(rng, 30):
+        faults.append(Fault("extra citations", "planner-b"))
+    if "follows" in plot.registry and chance(rng, 25):
+        faults.append(Fault("hidden citations", rng.choice(["robot", "planner"])))
     for _ in range(rng.choice([0, 1, 1, 1, 2, 2, 3, 4])):
         faults.append(fault := _fault(rng, plot))
         if fault.kind in COMPANIONS and chance(rng, 50):
@@ -68,6 +86,13 @@ def invent(rng):
 def _obliged(plot):
     roles = {duty["role"] for duty in compiled(plot.registry)["duties"].values() if duty["type"] == "obligation"}
     return [who for who, role in plot.cast.items() if role in roles]
+
+
+def _triggers(plot):
+    """Each cue that may oblige a party, with that party."""
+    duties = compiled(plot.registry)["duties"].values()
+    obliging = {(duty["role"], duty["trigger"]["kind"]) for duty in duties if duty.get("trigger")}
+    return [(cue, who) for cue in plot.cues for who in cue.to if (plot.cast[who], cue.kind) in obliging]
 
 
 def _lapse(rng, who):
@@ -97,8 +122,7 @@ def _fault(rng, plot):
 
 def _imported(rng, plot):
     """An event file, whose source may have missed the citations of some responses."""
-    triggers = [(cue, who) for cue in plot.cues for who in cue.to if who in _obliged(plot)]
-    faults = tuple(Fault("hidden citations", who, cue.at, 350) for cue, who in triggers if chance(rng, 50))
+    faults = tuple(Fault("hidden citations", who, cue.at, 350) for cue, who in _triggers(plot) if chance(rng, 50))
     return replace(plot, faults=faults, imported=rng.choice(["with receipts", "without receipts"]))
 
 

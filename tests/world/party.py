@@ -210,7 +210,8 @@ class Party(Process):
         self.pretended = None
         if sent:
             self.world.signed[message] = sent
-            if not self.fault("keeping back"):
+            message.kept_back = bool(self.fault("keeping back"))
+            if not message.kept_back:
                 self.world.pass_on(message)
         else:
             self.world.occurred.add("attempt")

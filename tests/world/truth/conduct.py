@@ -158,8 +158,12 @@ def breaches(history, end, *, patient=False, tries_count=True, slack=0):
 
 
 def kept_its_duties(history, end):
-    """A party whose call failed did what it could, whether or not one counts the message."""
-    return any(not breaches(history, end, patient=True, tries_count=way) for way in (True, False))
+    """A party whose call failed did what it could, whether or not one counts the message.
+
+    One that chose to keep a message back has signed that it sent it, and owes what follows from that.
+    """
+    ways = (True,) if any(each.message.kept_back for each in history.events) else (True, False)
+    return any(not breaches(history, end, patient=True, tries_count=way) for way in ways)
 
 
 def in_common(first, *others):

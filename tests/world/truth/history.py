@@ -25,6 +25,8 @@ class Message:
     saw: tuple = ()
     """The citations that it signed, and what it signed as only seen."""
 
+    kept_back: bool = False
+
     def __repr__(self):
         return self.name
 
