@@ -8,6 +8,7 @@ import pytest
 
 from tests.properties.causes import grades_as_exhaustive_search_does
 from tests.properties.deletion import only_widens_on_deletion
+from tests.properties.forgery import sql
 from tests.properties.injection import ignores_what_is_injected
 from tests.properties.splitting import keeps_grades_on_splitting
 from tests.properties.tampering import accepts_no_other_verdict
@@ -33,3 +34,10 @@ def test_the_property_holds(law):
             error.add_note(f"in trial {seed}: {trial(seed).incident.plot}")
             raise
     assert MUST_SEE[law] <= seen.keys(), seen
+
+
+def test_a_range_that_has_lost_either_end_gives_an_incomplete_verdict():
+    case = next(each for each in map(trial, range(CASES)) if each.live and each.verdict["log"]["range"][0] > 0)
+    for position in case.verdict["log"]["range"]:
+        sql(path := case.copy(), "DELETE FROM entries WHERE position = ?", position)
+        assert case.audited(path)[1]["status"] == "incomplete"

@@ -65,12 +65,13 @@ def witnesses(checkpoint: Checkpoint) -> Json:
 def source(analysis: Analysis) -> Json:
     """Which log, which registry and which harm the verdict is about."""
     evidence, report, checkpoint = analysis.evidence, analysis.report, analysis.evidence.checkpoint
+    last_held = max(position for position in evidence.times if position <= evidence.last)  # The last may be lost.
     return {
         "log": {
             "origin": checkpoint.origin,
             "size": checkpoint.size,
             "range": [evidence.first, evidence.last],
-            "complete_to": timestamp(evidence.times[evidence.last]),
+            "complete_to": timestamp(evidence.times[last_held]),
             "witnesses": witnesses(checkpoint),
             "vouched": vouched(checkpoint, analysis.window.end if analysis.window else report.times.recorded),
         },
