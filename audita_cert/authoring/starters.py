@@ -12,16 +12,20 @@ from audita_check.errors import InputError
 class Starter(NamedTuple):
     registry: Path
     events: Path
+    mapping: Path | None
+    """If its events are traffic, and not an event file."""
 
 
 def write_starter(name: str, folder: Path) -> Starter:
-    starter = Starter(folder / f"{name}.duty", folder / f"{name}-incident.jsonl")
+    stock = files("audita_dsl").joinpath("starters")
+    mapping = folder / f"{name}.toml" if stock.joinpath(f"{name}.toml").is_file() else None
+    starter = Starter(folder / f"{name}.duty", folder / f"{name}-incident.jsonl", mapping)
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"cannot make the folder: {error.strerror}", "choose another folder", str(folder)) from None
-    with ExitStack() as stack:  # Both files appear, or neither.
-        for target in starter:
+    with ExitStack() as stack:  # All the files appear, or none.
+        for target in filter(None, starter):
             draft = stack.enter_context(staged(target, replace=False))
-            draft.write_bytes(files("audita_dsl").joinpath("starters", target.name).read_bytes())
+            draft.write_bytes(stock.joinpath(target.name).read_bytes())
     return starter

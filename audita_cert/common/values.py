@@ -90,6 +90,15 @@ def _encode(field: Field, type: str, value: object, what: str) -> Json:
     raise InputError(f"{what} must be {wanted}, and holds {describe_value(value)}", help + unit)
 
 
+def encode_field(kind: str, field: Field, value: object) -> Json:
+    return _encode(field, field.type, value, f"the field {quoted(field.name)} of {quoted(kind)}")
+
+
+def salted(values: Mapping[str, Json]) -> Json:
+    """The opening of fields that are in their signed form."""
+    return {key: [b64(secrets.token_bytes(SALT_BYTES)), value] for key, value in values.items()}
+
+
 def describe_value(value: object) -> str:
     if isinstance(value, str):
         return f"the text {quoted(value, 40)}" if is_text(value) else "text with half of a surrogate pair"
@@ -105,11 +114,10 @@ def make_opening(name: str, kind: Kind, values: Mapping[str, object]) -> Json:
     for key in values:
         if key not in kind.fields:
             raise InputError(f"{quoted(name)} has no field {quoted(key)}", suggest(key, kind.fields, "fields"))
-    opening = {}
+    encoded = {}
     for key, field in kind.fields.items():
-        what = f"the field {quoted(key)} of {quoted(name)}"
         if key not in values:
-            raise InputError(f"{what} is missing", f"add it: it is {_WANTED[field.type][0]}")
-        value = None if values[key] is None else _encode(field, field.type, values[key], what)
-        opening[key] = [b64(secrets.token_bytes(SALT_BYTES)), value]
-    return opening
+            message = f"the field {quoted(key)} of {quoted(name)} is missing"
+            raise InputError(message, f"add it: it is {_WANTED[field.type][0]}")
+        encoded[key] = None if values[key] is None else encode_field(name, field, values[key])
+    return salted(encoded)

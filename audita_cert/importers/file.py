@@ -18,7 +18,7 @@ def import_file(
     data, source = read_bytes(file), str(file)
     warnings: list[str] = []
     if traces.is_trace(data, expected=complaint is not None):
-        events, registry, warnings = traces.read_trace(data, source, complaint, duties and _compiled(duties))
+        events, registry, warnings = traces.read_trace(data, source, complaint, duties and compiled(duties))
     else:
         events = list(read_events(decode_text(data, source), source))
         if complaint is not None:
@@ -26,14 +26,14 @@ def import_file(
             raise InputError("--complaint is for traces, and this is an event file", help, source)
         if duties is None:
             raise InputError("an event file needs a registry", "add --registry with its .duty file", source)
-        registry = _compiled(duties)
+        registry = compiled(duties)
     imported = import_events(
         events, registry, out, source=file.name, sha256=hashlib.sha256(data).hexdigest(), keys=keys
     )
     return imported._replace(warnings=warnings)
 
 
-def _compiled(duties: Path) -> Json:
+def compiled(duties: Path) -> Json:
     from audita_dsl import compile_registry  # The compiler is slow to load.
 
     return compile_registry(read_text(duties), str(duties))

@@ -1,9 +1,10 @@
 """Writing events into a new record, signed by a custodian whose keys are then thrown away."""
 
 import secrets
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from types import MappingProxyType
 from typing import NamedTuple, cast
 
 from audita_cert.common.files import StrPath, staged
@@ -13,7 +14,7 @@ from audita_cert.importers.events import Event, MessageEvent, PrincipalEvent, Re
 from audita_cert.importers.order import Timed, in_order, tolerance_of
 from audita_cert.record.signing.keys import PrivateKey, trust_text
 from audita_cert.record.signing.operator import Operator
-from audita_cert.record.signing.protocol import Submission
+from audita_cert.record.signing.protocol import Clock, Submission
 from audita_cert.record.signing.voice import Noted, Voice
 from audita_cert.record.write.recorder import Recorder
 from audita_check.duties.timing import Interval
@@ -32,6 +33,41 @@ class Imported(NamedTuple):
     messages: int
     entries: int
     warnings: Sequence[str] = ()
+    totals: Mapping[str, int] = MappingProxyType({})
+    """What became of the messages, if they were read through a mapping."""
+
+
+class Draft:
+    """A record that is being written, and the custodian's key."""
+
+    def __init__(self, record: Path, trust_file: Path, trust_path: Path) -> None:
+        self.key, self._record, self._trust_file, self._trust_path = PrivateKey(), record, trust_file, trust_path
+
+    @contextmanager
+    def recorder(
+        self, terms: Mapping[str, str], clock: Clock, grace: int, key: PrivateKey | None = None
+    ) -> Iterator[Recorder]:
+        """It is sealed as the block ends. With no `key`, nobody can add to it then."""
+        self._record.unlink()
+        origin = f"imported/{secrets.token_hex(8)}"
+        with Recorder.create(
+            self._record, origin, key or PrivateKey(), self.key, clock=clock, grace=grace, imported=terms
+        ) as log:
+            with log.batch():
+                yield log
+                self._trust, self._size = log.trust, int(log.seal().split("\n")[1])
+            self._trust_file.write_bytes(trust_text(log.trust).encode())
+
+    def imported(self, principals: int, messages: int, totals: Mapping[str, int]) -> Imported:
+        return Imported(self._trust, self._trust_path, principals, messages, self._size, totals=totals)
+
+
+@contextmanager
+def new_record(out: StrPath) -> Iterator[Draft]:
+    """A record at `out` and its trust file at `out.trust`: both, or on any error neither."""
+    trust_path = Path(f"{out}.trust")
+    with staged(Path(out), replace=False) as record, staged(trust_path, replace=False) as trust_file:
+        yield Draft(record, trust_file, trust_path)
 
 
 class ReplayKeys(NamedTuple):
@@ -58,32 +94,24 @@ def import_events(
     that the events were read from. The log runs from the first event to the last, or wider, from `start` to `end`.
     The custodian signs that nothing is left out in that time.
     """
-    path, trust_path = Path(out), Path(f"{out}.trust")
-    with staged(path, replace=False) as draft, staged(trust_path, replace=False) as trust_draft:
+    with new_record(out) as draft:
         events = list(events)
-        writer = _Writer(read_registry(registry), events)
+        writer = Writer(read_registry(registry), events)
         timed = in_order(events, writer.tolerance)
         times = [event.time for event in timed[:1] + timed[-1:]] + [time for time in (start, end) if time is not None]
         if not timed and start is None:
             raise InputError("there is no message to import", "give a file of principals and messages", source)
         writer.time = writer.around(min(times)).earliest
-        draft.unlink()
-        custodian, origin = PrivateKey(), f"imported/{secrets.token_hex(8)}"
         terms = {"source": source.encode(errors="replace").decode(), "sha256": sha256}
-        with Recorder.create(
-            draft, origin, keys.recorder if keys else PrivateKey(), custodian, clock=writer.now, grace=0, imported=terms
-        ) as log:
-            with log.batch():
-                writer.enroll(log, custodian)
-                if keys:
-                    Operator(log, custodian, clock=writer.now).enroll(REPLAYER, REPLAYER, keys.replayer.public)
-                for event in timed:
-                    writer.write(log, event)
-                writer.finish(log, max(times))
-                size = int(log.seal().split("\n")[1])
-            trust_draft.write_bytes(trust_text(log.trust).encode())
+        with draft.recorder(terms, writer.now, grace=0, key=keys.recorder if keys else None) as log:
+            writer.enroll(log, draft.key)
+            if keys:
+                Operator(log, draft.key, clock=writer.now).enroll(REPLAYER, REPLAYER, keys.replayer.public)
+            for event in timed:
+                writer.write(log, event, writer.around(event.time))
+            writer.finish(log, max(times))
     messages = sum(isinstance(event, MessageEvent) for event in timed)
-    return Imported(log.trust, trust_path, len(writer.principals), messages, size)
+    return draft.imported(len(writer.principals), messages, {})
 
 
 @contextmanager
@@ -99,7 +127,7 @@ def _check_label(text: str, what: str) -> None:
         raise InputError(f"{quoted(text)} cannot be {what}", "use 1 to 200 characters, with no control character")
 
 
-class _Writer:
+class Writer:
     def __init__(self, registry: Registry, events: Sequence[Event]) -> None:
         self.registry = registry
         self.tolerance = tolerance_of(events)
@@ -153,8 +181,7 @@ class _Writer:
             self.voices[name] = Voice(log, name, custodian, revision)
             log.append(self.voices[name].accept(self.time, self.principals))
 
-    def write(self, log: Recorder, event: Timed) -> None:
-        when = self.around(event.time)
+    def write(self, log: Recorder, event: Timed, when: Interval) -> None:
         self.time = when.latest
         with _at(event):
             if isinstance(event, ReceiptEvent):

@@ -58,7 +58,7 @@ def _history(facts: Facts, revision: Revision) -> Iterator[str]:
     if facts.verdict["advisory"]:
         yield "These rules were never sealed, and no party signed them. The auditor chose them for comparison."
         return
-    if governance.imported is not None:
+    if not facts.verdict["log"]["rules_came_first"]:
         yield "The custodian chose these rules afterwards, when it imported the log. No party signed them."
         return
     time = sealed.times.recorded

@@ -5,8 +5,9 @@ import json
 from pathlib import Path
 
 from audita_cert import Agent, PrivateKey, Record, Recorder
-from audita_cert.adapters.mqtt.mapping import read_mapping
 from audita_cert.client.credentials import Readers
+from audita_cert.mapping.plan import Plan
+from audita_cert.mapping.reading import read_mapping
 from audita_cert.record.signing.keys import load_public_key, load_trust
 from audita_cert.server.witness import Witness
 from audita_check.encoding import b64, canonical, digest
@@ -183,8 +184,10 @@ def model(path):
 @reads("tap.toml")
 def tap(path):
     mapping = read_mapping(Path(path))
-    mapping.check(read_registry(compile_registry(Path("fleet.duty").read_text(encoding="utf-8"))))
-    return {"principals": mapping.principals, "routes": [route._asdict() for route in mapping.routes]}
+    Plan(mapping, read_registry(compile_registry(Path("fleet.duty").read_text(encoding="utf-8"))))
+    keys = "topic", "author", "kind", "fields", "to", "key", "cites", "acknowledges", "time", "when"
+    routes = [{key: getattr(route, key) for key in keys} for route in mapping.routes]
+    return {"principals": mapping.principals, "routes": routes}
 
 
 KINDS = ("attribution", "advisory", "exoneration", "blame-shift", "conformance", "equivocation", "model")

@@ -1,180 +1,210 @@
-"""A passive subscriber to an MQTT broker. It never publishes.
+"""Drains a broker and stamps each message, in a process of its own, so that recording never holds it up.
 
 MQTT tells a subscriber neither how late a message is, nor that one was dropped. So it *probes*: it asks the broker to
-end a subscription that does not exist, which changes nothing and must be answered. The answer travels behind whatever
-the broker has for the subscriber. If no message comes before it, the broker's queue was empty. So:
+end a subscription that does not exist, which changes nothing and must be answered. The answer travels behind all that
+the broker has sent. The broker holds more back only if its window of unacknowledged messages is full. If it was not,
+the probe is *clear*: the broker had nothing waiting. So:
 
-- a message was published after the last such probe was sent, and before it is read;
-- a broker drops only from a full queue. With fewer messages between two such probes than its queue holds, none is lost.
+- a message was published after the last clear probe was sent, and before it is read;
+- a broker drops only from a full queue. With fewer messages between clear probes than that holds, none is lost.
 """
 
-import secrets
-import socket
-import ssl
+import re
+import signal
+import threading
 import time
-from collections import deque
-from collections.abc import Collection
-from pathlib import Path
-from typing import Any, NamedTuple, Protocol
-from urllib.parse import urlsplit
+from collections.abc import Sequence
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from queue import Queue
+from typing import Any, NamedTuple
 
+from audita_cert.adapters.mqtt.broker import KEEPALIVE, Broker, connect, queue_of, unused_filter
 from audita_cert.record.signing.clock import SlewingClock
 from audita_check.errors import InputError, quoted
 
-PORTS = {"mqtt": 1883, "mqtts": 8883}
-KEEPALIVE = 15
-QUEUE = 100
-"""Mosquitto 1 queues so many messages for a subscriber by default, and Mosquitto 2 ten times as many."""
-IDLE_SECONDS = 0.02
-"""Between probes, while nothing is published. A message's time is known to within about this."""
-QUIET_PROBES = 2
-"""A message of QoS 2 is handed over one round trip after it comes, so it can pass one probe unseen."""
+PROBE_SECONDS = 0.01
+"""A message's time is known to within about twice this, and the round trip to the broker."""
+WIDEST_WINDOW = 20
+"""Mosquitto's. A broker that answers out of turn could make its own seem wider than it is."""
+MOST_PARCELS = 30_000
+PARCEL = 100
+"""With so many parcels waiting to be recorded, some minutes of traffic, the subscriber stops reading."""
+_RELEASE = re.compile(r"Received PUBREL \(Mid: (\d+)\)")
 
 
-class Broker(NamedTuple):
-    url: str
-    user: str | None = None
-    password: str | None = None
-    ca: Path | None = None
-    session: str | None = None
-    """With a name, the broker keeps what is published while the subscriber is away."""
-    queue: int = QUEUE
+class Ready(NamedTuple):
+    began: int
+    since: int
+    """No message that is to come was published before this time."""
 
 
-class Listener(Protocol):
-    def hear(self, topic: str, payload: bytes) -> None: ...
-    def caught_up(self, time: int) -> None: ...
-    def fell_behind(self) -> None: ...
+class Published(NamedTuple):
+    topic: str
+    payload: bytes
+    arrived: int
+    receipt: tuple[int, int] | None
+    """What to send back once it is stored, if the broker is waiting for that."""
+
+
+class CaughtUp(NamedTuple):
+    time: int
+
+
+class FellBehind(NamedTuple):
+    since: int
+
+
+class Recovered(NamedTuple):
+    time: int
+
+
+Notice = Ready | Published | CaughtUp | FellBehind | Recovered | InputError
+
+
+def serve(broker: Broker, filters: Sequence[str], pipe: Connection) -> None:
+    """Send parcels of notices down the pipe, and take receipts from it, until it gives None or is closed."""
+    for number in (signal.SIGINT, signal.SIGTERM):  # The tap decides when it has heard enough.
+        signal.signal(number, signal.SIG_IGN)
+    parcels: Queue[list[Notice]] = Queue(MOST_PARCELS)
+    threading.Thread(target=_post, args=(parcels, pipe), daemon=True).start()
+    subscriber = None
+    with suppress(EOFError, OSError):
+        try:
+            subscriber = Subscriber(broker, filters)
+            while True:
+                parcels.put(subscriber.read())
+                while pipe.poll():
+                    subscriber.acknowledge(_receipts(pipe))
+        except InputError as error:
+            parcels.put([*(subscriber.notices if subscriber else []), error])
+            while True:
+                _receipts(pipe)
+    if subscriber:
+        subscriber.close()
+
+
+def _receipts(pipe: Connection) -> list[tuple[int, int]]:
+    receipts: list[tuple[int, int]] | None = pipe.recv()
+    if receipts is None:
+        raise EOFError
+    return receipts
+
+
+def _post(parcels: "Queue[list[Notice]]", pipe: Connection) -> None:
+    while True:
+        if parcel := parcels.get():
+            with suppress(OSError):  # The tap has gone, which the other thread is about to find.
+                pipe.send(parcel)
 
 
 class Subscriber:
-    """Connects at once. `ready` turns true when the broker has granted every filter."""
-
-    def __init__(self, broker: Broker, filters: Collection[str]) -> None:
-        try:
-            from paho.mqtt.client import Client
-            from paho.mqtt.enums import CallbackAPIVersion
-        except ImportError:
-            raise InputError("the tap needs paho-mqtt", "run: pip install 'audita-cert[mqtt]'") from None
-        secure, host, port = _address(broker)
-        self.url, self.filters, self.ready = broker.url, list(filters), False
-        self.clock = SlewingClock()
-        self.since = self.clock()
-        """No message that is still to come was published before this time."""
-        self._queue = broker.queue
-        self._backlog = 0
-        """How many messages have come since the broker's queue was last empty."""
-        self._unused_filter = f"audita/{secrets.token_hex(8)}"
-        self._unanswered = False
-        self._quiet: list[int] = []
-        """When each probe was sent, of those in a row that no message has followed."""
-        self._idle = False
+    def __init__(self, broker: Broker, filters: Sequence[str]) -> None:
+        self.notices: list[Notice] = []
+        self._broker, self._filters, self._queue = broker, filters, queue_of(broker)
+        self._clock, self._unused_filter = SlewingClock(), unused_filter()
+        self._since = self._before = self._clock()
+        """When the last clear probe was sent, and the one before it."""
+        self._count = self._count_before = 0
+        """How many messages have come since the answer to the last, and between the two answers."""
+        self._behind = self._ready = False
+        self._probed: int | None = None
+        """When the probe that is unanswered was sent."""
+        self._unacknowledged = self._in_window = 0
+        """The second is how many messages were unacknowledged when the broker took the probe."""
+        self._window = 1
+        """The broker's is at least this."""
         self._failure: InputError | None = None
-        self._waiting: deque[Any] = deque()
-        self._client = client = Client(
-            CallbackAPIVersion.VERSION2,
-            broker.session or "",
-            clean_session=not broker.session,
-            reconnect_on_failure=False,
-            manual_ack=True,
-        )
+        self._client = client = connect(broker)
         client.on_connect, client.on_subscribe = self._connected, self._subscribed
-        client.on_unsubscribe = self._answered
-        client.on_message = lambda _client, _data, message: self._waiting.append(message)
-        if broker.user is not None:
-            client.username_pw_set(broker.user, broker.password)
-        try:
-            if secure:
-                client.tls_set_context(ssl.create_default_context(cafile=broker.ca))
-            client.connect(host, port, KEEPALIVE)
-            client.socket().setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # type: ignore[union-attr]
-        except (OSError, ValueError) as error:
-            help = "check that it is running at that address, and any --broker-ca file"
-            raise InputError(f"cannot reach the broker: {error}", help, broker.url) from None
+        client.on_message, client.on_unsubscribe = self._heard, self._answered
+        deadline = time.monotonic() + KEEPALIVE
+        while not self._ready:
+            self._loop(PROBE_SECONDS)
+            if time.monotonic() > deadline:
+                raise InputError("the broker did not answer in time", "check that it speaks MQTT there", broker.url)
 
     def _connected(self, client: Any, _data: Any, flags: Any, reason: Any, _properties: Any) -> None:
         if reason.is_failure:
-            self._failure = InputError(f"the broker refused the tap: {reason}", "check the user and password", self.url)
-        else:
-            if flags.session_present:  # Nothing says how long the broker has kept what it now sends.
-                self.since = 0
-            client.subscribe([(topic, 2) for topic in self.filters])
+            message = f"the broker refused the tap: {reason}"
+            self._failure = InputError(message, "check the user and password", self._broker.url)
+            return
+        if flags.session_present:  # Nothing says how long the broker has kept what it now sends.
+            self._since = self._before = 0
+            client.on_log = self._complete_old_delivery
+        # At QoS 2, paho confirms a message before it hands it over. At QoS 1 it leaves that to its caller.
+        client.subscribe([(topic, 1) for topic in self._filters])
+
+    def _complete_old_delivery(self, client: Any, _data: Any, _level: int, text: str) -> None:
+        """A session may hold deliveries of QoS 2 that were cut off, and that would fill the broker's window for good.
+
+        paho neither answers nor reports them, except in its log.
+        """
+        if release := _RELEASE.match(text):
+            self._in_window += WIDEST_WINDOW + 1
+            client.ack(int(release[1]), 2)
 
     def _subscribed(self, _client: Any, _data: Any, _id: int, reasons: list[Any], _properties: Any) -> None:
-        refused = [topic for topic, reason in zip(self.filters, reasons, strict=False) if reason.is_failure]
-        if refused:
-            self._failure = InputError(f"the broker refused {quoted(refused[0])}", "let the tap read it", self.url)
-        self.ready = not refused
+        for topic in (topic for topic, reason in zip(self._filters, reasons, strict=False) if reason.is_failure):
+            self._failure = InputError(f"the broker refused {quoted(topic)}", "let the tap read it", self._broker.url)
+        if not self._failure:
+            self._ready = True
+            self.notices.insert(0, Ready(self._clock(), self._since))
+
+    def _heard(self, _client: Any, _data: Any, message: Any) -> None:
+        self._count += 1
+        # The answer to a probe may itself have waited in the queue, with messages on both sides of it.
+        if self._count + self._count_before >= self._queue and not self._behind:
+            self._behind = True
+            self.notices.append(FellBehind(self._before))
+        self._in_window += bool(message.qos)
+        # A retained message was published before the tap came, at a time unknown.
+        keep = not message.retain
+        waits = keep and message.qos == 1 and bool(self._broker.session)
+        self._unacknowledged += waits
+        if keep:
+            receipt = (message.mid, message.qos) if waits else None
+            self.notices.append(Published(message.topic, message.payload, self._clock(), receipt))
+        if message.qos == 1 and not waits:
+            self._client.ack(message.mid, message.qos)
 
     def _answered(self, *_: Any) -> None:
-        self._unanswered = False
+        if self._probed is None:
+            return
+        sent, self._probed = self._probed, None
+        if self._in_window >= self._window:
+            if self._in_window <= WIDEST_WINDOW:
+                self._window = self._in_window
+            return
+        if self._behind:
+            self._behind, self._count = False, 0
+            self.notices.append(Recovered(self._clock()))
+        self._before, self._since, self._count_before, self._count = self._since, sent, self._count, 0
+        self.notices.append(CaughtUp(sent))
 
-    def wait_until_ready(self) -> None:
-        deadline = time.monotonic() + KEEPALIVE
-        while not self.ready:
-            self._read()
-            if time.monotonic() > deadline:
-                raise InputError("the broker did not answer in time", "check that it speaks MQTT there", self.url)
-
-    def poll(self, listener: Listener) -> None:
-        """Hand on the next message, if one comes soon, or else go on probing."""
-        if not self._waiting:
-            self._probe(listener)
-        if self._waiting:
-            self._hand_on(self._waiting.popleft(), listener)
-
-    def catch_up(self, listener: Listener) -> None:
-        """Probe once more, without taking another message. This gives up if one comes, or the broker is slow."""
-        began, deadline = self.clock(), time.monotonic() + 1
-        while not self._waiting and self.since < began and time.monotonic() < deadline:
-            self._probe(listener)
-
-    def _hand_on(self, message: Any, listener: Listener) -> None:
-        """The broker is told only once the listener has returned."""
-        self._quiet.clear()
-        self._idle = False
-        self._backlog += 1
-        if self._backlog == self._queue:
-            listener.fell_behind()
-        if not message.retain:  # A retained message was published before the tap came, at a time unknown.
-            listener.hear(message.topic, message.payload)
-        self._client.ack(message.mid, message.qos)
-
-    def _probe(self, listener: Listener) -> None:
-        """Every message so far is acknowledged by now, so the broker holds none back for that reason."""
-        if not self._unanswered and not self._idle:
-            self._quiet.append(self.clock())
-            self._unanswered = True
+    def read(self) -> list[Notice]:
+        """What has come in about the time between two probes."""
+        if self._probed is None:
+            self._probed, self._in_window = self._clock(), self._unacknowledged
             self._client.unsubscribe(self._unused_filter)
-        self._idle = False
-        self._read()
-        if len(self._quiet) == QUIET_PROBES and not self._unanswered and not self._waiting:
-            self.since, self._backlog, self._idle = self._quiet[0], 0, True
-            self._quiet.clear()
-            listener.caught_up(self.since)
+        deadline = time.monotonic() + PROBE_SECONDS
+        while (left := deadline - time.monotonic()) > 0 and len(self.notices) < PARCEL:
+            self._loop(left)
+        notices, self.notices = self.notices, []
+        return notices
 
-    def _read(self) -> None:
-        status = self._client.loop(IDLE_SECONDS)
+    def acknowledge(self, receipts: Sequence[tuple[int, int]]) -> None:
+        self._unacknowledged -= len(receipts)
+        for receipt in receipts:
+            self._client.ack(*receipt)
+
+    def _loop(self, seconds: float) -> None:
+        status = self._client.loop(seconds)
         if self._failure:
             raise self._failure
         if status:
             help = "start the tap again; with --session, the broker keeps what is published meanwhile"
-            raise InputError("the connection to the broker was lost", help, self.url)
+            raise InputError("the connection to the broker was lost", help, self._broker.url)
 
     def close(self) -> None:
         self._client.disconnect()
-
-
-def _address(broker: Broker) -> tuple[bool, str, int]:
-    try:
-        url = urlsplit(broker.url)
-        if url.scheme in PORTS and url.hostname and url.username is None and url.path in ("", "/"):
-            if broker.ca and url.scheme != "mqtts":
-                raise InputError(
-                    "--broker-ca is for a broker that speaks TLS", "write its address as mqtts://HOST:PORT"
-                )
-            return url.scheme == "mqtts", url.hostname, url.port or PORTS[url.scheme]
-    except ValueError:
-        pass
-    # The address is not repeated, as it may hold a password.
-    raise InputError("the broker's address is not usable", "write mqtt://HOST:PORT or mqtts://HOST:PORT, with no user")

@@ -13,6 +13,7 @@ from audita_cert.commands.framework.parser import Commands, Parser, command, fam
 
 STARTERS = {
     "robots": "mobile robots that share a floor with people",
+    "vda5050": "a fleet that speaks VDA 5050 over MQTT, with its mapping",
     "lockout": "locking a machine out before it is serviced",
     "agents": "software agents that call tools, send mail and spend money",
     "pipeline": "solvers whose answers an aggregator combines",

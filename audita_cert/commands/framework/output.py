@@ -32,3 +32,7 @@ def typed(*words: object) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number} {noun}{'s' * (number != 1)}"
+
+
+def totals_in_words(totals: Mapping[str, int]) -> str:
+    return "Messages: " + ", ".join(f"{total} {name.replace('_', ' ')}" for name, total in totals.items()) + "."

@@ -20,16 +20,21 @@ def _import(commands: Commands) -> None:
     parser = command(
         commands,
         "import",
-        "turn an event file or an agent trace into a sealed record",
+        "turn logs, bags or an agent trace into a sealed record",
         "It also writes RECORD.trust. The importer signs in everyone's name, "
-        "so each verdict on the record says that it was imported.",
+        "so each verdict on the record says that it was imported. "
+        "CSV, MCAP, ROS bags and saved MQTT traffic are read through a mapping. Without one, it prints a draft.",
         examples=[
             "audita import accident.jsonl --registry warehouse.duty --out accident.record",
             "audita import trace.json --complaint final --out trace.record",
+            "audita import alarms.csv > site.toml",
+            "audita import robot.mcap alarms.csv --mapping site.toml --registry site.duty --out site.record",
         ],
     )
-    parser.add_argument("file", metavar="FILE", type=path, help="events as JSON Lines, or an OpenTelemetry trace")
-    shared(parser, "--out", metavar="RECORD")
+    what = "an event file, a trace, CSV, a bag or saved MQTT traffic; several are merged into one incident"
+    parser.add_argument("files", metavar="FILE", nargs="+", type=path, help=what)
+    shared(parser, "--out", metavar="RECORD", required=False)
+    parser.add_argument("--mapping", metavar="MAPPING", type=path, help="a TOML file that says how to read the files")
     shared(parser, "--registry", help="the duties, in the duty language; a trace has stock ones")
     parser.add_argument("--complaint", metavar="SPAN", help="in a trace, the span whose output is complained of")
 

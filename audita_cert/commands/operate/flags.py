@@ -255,7 +255,9 @@ def _tap(commands: Commands) -> None:
     option("--user", metavar="NAME", help="the tap's account at the broker")
     option("--password-file", metavar="FILE", type=path, help="its password, on the first line")
     option("--session", metavar="NAME", help="have the broker keep messages while the tap is away")
-    option("--broker-queue", metavar="N", type=whole, help="how many messages it queues for the tap (default: 100)")
+    option(
+        "--broker-queue", metavar="N", type=whole, help="how many it queues (default: Mosquitto 2, 1000; others, 100)"
+    )
     option("--count", metavar="N", type=whole, help="stop after this many messages")
     own = parser.add_argument_group("into a new record")
     shared(own, "--registry")

@@ -4,15 +4,17 @@ import argparse
 import math
 import signal
 from contextlib import ExitStack, closing
-from pathlib import Path
-from typing import Any
 
-from audita_cert.adapters.mqtt.mapping import TapMapping, read_mapping
-from audita_cert.adapters.mqtt.subscriber import QUEUE, Broker, Subscriber
-from audita_cert.adapters.mqtt.tap import Tap, listen, tap_into_new_record, vouching
+from audita_cert.adapters.mqtt.broker import Broker
+from audita_cert.adapters.mqtt.listening import Feed, Listener, tap_into_new_record
+from audita_cert.adapters.mqtt.tap import Tap, live_part
 from audita_cert.client.remote_log import RemoteLog
-from audita_cert.commands.framework.output import note, show, warn
+from audita_cert.commands.framework.output import note, show, totals_in_words, warn
 from audita_cert.common.files import read_text
+from audita_cert.mapping.plan import Plan
+from audita_cert.mapping.reading import read_mapping
+from audita_cert.mapping.scribe import SourceTime
+from audita_check.encoding import SECOND
 from audita_check.errors import InputError
 from audita_check.registry.declarations import read_registry
 from audita_dsl import compile_registry
@@ -23,39 +25,29 @@ def run(arguments: argparse.Namespace) -> int:
     if given not in ({"registry", "out"}, {"url", "key", "trust", "accept"}):
         help = "give --registry and --out, or else --url, --key, --trust and --accept"
         raise InputError("it is not clear where to record", help)
-    mapping = read_mapping(arguments.mapping)
-    registry = _compiled(arguments.registry, mapping) if arguments.registry else None
+    mapping, registry = live_part(read_mapping(arguments.mapping)), None
+    if arguments.registry:
+        registry = compile_registry(read_text(arguments.registry), str(arguments.registry))
+        Plan(mapping, read_registry(registry))  # No file is made for a faulty mapping, or a broker that refuses.
     password = read_text(arguments.password_file).partition("\n")[0] if arguments.password_file else None
-    queue = arguments.broker_queue or QUEUE
-    broker = Broker(arguments.broker, arguments.user, password, arguments.broker_ca, arguments.session, queue)
+    access = arguments.user, password, arguments.broker_ca, arguments.session, arguments.broker_queue
     with ExitStack() as stack:
-        subscriber = stack.enter_context(closing(Subscriber(broker, dict.fromkeys(r.filter for r in mapping.routes))))
-        subscriber.wait_until_ready()  # No file is made for a broker that will not have us.
+        filters = list(dict.fromkeys(route.filter for route in mapping.routes))
+        feed = stack.enter_context(closing(Feed(Broker(arguments.broker, *access), filters)))
         if registry:
-            tap = stack.enter_context(tap_into_new_record(arguments.out, registry, mapping, subscriber, warn))
+            tap = stack.enter_context(tap_into_new_record(arguments.out, registry, mapping, feed, warn))
         else:
             log = RemoteLog(arguments.url, arguments.key, arguments.trust, ca=arguments.ca)
-            tap = Tap(
-                log, log.key, mapping, arguments.accept, since=subscriber.since, warn=warn, clock=subscriber.clock
-            )
+            clock = SourceTime(feed.ready.began)
+            tap = Tap(log, log.key, mapping, arguments.accept, clock, since=feed.ready.since, warn=warn)
         signals: list[int] = []
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda number, _: signals.append(number))
-        stack.enter_context(vouching(tap))
-        subscriber.catch_up(tap)
-        note(f"listening to {subscriber.url}")
-        most = math.inf if arguments.count is None else arguments.count
-        listen(subscriber, tap, done=lambda: bool(signals) or tap.heard >= most)
-        subscriber.catch_up(tap)
-    totals = {
-        key: tap.counts[key] for key in ("recorded", "lost", "unmapped", "unresolved", "unknown_fields", "backlogs")
-    }
-    words = ", ".join(f"{total} {key.replace('_', ' ')}" for key, total in totals.items())
-    show(arguments, totals, [f"Messages: {words}."])
+        note(f"listening to {feed.url}")
+        listener = Listener(feed, tap)
+        listener.listen(lambda: bool(signals), math.inf if arguments.count is None else arguments.count)
+    totals, lag = tap.tally.totals("backlogs"), round(listener.longest_lag / SECOND, 3)
+    show(
+        arguments, totals | {"longest_lag": lag}, [totals_in_words(totals), f"The longest wait to be stored: {lag} s."]
+    )
     return 1 if totals["lost"] else 0
-
-
-def _compiled(file: Path, mapping: TapMapping) -> Any:
-    core = compile_registry(read_text(file), str(file))
-    mapping.check(read_registry(core))
-    return core

@@ -32,7 +32,7 @@ class Voice:
         standing = log.standing(name)
         self.name, self._key, self._revision, self._enrolment = name, key, revision, standing.enrolment
         self._header = {"format": 2, "log": log.origin, "author": name, "journal": secrets.token_urlsafe(9)}
-        self._seq, self._clock = standing.unused, 0
+        self._seq, self.clock = standing.unused, 0
         self._prev: str | None = None
         self._latest: dict[str, list[int | str]] = {}
         self._missed: dict[str, int] = {}
@@ -78,6 +78,14 @@ class Voice:
         """Nothing is left out up to the earliest time of `when`, apart from what `miss` has said."""
         return self._sign("heartbeat", when, {"closed": False})
 
+    def start_hole(self, time: int) -> Submission:
+        """Sign this before `miss`. A hole starts at the statement before it, so this lets one start in the past.
+
+        A number is skipped first. Otherwise a heartbeat that the recorder has kept could be put after this one.
+        """
+        self._seq += 1
+        return self.heartbeat(Interval(max(0, time - 1), max(0, time - 1)))
+
     def miss(self, chains: Iterable[str], until: int) -> None:
         """Anything of these kinds may have been sent or received from the last statement until a time.
 
@@ -92,7 +100,7 @@ class Voice:
 
     def _sign(self, type: str, when: Interval, members: Json, opening: Json | None = None) -> Submission:
         # A clock that ran against the numbers would break the links. To raise it only widens the interval.
-        self._clock = clock = max(self._clock, when.latest)
+        self.clock = clock = max(self.clock, when.latest)
         if self._missed:  # R15. A hole is a number that is skipped, and that the links point to.
             self._latest |= {chain: [self._seq, str(min(until, clock))] for chain, until in self._missed.items()}
             self._missed = {chain: until for chain, until in self._missed.items() if until > clock}

@@ -1,6 +1,7 @@
 """What a verdict says besides its findings: the evidence behind it, and what a sceptic would ask (spec/verdict.md)."""
 
 from collections import defaultdict
+from itertools import count, takewhile
 
 from audita_check.duties.breaches import Case
 from audita_check.encoding import SECOND, Json, timestamp
@@ -62,6 +63,18 @@ def witnesses(checkpoint: Checkpoint) -> Json:
     return [[key.name, timestamp(time * SECOND)] for key, time in checkpoint.cosigned.items()]
 
 
+def rules_came_first(imported: dict[str, str] | None) -> bool:
+    """V9. A tap seals its rules and then listens. It has a mapping, and no file of which to give the digest."""
+    return imported is None or ("mapping" in imported and "sha256" not in imported)
+
+
+def _sources(imported: dict[str, str]) -> list[Json]:
+    """V9. The files that were merged, as the custodian describes them."""
+    numbers = takewhile(lambda number: f"{number}.file" in imported, count(1))
+    keys = "file", "sha256", "custodian", "offset", "tolerance"
+    return [{key: imported.get(f"{number}.{key}") for key in keys} for number in numbers]
+
+
 def source(analysis: Analysis) -> Json:
     """Which log, which registry and which harm the verdict is about."""
     evidence, report, checkpoint = analysis.evidence, analysis.report, analysis.evidence.checkpoint
@@ -74,6 +87,8 @@ def source(analysis: Analysis) -> Json:
             "complete_to": timestamp(evidence.times[last_held]),
             "witnesses": witnesses(checkpoint),
             "vouched": vouched(checkpoint, analysis.window.end if analysis.window else report.times.recorded),
+            "rules_came_first": rules_came_first(evidence.governance.imported),
+            "sources": _sources(evidence.governance.imported or {}),
         },
         "registry": {
             "name": analysis.revision.registry.name,

@@ -300,9 +300,15 @@ def whose_times(verdict: Json) -> str:
 
 def cautions(verdict: Json) -> list[str]:
     """What must be read before the findings of a verdict on an incident."""
+    limits = (
+        "Its citations may be inferred. Its duties were sealed first, and no party signed them. What follows is only "
+        "as good as what the custodian heard."
+        if verdict["log"]["rules_came_first"]
+        else "Its citations may be inferred, and its duties were chosen afterwards. What follows is only as good as "
+        "the custodian's file."
+    )
     warnings = {
-        "IMPORTED LOG. Its custodian signed it, and its authors did not. Its citations may be inferred, and its "
-        "duties were chosen afterwards. What follows is only as good as the custodian's file.": verdict["imported"],
+        f"IMPORTED LOG. Its custodian signed it, and its authors did not. {limits}": verdict["imported"],
         "ADVISORY, NOT SEALED. These duties were not sealed in the log, and no party signed them.": verdict["advisory"],
         f"INCOMPLETE: {verdict['incomplete']}, so no finding can be made.": verdict["incomplete"],
         f"WITNESSED AT ANOTHER TIME. {whose_times(verdict)}": is_far(verdict["log"]["vouched"]),
@@ -321,6 +327,12 @@ def cautions(verdict: Json) -> list[str]:
         "neither enrolled with nor handed over to cannot convict it.": verdict["other_keys"],
     }
     return [warning for warning, applies in warnings.items() if applies]
+
+
+def source_in_words(source: Json) -> str:
+    file, sha256, custodian, offset, tolerance = (quoted(source[key] or "", 200) for key in source)
+    kept = f", kept by {custodian}" if source["custodian"] else ""
+    return f"Source: {file}{kept}, with the SHA-256 {sha256}. Its clock: offset {offset} s, tolerance {tolerance} s."
 
 
 def _witnesses(cosigned: list[list[str]]) -> str:
@@ -362,9 +374,10 @@ def _record_lines(verdict: Json) -> Iterator[str]:
     yield f"The evidence runs from entry {first} to entry {last}, up to {log['complete_to']}."
     yield _witnesses(log["witnesses"])
     yield whose_times(verdict)
+    yield from map(source_in_words, log["sources"])
     sealed = (
         "chosen afterwards"
-        if verdict["imported"]
+        if not log["rules_came_first"]
         else f"sealed in entry {registry['position']}, which the recorder dates {registry['sealed']}"
     )
     sealed = "advisory and not sealed" if verdict["advisory"] else sealed

@@ -64,7 +64,7 @@ class Word:
 
     def gaps(self, kind: str, *, trusting_recorder: bool) -> list[Hole]:
         """R15. The holes for one kind before the word's end. Only format 1 has any need to trust the recorder."""
-        holes = []
+        holes: list[Hole] = []
         for after, before in pairwise([None, *self._linked]):
             if before is None:
                 continue
@@ -77,7 +77,9 @@ class Word:
                 hole = Hole(after, before) if self._range_shows_gap(after, before) else None
             else:
                 hole = None if before in self._unbroken else Hole(after, before)
-            if hole:
+            if hole and holes and self.custodial and _goes_on(holes[-1], hole):
+                holes[-1] = hole._replace(after=holes[-1].after)
+            elif hole:
                 holes.append(hole)
         if self._imported and self.statements and self.statements[0].journal is None:
             holes += self._before_last_outage()
@@ -131,6 +133,18 @@ def _gap(after: Said | None, before: Said, kind: str) -> Hole | None:
         return None
     until = max(earlier.clock for earlier in missing)
     return Hole(after, before, max(until, after.clock if after else 0) if until < before.clock else None)
+
+
+def _goes_on(hole: Hole, next: Hole) -> bool:
+    """R15. A custodian declares a long hole again with each statement, and each piece would raise a question."""
+    if hole.until is not None or next.after is None or hole.before is not next.after or next.after.journal is None:
+        return False
+    return hole.after is None or _begins(hole.after) <= _begins(next.after)
+
+
+def _begins(after: Said) -> int:
+    """When a custodian's hole starts, if this is the statement before it."""
+    return (after.clock if after.earliest is None else after.earliest) + (after.type == "heartbeat")
 
 
 def _next_number(said: Said) -> int:

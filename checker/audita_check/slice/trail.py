@@ -76,8 +76,12 @@ class Trail:
 
     @cached_property
     def _rank(self) -> dict[Message, int]:
-        """S12. By the latest time at which each was made, and each after all that it cites or saw."""
-        messages = sorted(self.evidence.messages.values(), key=lambda each: self.timing.made(each).latest)
+        """S12. By the latest time at which each was made, and each after all that it cites or saw.
+
+        The report is last. Or on a finer clock than the robot's, it could not follow the motion that it overlaps.
+        """
+        made = self.timing.made
+        messages = sorted(self.evidence.messages.values(), key=lambda each: (each is self.report, made(each).latest))
         return {message: rank for rank, message in enumerate(self._each_after(messages, self._named))}
 
     def _tied(self, message: Message) -> list[Message]:

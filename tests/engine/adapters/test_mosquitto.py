@@ -9,11 +9,13 @@ import socket
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pytest
 
+from audita_cert import Record
+from tests import fleet
 from tests.engine.adapters import test_tap_holes as yard
 from tests.engine.adapters.test_tap import ACCIDENT, FINDINGS, MAPPING, REGISTRY
 from tests.engine.server.rig import Rig
@@ -25,7 +27,7 @@ PATH = f"{os.environ['PATH']}{os.pathsep}/usr/sbin"
 
 
 class Mosquitto:
-    def __init__(self, folder, tls=None):
+    def __init__(self, folder, tls=None, logs="all"):
         """With a certificate and its key, the tap connects over TLS. The fleet publishes in plain text."""
         if shutil.which("mosquitto", path=PATH) is None:
             pytest.skip("mosquitto is not installed")
@@ -39,7 +41,7 @@ class Mosquitto:
         if tls:
             settings += f"listener {secure} 127.0.0.1\ncertfile {tls[0]}\nkeyfile {tls[1]}\n"
             self.url = f"mqtts://127.0.0.1:{secure}"
-        (folder / "broker.conf").write_text(f"{settings}log_type all\nlog_dest file {log}\n")
+        (folder / "broker.conf").write_text(f"{settings}log_type {logs}\nlog_dest file {log}\n")
         self.log, self.process = (
             log,
             subprocess.Popen([shutil.which("mosquitto", path=PATH), "-c", folder / "broker.conf"]),
@@ -59,16 +61,37 @@ class Mosquitto:
         self.process.wait()
 
     @contextmanager
+    def client(self, name, **options):
+        from paho.mqtt.client import CallbackAPIVersion, Client
+
+        client = Client(CallbackAPIVersion.VERSION2, name, **options)
+        client.username_pw_set("fleet", "sesame")
+        client.connect("127.0.0.1", self.port)
+        client.socket().setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        client.loop_start()
+        yield client
+        client.disconnect()
+        client.loop_stop()
+
+    def wait_for(self, text):
+        deadline = time.monotonic() + 30
+        while text not in self.log.read_text():
+            assert time.monotonic() < deadline, text
+            time.sleep(0.05)
+
+    @contextmanager
     def tap(self, *arguments, mapping=MAPPING):
         command = [Path(sys.executable).with_name("audita"), "tap", mapping, "--broker", self.url, "--json"]
         command += ["--user", "tap", "--password-file", self.password, *arguments]
-        with subprocess.Popen([*map(str, command)], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as tap:
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        with subprocess.Popen([*map(str, command)], **pipes, process_group=0) as tap:
             try:
                 assert (line := tap.stderr.readline()).startswith("listening"), line
                 yield tap
                 tap.wait(60)
             finally:
-                tap.kill()
+                with suppress(ProcessLookupError):
+                    os.killpg(tap.pid, signal.SIGKILL)
 
 
 @pytest.fixture
@@ -142,10 +165,10 @@ def test_a_tap_that_is_held_up_convicts_nobody_for_that(broker, tmp_path, unread
             broker.publish([publication], qos=qos)
             time.sleep(0.1)
         if unread:
-            tap.send_signal(signal.SIGSTOP)
+            os.killpg(tap.pid, signal.SIGSTOP)
             broker.publish(unread, qos=qos)
         time.sleep(2)
-        tap.send_signal(signal.SIGCONT)
+        os.killpg(tap.pid, signal.SIGCONT)
         time.sleep(1)
         broker.publish([("amr/order", 1), ("amr/speed", 1), ("door/contact", None)])
         time.sleep(1)
@@ -153,6 +176,86 @@ def test_a_tap_that_is_held_up_convicts_nobody_for_that(broker, tmp_path, unread
         totals = json.loads(tap.communicate(timeout=60)[0])
     assert (totals["backlogs"], "being dropped" in broker.log.read_text()) == (backlogs, bool(backlogs))
     assert findings(record, f"{record}.trust")["amr"] == finding
+
+
+def test_a_slow_record_neither_loses_a_message_nor_makes_one_late(broker, tmp_path):
+    """Only the process that records is held up, and for more messages than the broker would queue."""
+    (registry := tmp_path / "yard.duty").write_text(yard.REGISTRY)
+    (mapping := tmp_path / "yard.toml").write_text(yard.MAPPING)
+    with broker.tap("--registry", registry, "--out", record := tmp_path / "yard.record", mapping=mapping) as tap:
+        tap.send_signal(signal.SIGSTOP)
+        for publications in [*([each] for each in HALT), [STOP], *[[CHATTER] * 100] * 12, [("door/contact", None)]]:
+            broker.publish(publications, qos=1)
+            time.sleep(0.1)
+        tap.send_signal(signal.SIGCONT)
+        tap.terminate()
+        totals = json.loads(tap.communicate(timeout=60)[0])
+    assert (totals["recorded"], totals["unmapped"], totals["backlogs"]) == (6, 1200, 0)
+    with Record(record) as log:
+        statements = [json.loads(log.entry(position).statement) for position in range(log.size)]
+    times = {each["kind"]: int(each["clock"]) for each in statements if each["type"] == "message"}
+    assert times["contact"] - times["stopped"] > 10**9
+
+
+def test_a_tap_that_is_killed_loses_nothing_of_its_session(broker, tmp_path):
+    """Each run is cut off with messages read and not stored. The first is an older client's, at QoS 2."""
+    states = [("site/robot/amr-8/state", {"zone": "B", "velocity": number}) for number in range(60)]
+    with broker.client("tap-1", clean_session=False, manual_ack=True) as old:
+        old.subscribe("site/robot/+/state", 2)
+        broker.wait_for("Sending SUBACK")
+        broker.publish([states[0]] * 20)
+        broker.wait_for("Sending PUBREL to tap-1 (m20)")
+    with broker.tap("--registry", REGISTRY, "--out", tmp_path / "first.record", "--session", "tap-1") as tap:
+        tap.send_signal(signal.SIGSTOP)
+        broker.publish(states)
+        tap.kill()
+    record = tmp_path / "second.record"
+    with broker.tap("--registry", REGISTRY, "--out", record, "--session", "tap-1", "--count", 60) as tap:
+        assert json.loads(tap.communicate(timeout=60)[0])["recorded"] == 60
+    with Record(record) as log:
+        speeds = [fields["speed"] for position in range(log.size) if (fields := log.fields(position))]
+    assert speeds == [str(number) for number in range(60)]
+
+
+def test_a_shared_subscription_is_heard_whole_and_takes_nothing_from_the_group(broker, tmp_path):
+    (mapping := tmp_path / "shared.toml").write_text(MAPPING.read_text().replace('topic = "', 'topic = "$share/g/'))
+    with broker.tap("--registry", REGISTRY, "--out", tmp_path / "x.record", "--count", 6, mapping=mapping) as tap:
+        broker.publish(ACCIDENT)
+        assert json.loads(tap.communicate(timeout=60)[0])["recorded"] == 6
+    assert "$share" not in broker.log.read_text()
+
+
+@pytest.mark.parametrize(("culprit", "format"), [("amr-1", "%j"), ("master", "%J")])
+def test_a_vda_5050_fleet_gets_its_culprit_live_and_from_saved_traffic(broker, tmp_path, culprit, format):
+    live, saved, traffic = (tmp_path / name for name in ("live.record", "saved.record", "traffic.txt"))
+    messages, headers = fleet.incident(culprit, robots=3, period=0.1), fleet.Headers()
+    save = ["mosquitto_sub", "-h", "127.0.0.1", "-p", str(broker.port), "-u", "tap", "-P", "sesame", "-i", "saver"]
+    save += ["-t", "#", "-F", format, "-C", str(len(messages)), "-W", "60"]
+    with (
+        broker.tap("--registry", fleet.REGISTRY, "--out", live, mapping=fleet.MAPPING) as tap,
+        traffic.open("w") as file,
+        subprocess.Popen(save, stdout=file, env=os.environ | {"TZ": "Asia/Kolkata"}),
+        broker.client("fleet") as client,
+    ):
+        broker.wait_for("Sending SUBACK to saver")
+        began = time.time()
+        for at, *message in messages:
+            time.sleep(max(0, began + at - time.time()))
+            topic, payload = headers(time.time(), *message)
+            client.publish(topic, json.dumps(payload)).wait_for_publish()
+        tap.terminate()
+        totals = json.loads(tap.communicate(timeout=60)[0])
+    assert (totals["lost"], totals["unmapped"], totals["skips"]) == (0, 0, 0)
+    imported = run(
+        "audita", "import", traffic, "--mapping", fleet.MAPPING, "--registry", fleet.REGISTRY, "--out", saved
+    )
+    assert imported.returncode == 0, imported.stderr
+    for record in (live, saved):
+        found = findings(record, f"{record}.trust")
+        assert [name for name in found if found[name] in ("culpable", "breach-only")] == [culprit]
+        assert found[culprit] == "culpable"
+        text = run("audita-check", record.with_suffix(".json"), "--trust", f"{record}.trust").stdout
+        assert ("chosen afterwards" in text) == (record == saved)
 
 
 def test_losing_the_broker_stops_the_tap_and_leaves_a_sealed_record(broker, tmp_path):

@@ -7,8 +7,10 @@ import time
 import pytest
 
 from audita_cert import InputError, Operator, PrivateKey
-from audita_cert.adapters.mqtt.mapping import read_mapping
-from audita_cert.adapters.mqtt.tap import Tap
+from audita_cert.adapters.mqtt.tap import Tap, live_part
+from audita_cert.mapping.plan import Plan
+from audita_cert.mapping.reading import read_mapping
+from audita_cert.mapping.scribe import SourceTime
 from audita_check.registry.declarations import read_registry
 from audita_dsl import compile_registry
 from tests.support import EXAMPLES, run
@@ -27,17 +29,23 @@ FINDINGS = {"master": "culpable", "amr-7": "compliant", "amr-8": "compliant", "d
 
 
 def tapped(site, publications, **options):
-    tap = Tap(site.log, site.key, read_mapping(MAPPING), site.revision, **options)
+    tap = Tap(site.log, site.key, read_mapping(MAPPING), site.revision, SourceTime(time.time_ns()), **options)
     for topic, payload in publications:
         tap.caught_up(time.time_ns())
-        tap.hear(topic, payload if isinstance(payload, bytes) else json.dumps(payload).encode())
+        tap.hear(topic, payload if isinstance(payload, bytes) else json.dumps(payload).encode(), time.time_ns())
     tap.caught_up(time.time_ns())
+    tap.close()
     return tap
 
 
+def counts(tap):
+    return {name: total for name, total in tap.tally.totals().items() if total}
+
+
 def test_an_accident_is_attributed_and_the_verdict_says_who_signed(build):
-    site = build(REGISTRY.read_text())
-    assert tapped(site, [*ACCIDENT, ("site/other", 1)]).counts == {"recorded": 6, "unmapped": 1}
+    site, warnings = build(REGISTRY.read_text()), []
+    assert counts(tapped(site, [*ACCIDENT, ("site/other", 1)], warn=warnings.append)) == {"recorded": 6, "unmapped": 1}
+    assert any('"site/other" meets no route' in warning for warning in warnings)
     order = site.messages()[1]
     assert (order["values"], order["to"], order["inferred"]) == ({"zone": "A", "speed": "1.2"}, ["amr-7"], True)
     verdict = site.verdict()
@@ -50,42 +58,39 @@ def test_an_accident_is_attributed_and_the_verdict_says_who_signed(build):
     [
         ("site/robot/stranger/state", {"zone": "A", "velocity": 1}),
         ("site/robot/door/state", {"zone": "A", "velocity": 1}),
-        *(
-            ("site/robot/amr-7/state", payload)
-            for payload in (
-                b"\xff",
-                b"",
-                b"[" * 100_000,
-                {"zone": "A", "velocity": "fast"},
-                {"zone": "\ud800", "velocity": 1},
-                b'{"zone": "A", "velocity": NaN}',
-                b'{"zone": "A", "velocity": 1e999999999}',
-            )
-        ),
+        *(("site/robot/amr-7/state", payload) for payload in (b"\xff", b"", b"[" * 100_000)),
     ],
-    ids=range(9),
+    ids=range(5),
 )
 def test_what_cannot_be_recorded_is_reported_and_the_tap_goes_on(build, topic, payload):
     warnings = []
     tap = tapped(build(REGISTRY.read_text()), [(topic, payload), ACCIDENT[0]], warn=warnings.append)
-    assert (tap.counts["lost"], tap.counts["recorded"]) == (1, 1)
-    assert "NOT RECORDED" in warnings[-1]
+    assert counts(tap) == {"lost": 1, "recorded": 1}
+    assert "NOT RECORDED" in warnings[0]
 
 
-def test_in_a_record_of_its_own_a_missing_field_is_unknown_and_convicts_nobody(build):
-    site = build(REGISTRY.read_text(), imported={"source": "test"})
-    assert tapped(site, [("site/scanner/door/A", {"scanId": "s1"}), *ACCIDENT[1:]], partial=True).counts["lost"] == 0
+@pytest.mark.parametrize("velocity", ['"fast"', "NaN", "1e999999999", '1, "velocity": 2', "[1]"])
+def test_a_field_that_cannot_be_read_is_unknown_and_the_rest_is_recorded(build, velocity):
+    site, warnings = build(REGISTRY.read_text()), []
+    state = f'{{"zone": "A", "velocity": {velocity}}}'.encode()
+    assert counts(tapped(site, [("site/robot/amr-7/state", state)], warn=warnings.append))["unknown_fields"] == 1
+    assert (site.messages()[0]["values"], '"speed"' in warnings[0]) == ({"zone": "A", "speed": None}, True)
+
+
+def test_a_missing_field_is_unknown_and_convicts_nobody(build):
+    site = build(REGISTRY.read_text())
+    assert "lost" not in counts(tapped(site, [("site/scanner/door/A", {"scanId": "s1"}), *ACCIDENT[1:]]))
     assert site.verdict()["principals"]["master"]["finding"] == "undetermined"
 
 
 def test_a_reference_to_what_it_never_heard_is_counted(build):
-    assert tapped(build(REGISTRY.read_text()), ACCIDENT[1:2]).counts == {"recorded": 1, "unresolved": 1}
+    assert counts(tapped(build(REGISTRY.read_text()), ACCIDENT[1:2])) == {"recorded": 1, "unresolved": 1}
 
 
 def test_a_strange_recipient_or_an_absent_key_does_not_lose_the_message(build):
     order = {"maxSpeed": 1, "nodes": [{"zone": "A"}]}
     site = build(REGISTRY.read_text())
-    assert tapped(site, [("site/robot/stranger/order", order)]).counts == {"recorded": 1, "unresolved": 1}
+    assert counts(tapped(site, [("site/robot/stranger/order", order)])) == {"recorded": 1, "unresolved": 1}
     assert site.messages()[0]["to"] == []
 
 
@@ -94,8 +99,10 @@ def test_it_accepts_no_new_revision_and_signs_for_nobody_who_has_a_key(build):
     tap = tapped(site, [])
     Operator(site.log, site.key).rotate("door", PrivateKey().public)
     site.revision = Operator(site.log, site.key).revise(compile_registry(REGISTRY.read_text(), "again"))
-    tap.hear("site/robot/amr-8/state", b'{"zone": "B", "velocity": 2}')
-    assert tap.counts == {"recorded": 1}
+    tap.hear("site/robot/amr-8/state", b'{"zone": "B", "velocity": 2}', time.time_ns())
+    tap.hear("site/scanner/door/A", b'{"occupied": true}', time.time_ns())
+    tap.flush()
+    assert counts(tap) == {"recorded": 1, "lost": 1}
     with pytest.raises(InputError, match="was revised"):
         tap.caught_up(time.time_ns() + 10**9)
     with pytest.raises(InputError, match='"door"'):
@@ -123,7 +130,7 @@ def test_it_accepts_no_new_revision_and_signs_for_nobody_who_has_a_key(build):
 def test_a_faulty_mapping_gets_its_cause_and_a_remedy(tmp_path, old, new, words):
     (path := tmp_path / "fleet.toml").write_text(MAPPING.read_text().replace(old, new))
     with pytest.raises(InputError) as caught:
-        read_mapping(path).check(read_registry(compile_registry(REGISTRY.read_text(), "fleet.duty")))
+        Plan(live_part(read_mapping(path)), read_registry(compile_registry(REGISTRY.read_text(), "fleet.duty")))
     assert re.search(words, caught.value.describe())
 
 

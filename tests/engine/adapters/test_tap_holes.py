@@ -4,8 +4,9 @@ import json
 
 import pytest
 
-from audita_cert.adapters.mqtt.mapping import read_mapping
 from audita_cert.adapters.mqtt.tap import Tap
+from audita_cert.mapping.reading import read_mapping
+from audita_cert.mapping.scribe import SourceTime
 from audita_cert.record.verify.run import verify_record
 from audita_check.encoding import SECOND
 
@@ -46,7 +47,7 @@ class Yard:
 
     def start(self):
         site = self.site
-        self.tap = Tap(site.log, site.key, self.mapping, site.revision, since=self.time, clock=lambda: self.time)
+        self.tap = Tap(site.log, site.key, self.mapping, site.revision, SourceTime(self.time), since=self.time)
 
     def wait(self, seconds, *, keeping_up=True):
         for _ in range(round(seconds * 10)):
@@ -56,7 +57,8 @@ class Yard:
 
     def publish(self, topic, payload=None, *, keeping_up=True):
         self.wait(0.1, keeping_up=keeping_up)
-        self.tap.hear(topic, json.dumps(payload).encode())
+        self.tap.hear(topic, json.dumps(payload).encode(), self.time)
+        self.tap.flush()
 
     def halt(self, settling=6):
         self.wait(settling)
@@ -118,17 +120,67 @@ def test_a_gap_excuses_only_what_fell_due_after_it_began(yard, gap, delay, expec
         yard.wait(0.3, keeping_up=False)
         yard.start()
     else:
-        yard.tap.fell_behind()
+        yard.tap.fell_behind(yard.time)
         yard.wait(0.3, keeping_up=False)
+        yard.tap.recovered(yard.time)
     yard.publish("amr/order", 1)
     assert yard.robot()[1] == expected
 
 
-@pytest.mark.parametrize("payload", [{"driving": False}, {"driving": "false", "zone": "A"}, {}, "STOPPED"], ids=str)
+@pytest.mark.parametrize("payload", [{"driving": "n/a", "zone": "A"}, {}, "STOPPED"], ids=str)
 def test_a_stop_that_the_tap_could_not_map_is_not_an_omission(yard, payload):
     yard.halt()
     yard.publish("amr/state", payload)
     assert yard.robot() == OPEN
+
+
+@pytest.mark.parametrize(
+    "payload", [{"driving": False}, *({"driving": no, "zone": "A"} for no in ("false", 0))], ids=str
+)
+def test_a_stop_in_another_spelling_is_a_stop(yard, payload):
+    yard.halt()
+    yard.publish("amr/state", payload)
+    assert yard.robot() == ("compliant", [])
+
+
+COUNTED = MAPPING.replace('kind = "stopped",', 'kind = "stopped", counter = "{/n}",')
+
+
+@pytest.mark.parametrize(
+    ("numbers", "expected"), [((7, 8), CULPABLE), ((0, 0), CULPABLE), ((7, 9), OPEN), ((7, 0), OPEN)]
+)
+def test_a_counter_that_skips_opens_the_time_since_the_message_before(build, tmp_path, numbers, expected):
+    """The robot's other messages and its heartbeats had vouched for that time."""
+    yard = Yard(build, tmp_path, COUNTED)
+    yard.halt()
+    yard.publish("amr/state", {"driving": True, "n": numbers[0]})
+    yard.wait(1.3)
+    yard.publish("amr/speed", 1)
+    yard.publish("amr/state", {"driving": True, "n": numbers[1]})
+    assert yard.robot() == expected
+
+
+def test_a_message_that_is_delivered_twice_is_recorded_once(build, tmp_path):
+    yard = Yard(build, tmp_path, COUNTED)
+    for number in (1, 2, 2, 3):
+        yard.publish("amr/state", STOPPED | {"n": number})
+    assert (len(yard.site.messages()), yard.tap.tally.counts["duplicates"]) == (3, 1)
+
+
+def test_a_robot_that_appears_as_it_is_heard_is_judged_like_any_other(build, tmp_path):
+    yard = Yard(build, tmp_path, MAPPING.replace('amr = "robot"', '"a*" = "robot"'))
+    yard.halt()
+    assert yard.robot() == CULPABLE
+
+
+def test_a_stop_that_repeats_the_last_is_recorded_where_it_answers_a_halt(build, tmp_path):
+    yard = Yard(build, tmp_path, MAPPING.replace('kind = "stopped",', 'kind = "stopped", on_change = true,'))
+    for _ in range(5):
+        yard.publish("amr/state", STOPPED)
+    assert len(yard.site.messages()) == 1
+    yard.halt()
+    yard.publish("amr/state", STOPPED)
+    assert yard.robot() == ("compliant", [])
 
 
 def test_a_kind_that_no_route_gives_is_never_omitted(build, tmp_path):
@@ -151,7 +203,8 @@ def test_a_robot_may_be_obeying_an_order_that_the_tap_missed(yard, missed):
     if missed == "garbled":
         yard.publish("amr/order", "2 m/s")
     if missed == "dropped":
-        yard.tap.fell_behind()
+        yard.tap.fell_behind(yard.time)
+        yard.tap.recovered(yard.time)
     assert yard.robot(speed=2) == OPEN
 
 

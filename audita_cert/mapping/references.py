@@ -1,48 +1,47 @@
-"""The keys by which one publication refers to another."""
+"""The keys by which one message refers to another."""
 
+import re
 import secrets
 from collections import OrderedDict
 
-from audita_cert.adapters.mqtt.mapping import TapMapping
+from audita_cert.mapping.facts import Key
+from audita_cert.mapping.routes import SourceMapping
 from audita_cert.record.signing.protocol import Sent
 from audita_cert.record.signing.voice import Noted
 from audita_check.encoding import b64
 
-MOST_KEYS = 100_000
 UNKNOWN_AUTHOR = "(unknown)"
 
 
 class References:
-    """For each key, the latest message that had it. After a gap that is not known, so the key is forgotten."""
+    """For each of the `most` latest keys, the latest message that had it. After a gap that is not known."""
 
-    def __init__(self, mapping: TapMapping) -> None:
-        self.mapping = mapping
-        self._heard: OrderedDict[str, Noted] = OrderedDict()
-        self._unheard: OrderedDict[str, list[Noted]] = OrderedDict()
+    def __init__(self, mapping: SourceMapping, most: float) -> None:
+        self.mapping, self.most = mapping, most
+        self._heard: OrderedDict[Key, Noted] = OrderedDict()
+        self._unheard: OrderedDict[Key, list[Noted]] = OrderedDict()
 
-    def remember(self, key: str, message: Noted) -> None:
-        self.forget(key)
+    def remember(self, key: Key, message: Noted) -> None:
+        self._unheard.pop(key, None)
         self._heard[key] = message
-        if len(self._heard) > MOST_KEYS:
+        self._heard.move_to_end(key)
+        if len(self._heard) > self.most:
             self._heard.popitem(last=False)
 
-    def forget(self, key: str) -> None:
-        self._heard.pop(key, None)
-        self._unheard.pop(key, None)
-
-    def forget_kind(self, kind: str) -> None:
-        for key in [key for key, message in self._heard.items() if message.sent.kind == kind]:
-            del self._heard[key]
+    def forget(self, pattern: re.Pattern[str]) -> None:
+        for known in (self._heard, self._unheard):
+            for key in [key for key in known if pattern.fullmatch(key.text)]:
+                del known[key]
 
     def forget_all(self) -> None:
         self._heard.clear()
         self._unheard.clear()
 
-    def heard(self, key: str) -> Noted | None:
+    def heard(self, key: Key) -> Noted | None:
         return self._heard.get(key)
 
-    def unheard(self, key: str) -> list[Noted]:
-        """Stand-ins for a message that the tap missed, one for each kind that it could be of.
+    def unheard(self, key: Key) -> list[Noted]:
+        """Stand-ins for a message that the source lacks, one for each kind that it could be of.
 
         No recorded message has their ids, so a rule finds unknown whatever it asks of them. To leave the reference
         out would show a robot that obeys an earlier order as acting on none.
@@ -50,10 +49,10 @@ class References:
         if key not in self._unheard:
             authors: dict[str, set[str]] = {}
             for route in self.mapping.routes:
-                if route.kind and route.could_have_key(key):
+                if route.kind and route.could_have_key(key.text):
                     authors.setdefault(route.kind, set()).add(route.author)
             self._unheard[key] = [self._stand_in(kind, names) for kind, names in authors.items()]
-            if len(self._unheard) > MOST_KEYS:
+            if len(self._unheard) > self.most:
                 self._unheard.popitem(last=False)
         return self._unheard[key]
 

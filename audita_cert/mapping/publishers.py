@@ -1,0 +1,120 @@
+"""What is remembered of each publisher: its counter, its clock, its last message, and when it was last heard."""
+
+from collections.abc import Collection, Hashable, Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from audita_cert.mapping.facts import Missed
+from audita_cert.mapping.times import HOUR
+from audita_check.duties.timing import Interval
+
+
+class Count(NamedTuple):
+    number: int
+    payload: Any
+    earliest: int
+    has_risen: bool
+    """Some publishers give every message the same number. That shows nothing, neither a loss nor a repeat."""
+
+
+class Step(NamedTuple):
+    is_repeat: bool = False
+    gap: Interval | None = None
+    """When messages may have been lost."""
+    after: int = 0
+
+
+class Counters:
+    def __init__(self) -> None:
+        self._last: dict[Hashable, Count] = {}
+
+    def step(self, stream: Hashable, number: int, payload: Any, when: Interval) -> Step:
+        """A counter that falls was restarted, and nothing says how far it had got."""
+        last = self._last.get(stream)
+        if last and last.has_risen and (number, payload) == (last.number, last.payload):
+            return Step(is_repeat=True)
+        risen = last is not None and (last.has_risen or number > last.number)
+        self._last[stream] = Count(number, payload, when.earliest, risen)
+        if last is None or number - last.number in (0, 1):
+            return Step()
+        return Step(gap=Interval(min(last.earliest, when.earliest), when.latest), after=last.number)
+
+
+class Clocks:
+    """A publisher's own time shows how long a message took to arrive, even if its clock is wrong."""
+
+    def __init__(self) -> None:
+        self._least_lag: dict[Hashable, int] = {}
+
+    def corrected(self, publisher: Hashable, given: int, arrived: int) -> int:
+        """A clock that is ahead, or hours behind, is set by the quickest message so far.
+
+        One that is a little behind cannot be told from a slow network, so it is believed: that only widens a time.
+        """
+        lag = self._least_lag[publisher] = min(arrived - given, self._least_lag.get(publisher, arrived - given))
+        return given if 0 <= lag < HOUR // 2 else given + lag
+
+
+class Changes:
+    """For routes with `on_change`."""
+
+    def __init__(self) -> None:
+        self._last: dict[Hashable, tuple[Any, int]] = {}
+        self._busy: dict[str, int] = {}
+
+    def expect(self, name: str, until: int) -> None:
+        """A robot that is told to stop when it has stopped already answers with a repeat. So those are kept."""
+        self._busy[name] = max(until, self._busy.get(name, 0))
+
+    def is_repeat(self, stream: Hashable, author: str, content: Any, when: Interval) -> bool:
+        last = self._last.get(stream)
+        if last is not None and last[0] == content and last[1] >= self._busy.get(author, 0):
+            return True
+        self._last[stream] = content, when.earliest
+        return False
+
+    def forget(self, stream: Hashable) -> None:
+        self._last.pop(stream, None)
+
+    def forget_all(self) -> None:
+        self._last.clear()
+
+
+@dataclass
+class Line:
+    """One publisher's `continuous` topic."""
+
+    responses: Collection[str]
+    heard: int
+    is_up: bool = False
+
+
+class Lines:
+    """A robot that is out of radio range looks like one that ignores what it is told, until it is heard again."""
+
+    def __init__(self) -> None:
+        self._lines: dict[str, dict[Hashable, Line]] = {}
+
+    def add(self, name: str, topic: Hashable, responses: Collection[str], time: int) -> None:
+        self._lines.setdefault(name, {})[topic] = Line(responses, time)
+
+    def hear(self, name: str, topic: Hashable, when: Interval) -> Iterator[Missed]:
+        if line := self._lines.get(name, {}).get(topic):
+            if not line.is_up:
+                yield Missed([name], line.responses, Interval(min(line.heard, when.earliest), when.latest))
+            line.heard, line.is_up = max(line.heard, when.earliest), True
+
+    def drop(self, name: str, time: int) -> Iterator[Missed]:
+        """The line is down by now, and may have been ever since the publisher was last heard."""
+        for line in self._lines.get(name, {}).values():
+            line.is_up = False
+            if line.heard < time:
+                yield Missed([name], line.responses, Interval(line.heard + 1, time))
+
+    def drop_all(self, time: int) -> Iterator[Missed]:
+        for name in self._lines:
+            yield from self.drop(name, time)
+
+    def vouched(self, name: str, time: int) -> int:
+        """Up to when, by this time, the publisher's silence shows that it sent nothing."""
+        return min([time, *(line.heard for line in self._lines.get(name, {}).values())])

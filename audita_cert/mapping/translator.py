@@ -1,0 +1,311 @@
+"""From what a source heard to facts. Whatever cannot be read becomes a hole, so that its lack convicts nobody."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import lru_cache
+
+from audita_cert.common.spelling import suggest
+from audita_cert.common.values import is_text
+from audita_cert.mapping.conditions import Fit, fit
+from audita_cert.mapping.facts import Fact, Heard, Key, Missed, Said, Tally
+from audita_cert.mapping.plan import Plan
+from audita_cert.mapping.publishers import Changes, Clocks, Counters, Lines
+from audita_cert.mapping.routes import Route, Source, wildcard
+from audita_cert.mapping.templates import PLACEHOLDER, View
+from audita_cert.mapping.times import read_time
+from audita_cert.mapping.values import Row, Unreadable, as_number
+from audita_cert.record.signing.protocol import DEFAULT_GRACE
+from audita_check.duties.timing import Interval
+from audita_check.encoding import SECOND, Json
+from audita_check.errors import quoted
+from audita_check.record.entries import LABEL
+
+MOST_PRINCIPALS = 10_000
+Candidates = list[tuple[Route, View]]
+
+
+class Translator:
+    """Give it everything in order of arrival. `began` is when the first source began."""
+
+    def __init__(self, plan: Plan, tally: Tally, began: int) -> None:
+        self.plan, self.mapping, self.registry, self.tally, self.began = plan, plan.mapping, plan.registry, tally, began
+        self.principals: dict[str, Sequence[str]] = {}
+        """Those that are declared, and those that have appeared."""
+        self.lines, self.changes = Lines(), Changes()
+        self._counters, self._clocks = Counters(), Clocks()
+        self._spelled: dict[str, str] = {}
+        self._named_last = "", 0
+        self._used: set[Route] = set()
+        self._decided: set[Route] = set()
+        """The routes for which some message has had all that `when` reads."""
+        self._routes = lru_cache(maxsize=100_000)(self._find_routes)
+        for name, roles in plan.principals.items():
+            self._admit(name, roles, began)
+
+    def _find_routes(self, source: Source, topic: str) -> list[tuple[Route, dict[str, str]]]:
+        routes = (route for route in self.mapping.routes if route.source is source)
+        return [(route, levels) for route in routes if (levels := route.levels(topic)) is not None]
+
+    def warn_of_unused_routes(self) -> None:
+        """A misspelt topic looks like a party that never answered."""
+        given = {route.kind for route in self._used}
+        for route in self.mapping.routes:
+            if route.kind in (self.plan.responses | self.plan.reports) - given:
+                warning = f"no message met route {route.number}, so the record has no {quoted(route.kind)}"
+                self.tally.note("unused", f"{warning}; if one was sent, correct the route's `topic` or `when`")
+
+    def hear(self, heard: Heard) -> list[Fact]:
+        candidates = [
+            (route, View(levels, heard.payload))
+            for route, levels in self._routes(heard.source, heard.topic)
+            if heard.clock is None or heard.clock == (route.time or heard.source.time)
+        ]
+        facts: list[Fact] = []
+        if not self._is_duplicate(heard, candidates, facts):
+            facts += self._route(heard, candidates)
+        return facts
+
+    def lose(self, source: Source, when: Interval, *, bare: bool) -> list[Missed]:
+        """There was a message, of which nothing is known, unless that its payload was `bare` text and not JSON."""
+        routes = (route for route in self.mapping.routes if route.source is source)
+        lost = [route for route in routes if not (bare and route.reads_members)]
+        return [missed for route in lost for missed in self._lost(route, View({}, None), when)]
+
+    def _route(self, heard: Heard, candidates: Candidates) -> Iterator[Fact]:
+        """A message takes the first route that it meets, and goes on to the later ones only with `also`."""
+        met: list[tuple[Route, list[View]]] = []
+        doubted: list[tuple[Fit, Route, View]] = []
+        for route, view in candidates:
+            how, views = (Fit.NOT_MET, []) if met and not met[-1][0].also else route.fit(view)
+            if route.when and route not in self._decided and (views or all(map(view.has, route.when))):
+                self._decided.add(route)
+            if views:
+                met.append((route, views))
+            elif route.on_change:
+                with suppress(Unreadable):
+                    self.changes.forget(self._subject(heard, route, view))
+            if how in (Fit.ABSENT, Fit.GARBLED) and not route.ignore:
+                doubted.append((how, route, view))
+        garbled = [(route, view) for how, route, view in doubted if how is Fit.GARBLED and not _meant(route, view, met)]
+        if garbled:
+            yield from self._garbled(heard, garbled, met)
+            met = [(route, views) for route, views in met if route.number <= garbled[0][0].number]
+        elif not met:
+            cause = "rows" if isinstance(heard.payload, Row) else (heard.topic, bool(candidates))
+            self.tally.note("unmapped", f"{_origin(heard)} meets no route, so it is not recorded", cause)
+        for how, route, view in doubted:
+            if how is Fit.ABSENT and not (met and self._may_be_left_out(heard, route, view)):
+                yield from self._lost(route, view, self._time(heard, route, view))
+        for route, views in met:
+            self._used.add(route)
+            for view in views * (not route.ignore):
+                yield from self._take(heard, route, view)
+
+    def _garbled(self, heard: Heard, garbled: Candidates, met: list[tuple[Route, list[View]]]) -> Iterator[Missed]:
+        """It may belong to any of these routes, so it is recorded by none of them."""
+        route = garbled[0][0]
+        reads = ", ".join(map(quoted, filter(None, [route.each, *route.when])))
+        warning = f"NOT RECORDED: {_origin(heard)}: route {route.number} cannot tell from {reads} whether it applies"
+        self.tally.note("lost", f"{warning}: the value is of another type, or in another letter case", route)
+        for each, its in [*garbled, *((later, views[0]) for later, views in met if later.number > route.number)]:
+            yield from self._lost(each, its, self._time(heard, each, its))
+
+    def _may_be_left_out(self, heard: Heard, route: Route, view: View) -> bool:
+        """Whether a message that lacks what `when` reads plainly does not meet it.
+
+        If no message has ever had that member, its name may be misspelt, or the publisher may not report such things.
+        """
+        if route in self._decided or route.each or route.kind not in self.plan.responses:
+            return True
+        lacking = [template for template in route.when if not view.has(template)]
+        warning = f"{_origin(heard)} lacks {quoted(lacking[0]) if lacking else 'a value'}, as all so far have"
+        help = f"nobody is blamed for sending no {quoted(route.kind)} meanwhile; if it is optional, give it a `default`"
+        self.tally.note("undecided", f"{warning}, so {help}", route)
+        return False
+
+    # One message
+
+    def _take(self, heard: Heard, route: Route, view: View) -> Iterator[Fact]:
+        when = self._time(heard, route, view)
+        try:
+            said = self._said(heard, route, view, when)
+            if route.on_change:
+                content = said.fields, said.to, said.cites, said.acknowledges, said.key
+                if self.changes.is_repeat(self._subject(heard, route, view), said.author, content, when):
+                    self.tally.counts["unchanged"] += 1
+                    return
+        except Unreadable as error:
+            warning = f"NOT RECORDED: {_origin(heard)}: {error.message}; {error.help}"
+            self.tally.note("lost", warning, (route, error.message))
+            yield from self._lost(route, view, when)
+            return
+        if heard.place:  # One line may give several messages.
+            again = self._named_last[1] + 1 if self._named_last[0] == heard.place else 1
+            self._named_last, said.name = (heard.place, again), heard.place + f" ({again})" * (again > 1)
+        if route.offline:
+            yield from self.lines.drop(said.author, when.latest)
+        self.expect_responses([*said.to, *[said.author] * bool(said.acknowledges)], route.kind, when.latest)
+        yield said
+
+    def expect_responses(self, names: Sequence[str], kind: str, sent: int) -> None:
+        for name in names:
+            allowed = self.plan.time_to_respond(self.principals.get(name, ()))
+            self.changes.expect(name, sent + self.plan.delivery(kind) + allowed)
+
+    def _said(self, heard: Heard, route: Route, view: View, when: Interval) -> Said:
+        senders = self.registry.kinds[route.kind].by if route.kind else ()
+        author = self._principal(view.text(route.author), heard, when, senders)
+        if author not in self.principals:
+            help = suggest(author, self.principals, "principals") + ', or a pattern such as "amr-*" takes in many'
+            raise Unreadable(f"{quoted(author)} is not under [principals]", help)
+        if senders and set(senders).isdisjoint(self.principals[author]):
+            raise Unreadable(f"{quoted(author)} has no role that may send {quoted(route.kind)}", "correct its role")
+        said = Said(author, when, _origin(heard), _keys(view, [route.acknowledges] if route.acknowledges else []))
+        if route.kind:
+            said.kind, said.fields = route.kind, self._fields(heard, route, view)
+            said.to = [name for each in route.to for name in self._recipients(each, heard, view, when, author)]
+            said.cites, said.key = _keys(view, route.cites), next(iter(_keys(view, [route.key])), None)
+            pins = {"mqtt.topic": heard.topic, "mqtt.mapping": self.mapping.digest} if not heard.place else {}
+            for name, template in route.pins.items():
+                with suppress(Unreadable):
+                    pins[name] = view.text(template)
+            said.pins = {name: text for name, text in pins.items() if is_text(text)}
+        return said
+
+    def _fields(self, heard: Heard, route: Route, view: View) -> dict[str, Json]:
+        fields: dict[str, Json] = {}
+        for name, filler in self.plan.fillers[route].items():
+            try:
+                fields[name] = filler.fill(view)
+            except Unreadable as error:
+                fields[name] = None
+                warning = f"{_origin(heard)}: the field {quoted(name)} of a {quoted(route.kind)} is recorded as unknown"
+                self.tally.note("unknown_fields", f"{warning}: {error.message}; {error.help}", (route, name))
+        return fields
+
+    def _subject(self, heard: Heard, route: Route, view: View) -> tuple[Route, str, str, str]:
+        about = view.text(route.on_change) if isinstance(route.on_change, str) else ""
+        return route, heard.topic, view.text(route.author).casefold(), about.casefold()
+
+    # Principals
+
+    def _principal(self, name: str, heard: Heard, when: Interval, senders: Sequence[str] = ()) -> str:
+        """The name as the log spells it. One that a pattern takes in becomes a principal."""
+        if name in self.principals:
+            return str(name)
+        if isinstance(heard.payload, Row) and name.casefold() in self._spelled:
+            return self._spelled[name.casefold()]
+        usable = is_text(name) and LABEL.fullmatch(name) and len(self.principals) < MOST_PRINCIPALS
+        if usable and (role := self.mapping.role_for(name, senders)):
+            self._admit(str(name), [role], when.earliest)
+        return str(name)
+
+    def _admit(self, name: str, roles: Sequence[str], time: int) -> None:
+        self.principals[name] = roles
+        self._spelled.setdefault(name.casefold(), name)
+        for route in self.mapping.routes:
+            if route.continuous and self.mapping.gives(route, name, roles, self.registry):
+                kinds = {other.kind for other in self.mapping.routes if _line(other) == _line(route)}
+                if responses := kinds & self.plan.responses:
+                    self.lines.add(name, _line(route), responses, time)
+
+    def _recipients(self, template: str, heard: Heard, view: View, when: Interval, author: str) -> list[str]:
+        if "*" in template and not PLACEHOLDER.search(template):
+            return [name for name in self.principals if name != author and wildcard(template).fullmatch(name)]
+        return [self._principal(name, heard, when) for name in view.texts(template)]
+
+    # What is missed
+
+    def _is_duplicate(self, heard: Heard, candidates: Candidates, facts: list[Fact]) -> bool:
+        """Follow the publisher's counter, and add to `facts` what it shows to be lost."""
+        route, view = next(((route, view) for route, view in candidates if route.counter), (None, None))
+        if route is None or view is None:
+            return False
+        try:
+            author, number = view.text(route.author), as_number(view.value(route.counter))
+            if not -(2**64) < number < 2**64:
+                raise Unreadable("the counter is beyond all range", "correct the source")
+        except Unreadable as error:
+            self.tally.note("uncounted", f"{_origin(heard)} gives no counter: {error.message}", route)
+            return False
+        when = self._time(heard, route, view)
+        step = self._counters.step((heard.source, heard.topic, author), int(number), heard.payload, when)
+        if step.gap:
+            warning = f"{_origin(heard)} is number {number}, after {step.after}, so what lies between is left open"
+            self.tally.note("skips", warning, heard.topic or author)
+            self.changes.forget_all()
+            for each, its in candidates:  # Only the topic is known of the lost ones.
+                facts += self._lost(each, View(its.levels, None), step.gap)
+        self.tally.counts["duplicates"] += step.is_repeat
+        if any(each.continuous for each, _ in candidates):
+            senders = self.registry.kind(route.kind).by
+            facts += self.lines.hear(self._principal(author, heard, when, senders), _line(route), when)
+        return step.is_repeat
+
+    def _lost(self, route: Route, view: View, when: Interval) -> Iterator[Missed]:
+        """A hole for whoever may have sent or received such a message."""
+        if route.ignore:
+            return
+        own = [route.kind] if route.kind else []
+        referred = [other.kind for other in self.mapping.routes if other.kind and route.could_refer_to(other)]
+        yield Missed(
+            self._named(view, [route.author]), own + referred, when, [view.pattern(route.key)] * bool(route.key)
+        )
+        if route.to and own:
+            yield Missed(self._named(view, route.to), own, when)
+
+    def _named(self, view: View, templates: Sequence[str]) -> list[str] | None:
+        try:
+            names = [name for template in templates for name in view.texts(template)]
+        except Unreadable:
+            return None
+        if any("*" in name for name in names):
+            return None
+        return [name if name in self.principals else self._spelled.get(name.casefold(), name) for name in names]
+
+    def _time(self, heard: Heard, route: Route, view: View) -> Interval:
+        """The publisher's own time shows a delay on the way. It can only widen the time of arrival."""
+        source, (since, arrived) = heard.source, heard.when
+        if heard.clock is not None or not route.time:
+            return heard.when
+        try:
+            given = read_time(view.value(route.time), route.style).time + source.offset + source.epoch
+        except Unreadable as error:
+            warning = f"{_origin(heard)} gives no usable time, so its time is left open: {error.message}; {error.help}"
+            self.tally.note("untimed", warning, route)
+            return Interval(min(since, self.began), arrived)
+        if not since:  # The broker kept it for the tap, and nothing says for how long.
+            return Interval(given if 0 <= given <= arrived else 0, arrived)
+        made = self._clocks.corrected((source, heard.topic), given, arrived)
+        if abs(arrived - given) > DEFAULT_GRACE:
+            warning = f"{_origin(heard)} bears a time that is {abs(arrived - given) // SECOND} s from its arrival"
+            self.tally.note("skewed", f"{warning}, which may leave deadlines open; check the publisher's clock", route)
+        return Interval(max(0, min(since, made - (source.tolerance or 0))), arrived)
+
+
+def _line(route: Route) -> tuple[Source, str]:
+    return route.source, route.filter
+
+
+def _origin(heard: Heard) -> str:
+    topic = f"a message on {quoted(heard.topic)}" if heard.topic else "the row"
+    return f"{topic} at {heard.place}" if heard.place else topic
+
+
+def _keys(view: View, templates: Sequence[str]) -> list[Key]:
+    """A message that names nothing, or leaves the name empty, refers to nothing."""
+    keys: list[Key] = []
+    for template in filter(None, templates):
+        with suppress(Unreadable):
+            if all(view.value(f"{{{name}}}") != "" for name in PLACEHOLDER.findall(template)):
+                keys += map(Key, map(str, view.texts(template)))
+    return keys
+
+
+def _meant(route: Route, view: View, met: list[tuple[Route, list[View]]]) -> bool:
+    """Whether a value that fails one route by its type is just what another asks for, as with 0 and "fault"."""
+    odd = {template for template, wanted in route.when.items() if fit(view, template, wanted) is Fit.GARBLED}
+    bare = view.payload is not None and not isinstance(view.payload, dict | list)
+    return any(
+        other is not route and (odd & other.when.keys() or (bare and not other.reads_members)) for other, _ in met
+    )

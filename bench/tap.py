@@ -1,0 +1,61 @@
+"""Whether the tap keeps up with a VDA 5050 fleet, on a Mosquitto of its own.
+
+    python bench/tap.py --robots 100 --rate 10 --seconds 20
+
+Every robot is driving, so each state is recorded. It exits 1 if a message is missing, or waited for a second.
+"""
+
+import argparse
+import json
+import resource
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parents[1]))
+
+from tests import fleet
+from tests.engine.adapters.test_mosquitto import Mosquitto
+
+
+def drive(client, robots, rate, seconds, qos):
+    headers, began = fleet.Headers(), time.time()
+
+    def publish(*message):
+        topic, payload = headers(time.time(), *message)
+        return client.publish(topic, json.dumps(payload), qos)
+
+    for robot in range(robots):
+        publish(f"amr-{robot}", "order", fleet.order("o1"))
+    for number in range(robots * rate * seconds):
+        time.sleep(max(0, began + 1 + number / robots / rate - time.time()))
+        last = publish(f"amr-{number % robots}", "state", fleet.state("o1", True, x=number / 1000))
+    last.wait_for_publish()
+    return headers.sent.total(), time.time() - began - 1
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    for name, default in (("robots", 100), ("rate", 10), ("seconds", 20), ("qos", 0)):
+        parser.add_argument(f"--{name}", type=int, default=default)
+    parser.add_argument("--session", action="store_true")
+    given = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        broker = Mosquitto(Path(folder), logs="information")
+        flags = ["--registry", fleet.REGISTRY, "--out", f"{folder}/fleet.record", *["--session", "tap"] * given.session]
+        try:
+            with broker.tap(*flags, mapping=fleet.MAPPING) as tap, broker.client("fleet") as client:
+                sent, took = drive(client, given.robots, given.rate, given.seconds, given.qos)
+                tap.terminate()
+                totals = json.loads(tap.communicate()[0])
+            used = resource.getrusage(resource.RUSAGE_CHILDREN)
+        finally:
+            broker.stop()
+    print(f"{sent} messages in {took:.1f} s: {json.dumps(totals)}")
+    print(f"The tap's two processes, start-up included, used {(used.ru_utime + used.ru_stime) / took:.2f} of a core.")
+    return totals["recorded"] != sent or totals["backlogs"] > 0 or totals["longest_lag"] >= 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

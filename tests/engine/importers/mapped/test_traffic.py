@@ -1,0 +1,104 @@
+"""Saved MQTT traffic, with the VDA 5050 starter. What the real mosquitto_sub writes is in test_mosquitto.py."""
+
+import json
+import re
+
+import pytest
+
+from tests import fleet
+from tests.support import ROOT
+
+REGISTRY, MAPPING = fleet.REGISTRY.read_text(), fleet.MAPPING.read_text()
+SAMPLES = ROOT.parent / "shared/fleet-data/vda5050"
+IGNORED, UNSENT = (fleet.incident(culprit, robots=1, period=0.5) for culprit in ("amr-1", "master"))
+
+
+@pytest.fixture
+def findings(load):
+    def run(lines):
+        found = load(REGISTRY, MAPPING, {"traffic.txt": "".join(lines)}).findings()
+        return found["amr-1"], found["master"]
+
+    return run
+
+
+def test_each_culprit_is_found(findings):
+    assert findings(fleet.capture(IGNORED)) == ("culpable", "compliant")
+    assert findings(fleet.capture(UNSENT)) == ("compliant", "culpable")
+
+
+def test_a_capture_that_begins_after_the_order_still_convicts(findings):
+    assert findings(fleet.capture(IGNORED)[4:])[0] == "culpable"
+
+
+def test_a_pause_that_the_capture_lost_convicts_nobody(findings):
+    """The next instant action shows it, by its number, long after the accident."""
+    lines = fleet.capture([*IGNORED, (60, "amr-1", "instantActions", fleet.actions("stateRequest"))])
+    assert "culpable" not in findings(line for line in lines if "startPause" not in line)
+
+
+def test_a_line_that_is_damaged_may_have_been_the_pause(findings):
+    lines = (line[:90] + "\n" if "startPause" in line else line for line in fleet.capture(IGNORED))
+    assert "culpable" not in findings(lines)
+
+
+@pytest.mark.parametrize("will", [[], [(4, "amr-1", "connection", {"connectionState": "CONNECTIONBROKEN"})]])
+def test_a_robot_that_has_lost_the_broker_is_not_said_to_ignore_the_pause(findings, will):
+    messages = [each for each in IGNORED if each[2] != "state" or each[0] < 1.2]
+    assert findings(fleet.capture(sorted([*messages, *will], key=lambda each: each[0])))[0] == "undetermined"
+
+
+def as_text(line):
+    message = json.loads(line)
+    return json.dumps(message | {"payload": json.dumps(message["payload"])}) + "\n"
+
+
+LINES = fleet.capture(IGNORED)
+RETAINED = fleet.saved(fleet.START, "site/gate/contact", {"robot": "amr-1"}).replace('"retain":0', '"retain":1')
+SAME = {
+    "-F %j": "".join(map(as_text, LINES)),
+    "--pretty": "".join(json.dumps(json.loads(line), indent=2) + "\n" for line in LINES),
+    "PowerShell": "".join(LINES).replace("\n", "\r\n").encode("utf-16"),
+    "local time": re.sub(r'"tst":"(.{11})10(.*?)Z\+0000', r'"tst":"\g<1>11\2Z+0100', "".join(LINES)),
+    "retained, empty lines and a cut end": "".join([RETAINED, *LINES[:9], "\n\n", *LINES[9:], LINES[0][:50]]),
+    "a binary payload": "".join(map(as_text, LINES)).encode()
+    + as_text(LINES[-1]).encode()[:60].replace(b"uagv", b"\xff"),
+    "delivered twice": "".join([*LINES[:12], LINES[11], *LINES[12:]]),
+    "milliseconds": re.sub(
+        r'"timestamp":"2026-03-02T10:00:(..)\.(...)Z"', rf'"timestamp":{fleet.START // 100}\1\2', "".join(LINES)
+    ),
+}
+
+
+@pytest.mark.parametrize("content", SAME.values(), ids=SAME)
+def test_traffic_as_people_save_it_gives_the_same_messages(load, content):
+    clean = load(REGISTRY, MAPPING, {"a": "".join(LINES)}).messages()
+    assert len(clean) == 21
+    assert load(REGISTRY, MAPPING, {"a": content}).messages() == clean
+
+
+@pytest.mark.parametrize("year", ["1970", "2031"])
+def test_a_robot_whose_clock_is_years_out_is_still_convicted(findings, year):
+    assert findings(line.replace('"timestamp":"2026', f'"timestamp":"{year}') for line in LINES)[0] == "culpable"
+
+
+@pytest.mark.skipif(not SAMPLES.exists(), reason="the samples of openTCS are not here")
+def test_the_starter_reads_the_samples_of_opentcs_as_they_stand(load):
+    lines = []
+    for second, sample in enumerate(sorted(SAMPLES.glob("*.approved.txt"))):
+        name = sample.name[0].lower() + sample.name[1:].partition("Test")[0]
+        lines.append(
+            fleet.saved(fleet.START + second, f"uagv/v2/m/serial-number/{name}", json.loads(sample.read_text()))
+        )
+    made = load(REGISTRY, MAPPING, {"a": "".join(lines)})
+    assert [made.imported.totals[each] for each in ("lost", "unmapped", "unknown_fields")] == [0, 0, 0]
+    moving = {"order": "some-order", "node": "some-node"}
+    assert [message[1:3] for message in made.messages()] == [
+        ("connection", {"state": "ONLINE"}),
+        ("action", {"type": "some-action-type"}),
+        ("action", {"type": "some-other-action-type"}),
+        ("order", {"order": "some-order-id", "update": "0", "limit": "123"}),
+        ("order", {"order": "some-order-id", "update": "0", "limit": "299792458"}),
+        ("motion", moving | {"vx": "0.1", "vy": "0.3", "x": "2.1", "y": "5.4"}),
+        ("motion", moving | {"vx": None, "vy": "0", "x": None, "y": None}),
+    ]
