@@ -119,7 +119,8 @@ class Holder:
                 truth = decide(truth, in_wide.value(duty.when, {duty.var: wide, NOW: Now(wide, cited, seen)}))
             doubt = None
             if truth is None:
-                its_own = _doubt_of_citations(duty, message, [*cited, *seen]) or wide.doubt or (sooner and Doubt.TIME)
+                waited = Doubt.TIME if sooner else None
+                its_own = _doubt_of_citations(duty, message, [*cited, *seen]) or wide.doubt or waited
                 doubt = Doubt.OTHER_KEY if own is None else self._doubt([duty.when], wide, its_own)
             yield Case(duty, self.name, message, truth, doubt)
 

@@ -295,7 +295,8 @@ class OwnWord:
         if (waited := min(said.waited - proposal.waited, said.clock - proposal.clock)) <= 0:
             return None
         places = Places(self._place[proposal] + 1, action.places.first - 1)
-        return Event(action.message, *(Moment(said.clock - waited, place) for place in places), places, sent=True)
+        earliest, latest = (Moment(said.clock - waited, place) for place in places)
+        return Event(action.message, earliest, latest, places, sent=True)
 
     def _waiting(self) -> tuple[list[Said], list[int], list[int]]:
         """Its statements, how long it had waited by each, and its clock at each without that time."""
