@@ -25,6 +25,8 @@ class Offers:
             raise Denied(429, "the recorder is overloaded, and did not keep this heartbeat", "offer a later one", 1.0)
         if self._next is None:
             self._next = asyncio.create_task(self._write())
+            # Every client may have hung up by the time that it fails. The sequencer has logged the failure.
+            self._next.add_done_callback(lambda task: task.cancelled() or task.exception())
         self._gathered.append(heartbeat)
         index = len(self._gathered) - 1
         if refusal := (await asyncio.shield(self._next))[index]:
