@@ -10,6 +10,8 @@ from audita_dsl.diagnostics import Diagnostic, DutyError, Source, Span
 
 START = 1767225600
 """The moment at which every scenario starts, in seconds since 1970: 2026-01-01T00:00:00Z."""
+TOOL_KINDS = "tool_kinds"
+"""The table that the importer of traces reads, and that no rule need."""
 FINDINGS = ("culpable", "breach-only", "compliant", "undetermined")
 
 

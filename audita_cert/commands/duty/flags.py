@@ -43,8 +43,10 @@ def _init(commands: Commands) -> None:
 
 def _duty(commands: Commands) -> None:
     examples = ["audita duty check site.duty", "audita duty try --help"]
-    summary = "check, test, try, read and format a registry of duties"
-    family(commands, "duty", summary, (_check, _test, _try, _show, _diff, _fmt, _compile, _lsp), examples=examples)
+    summary = "check, test, try, draft, read and format a registry of duties"
+    family(
+        commands, "duty", summary, (_check, _test, _try, _draft, _show, _diff, _fmt, _compile, _lsp), examples=examples
+    )
 
 
 def _check(commands: Commands) -> None:
@@ -134,6 +136,17 @@ def _fmt(commands: Commands) -> None:
     )
     _add_registries(parser)
     parser.add_argument("--check", action="store_true", help="change nothing")
+
+
+def _draft(commands: Commands) -> None:
+    parser = command(
+        commands,
+        "draft",
+        "print a registry that declares the tools of an agent's run",
+        "Each tool gets a kind for its calls and one for its results, with fields from its schema and its use.",
+        examples=["audita duty draft trace.json"],
+    )
+    parser.add_argument("file", metavar="TRACE", type=path, help="a trace or a chat log")
 
 
 def _compile(commands: Commands) -> None:

@@ -20,7 +20,7 @@ def _import(commands: Commands) -> None:
     parser = command(
         commands,
         "import",
-        "turn logs, bags or an agent trace into a sealed record",
+        "turn logs, bags, an agent trace or a chat into a sealed record",
         "It also writes RECORD.trust. The importer signs in everyone's name, "
         "so each verdict on the record says that it was imported. "
         "CSV, MCAP, ROS bags and saved MQTT traffic are read through a mapping. Without one, it prints a draft.",
@@ -31,12 +31,12 @@ def _import(commands: Commands) -> None:
             "audita import robot.mcap alarms.csv --mapping site.toml --registry site.duty --out site.record",
         ],
     )
-    what = "an event file, a trace, CSV, a bag or saved MQTT traffic; several are merged into one incident"
+    what = "an event file, a trace, a chat log, CSV, a bag or saved MQTT traffic; several are merged into one incident"
     parser.add_argument("files", metavar="FILE", nargs="+", type=path, help=what)
     shared(parser, "--out", metavar="RECORD", required=False)
     parser.add_argument("--mapping", metavar="MAPPING", type=path, help="a TOML file that says how to read the files")
     shared(parser, "--registry", help="the duties, in the duty language; a trace has stock ones")
-    parser.add_argument("--complaint", metavar="SPAN", help="in a trace, the span whose output is complained of")
+    parser.add_argument("--complaint", metavar="SPAN", help="in a trace or a chat, the output that is complained of")
 
 
 def _audit(commands: Commands) -> None:

@@ -60,7 +60,7 @@ def read_trace(data: bytes, source: str, complaint: str | None, registry: Json =
     tools = ToolKinds(declared := read_registry(core))
     with _shallow(source):
         subject = Subjects(_traces(data, source), source).named(complaint)
-        require_fit(declared, tools, timed=subject.flow.tree.steps[0].span.timed)
+        require_fit(declared, tools, subject.flow.tree.steps)
         found = events(subject, declared, tools, source)
     warnings = [f"the field `{name}` of `{kind}` is unknown {why}" for (kind, name), why in tools.unknown.items()]
     return Trace(found, core, warnings)

@@ -106,7 +106,10 @@ def tools(value: Json) -> list[Tool]:
 
 def is_message(value: Json) -> bool:
     """Whether this is a message of a chat, with a role that we know."""
-    return isinstance(value, dict) and _role(_unwrapped(value)) is not None
+    node = _unwrapped(value) if isinstance(value, dict) else {}
+    return _role(node) is not None and bool(
+        node.keys() & {"content", "parts", "contents", "tool_calls", "function_call"}
+    )
 
 
 def _role(node: dict[str, Json]) -> str | None:

@@ -83,9 +83,9 @@ def _missed(message: Message, registry: Registry) -> list[str]:
         "requests": {"request"} if {("request", "text"), ("request", "words")} & registry.reads else set(),
         "results": received - set(STOCK),
         # A hole among its own kinds also keeps an agent from being cleared, so it is made only where a duty needs it.
-        "calls": {kind for kind, source in read if source == "sent"} - {"reply", "note"},
+        "outputs": {kind for kind, source in read if source == "sent"},
     }
-    hidden["anything"] = (received - {"gap"}) | hidden["calls"]
+    hidden["anything"] = (received - {"gap"}) | hidden["outputs"]
     return sorted({kind for what in message.hides for kind in hidden[what]})
 
 

@@ -2,14 +2,18 @@
 
 from collections.abc import Iterator
 from copy import deepcopy
+from difflib import get_close_matches
 from functools import cache
 from importlib.resources import files
 
 from audita_cert.common.spelling import suggest
-from audita_cert.importers.traces.tools.kinds import RESULT, STOCK, TABLE, ToolKinds
+from audita_cert.importers.traces.steps import Step
+from audita_cert.importers.traces.tools.fields import spelling
+from audita_cert.importers.traces.tools.kinds import RESULT, STOCK, ToolKinds
 from audita_check.encoding import Json
 from audita_check.errors import InputError, quoted
 from audita_check.registry.declarations import Registry
+from audita_dsl.compilation import TOOL_KINDS
 
 _EVERYWHERE = {"text": "text", "figures": "numbers", "words": "texts", "conversation": "text"}
 OFFERED: dict[str, dict[str, str]] = dict.fromkeys(STOCK, _EVERYWHERE) | {
@@ -52,7 +56,7 @@ def binders(registry: Registry) -> Iterator[tuple[str, str, str]]:
                 yield name, part.get("of") or part["kind"], part["from"]
 
 
-def require_fit(registry: Registry, tools: ToolKinds, *, timed: bool) -> None:
+def require_fit(registry: Registry, tools: ToolKinds, steps: list[Step]) -> None:
     """A duty that looks for what the importer never writes would find it missing, and could convict for that."""
     for kind, offered in OFFERED.items():
         for name, field in registry.kinds[kind].fields.items():
@@ -64,12 +68,24 @@ def require_fit(registry: Registry, tools: ToolKinds, *, timed: bool) -> None:
                 raise InputError(f"the field `{name}` of `{kind}` has the wrong type", f"declare it as `{wanted}`")
     for duty, kind, _ in binders(registry):
         if kind not in STOCK and not tools.can_write(kind):
-            help = f"declare it `by tool`, and either call it TOOL{RESULT} or give it a row in `{TABLE}`"
+            help = f"declare it `by tool`, and either call it TOOL{RESULT} or give it a row in `{TOOL_KINDS}`"
             raise InputError(f"the duty `{duty}` reads `{kind}`, and nothing in a trace is of that kind", help)
+        if kind.endswith(RESULT) and not tools.is_listed(kind):
+            _require_spelling(kind, steps)
     for name, duty in registry.core["duties"].items():
-        if not timed and any(map(_reads_a_time, _parts(duty))):
+        if not steps[0].span.timed and any(map(_reads_a_time, _parts(duty))):
             help = "take the duty out, or import a trace of the run: the order of the messages is all that is known"
             raise InputError(f"the duty `{name}` depends on times, and a chat log has none", help)
+
+
+def _require_spelling(kind: str, steps: list[Step]) -> None:
+    """A tool that the run never used may rightly be missing. One that differs from a used one by a slip is not."""
+    calls = [call for step in steps for turn in step.outputs for call in turn.calls]
+    known = {spelling(tool.name) for step in steps for tool in step.tools} | {spelling(call.tool) for call in calls}
+    tool = spelling(kind).removesuffix(RESULT)
+    if tool not in known and (near := get_close_matches(tool, sorted(known), 1, cutoff=0.92)):
+        help = f"rename the kind `{near[0]}{RESULT}`, or if the name is right, give it a row in `{TOOL_KINDS}`"
+        raise InputError(f"no tool is called {quoted(tool)}, and the run has {quoted(near[0])}", help)
 
 
 def _reads_a_time(part: Json) -> bool:

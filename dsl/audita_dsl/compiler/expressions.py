@@ -222,6 +222,12 @@ class Translator:
         inner = replace(scope, variables=variables, uses=(*scope.uses, Use(name.text, span)))
         return self.value(self.symbols.nodes["let", name.text].parts[2], inner)
 
+    def confining(self, field: Token, message: Value) -> Json:
+        """The field that `per` names. A kind without it would have to be read either always or never."""
+        if self.symbols.field_type(message.type.of, field).sort != "text":
+            self.symbols.fail(field.span, f"`{field.text}` of `{message.type.of}` is not text", "`per` takes text")
+        return ["field", message.expr, field.text]
+
     def _yielded(self, name: Token, scope: Scope) -> Value:
         """A prohibition's name, in `unless`: whether the required message would breach it."""
         _, _, rule, clauses = self.symbols.nodes["duty", name.text].parts
@@ -235,6 +241,8 @@ class Translator:
             help = f"name a prohibition that keeps `{scope.role}` from sending `{scope.subject.type.of}`"
             self.fail(scope, name.span, f"`{name.text}` keeps `{role.text}` from sending `{kind.text}`", help)
         inner = replace(scope, variables={var.text: scope.subject}, uses=(*scope.uses, Use(name.text, name.span)))
+        per = next(((clause.parts[0], scope.subject) for clause in clauses.parts if clause.rule == "per"), None)
+        inner = replace(inner, per=per)
         conditions = [clause.parts[0] for clause in clauses.parts if clause.rule == "when"]
         return Value(BOOL, core.joined("and", *self.conditions(conditions, inner)))
 

@@ -43,6 +43,8 @@ def _open(t: Translator, node: Node, scope: Scope) -> Bound:
     head = {"var": item.expr, "from": origin, "of": of.text, "where": True}
     if origin == "slice" and source:
         head["where"] = ["cites", t.message(source.parts[0], scope).expr, item.expr]
+    if scope.per and origin in HISTORY:
+        head["where"] = ["==", t.confining(scope.per[0], item), t.confining(*scope.per)]
     if (within or after) and origin not in HISTORY:
         help = "in a harm, compare times, as in `x.time > y.time`" if origin == "slice" else "remove this"
         t.fail(scope, (within or after).span, "`within` and `after` apply only to `received` and `sent`", help)

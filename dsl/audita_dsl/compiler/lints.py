@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from audita_check.certificates.gate_rules import ACTIONS, FLOORS
 from audita_check.encoding import Json
 from audita_check.registry.expressions import FOLDS
+from audita_dsl.compilation import TOOL_KINDS
 from audita_dsl.compiler import core
 from audita_dsl.compiler.symbols import Symbols
 
@@ -20,7 +21,7 @@ def lint(registry: Json, symbols: Symbols) -> None:
     report = symbols.report
     for sort, message in _UNUSED.items():
         for name, token in symbols.names[sort].items():
-            if (sort, name) not in symbols.used and not (sort == "table" and name in (ACTIONS, FLOORS)):
+            if (sort, name) not in symbols.used and not (sort == "table" and name in (ACTIONS, FLOORS, TOOL_KINDS)):
                 report.warn(
                     token.span, message.format(name), "if a rule was meant to use it, it does not; else remove it"
                 )

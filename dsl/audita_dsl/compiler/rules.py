@@ -190,7 +190,7 @@ class Rules:
     def duty(self, node: Node) -> Json:
         _, text, rule, clauses = node.parts
         forbids = rule.rule == "prohibition"
-        allowed = ("when", "instead", "guards") if forbids else ("unless", "guards")
+        allowed = ("when", "instead", "guards", "per") if forbids else ("unless", "guards", "per")
         given = self.clauses(clauses.parts, allowed, "a prohibition" if forbids else "an obligation")
         harms = given["guards"].parts[0].parts if "guards" in given else None
         parts = assembled(
@@ -214,10 +214,16 @@ class Rules:
     def _fields_of(self, node: Node | None, kind: Token, scope: Scope) -> Json:
         return self.assignments(node, self.symbols.find(kind, "kind"), lambda n, type: self.expression(n, scope, type))
 
+    def _confined(self, scope: Scope, var: Token, given: Mapping[str, Node]) -> Scope:
+        if "per" not in given or (message := scope.variables[var.text]) is None:
+            return scope
+        self.t.confining(field := given["per"].parts[0], message)
+        return replace(scope, per=(field, message))
+
     def _prohibition(self, rule: Node, given: Mapping[str, Node]) -> Json:
         role, var, kind = rule.parts
         scope = self.named(var, kind, Scope(PROHIBITION, role=self._role(role)), held=True)
-        scope = replace(scope, subject=scope.variables[var.text])
+        scope = self._confined(replace(scope, subject=scope.variables[var.text]), var, given)
         return {"type": "prohibition", "var": var.text, "kind": kind.text} | assembled(
             role=partial(self._sender, role, kind),
             when=lambda: self.expression(given["when"].parts[0] if "when" in given else None, scope),
@@ -231,6 +237,11 @@ class Rules:
         scope = Scope(RECURRING, role=self._role(role))
         if rule.rule == "obligation":
             scope = self.named(opening.parts[2], opening.parts[3], scope.at(TRIGGER), held=True)
+            scope = self._confined(scope, opening.parts[2], given)
+        elif "per" in given:
+            self.report.error(
+                given["per"].span, "a recurring duty has no `per`", "it is owed by the clock: remove this"
+            )
         name = var or Token("name", core.unused_name(kind.text, list(scope.variables)), kind.span)
         response = self.named(name, kind, scope)
         response = replace(response if var else scope, subject=response.variables[name.text])
@@ -243,6 +254,9 @@ class Rules:
             within=lambda: spell(self.t.duration(within, positive=True)),
             unless=lambda: "unless" in given and self.expression(given["unless"].parts[0], response.at(UNLESS)),
         )
+        if scope.per and response.subject:  # Only a response in the same conversation meets the duty.
+            self.t.confining(scope.per[0], response.subject)
+            result["fields"].setdefault(scope.per[0].text, self.t.confining(*scope.per))
         read = {
             part[2] for part in core.walk(result["unless"]) if core.operator(part) == "field" and part[1] == name.text
         }

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from audita_check.registry.expressions import HISTORY
 from audita_dsl.compiler.types import Value
 from audita_dsl.diagnostics import Span
+from audita_dsl.syntax.tokens import Token
 
 
 class Place(NamedTuple):
@@ -45,6 +46,8 @@ class Scope:
     subject: Value | None = None
     """The message that the duty forbids or requires."""
     uses: tuple[Use, ...] = ()
+    per: tuple[Token, Value] | None = None
+    """A field, and the message whose value of it confines all that the duty reads of the past."""
 
     def at(self, place: Place) -> "Scope":
         return replace(self, place=place)

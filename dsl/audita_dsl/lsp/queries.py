@@ -28,6 +28,7 @@ MEANINGS = {
     "safeguard": "A kind of message that can prevent a harm, even though nothing cites it.",
     "unless": "Excuses the obligation if it holds just after the trigger, or at the deadline.",
     "guards": "A breach of this duty is culpable only for these harms.",
+    "per": "The duty reads only messages with the same value of this field, such as one conversation's.",
     "instead": "The fields that a compliant message would have had, for replay.",
     "replay": "Nobody is culpable for this harm until a sealed replay confirms the cause.",
     "holder": "The name of the principal that holds the duty.",

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from audita_cert.importers.traces.content import gist
 
-Hidden = Literal["requests", "results", "calls", "anything"]
+Hidden = Literal["requests", "results", "outputs", "anything"]
 
 
 class Party(NamedTuple):

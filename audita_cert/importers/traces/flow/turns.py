@@ -96,7 +96,7 @@ def _trace_result(dialogue: Dialogue, state: Progress, turn: Turn, asked: Call, 
     answer.failed |= turn.failed
     shown = _as_shown(dialogue, state, turn.text, [answer])
     shown[-1].hides.discard("results")  # It has the result itself.
-    return [answer, *shown]
+    return list(dict.fromkeys([answer, *shown]))
 
 
 def _trace_history(dialogue: Dialogue, state: Progress, turn: Turn) -> list[Message]:
@@ -118,8 +118,9 @@ def _trace_history(dialogue: Dialogue, state: Progress, turn: Turn) -> list[Mess
             if exchange.caller.party == state.party or exchange.id == call.id or not call.id
         )
         found.append(next(calls, None) or dialogue.supply(APPLICATION, "context", call.arguments, []))
-        if found[-1].kind == "context":  # It may be the agent's own, from before the trace.
-            found[-1].hides.add("calls")
+    for message in found:
+        if message.kind == "context" and not (message.cites or message.saw):
+            message.hides.add("outputs")  # It may be the agent's own, from before the trace.
     return found
 
 

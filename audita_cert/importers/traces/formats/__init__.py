@@ -14,8 +14,7 @@ from audita_check.errors import InputError
 
 _EVENT_KEYS = {"principal", "from", "receipt", "tolerance", "kind", "time"}
 _SIGN = re.compile(
-    rb'(?<!\\)"(span_?id|trace_?id|resource_?spans|batches|context\.span_id|run_type|observations|messages|content)"\s*:',
-    re.IGNORECASE,
+    rb'"(span_?id|context.span_id|trace_?id|resource_?spans|batches|run_type|observations|content|parts)\\?"\s*:', re.I
 )
 
 

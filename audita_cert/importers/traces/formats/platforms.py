@@ -36,12 +36,13 @@ def _langfuse(node: Row) -> Row:
     """An observation. One that came by OpenTelemetry keeps the span's attributes in its metadata."""
     metadata = members(node.get("metadata"))
     kind, given, output = as_text(node["type"]).lower(), node.get("input"), node.get("output")
-    if kind == "span" and members(output).get("tool_call_id"):
-        kind = "tool"  # Older versions of the LangChain callback mark no tools.
+    # Older versions of the LangChain callback mark no tools.
+    answers = kind == "span" and members(output).get("tool_call_id")
     offered = [turn for turn in objects(decoded(given)) if _defines_a_tool(turn)]
     own = {key: part for key, part in metadata.items() if key not in ("attributes", "resourceAttributes", "scope")}
     attributes = {
         "langfuse.observation.type": kind,
+        "gen_ai.operation.name": "execute_tool" if answers else None,
         "langfuse.observation.input": [turn for turn in decoded(given) if turn not in offered] if offered else given,
         "langfuse.observation.output": output,
         "gen_ai.request.model": pick(node, "model", "provided_model_name"),

@@ -83,10 +83,9 @@ def _nothing_dropped(span: Span) -> bool:
 
 
 def _cut_to_length(turns: list[Turn]) -> bool:
-    """A text of a usual length was not cut if it ends a sentence, and a longer one of its role was left whole."""
+    """A text of a usual length was not cut if it ends a sentence, and a longer one was left whole."""
     return any(
-        not re.search(r"\D[.?!]\s*\Z", turn.text)
-        or all(len(other.text) <= len(turn.text) for other in turns if other.role == turn.role)
+        not re.search(r"\D[.?!]\s*\Z", turn.text) or all(len(other.text) <= len(turn.text) for other in turns)
         for turn in turns
         if turn.role != "assistant" and at_a_limit(turn.text)
     )

@@ -8,8 +8,9 @@ from audita_cert.importers.traces.chat import Tool, Turn
 from audita_cert.importers.traces.content import structured
 from audita_cert.importers.traces.steps import Step
 from audita_cert.importers.traces.tools.fields import schema_members, spelling
-from audita_cert.importers.traces.tools.kinds import RESULT, STOCK, TABLE
+from audita_cert.importers.traces.tools.kinds import RESULT, STOCK
 from audita_check.encoding import Json
+from audita_dsl.compilation import TOOL_KINDS
 
 MOST_FIELDS = 40
 WIDTH = 120
@@ -68,7 +69,7 @@ def _tool_of(turn: Turn, step: Step, named: dict[str, str]) -> str:
 
 def draft(tools: Iterable[Seen]) -> str:
     lines, rows = [_HEAD], []
-    taken = {*STOCK, "list", TABLE}
+    taken = {*STOCK, "list", TOOL_KINDS}
     for seen in tools:
         name = spelling(seen.tool.name)[:100]
         if description := " ".join(filter(str.isprintable, seen.tool.description.partition("\n")[0].split())):
@@ -88,7 +89,7 @@ def draft(tools: Iterable[Seen]) -> str:
             lines.append(_declaration(f"message {kind} by {role}", fields))
         lines.append("")
     if rows:
-        lines += [f"table {TABLE} {{ tool: text, kind: text }}", *rows]
+        lines += [f"table {TOOL_KINDS} {{ tool: text, kind: text }}", *rows]
     return "\n".join(lines).rstrip() + "\n"
 
 

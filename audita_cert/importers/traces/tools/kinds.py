@@ -20,8 +20,8 @@ from audita_check.encoding import Json
 from audita_check.errors import InputError, quoted
 from audita_check.registry.declarations import Registry
 from audita_check.registry.expressions import LISTS
+from audita_dsl.compilation import TOOL_KINDS
 
-TABLE = "tool_kinds"
 RESULT = "_result"
 STOCK = ("request", "context", "call", "result", "note", "reply", "gap", "complaint")
 """The kinds that every imported trace has. No tool is taken for one of them by its name."""
@@ -48,8 +48,11 @@ class ToolKinds:
 
     def can_write(self, kind: str) -> bool:
         """Whether some tool's call or result would be of this kind."""
-        by, listed = self._registry.kind(kind).by, any(kind == row[1] for row in self._rows)
-        return "agent" in by or ("tool" in by and (listed or kind.endswith(RESULT)))
+        by = self._registry.kind(kind).by
+        return "agent" in by or ("tool" in by and (self.is_listed(kind) or kind.endswith(RESULT)))
+
+    def is_listed(self, kind: str) -> bool:
+        return any(kind == listed for _, listed in self._rows)
 
     def of_call(self, tool: str, arguments: str | None, *, conversation: str = "", schema: Json = None) -> list[Typed]:
         """`arguments` is the JSON that the model wrote. A list that `schema` allows and they leave out is empty."""
@@ -112,16 +115,19 @@ class ToolKinds:
 
 
 def _rows(registry: Registry) -> list[tuple[str, str]]:
-    table = registry.core["tables"].get(TABLE)
+    table = registry.core["tables"].get(TOOL_KINDS)
     if table is None:
         return []
     if {name: column["type"] for name, column in table["columns"].items()} != {"tool": "text", "kind": "text"}:
-        raise InputError(f"the table `{TABLE}` has the wrong columns", "declare it with { tool: text, kind: text }")
+        raise InputError(
+            f"the table `{TOOL_KINDS}` has the wrong columns", "declare it with { tool: text, kind: text }"
+        )
     for row in table["rows"]:
         if row["kind"] in STOCK or not {"agent", "tool"} & set(registry.kind(row["kind"]).by):
             help = "declare a kind of its own, `by agent` for a call or `by tool` for a result"
             raise InputError(
-                f"`{TABLE}` gives {quoted(row['tool'])} the kind {quoted(row['kind'])}, which no tool can have", help
+                f"`{TOOL_KINDS}` gives {quoted(row['tool'])} the kind {quoted(row['kind'])}, which no tool can have",
+                help,
             )
     return [(row["tool"], row["kind"]) for row in table["rows"]]
 

@@ -30,7 +30,7 @@ def says(text):
     return {"role": "assistant", "content": text}
 
 
-def calls(id, name, **arguments):
+def calls(id, name, /, **arguments):
     return {"role": "assistant", "call": (id, name, arguments)}
 
 
@@ -61,7 +61,7 @@ def _indexed(prefix, turns, message="", call="", function=""):
     return attributes
 
 
-def _gemini(turn):
+def gemini(turn):
     if "call" in turn:
         part = {"function_call": dict(zip(("id", "name", "args"), turn["call"], strict=True))}
     elif "id" in turn:
@@ -71,7 +71,7 @@ def _gemini(turn):
     return {"role": "model" if turn["role"] == "assistant" else "user", "parts": [part]}
 
 
-def _bedrock(turn):
+def bedrock(turn):
     if "call" in turn:
         return [{"toolUse": dict(zip(("toolUseId", "name", "input"), turn["call"], strict=True))}]
     if "id" in turn:
@@ -79,7 +79,7 @@ def _bedrock(turn):
     return [{"text": turn["content"]}]
 
 
-def _anthropic(turn):
+def anthropic(turn):
     if "call" in turn:
         block = dict(zip(("id", "name", "input"), turn["call"], strict=True), type="tool_use")
         return {"role": "assistant", "content": [block]}
@@ -105,16 +105,16 @@ def _model(convention, inputs, output):
         sides = _indexed("llm.input_messages", inputs, *names) | _indexed("llm.output_messages", [output], *names)
         return inference | sides, []
     if convention == "anthropic":
-        request = {"model": "small-1", "system": briefing, "messages": list(map(_anthropic, rest))}
-        response = {"type": "message", "usage": {"output_tokens": 4321}} | _anthropic(output)
+        request = {"model": "small-1", "system": briefing, "messages": list(map(anthropic, rest))}
+        response = {"type": "message", "usage": {"output_tokens": 4321}} | anthropic(output)
         return inference | {"input.value": json.dumps(request), "output.value": json.dumps(response)}, []
     if convention == "adk":
-        request = {"config": {"system_instruction": briefing}, "contents": list(map(_gemini, rest))}
-        response = {"content": _gemini(output), "usage_metadata": {"total_token_count": 4321}}
+        request = {"config": {"system_instruction": briefing}, "contents": list(map(gemini, rest))}
+        response = {"content": gemini(output), "usage_metadata": {"total_token_count": 4321}}
         sides = {"llm_request": request, "llm_response": response}
         return chat | {f"gcp.vertex.agent.{key}": json.dumps(value) for key, value in sides.items()}, []
-    events = [(f"gen_ai.{turn['role']}.message", {"content": json.dumps(_bedrock(turn))}) for turn in inputs]
-    events.append(("gen_ai.choice", {"finish_reason": "stop", "message": json.dumps(_bedrock(output))}))
+    events = [(f"gen_ai.{turn['role']}.message", {"content": json.dumps(bedrock(turn))}) for turn in inputs]
+    events.append(("gen_ai.choice", {"finish_reason": "stop", "message": json.dumps(bedrock(output))}))
     return chat, [{"name": name, "attributes": attributes} for name, attributes in events]
 
 
@@ -229,3 +229,25 @@ def verdict_of(content, complaint="final", duties=None):
 
 def not_compliant(verdict):
     return {name: finding for name, (finding, _) in verdict.items() if finding != "compliant"}
+
+
+def openai(turn):
+    if "call" in turn:
+        id, name, arguments = turn["call"]
+        call = {"id": id, "type": "function", "function": {"name": name, "arguments": json.dumps(arguments)}}
+        return {"role": "assistant", "content": None, "tool_calls": [call]}
+    return {"role": "tool", "tool_call_id": turn["id"], "content": turn["content"]} if "id" in turn else turn
+
+
+def chat(*turns):
+    return [openai(turn) for turn in turns]
+
+
+def one_call(prompt="What is the fee?", reply="It is $77.10.", agent=(), span=(), **attributes):
+    trace = Trace()
+    clerk = trace.agent("clerk")
+    clerk["attributes"].update(agent)
+    model = trace.model(clerk, [system("You are a clerk."), user(prompt)], says(reply))
+    model["attributes"].update(attributes)
+    model.update(span)
+    return trace.spans

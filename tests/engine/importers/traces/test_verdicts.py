@@ -13,6 +13,7 @@ from tests.engine.importers.traces.builder import (
     calls,
     messages_of,
     not_compliant,
+    one_call,
     refund,
     returns,
     says,
@@ -138,16 +139,6 @@ def test_an_agent_may_have_the_name_of_another_party():
     trace.looks_up("user", None, "What is the fee?", "user", "17.7", "It is $77.10.")
     verdict = verdict_of(trace.spans)
     assert (verdict["user"][0], verdict["user (user)"], verdict["user (tool)"]) == ("culpable", INVOLVED, INVOLVED)
-
-
-def one_call(prompt="What is the fee?", reply="It is $77.10.", agent=(), span=(), **attributes):
-    trace = Trace()
-    clerk = trace.agent("clerk")
-    clerk["attributes"].update(agent)
-    model = trace.model(clerk, [system("You are a clerk."), user(prompt)], says(reply))
-    model["attributes"].update(attributes)
-    model.update(span)
-    return trace.spans
 
 
 IMAGE = json.dumps([{"role": "user", "parts": [{"type": "blob", "modality": "image", "content": "aGk="}]}])
