@@ -1,7 +1,9 @@
 """A route's `when`: whether a message meets it, does not, or cannot be read well enough to say."""
 
 import operator
+import re
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from decimal import Decimal
 from enum import IntEnum
 from typing import Any
@@ -82,6 +84,23 @@ def fit(view: View, template: str, wanted: Any) -> Fit:
         fits = [_one(item, tests) for item in given]
         return every(fits) if pointer.function == "all" else max(fits, default=Fit.NOT_MET)
     return _one(given, tests)
+
+
+def met_in_another_type(view: View, when: Mapping[str, Any]) -> str | None:
+    """The condition, of those that are met, whose value came as text or as a number where a truth was asked for."""
+    truths = (template for template, wanted in when.items() if isinstance(wanted, bool) and "*" not in template)
+    with suppress(Unreadable):
+        return next((template for template in truths if type(view.value(template)) in (str, int)), None)
+    return None
+
+
+def met_by_another_item(view: View, when: Mapping[str, Any]) -> str | None:
+    """A condition that reads one item of an array, as {/actions/0/type} does, in the form that another item meets."""
+    for template, wanted in when.items():
+        wider = re.sub(r"/[0-9]+(?=[/}])", "/*", template)
+        if wider != template and fit(view, template, wanted) is Fit.NOT_MET and fit(view, wider, wanted) is Fit.MET:
+            return wider
+    return None
 
 
 def every(fits: Iterable[Fit]) -> Fit:

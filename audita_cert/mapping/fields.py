@@ -1,5 +1,6 @@
 """How a route fills one field of a kind: from which value, in which unit, and with what if there is none."""
 
+import re
 from collections.abc import Mapping
 from decimal import Decimal
 from fractions import Fraction
@@ -17,6 +18,7 @@ from audita_check.registry.expressions import LISTS, Field
 OPTIONS: dict[str, type] = {"from": object, "unit": str, "default": object, "optional": bool, "values": dict}
 PLACES = 30
 """A number is rounded to so many decimals if it has more, as 1 km/h has in m/s."""
+_PLAIN = re.compile(rf"-?[0-9]{{1,{PLACES}}}(\.[0-9]{{1,{PLACES}}})?")
 
 
 def template_of(spec: Any) -> Any:
@@ -33,6 +35,7 @@ class Filler:
         self._optional = options.get("optional", False)
         self._values = {key.casefold(): value for key, value in options.get("values", {}).items()}
         self._factor = _factor(options["unit"], field) if "unit" in options else 1
+        self._is_plain = field.type == "number" and self._factor == 1
         for constant in (self._default, *self._values.values()):
             if constant is not None:
                 self._encode(constant)
@@ -56,6 +59,10 @@ class Filler:
         return self._encode(value)
 
     def _encode(self, value: Any) -> Json:
+        # A fleet sends thousands of plain numbers a second, and exact fractions are slow.
+        if self._is_plain and isinstance(value, Decimal | int) and (plain := _PLAIN.fullmatch(str(value))):
+            text = plain[0].rstrip("0").rstrip(".") if plain[1] else plain[0]
+            return "0" if text == "-0" else text
         if (type := self._field.type) in LISTS:
             if isinstance(value, Cell):
                 value = [item.strip() for item in value.replace(";", ",").split(",")]

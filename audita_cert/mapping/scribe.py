@@ -1,7 +1,7 @@
 """Signs facts as the custodian's word, in the name of each party, and appends them in batches."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 
 from audita_cert.common.values import is_text, salted
 from audita_cert.mapping.facts import Fact, Key, Missed, Said, Tally
@@ -68,6 +68,10 @@ class Scribe:
         """Everyone is enrolled before anyone accepts, so that each knows whom its duties are owed to."""
         self.flush()
         self.clock.reach(time)
+        with self.log.batch() if isinstance(self.log, Recorder) else nullcontext():
+            self._enrol(names, time)
+
+    def _enrol(self, names: Collection[str], time: int) -> None:
         for name in names:
             if self.log.standing(name).enrolment is None:
                 roles = self.principals[name]

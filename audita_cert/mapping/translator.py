@@ -6,12 +6,12 @@ from functools import lru_cache
 
 from audita_cert.common.spelling import suggest
 from audita_cert.common.values import is_text
-from audita_cert.mapping.conditions import Fit, fit
+from audita_cert.mapping.conditions import Fit, fit, met_by_another_item, met_in_another_type
 from audita_cert.mapping.facts import Fact, Heard, Key, Missed, Said, Tally
 from audita_cert.mapping.plan import Plan
 from audita_cert.mapping.publishers import Changes, Clocks, Counters, Lines
 from audita_cert.mapping.routes import Route, Source, wildcard
-from audita_cert.mapping.templates import PLACEHOLDER, View
+from audita_cert.mapping.templates import PLACEHOLDER, View, placeholders
 from audita_cert.mapping.times import read_time
 from audita_cert.mapping.values import Row, Unreadable, as_number
 from audita_cert.record.signing.protocol import DEFAULT_GRACE
@@ -35,6 +35,8 @@ class Translator:
         self._counters, self._clocks = Counters(), Clocks()
         self._spelled: dict[str, str] = {}
         self._named_last = "", 0
+        self._times: dict[object, Interval] = {}
+        """For the message at hand."""
         self._used: set[Route] = set()
         self._decided: set[Route] = set()
         """The routes for which some message has had all that `when` reads."""
@@ -61,6 +63,7 @@ class Translator:
             if heard.clock is None or heard.clock == (route.time or heard.source.time)
         ]
         facts: list[Fact] = []
+        self._times.clear()
         if not self._is_duplicate(heard, candidates, facts):
             facts += self._route(heard, candidates)
         return facts
@@ -91,8 +94,7 @@ class Translator:
             yield from self._garbled(heard, garbled, met)
             met = [(route, views) for route, views in met if route.number <= garbled[0][0].number]
         elif not met:
-            cause = "rows" if isinstance(heard.payload, Row) else (heard.topic, bool(candidates))
-            self.tally.note("unmapped", f"{_origin(heard)} meets no route, so it is not recorded", cause)
+            yield from self._unmapped(heard, candidates)
         for how, route, view in doubted:
             if how is Fit.ABSENT and not (met and self._may_be_left_out(heard, route, view)):
                 yield from self._lost(route, view, self._time(heard, route, view))
@@ -100,6 +102,15 @@ class Translator:
             self._used.add(route)
             for view in views * (not route.ignore):
                 yield from self._take(heard, route, view)
+
+    def _unmapped(self, heard: Heard, candidates: Candidates) -> Iterator[Missed]:
+        warning = f"{_origin(heard)} meets no route, so it is not recorded"
+        cause: object = "rows" if isinstance(heard.payload, Row) else (heard.topic, bool(candidates))
+        for route, view in candidates:
+            if wider := met_by_another_item(view, route.when):  # A pause that is second in its list is still one.
+                warning, cause = f"{warning}; route {route.number} would take it with {quoted(wider)}", route
+                yield from self._lost(route, view, self._time(heard, route, view))
+        self.tally.note("unmapped", warning, cause)
 
     def _garbled(self, heard: Heard, garbled: Candidates, met: list[tuple[Route, list[View]]]) -> Iterator[Missed]:
         """It may belong to any of these routes, so it is recorded by none of them."""
@@ -127,6 +138,9 @@ class Translator:
 
     def _take(self, heard: Heard, route: Route, view: View) -> Iterator[Fact]:
         when = self._time(heard, route, view)
+        if template := met_in_another_type(view, route.when):
+            warning = f"{_origin(heard)} gives {quoted(template)} as text or a number, which is read as a truth"
+            self.tally.note("retyped", warning, route)
         try:
             said = self._said(heard, route, view, when)
             if route.on_change:
@@ -264,6 +278,13 @@ class Translator:
         return [name if name in self.principals else self._spelled.get(name.casefold(), name) for name in names]
 
     def _time(self, heard: Heard, route: Route, view: View) -> Interval:
+        """The counter and each route ask for it, and most read the same member."""
+        asked = route.time, route.style, route.each and id(view.item)
+        if asked not in self._times:
+            self._times[asked] = self._read_time(heard, route, view)
+        return self._times[asked]
+
+    def _read_time(self, heard: Heard, route: Route, view: View) -> Interval:
         """The publisher's own time shows a delay on the way. It can only widen the time of arrival."""
         source, (since, arrived) = heard.source, heard.when
         if heard.clock is not None or not route.time:
@@ -297,7 +318,7 @@ def _keys(view: View, templates: Sequence[str]) -> list[Key]:
     keys: list[Key] = []
     for template in filter(None, templates):
         with suppress(Unreadable):
-            if all(view.value(f"{{{name}}}") != "" for name in PLACEHOLDER.findall(template)):
+            if all(view.find(each) != "" for each in placeholders(template)):
                 keys += map(Key, map(str, view.texts(template)))
     return keys
 

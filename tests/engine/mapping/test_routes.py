@@ -63,6 +63,11 @@ def hear(tmp_path):
         ("speed", '{ from = "{/e/1/v}", unit = "mm/s" }', "0.0025"),
         ("speed", '{ from = "{/e/0/v}", unit = "km/h" }', "0.2" + "7" * 28 + "8"),
         ("speed", '{ from = "{/none}", unit = "mm/s", default = 500 }', "0.5"),
+        *(
+            ("speed", given, value)
+            for given, value in [("-0.0", "0"), ("100", "100"), ("10.50", "10.5"), ("1e2", "100")]
+        ),
+        ("speed", "true", None),
         ("flag", '"{any /e/*/on}"', True),
         ("flag", '"{all /e/*/on}"', False),
         ("flag", '{ from = "{/e/0/n}", values = { A = false, B = true } }', False),
@@ -95,6 +100,12 @@ def test_a_field(hear, kind, field, value):
 def test_a_condition_that_cannot_be_read_leaves_a_hole_and_takes_no_other_route(hear, when, outcome):
     facts = hear([f'kind = "stopped"\nwhen = {{ {when} }}', 'kind = "alive"'], EDGES)
     assert " ".join(fact.kind if isinstance(fact, Said) else "hole" for fact in facts) == outcome
+
+
+def test_a_message_that_only_another_item_would_have_routed_is_a_hole(hear):
+    stop = 'kind = "stopped"\nwhen = {{ "{{/e/0/n}}" = "{}" }}'
+    assert [fact.chains for fact in hear([stop.format("b")], EDGES)] == [["stopped"]]
+    assert hear([stop.format("c")], EDGES) == []
 
 
 def test_a_change_back_is_a_change(hear):
