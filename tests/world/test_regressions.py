@@ -78,6 +78,9 @@ RUNAWAY = replace(MOTION, upon=())
 UNHALTED = RUNAWAY, TOLD_SUPERVISOR, *later(3000, RUNAWAY), Lapse("supervisor")
 case("no halt for a robot that is in breach anyway", CLEARING, "supervisor", *UNHALTED, registry=WAREHOUSE)
 
+REVOKED = Lapse("supervisor"), Fault("revocation", "robot", 15_500)
+case("no halt for a robot whose key is revoked", CLEARING, "supervisor", *WARNED, *REVOKED)
+
 REVISED = Lapse("supervisor"), Fault("stricter duties", "supervisor", ACKNOWLEDGED + 100)
 case("revision that keeps the duty", CULPABLE, "supervisor", *WARNED, *REVISED)
 

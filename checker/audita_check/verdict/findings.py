@@ -2,6 +2,7 @@
 
 from audita_check.duties.breaches import Case
 from audita_check.duties.events import Doubt
+from audita_check.registry.declarations import Obligation
 from audita_check.verdict.analysis import Analysis
 from audita_check.verdict.grading import Graded
 from audita_check.verdict.results import Finding, Obstacle, Reason
@@ -52,10 +53,19 @@ def may_bear_on_harm(analysis: Analysis, case: Case) -> bool:
         return True
     if case in incident.near_the_harm:  # Or a reporter could clear it by signing an early time.
         return True
-    if case in incident.may_have_stopped:
+    if case in incident.may_have_stopped or _concerns_the_revoked(analysis, case):
         return True
     omission = incident.omissions.get(case)
     return any(omission in slice.index for slice in analysis.slices)
+
+
+def _concerns_the_revoked(analysis: Analysis, case: Case) -> bool:
+    """A party whose key is revoked is owed nothing (B8), and may act all the same. So revoking must clear nobody."""
+    if not isinstance(case.duty, Obligation) or not isinstance(case.duty.to, str):
+        return False
+    holders = analysis.evidence.governance.roles.get(case.duty.to, [])
+    revoked = {each.name for each in holders if each.name not in case.owed and not all(keys for _, keys in each.keys)}
+    return bool(revoked) and any(message.author in revoked for message in analysis.slices[0].incident.upstream)
 
 
 def gravest_doubt(cases: list[Case]) -> Doubt:

@@ -433,3 +433,16 @@ def organisation():
     log.go(speed=2, header={"pins": {"planner.version": "2.1", "seed": "7"}}).crash()
     says = {"organisations": {"Haulers": {"culpable": ["ann"]}}}
     yield from pair(log, SPEEDING, {"ann": undetermined("1", "slow")}, "finds only organisations culpable", says=says)
+
+
+@case("V3")
+def owed_to_the_revoked():
+    """Gus owes every driver a stop, and sends none. The operator has revoked Bob, who is off the trail or on it."""
+    core = registry({"halt": obligation(to=["role", "driver"])}, MOVING)
+    for label, driver, right, wrong in (
+        ("Bob went", "bob", undetermined("0", "halt"), breach_only("halt")),
+        ("Ann went", "ann", breach_only("halt"), undetermined("0", "halt")),
+    ):
+        log = Yard(core, "ann bob gus sam").go(90, driver).revoke(95, "bob").alarm().crash()
+        claims = ({driver: compliant("1"), "gus": gus} for gus in (right, wrong))
+        yield from pair(log, *claims, "misjudges what a revocation clears", label)
