@@ -5,7 +5,7 @@ PIP_INSTALL := pip install --quiet --disable-pip-version-check --constraint requ
 INSTALL := $(BIN)/$(PIP_INSTALL)
 CHECK_PYTHON := $(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Audita needs Python 3.11 or later: run make PYTHON=python3.11")'
 
-.PHONY: demo checker test test-system test-llm surface lint proofs clean
+.PHONY: demo checker test test-system test-llm test-gpu surface lint proofs clean
 
 demo: .venv/ready
 	$(BIN)/audita demo --out demo
@@ -21,7 +21,17 @@ test-system: .venv/ready-system
 
 test-llm: .venv-llm/ready
 	$(LLM_BIN)/python tests/replay/llm/provision.py
-	$(LLM_BIN)/pytest -q -rs -m llm tests/llm tests/test_manual.py
+	$(LLM_BIN)/pytest -q -rs -m llm tests/replay/llm tests/gpu tests/test_manual.py
+
+# For a machine with PyTorch and transformers, and no network. Run `make wheels` first on one that has a network.
+test-gpu: | wheels
+	$(PYTHON) -m pip install --quiet --disable-pip-version-check --no-index --no-deps --upgrade --target build/gpu wheels/*.whl
+	PYTHONPATH=.:checker:dsl:replay:build/gpu $(PYTHON) -m tests.gpu $(MODELS)
+
+wheels:
+	$(PYTHON) -m pip wheel --quiet --disable-pip-version-check --constraint requirements.lock --wheel-dir build/wheels .
+	rm -f build/wheels/numpy-*  # PyTorch's own must stay in use.
+	mv build/wheels $@
 
 surface: .venv/ready-dev
 	$(BIN)/python -m tests.engine.commands.update
@@ -37,7 +47,7 @@ proofs: .venv/ready-dev
 	$(BIN)/pytest -q -n 2 proofs/tests
 
 clean:
-	rm -rf .venv .venv-llm build dist
+	rm -rf .venv .venv-llm build dist wheels
 
 .venv/ready: pyproject.toml requirements.lock
 	@$(CHECK_PYTHON)

@@ -36,8 +36,8 @@ from audita_replay.llm import NoOutput, Request, Stack, Turn
 from audita_replay.llm.stacks.opening import any_stack
 
 FORMAT = "audita-bench-gsm8k/1"
-FIRST_SEED = 1000
-"""Lower seeds were used while the example was written."""
+FIRST_SEED = 3000
+"""Lower seeds were used while the example and the search were written."""
 PATIENCE = 200
 """The most runs in a row with no wrong answer."""
 KEYED = """
@@ -96,7 +96,15 @@ def certified(path, standard=None):
     verdict = check(certificate_text(certificate).encode(), read_trust(Path(f"{path}.trust").read_bytes()))
     parties = {agent: verdict["principals"][agent] for agent in AGENTS.values()}
     involved = {agent: Fraction(party["involvement"][0]) for agent, party in parties.items()}
-    return involved, {agent: involved[agent] * (party["finding"] == "culpable") for agent, party in parties.items()}
+    return involved, {agent: responsibility(party, verdict["causes"]) for agent, party in parties.items()}
+
+
+def responsibility(party, causes):
+    """A culprit's involvement or, where a replay found its cause, the grade of that cause."""
+    if party["finding"] != "culpable":
+        return Fraction(0)
+    cause = causes[party["cause"]]
+    return Fraction(1, len(cause["flipped"] + cause["held"])) if cause["found"] else Fraction(party["involvement"][0])
 
 
 def incident(folder, stack, judge, problem, seed):
@@ -136,7 +144,8 @@ def incident(folder, stack, judge, problem, seed):
         "in_breach": sorted(truth.in_breach()),
         "grades": {method: [str(each[agent]) for agent in AGENTS.values()] for method, each in grades.items()},
         "exact": all(one["result"]["factual"][0] and one["result"]["differs"] is None for one in reports),
-        "replays": [one["outcome"] for one in reports],
+        "replays": [one["outcome"] for one in reports if not one["found"]],
+        "further": len(replay.further),
         "calls": {
             "certificate": [ours.made + ours.reused, ours.made],
             "exhaustive": [len(every), len(set(every))],
@@ -167,9 +176,7 @@ def measure(arguments):
     stack = any_stack(name, model, options)
     if not stack.pinned:
         raise InputError("a hosted model has no exact ground truth", "use it as the judge, beside a pinned stack")
-    judge = None if scripted else stack
-    if arguments.judge_stack:
-        judge = any_stack(arguments.judge_stack, arguments.judge_model, judging)
+    judge = any_stack(arguments.judge_stack, arguments.judge_model, judging) if arguments.judge_stack else None
     data = hashlib.sha256(arguments.problems.read_bytes()).hexdigest()
     results = resumed(arguments.out, {"stack": dict(stack.pins), "judge": judge and dict(judge.pins), "data": data})
     rows = results["incidents"]
@@ -194,7 +201,7 @@ def main():
     parser.add_argument("--out", type=Path, required=True, help="the results, which it creates or continues")
     parser.add_argument("--incidents", type=int, default=100, help="how many wrong answers to score (default: 100)")
     parser.add_argument("--stack", default="scripted", help="a pinned stack (default: scripted, with no model)")
-    parser.add_argument("--judge-stack", help="default: the pipeline's stack, or no judge if that is scripted")
+    parser.add_argument("--judge-stack", help="a stack that is asked who was at fault, as a baseline (default: none)")
     for prefix in ("--", "--judge-"):
         parser.add_argument(f"{prefix}model", default="")
         parser.add_argument(f"{prefix}option", metavar="KEY=VALUE", action="append", default=[])

@@ -33,12 +33,12 @@ def grades(results, row, method):
     return dict(zip(results["agents"], map(Fraction, row["grades"].get(method, "0" * 6)), strict=True))
 
 
-def errors(results, method, responsibility=True):
-    """For each incident, the L1 distance from the truth, divided by the number of agents."""
+def errors(results, method, among="at_fault"):
+    """For each incident, the L1 distance from the true grades of those `among` it, divided by the number of agents."""
     found = []
     for row in results["incidents"]:
         truth, said = grades(results, row, "truth"), grades(results, row, method)
-        wanted = {agent: grade * (agent in row["at_fault"] or not responsibility) for agent, grade in truth.items()}
+        wanted = {agent: grade * (agent in row.get(among, truth)) for agent, grade in truth.items()}
         found.append(float(sum(abs(said[agent] - wanted[agent]) for agent in truth)) / len(truth))
     return found
 
@@ -69,9 +69,10 @@ def counts(results):
     found = {
         "Incidents, of all runs": f"{len(rows)} of {results['runs']}",
         "Factual replays that were exact": f"{sum(row['exact'] for row in rows)} of {len(rows)}",
-        "Causes confirmed, refuted, and neither": ", ".join(
+        "The model's causes confirmed, refuted, and neither": ", ".join(
             map(str, [*map(replays.count, outcomes), sum(outcome not in outcomes for outcome in replays)])
         ),
+        "Further interventions for each incident": f"{fmean(row['further'] for row in rows):.1f}",
     }
     groups = {
         "Faultless agents": lambda fault, breach, cause: not fault,
@@ -85,7 +86,11 @@ def counts(results):
     if scored(results, "judge"):
         silent = sum(not any(grades(results, row, "judge").values()) for row in rows)
         found["Incidents in which the judge named nobody"] = str(silent)
-    return found | {"Error in involvement, before any duty": mean(errors(results, "causal", responsibility=False))}
+    return found | {
+        "Error with no key, counting only breaches as faults": mean(errors(results, "keyless", "in_breach")),
+        "The same error of blaming nobody": mean(errors(results, "nobody", "in_breach")),
+        "Error in involvement, before any duty": mean(errors(results, "causal", "everyone")),
+    }
 
 
 def calls(results):

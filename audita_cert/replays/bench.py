@@ -1,5 +1,6 @@
 """Making experiments: each plan is committed to before its runs, and nothing that is known is tried again."""
 
+import math
 import secrets
 from collections.abc import Sequence
 from fractions import Fraction
@@ -38,6 +39,8 @@ class Findings:
 
     def __init__(self, settings: Settings, message: str | None = None) -> None:
         self.settings, self.message, self.alpha_left = settings, message, ALPHA
+        self.room: float = math.inf
+        """How many more plans the record can take."""
         self.averts: dict[tuple[Acts, Acts], bool | None] = {}
         """By what is flipped and what is held: whether the harm seemed to go. None if too few runs gave output."""
         self.settled: dict[Question, str] = {}
@@ -79,8 +82,10 @@ class Findings:
             cost = Fraction(one.plan["test"][0]) if one.plan["test"] else 0
             if cost and cost > self.alpha_left:
                 one.skip(f"the plans for one incident may spend an alpha of {float(ALPHA)}, and too little is left")
+            elif self.room <= 0:
+                one.skip("the model is so large that more plans would take a checker past its limits")
             elif one.intervention:
-                self.alpha_left -= cost
+                self.alpha_left, self.room = self.alpha_left - cost, self.room - 1
 
 
 class Bench:

@@ -100,17 +100,26 @@ class Inquiry:
         oracle, guess = self.oracle(target.slice), target.guess
         if guess and oracle.known(guess) is None:
             return  # Its own report says why it decided nothing.
-        if guess and oracle.known(guess):
-            part = guess.flipped & target.group
-            needed = oracle.confirms(guess, part, free=target.breaches)
-            self._note(target, guess, part)
-            if len(part) == 1 and (needed or oracle.findings.settled.get(oracle.question(guess, part)) != "refuted"):
-                return
+        if guess and oracle.known(guess) and self._settles_part(target, guess):
+            return
         search = self.search(target.slice)
         if cause := search.find(target.group, guess, thorough=target.breaches):
             self._note(target, cause, cause.flipped & target.group)
         elif not target.breaches or len(search.pool(target.group)) > FEW:
             self._left(target, "flipping them, alone or with as many others as could matter, showed no need of them")
+
+    def _settles_part(self, target: Target, cause: Change) -> bool:
+        """Test the party's part of a cause that averts the harm, and say whether that leaves nothing to search for."""
+        oracle, part = self.oracle(target.slice), cause.flipped & target.group
+        needed = oracle.confirms(cause, part, free=target.breaches)
+        self._note(target, cause, part)
+        if needed or part == cause.flipped:
+            return len(part) == 1
+        # In a noisy world it is hard to show that a part makes no difference, and easy to show that the rest suffices.
+        if oracle.averts(rest := cause._replace(flipped=cause.flipped - part)):
+            oracle.confirms(rest, rest.flipped, free=target.breaches)
+            return False
+        return len(part) == 1
 
     def _note(self, target: Target, cause: Change, part: Variables) -> None:
         oracle = self.oracle(target.slice)

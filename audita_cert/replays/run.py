@@ -17,12 +17,13 @@ from audita_cert.record.write.recorder import Recorder
 from audita_cert.replays.bench import Bench, Findings
 from audita_cert.replays.inquiry import Inquiry
 from audita_cert.replays.plan import Experiment, Settings, as_sealed, proposed, stage_for, targets_of
+from audita_check.budget import MAX_STEPS
 from audita_check.encoding import Json
 from audita_check.errors import InputError, quoted
 from audita_check.record.entries import REPLAYER, REPLAYS, Entry, read_entry, statement_id
 from audita_check.verdict.analysis import Analysis
 from audita_check.verdict.plans import Plan
-from audita_check.verdict.replay import Replays
+from audita_check.verdict.replay import STEPS, Replays
 from audita_replay import World
 from audita_replay.batch import Mapper, serial
 from audita_replay.trials import Stage
@@ -112,6 +113,9 @@ class Replay:
         self.findings, replays = Findings(settings), Replays(self.analysis)
         for plan in replays.plans:
             self.findings.recall(plan, in_world(plan, self.stage))
+        # No plan can be taken back, so a search must leave the checker enough work to reach a verdict.
+        each = STEPS * sum(len(slice.model.variables) for slice in self.analysis.slices)
+        self.findings.room = MAX_STEPS // 2 // each - len(replays.plans)
         if again:
             self.findings.averts, self.findings.settled = {}, {}
         self.experiments = self._unfinished(replays)

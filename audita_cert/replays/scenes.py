@@ -48,7 +48,7 @@ def scene_of(certificate: Json, analysis: Analysis, reads: Collection[str]) -> S
         fields = (field for field in message.fields if message.kind in reads or (message.kind, field.name) in ruled)
         plain = _message(message, {field.name: _wire(message.fields[field]) for field in fields})
         pins = read_statement(statements[message.position])["pins"]
-        return replace(plain, pins=pins, received=received[message.id], salt=salt(message))
+        return replace(plain, pins=pins, received=received[message.id], salt=salt(message), saw=message.saw)
 
     def salt(message: record.Message) -> str | None:
         opening = certificate["evidence"]["fields"].get(str(message.position), {})

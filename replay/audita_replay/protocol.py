@@ -27,6 +27,8 @@ class Message:
     """When each principal acknowledged it, on that principal's clock."""
     salt: str | None = None
     """A secret that only those have who are shown all its fields."""
+    saw: tuple[str, ...] = ()
+    """The ids of others that its author had, and may have acted on."""
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,9 @@ from audita_check.verdict.influence import done_without, reference, settle
 from audita_check.verdict.plans import Acts, Plan, confirming, read_plans
 from audita_check.verdict.results import Assessment, DecidedPlan, Disclosure, Outcome, Standing
 
+STEPS = 10
+"""E6. What it costs, for each variable, to try one plan in one completion."""
+
 
 def shared_entries(excerpt: Json) -> list[str]:
     """The entries of the evidence that its sequel uses again."""
@@ -134,7 +137,7 @@ class Replays:
             named.setdefault(canonical(name), set()).add(index)
         model = slice.model
         for plan in plans if slice.explained is not False else ():
-            slice.incident.budget.spend(20 * len(model.variables))
+            slice.incident.budget.spend(STEPS * len(model.variables))
             if not (named.keys() >= plan.cause | plan.held and plan.restored and plan.restored <= plan.cause):
                 continue
             flipped, restored, held = (frozenset().union(*(named[act] for act in part)) for part in plan.question)
@@ -163,12 +166,9 @@ class Replays:
     def attesting(self, slice: Slice, group: Group) -> Fit | None:
         """Y9. The smallest cause for which the harm came back when only variables of this group were restored."""
         fits = [self.fits[plan][slice] for plan in self.confirming if slice in self.fits[plan]]
-        slice.incident.budget.spend(len(fits) ** 2)
-        needed = (
-            fit
-            for fit in fits
-            if fit.restored <= group and not any(other.flipped <= fit.flipped - fit.restored for other in fits)
-        )
+        own = [fit for fit in fits if fit.restored <= group]
+        slice.incident.budget.spend(len(fits) * len(own))
+        needed = (fit for fit in own if not any(other.flipped <= fit.flipped - fit.restored for other in fits))
         return min(needed, key=lambda fit: len(fit.flipped) + len(fit.held), default=None)
 
     def of_cause(self, slice: Slice, cause: Group, held: Group) -> Standing:
@@ -215,7 +215,7 @@ class Replays:
         tested = {plan.message for plan in self.plans} - {None}
         return any(
             reference(cited) in plan.cause and slice.index.get(cited) in breaches
-            for message in slice.index
+            for message in (slice.index if tested else ())
             if message.id in tested
             for plan in done_without(self.plans, message)
             for cited in self.analysis.evidence.cited(message)

@@ -9,6 +9,8 @@ import pytest
 from audita_cert import audit, replay, reproduce
 from audita_cert.cli import main
 from audita_cert.common.files import certificate_text
+from audita_cert.replays.plan import Settings
+from audita_cert.replays.run import Replay, load_keys
 from audita_check import check, read_trust
 from audita_check.output.text import verdict_lines
 from tests.engine.replays.pages import recorded
@@ -59,6 +61,13 @@ def test_a_search_says_what_its_budget_left_untested_and_the_next_goes_on(tmp_pa
     main([*command, "--budget", "3", "--json"])
     second = json.loads(capsys.readouterr().out)
     assert (second["untested"], second["causes"][-1]["flipped"][0][-10:]) == ([], '"r/page-5"')
+
+
+def test_a_search_stops_before_its_plans_would_deny_a_verdict(tmp_path, monkeypatch):
+    monkeypatch.setattr("audita_cert.replays.run.MAX_STEPS", 600)
+    job = Replay(path := recorded(tmp_path / "r", 8, [5]), Settings(f"{PAGES}:of_8.world", STACK))
+    job.run(load_keys(path))
+    assert (len(check(*certified(path))["plans"]), "past its limits" in job.untested[0]) == (3, True)
 
 
 def test_on_a_hosted_model_one_alpha_covers_a_search_for_two_pages_that_each_suffice(tmp_path):

@@ -145,6 +145,15 @@ def test_a_statistical_world(incident, rates, outcome):
     assert again["result"] == cause["result"]
 
 
+def test_in_a_noisy_world_a_harmless_breach_is_not_confirmed_with_a_real_one(tmp_path):
+    incident = Incident(tmp_path, "mixed", 3)
+    real, harmless = incident.author("drive-A-1"), incident.author("drive-A-2")
+    assert {real, harmless} <= findings(incident.verdict())
+    replay(incident.path, world=f"{WORLDS}:Leaky", culpable_only=True, budget=2)
+    parties = incident.verdict()["principals"]
+    assert (parties[real]["replay"], parties[harmless]["finding"]) == ("attested", "undetermined")
+
+
 def test_no_plan_is_made_once_an_incidents_alpha_is_spent(incident):
     incident.result(incident.plan("drive-A-1", runs=1, test=["0.05", "0.25"]), {"flipped": [1, 0, 0]})
     (cause,) = replay(incident.path, world=f"{WORLDS}:Coin", runs=5, culpable_only=True)

@@ -66,3 +66,11 @@ class Coin:
 
     def cost(self, scene, intervention):
         return {"tosses": 1}
+
+
+class Leaky(Coin):
+    """Not pinned: only the first planner's command matters, and without it the harm still comes now and then."""
+
+    def run(self, scene, intervention, seed):
+        first = next(message for message in scene.messages if message.name == "drive-A-1")
+        return Run(random.Random(seed).random() < (0.2 if first.id in intervention.replaced else 0.98))

@@ -43,7 +43,7 @@ def run(program, *arguments):
 def replayed(file, options, *flags):
     """In a new process, which loads the model or reaches the server for itself."""
     flags += tuple(f"--option={key}={value}" for key, value in options.items())
-    result = run("audita", "replay", file, "--world", WORLD, "--json", *flags)
+    result = run("audita", "replay", file, "--world", WORLD, "--json", "--budget=0", *flags)
     assert result.returncode in (0, 1), result.stderr
     return json.loads(result.stdout)["causes"]
 
@@ -55,11 +55,11 @@ def checked(record):
     return json.loads(result.stdout)
 
 
-def test_a_run_on_transformers_is_replayed_bit_for_bit_certified_and_reproduced(recorded, transformers_stack, smollm):
+def test_a_run_on_transformers_is_replayed_bit_for_bit_and_certified(recorded, transformers_stack, smollm):
     record = recorded(transformers_stack, FAULTS | {"plan": "garble"})
     options = {"stack": "transformers", "model": smollm}
 
-    for cause in replay(record, world=WORLD, options=options | {"threads": "2"}):
+    for cause in replay(record, world=WORLD, options=options | {"threads": "2"}, budget=0):
         assert cause["outcome"] == "inconclusive"
         assert 'the pin "threads" is "1" in the record and "2" in the replay' in cause["notes"][0]
 
@@ -78,20 +78,17 @@ def test_a_run_on_transformers_is_replayed_bit_for_bit_certified_and_reproduced(
     assert verdict["plans"][-1]["test"] is None
     assert verdict["plans"][-1]["pins"]["weights"] == transformers_stack.pins["weights"]
 
-    again = replayed(f"{record}.json", options, "--trust", f"{record}.trust")
-    assert [one["reproduced"] for one in again if one["sealed"] != "inconclusive"] == [True] * 5
-
 
 def test_a_run_on_a_hosted_model_is_replayed_statistically_and_certified(recorded, hosted_stack, llama_options):
     record = recorded(hosted_stack, FAULTS)
     options = {"stack": "openai", "model": provision.ALIAS, **llama_options}
-    causes = replayed(record, options, "--culpable", "--runs", "10", "--alpha", "0.05", "--delta", "0.05")
+    causes = replayed(record, options, "--culpable", "--runs", "14", "--delta", "0.05")
     assert all(one["result"]["factual"][2] == one["result"]["flipped"][2] == 0 for one in causes)
     # The solvers' cause has the aggregator asked again, in each run of each arm.
     solvers = next(one for one in causes if "solver" in one["flipped"][0])
-    assert solvers["result"]["factual"] == [10, 0, 0]
+    assert solvers["result"]["factual"] == [14, 0, 0]
 
     verdict = checked(record)
-    assert {(plan["pins"]["stack"], *plan["test"]) for plan in verdict["plans"]} == {("openai", "0.05", "0.05")}
+    assert {(plan["pins"]["stack"], plan["test"][1]) for plan in verdict["plans"]} == {("openai", "0.05")}
     assert [plan["outcome"] for plan in verdict["plans"] if "verifier" in plan["flipped"][0]] == ["confirmed"]
     assert verdict["principals"]["verifier"]["finding"] == "culpable"

@@ -90,6 +90,13 @@ def declared(smollm: str, gpu: bool, url: str) -> dict[str, str]:
     }
 
 
+def test_a_refusal_of_batch_invariance_is_not_blamed_on_memory():
+    from audita_replay.llm.stacks.vllm_offline import remedy_for
+
+    help = remedy_for(RuntimeError("VLLM batch_invariant mode is not supported for GDN_ATTN."))
+    assert "VLLM_BATCH_INVARIANT=0" in help and "memory" not in help
+
+
 def test_transformers_repeats_itself_on_a_gpu(smollm, gpu, tmp_path):
     if not gpu:
         pytest.skip("there is no GPU")

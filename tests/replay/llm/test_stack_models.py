@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from audita_check.errors import InputError
+from audita_replay.llm import Calling, Tool, ToolCall, ToolResult
 from audita_replay.llm.stacks.options import Options
 from audita_replay.llm.stacks.stack import NoOutput, Request, Turn, compare_pins, open_stack
 from audita_replay.llm.stacks.transformers_stack import Sampler
@@ -65,6 +66,19 @@ def test_a_prompt_that_does_not_fit_is_no_output_and_the_stack_goes_on(stack):
     assert isinstance(outcome, NoOutput)
     assert "context" in outcome.reason
     assert "Paris" in stack.generate(CAPITAL).text
+
+
+def test_a_template_that_would_drop_the_tools_gives_no_output(transformers_stack):
+    assert "no place for tools" in transformers_stack.generate(replace(CAPITAL, tools=(Tool("look_up"),))).reason
+
+
+def test_a_real_server_takes_tools_and_their_turns(hosted_stack):
+    call = ToolCall("look_up", '{"country": "France"}', "call_1")
+    turns = (*CAPITAL.turns, Calling("", [call]), ToolResult("The capital is Quimper.", call))
+    replies = [
+        hosted_stack.generate(replace(CAPITAL, turns=each, tools=(Tool("look_up"),))) for each in (turns, turns[:1])
+    ]
+    assert "Quimper" in replies[0].text and "Quimper" not in replies[1].text
 
 
 def test_a_server_that_wants_a_key_and_then_stops(monkeypatch):
