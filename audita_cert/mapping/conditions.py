@@ -9,7 +9,9 @@ from enum import IntEnum
 from typing import Any
 
 from audita_cert.mapping.templates import Items, View, lone
-from audita_cert.mapping.values import Absent, Cell, Unreadable, as_number, as_text, as_truth
+from audita_cert.mapping.values import Absent, Cell, Unreadable, as_number, as_text, as_truth, folded
+
+_STOPS = ".!:;, "
 
 
 class Fit(IntEnum):
@@ -18,7 +20,7 @@ class Fit(IntEnum):
     NOT_MET = 0
     ABSENT = 1
     GARBLED = 2
-    """The value is of another type, or in another letter case, so its publisher may have meant this route."""
+    """The value is of another type, or differs only in case or a full stop, so it may have been meant to fit."""
     MET = 3
 
 
@@ -31,9 +33,10 @@ def _equal(given: Any, wanted: Any) -> bool:
     if isinstance(wanted, int | Decimal) or isinstance(given, int | Decimal):
         return as_number(given) == as_number(wanted)
     if isinstance(wanted, str) and isinstance(given, str):
-        alike = given.strip().casefold() == wanted.strip().casefold()
-        if isinstance(given, Cell) or not alike:
-            return alike
+        if isinstance(given, Cell) and folded(given) == folded(wanted):
+            return True
+        if folded(given).rstrip(_STOPS) != folded(wanted).rstrip(_STOPS):
+            return False
     elif type(given) is type(wanted):
         return False
     raise Unreadable("the value is not of the type, or in the letter case, that is asked for", "correct the mapping")
@@ -41,7 +44,7 @@ def _equal(given: Any, wanted: Any) -> bool:
 
 def _texts(test: Callable[[str, str], bool]) -> Callable[[Any, str], bool]:
     def compare(given: Any, wanted: str) -> bool:
-        return test(given.casefold(), wanted.casefold()) if isinstance(given, Cell) else test(as_text(given), wanted)
+        return test(folded(given), folded(wanted)) if isinstance(given, Cell) else test(as_text(given), wanted)
 
     return compare
 

@@ -10,7 +10,7 @@ from audita_cert.common.spelling import suggest
 from audita_cert.common.values import encode_field
 from audita_cert.mapping.templates import View
 from audita_cert.mapping.times import Style, read_time
-from audita_cert.mapping.values import Absent, Cell, Unreadable, as_number, as_text, as_truth
+from audita_cert.mapping.values import Absent, Cell, Unreadable, as_number, as_text, as_truth, folded
 from audita_check.encoding import SECOND, Json
 from audita_check.errors import InputError, quoted
 from audita_check.registry.expressions import LISTS, Field
@@ -33,7 +33,7 @@ class Filler:
         self._kind, self._field, self._style, self._offset = kind, field, style, offset
         self._template, self._default = options.get("from"), options.get("default")
         self._optional = options.get("optional", False)
-        self._values = {key.casefold(): value for key, value in options.get("values", {}).items()}
+        self._values = {folded(key): value for key, value in options.get("values", {}).items()}
         self._factor = _factor(options["unit"], field) if "unit" in options else 1
         self._is_plain = field.type == "number" and self._factor == 1
         for constant in (self._default, *self._values.values()):
@@ -53,7 +53,7 @@ class Filler:
                 return None
             raise
         if self._values:
-            if (key := as_text(value).casefold()) not in self._values:
+            if (key := folded(as_text(value))) not in self._values:
                 raise Unreadable(f"{quoted(key)} is not among its `values`", suggest(key, self._values, "values"))
             value = self._values[key]
         return self._encode(value)

@@ -1,6 +1,7 @@
 """Times as sources write them: in any format, with or without a zone, and no finer than their clock ticks."""
 
 import re
+import unicodedata
 from contextlib import suppress
 from datetime import datetime, timedelta, timezone, tzinfo
 from decimal import Decimal
@@ -25,6 +26,10 @@ _WRITTEN = re.compile(
     r"(\d{1,4})([-/.]) ?(\d\d?)\2 ?(\d{1,4}),?[T_ ]\s*(\d\d?):(\d\d)(?::(\d\d))?\s*([AP]M)?\s*([A-Z]*(?:[+-][\d:]+)?)",
     re.ASCII | re.I,
 )
+_NAMED_MONTH = re.compile(
+    r"(?:(?P<day>\d\d?)[- ])?(?P<month>[A-Za-z]{3})[a-z]*[- ](?(day)|(?P<late>\d\d?),? )(?P<year>\d{4})"
+)
+_MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM905
 _FORMAT_HELP = 'give its format under [source], as in time_format = "%d/%m/%Y %H:%M:%S"'
 
 
@@ -70,7 +75,7 @@ def read_time(value: Any, style: Style) -> Reading:
     if isinstance(value, dict):
         return _stamp(value)
     if isinstance(value, str) and style.format not in UNITS and (style.format or ":" in value):
-        return _written(" ".join(value.split()), style)
+        return _written(" ".join(unicodedata.normalize("NFKC", value).split()), style)
     try:
         # Nobody writes a time with its thousands set off.
         number = Decimal(as_number(value.replace(",", ".") if isinstance(value, Cell) else value))
@@ -134,7 +139,9 @@ def _by_format(bare: str, format: str) -> tuple[datetime, int] | None:
 
 
 def _by_shape(bare: str, text: str, format: str) -> tuple[datetime, int]:
-    """Only a shape that has one meaning: the year first, or day, month and year with dots between."""
+    """Only a shape that has one meaning: the year first, the month by name, or day.month.year."""
+    if (named := _NAMED_MONTH.match(bare)) and (name := named["month"].lower()) in _MONTHS:
+        bare = f"{named['year']}-{_MONTHS.index(name) + 1}-{named['day'] or named['late']}{bare[named.end() :]}"
     if not (match := _WRITTEN.fullmatch(bare)):
         raise ValueError(f"it does not have the format {quoted(format)}" if format else "its format is not a known one")
     first, mark, month, last, hour, minute, second, half, zone = match.groups("")

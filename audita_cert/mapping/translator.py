@@ -13,7 +13,7 @@ from audita_cert.mapping.publishers import Changes, Clocks, Counters, Lines
 from audita_cert.mapping.routes import Route, Source, wildcard
 from audita_cert.mapping.templates import PLACEHOLDER, View, placeholders
 from audita_cert.mapping.times import read_time
-from audita_cert.mapping.values import Row, Unreadable, as_number
+from audita_cert.mapping.values import Row, Unreadable, as_number, folded
 from audita_cert.record.signing.protocol import DEFAULT_GRACE
 from audita_check.duties.timing import Interval
 from audita_check.encoding import SECOND, Json
@@ -104,8 +104,12 @@ class Translator:
                 yield from self._take(heard, route, view)
 
     def _unmapped(self, heard: Heard, candidates: Candidates) -> Iterator[Missed]:
-        warning = f"{_origin(heard)} meets no route, so it is not recorded"
-        cause: object = "rows" if isinstance(heard.payload, Row) else (heard.topic, bool(candidates))
+        cause: object = heard.topic, bool(candidates)
+        about = ""
+        for route, view in candidates[:1] if isinstance(heard.payload, Row) else ():
+            with suppress(Unreadable):  # Each sort of row that is left out gets its own warning.
+                cause = about = "".join(f", with {quoted(view.text(each))}," for each in list(route.when)[:1])
+        warning = f"{_origin(heard)}{about} meets no route, so it is not recorded"
         for route, view in candidates:
             if wider := met_by_another_item(view, route.when):  # A pause that is second in its list is still one.
                 warning, cause = f"{warning}; route {route.number} would take it with {quoted(wider)}", route
@@ -117,7 +121,7 @@ class Translator:
         route = garbled[0][0]
         reads = ", ".join(map(quoted, filter(None, [route.each, *route.when])))
         warning = f"NOT RECORDED: {_origin(heard)}: route {route.number} cannot tell from {reads} whether it applies"
-        self.tally.note("lost", f"{warning}: the value is of another type, or in another letter case", route)
+        self.tally.note("lost", f"{warning}: the value is of another type, or is spelled a little differently", route)
         for each, its in [*garbled, *((later, views[0]) for later, views in met if later.number > route.number)]:
             yield from self._lost(each, its, self._time(heard, each, its))
 
@@ -207,8 +211,8 @@ class Translator:
         """The name as the log spells it. One that a pattern takes in becomes a principal."""
         if name in self.principals:
             return str(name)
-        if isinstance(heard.payload, Row) and name.casefold() in self._spelled:
-            return self._spelled[name.casefold()]
+        if isinstance(heard.payload, Row) and folded(name) in self._spelled:
+            return self._spelled[folded(name)]
         usable = is_text(name) and LABEL.fullmatch(name) and len(self.principals) < MOST_PRINCIPALS
         if usable and (role := self.mapping.role_for(name, senders)):
             self._admit(str(name), [role], when.earliest)
@@ -216,7 +220,7 @@ class Translator:
 
     def _admit(self, name: str, roles: Sequence[str], time: int) -> None:
         self.principals[name] = roles
-        self._spelled.setdefault(name.casefold(), name)
+        self._spelled.setdefault(folded(name), name)
         for route in self.mapping.routes:
             if route.continuous and self.mapping.gives(route, name, roles, self.registry):
                 kinds = {other.kind for other in self.mapping.routes if _line(other) == _line(route)}
@@ -275,7 +279,9 @@ class Translator:
             return None
         if any("*" in name for name in names):
             return None
-        return [name if name in self.principals else self._spelled.get(name.casefold(), name) for name in names]
+        strangers = {_letters(name) for name in names if name not in self.principals}
+        # "AMR_7" may be a slip for "amr-7".
+        return names + [name for name in self.principals if strangers and _letters(name) in strangers]
 
     def _time(self, heard: Heard, route: Route, view: View) -> Interval:
         """The counter and each route ask for it, and most read the same member."""
@@ -302,6 +308,10 @@ class Translator:
             warning = f"{_origin(heard)} bears a time that is {abs(arrived - given) // SECOND} s from its arrival"
             self.tally.note("skewed", f"{warning}, which may leave deadlines open; check the publisher's clock", route)
         return Interval(max(0, min(since, made - (source.tolerance or 0))), arrived)
+
+
+def _letters(name: str) -> str:
+    return "".join(filter(str.isalnum, folded(name)))
 
 
 def _line(route: Route) -> tuple[Source, str]:

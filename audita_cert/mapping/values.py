@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Iterable
 from decimal import Decimal
 from typing import Any
@@ -42,9 +43,14 @@ class Row(dict[str, Any]):
     """A row of a table, by the `column_key` of each heading. It has no item for an empty cell."""
 
 
+def folded(text: str) -> str:
+    """Without letter case, spacing, and the wide forms that East Asian systems write."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
 def column_key(heading: str) -> str:
     """Letter case and spacing do not tell columns apart, and `a.b` is the column that the pointer /a/b means."""
-    return re.sub(r"[\s_]+", "", heading).casefold().replace(".", "/").removeprefix("/")
+    return re.sub("[ _]", "", folded(heading)).replace(".", "/").removeprefix("/")
 
 
 def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -71,7 +77,7 @@ def decode_payload(payload: bytes | str) -> Any:
 
 
 def _with_mark(text: str, mark: str) -> Decimal | None:
-    text = text.replace("\u2212", "-")
+    text = unicodedata.normalize("NFKC", text).replace("\u2212", "-")
     if _GROUPED[mark].fullmatch(text):
         text = re.sub(rf"[^0-9+\-{mark}]", "", text)
     if mark == ",":
@@ -93,7 +99,7 @@ def as_number(value: Any) -> Number:
     if isinstance(value, int | Decimal) and not isinstance(value, bool):
         return value
     if isinstance(value, Cell):
-        if value.decimal is None and _EITHER_WAY.fullmatch(value):
+        if value.decimal is None and _EITHER_WAY.fullmatch(folded(value)):
             help = 'say which it is under [source], with decimal = "." or decimal = ","'
             raise InputError(f"in {quoted(value)} the mark may set off decimals or thousands", help)
         for mark in (value.decimal or "") + ".,":
@@ -107,7 +113,7 @@ def as_number(value: Any) -> Number:
 def as_truth(value: Any) -> bool:
     if isinstance(value, int | Decimal) and value in (0, 1):
         return bool(value)
-    if isinstance(value, str) and (truth := _TRUTHS.get(value.strip().casefold())) is not None:
+    if isinstance(value, str) and (truth := _TRUTHS.get(folded(value))) is not None:
         return truth
     help = 'list its spellings in the field\'s `values`, as in values = { "came" = true, "went" = false }'
     raise Unreadable(f"{describe_value(value)} is neither true nor false", help)

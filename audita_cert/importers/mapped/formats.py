@@ -48,7 +48,9 @@ def format_of(path: Path) -> Format | None:
     if head.startswith(b"#ROSBAG") or (head.startswith(b"SQLite format 3") and b"serialization_format" in head):
         return Format.BAG
     text: str = webencodings.decode(head, "utf-8")[0]
-    if head.startswith(_SPREADSHEETS + _PACKED) or (re.search("[\0-\b]", text[:500]) and not _JSON.match(text)):
+    if head.startswith(_SPREADSHEETS + _PACKED) or (
+        len(re.findall("[\0-\b]+", text[:500])) > 2 and not _JSON.match(text)
+    ):
         return None
     if first := _JSON.search(text.replace("\r", "\n")):
         traffic, event = (sign.search(text, first.start()) for sign in (_TRAFFIC, _EVENT))

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from audita_cert.mapping.facts import Said
-from audita_cert.mapping.values import Cell
+from audita_cert.mapping.values import Cell, folded
 from audita_check.registry.declarations import Registry
 
 
@@ -15,11 +15,11 @@ def respell(messages: Sequence[Said], registry: Registry, others: Iterable[Any])
     tables = [list(row.values()) for table in registry.tables.values() for row in table.rows]
     plain = [value for said in messages for value in said.fields.values() if not isinstance(value, Cell)]
     known = dict.fromkeys([*_constants(registry.core), *_texts([tables, list(others), plain])])
-    spelled = {text.casefold(): text for text in reversed(known)}
+    spelled = {folded(text): text for text in reversed(known)}
     for said in messages:
         for name, value in said.fields.items():
             if isinstance(value, Cell):
-                said.fields[name] = str(value) if value in known else spelled.setdefault(value.casefold(), str(value))
+                said.fields[name] = str(value) if value in known else spelled.setdefault(folded(value), str(value))
 
 
 def _texts(value: Any) -> Iterator[str]:

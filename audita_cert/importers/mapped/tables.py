@@ -147,7 +147,7 @@ def load_table(path: Path, encoding: str, wanted: Collection[str]) -> Table:
 
 def _cleaned(cell: str) -> str:
     """A spreadsheet is told to keep 007 as text by ="007"."""
-    cell = cell.strip().strip("\ufeff\x1a\u200b")
+    cell = cell.replace("\0", "").strip().strip("\ufeff\x1a\u200b")
     return cell[2:-1] if cell.startswith('="') and cell.endswith('"') else cell
 
 

@@ -75,6 +75,8 @@ SAME = {
     "empty rows, units and a total": table(["", ",,,,,km/h", *ROWS[:4], ",,,,,", *ROWS[4:], "Total,,,,,9"]),
     "two exports joined": table([*ROWS[:4], "\ufeff" + HEADER, *ROWS[4:]]),
     "capitals": CLEAN.upper(),
+    "wide forms": CLEAN.translate({ord(each): ord(each) + 0xFEE0 for each in "()4amr"}),
+    "NULs from a power cut": CLEAN + "\0" * 40,
     "padded cells": CLEAN.replace(",", " , "),
     "fractions dropped where they are 0": CLEAN.replace(".000", ""),
     "newest first": table(ROWS[::-1]),
@@ -97,6 +99,12 @@ def test_the_robot_that_never_stops_is_culpable_and_one_that_does_is_not(load):
     }
     stopped = table([*ROWS[:4], "2026-03-02,11:00:03.500,AMR,stop,SÜD,", *ROWS[4:]])
     assert load(REGISTRY, MAPPING, {"a.csv": stopped}).findings()["amr"] == "compliant"
+
+
+@pytest.mark.parametrize("row", ["amr,Stop.,Süd,", "a.m.r.,Stop,Süd,", "amr,,Süd,", "amr,Stop,,"])
+def test_a_row_that_may_be_the_stop_convicts_nobody(load, row):
+    made = load(REGISTRY, MAPPING, {"a.csv": table([*ROWS[:4], f"2026-03-02,11:00:03.500,{row}", *ROWS[4:]])})
+    assert (made.findings()["amr"], "a.csv:6" in made.warnings[0]) == ("undetermined", True)
 
 
 def test_a_time_to_the_second_does_not_make_a_timely_stop_late(load):
