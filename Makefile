@@ -5,13 +5,17 @@ PIP_INSTALL := pip install --quiet --disable-pip-version-check --constraint requ
 INSTALL := $(BIN)/$(PIP_INSTALL)
 CHECK_PYTHON := $(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Audita needs Python 3.11 or later: run make PYTHON=python3.11")'
 
-.PHONY: demo checker test test-system test-llm test-gpu surface lint proofs clean
+.PHONY: demo checker page test test-system test-llm test-gpu surface lint proofs clean
 
 demo: .venv/ready
 	$(BIN)/audita demo --out demo
 
 checker:
 	$(PYTHON) checker/build.py
+
+page:
+	@$(CHECK_PYTHON)
+	$(PYTHON) -m page.build
 
 test: .venv/ready-dev
 	$(BIN)/pytest -q -n auto --maxprocesses 4 -m "not system and not llm"

@@ -20,7 +20,7 @@ from audita_check.errors import InputError, Rejected, printable, refuse_posing_n
 
 GROUPS = {
     "First steps": ("demo", "completion"),
-    "Reading a certificate (`audita-check CERT` checks one)": ("report", "reissue"),
+    "Reading a certificate (`audita-check CERT` checks one)": ("report", "bundle", "reissue"),
     "Writing duties": ("init", "duty"),
     "Auditing an incident": (
         "import",

@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 from audita_cert.report.facts import Facts, ShownCause, Subject
-from audita_cert.report.text import counted, fitted, listed
+from audita_cert.report.text import counted, fitted
+from audita_check.output.wording import listed
 from audita_check.record.statements import Message
 from audita_check.verdict.results import Standing
 

@@ -3,19 +3,25 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from string import ascii_uppercase
+from typing import Any
 
-from audita_cert.report.text import NAME, Names, clock, day, fitted, listed, moment
+from audita_cert.report.disclosure import weighed_by_duty, weighed_by_harm
+from audita_cert.report.text import Names, clock, day, fitted, moment
 from audita_check.certificates.results import BlameShift, IncidentResult
 from audita_check.duties.breaches import Case
 from audita_check.duties.truth import Truth
 from audita_check.encoding import Json
 from audita_check.grades.model import actual_values
+from audita_check.output.account.telling import Accounts
+from audita_check.output.account.terms import Terms
+from audita_check.output.answerable import versions
 from audita_check.output.disputes import Dispute, Disputes
-from audita_check.output.registry_text import literal, unit
 from audita_check.output.remarks import ends_of
-from audita_check.output.wording import Style
+from audita_check.output.wording import Style, listed
 from audita_check.record.statements import Message
+from audita_check.registry.expressions import Field
 from audita_check.slice.builder import Citation, Slice
 from audita_check.slice.incident import Unsent
 from audita_check.slice.unsplit import open_values
@@ -24,6 +30,8 @@ from audita_check.verdict.results import Assessment, Cause, Finding, Standing
 Subject = Message | str | None
 """What a variable stands for in every completion: a message, the name of a state, or the harm."""
 FIELDS = 6
+TOLD = 3
+"""The occasions under one duty that are told in full."""
 
 
 def subjects(slice: Slice) -> dict[int, Subject]:
@@ -66,11 +74,16 @@ class Facts:
         self.time = analysis.window[1] if analysis.window else analysis.report.times.recorded
         """Of the harm, or of its report if that is unknown."""
         results = {} if isinstance(result, BlameShift) else result.principals
-        disputes = Disputes(analysis, Style(self.names.party, self.when))
+        style = Style(self.names.party, self.when, fitted)
+        disputes, self.accounts, self.terms = Disputes(analysis, style), Accounts(analysis, style), Terms(style, None)
+        self.modelled = {analysis.report, *(message for slice in analysis.slices for message in slice.index)}
+        self.harm_weighs = weighed_by_harm(analysis.harm)
         self.disputes: dict[str, Dispute] = {
             name: dispute for name, each in results.items() if (dispute := disputes.of(name, each))
         }
-        self.silent = {name: dispute.silence for name, dispute in self.disputes.items() if dispute.silence}
+        self.silent = {
+            name: self.names.plainly(dispute.silence) for name, dispute in self.disputes.items() if dispute.silence
+        }
         order = sorted(results, key=lambda name: ([*Finding].index(results[name].finding), name not in self.silent))
         self.results: dict[str, Assessment] = {name: results[name] for name in order}
         self.switches: dict[Message, bool] = {}
@@ -134,6 +147,16 @@ class Facts:
         }
         return {message: cases for message, cases in found.items() if cases}
 
+    def organisation(self, name: str) -> str:
+        named = self.evidence.governance.principals[name].organisation
+        return "" if named is None else fitted(named)
+
+    def running(self, cases: Iterable[Case]) -> str:
+        """The versions that forbidden messages pinned."""
+        acts = (case.message for case in cases if case.message and not case.required)
+        pins = {f"{fitted(key)} {fitted(value)}": None for act in acts for key, value in versions(act).items()}
+        return f"Recorded version: {listed([*pins], 4)}." if pins else ""
+
     def when(self, time: int) -> str:
         return clock(time) + ("" if day(time) == day(self.time) else f" on {day(time)}")
 
@@ -141,7 +164,8 @@ class Facts:
     def period(self) -> str:
         """What `compliant` covers. Only a verdict with a window has one."""
         start = self.analysis.window.start if self.analysis.window else 0
-        return f"from {moment(start)} to {self.when(self.analysis.report.times.recorded)}"
+        end = self.analysis.report.times.recorded
+        return f"from {moment(start)} to {clock(end) if day(end) == day(start) else moment(end)}"
 
     def citations(self, struck: Iterable[Citation]) -> str:
         pairs = (ends_of(self.evidence, citation) for citation in struck)
@@ -183,20 +207,33 @@ class Facts:
             return f"by {self.when(required.times.recorded)}"
         return f"no sooner than {self.when(required.earliest or 0)}"
 
+    def told(self, case: Case) -> str:
+        """In the values that decided it, if it is a certain breach."""
+        account = self.accounts.of(case)
+        return account.text if account else f"{self.names.party(case.holder)} {self.conduct(case)}."
+
     def fields(self, message: Message) -> str:
-        """Those that a rule reads."""
-        shown, registry = [], message.revision.registry
-        for declared in registry.kind(message.kind).fields.values():
-            if (message.kind, declared.name) not in registry.reads:
-                continue
-            if (value := message.fields.get(declared)) is None:
-                shown.append(f"{fitted(declared.name)} unknown")
-            else:
-                text = fitted(value) if isinstance(value, str) else literal(value)
-                if isinstance(value, tuple) and len(text) > 2 * NAME:
-                    text = f"(a list of {len(value):,})"
-                shown.append(f"{fitted(declared.name)} = {text}{unit(declared)}")
+        """Only what decided a breach, what a duty in question weighs, and what the harm rule weighs in the model."""
+        weighed = self.harm_weighs if message in self.modelled else set()
+        for case in self.faults.get(message, ()):
+            weighed = weighed if self.accounts.of(case) else weighed | weighed_by_duty(case.duty)
+        shown = []
+        for declared in message.revision.registry.kind(message.kind).fields.values():
+            if declared in self.decisive.get(message, ()):
+                shown.append(self.terms.field(declared, self.decisive[message][declared]))
+            elif (message.kind, declared.name) in weighed:
+                shown.append(self.terms.field(declared, message.fields.get(declared)))
         return listed(shown, FIELDS)
+
+    @cached_property
+    def decisive(self) -> dict[Message, dict[Field, Any]]:
+        """The values in the accounts of each party's first breaches."""
+        found: dict[Message, dict[Field, Any]] = defaultdict(dict)
+        for cases in self.cases.values():
+            for case in [case for case in cases if case.breached][:TOLD]:
+                for message, values in account.values.items() if (account := self.accounts.of(case)) else ():
+                    found[message] |= values
+        return found
 
 
 def _letter(number: int) -> str:

@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from audita_cert.report.counterfactuals import INLINE, Counterfactual, basis, counterfactual
-from audita_cert.report.facts import Facts, ShownCause
-from audita_cert.report.text import fitted, listed
+from audita_cert.report.facts import TOLD, Facts, ShownCause
+from audita_cert.report.text import fitted
 from audita_check.duties.breaches import Case
 from audita_check.output.disputes import Dispute
 from audita_check.output.text import ATTESTED, FINDINGS, STANDINGS
-from audita_check.output.wording import range_in_words
+from audita_check.output.wording import listed, range_in_words
 from audita_check.verdict.results import Assessment, Finding, Standing
 
 
@@ -18,11 +18,13 @@ class Occasions(NamedTuple):
 
     lead: str
     acts: list[str]
+    more: int
 
 
 class Row(NamedTuple):
     party: str
     roles: str
+    organisation: str
     finding: str
     label: str
     meaning: str
@@ -56,6 +58,7 @@ def _finding(facts: Facts, name: str, told: Counterfactual | None) -> Row:
     return Row(
         party=facts.names.party(name),
         roles=listed([fitted(role) for role in facts.evidence.governance.principals[name].roles]),
+        organisation=facts.organisation(name),
         finding=result.finding,
         label=label + " (advisory)" * facts.verdict["advisory"],
         meaning=meaning[0].upper() + meaning[1:],
@@ -125,12 +128,15 @@ def occasions(facts: Facts, name: str) -> Iterator[Occasions]:
             aside = "" if facts.analysis.guards(under[0]) else ", which does not guard against this harm"
             yield Occasions(
                 f"{lead} {fitted(duty.name)}{aside}: {fitted(duty.text, 400)}",
-                [f"It {facts.conduct(case)}." for case in under],
+                [facts.told(case) for case in under[:TOLD]],
+                len(under[TOLD:]),
             )
 
 
 def _remarks(facts: Facts, name: str) -> Iterator[str]:
     result = facts.results[name]
+    if running := facts.running(case for case in facts.cases[name] if case.breached):
+        yield running
     if result.own_act:
         grade = range_in_words(result.own_act.spelled())
         yield f"As its own act, its breach has grade {grade}. These citations of its own are struck out for that:"

@@ -13,12 +13,14 @@ from audita_cert.report import findings, rules, summary, timeline
 from audita_cert.report.drawing import chart, layout
 from audita_cert.report.facts import Facts
 from audita_cert.report.plain import plain
-from audita_cert.report.text import counted, listed, marked
+from audita_cert.report.text import counted, marked
 from audita_check import __version__
 from audita_check.certificates.results import IncidentResult
 from audita_check.encoding import Json, digest
 from audita_check.errors import Rejected, quoted
 from audita_check.output import text
+from audita_check.output.keys import trust_fingerprint
+from audita_check.output.wording import listed
 from audita_check.reading import Reading, read
 from audita_check.record.trust import Trust
 
@@ -50,12 +52,12 @@ def draw(reading: Reading) -> str:
         template, parts = "plain.html", plain(verdict, verified.evidence)
     style = _compact(files(__package__).joinpath("templates/style.css").read_text(encoding="utf-8"))
     html = (
-        _templates()
+        templates()
         .get_template(template)
         .render(
             parts,
             verdict=verdict,
-            trust=None if verdict["kind"] == "model" else trust,
+            trust=trust,
             sha256=hashlib.sha256(data).hexdigest(),
             version=__version__,
             style=Markup(style),
@@ -95,18 +97,19 @@ def _labelled(caution: str) -> tuple[str, str]:
 
 
 @cache
-def _templates() -> Environment:
-    templates = Environment(
+def templates() -> Environment:
+    environment = Environment(
         loader=PackageLoader(__package__),
         autoescape=True,
         undefined=StrictUndefined,
         keep_trailing_newline=True,
     )
-    templates.filters |= {"marked": marked, "quoted": quoted, "counted": counted, "listed": listed}
-    templates.filters |= {
+    environment.filters |= {"marked": marked, "quoted": quoted, "counted": counted, "listed": listed}
+    environment.filters |= {
+        "fingerprint": trust_fingerprint,
         "labelled": _labelled,
         "number": "{:,}".format,
         "told": lambda items, tell: [*map(tell, items)],
     }
-    templates.globals |= {"checker": text, "sizes": {"graph": layout, "chart": chart}}
-    return templates
+    environment.globals |= {"checker": text, "sizes": {"graph": layout, "chart": chart}}
+    return environment

@@ -1,31 +1,43 @@
 """The first screen: what happened, who is culpable, and why."""
 
 from collections import defaultdict
+from collections.abc import Sequence
+from operator import itemgetter
 from typing import NamedTuple
 
 from audita_cert.report.counterfactuals import Counterfactual, basis, counterfactual
-from audita_cert.report.facts import Facts, ShownCause
+from audita_cert.report.facts import Facts
 from audita_cert.report.text import counted, fitted, moment
 from audita_check.certificates.results import BlameShift, Exoneration
 from audita_check.duties.breaches import Case
 from audita_check.output.text import GROUNDS, cautions
-from audita_check.output.wording import range_in_words
-from audita_check.registry.declarations import Duty
+from audita_check.output.wording import listed, range_in_words
 from audita_check.verdict.results import Finding, Standing
 
 TITLE = 160
 """The columns of a duty's or a harm's description that the first screen shows."""
 REASONS = 2
-"""The causes that the first screen explains, and the duties that it names for each."""
+"""The causes that the first screen explains."""
+ACCOUNTS, COMPARED = 3, 24
+"""The breaches that the first screen tells, and those that it compares to see whether they are alike."""
 SILENT = 3
-"""The silent parties that the first screen names."""
+"""The silent parties that the first screen names, and the disputes that it gives."""
 _NOT_FAULT = "Involvement measures a part in causing the harm, and is not fault."
 _NUMBERS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 
 
 class Reason(NamedTuple):
     sentences: list[str]
-    cause: Counterfactual | None = None
+    accounts: Sequence[str] = ()
+    """Of breaches, in the values that decided them."""
+
+
+class Unsettled(NamedTuple):
+    """Undetermined parties that have one matter in dispute."""
+
+    parties: str
+    what: str
+    settled_by: str
 
 
 class Summary(NamedTuple):
@@ -37,6 +49,9 @@ class Summary(NamedTuple):
     others: list[str]
     silent: list[str]
     """Of each party that owed a message and fell silent."""
+    unsettled: list[Unsettled]
+    more_unsettled: int
+    causes: list[Counterfactual]
 
 
 def summary(facts: Facts) -> Summary:
@@ -50,14 +65,27 @@ def summary(facts: Facts) -> Summary:
             headline, answer, reasons, others = _attribution(facts)
     scope = "Under an advisory standard, " if verdict["advisory"] else "On an imported log, " * verdict["imported"]
     headline = scope + headline
-    warnings = cautions(verdict)
+    warnings = [*map(facts.names.plainly, cautions(verdict))]
     if len(facts.analysis.slices) > 1:
         questions = counted(len(verdict["open_questions"]), "question")
         warnings.append(f"OPEN: the evidence leaves {questions} unanswered. Each finding holds whatever the answers.")
     silent = [*facts.silent.values()][:SILENT]
     if len(facts.silent) > SILENT:
         silent.append(f"Section 2 names {counted(len(facts.silent) - SILENT, 'more party', 'more parties')} like that.")
-    return Summary(headline[0].upper() + headline[1:], warnings, _happened(facts), answer, reasons, others, silent)
+    headline = headline[0].upper() + headline[1:]
+    return Summary(
+        headline, warnings, _happened(facts), answer, reasons, others, silent, *_unsettled(facts), _causes(facts)
+    )
+
+
+def _unsettled(facts: Facts) -> tuple[list[Unsettled], int]:
+    """The first disputes, and how many parties have others."""
+    alike: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for name in facts.having(Finding.UNDETERMINED):
+        alike[facts.disputes[name].what, facts.disputes[name].settled_by].append(name)
+    groups = [*alike.items()]
+    shown = [Unsettled(facts.names.parties(names, 4), *matter) for matter, names in groups[:SILENT]]
+    return shown, sum(len(names) for _, names in groups[SILENT:])
 
 
 def _happened(facts: Facts) -> str:
@@ -97,57 +125,57 @@ def _attribution(facts: Facts) -> tuple[str, str, list[Reason], list[str]]:
         f"{facts.names.parties(culprits)} {verb} culpable: "
         f"{'it' if one else 'each'} broke a duty, and that breach was part of a cause of the harm."
     )
+    if organisations := dict.fromkeys(filter(None, map(facts.organisation, culprits))):
+        whom = "it" if one else "them" if all(map(facts.organisation, culprits)) else "some of them"
+        answer += f" The log's operator lists {whom} under {listed([*organisations], 4)}."
     count = _NUMBERS[len(culprits)] if len(culprits) < len(_NUMBERS) else f"{len(culprits):,}"
     return f"{count} {'party' if one else 'parties'} {verb} culpable", answer, _reasons(facts, culprits), others
 
 
+def _causes(facts: Facts) -> list[Counterfactual]:
+    """Section 2 has them all. One that a replay refuted explains nothing."""
+    causes = dict.fromkeys(facts.cause_of[name] for name in facts.having(Finding.CULPABLE))
+    standing = [cause for cause in causes if cause.replay is not Standing.REFUTED]
+    return [counterfactual(facts, cause) for cause in standing[: REASONS if len(standing) == REASONS else 1]]
+
+
 def _reasons(facts: Facts, culprits: list[str]) -> list[Reason]:
-    by_cause: dict[ShownCause, list[str]] = defaultdict(list)
-    for name in culprits:
-        by_cause[facts.cause_of[name]].append(name)
-    shown = [*by_cause][: REASONS if len(by_cause) == REASONS else 1]
-    reasons = [
-        Reason([*_breaches(facts, by_cause[cause]), "A replay refuted one cause, and confirmed another."])
-        if cause.replay is Standing.REFUTED
-        else Reason(_breaches(facts, by_cause[cause]), counterfactual(facts, cause))
-        for cause in shown
-    ]
-    if rest := len(culprits) - sum(len(by_cause[cause]) for cause in shown):
-        reasons.append(Reason([f"The reasons for {counted(rest, 'more party', 'more parties')} are in section 2."]))
-    return reasons
+    """Each culprit's first breach comes before anybody's second."""
+    own = {name: _culpable_cases(facts, name) for name in culprits}
+    turns = sorted(((turn, case) for cases in own.values() for turn, case in enumerate(cases)), key=itemgetter(0))
+    alike: dict[object, list[Case]] = defaultdict(list)
+    for _, case in turns[:COMPARED]:
+        account = facts.accounts.of(case, "")
+        alike[(case.duty, account.text, facts.running([case])) if account else case].append(case)
+    groups = [*alike.values()][:ACCOUNTS]
+    reasons = []
+    for duty in dict.fromkeys(group[0].duty for group in groups):
+        holders = facts.names.parties(dict.fromkeys(case.holder for _, case in turns if case.duty is duty), 4)
+        lead = f"{holders} broke the duty {fitted(duty.name)}: {fitted(duty.text, TITLE)}"
+        reasons.append(Reason([lead], [_told(facts, group) for group in groups if group[0].duty is duty]))
+    notes = []
+    if any(facts.cause_of[name].replay is Standing.REFUTED for name in culprits):
+        notes.append("A replay refuted one cause, and confirmed another.")
+    if rest := len(turns) - sum(map(len, groups)):
+        notes.append(f"For {counted(rest, 'more breach', 'more breaches')}, see section 2.")
+    return [*reasons, Reason(notes)] if notes else reasons
 
 
-def _breaches(facts: Facts, names: list[str]) -> list[str]:
-    by_duty: dict[Duty, list[Case]] = defaultdict(list)
-    for name in names:
-        acts = [case for cases in facts.culpable_acts(name).values() for case in cases]
-        for case in acts or [case for case in facts.cases[name] if case.breached and facts.analysis.guards(case)]:
-            by_duty[case.duty].append(case)
-    sentences = []
-    for duty, cases in [*by_duty.items()][:REASONS]:
-        holders = list(dict.fromkeys(case.holder for case in cases))
-        sentences.append(
-            f"{facts.names.parties(holders, 4)} broke the duty {fitted(duty.name)}: {fitted(duty.text, TITLE)}"
-        )
-        if len(cases) == len(by_duty) == 1:
-            sentences.append(f"It {facts.conduct(cases[0])}.")
-        elif len(by_duty) == 1 and (values := _shared_fields(facts, cases)):
-            sentences.append(f"Each {fitted(duty.kind)} message in question had {values}.")
-    if len(by_duty) > REASONS:
-        sentences.append(f"Section 2 gives {counted(len(by_duty) - REASONS, 'more duty', 'more duties')}.")
-    return sentences
+def _told(facts: Facts, alike: list[Case]) -> str:
+    """Once for all, where several parties did just the same."""
+    holders = dict.fromkeys(case.holder for case in alike)
+    account = facts.accounts.of(alike[0], facts.names.parties(holders, 4)) if len(holders) > 1 else None
+    return f"{account.text if account else facts.told(alike[0])} {facts.running(alike[:1])}".strip()
 
 
-def _shared_fields(facts: Facts, cases: list[Case]) -> str:
-    messages = [case.message for case in cases if case.message and not case.required]
-    alike = len(messages) == len(cases) and all(message.fields == messages[0].fields for message in messages)
-    return facts.fields(messages[0]) if alike else ""
+def _culpable_cases(facts: Facts, name: str) -> list[Case]:
+    acts = [case for cases in facts.culpable_acts(name).values() for case in cases]
+    return acts or [case for case in facts.cases[name] if case.breached and facts.analysis.guards(case)]
 
 
 def _others(facts: Facts) -> list[str]:
     sentences = []
     for finding, words in (
-        (Finding.UNDETERMINED, "The evidence neither convicts nor clears {}. That is no accusation."),
         (Finding.BREACH_ONLY, "Not culpable for this harm, though in breach of a duty: {}."),
         (Finding.COMPLIANT, f"No duty was broken by {{}}, {facts.period}."),
     ):

@@ -6,13 +6,14 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable
 from datetime import date
 
 from markupsafe import Markup, escape
 
 from audita_check.encoding import timestamp
 from audita_check.errors import printable, quoted
+from audita_check.output.wording import listed
 from audita_check.record.statements import Message
 
 NAME = 40
@@ -23,6 +24,15 @@ STACKED = 2
 """Accents on one letter. More could be piled up to cover the line above."""
 UNKNOWN_AUTHOR = "somebody"
 _QUOTED = re.compile(r'("(?:[^"\\]|\\.)*")')
+_BARE = re.compile(r'"([A-Za-z0-9]+(?:[-_./][A-Za-z0-9]+)*)"')
+_OWN_WORDS = re.compile(
+    r"(?:no|not|none|neither|n?ever|(?:no|some|any|every)(?:body|one|thing)|all|each|both|it|the|and|or|but|is|if"
+    r"|part(?:y|ies)|audita|culpable|compliant|undetermined|breach|cleared|(?:in)?valid|sound|refused|unknown|true|false)",
+    re.IGNORECASE,
+)
+"""A name with one of these could pass for the page's own words, as in: nobody is culpable."""
+_COMMAND = re.compile("`([a-z][a-z -]*)`")
+_MACHINE_MADE = re.compile(r"^#\d+$|(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{8}|\d{12}|(?=[A-Za-z]*\d)[A-Za-z0-9]{16}")
 _ALIKE = str.maketrans("I1|0", "lllO")
 _MONTHS = "January February March April May June July August September October November December"
 
@@ -30,12 +40,26 @@ _MONTHS = "January February March April May June July August September October N
 def marked(sentence: str, tag: str = "bdi") -> Markup:
     """Set each quotation apart, so that it can neither pass for the page's words nor reorder them."""
     parts = _QUOTED.split(_unstacked(printable(sentence)))
-    return Markup().join(_said(part, tag) if odd % 2 else escape(part) for odd, part in enumerate(parts))
+    return Markup().join(_said(part, tag) if odd % 2 else _own(part) for odd, part in enumerate(parts))
+
+
+def _own(words: str) -> Markup:
+    return Markup(_COMMAND.sub(r"<code>\1</code>", str(escape(words))))
 
 
 def _said(quotation: str, tag: str) -> Markup:
-    short = quotation.isascii() and len(quotation) <= LABEL and "-" in quotation  # Not to be broken at its hyphen.
-    return Markup('<{0} class="said{1}">{2}</{0}>').format(tag, " whole" * short, quotation)
+    """A plain name is marked by its typeface alone. All else keeps its quotation marks, and is shaded."""
+    whole = " whole" * (quotation.isascii() and len(quotation) <= LABEL and "-" in quotation)  # Not to be broken.
+    if (bare := _BARE.fullmatch(quotation)) and _is_harmless(bare[1]):
+        return Markup('<{0} class="said name{1}">{2}</{0}>').format(tag, whole, bare[1])
+    return Markup('<{0} class="said{1}">{2}</{0}>').format(tag, whole, quotation)
+
+
+def _is_harmless(name: str) -> bool:
+    """One word, that is no number, does not shout, and could not change what a sentence says."""
+    words = re.split("[-_./]", name)
+    shouts = len(name) > 4 and name.isupper()
+    return len(name) <= NAME and name[0].isalpha() and not shouts and not any(map(_OWN_WORDS.fullmatch, words))
 
 
 def _unstacked(text: str) -> str:
@@ -72,11 +96,6 @@ def counted(count: int, one: str, many: str = "") -> str:
     return f"{count:,} {one if count == 1 else many or one + 's'}"
 
 
-def listed(items: Sequence[str], most: int = 6) -> str:
-    shown = [*items[: most - 1], f"{len(items) - most + 1:,} more"] if len(items) > most else items
-    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
-
-
 def tally(texts: Iterable[str], most: int = 4) -> str:
     return listed([f"{count:,} {fitted(text)}" for text, count in Counter(texts).most_common()], most)
 
@@ -105,7 +124,14 @@ class Names:
         self.imitations = {name for name in self.unclear if any(_imitates(name, other) for other in plain)}
         numbered = (name for name in sorted(parties) if name in self.unclear or not _plain(name, LABEL))
         self.numbers = {name: number for number, name in enumerate(numbered, 1)}
+        messages = list(messages)
         self.uses = Counter(message.name for message in messages)
+        taken = {*parties, *(message.kind for message in messages)}
+        self.unnamed = {
+            quoted(each.name): each
+            for each in messages
+            if _MACHINE_MADE.search(each.name) and self.uses[each.name] == 1 and each.name not in taken
+        }
 
     def party(self, name: str) -> str:
         if not name:
@@ -126,9 +152,24 @@ class Names:
         if not message.recorded:
             kind = f"{fitted(message.kind)} " if message.kind else ""
             return f"a {kind}message that {'is not in the evidence' if message.id else 'a hole in its word may hide'}"
+        if _MACHINE_MADE.search(message.name):
+            return f"the {fitted(message.kind)} message (entry {message.position})"
         name = f" {fitted(message.name)}" * (message.name != message.kind)
         clear = self.uses[message.name] == 1 and _plain(message.name, NAME)
         return f"the {fitted(message.kind)} message{name}" + ("" if clear else f" (entry {message.position})")
+
+    def brief(self, message: Message, room: int = NAME) -> str:
+        """Its name, unless a machine made that up."""
+        return f"entry {message.position}" if _MACHINE_MADE.search(message.name) else fitted(message.name, room)
+
+    def plainly(self, sentence: str) -> str:
+        """One of the checker's sentences, with a description in the place of each name that a machine made up."""
+        parts = _QUOTED.split(sentence)
+        for at in range(1, len(parts), 2):
+            if message := self.unnamed.get(parts[at]):
+                introduced = parts[at - 1].endswith("message ")
+                parts[at] = f"(entry {message.position})" if introduced else self.message(message)
+        return "".join(parts)
 
     def register(self) -> list[tuple[int, str, str]]:
         """Each numbered party's name in full, and spelt in ASCII if it is not that already."""

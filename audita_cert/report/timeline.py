@@ -1,16 +1,18 @@
 """Messages as they were recorded, and deadlines as they fell due. In a long incident, the dull ones are folded."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
 from audita_cert.report.facts import Facts
-from audita_cert.report.text import clock, counted, day, fitted, listed, tally
+from audita_cert.report.text import clock, counted, day, fitted, tally
 from audita_check.duties.breaches import Case
 from audita_check.encoding import SECOND
 from audita_check.output.remarks import unacknowledged
+from audita_check.output.wording import listed
 from audita_check.record.statements import Message
+from audita_check.slice.trail import Basis
 
 SHOWN = 20
 """The events that have a row of their own, in a timeline that is folded."""
@@ -68,7 +70,7 @@ def events(facts: Facts) -> list[Event]:
     analysis = facts.analysis
     key = {message for name in facts.results for message in facts.culpable_acts(name)} | facts.switches.keys()
     causal = {message for cause in facts.causes for message in cause.flipped}
-    modelled = {message for slice in analysis.slices for message in slice.index}
+    modelled = facts.modelled
     doubted = [case for cases in facts.faults.values() for case in cases]
     triggers = {case.message for case in doubted if case.required}
     holders = {case.holder for case in doubted}
@@ -170,7 +172,7 @@ class _Teller:
         return Row(event.sort, day(event.time), clock(event.time), entry, _FLAGS.get(event.sort, ""), text, details)
 
     def _details(self, message: Message) -> Iterator[str]:
-        facts, known = self.facts, self.facts.evidence.messages
+        facts = self.facts
         if not facts.is_own(message):
             yield "Another key than the party's own signed it."
         if message is facts.analysis.report:
@@ -182,15 +184,30 @@ class _Teller:
                 yield f"{lead} {listed(duties)}."
         if values := facts.fields(message):
             yield f"It has {values}."
-        if cited := [
-            fitted(known[id].name) if id in known else "one that is not in the evidence" for id in message.cites
-        ]:
-            yield f"It {'is inferred to cite' if message.inferred else 'cites'} {listed(cited, 4)}."
+        yield from self._ties(message)
         if message in self.receipts:
             yield f"Acknowledged by {listed(self.receipts[message], 3)}."
         if message in self.unread:
             yield f"Never acknowledged by {self.names.parties(self.unread[message], 4)}."
         yield from self._skew(message)
+
+    def _ties(self, message: Message) -> Iterator[str]:
+        """Only a citation is its author's word that it acted on a message."""
+        facts = self.facts
+
+        def named(messages: Sequence[Message]) -> str:
+            return listed(
+                [self.names.brief(m) if m.recorded else "one that is not in the evidence" for m in messages], 4
+            )
+
+        if cited := facts.evidence.cited(message):
+            yield f"It {'is inferred to cite' if message.inferred else 'cites'} {named(cited)}."
+        ties = facts.incident.trail.ties(message) if facts.incident and message in facts.modelled else []
+        for sure, verb in ((True, "follows"), (False, "may follow")):
+            if linked := [tie.message for tie in ties if tie.basis is Basis.LINK and tie.sure is sure]:
+                yield f"By a link that the rules declare, and not by its author's word, it {verb} {named(linked)}."
+        if seen := facts.evidence.seen(message):
+            yield f"Its author only saw {named(seen)}, and may or may not have acted on that."
 
     def _terms(self, case: Case) -> Iterator[str]:
         if case.message:

@@ -22,21 +22,21 @@ from audita_check.encoding import Json
 from audita_check.errors import InputError, printable, quoted, refuse_posing_names
 from audita_check.files import load_trust, read_file
 from audita_check.grades.model_file import MODEL_FORMAT
+from audita_check.output.case_text import case_lines
 from audita_check.output.export import export_certificate
+from audita_check.output.keys import trust_fingerprint
 from audita_check.output.registry_text import registry_lines
 from audita_check.output.text import verdict_lines
-from audita_check.reading import NOT_CHECKED, VALID, Reading, read
+from audita_check.reading import COLLECT_AFTER, NOT_CHECKED, VALID, Reading, read
 from audita_check.record.entries import ENTRY_FORMAT, STATEMENT_FORMAT
 from audita_check.record.trust import TRUST_FORMAT, Trust
 from audita_check.registry.declarations import REGISTRY_FORMAT
-
-COLLECT_AFTER = 1_000_000
-"""Nearly all that is read stays in use, so frequent searches for garbage would take a quarter of the time."""
 
 _EPILOG = """\
 examples:
   audita-check incident.cert.json --trust line-3.trust
   audita-check incident.cert.json --trust line-3.trust --duties
+  audita-check case.zip --trust line-3.trust
   audita-check ours.cert.json theirs.cert.json --trust line-3.trust
   audita-check a.cert.json b.cert.json --trust a.trust --trust b.trust
 
@@ -65,11 +65,12 @@ def build_parser() -> argparse.ArgumentParser:
         allow_abbrev=False,
     )
     add, output = parser.add_argument, parser.add_mutually_exclusive_group()
-    add("certificates", metavar="CERT", type=Path, nargs="*", help="a certificate; several are also compared")
+    add("certificates", metavar="CERT", type=Path, nargs="*", help="a certificate or a case; several are also compared")
     add("--trust", metavar="FILE", type=Path, action="append", help="the keys that you trust; give one for each log")
     output.add_argument("--json", action="store_true", help="print the result as JSON")
     output.add_argument("--duties", action="store_true", help="also print the duties and the harm rule in words")
     add("--export", metavar="DIR", type=Path, help="also write one certificate's proofs for outside checkers")
+    add("--fingerprint", action="store_true", help="print the fingerprint of each trust file, and check nothing")
     add("--version", action="store_true", help="print the version, this checker's SHA-256 and the formats it reads")
     return parser
 
@@ -96,7 +97,12 @@ def _duty_lines(verified: Verified, verdict: Json) -> list[str]:
 
 def _lines(reading: Reading, arguments: argparse.Namespace) -> list[str]:
     verdict, verified = reading.verdict, reading.verified
-    return verdict_lines(verdict) + (_duty_lines(verified, verdict) if verified and arguments.duties else [])
+    lines = verdict_lines(verdict)
+    if verified and reading.trust:
+        lines += ["", f"The keys that you trusted have the fingerprint {trust_fingerprint(reading.trust)}."]
+    if reading.case:
+        lines += ["", "What came with it in its case:", *(f"  - {line}" for line in case_lines(verdict["case"]))]
+    return lines + (_duty_lines(verified, verdict) if verified and arguments.duties else [])
 
 
 def _one(arguments: argparse.Namespace, trusts: list[Trust]) -> tuple[int, list[str]]:
@@ -147,10 +153,13 @@ def _parse(words: Sequence[str]) -> argparse.Namespace:
 
 def _run(arguments: argparse.Namespace) -> tuple[int, list[str]]:
     count = len(arguments.certificates)
+    if count and (arguments.version or arguments.fingerprint):  # Exit status 0 would pass for a verdict on them.
+        flag = "--version" if arguments.version else "--fingerprint"
+        raise InputError(f"{flag} checks no certificate", "name none, or leave it out")
     if arguments.version:
-        if count:  # Exit status 0 would pass for a verdict on them.
-            raise InputError("--version checks no certificate", "give it alone, or leave it out")
         return VALID, _version_lines()
+    if arguments.fingerprint and arguments.trust:
+        return VALID, [f"{trust_fingerprint(load_trust(path))}  {path}" for path in arguments.trust]
     if not count:
         raise InputError("no certificate is named", "run `audita-check CERT --trust FILE`, or see --help")
     if count > 1 and arguments.export:

@@ -32,6 +32,10 @@ class InputError(Exception):
         return f"error: {printable(str(self))}\n help: {printable(self.help)}"
 
 
+class NeedsTrust(InputError):
+    """The reader has given no trust file."""
+
+
 def printable(text: str) -> str:
     """Escape line ends, control characters and direction overrides, so that text cannot pose as other output."""
     if text.isprintable():

@@ -8,12 +8,16 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from audita_check.case import CERTIFICATE, ZIP_START, CheckedCase, check_case, unpack
 from audita_check.certificates.check import Verified, examine, read_certificate
 from audita_check.encoding import MAX_FILE_BYTES, Json
-from audita_check.errors import InputError, Rejected, quoted
+from audita_check.errors import InputError, NeedsTrust, Rejected, quoted
+from audita_check.output.case_text import case_json
 from audita_check.output.verdict_json import verdict_json
 from audita_check.record.trust import TRUST_FORMAT, Trust
 
+COLLECT_AFTER = 1_000_000
+"""Nearly all that is read stays in use, so frequent searches for garbage would take a quarter of the time."""
 VALID, INVALID, NOT_CHECKED, CONFLICT = range(4)
 _CLAIMS_TO_BE_ONE = re.compile(rb'"format"\s*:\s*"audita-certificate\\?/')
 _MISTAKEN = {
@@ -33,6 +37,7 @@ class Reading(NamedTuple):
     trust: Trust | None = None
     """What it was checked against."""
     certificate: bytes = b""
+    case: CheckedCase | None = None
 
     @property
     def status(self) -> int:
@@ -40,17 +45,42 @@ class Reading(NamedTuple):
 
 
 def read(data: bytes, trusts: Sequence[Trust], where: str | None = None) -> Reading:
-    """Raises `InputError` where the check cannot run."""
+    """Check a certificate or a case. Raises `InputError` where the check cannot run."""
     if len(data) > MAX_FILE_BYTES:
         help = "ask the auditor for a certificate that carries less of the log"
         raise InputError(f"the file is larger than the {MAX_FILE_BYTES >> 20} MiB that the checker reads", help, where)
+    return (_read_case if data.startswith(ZIP_START) else _read_certificate)(data, trusts, where)
+
+
+def _read_case(data: bytes, trusts: Sequence[Trust], where: str | None) -> Reading:
+    trust = None
+    try:
+        files = unpack(data, where)
+        inner = _read_certificate(files[CERTIFICATE], trusts, where)
+        if not (verified := inner.verified):
+            return inner
+        trust = inner.trust
+        case = check_case(files, verified.evidence.checkpoint if verified.evidence else None, trust)
+    except Rejected as fault:
+        return _invalid(fault, trust)
+    except NeedsTrust as error:
+        raise NeedsTrust("this case needs a trust file: the copy inside it shows nothing", error.help, where) from None
+    return inner._replace(verdict=inner.verdict | {"case": case_json(case, verified, trust)}, case=case)
+
+
+def _invalid(fault: Rejected, trust: Trust | None) -> Reading:
+    return Reading({"valid": False, "rule": fault.rule, "reason": fault.reason}, trust=trust)
+
+
+def _read_certificate(data: bytes, trusts: Sequence[Trust], where: str | None) -> Reading:
     trust = None
     try:
         verified = examine(data, trust := _choose_trust(data, trusts))
     except Rejected as fault:
         _refuse_slips(data, fault, trusts, where)
-        return Reading({"valid": False, "rule": fault.rule, "reason": fault.reason}, trust=trust, certificate=data)
-    return Reading(verdict_json(verified.result), verified, trust, data)
+        return _invalid(fault, trust)
+    used = None if verified.certificate["kind"] == "model" else trust
+    return Reading(verdict_json(verified.result), verified, used, data)
 
 
 def _refuse_slips(data: bytes, fault: Rejected, trusts: Sequence[Trust], where: str | None) -> None:

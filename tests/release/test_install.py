@@ -98,7 +98,7 @@ def test_the_zipapp_accepts_the_demo_of_a_new_install(dist, demo, environment, t
 
 
 def test_a_court_can_follow_the_guide(source, dist, tmp_path):
-    [commands] = re.findall(r"```sh\n(sha256sum.*?)```", (source / "docs/checking.md").read_text(), re.DOTALL)
+    [commands] = re.findall(r"```sh\n(sha256sum.*?)```", (source / "docs/checker.md").read_text(), re.DOTALL)
     shutil.copy(dist / "audita-check.pyz", tmp_path)
     path = os.pathsep.join([str(Path(python(SUPPORTED[0])).parent), *os.get_exec_path()])
     printed = call("bash", "-ec", commands, cwd=tmp_path, env={"PATH": path}).stdout

@@ -26,6 +26,7 @@ KEPT = ("README.md", ".gitattributes")
 NO_VECTOR = {
     "P2": "The rule leaves the count of work to the checker, and the limit is minutes of work and about 2 GB.",
     "K": "These rules compare certificates that are each valid. None rejects a file, or changes a verdict.",
+    "Z": "These rules are about the zip file around a certificate, and change no verdict.",
 }
 
 

@@ -11,7 +11,7 @@ from audita_cert.attribution.export import slices_json, slices_smtlib
 from audita_cert.commands.framework.issuing import hand_out, refuse
 from audita_cert.common.files import check_output, read_text, write_text
 from audita_cert.common.progress import progress_bar
-from audita_check.cli import COLLECT_AFTER
+from audita_check.reading import COLLECT_AFTER
 from audita_dsl import compile_registry
 
 SLICE_STARTS = (b"; Audita slice", b'{\n "format": "audita-slice/')

@@ -3,6 +3,7 @@
 from argparse import Namespace
 from collections.abc import Callable
 from importlib import import_module
+from types import ModuleType
 from typing import NamedTuple
 
 from audita_check.errors import InputError
@@ -17,17 +18,22 @@ LSP = Extra("lsp", "the language server needs pygls")
 EXTRAS = {
     "aiohttp": Extra("server", "a server needs aiohttp"),
     "prometheus_client": Extra("server", "the recorder needs prometheus-client"),
+    "rfc3161_client": Extra("timestamp", "a time stamp needs rfc3161-client"),
     "pygls": LSP,
     "lsprotocol": LSP,
 }
 """The optional libraries that a command's file may import, each with the extra that installs it."""
 
 
-def load(module: str) -> Callable[[Namespace], int]:
+def load(name: str) -> Callable[[Namespace], int]:
+    run: Callable[[Namespace], int] = module(name).run
+    return run
+
+
+def module(name: str) -> ModuleType:
     try:
-        run: Callable[[Namespace], int] = import_module(module).run
+        return import_module(name)
     except ModuleNotFoundError as error:
         if (extra := EXTRAS.get((error.name or "").partition(".")[0])) is None:
             raise
         raise InputError(extra.need, f"run `pip install 'audita-cert[{extra.name}]'`") from None
-    return run

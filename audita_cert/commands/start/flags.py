@@ -1,6 +1,6 @@
 """The help and the flags of the commands for a first look, and for reading a certificate."""
 
-from audita_cert.commands.framework.options import path, shared
+from audita_cert.commands.framework.options import location, path, shared
 from audita_cert.commands.framework.parser import Commands, command
 
 SHELLS = ("bash", "zsh", "fish")
@@ -10,6 +10,7 @@ def declare(commands: Commands) -> None:
     _demo(commands)
     _completion(commands)
     _report(commands)
+    _bundle(commands)
     _reissue(commands)
 
 
@@ -53,9 +54,37 @@ def _report(commands: Commands) -> None:
         examples=["audita report incident.cert.json --trust incident.record.trust --out report.html"],
         no="the certificate is invalid, and then writes nothing",
     )
-    parser.add_argument("certificate", metavar="CERT", type=path, help="a certificate of any kind")
+    parser.add_argument("certificate", metavar="CERT", type=path, help="a certificate of any kind, or a case")
     shared(parser, "--trust", help="the keys that you trust; needed unless the certificate is of a bare model")
     shared(parser, "--out", help="where to write the page; it replaces no file but another report")
+
+
+def _bundle(commands: Commands) -> None:
+    parser = command(
+        commands,
+        "bundle",
+        "pack a certificate and your declaration into one case",
+        "The case is a zip file, which `audita-check` and the offline page read. It holds a copy of the trust file, "
+        "which they never trust: the reader needs their own. Only --tsa makes a request, and sends only a digest.",
+        examples=[
+            "audita bundle incident.cert.json --trust line.trust --out case.zip",
+            "audita bundle incident.cert.json --trust line.trust --record line.record --out case.zip",
+        ],
+        no="the certificate is invalid, and then writes nothing",
+    )
+    add = parser.add_argument
+    add("certificate", metavar="CERT", type=path, help="a certificate of any kind")
+    shared(parser, "--trust", help="the keys that you trust; needed unless the certificate is of a bare model")
+    shared(parser, "--out", help="a new zip file")
+    shared(parser, "--key", help="your private key, to sign a declaration")
+    add("--name", metavar="NAME", help="who you are, for the declaration")
+    add("--statement", metavar="FILE", type=path, help="what you did, as plain text, for the declaration")
+    add("--record", metavar="RECORD", type=location, help="prove that its latest checkpoint is of the same history")
+    saved = "prove the same of a checkpoint that you saved, earlier or later; may be repeated"
+    add("--checkpoint", metavar="FILE", type=path, action="append", default=[], help=saved)
+    shared(parser, "--vault")
+    add("--tsa", metavar="URL", help="get an RFC 3161 time stamp from this authority")
+    add("--tsa-root", metavar="FILE", type=path, help="that authority's root certificate, as PEM")
 
 
 def _reissue(commands: Commands) -> None:

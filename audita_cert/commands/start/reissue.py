@@ -9,10 +9,10 @@ from audita_cert.commands.framework.output import note, show
 from audita_cert.common.files import check_output, write_certificate
 from audita_cert.reissue.certify import COMMANDS, read_old, reissue
 from audita_cert.reissue.changes import change_lines, changes
-from audita_check.cli import COLLECT_AFTER
 from audita_check.errors import Rejected
 from audita_check.files import load_trust, read_file
 from audita_check.output.text import verdict_lines
+from audita_check.reading import COLLECT_AFTER
 
 
 def run(arguments: argparse.Namespace) -> int:

@@ -6,10 +6,9 @@ import gc
 from audita_cert.commands.framework.output import show
 from audita_cert.common.files import check_output, write_text
 from audita_cert.report.page import START, draw
-from audita_check.cli import COLLECT_AFTER
 from audita_check.files import load_trust, read_file
 from audita_check.output.text import verdict_lines
-from audita_check.reading import read
+from audita_check.reading import COLLECT_AFTER, read
 
 
 def run(arguments: argparse.Namespace) -> int:

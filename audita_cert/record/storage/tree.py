@@ -172,6 +172,10 @@ class SealedTree:
                 end, hash = middle, left
         return Frontier(size, hashes)
 
+    def earlier(self, size: int) -> "SealedTree":
+        """The tree of the first `size` leaves."""
+        return SealedTree(size, self.consistency(size)[0], *self._sources)
+
     def consistency(self, old_size: int) -> tuple[bytes, list[bytes]]:
         """The root of the first `old_size` leaves, and the proof that `check_consistency` takes."""
         start, end, hash = 0, self.size, self.root

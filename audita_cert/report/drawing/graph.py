@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from audita_cert.report.facts import Facts, Subject, subjects, values_in
-from audita_cert.report.text import LABEL, fitted, listed
+from audita_cert.report.text import LABEL, fitted
 from audita_check.duties.breaches import Case
 from audita_check.duties.truth import Truth
 from audita_check.grades.model import Expr, Not
 from audita_check.output.remarks import ends_of
+from audita_check.output.wording import listed
 from audita_check.record.statements import Message
 from audita_check.slice.trail import Basis
 
@@ -113,8 +114,10 @@ class Graph:
         for kind, need in subject.revision.registry.kind(subject.kind).needs.items():
             cited = sum(tie.message.kind == kind for tie in self.incident.trail.ties(subject))
             if 0 < need < cited:
-                box.marks.append(f"needs any {need}")
-                box.notes.append(f"It needs only {need} of the {fitted(kind)} messages that lead to it.")
+                box.marks.append(f"needs at least {need}")
+                box.notes.append(
+                    f"It needs at least {need} of the {fitted(kind)} messages that lead to it, and no more."
+                )
         return box
 
     def _message(self, sort: str, message: Message) -> Box:
@@ -122,7 +125,8 @@ class Graph:
         if not message.recorded:
             lines = [author, "may have sent", kind]
         elif self.facts.is_own(message):
-            lines = [author, f"sent {kind}", *[fitted(message.name, LABEL)] * (message.name != message.kind)]
+            name = self.facts.names.brief(message, LABEL)
+            lines = [author, f"sent {kind}", *[name] * (message.name != message.kind)]
         else:
             lines = [author, "another key signed", kind]
         return Box(sort, lines, f"{self.facts.happened(message)}.", message.kind, frozenset([message.author]))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from audita_cert.report.drawing.folding import Folded, fold
 from audita_cert.report.drawing.graph import Box, Graph
 from audita_cert.report.facts import Facts
-from audita_cert.report.text import listed
+from audita_check.output.wording import listed
 
 PAGE, WIDTH, HEIGHT, GAP, STEP, MARGIN = 800, 176, 88, 18, 132, 14
 VERBS = {

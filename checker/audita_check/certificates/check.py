@@ -21,7 +21,7 @@ from audita_check.certificates.exoneration import ground
 from audita_check.certificates.model import check_model_certificate
 from audita_check.certificates.results import Attribution, Conformance, Exoneration, IncidentResult, Result
 from audita_check.encoding import Json, canonical, expect, members, parse
-from audita_check.errors import InputError, Rejected, quoted
+from audita_check.errors import InputError, NeedsTrust, Rejected, quoted
 from audita_check.record.evidence import Evidence, open_evidence, read_short
 from audita_check.record.trust import Trust
 from audita_check.registry.declarations import read_registry
@@ -97,7 +97,7 @@ def _check(certificate: Json, trust: Trust | None) -> Result:
     if kind == "model":
         return check_model_certificate(certificate)
     if trust is None:
-        raise InputError(
+        raise NeedsTrust(
             "this certificate rests on a record, so it needs a trust file",
             "add --trust FILE, with a file that you got from the log's operator, not from the auditor",
         )

@@ -1,13 +1,13 @@
 """How valid certificates bear on each other (spec/comparison.md). No verdict depends on this file."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from functools import cached_property
 
 from audita_check.certificates.check import Verified
 from audita_check.compare.histories import History, compare_histories
 from audita_check.encoding import Json, canonical
-from audita_check.record.trust import Trust
+from audita_check.record.trust import Checkpoint, Trust
 from audita_check.slice.window import waited_out
 from audita_check.verdict.analysis import Analysis
 
@@ -17,11 +17,14 @@ COMPARISON_FORMAT = "audita-comparison/1"
 class Side:
     """A valid certificate and its verdict, as one of a pair."""
 
-    def __init__(self, verified: Verified, verdict: Json, trust: Trust | None) -> None:
+    def __init__(
+        self, verified: Verified, verdict: Json, trust: Trust | None, others: Sequence[Checkpoint] = ()
+    ) -> None:
         self.certificate, self.verdict, self.analysis = verified.certificate, verdict, verified.analysis
         self.history, self.log = None, None
         if trust and (evidence := verified.evidence):
-            self.history, self.log = History(self.certificate, evidence, trust), (evidence.checkpoint.origin, trust)
+            self.history = History(self.certificate, evidence, trust, others)
+            self.log = (evidence.checkpoint.origin, trust)
 
     @cached_property
     def results(self) -> dict[str, Json]:

@@ -5,7 +5,7 @@ for each n at which a piece ends. Where two certificates both give that root, on
 """
 
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from audita_check.certificates.equivocation import slots
 from audita_check.encoding import Json, b64, unb64
@@ -13,14 +13,14 @@ from audita_check.record.entries import read_entry
 from audita_check.record.evidence import Evidence
 from audita_check.record.merkle import leaf_hash, node_hash, split
 from audita_check.record.notes import open_note
-from audita_check.record.trust import Trust
+from audita_check.record.trust import Checkpoint, Trust
 from audita_check.verdict.replay import shared_entries
 
 
 class History:
     """What one certificate shows of its log. Nothing is verified here: the certificate must have passed its check."""
 
-    def __init__(self, certificate: Json, evidence: Evidence, trust: Trust) -> None:
+    def __init__(self, certificate: Json, evidence: Evidence, trust: Trust, others: Sequence[Checkpoint] = ()) -> None:
         excerpt, self.size = certificate["evidence"], evidence.checkpoint.size
         self.keys = {
             key.public
@@ -31,6 +31,8 @@ class History:
         if sequel := certificate.get("sequel"):
             self.hashes.update(_pieces(self.size, shared_entries(excerpt) + sequel["entries"], sequel["proof"]))
         self.ends = {end for _, end in self.hashes}
+        self.trees = {(each.size, each.root) for each in (evidence.checkpoint, *others)}
+        """Z4. Each checkpoint that is proved to be of its history."""
         self.statements = dict(slots(evidence))
 
     def root(self, end: int, start: int = 0) -> bytes:
@@ -62,6 +64,8 @@ def compare_histories(one: History, other: History) -> Json:
     ends = sorted(one.ends & other.ends)
     agreeing = bisect_left(ends, True, key=lambda end: one.root(end) != other.root(end))
     agreed, forked = ends[agreeing - 1] if agreeing else 0, agreeing < len(ends)
+    if not forked and any(size >= min(one.size, other.size) for size, _ in one.trees & other.trees):
+        agreed = min(one.size, other.size)
     authors: dict[str, Json] = {}
     for slot, said in sorted(one.statements.items(), key=lambda item: item[1].stamp.position):
         if (twin := other.statements.get(slot)) and twin.id != said.id:

@@ -29,7 +29,7 @@ class Comparison(NamedTuple):
 def compare_all(readings: Sequence[Reading | None]) -> Comparison:
     """None stands for a file that could not be checked, which does not keep the others from it."""
     sides = {
-        index: Side(each.verified, each.verdict, each.trust)
+        index: Side(each.verified, each.verdict, each.trust, each.case.checkpoints if each.case else ())
         for index, each in enumerate(readings)
         if each and each.verified
     }

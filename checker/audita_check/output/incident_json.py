@@ -1,18 +1,21 @@
 """The verdict on an incident as JSON: the claim, its reasons, and what it rests on (V5 to V9, Y11)."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from copy import deepcopy
 
 from audita_check.certificates.claim import claim_of
 from audita_check.certificates.results import Attribution, BlameShift, Exoneration, IncidentResult
+from audita_check.duties.breaches import Case
 from audita_check.duties.events import Doubt
 from audita_check.encoding import Json, timestamp
 from audita_check.output import remarks
+from audita_check.output.account.telling import Accounts
 from audita_check.output.answerable import by_organisation
 from audita_check.output.attested import call_json, needs_replay, settled_json
 from audita_check.output.disputes import Dispute, Disputes
 from audita_check.output.footing import footing
 from audita_check.output.unexplained import failed_part
+from audita_check.output.wording import MOST
 from audita_check.record.evidence import Evidence
 from audita_check.slice.builder import Citation, Slice
 from audita_check.verdict.results import Cause, DecidedPlan
@@ -68,7 +71,7 @@ def _reasons(result: Attribution | Exoneration, claimed: Json) -> Json:
     analysis, conduits = result.analysis, remarks.conduits(result.analysis)
     causes = dict.fromkeys(each.cause for each in result.principals.values() if each.cause)
     numbers = {cause: number for number, cause in enumerate(causes)}
-    principals, disputes = {}, Disputes(analysis)
+    principals, disputes, accounts = {}, Disputes(analysis), Accounts(analysis)
     for name, assessment in result.principals.items():
         cases = analysis.cases.get(name, ())
         principals[name] = claimed[name] | {
@@ -78,7 +81,7 @@ def _reasons(result: Attribution | Exoneration, claimed: Json) -> Json:
             "replay": assessment.replay.value if assessment.replay else None,
             "needs_replay": needs_replay(analysis, assessment),
             "conduit": name in conduits,
-            "occasions": [remarks.occasion(case) for case in cases if case.breached is not False],
+            "occasions": _occasions(cases, accounts),
             "had_it_heard": [remarks.occasion(case) for case in cases if case.doubt is Doubt.UNACKNOWLEDGED],
             "reason": assessment.reason.value if assessment.reason else None,
             "dispute": _dispute(disputes.of(name, assessment)),
@@ -92,6 +95,16 @@ def _reasons(result: Attribution | Exoneration, claimed: Json) -> Json:
         "causes": [_cause(cause) for cause in causes],
         "tight": result.tight,
     }
+
+
+def _occasions(cases: Sequence[Case], accounts: Accounts) -> Json:
+    """Only the breaches that the text lists are told in their values: a party may have thousands."""
+    told = {case: accounts.of(case) for case in [case for case in cases if case.breached][:MOST]}
+    return [
+        remarks.occasion(case) | {"account": account.text if (account := told.get(case)) else None}
+        for case in cases
+        if case.breached is not False
+    ]
 
 
 def _dispute(dispute: Dispute | None) -> Json:

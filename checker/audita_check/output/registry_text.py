@@ -171,7 +171,10 @@ def harm_lines(harm: Harm) -> list[str]:
 def kind_lines(name: str, kind: Kind) -> list[str]:
     lines = [f"{'Safeguard' if kind.safeguard else 'Message'} {word(name)}", f"  Sent by: {_names(kind.by)}"]
     lines.append(f"  Fields: {_declared(kind.fields)}")
-    lines += [f"  Needs at most {count} of the {word(cited)} messages it cites." for cited, count in kind.needs.items()]
+    for cited, count in kind.needs.items():
+        fewer = ", or all if they are fewer" * (count > 1)
+        needs = f"at least {count}" if count else "none"
+        lines.append(f"  Needs {needs} of the {word(cited)} messages that it cites{fewer}.")
     lines += (
         [] if kind.delivered is None else [f"  Counts as received, acknowledged or not, in {spell(kind.delivered)} s."]
     )

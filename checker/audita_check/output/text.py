@@ -69,6 +69,11 @@ def _citation(item: Json) -> str:
     return f"that of {_message(item['cited'])} in {_message(item['citing'])}"
 
 
+def _is_brief(value: str) -> bool:
+    """A list or a long text is mostly what decided nothing."""
+    return len(value) <= 40 and not value.startswith("[")
+
+
 def _occasion(case: Json) -> str:
     message = case["message"] and _message(case["message"])
     if required := case["required"]:
@@ -81,10 +86,12 @@ def _occasion(case: Json) -> str:
             due = f"by {required['by']}" if exact else f"no sooner than {required['earliest']}"
             did = f"it may have omitted a {kind}{to}, due {due}{after}"
     else:
-        values = ", ".join(f"{quoted(name)} {value}" for name, value in case["fields"].items() if len(value) <= 200)
+        values = ", ".join(f"{quoted(name)} {value}" for name, value in case["fields"].items() if _is_brief(value))
         surely = case["message"]["recorded"] and case["reason"] != "another key"
         did = f"it {'sent' if surely else 'may have sent'} {message}" + (values and f", with {values}")
     doubt = f" ({case['reason']})" if case["reason"] else ""
+    if case["account"]:
+        return f"{quoted(case['duty'])} ({quoted(case['text'], 200)}): {case['account']}"
     return f"{quoted(case['duty'])} ({quoted(case['text'], 200)}): {did}{doubt}"
 
 
@@ -482,7 +489,9 @@ def _equivocation_lines(result: Json) -> list[str]:
 
 def _rejection_lines(verdict: Json) -> list[str]:
     lines = [
-        "This certificate is INVALID, and proves nothing.",
+        "This case is INVALID: it was changed or wrongly made. Ask its auditor for the certificate alone."
+        if verdict["rule"].startswith("Z")
+        else "This certificate is INVALID, and proves nothing.",
         f"It breaks rule {verdict['rule']}: {verdict['reason']}.",
     ]
     return lines + [_INNOCENT_CAUSES[rule] for rule in _INNOCENT_CAUSES if rule == verdict["rule"]]

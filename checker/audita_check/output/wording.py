@@ -19,6 +19,8 @@ class Style(NamedTuple):
 
     party: Callable[[str], str] = party
     time: Callable[[int], str] = timestamp
+    text: Callable[[str], str] = quoted
+    """Any other name or value that a party wrote."""
 
     def parties(self, names: Iterable[str]) -> str:
         every = list(names)
@@ -28,6 +30,11 @@ class Style(NamedTuple):
 
 PLAIN = Style()
 parties = PLAIN.parties
+
+
+def listed(items: Sequence[str], most: int = 6, last: str = "and") -> str:
+    shown = [*items[: most - 1], f"{len(items) - most + 1:,} more"] if len(items) > most else items
+    return f" {last} ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 
 def bullets(items: Sequence[Json], show: Callable[[Json], str] = str, indent: str = "  ") -> Iterator[str]:

@@ -7,18 +7,19 @@ from itertools import islice
 from typing import Any
 
 from audita_check.duties.breaches import Case, Holder
-from audita_check.duties.evaluate import Env, Now, in_view
+from audita_check.duties.evaluate import Env, Now
 from audita_check.duties.events import LAST, LONG_AGO, NEVER, Event, Moment, between, precedes
 from audita_check.duties.obligation import ANYONE
 from audita_check.duties.ranges import Number, Range, bounds
 from audita_check.duties.truth import Truth
 from audita_check.encoding import SECOND, spell, timestamp
 from audita_check.errors import quoted
+from audita_check.output.account.deciding import deciding_parts, deciding_picks, judging, viewed
 from audita_check.output.registry_text import condition, literal, unit, word
 from audita_check.record.governance import Times
 from audita_check.record.statements import Message
 from audita_check.registry.declarations import Obligation, Prohibition
-from audita_check.registry.expressions import FOLDS, HISTORY, NOW, Binder, Field, Node
+from audita_check.registry.expressions import FOLDS, NOW, Binder, Field, Node
 from audita_dsl.compilation import START
 from audita_dsl.evaluation.doubts import WHY_OPEN, Clock, during, named
 from audita_dsl.evaluation.occasions import Tally, outcome
@@ -80,18 +81,12 @@ class _Explainer:
         self.history, self.scope = (holder.own, holder.in_own) if own_word else (holder.wide, holder.in_wide)
         self.clock = clock
 
-    def judging(self, duty: Prohibition, message: Message) -> Env | None:
-        """None if this history lacks the message, or knows nothing of what it says."""
-        seen = self.history.event_of("sent", message) if message.recorded else None
-        evidence = self.history.evidence
-        return {duty.var: seen, NOW: Now(seen, evidence.cited(message), evidence.seen(message))} if seen else None
-
     def forbids(self, duty: Prohibition, message: Message) -> Truth:
-        env = self.judging(duty, message)
+        env = judging(self.history, duty, message)
         return self.scope.value(duty.when, env) if env else None
 
     def prohibition(self, duty: Prohibition, message: Message) -> Iterator[str]:
-        if env := self.judging(duty, message):
+        if env := judging(self.history, duty, message):
             yield f"{word(duty.var)} is {self.item(env[duty.var])}"
             yield from self.reasons(duty.when, env)
 
@@ -144,14 +139,9 @@ class _Explainer:
         if core.op in ("and", "or", "not", "if") and core is not node:
             yield f"{_value(value)}: {condition(node)}"
             yield from _indented(self.reasons(core, env))
-        elif node.op in ("and", "or"):
-            deciding = [arg for arg in node.args if self.scope.value(arg, env) is value]
-            for arg in deciding[:1] if value is (node.op == "or") else deciding:
-                yield from self.reasons(arg, env)
-        elif node.op == "if":
-            yield from self.reasons(node.args[0], env)
-            if (test := self.scope.value(node.args[0], env)) is not None:
-                yield from self.reasons(node.args[1 if test else 2], env)
+        elif node.op in ("and", "or", "if"):
+            for part in deciding_parts(self.scope, node, env):
+                yield from self.reasons(part, env)
         else:
             yield f"{_value(value)}: {condition(node)}"
             yield from _indented(self.fold(core, env) if core.op in FOLDS else self.operands(core.args, env))
@@ -181,13 +171,7 @@ class _Explainer:
         if binder.source == "list" and self.scope.value(binder.of, env) is None:
             yield "the list is unknown"
             return
-        items = reversed(self.scope.items(binder, env))
-        viewed = [item for item in items if binder.source not in HISTORY or in_view(binder, item, env) is not False]
-        picks = list(self.scope.picks(binder, viewed, env))
-        if node.op == "last":
-            picks = list(self.scope.last_picks(node, env))
-        elif node.op == "exists":
-            picks = [pick for pick in picks if pick.sure][:1] or picks
+        picks, seen = deciding_picks(self.scope, node, env), list(viewed(self.scope, binder, env))
         for item, sure in picks[:SHOWN]:
             yield f"{word(binder.var)} {'is' if sure else 'may be'} {self.item(item)}"
             if isinstance(item, Event) and item.many:
@@ -196,12 +180,12 @@ class _Explainer:
                 yield from _indented(self.reasons(binder.where, env | {binder.var: item}))
             elif node.op == "last" and node.type == "bool":
                 yield from _indented(self.reasons(node.args[0], env | {binder.var: item}))
-        for item in () if picks else viewed[:SHOWN]:
+        for item in () if picks else seen[:SHOWN]:
             yield f"{word(binder.var)} is not {self.item(item)}"
             yield from _indented(self.reasons(binder.where, env | {binder.var: item}))
-        if not viewed:
+        if not seen:
             yield "there is none to choose from"
-        elif (more := len(picks or viewed) - SHOWN) > 0:
+        elif (more := len(picks or seen) - SHOWN) > 0:
             yield f"{'and' if picks else 'nor'} {more} more"
 
     def item(self, item: Any) -> str:

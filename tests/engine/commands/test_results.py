@@ -42,7 +42,9 @@ RESULTS = [
     ("replay simulated.record", 0, "world cost causes"),
     ("batch aisle.record --jobs 1 --out new", 0, "incidents"),
     (f"report aisle.cert.json {TRUST} --out new", 0, "valid"),
-    (f"report site.duty {TRUST} --out new", 1, "valid"),
+    (f"report cut.cert.json {TRUST} --out new", 1, "valid"),
+    (f"bundle aisle.cert.json {TRUST} --record aisle.record --out new", 0, "valid file case"),
+    (f"bundle cut.cert.json {TRUST} --out new", 1, "valid"),
     ("demo --out new", 0, "folder"),
     ("log aisle.record", 0, "log size entries"),
     ("log aisle.record --kind none", 0, "log size entries"),
@@ -77,6 +79,7 @@ def originals(tmp_path_factory):
         ):
             assert main(line.split()) == 0
     shutil.copy(folder / "aisle.record", folder / "copy.record")
+    (folder / "cut.cert.json").write_bytes((folder / "aisle.cert.json").read_bytes()[:500])
     return folder
 
 

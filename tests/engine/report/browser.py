@@ -1,4 +1,4 @@
-"""Headless Chromium, and the picture of a report that the README shows.
+"""Headless Chromium, and the picture of the page that the README shows.
 
 python -m tests.engine.report.browser    # makes docs/report.png again, from `audita demo`
 """
@@ -9,7 +9,8 @@ import tempfile
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 
-from tests.engine.report.cases import build
+from audita_cert.cli import main as audita
+from page.build import page
 from tests.support import ROOT
 
 LAPTOP, PHONE = {"width": 1280, "height": 720}, {"width": 375, "height": 740}
@@ -34,14 +35,16 @@ def chromium():
 
 
 def main():
-    with tempfile.TemporaryDirectory() as folder, redirect_stdout(io.StringIO()):
-        html = build("demo", Path(folder)).html
-    with chromium() as browser:
-        page = browser.new_page(viewport={"width": 960, "height": 720})
-        page.set_content(html)
-        contents = page.locator("nav").bounding_box()
-        height = contents["y"] + contents["height"] + 20
-        page.screenshot(path=ROOT / "docs/report.png", clip={"x": 0, "y": 0, "width": 960, "height": height})
+    with tempfile.TemporaryDirectory() as name, chromium() as browser, redirect_stdout(io.StringIO()):
+        folder = Path(name)
+        (folder / "page.html").write_bytes(page())
+        audita(["demo", "--out", str(folder / "demo")])
+        tab = browser.new_page(viewport={"width": 960, "height": 1200})
+        tab.goto((folder / "page.html").as_uri())
+        tab.set_input_files("#picker", [folder / "demo/incident.cert.json", folder / "demo/incident.record.trust"])
+        last = tab.locator("#cause").bounding_box(timeout=300_000)
+        clip = {"x": 0, "y": 0, "width": 960, "height": last["y"] + last["height"]}
+        tab.screenshot(path=ROOT / "docs/report.png", clip=clip)
 
 
 if __name__ == "__main__":

@@ -24,7 +24,7 @@ from tests.checker.site import CELL, CELL_STAFF, WAREHOUSE, Site, compiled
 from tests.engine.gate.office import Office, cost
 from tests.engine.record.forger import STAFF, Editor, altered
 from tests.engine.replays.support import AVERTED, PERSISTED, REQUIRED, TWO_COMMANDS, Incident
-from tests.support import EXAMPLES
+from tests.support import EXAMPLES, ROOT
 
 SHIPPED = {path.stem: path for name in ("warehouse", "cell") for path in sorted((EXAMPLES / name).glob("*.jsonl"))}
 MARKUP = '</title></svg><script>alert(1)</script><img src="http://127.0.0.1:9/x" onerror=alert(1)>{{ 7*7 }}&amp;'
@@ -61,6 +61,20 @@ def shipped(folder, name):
 def trace(folder):
     _audita("import", EXAMPLES / "agents/refund.trace.json", "--complaint", "final", "--out", folder / "log.record")
     return audit(folder / "log.record"), read_trust((folder / "log.record.trust").read_bytes())
+
+
+def _accident(folder, name):
+    record, files = folder / "log.record", ROOT / "tests/engine/attribution/accidents"
+    _audita("import", files / f"{name}.jsonl", "--registry", files / f"{name}.duty", "--out", record)
+    return audit(record), read_trust(Path(f"{record}.trust").read_bytes())
+
+
+def midair(folder):
+    return _accident(folder, "midair")
+
+
+def tempe(folder):
+    return _accident(folder, "tempe")
 
 
 def shredded(folder):
@@ -353,7 +367,7 @@ def equivocation(folder):
 _OWN = (
     *(demo, trace, shredded, omission, two_causes, advisory, exoneration, shift, open_question, hurried, incomplete),
     *(lost, unexplained, held, unguarded, cut, delayed, revised, refuted, half_refuted, unconfirmed),
-    *(silent, own_act, unsplit, hole, another_key, unrecorded, hostile, thousand),
+    *(silent, own_act, unsplit, hole, another_key, unrecorded, hostile, thousand, midair, tempe),
 )
 INCIDENTS = {f"example-{name}": partial(shipped, name=name) for name in SHIPPED} | {one.__name__: one for one in _OWN}
 CASES = INCIDENTS | {one.__name__: one for one in (model, conformance, equivocation)}

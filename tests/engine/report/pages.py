@@ -22,7 +22,7 @@ LABELS = {
 
 
 class Page(HTMLParser):
-    """Refuses tags that do not nest."""
+    """Refuses tags that do not nest. A name that the page marks by its typeface is read as a quotation."""
 
     def __init__(self, html):
         super().__init__()
@@ -34,16 +34,18 @@ class Page(HTMLParser):
     def handle_starttag(self, tag, attributes):
         self.builder.start(tag, dict(attributes))
         self.open.append(tag)
+        self.bare = "name" in (dict(attributes).get("class") or "").split()
         if tag == "meta":
             self.handle_endtag(tag)
 
     def handle_endtag(self, tag):
         assert self.open.pop() == tag
+        self.bare = False
         self.builder.end(tag)
 
     def handle_data(self, data):
         if self.open:
-            self.builder.data(data)
+            self.builder.data(f'"{data}"' if self.bare else data)
 
     def part(self, id):
         return self.root.find(f".//*[@id='{id}']")

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from tests.engine.report import cases
-from tests.engine.report.browser import LAPTOP, PHONE, chromium, find_chromium
+from tests.engine.report.browser import LAPTOP, PHONE
 
 pytestmark = pytest.mark.system
 
@@ -23,15 +23,6 @@ SPILLS = """() => {
   return found;
 }"""
 BOTTOM = "selector => document.querySelector(selector).getBoundingClientRect().bottom"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    pytest.importorskip("playwright")
-    if not find_chromium():
-        pytest.skip("it needs `chromium` on the PATH")
-    with chromium() as started:
-        yield started
 
 
 @pytest.fixture(scope="module")
@@ -57,7 +48,8 @@ def visit(browser, case, tmp_path_factory):
 def test_the_first_screen_holds_the_answer_and_nothing_spills(visit, name):
     tab, incident = visit(name), name in cases.INCIDENTS
     assert tab.evaluate("getComputedStyle(document.body).maxWidth") == "960px", "the policy admits the style"
-    assert tab.evaluate(BOTTOM, ".answer" if incident else ".checker") <= LAPTOP["height"]
+    first = next(each for each in ("#why", "#undetermined p", "#answer", ".checker") if tab.locator(each).count())
+    assert tab.evaluate(BOTTOM, first) <= LAPTOP["height"]
     assert tab.evaluate(SPILLS) == []
     tab.set_viewport_size(PHONE)
     assert tab.evaluate(BOTTOM, "#answer" if incident else "h1") <= PHONE["height"]

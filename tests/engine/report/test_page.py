@@ -60,7 +60,7 @@ def test_what_qualifies_a_verdict_comes_first(page, name, warning, headline):
 class TestCounterfactuals:
     def test_one_message(self, page):
         expected = f'By the declared rules, had "planner-a" not sent the "drive" message "drive-a", {HAD}.'
-        assert expected in page("example-inert-twin").said("why")
+        assert expected in page("example-inert-twin").said("cause")
 
     def test_a_party_in_a_joint_cause_is_not_said_to_have_sufficed(self, page):
         both = (
@@ -72,16 +72,20 @@ class TestCounterfactuals:
             assert said.count(HAD) == 1
 
     def test_an_omission_states_its_deadline_and_what_it_assumes_of_others(self, page):
-        said = page("omission").said("why")
+        said = page("omission").said("cause")
         assert f'had "supervisor" sent the "halt" message that was due by 10:01:42.500, {HAD}. This assumes' in said
-        assert "This assumes" not in page("example-ignored-halt").said("why")
+        assert "This assumes" not in page("example-ignored-halt").said("cause")
 
     def test_a_message_that_reached_only_some_is_not_said_to_be_unsent(self, page):
-        assert 'It sent no fitting "halt" message to "amr-7" by' in page("two_causes").said("why")
-        assert page("two_causes").said("why").count(HAD) == 2
+        said = page("two_causes").said("why")
+        assert 'to send the "halt" message ("zone" "A") to "amr-7", and did not' in said
+        assert 'Its next such message ("zone" "A") went to "amr-8" at 10:01:40.300' in said
+        assert page("two_causes").said("cause").count(HAD) == 2
 
     def test_what_is_held_comes_before_the_conclusion(self, page):
-        assert f'and had it remained true that the condition "second" did not hold, {HAD}.' in page("held").said("why")
+        assert f'and had it remained true that the condition "second" did not hold, {HAD}.' in page("held").said(
+            "cause"
+        )
 
     @pytest.mark.parametrize("name", ["shredded", "open_question", "delayed"])
     def test_a_cause_from_one_completion_is_never_stated_flatly(self, page, name):
@@ -99,11 +103,11 @@ class TestCounterfactuals:
     def test_a_finding_is_not_explained_by_the_cause_that_was_refuted(self, page):
         shown = page("half_refuted")
         assert '"amr-7" is culpable' in shown.said("answer")
-        assert "By a sealed replay, which is attested and not proved, had" in shown.said("why")
+        assert "By a sealed replay, which is attested and not proved, had" in shown.said("cause")
         assert not [box for box in shown.boxes() if "refuted cause" in box]
 
     def test_only_a_confirmed_cause_is_called_confirmed(self, page):
-        assert "A replay of the incident confirmed this cause" in page("demo").said("why")
+        assert "A replay of the incident confirmed this cause" in page("demo").said("cause")
         assert "confirmed this" not in page("unconfirmed").own_words()
         assert "require a replay" in page("unconfirmed").said("answer")
 

@@ -1,0 +1,1 @@
+"""The checker and the report in one HTML file, for a reader who has only a browser."""
