@@ -55,36 +55,48 @@ class Clocks:
         return given if 0 <= lag < HOUR // 2 else given + lag
 
 
-class Changes:
-    """For routes with `on_change`."""
+class Subject(NamedTuple):
+    """What a route with `on_change` follows."""
 
+    route: int
+    topic: str
+    author: str
+    about: str
+
+
+class Changes:
     def __init__(self) -> None:
-        self._last: dict[Hashable, tuple[Any, int]] = {}
+        self._last: dict[Subject, tuple[Any, int]] = {}
         self._busy: dict[str, int] = {}
+        self._doubted: set[Subject] = set()
 
     def expect(self, name: str, until: int) -> None:
         """A robot that is told to stop when it has stopped already answers with a repeat. So those are kept."""
         self._busy[name] = max(until, self._busy.get(name, 0))
 
-    def is_repeat(self, stream: Hashable, author: str, content: Any, when: Interval) -> bool:
-        last = self._last.get(stream)
+    def is_change(self, subject: Subject, author: str, content: Any, when: Interval) -> bool | None:
+        """None for a repeat after a gap. To take that for a change would oblige others to answer it again."""
+        last, doubted = self._last.get(subject), subject in self._doubted
+        self._doubted.discard(subject)
         if last is not None and last[0] == content and last[1] >= self._busy.get(author, 0):
-            return True
-        self._last[stream] = content, when.earliest
-        return False
+            return None if doubted else False
+        self._last[subject] = content, when.earliest
+        return True
 
-    def forget(self, stream: Hashable) -> None:
-        self._last.pop(stream, None)
+    def forget(self, subject: Subject) -> None:
+        self._last.pop(subject, None)
 
-    def forget_all(self) -> None:
-        self._last.clear()
+    def doubt(self, topic: str | None = None) -> None:
+        """Messages may have been lost on this topic, or on any."""
+        self._doubted.update(subject for subject in self._last if topic in (None, subject.topic))
 
 
 @dataclass
 class Line:
     """One publisher's `continuous` topic."""
 
-    responses: Collection[str]
+    chains: Collection[str]
+    """What is open while it is down: the responses that it would carry, and whether anything reached the publisher."""
     heard: int
     is_up: bool = False
 
@@ -95,13 +107,13 @@ class Lines:
     def __init__(self) -> None:
         self._lines: dict[str, dict[Hashable, Line]] = {}
 
-    def add(self, name: str, topic: Hashable, responses: Collection[str], time: int) -> None:
-        self._lines.setdefault(name, {})[topic] = Line(responses, time)
+    def add(self, name: str, topic: Hashable, chains: Collection[str], time: int) -> None:
+        self._lines.setdefault(name, {})[topic] = Line(chains, time)
 
     def hear(self, name: str, topic: Hashable, when: Interval) -> Iterator[Missed]:
         if line := self._lines.get(name, {}).get(topic):
             if not line.is_up:
-                yield Missed([name], line.responses, Interval(min(line.heard, when.earliest), when.latest))
+                yield Missed([name], line.chains, Interval(min(line.heard, when.earliest), when.latest))
             line.heard, line.is_up = max(line.heard, when.earliest), True
 
     def drop(self, name: str, time: int) -> Iterator[Missed]:
@@ -109,7 +121,7 @@ class Lines:
         for line in self._lines.get(name, {}).values():
             line.is_up = False
             if line.heard < time:
-                yield Missed([name], line.responses, Interval(line.heard + 1, time))
+                yield Missed([name], line.chains, Interval(line.heard + 1, time))
 
     def drop_all(self, time: int) -> Iterator[Missed]:
         for name in self._lines:

@@ -104,11 +104,16 @@ class View(NamedTuple):
         return [as_text(each) for each in (value if isinstance(value, list) else [value])]
 
     def pattern(self, template: str) -> re.Pattern[str]:
-        """Matches whatever the template could give for any message with this topic."""
+        """Matches whatever the template could give, where this message leaves something out."""
         parts = PLACEHOLDER.split(template)
         parts[::2] = map(re.escape, parts[::2])
-        parts[1::2] = (re.escape(self.levels[name]) if name in self.levels else ".*" for name in parts[1::2])
+        parts[1::2] = map(self._as_pattern, parts[1::2])
         return re.compile("".join(parts), re.S | re.I)
+
+    def _as_pattern(self, name: str) -> str:
+        with suppress(Unreadable):
+            return re.escape(self.text(f"{{{name}}}"))
+        return ".*"
 
     def find(self, wanted: Placeholder) -> Any:
         """The value before any function is applied."""

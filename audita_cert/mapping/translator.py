@@ -9,7 +9,7 @@ from audita_cert.common.values import is_text
 from audita_cert.mapping.conditions import Fit, fit, met_by_another_item, met_in_another_type
 from audita_cert.mapping.facts import Fact, Heard, Key, Missed, Said, Tally
 from audita_cert.mapping.plan import Plan
-from audita_cert.mapping.publishers import Changes, Clocks, Counters, Lines
+from audita_cert.mapping.publishers import Changes, Clocks, Counters, Lines, Subject
 from audita_cert.mapping.routes import Route, Source, wildcard
 from audita_cert.mapping.templates import PLACEHOLDER, View, placeholders
 from audita_cert.mapping.times import read_time
@@ -18,7 +18,7 @@ from audita_cert.record.signing.protocol import DEFAULT_GRACE
 from audita_check.duties.timing import Interval
 from audita_check.encoding import SECOND, Json
 from audita_check.errors import quoted
-from audita_check.record.entries import LABEL
+from audita_check.record.entries import DEAF, LABEL
 
 MOST_PRINCIPALS = 10_000
 Candidates = list[tuple[Route, View]]
@@ -70,6 +70,7 @@ class Translator:
 
     def lose(self, source: Source, when: Interval, *, bare: bool) -> list[Missed]:
         """There was a message, of which nothing is known, unless that its payload was `bare` text and not JSON."""
+        self.changes.doubt()
         routes = (route for route in self.mapping.routes if route.source is source)
         lost = [route for route in routes if not (bare and route.reads_members)]
         return [missed for route in lost for missed in self._lost(route, View({}, None), when)]
@@ -149,8 +150,11 @@ class Translator:
             said = self._said(heard, route, view, when)
             if route.on_change:
                 content = said.fields, said.to, said.cites, said.acknowledges, said.key
-                if self.changes.is_repeat(self._subject(heard, route, view), said.author, content, when):
+                if not (
+                    changed := self.changes.is_change(self._subject(heard, route, view), said.author, content, when)
+                ):
                     self.tally.counts["unchanged"] += 1
+                    yield from self._lost(route, view, when) if changed is None else ()
                     return
         except Unreadable as error:
             warning = f"NOT RECORDED: {_origin(heard)}: {error.message}; {error.help}"
@@ -201,9 +205,9 @@ class Translator:
                 self.tally.note("unknown_fields", f"{warning}: {error.message}; {error.help}", (route, name))
         return fields
 
-    def _subject(self, heard: Heard, route: Route, view: View) -> tuple[Route, str, str, str]:
+    def _subject(self, heard: Heard, route: Route, view: View) -> Subject:
         about = view.text(route.on_change) if isinstance(route.on_change, str) else ""
-        return route, heard.topic, view.text(route.author).casefold(), about.casefold()
+        return Subject(route.number, heard.topic, folded(view.text(route.author)), folded(about))
 
     # Principals
 
@@ -224,8 +228,7 @@ class Translator:
         for route in self.mapping.routes:
             if route.continuous and self.mapping.gives(route, name, roles, self.registry):
                 kinds = {other.kind for other in self.mapping.routes if _line(other) == _line(route)}
-                if responses := kinds & self.plan.responses:
-                    self.lines.add(name, _line(route), responses, time)
+                self.lines.add(name, _line(route), [*sorted(kinds & self.plan.responses), DEAF], time)
 
     def _recipients(self, template: str, heard: Heard, view: View, when: Interval, author: str) -> list[str]:
         if "*" in template and not PLACEHOLDER.search(template):
@@ -251,13 +254,15 @@ class Translator:
         if step.gap:
             warning = f"{_origin(heard)} is number {number}, after {step.after}, so what lies between is left open"
             self.tally.note("skips", warning, heard.topic or author)
-            self.changes.forget_all()
+            self.changes.doubt(heard.topic)
             for each, its in candidates:  # Only the topic is known of the lost ones.
                 facts += self._lost(each, View(its.levels, None), step.gap)
         self.tally.counts["duplicates"] += step.is_repeat
         if any(each.continuous for each, _ in candidates):
             senders = self.registry.kind(route.kind).by
-            facts += self.lines.hear(self._principal(author, heard, when, senders), _line(route), when)
+            author = self._principal(author, heard, when, senders)
+            facts += self.lines.hear(author, _line(route), when)
+            facts += [Missed([author], [DEAF], step.gap)] if step.gap else []  # A link that loses one way loses both.
         return step.is_repeat
 
     def _lost(self, route: Route, view: View, when: Interval) -> Iterator[Missed]:

@@ -88,7 +88,6 @@ class Tap:
             self.scribe.write(fact)
         if self._behind:  # A later message with any key may be dropped.
             self.scribe.references.forget_all()
-            self._translator.changes.forget_all()
 
     def flush(self) -> None:
         self.scribe.flush()
@@ -115,6 +114,7 @@ class Tap:
 
     def recovered(self, time: int) -> None:
         self._behind = False
+        self._translator.changes.doubt()
         self.scribe.resume(time)
 
     def close(self) -> None:

@@ -43,6 +43,10 @@ def draft_mapping(path: Path, format: Format, registry: Registry | None) -> list
     """Its lines. With a registry, kinds and fields take the nearest of its names."""
     settings, sketches = _from_table(path) if format is Format.TABLE else ([], _from_topics(path, format))
     lines = [f"# A draft for {printable(path.name)}, which is {format.value}.", f"format = {_toml(FORMAT)}", ""]
+    if any("/headerId" in sketch.keys.get("counter", "") for sketch in sketches):
+        lines.insert(
+            1, "# It looks like VDA 5050, for which `audita init vda5050` writes a whole mapping and a registry."
+        )
     lines += ["[source]", '# custodian = "who kept the file"', *settings]
     lines += ['# tolerance = "0.1 s"  # How wrong its clock may be. With several files, each must say.']
     routes, declarations, roles = list[str](), list[str](), dict[str, None]()

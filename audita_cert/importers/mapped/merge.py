@@ -62,7 +62,7 @@ def import_sources(paths: Sequence[Path], mapping: SourceMapping, core: Json, ou
             Operator(log, draft.key, clock=clock).revise(core)
             revision, references = cast(Revision, log.revision()), References(mapping, float("inf"))
             scribe = Scribe(log, draft.key, revision, plan, translator.principals, references, tally, clock)
-            if any(file.format is not Format.JSON for file in files):
+            if whole.earliest and any(file.format is not Format.JSON for file in files):
                 # A capture starts in the middle of things, after the order or the permit that a party is acting on.
                 scribe.miss(Missed(None, plan.excusing_kinds(), Interval(0, whole.earliest - 1)), in_transit=False)
             scribe.organisations = writer.organisations

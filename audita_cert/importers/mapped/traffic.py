@@ -45,12 +45,14 @@ def read_traffic(path: Path, name: str, source: Source, warn: Warn) -> Contents:
             embeds_json |= isinstance(value.get("payload"), dict | list)
             if value.get("retain") in (1, "1", "true"):  # It was published before the capture, at a time unknown.
                 retained += 1
+                # A broker sends these to whoever has just subscribed, so the capture may have been broken off.
+                untimed += [Entry(place, None, None, at)] * (not any(map(_is_unknown, untimed)))
                 continue
             if entries:  # These came at some time since the message before.
                 since = entries[-1].at.time
                 entries += (each._replace(at=at, early=max(0, at.time - since)) for each in untimed)
-                for each in (each for each in untimed if each.topic is None and each.raw is None):
-                    warn(f"{each.place} is not a message, so what was published about then is left open")
+                for each in list(filter(_is_unknown, untimed))[:1]:
+                    warn(f"{each.place} shows a break in the capture, so what was published about then is left open")
             entries.append(Entry(place, value["topic"], offset, at))
             untimed = []
         elif value is NOT_JSON:
@@ -59,12 +61,16 @@ def read_traffic(path: Path, name: str, source: Source, warn: Warn) -> Contents:
             untimed.append(
                 Entry(place, refused[1] if (refused := _REFUSED.match(value)) else None, None, Reading(0, 1))
             )
-    if untimed and untimed[-1].raw is None and untimed[-1].topic is None:
-        warn(f"{untimed[-1].place} is not a whole message, so the capture is taken to end before it")
+    if untimed and _is_unknown(untimed[-1]):
+        warn(f"{untimed[-1].place} shows a break, so the capture is taken to end before it")
     if retained:
         warn(f"{name}: {retained} retained messages are left out, since nothing says when they were published")
     entries = [entry for entry in entries if embeds_json or entry.raw is not NOT_JSON]
     return Contents(entries, lambda offset: None if offset is None else _payload(JSON.raw_decode(text, offset)[0]))
+
+
+def _is_unknown(entry: Entry) -> bool:
+    return entry.topic is None and entry.raw is None
 
 
 def _items(text: str) -> Iterator[_Item]:

@@ -81,6 +81,7 @@ class WordIndex:
         """R14, R15. A later handover can bring a key into the word, so keys too are judged only at the end."""
         latest: dict[tuple[str, str], Said] = {}
         beginnings: dict[str, list[int]] = defaultdict(list)
+        declared: dict[str, int] = {}
         rows = self._db.execute("SELECT * FROM said ORDER BY author, journal, seq, numbered, clock, position")
         for author, journal, seq, _, clock, position, type, id, prev, key, skipped, _ in rows:
             stamp = Stamp(position, Times(0, clock))
@@ -91,9 +92,15 @@ class WordIndex:
                 continue
             if before is None and seq == 0 and not principal.replayer:  # Plans have a sequence of their own.
                 beginnings[author].append(position)
-            if reason := _break(before, said, skipped):
+            if key is None and _only_skips(before, said):
+                declared.setdefault(author, position)
+            elif reason := _break(before, said, skipped):
                 yield _hole(position, author, reason)
             latest[author, journal] = said
+        for author, position in declared.items():
+            yield _hole(
+                position, author, "its custodian declares holes, from here on, for what the source may have missed"
+            )
         for author, positions in beginnings.items():
             for position in sorted(positions)[1:]:
                 yield _hole(position, author, "it starts a new journal, and nothing says when the last one ended")
@@ -101,6 +108,14 @@ class WordIndex:
 
 def _hole(position: int, author: str, reason: str) -> Gap:
     return Gap(position, author, f"a hole in the word of {quoted(author)}: {reason}")
+
+
+def _only_skips(before: Said | None, said: Said) -> bool:
+    """Whether numbers lie between two statements, and the link shows that none of them was used."""
+    if said.journal is None or before is None:
+        return said.journal is not None and said.prev is None and bool(said.seq)
+    numbered = before.type != "heartbeat"
+    return said.prev == (before.id if numbered else before.prev) and (said.seq or 0) > (before.seq or 0) + numbered
 
 
 def _break(before: Said | None, said: Said, skipped: int | None) -> str:

@@ -17,6 +17,7 @@ from audita_check.duties.acquaintance import Acquaintance
 from audita_check.duties.events import FIRST, LAST, LONG_AGO, NEVER, Doubt, Event, Moment, Places, between
 from audita_check.duties.timing import Interval, Timing, as_signed
 from audita_check.encoding import SECOND
+from audita_check.record.entries import DEAF
 from audita_check.record.governance import Revision
 from audita_check.record.statements import DECISION, PROPOSAL, Message, Said, unseen_message
 from audita_check.record.word import Hole, Word
@@ -52,6 +53,7 @@ class OwnWord:
         self._by_message: dict[Message, Event] = {}
         self._waits: tuple[list[Said], list[int], list[int]] | None = None
         self._gaps: dict[str, list[Hole]] = {}
+        self._out_of_reach: tuple[list[int], list[int]] | None = None
         self.tenures = self._tenures()
 
     def events(self, source: str, kind: str) -> list[Event]:
@@ -212,6 +214,8 @@ class OwnWord:
         if self.word.custodial:
             if delay is None or message.revision.id not in self.word.principal.accepted:
                 return self._perhaps_arrived(message)  # That a custodian saw no arrival does not show there was none.
+            if self._may_be_out_of_reach(Interval(sent.earliest, sent.latest + delay)):
+                return self._perhaps_arrived(message)
             return replace(between(message, sent.earliest, sent.latest + delay), doubt=Doubt.TIME if delay else None)
         if delay is None:
             return None
@@ -219,6 +223,16 @@ class OwnWord:
         skew = self.evidence.governance.grace
         event = between(message, sent.earliest - skew, sent.latest + delay + skew)
         return replace(event, sure=False, doubt=Doubt.UNACKNOWLEDGED)
+
+    def _may_be_out_of_reach(self, delivery: Interval) -> bool:
+        """B4. A robot that had lost its radio link never got the pause, whatever time was agreed for its delivery."""
+        if self._out_of_reach is None:
+            holes = (hole for hole in self._gaps_of(DEAF) if hole.before and hole.before.journal is not None)
+            extents = sorted(map(self._extent, holes))
+            self._out_of_reach = [each.earliest for each in extents], list(accumulate((e.latest for e in extents), max))
+        starts, ends = self._out_of_reach
+        begun = bisect_right(starts, delivery.latest)
+        return begun > 0 and ends[begun - 1] >= delivery.earliest
 
     def _perhaps_arrived(self, message: Message) -> Event:
         event = between(message, self.timing.made(message).earliest, NEVER)

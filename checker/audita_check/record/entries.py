@@ -33,6 +33,8 @@ GOVERNANCE, SEALS, OUTAGES, REPLAYS = "@governance", "@seal", "@outage", "@repla
 HEARTBEATS = "@heartbeat"
 HOLE = "@hole"
 """In a statement's `latest`: a number that its author skipped, where anything may have been said."""
+DEAF = "@deaf"
+"""The same, for a stretch in which a custodian's party may have been out of reach of what was sent to it."""
 REPLAYER = "@replayer"
 SEAL, OUTAGE = '{"type":"seal"}', '{"type":"outage"}'
 MAX_ENTRY_CHARACTERS = 2**20
@@ -139,7 +141,7 @@ def _object(key: Test, item: Test) -> Test:
 
 
 def _chain(value: Json) -> object:
-    return value in (GOVERNANCE, HOLE) or _name(value)
+    return value in (GOVERNANCE, HOLE, DEAF) or _name(value)
 
 
 def _number_and_clock(value: Json) -> object:

@@ -199,6 +199,10 @@ def delivered():
     yield from pair(going(91, imported=FILE), UNSURE, UNHEEDED, "orders a tie", "she goes at 91 s")
     yield from pair(going("91.1", imported=FILE), UNHEEDED, UNSURE, "adds the grace", "she goes at 91.1 s")
     yield from pair(going(100), UNSURE, UNHEEDED, "convicts on the sender's word", "she has her own key instead")
+    for until, right, wrong in (89, UNHEEDED, UNSURE), (95, UNSURE, UNHEEDED):
+        log = heeding(kinds=DELIVERED, imported=FILE).send(90, "sam", "alarm", to="ann")
+        log.skip(until, "ann", "@deaf")
+        yield from pair(log.go(100).crash(), right, wrong, "misreads `@deaf`", f"she is out of reach until {until} s")
 
 
 @case("B4")

@@ -44,7 +44,7 @@ def driving(until, stop=99):
 
 
 @pytest.mark.parametrize("storage", ["MCAP", "SQLITE3"])
-def test_a_bag_and_an_alarm_log_convict_the_robot_that_drove_on(load, tmp_path, storage):
+def test_a_bag_and_an_alarm_log_convict_the_robot_that_drove_on(load, audita, tmp_path, storage):
     made = load(REGISTRY, MAPPING, ALARMS, [write_bag(tmp_path / "bag", driving(7), storage)])
     verdict = made.verdict()
     # As a float32, its speed is 0.30000001.
@@ -53,6 +53,8 @@ def test_a_bag_and_an_alarm_log_convict_the_robot_that_drove_on(load, tmp_path, 
         ["obey_halt"],
     )
     assert verdict["principals"]["amr"]["organisation"] == "Acme"
+    verified = audita("verify", made.path, "--trust", made.imported.trust_path).out
+    assert (verified.count("its custodian declares"), "not in the record" in verified) == (3, False)
     bag, alarms = verdict["log"]["sources"]
     assert (bag["custodian"], bag["offset"], bag["tolerance"]) == ("Acme Robotics", "-30", "0.05")
     assert hashlib.sha256(ALARMS["alarms.csv"].encode()).hexdigest() in source_in_words(alarms)

@@ -167,6 +167,17 @@ def test_the_hour_that_comes_twice_may_be_either(load):
     assert verdict["principals"]["amr"]["finding"] == "undetermined"
 
 
+@pytest.mark.parametrize("epoch", ["", 'epoch = "2026-03-02T10:00:00Z"'])
+def test_seconds_that_count_from_the_start(load, epoch):
+    mapping = MAPPING.replace('"{Date} {Time}"', f'"{{Time}}"\ntime_format = "s"\n{epoch}')
+    made = load(
+        REGISTRY + "duty go { robot must not send m: motion when not exists h: halt received }",
+        mapping,
+        {"a.csv": CLEAN.replace("11:00:00.250", "0").replace("11:00:0", "")},
+    )
+    assert made.messages()[1:] == EXPECTED[1:]
+
+
 def test_a_row_with_a_time_for_came_and_one_for_went_gives_two_messages(load):
     mapping = """
     format = "audita-tap/1"

@@ -37,9 +37,16 @@ def test_a_pause_that_the_capture_lost_convicts_nobody(findings):
     assert "culpable" not in findings(line for line in lines if "startPause" not in line)
 
 
-def test_a_line_that_is_damaged_may_have_been_the_pause(findings):
-    lines = (line[:90] + "\n" if "startPause" in line else line for line in fleet.capture(IGNORED))
+@pytest.mark.parametrize("spoil", [lambda line: line[:90] + "\n", lambda _: RETAINED], ids=["damaged", "begun again"])
+def test_a_break_in_the_capture_may_hide_the_pause(findings, spoil):
+    lines = (spoil(line) if "startPause" in line else line for line in fleet.capture(IGNORED))
     assert "culpable" not in findings(lines)
+
+
+def test_a_presence_that_is_repeated_after_a_break_obliges_no_second_pause(findings):
+    lines = fleet.capture(IGNORED)
+    repeat = next(index for index, line in enumerate(lines) if "presence" in line and "10:00:03" in line)
+    assert findings([*lines[:repeat], "garbage\n", *lines[repeat:]])[1] == "undetermined"
 
 
 @pytest.mark.parametrize("will", [[], [(4, "amr-1", "connection", {"connectionState": "CONNECTIONBROKEN"})]])
