@@ -9,7 +9,7 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from heapq import merge
-from itertools import accumulate, chain, pairwise
+from itertools import accumulate, chain, islice, pairwise
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -78,10 +78,11 @@ class Unarrived(Lane):
         self.ids = {event.message.id for event in events}
 
     def is_alike(self, binder: Binder, env: Env) -> bool:
-        """False if a citation puts part of the core out of view (B1): a reply to now, or what `after` cites."""
-        cited = env[binder.after].message.named if binder.after else ()
+        """False if part of the core is out of view (B1): a reply to now, `after` itself, or what that cites."""
+        after = env[binder.after].message if binder.after else None
+        hidden = (after.id, *after.named) if after else ()
         reply = self.first_to_cite.get(env[NOW].event.message.id, len(self.events))
-        return reply >= self.view(binder, env).stop and self.ids.isdisjoint(cited)
+        return reply >= self.view(binder, env).stop and self.ids.isdisjoint(hidden)
 
     def view(self, binder: Binder, env: Env) -> View:
         now: Event = env[NOW].event
@@ -190,7 +191,9 @@ class FastEvaluator(Evaluator):
         if node.op == "exists" and ceiling and self.value(ceiling, env) is False:
             return Total()
         lanes, strays = self._split(binder, env)
-        total = self.add(node, Total(), self.picks(binder, strays, env), env)
+        # Only a supposed message is sure among these. So the first pick is all that they can give to an `exists`.
+        enough = 1 if node.op == "exists" and self.supposed is None else None
+        total = self.add(node, Total(), islice(self.picks(binder, strays, env), enough), env)
         for lane in lanes:
             if _is_settled(node, total, lane, env):
                 break

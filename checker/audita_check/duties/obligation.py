@@ -54,7 +54,8 @@ class Reading:
         duty, start, tenure = self.duty, self.start, self.occasion.tenure
         happened = start.sure or None
         if duty.trigger is None:
-            return every([happened, not start.sent or self.matches(start)])
+            # B10. An acceptance under another key can make the tenure begin sooner, though not in the own word.
+            return every([happened, not start.sent or every([precedes(tenure.began, start), self.matches(start)])])
         held = every([precedes(tenure.began, start), tenure.ended is None or precedes(start, tenure.ended)])
         return held is not False and every([held, happened, self.evaluator.value(duty.trigger.where, self.env)])
 
@@ -219,7 +220,9 @@ class Reading:
         else:
             earliest, latest = (Moment(time - int(duty.within * SECOND), FIRST - 1) for time in self.deadline)
             opens = Event(start.message, earliest, latest, due.places)
-        to = tuple(name for name in recipients if name != ANYONE) if all(recipients.values()) else None
+        # Who holds a role is the operator's word. It could take an excuse away by enrolling or revoking somebody.
+        known = all(recipients.values()) and (self.history.trusts_recorder or not isinstance(duty.to, str))
+        to = tuple(name for name in recipients if name != ANYONE) if known else None
         cited = ([start.message] if start.message.id else None) if duty.trigger else []
         excuses = []
         for moment in (opens, due):

@@ -388,6 +388,14 @@ def off_the_list():
         yield from pair(log.stop(to="ann").crash(), OPEN, BROKEN, "reads every acceptance", label)
 
 
+@case("B7")
+def excuse_reads_recipients():
+    """Gus need not stop the drivers unless Bob is one of them. The operator enrols Bob without his knowing."""
+    unless = ["not", ["in", text("bob"), ["to", "m"]]]
+    log = Yard(registry({"halt": obligation(to=["role", "driver"], unless=unless)}, MOVING), "ann gus sam")
+    yield from pair(log.join(50, "bob").go().alarm().crash(), OPEN, BROKEN, "lets the roster decide an excuse")
+
+
 @case("B8")
 def recipients():
     """The stop is owed to those whom `to` gives. Unless it says otherwise, that is every driver, and Gus tells Ann."""
@@ -475,6 +483,16 @@ def recurs():
         yield from pair(beating(*times, when=MOVING).go().crash(), right, wrong, mistake, label)
     log = beating(45, when=MOVING).revise(80, registry({}, MOVING), "ann gus sam").go().crash()
     yield from pair(log, KEPT, OPEN, "lets it outlive its tenure", "at 45 s, and at 80 s he accepts its lifting")
+
+
+@case("B10")
+def before_his_tenure():
+    """Gus stops at 20 s. At 80 s he accepts the duty to stop every 40 s. The operator then gives him another key, with
+    which it signs the same acceptance and dates it 10 s."""
+    duty = registry({"halt": obligation(trigger=None, within="40")}, MOVING)
+    log = Yard(registry({}, MOVING), "ann gus sam").revise(5, duty).stop(20).accept(80, "gus").go().report().beat()
+    log.rotate(112, "gus").add(log.at(112, 10).acceptance("gus"))
+    yield from pair(log.seal(120), OPEN, DISPUTED, "counts from a message that was sent before he accepted")
 
 
 @case("B10")
