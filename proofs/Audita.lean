@@ -1,9 +1,12 @@
 import Audita.Theorems.Barrier
 import Audita.Theorems.BlameShift
 import Audita.Theorems.Checker
+import Audita.Theorems.Clearing
+import Audita.Theorems.Completions
 import Audita.Theorems.Contraction
-import Audita.Theorems.Deletion
-import Audita.Theorems.Groundedness
-import Audita.Theorems.Injection
+import Audita.Theorems.Evaluator
 import Audita.Theorems.Monotone
 import Audita.Theorems.Production
+import Audita.Theorems.Safe
+import Audita.Worlds.Clearing
+import Audita.Worlds.Safe

@@ -1,173 +1,169 @@
-import Audita.Log
-import Audita.Truth
+import Audita.Events
 
 /-!
-# The value of an expression
+# The value of an expression (spec/registry.md, D3 and D8)
 
-D3 and D8. The evaluator is handed the whole log. That a duty reads only a part of it is proved, not arranged.
-An ill-typed expression, which the checker refuses, is unknown.
+One evaluator reads a history in which times are intervals, a message may or may not be there, and holes may hide
+anything. `World.lean` says what an expression means where nothing is in doubt.
 -/
 namespace Audita
 
-def seconds (nanoseconds : Int) : Value := .number (nanoseconds / 1000000000)
-
-def Bounds.seconds (bounds : Bounds) : Option Value :=
-  if bounds.earliest.time < bounds.latest.time then none else some (Audita.seconds bounds.latest.time)
-
-def Value.truth : Value → Truth
-  | .bool value => some value
-  | _ => none
-
-def Unary.apply : Unary → Value → Option Value
-  | .not, .bool a => some (.bool !a)
-  | .lower, .text a => some (.text (String.ofList (a.toList.map Char.toLower)))
-  | .seconds, .moment a => a.seconds
-  | _, _ => none
-
-def Binary.apply : Binary → Value → Value → Option Value
-  | .eq, a, b => some (.bool (a = b))
-  | .lt, .number a, .number b => some (.bool (a < b))
-  | .lt, .moment a, .moment b => (a.precedes b).map .bool
-  | .le, .number a, .number b => some (.bool (a ≤ b))
-  | .add, .number a, .number b => some (.number (a + b))
-  | .sub, .number a, .number b => some (.number (a - b))
-  | .mul, .number a, .number b => some (.number (a * b))
-  | .starts, .text a, .text b => some (.bool (b.toList.isPrefixOf a.toList))
-  | .ends, .text a, .text b => some (.bool (b.toList.isSuffixOf a.toList))
-  | .contains, .text a, .text b =>
-    some (.bool ((List.range (a.length + 1)).any fun skip => b.toList.isPrefixOf (a.toList.drop skip)))
-  | .mem, .number a, .numbers items | .mem, .text a, .texts items => some (.bool (a ∈ items))
-  | .cons, .number a, .numbers items => some (.numbers (a :: items))
-  | .cons, .text a, .texts items => some (.texts (a :: items))
-  | _, _, _ => none
-
-def Value.items : Value → Option (List Value)
-  | .numbers items => some (items.map .number)
-  | .texts items => some (items.map .text)
-  | _ => none
-
-/-- `if`: the branch that a known condition takes. -/
-def choose {α : Type} (condition : Truth) (yes no : Option α) : Option α :=
-  condition.bind fun known => if known then yes else no
-
-/-- The numbers of the selected items, if it is known which those are. -/
-def amounts {α : Type} (items : List α) (test : α → Truth) (body : α → Option Value) : Option (List Rat) :=
-  items.foldr (init := some []) fun item rest =>
-    choose (test item) ((body item).bind fun | .number n => rest.map (n :: ·) | _ => none) rest
-
-/-- `count` is the sum of 1. -/
-def Fold.apply {α : Type} (items : List α) (test : α → Truth) (body : α → Option Value) (default : Option Value) :
-    Fold → Option Value
-  | .exists => (Truth.any items test).map .bool
-  | .sum => (amounts items test body).map (.number ·.sum)
-  | .max => (amounts items test body).bind fun numbers => (numbers.max?.map .number).or default
-  | .last => items.foldl (fun earlier item => choose (test item) (body item) earlier) default
-
-/-- What a variable stands for: the value of each of its parts. -/
-abbrev Item := Part → Option Value
-
-def Item.ofValue (value : Value) : Item
-  | .value => some value
-  | _ => none
-
-/-- Where an expression is read: the moment, what the message at hand cites, and the variables in scope. -/
-structure Place where
-  now : Bounds
-  cited : List Message := []
-  env : String → Item := fun _ _ => none
-
-def Place.bind (place : Place) (var : String) (item : Item) : Place :=
-  { place with env := fun name => if name = var then item else place.env name }
-
-/-- What a binder ranges over. `inside` is whether a message was seen in the time that the binder looks at. -/
-inductive Element where
-  | message (sighting : Sighting) (inside : Truth := some true)
+/-- What a variable stands for. Only a `held` message has a time at which the holder saw it. -/
+inductive Item where
+  | value (value : Value)
   | row (cells : List (Field × Value))
-  /-- Whatever an outage lost, which was seen by this time. -/
-  | lost (time : Int)
+  | cited (message : Message)
+  | held (event : Event)
 
-def Element.selected (test : Truth) : Element → Truth
-  | .message _ inside => inside.and test
-  | .row _ => test
-  | .lost _ => none
+/-- `time` and `to` are what the author signed. They are data, and no reading widens them. -/
+def Message.read (message : Message) : Part → Shown
+  | .field field => .ofOption (message.fields.lookup field)
+  | .author => .ofOption (message.author.map .text)
+  | .to => .ofOption (message.to.map .texts)
+  | .time => message.time.elim .unknown (·.seconds)
+  | _ => .unknown
 
-/-- One is listed before the other, and may have come after it. -/
-def Element.overtakes (bounds : Sighting → Bounds) : Element → Element → Bool
-  | .message a _, .message b _ => (bounds a).latest < (bounds b).latest ∧ ¬(bounds a).latest < (bounds b).earliest
-  | .lost time, .message b _ => (bounds b).earliest.time ≤ time
-  | _, _ => false
+namespace Item
 
-/-- B4. Whether a fold takes an element. For `last` that is unknown if one that may be selected may have overtaken it. -/
-def Fold.takes (how : Fold) (bounds : Sighting → Bounds) (elements : List Element) (test : Element → Truth)
-    (e : Element) : Truth :=
-  let rivals := elements.filter fun x => how matches .last ∧ x.overtakes bounds e
-  (e.selected (test e)).and (Truth.or (Truth.all rivals fun x => (x.selected (test x)).not) none)
+def message : Item → Option Message
+  | cited message => message
+  | held event => event.message
+  | _ => none
 
-/-- One holder's reading of the whole log, on one clock. Unless it is wary, a presumed message arrives when due. -/
-structure Reader where
-  log : Log
-  holder : String
-  clock : Clock
-  wary : Bool
+def read : Item → Part → Shown
+  | value known, .value => .exactly known
+  | row cells, .field column => .ofOption (cells.lookup column)
+  | held event, .seen => event.times.seconds
+  | item, part => item.message.elim .unknown (·.read part)
 
-def Sighting.bounds (clock : Clock) (wary : Bool) (s : Sighting) : Bounds :=
-  ⟨if wary then s.earliest clock else s.moment clock, s.moment clock⟩
-
-/-- The moment that lies a time before, and before all else at that time. -/
-def Bounds.less (bounds : Bounds) (time : Int) : Bounds :=
-  ⟨⟨bounds.earliest.time - time, -2⟩, ⟨bounds.latest.time - time, -2⟩⟩
-
-namespace Reader
-variable (r : Reader)
-
-def item : Element → Item
-  | .row cells, .field column => cells.lookup column
-  | .message s _, .field field => r.log.fields.lookup (s.message.id, field)
-  | .message s _, .author => some (.text s.message.author)
-  | .message s _, .to => some (.texts s.message.to)
-  | .message s _, .time => some (seconds (s.message.stamp.on r.clock).time)
-  | .message s _, .moment => some (.moment (s.bounds r.clock r.wary))
-  | .message s _, .id => some (.text s.message.id)
-  | .message s _, .cites => some (.texts s.message.cites)
+def precedes : Item → Item → Truth
+  | held one, held other => one.precedes other
   | _, _ => none
 
-def elements (place : Place) : Source → Option (List Element)
-  | .table rows => some (rows.map .row)
-  | .cited kind => some ((place.cited.filter (·.kind = kind)).map (.message ·.asSent))
-  | .slice kind => some ((r.log.messages.filter (·.kind = kind)).map (.message ·.asSent))
+def relate (one other : Item) : Relation → Truth
+  | .before => one.precedes other
+  | .same => one.message.bind fun a => other.message.bind a.same
+  | .cites => one.message.bind fun a => other.message.bind a.doesCite
+
+end Item
+
+/-- An item that a binder selects, or may. If `many`, it may stand for several. -/
+structure Pick (α : Type) where
+  item : α
+  sure : Bool := true
+  many : Bool := false
+
+namespace Pick
+variable {α β : Type}
+
+def map (f : α → β) (pick : Pick α) : Pick β := { pick with item := f pick.item }
+
+/-- Those that may pass a test. One stays sure only if it certainly does. -/
+def select (test : α → Truth) (picks : List (Pick α)) : List (Pick α) :=
+  picks.filterMap fun pick =>
+    if test pick.item = some false then none else some { pick with sure := pick.sure && test pick.item = some true }
+
+/-- In a list that has an order of its own, each that no sure one follows. -/
+def trailing : List (Pick α) → List (Pick α)
+  | [] => []
+  | pick :: rest => if rest.any (·.sure) then trailing rest else pick :: trailing rest
+
+/-- In a history, each that no sure one certainly follows. -/
+def notOutrun (picks : List (Pick Item)) : List (Pick Item) :=
+  picks.filter fun pick => !picks.any fun later => later.sure && pick.item.precedes later.item = some true
+
+/-- What is so whichever of these it is, and of the default if there may be none. -/
+def whichever (picks : List (Pick α)) (body : α → Shown) (default : Shown) : Shown :=
+  match picks.map (body ·.item) ++ if picks.any (·.sure) then [] else [default] with
+  | [] => .unknown
+  | first :: rest => rest.foldr .either first
+
+/-- One that may be absent may add nothing, and a hole may add its amount without end. -/
+def total (picks : List (Pick α)) (body : α → Shown) : Range :=
+  picks.foldr (init := .point 0) fun pick rest =>
+    (if pick.sure then (body pick.item).range else (body pick.item).range.perhaps pick.many).add rest
+
+/-- It is one of them, and no less than any that is sure. -/
+def greatest (picks : List (Pick α)) (body : α → Shown) (default : Shown) : Range :=
+  (picks.filter (·.sure)).foldr (fun pick rest => (body pick.item).range.greater rest)
+    (whichever picks body default).range
+
+end Pick
+
+/-- `latest` are the picks that may have come last. -/
+def Fold.over {α : Type} (picks latest : List (Pick α)) (body : α → Shown) (default : Shown) : Fold → Shown
+  | .exists => .ofTruth (.settle (picks.any (·.sure)) picks.isEmpty)
+  | .sum => .ofRange (Pick.total picks body)
+  | .max => .ofRange (Pick.greatest picks body default)
+  | .last => Pick.whichever latest body default
+
+/-- The messages that one cites and those that it only saw, and the kinds for which a link applies to it. -/
+structure Citations where
+  cited : List Message := []
+  seen : List Message := []
+  linked : List String := []
+
+/-- All that an expression can see. -/
+structure Scope where
+  holder : String
+  events : Direction → String → List Event
+  /-- The event at which it is read. -/
+  now : Event
+  /-- What the message at hand cites, or `none` if that is unknown. -/
+  cited : Option Citations := some {}
+  env : String → Item := fun _ => .row []
+
+def Event.pick (event : Event) : Pick Event := ⟨event, event.sure, event.many⟩
+
+/-- An unrecorded message may not exist, and only its id is known. -/
+def Message.pick (message : Message) (sure : Bool) : Pick Message :=
+  if message.time.isSome then ⟨message, sure, false⟩ else ⟨{ id := message.id }, false, false⟩
+
+def anyMessages : List (Pick Message) := [⟨{}, false, true⟩]
+
+/-- B9. A link is not the party's word, so it may give anything. -/
+def Citations.picks (shown : Citations) (kind : String) : List (Pick Message) :=
+  shown.cited.map (·.pick true) ++ (if kind ∈ shown.linked then anyMessages else []) ++ shown.seen.map (·.pick false)
+
+namespace Scope
+
+def bind (s : Scope) (var : String) (item : Item) : Scope :=
+  { s with env := fun name => if name = var then item else s.env name }
+
+/-- Whether the holder had seen an event before now, and within a binder's bounds. -/
+def inView (s : Scope) (within : Option Int) (after : Option String) (event : Event) : Truth :=
+  (event.precedes s.now).and <| Truth.and (within.elim (some true) (event.atMostBefore s.now))
+    (after.elim (some true) fun var => (s.env var).precedes (.held event))
+
+/-- All that a binder chooses from. -/
+def items (s : Scope) : Source → List (Pick Item)
+  | .table rows => rows.map ({ item := .row · })
+  | .cited kind =>
+    (Pick.select (fun m => if m.kind = "" then none else some (m.kind = kind))
+      (s.cited.elim anyMessages (·.picks kind))).map (·.map fun m => .cited { m with kind })
   | .history direction kind within after =>
-    let since (start : Option Bounds) :=
-      let starts := start.toList ++ (within.map place.now.less).toList
-      let lost := (r.log.lostUntil kind).filter fun time => r.wary ∧ starts.all (·.earliest.time ≤ time)
-      lost.toList.map Element.lost ++ (r.log.history r.holder r.clock direction kind).map fun s =>
-        let seen := s.bounds r.clock r.wary
-        let arrived : Truth := if s.sure then some true else if r.wary then none else some false
-        Element.message s (arrived.and (Truth.and (seen.precedes place.now) (Truth.all starts (·.precedes seen))))
-    match after with
-    | none => some (since none)
-    | some var => (place.env var .moment).bind fun
-      | .moment start => some (since start)
-      | _ => none
+    (Pick.select (s.inView within after) ((s.events direction kind).map (·.pick))).map (·.map .held)
 
-def eval (r : Reader) (place : Place) : Term → Option Value
-  | .const value => some value
-  | .read var part => place.env var part
-  | .holder => some (.text r.holder)
-  | .now => place.now.seconds
-  | .unary op a => (r.eval place a).bind op.apply
-  | .binary op a b => (r.eval place a).bind fun a => (r.eval place b).bind (op.apply a)
-  | .and a b => (Truth.and ((r.eval place a).bind (·.truth)) ((r.eval place b).bind (·.truth))).map .bool
-  | .or a b => (Truth.or ((r.eval place a).bind (·.truth)) ((r.eval place b).bind (·.truth))).map .bool
-  | .ite c a b => choose ((r.eval place c).bind (·.truth)) (r.eval place a) (r.eval place b)
-  | .fold how var source test body default => (r.elements place source).bind fun elements =>
-    how.apply elements
-      (how.takes (·.bounds r.clock r.wary) elements fun e => (r.eval (place.bind var (r.item e)) test).bind (·.truth))
-      (fun e => r.eval (place.bind var (r.item e)) body) (r.eval place default)
-  | .foldList how var list test body default => ((r.eval place list).bind (·.items)).bind fun values =>
-    how.apply values (fun v => (r.eval (place.bind var (.ofValue v)) test).bind (·.truth))
-      (fun v => r.eval (place.bind var (.ofValue v)) body) (r.eval place default)
+def eval (s : Scope) : Term → Shown
+  | .const value => .exactly value
+  | .read var part => (s.env var).read part
+  | .relate relation one other => .ofTruth ((s.env one).relate (s.env other) relation)
+  | .holder => .exactly (.text s.holder)
+  | .now => s.now.times.seconds
+  | .unary op a => .unary op (s.eval a)
+  | .binary op a b => .binary op (s.eval a) (s.eval b)
+  | .and a b => .ofTruth ((s.eval a).truth.and (s.eval b).truth)
+  | .or a b => .ofTruth ((s.eval a).truth.or (s.eval b).truth)
+  | .ite condition a b => (s.eval condition).truth.elim .unknown fun known => if known then s.eval a else s.eval b
+  | .fold how var source test body default =>
+    let picks := Pick.select (fun item => ((s.bind var item).eval test).truth) (s.items source)
+    let latest := if source matches .history .. then Pick.notOutrun picks else Pick.trailing picks
+    how.over picks latest (fun item => (s.bind var item).eval body) (s.eval default)
+  | .foldList how var list test body default => (s.eval list).known.elim .unknown fun known =>
+    let picks := Pick.select (fun item => ((s.bind var item).eval test).truth) (known.items.map ({ item := .value · }))
+    how.over picks (Pick.trailing picks) (fun item => (s.bind var item).eval body) (s.eval default)
 
-def holds (place : Place) (condition : Term) : Truth := (r.eval place condition).bind (·.truth)
+def holds (s : Scope) (condition : Term) : Truth := (s.eval condition).truth
 
-end Reader
+end Scope
 end Audita

@@ -1,56 +1,106 @@
-/-!
-# Certified and suspect entries
+import Audita.Events
 
-R3, R10 and R13 of spec/record.md. Parsing, hashing and signatures are parameters: nothing is proved about them.
+/-! # A log, once it is verified (spec/record.md)
+
+These definitions start where signatures, hashes and governance have been checked. A revision is named by its number,
+and a key by any text. The log is carried whole: no chain is cut.
 -/
 namespace Audita
 
-structure Verifier (Entry Key : Type) where
-  /-- The operator's keys, from the reader's trust file. -/
-  operator : List Key
-  /-- The checkpoint's tree includes the entry. -/
-  sealed : Entry → Bool
-  verifies : Key → Entry → Bool
-  /-- The principal in whose name it is signed, or `none` for the operator. -/
-  author : Entry → Option String
-  /-- If it enrols, rotates or revokes: the principal, and its keys from then on. -/
-  assigns : Entry → Option (String × List Key)
-  /-- Every other rule (R4 to R6), given the entries that are certified so far. -/
-  follows : List Entry → Entry → Bool
+structure Principal where
+  name : String
+  roles : List String
+  /-- From each time on the recorder's clock, the keys that sign for it: none once it is revoked. -/
+  keys : List (Int × List String)
+  /-- The keys of its word. There are none if a custodian speaks for it. -/
+  ownKeys : List String
+  /-- The revisions that were accepted in its name. -/
+  accepted : List Nat
 
-/-- Both lists have the latest entry first. -/
-structure Evidence (Entry : Type) where
-  certified : List Entry := []
-  suspect : List Entry := []
+structure Governance where
+  grace : Int
+  latency : Int
+  imported : Bool := false
+  principals : List Principal
+  revisions : List Registry
 
-namespace Verifier
-variable {Entry Key : Type} (v : Verifier Entry Key)
+inductive Said.Sort where
+  | accept | handover | message | receipt | heartbeat
+  deriving DecidableEq
 
-/-- The keys that an entry in the operator's name gives to a principal. -/
-def grants (principal : String) (entry : Entry) : Option (List Key) :=
-  (v.assigns entry).bind fun (name, keys) => if v.author entry = none ∧ name = principal then some keys else none
+/-- An earlier statement of the same journal. -/
+structure Earlier where
+  seq : Int
+  clock : Int
+  deriving DecidableEq
 
-/-- R3. The keys that may sign in a name, after these entries. -/
-def signers (certified : List Entry) : Option String → List Key
-  | none => v.operator
-  | some principal => (certified.findSome? (v.grants principal)).getD []
+/-- One statement in a party's name. -/
+structure Said where
+  author : String
+  sort : Said.Sort
+  chain : String
+  id : String
+  stamp : Stamp
+  clock : Int
+  /-- `none` for the custodian's key. -/
+  key : Option String
+  revision : Option Nat
+  /-- It is well signed and breaks a rule. It shows only that its author said something then. -/
+  void : Bool := false
+  seq : Option Int
+  prev : Option String
+  /-- `none` in format 1, which has none of the next four either. -/
+  journal : Option String
+  latest : List (String × Earlier) := []
+  attempts : List Int := []
+  waited : Int := 0
+  earliest : Option Int := none
+  /-- A format-1 message's `@attempt`. -/
+  restart : Option String := none
+  /-- For a receipt: the message's id, and in format 2 its author. -/
+  acknowledges : Option String := none
+  sender : Option String := none
+  /-- For an acceptance: whom its author knew to hold each role. -/
+  holders : List (String × List String) := []
+  deriving DecidableEq
 
-def read (evidence : Evidence Entry) (entry : Entry) : Evidence Entry :=
-  if v.sealed entry ∧ (v.signers evidence.certified (v.author entry)).any (v.verifies · entry) ∧
-      v.follows evidence.certified entry
-  then { evidence with certified := entry :: evidence.certified }
-  else { evidence with suspect := entry :: evidence.suspect }
+def Said.number (said : Said) : Int := said.seq.getD 0
 
-def sort (entries : List Entry) : Evidence Entry := entries.foldl v.read {}
+/-- R15. A heartbeat takes no number. -/
+def Said.nextNumber (said : Said) : Int := said.number + if said.sort = .heartbeat then 0 else 1
 
-/-- The key is the operator's, or one that some genuine entry gives to this principal. -/
-def Entitled (genuine : List Entry) (key : Key) : Option String → Prop
-  | none => key ∈ v.operator
-  | some principal => ∃ entry ∈ genuine, key ∈ (v.grants principal entry).getD []
+/-- R15. Whether no numbered statement lies between the two. -/
+def Said.follows (said before : Said) : Bool :=
+  before.seq.isSome ∧ said.journal = before.journal ∧ said.seq = some before.nextNumber ∧
+    said.prev = if before.sort = .heartbeat then before.prev else some before.id
 
-/-- It is not in the tree, or no key that its named signer ever held has signed it. Any other key may have. -/
-def Unverifiable (genuine : List Entry) (entry : Entry) : Prop :=
-  v.sealed entry = false ∨ ∀ key, v.Entitled genuine key (v.author entry) → v.verifies key entry = false
+def Said.asSigned (said : Said) : Bounds := ⟨said.earliest.getD said.clock, said.clock⟩
 
-end Verifier
+/-- What a format-1 custodian's word needs of the recorder, for want of heartbeats. -/
+structure Coverage where
+  /-- The position at which the range starts, and the time at which it ends. -/
+  first : Int := 0
+  lastTime : Int
+  lastOutage : Option Int := none
+
+structure Evidence where
+  governance : Governance
+  coverage : Coverage
+  /-- In log order. -/
+  said : List Said
+  messages : List Message
+
+def Evidence.message (evidence : Evidence) (id : String) : Option Message := evidence.messages.find? (·.id = id)
+
+def Governance.kinds (governance : Governance) : List String := (governance.revisions.flatMap (·.kinds)).eraseDups
+
+def Governance.delivery (governance : Governance) (message : Message) : Option Int :=
+  governance.revisions[message.revision]?.bind (·.delivered.lookup message.kind)
+
+/-- A principal holds the duties of its roles, in the revisions that were accepted in its name. -/
+def Governance.duties (governance : Governance) (holder : Principal) (revision : Nat) : List Duty :=
+  if revision ∈ holder.accepted then
+    (governance.revisions[revision]?.elim [] (·.duties)).filter (·.role ∈ holder.roles)
+  else []
+
 end Audita

@@ -2,10 +2,12 @@ import Audita.Duties
 
 /-! # A small deployment, on which the theorems about duties are tried
 
-A supervisor must halt the robots within a second of learning that a cell is occupied. A robot must not move
+A supervisor must halt the robots within two seconds of learning that a cell is occupied. A robot must not move
 once halted.
 -/
 namespace Audita.Examples
+
+def second (n : Int) : Int := n * 1000000000
 
 def occupied : Field := ⟨"occupied", "bool", ""⟩
 
@@ -17,44 +19,45 @@ def haltOnEntry : Duty where
   kind := "halt"
   rule := .obligation
     { trigger := some ⟨"e", .received, "entry", .read "e" (.field occupied)⟩
-      fields := [], test := .const (.bool true), to := .role "robot", within := 1000000000,
-      excuse := .const (.bool false) }
+      fields := [], test := .const (.bool true), to := .role "robot", within := second 2, excuse := .const (.bool false) }
 
-def stayHalted (source : Source) : Duty :=
+def stayHalted : Duty :=
   let yes := Term.const (.bool true)
-  ⟨"stay_halted", "robot", none, "m", "motion", .prohibition (.fold .exists "h" source yes yes yes)⟩
+  { name := "stay_halted", role := "robot", guards := none, var := "m", kind := "motion"
+    rule := .prohibition (.fold .exists "h" (.history .received "halt" none none) yes yes yes) }
 
-def supervisor : Principal := ⟨"sam", ["supervisor"], [(⟨0, 0⟩, true)]⟩
-def robot : Principal := ⟨"arm", ["robot"], [(⟨0, 0⟩, true)]⟩
-def scanner : Principal := ⟨"scanner", ["sensor"], [(⟨0, 0⟩, true)]⟩
+def enrolled (name role : String) : Principal := ⟨name, [role], [(0, [name])], [name], [0]⟩
+def supervisor : Principal := enrolled "sam" "supervisor"
+def robot : Principal := enrolled "arm" "robot"
 
-/-- Entry `n` is made at second `n`, on both clocks. -/
-def second (n : Int) : Stamp := ⟨n, n * 1000000000, n * 1000000000⟩
+def cell (latency : Int := 0) : Governance where
+  grace := 0
+  latency
+  principals := [supervisor, robot, enrolled "eye" "sensor"]
+  revisions := [⟨["entry", "halt", "motion"], [], [haltOnEntry, stayHalted]⟩]
 
-def cell (source : Source := .history .received "halt" none none) (delivered : List (String × Int) := []) :
-    Governance :=
-  ⟨0, [supervisor, robot, scanner], [(⟨0, 0⟩, ⟨delivered, [haltOnEntry, stayHalted source]⟩)]⟩
+/-- A statement that is signed and recorded at second `n`, and is entry `n` of the log. It has no links yet. -/
+def saying (author : String) (n : Int) (sort : Said.Sort) (chain id : String) (acknowledges : Option String := none) : Said :=
+  { author, sort, chain, id, stamp := ⟨n, second n⟩, clock := second n, key := author, revision := some 0, seq := some 0
+    prev := none, journal := author, acknowledges }
 
-def entry : Message := ⟨"entry", second 3, "scanner", "entry", ["sam"], [], 0⟩
-def motion : Message := ⟨"motion", second 8, "arm", "motion", [], [], 0⟩
+/-- The same statements, numbered and linked as the client does it. -/
+def linked (statements : List Said) : List Said :=
+  List.reverse <| statements.foldl (init := []) fun earlier said =>
+    let numbered := earlier.filter (·.sort ≠ .heartbeat)
+    { said with
+      seq := some numbered.length, prev := numbered.head?.map (·.id)
+      latest := numbered.map fun each => (each.chain, ⟨each.number, each.clock⟩) } :: earlier
 
-/-- Sam learns that the cell is occupied and sends no halt. The arm moves. -/
-def startup : Log where
+/-- The arm moves, and says whether its path is occupied. -/
+def startup (said : Bool) : Evidence where
   governance := cell
-  acceptances := [⟨"sam", 0, second 1⟩, ⟨"arm", 0, second 2⟩]
-  messages := [entry, motion]
-  receipts := [⟨"sam", "entry", second 4⟩]
-  fields := [(("entry", occupied), .bool true)]
-  lastTime := 10000000000
+  coverage := { lastTime := second 10 }
+  said := linked [saying "arm" 2 .accept "@governance" "a", saying "arm" 8 .message "motion" "m"]
+  messages := [{
+    id := "m", kind := "motion", author := "arm", to := some [], cites := some [], fields := [(occupied, .bool said)]
+    time := some ⟨second 8, second 8⟩, stamp := some ⟨8, second 8⟩ }]
 
-def span : Span := ⟨0, 10000000000, ["entry", "motion"]⟩
-
-/-- The arm moved (1) for want of the halt (0), if `owed`. -/
-def struck (owed : Bool) : Slice :=
-  let moved : CaseName := ⟨0, "stay_halted", "motion", none, none⟩
-  if owed then
-    ⟨⟨[⟨.const false, "sam"⟩, ⟨.not (.var 0), "arm"⟩], 1⟩,
-      [(0, ⟨0, "halt_on_entry", "entry", some 1, none⟩), (1, moved)]⟩
-  else ⟨⟨[⟨.const true, "arm"⟩], 0⟩, [(0, moved)]⟩
+def span : Span := { start := 0, stop := second 10, messages := ["m"] }
 
 end Audita.Examples

@@ -1,32 +1,10 @@
 /-!
 # The core duty language
 
-The syntax of spec/registry.md. An operator with any number of operands is written as nested pairs, and a state as its
-condition. Times and durations are in nanoseconds, except in a `Value`, where they are in seconds.
+The syntax of spec/registry.md that a duty may use. An operator with any number of operands is written as nested pairs,
+and `count` as the sum of 1. Times and durations are in nanoseconds, except in a `Value`, where they are in seconds.
 -/
 namespace Audita
-
-/-- A time, and a position in the log that breaks ties. -/
-structure Moment where
-  time : Int
-  position : Int
-  deriving DecidableEq
-
-instance : LT Moment := ⟨fun a b => a.time < b.time ∨ (a.time = b.time ∧ a.position < b.position)⟩
-instance : DecidableLT Moment := fun _ _ => inferInstanceAs (Decidable (_ ∨ _))
-instance : Min Moment := ⟨fun a b => if b < a then b else a⟩
-instance : Max Moment := ⟨fun a b => if a < b then b else a⟩
-
-/-- B4. A moment of which only the bounds may be known. -/
-structure Bounds where
-  earliest : Moment
-  latest : Moment
-  deriving DecidableEq
-
-def Moment.exactly (moment : Moment) : Bounds := ⟨moment, moment⟩
-
-def Bounds.precedes (a b : Bounds) : Option Bool :=
-  if a.latest < b.earliest then some true else if a.earliest < b.latest ∧ a ≠ b then none else some false
 
 inductive Value where
   | bool (value : Bool)
@@ -34,10 +12,9 @@ inductive Value where
   | text (value : String)
   | numbers (items : List Rat)
   | texts (items : List String)
-  | moment (value : Bounds)
   deriving DecidableEq
 
-/-- D8. A field of another type or unit is another field. -/
+/-- A field of another type or unit is another field. -/
 structure Field where
   name : String
   type : String
@@ -46,10 +23,13 @@ structure Field where
 
 /-- What can be read of a variable. `value` is an item of a list, and `field` is also a column of a row. -/
 inductive Part where
-  | value | field (field : Field) | author | to | time | moment | id | cites
+  | value | field (field : Field) | author | to | time | seen
+
+inductive Relation where
+  | same | cites | before
 
 inductive Unary where
-  | not | lower | seconds
+  | not | lower
 
 inductive Binary where
   | eq | lt | le | add | sub | mul | starts | ends | contains | mem | cons
@@ -59,18 +39,18 @@ inductive Fold where
 
 inductive Direction where
   | received | sent
+  deriving DecidableEq
 
 inductive Source where
   | history (direction : Direction) (kind : String) (within : Option Int) (after : Option String)
   | cited (kind : String)
   | table (rows : List (List (Field × Value)))
-  /-- Messages of any author, received or not. Harm rules may read them, and duties may not (D4). -/
-  | slice (kind : String)
 
-/-- D3. A fold binds `var` in `test` and `body`. Only `max` and `last` use `default`. -/
+/-- A fold binds `var` in `test` and `body`. Only `max` and `last` use `default`. -/
 inductive Term where
   | const (value : Value)
   | read (var : String) (part : Part)
+  | relate (relation : Relation) (one other : String)
   | holder
   | now
   | unary (op : Unary) (a : Term)
@@ -81,24 +61,6 @@ inductive Term where
   | fold (how : Fold) (var : String) (source : Source) (test body default : Term)
   | foldList (how : Fold) (var : String) (list test body default : Term)
 
-namespace Term
-
-def seen (x : String) : Term := unary .seconds (read x .moment)
-def same (x y : String) : Term := binary .eq (read x .id) (read y .id)
-def cites (x y : String) : Term := binary .mem (read y .id) (read x .cites)
-def before (x y : String) : Term := binary .lt (read x .moment) (read y .moment)
-
-/-- D4. It has no binder over `slice`. -/
-def grounded : Term → Bool
-  | const _ | read _ _ | holder | now => true
-  | unary _ a => a.grounded
-  | binary _ a b | and a b | or a b => a.grounded && b.grounded
-  | ite c a b => c.grounded && a.grounded && b.grounded
-  | fold _ _ source t b d => !(source matches .slice _) && t.grounded && b.grounded && d.grounded
-  | foldList _ _ l t b d => l.grounded && t.grounded && b.grounded && d.grounded
-
-end Term
-
 structure Trigger where
   var : String
   direction : Direction
@@ -107,6 +69,10 @@ structure Trigger where
 
 inductive Addressee where
   | anyone | role (role : String) | principal (name : Term)
+
+def Addressee.isRole : Addressee → Bool
+  | .role _ => true
+  | _ => false
 
 /-- With no trigger, an obligation recurs. `test` is its `where`, and `excuse` its `unless`. -/
 structure Obligation where
@@ -125,26 +91,67 @@ inductive Rule where
 structure Duty where
   name : String
   role : String
+  /-- The harms that it guards, or `none` for all. -/
   guards : Option (List String)
   var : String
   kind : String
   rule : Rule
+  /-- Any spelling of all that a revision must leave alone to keep the duty, but for its `within` (B7). -/
+  wording : String := ""
 
-/-- Every expression that decides whether the rule was kept. -/
-def Rule.terms : Rule → List Term
-  | .prohibition when => [when]
-  | .obligation o => o.test :: o.excuse :: o.fields.map (·.2) ++ (o.trigger.map (·.test)).toList ++
-    match o.to with
-    | .principal name => [name]
-    | _ => []
+def Duty.prohibition (duty : Duty) : Option Term := if let .prohibition when := duty.rule then when else none
+def Duty.obligation (duty : Duty) : Option Obligation := if let .obligation terms := duty.rule then terms else none
 
-def Rule.timed : Rule → Bool
-  | .prohibition _ => true
-  | .obligation o => 0 < o.within
+/-- The recipient of a required message that is owed to nobody in particular. -/
+def anyone : String := ""
+
+/-- The id of a message that is asked for and was never sent. No hash is spelled like this. -/
+def requiredId : String := "@required"
 
 structure Registry where
-  /-- The kinds that count as received within some time, acknowledged or not. -/
+  kinds : List String
+  /-- The kinds that a custodian takes to arrive within some time. -/
   delivered : List (String × Int)
   duties : List Duty
+
+/-! ## The operators, on known values
+
+The checker refuses an ill-typed registry, so what these make of an operand of another type never matters.
+-/
+
+def Value.truth : Value → Bool
+  | .bool value => value
+  | _ => false
+
+def Value.amount : Value → Rat
+  | .number value => value
+  | _ => 0
+
+def Value.items : Value → List Value
+  | .numbers items => items.map .number
+  | .texts items => items.map .text
+  | _ => []
+
+def seconds (nanoseconds : Int) : Rat := nanoseconds / 1000000000
+
+def Unary.apply : Unary → Value → Value
+  | .lower, .text a => .text (String.ofList (a.toList.map Char.toLower))
+  | _, a => .bool !a.truth
+
+def Binary.apply : Binary → Value → Value → Value
+  | .eq, a, b => .bool (a = b)
+  | .lt, a, b => .bool (a.amount < b.amount)
+  | .le, a, b => .bool (a.amount ≤ b.amount)
+  | .add, a, b => .number (a.amount + b.amount)
+  | .sub, a, b => .number (a.amount - b.amount)
+  | .mul, a, b => .number (a.amount * b.amount)
+  | .mem, a, list => .bool (a ∈ list.items)
+  | .starts, .text a, .text b => .bool (b.toList.isPrefixOf a.toList)
+  | .ends, .text a, .text b => .bool (b.toList.isSuffixOf a.toList)
+  | .contains, .text a, .text b =>
+    .bool ((List.range (a.length + 1)).any fun skip => b.toList.isPrefixOf (a.toList.drop skip))
+  | .cons, .number a, .numbers items => .numbers (a :: items)
+  | .cons, .text a, .texts items => .texts (a :: items)
+  | _, _, _ => .bool false
 
 end Audita

@@ -1,7 +1,7 @@
 /-!
 # Three truth values
 
-`none` is a truth, or any other value, that the evidence leaves unknown (D8).
+`none` is a truth that the evidence leaves open.
 -/
 namespace Audita
 
@@ -20,14 +20,14 @@ def or (a b : Truth) : Truth := (a.not.and b.not).not
 def all {α : Type} (items : List α) (test : α → Truth) : Truth := items.foldr (and <| test ·) (some true)
 def any {α : Type} (items : List α) (test : α → Truth) : Truth := items.foldr (or <| test ·) (some false)
 
-/-- B4. A result counts only where the two clocks give the same. -/
-def agreed (a b : Truth) : Truth := if a = b then a else none
+/-- True if it is certain, and otherwise open. -/
+def trueIf (certain : Bool) : Truth := if certain then some true else none
+
+/-- True if the first is so, or else false if the second is, or else open. -/
+def settle (yes no : Bool) : Truth := if yes then some true else if no then some false else none
+
+/-- If it is known, then it is `actual`. -/
+def Allows (truth : Truth) (actual : Bool) : Prop := ∀ known, truth = some known → actual = known
 
 end Truth
-
-/-- `a ⊑ b`: if `a` is known, then `b` is known and is the same. -/
-def Refines {α : Type} (a b : Option α) : Prop := ∀ value, a = some value → b = some value
-
-@[inherit_doc] scoped infix:50 " ⊑ " => Refines
-
 end Audita

@@ -1,70 +1,39 @@
+import Audita.Duties
 import Audita.Model
-import Audita.Truth
 
 /-!
-# Completions, intervals and findings
+# Completions, intervals and findings (spec/verdict.md, V1 to V3)
 
-These are the definitions of spec/verdict.md. How a slice is built (spec/slice.md) is left open: the theorems hold of
-every `Builder`.
+How a slice is built (spec/slice.md) is left open: a slice is an input, and the theorems hold of every one.
 -/
 namespace Audita
 
-/-- One duty of a principal, on one occasion. -/
-structure CaseName where
-  revision : Nat
-  duty : String
-  /-- What a prohibition judges, or what started an obligation's time running. -/
-  message : Option String
-  /-- For an obligation, which of its periods this is, from 1. For a prohibition, `none`. -/
-  period : Option Nat
-  /-- The harms that the duty guards, or `none` for all. -/
-  guards : Option (List String)
-  deriving DecidableEq
-
-structure Case where
-  name : CaseName
-  breached : Truth
-  deriving DecidableEq
-
-structure Slice where
-  model : Model
-  /-- Pairs each producer with the cases that judge it, and each omission with the case that required it. -/
-  judged : List (Nat × CaseName)
-
-/-- A procedure that builds a slice. It learns of fields only by asking for a truth, or for a value that it needs. -/
-inductive Builder (Question Value : Type) where
+/-- A procedure that builds a slice. It learns of what may be in doubt only by asking. -/
+inductive Builder (Question Slice : Type) where
   | done (slice : Slice)
-  | ask (question : Question) (next : Bool → Builder Question Value)
-  | need (question : Question) (next : Value → Builder Question Value)
+  | ask (question : Question) (next : Bool → Builder Question Slice)
 
 namespace Builder
-variable {Question Value : Type} [DecidableEq Question]
+variable {Question Slice : Type} [DecidableEq Question]
 
 /-- The slice that it builds when every question has an answer. -/
-def run (answer : Question → Bool) (value : Question → Value) : Builder Question Value → Slice
+def run (answer : Question → Bool) : Builder Question Slice → Slice
   | done slice => slice
-  | ask question next => (next (answer question)).run answer value
-  | need question next => (next (value question)).run answer value
+  | ask question next => (next (answer question)).run answer
 
-/-- V1. One slice for each way to answer the open questions, yes before no. `none` where a needed value is unknown. -/
-def explore (truth : Question → Truth) (value : Question → Option Value) : Builder Question Value → List (Option Slice)
-  | done slice => [some slice]
+/-- One slice for each way to answer the open questions, yes before no. -/
+def explore (truth : Question → Truth) : Builder Question Slice → List Slice
+  | done slice => [slice]
   | ask question next =>
     match truth question with
-    | some answer => (next answer).explore truth value
+    | some answer => (next answer).explore truth
     | none =>
-      (next true).explore (fun q => if q = question then some true else truth q) value ++
-      (next false).explore (fun q => if q = question then some false else truth q) value
-  | need question next =>
-    match value question with
-    | some known => (next known).explore truth value
-    | none => [none]
+      (next true).explore (fun q => if q = question then some true else truth q) ++
+      (next false).explore (fun q => if q = question then some false else truth q)
 
-/-- V1. The completions, or `none` if the verdict is incomplete. -/
-def completions (builder : Builder Question Value) (truth : Question → Truth) (value : Question → Option Value) :
-    Option (List Slice) :=
-  let found := builder.explore truth value
-  if found.all (·.isSome) ∧ found.length ≤ 256 then some (found.filterMap id) else none
+/-- The completions, or `none` if they are too many to split on. -/
+def completions (builder : Builder Question Slice) (truth : Question → Truth) : Option (List Slice) :=
+  Option.guard (·.length ≤ 256) (builder.explore truth)
 
 end Builder
 
@@ -73,30 +42,74 @@ structure Interval where
   high : Rat
   deriving DecidableEq
 
-/-- V2. From the least involvement to the greatest. Completions with no harm are kept. -/
-def interval (completions : Option (List Slice)) (counting : Counting) (principal : String) : Interval :=
-  match completions with
-  | none => ⟨0, 1⟩
-  | some slices =>
-    let grades := slices.map (·.model.involvement counting principal)
-    ⟨grades.foldr min 1, grades.foldr max 0⟩
+/-- From the least involvement to the greatest. Completions with no harm are kept. -/
+def interval (completions : List Model) (counting : Counting) (principal : String) : Interval :=
+  let grades := completions.map (·.involvement counting principal)
+  ⟨grades.foldr min 1, grades.foldr max 0⟩
 
-namespace Slice
-variable (slice : Slice) (harm principal : String) (cases : List Case)
+structure Slice where
+  model : Model
+  /-- The variable of each message that is certainly a producer, with the message's id. -/
+  producers : List (Nat × String)
+  /-- The variable of each omission, with the case that required the message. -/
+  omissions : List (Nat × Case)
 
-/-- The principal's variables that are judged by one of these cases, under a duty that guards the harm. -/
-def stake : List Nat :=
-  (slice.model.owned principal).filter fun i =>
-    cases.any fun case => (i, case.name) ∈ slice.judged ∧ case.name.guards.all (harm ∈ ·)
+def Case.guardsHarm (case : Case) (harm : String) : Bool := case.guards.all (harm ∈ ·)
 
-/-- V3. An omission that is a variable is a breach in this completion, whether or not it is in all. -/
-def breaches : List Nat :=
-  slice.stake harm principal <| cases.filter fun case =>
-    case.breached = some true ∨ (case.breached = none ∧ case.name.period.isSome)
+/-- The variables that are certain breaches among these cases, under a duty that guards the harm. -/
+def Slice.breaches (slice : Slice) (harm : String) (cases : List Case) : List Nat :=
+  slice.model.positions.filter fun i => cases.any fun case =>
+    case.breached = some true ∧ case.guardsHarm harm ∧ slice.model.owner i = case.holder ∧
+      if case.period.isSome then (i, case) ∈ slice.omissions else case.message.any fun id => (i, id) ∈ slice.producers
 
-def suspected : List Nat := slice.stake harm principal (cases.filter (·.breached ≠ some false))
+/-- One completion, with what a certificate proves in it of one principal's breaches. -/
+structure Graded where
+  slice : Slice
+  /-- The same variables, with the citations of its own struck out that the certificate names. -/
+  struck : Model
+  /-- Lower bounds on the grade of its breaches, in the slice's model and in `struck`. -/
+  breaches : Rat
+  ownAct : Rat
 
-end Slice
+/-- Both bounds hold, as `accepted_bounds_hold` gives for a proof that is accepted. -/
+abbrev Graded.Proved (graded : Graded) (harm : String) (cases : List Case) : Prop :=
+  graded.breaches ≤ graded.slice.model.grade .byVariable (graded.slice.breaches harm cases) ∧
+    graded.ownAct ≤ graded.struck.grade .byVariable (graded.slice.breaches harm cases)
+
+/-- The ids of a report and of all that it descends from by citations, at any age. No chain is longer than the log. -/
+def Evidence.upstream (evidence : Evidence) (report : Message) : List String :=
+  evidence.messages.foldl (init := [report.id]) fun found _ =>
+    (found ++ (found.filterMap evidence.message).flatMap (·.named)).eraseDups
+
+/-- What a finding needs to know of an incident, besides a principal's cases and grades. -/
+structure Incident where
+  harm : String
+  /-- The report, and all that it descends from. -/
+  upstream : List String
+  /-- The authors of what it descends from. -/
+  authors : List String
+  /-- The report descends from a message that is not in the evidence, and so perhaps from anything. -/
+  trailIsBroken : Bool
+  /-- The omissions that are no variable and may have mattered: had the harm been later than its reporter says, or by
+  stopping a message that the report descends from. -/
+  nearTheHarm : List Case := []
+  /-- An entry or the harm's time is missing, or a safeguard may still be on its way to the recorder. -/
+  incomplete : Bool := false
+  /-- A replay refuted the model, or the evidence does not show every replay. -/
+  impeached : Bool := false
+
+def Evidence.incident (evidence : Evidence) (report : Message) (harm : String) : Incident :=
+  let upstream := evidence.upstream report
+  let author (id : String) := (evidence.message id).elim ((evidence.receipts id).head?.bind (·.sender)) (·.author)
+  { harm, upstream, authors := upstream.tail.filterMap author, trailIsBroken := upstream.any fun id => (evidence.message id).isNone }
+
+/-- Whether a breach, or what may be one, has any path to the harm. A grade of 0 does not clear it: its author chose
+what to cite. The model times an omission by its holder's own word, so a disputed one may have mattered sooner. -/
+def Incident.mayBearOnHarm (incident : Incident) (graded : List Graded) (case : Case) : Bool :=
+  case.guardsHarm incident.harm ∧
+    if case.period.isNone then incident.trailIsBroken ∨ case.message.any (· ∈ incident.upstream)
+    else (case.breached = some true ∧ !case.undisputed) ∨ case ∈ incident.nearTheHarm ∨
+      case.revoked.any (· ∈ incident.authors) ∨ graded.any (·.slice.omissions.any (·.2 = case))
 
 inductive Finding where
   | culpable
@@ -105,18 +118,15 @@ inductive Finding where
   | undetermined
   deriving DecidableEq
 
-/-- V3. `cases` are the principal's, and `further` says whether it has a further breach (B9). -/
-def finding (completions : Option (List Slice)) (harm principal : String) (cases : List Case) (further : Bool) :
-    Finding :=
-  match completions with
-  | none => .undetermined
-  | some slices =>
-    if ∀ s ∈ slices, 0 < s.model.grade .byVariable (s.breaches harm principal cases) then .culpable
-    else if further then .undetermined
-    else if ∀ case ∈ cases, case.breached = some false then .compliant
-    else if (∃ case ∈ cases, case.breached = some true) ∧ ∀ s ∈ slices,
-        s.model.actual s.model.outcome ∧ s.model.grade .byVariable (s.suspected harm principal cases) = 0
-      then .breachOnly
-    else .undetermined
+/-- `cases` are the principal's, and `graded` has each completion. -/
+def Incident.finding (incident : Incident) (cases : List Case) (graded : List Graded) : Finding :=
+  if incident.incomplete then .undetermined
+  else if graded ≠ [] ∧ ∀ each ∈ graded, 0 < each.breaches ∨ 0 < each.ownAct then .culpable
+  else if ∀ case ∈ cases, case.breached = some false then .compliant  -- This needs no model.
+  else if (∃ case ∈ cases, case.breached = some true) ∧
+      -- A model that does not explain the harm, or may have been shown wrong, cannot say what was no cause of it.
+      !incident.impeached ∧ (∀ each ∈ graded, each.slice.model.actual each.slice.model.outcome) ∧
+      ∀ case ∈ cases, case.breached ≠ some false → !incident.mayBearOnHarm graded case then .breachOnly
+  else .undetermined
 
 end Audita

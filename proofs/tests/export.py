@@ -1,56 +1,92 @@
-"""The checker's objects as the JSON that Audita/Oracle/Read.lean reads. Nothing here evaluates anything."""
+"""The checker's objects as the JSON that Audita/Oracle/ reads and writes. Nothing here evaluates anything."""
 
 from fractions import Fraction
 
+from audita_check.duties.ranges import Range
 from audita_check.grades.model import Not
 
 
 def value(given):
     if isinstance(given, tuple):
         return [*map(value, given)]
+    if isinstance(given, Range):
+        return {"low": str(given.low), "high": str(given.high)}
     return str(given) if type(given) in (int, Fraction) else given
 
 
-def stamp(stamped):
-    return {"position": stamped.position, "recorded": stamped.times.recorded, "signed": stamped.times.signed}
+def _stamp(stamped):
+    return {"position": stamped.position, "time": stamped.times.recorded}
 
 
-def message(evidence, sent):
-    header = {part: getattr(sent, part) for part in ("id", "author", "kind", "to", "cites")}
-    fields = {field.name: value(shown) for field, shown in sent.fields.items()}
-    return header | stamp(sent) | {"revision": evidence.governance.revisions.index(sent.revision), "fields": fields}
-
-
-def log(evidence):
-    revisions, principals = evidence.governance.revisions, evidence.governance.principals.values()
-    return {
-        "grace": evidence.governance.grace,
-        "last": evidence.times[evidence.last],
-        "resumed": evidence.resumed,
-        "revisions": [stamp(each.sealed) | {"registry": each.registry.core} for each in revisions],
-        "principals": [
-            {"name": each.name, "roles": each.roles, "keys": [stamp(at) | {"valid": bool(k)} for at, k in each.keys]}
-            for each in principals
-        ],
-        "acceptances": [
-            stamp(each.accepted[revision.id]) | {"author": each.name, "revision": number}
-            for each in principals
-            for number, revision in enumerate(revisions)
-            if revision.id in each.accepted
-        ],
-        "messages": [message(evidence, each) for each in evidence.messages.values()],
-        "receipts": [stamp(at) | {"author": holder, "message": sent.id} for holder, sent, at in evidence.receipts],
+def _message(sent, revisions):
+    signed = sent.times.signed
+    time = {"earliest": signed if sent.earliest is None else sent.earliest, "latest": signed}
+    header = {"id": sent.id, "kind": sent.kind, "author": sent.author, "to": sent.to, "cites": sent.cites, "time": time}
+    return {part: None if part in sent.unknown else shown for part, shown in header.items()} | {
+        "saw": sent.saw,
+        "linked": sent.linked,
+        "fields": {field.name: value(shown) for field, shown in sent.fields.items()},
+        "stamp": _stamp(sent) if sent.recorded else None,
+        "revision": revisions.index(sent.revision),
     }
 
 
-def case_name(evidence, case):
-    return {
-        "revision": evidence.governance.revisions.index((case.required or case.message).revision),
-        "duty": case.duty.name,
-        "message": case.message and case.message.id,
-        "period": case.required and case.period,
-        "guards": case.duty.guards,
+def _said(author, said, revisions):
+    same = "chain id clock void seq prev journal attempts waited earliest restart acknowledges sender"
+    return {member: getattr(said, member) for member in same.split()} | {
+        "author": author,
+        "sort": said.type,
+        "stamp": _stamp(said.stamp),
+        "key": said.key and said.key.hex(),
+        "revision": said.revision and revisions.index(said.revision),
+        "latest": [(chain, earlier._asdict()) for chain, earlier in said.latest.items()],
+        "holders": list(said.holders.items()),
     }
+
+
+def _principal(principal, revisions):
+    return {
+        "name": principal.name,
+        "roles": principal.roles,
+        "keys": [(stamp.times.recorded, [key.hex() for key in keys]) for stamp, keys in principal.keys],
+        "ownKeys": [key.hex() for key in principal.own_keys],
+        "accepted": [number for number, revision in enumerate(revisions) if revision.id in principal.accepted],
+    }
+
+
+def audit(evidence, span, unsettled):
+    """The evidence, what is judged in it, and the principals whose statements may still be on their way."""
+    governance, revisions = evidence.governance, evidence.governance.revisions
+    said = [_said(author, each, revisions) for author, statements in evidence.said.items() for each in statements]
+    outage = max((evidence.times[position] for position in evidence.outages), default=None)
+    judged = [each.id for each in span.messages]
+    return {
+        "grace": governance.grace,
+        "latency": governance.latency,
+        "imported": governance.imported is not None,
+        "principals": [_principal(each, revisions) for each in governance.principals.values()],
+        "revisions": [each.registry.core for each in revisions],
+        "coverage": {"first": evidence.first, "lastTime": evidence.times[evidence.last], "lastOutage": outage},
+        "said": sorted(said, key=lambda each: each["stamp"]["position"]),
+        "messages": [_message(each, revisions) for each in evidence.messages.values()],
+        "span": {"start": span.start, "stop": span.end, "messages": judged, "anyAge": span.any_age},
+        "unsettled": sorted(unsettled),
+    }
+
+
+def event(given):
+    message, bounds = given.message, [*given.earliest, *given.latest, *given.places]
+    shown = [message.id, message.kind, message.author or None, message.recorded]
+    return [*shown, given.sent, given.sure, given.many, bounds]
+
+
+def case_name(case):
+    message, period = case.message and case.message.id, case.required and case.period
+    return {"holder": case.holder, "duty": case.duty.name, "message": message, "period": period}
+
+
+def case(given):
+    return [*case_name(given).values(), given.breached, given.owed, given.undisputed]
 
 
 def expr(given):
@@ -67,10 +103,9 @@ def model(given):
 
 
 def slice(given):
-    incident = given.incident
-    judged = [
-        case_name(incident.evidence, case) | {"variable": index}
-        for sent, index in given.index.items()
-        for case in ([incident.unsent[sent].case] if sent in incident.unsent else incident.judged[sent])
-    ]
-    return model(given.model) | {"judged": judged}
+    omissions = []
+    for message, index in given.index.items():
+        if (unsent := given.incident.unsent.get(message)) and not unsent.trigger:
+            omissions.append(case_name(unsent.case) | {"variable": index})
+    producers = [(index, message.id) for message, index in given.index.items() if given.producers.get(message)]
+    return model(given.model) | {"producers": producers, "omissions": omissions}

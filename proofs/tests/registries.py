@@ -8,6 +8,7 @@ NAMES = ["ann", "bob", "cy"]
 FIELDS = {"ok": "bool", "who": "text", "size": "number", "at": "time", "tags": "texts", "sizes": "numbers"}
 TYPES = ["bool", "text", "number", "texts", "numbers"]
 HISTORY = ("received", "sent")
+HARM = "mishap"
 TEXTS = [*NAMES, "", "Ann", "an", "Éb𝄞"]
 NUMBERS = ["0", "1", "2", "-0.5", "1.5"]
 DURATIONS = ["0.5", "1", "2", "4"]
@@ -187,3 +188,25 @@ def registry(rng):
         },
         "harms": {},
     }
+
+
+def registry_with_harm(rng):
+    """Fewer and plainer duties, so that all four findings are common, and a harm that any `call` may report."""
+
+    def any_of(kind):
+        return ["exists", {"var": "x", "from": "slice", "of": kind, "where": rng.choice([True, ["field", "x", "ok"]])}]
+
+    core = registry(rng)
+    plain = {"type": "prohibition", "text": "", "var": "m", "when": ["field", "m", "ok"], "instead": None}
+    duties = dict(rng.sample(sorted(core["duties"].items()), rng.choice([0, 1, 2])))
+    duties["plain"] = plain | {"role": rng.choice(ROLES), "kind": rng.choice(KINDS)}
+    for duty in duties.values():
+        duty["guards"] = rng.choice([None, None, None, [HARM], []])
+        if duty.get("trigger") and duty["trigger"]["from"] == "received":
+            # Responses that oblige responses in a circle would give assumed messages (S6) beyond counting.
+            duty["trigger"]["kind"], duty["kind"] = KINDS
+    core["kinds"]["reply"] |= {"safeguard": rng.random() < 0.4, "needs": rng.choice([{}, {"call": 1}])}
+    call, reply = map(any_of, KINDS)
+    when = rng.choice([call, ["or", call, reply], ["and", call, reply], ["and", call, ["not", reply]]])
+    harm = {"text": "", "var": "r", "kind": "call", "window": "1000", "at": None, "states": [], "when": when}
+    return core | {"duties": duties, "harms": {HARM: harm}}

@@ -14,6 +14,7 @@ import pytest
 
 from audita_cert.solver import prove_grades
 from audita_check import check
+from audita_check.certificates.check import CERTIFICATE_FORMAT, FIRST_FORMAT
 from audita_check.certificates.claim import claim_of
 from audita_check.certificates.model import grade_model
 from audita_check.encoding import canonical, digest, parse
@@ -65,11 +66,11 @@ def differences(found, expected):
     return {number: pair for number, pair in enumerate(zip(found, expected, strict=True)) if pair[0] != pair[1]}
 
 
-def certify(source, proof=None, **limits):
+def certify(source, proof=None, format=CERTIFICATE_FORMAT, **limits):
     model = read_model(source)
     proof = proof or prove_grades(model, list(owners(model).values()), **limits)
     claim = claim_of(grade_model(source, model, proof))
-    return {"format": "audita-certificate/1", "kind": "model", "claim": claim, "model": source, "proof": proof}
+    return {"format": format, "kind": "model", "claim": claim, "model": source, "proof": proof}
 
 
 def accepts(data):
@@ -79,9 +80,11 @@ def accepts(data):
         return False
 
 
-def test_the_example_models_and_the_benchmark_families(verified):
+@pytest.mark.parametrize("format", [FIRST_FORMAT, CERTIFICATE_FORMAT])
+def test_the_example_models_and_the_benchmark_families(verified, format):
     sources = [parse(path.read_bytes()) for path in sorted(EXAMPLES.glob("models/*.json"))]
-    certificates = [certify(source) for source in [*sources, *(family(200)[0] for family in FAMILIES.values())]]
+    sources += [family(200)[0] for family in FAMILIES.values()]
+    certificates = [certify(source, format=format) for source in sources]
     assert all(accepts(json.dumps(certificate).encode()) for certificate in certificates)
     assert verified(certificates) == [VALID] * len(certificates)
 

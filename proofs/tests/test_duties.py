@@ -1,21 +1,23 @@
-"""The Python evaluator gives what the proved one does, on random registries and logs."""
+"""The Python builds the same histories as the Lean definitions, and reads the same values and breaches in them."""
 
+import json
 import os
 from collections import Counter
 from random import Random
+from typing import NamedTuple
 
-import pytest
-
-from audita_cert import Agent, PrivateKey
 from audita_check.budget import evaluation_budget
-from audita_check.duties.breaches import Span, cases, holders
-from audita_check.duties.evaluate import Instant, Scope, Seen
+from audita_check.duties.breaches import Holder, Span, cases
+from audita_check.duties.evaluate import Evaluator, Now
+from audita_check.duties.links import Links
+from audita_check.duties.timing import Timing
+from audita_check.record.evidence import Evidence
 from audita_check.registry.declarations import Obligation
-from audita_check.registry.expressions import NOW, Context
+from audita_check.registry.expressions import HISTORY, NOW, Context
 
 from . import export, logs, registries
 
-LOGS = int(os.environ.get("AUDITA_CASES", "120"))
+LOGS = 3 * int(os.environ.get("AUDITA_CASES", "120"))
 OPERATORS = {
     *("number", "text", "numbers", "texts", "var", "field", "author", "to", "time", "seen", "same", "cites", "before"),
     *("holder", "now", "not", "and", "or", "if", "==", "<", "<=", "+", "-", "*", "starts", "ends", "contains", "lower"),
@@ -23,146 +25,112 @@ OPERATORS = {
 }
 
 
-def test_every_duty_has_the_same_breaches(lean, tmp_path):
+class Audit(NamedTuple):
+    evidence: Evidence
+    span: Span
+    holders: dict
+    request: dict
+
+
+def _audit(rng, linked=0):
+    evidence = logs.evidence(rng)
+    for message in evidence.messages.values():
+        message.linked = tuple(kind for kind in registries.KINDS if linked and rng.random() < linked)
+    start, end = rng.choice([0, 0, 9]) * logs.TICK, evidence.times[evidence.last] - rng.choice([0, 1, 6]) * logs.TICK
+    judged = [message for message in evidence.messages.values() if start <= message.times.recorded <= end]
+    span = Span(start, end, judged + [each for each in evidence.unrecorded.values() if rng.random() < 0.5])
+    span = span._replace(any_age=rng.random() < 0.2)
+    unsettled, timing = [name for name in registries.NAMES if rng.random() < 0.2], Timing(evidence, until=end)
+    links = Links(timing, evaluation_budget())
+    holders = {name: Holder(name, links, settled=name not in unsettled) for name in timing.words}
+    return Audit(evidence, span, holders, export.audit(evidence, span, unsettled))
+
+
+def _in_any_order(items):
+    return Counter(json.dumps(item, sort_keys=True) for item in items)
+
+
+def _assert_same(ours, proved, label):
+    ours, proved = _in_any_order(ours), _in_any_order(proved)
+    assert not ours - proved and not proved - ours, f"{label}\nPython: {ours - proved}\nLean: {proved - ours}"
+
+
+def test_both_histories_are_the_same(lean):
     seen = Counter()
     for seed in range(LOGS):
-        rng = Random(seed)
-        evidence = logs.evidence(rng, tmp_path / str(seed))
-        last = evidence.times[evidence.last]
-        start, end = rng.choice([0, 0, 9]) * logs.TICK, last - rng.choice([0, 0, 1, 6]) * logs.TICK
-        window = [message for message in evidence.messages.values() if start <= message.times.recorded <= end]
-        found = _same_cases(lean, evidence, Span(start, end, window, evidence.last), f"seed {seed}")
+        audit = _audit(Random(f"histories {seed}"))
+        revisions = audit.evidence.governance.revisions
+        for holder, both in zip(audit.holders.values(), lean("histories", **audit.request), strict=True):
+            for history, proved in zip((holder.own, holder.wide), both, strict=True):
+                label = f"seed {seed}: {type(history).__name__} of {holder.name}"
+                events = [each for way in HISTORY for kind in registries.KINDS for each in history.events(way, kind)]
+                _assert_same(map(export.event, events), proved["events"], label)
+                tenures = [
+                    [revisions.index(each.revision), export.event(each.began), each.ended and export.event(each.ended)]
+                    for each in history.tenures
+                ]
+                assert tenures == proved["tenures"], label
+                seen.update(each.doubt for each in events)
+    print(f"{LOGS} logs, {seen.total()} events: {dict(seen)}")
+    assert len(seen) == 7  # No doubt, and each that an event can have.
+    assert min(seen.values()) >= LOGS // 4
+
+
+def test_every_duty_has_the_same_breaches(lean):
+    seen = Counter()
+    for seed in range(LOGS):
+        audit = _audit(Random(seed))
+        found = cases(audit.holders, audit.span)
+        _assert_same(map(export.case, found), lean("cases", **audit.request), f"seed {seed}")
         seen.update((_sort(case.duty), case.breached) for case in found)
     print(f"{LOGS} logs, {seen.total()} cases: {dict(seen)}")
     assert len(seen) == 3 * 3
     assert min(seen.values()) >= LOGS // 4
 
 
-def _same_cases(lean, evidence, span, label):
-    found = cases(holders(evidence, evaluation_budget()), span)
-    ours = Counter((case.holder, *[*export.case_name(evidence, case).values()][:4], case.breached) for case in found)
-    window = [message.id for message in span.messages]
-    proved = Counter(map(tuple, lean("cases", **export.log(evidence), start=span.start, stop=span.end, window=window)))
-    assert not ours - proved, label
-    # Python lists no obligation that did not arise, and no period after one is over.
-    assert all(period and breached is False for *_, period, breached in proved - ours), label
-    return found
-
-
 def _sort(duty):
     return ("triggered" if duty.trigger else "recurring") if isinstance(duty, Obligation) else "prohibition"
 
 
-TO_WHOEVER_IS_NAMED = {
-    "trigger": {"var": "t", "from": "sent", "kind": "call", "where": ["not", ["field", "t", "ok"]]},
-    "kind": "reply",
-    "to": ["principal", ["field", "t", "who"]],
-    "unless": ["in", ["text", "bob"], ["to", "m"]],
-}
-STARTED_ON_ONE_CLOCK = {"where": ["or", ["field", "m", "ok"], ["<", ["time", "m"], ["number", "5"]]]}
-
-
-@pytest.mark.parametrize(
-    ("terms", "hidden", "whole"), [(TO_WHOEVER_IS_NAMED, "who", [True]), (STARTED_ON_ONE_CLOCK, "ok", [None])]
-)
-def test_withholding_a_field_settles_nothing(lean, tmp_path, terms, hidden, whole):
-    """Two corners that random logs seldom reach."""
-    duty = {"type": "obligation", "text": "", "role": "pilot", "guards": None, "var": "m", "kind": "call"}
-    duty |= {"trigger": None, "fields": {}, "where": True, "to": None, "within": "2", "unless": False} | terms
-    times = [0, 0]
-
-    def play(log, operator):
-        revision, key = operator.revise(registries.registry(Random(0)) | {"duties": {"only": duty}}), PrivateKey()
-        operator.enroll("ann", "pilot", key.public)
-        operator.enroll("bob", "tower", PrivateKey().public)
-        ann = Agent(log, "ann", key, clock=lambda: times[1] * logs.TICK)
-        ann.accept(revision)
-        for times[:], ok in [((10, 1), False), ((14, 14), True)]:
-            ann.send("call", {"ok": ok, "who": "ann", "size": 0, "at": "1970-01-01T00:00:00Z", "tags": [], "sizes": []})
-        times[0] = 40
-
-    evidence = logs.verified(tmp_path / "record", play, lambda: times[0] * logs.TICK)
-    first, span = next(iter(evidence.messages.values())), Span(0, 30 * logs.TICK, [], evidence.last)
-    assert [case.breached for case in _same_cases(lean, evidence, span, "whole") if case.message is first] == whole
-    first.fields = {field: shown for field, shown in first.fields.items() if field.name != hidden}
-    assert [case.breached for case in _same_cases(lean, evidence, span, "withheld") if case.message is first] == [None]
-
-
-def test_every_expression_has_the_same_value(lean, tmp_path):
-    known, unknown = Counter(), Counter()
-    for seed in range(LOGS):
+def test_every_expression_has_the_same_value(lean):
+    """In both histories, by the plain evaluator and by the fast one."""
+    known, ranged, unknown = Counter(), Counter(), Counter()
+    for seed in range(LOGS // 2):
         rng = Random(f"values {seed}")
-        evidence = logs.evidence(rng, tmp_path / str(seed))
-        messages, everyone = list(evidence.messages.values()), holders(evidence, evaluation_budget())
-        probes, ours = [], []
-        for _ in range(24 if messages else 0):
+        audit, probes, ours = _audit(rng, linked=0.1), [], []
+        messages = list(audit.evidence.messages.values())
+        for holder in audit.holders.values():
+            holder.in_wide.links = None  # What a link gives is not defined in Lean, where it is always unknown.
+        for _ in range(24):
             place, sort = registries.place_of_message(rng), rng.choice(["bool", "number", *registries.TYPES])
             term = place.search() if rng.random() < 0.3 else place.term(sort, rng.choice([0, 1, 3, 3, 3]))
             # One node serves several messages, as a duty's does, so that what it remembers is tested too.
             first = rng.choice(messages)
             node = _read(term, first)
-            for number, message in enumerate(messages):
+            for message in messages:
                 if (message.kind, message.revision) == (first.kind, first.revision):
-                    probes.append({"message": number, "term": term})
-                    holder = everyone[message.author]
-                    scopes = holder.scopes + (holder.wary or holder.scopes)
-                    ours.append([_value(scope, node, message) for scope in scopes])
-        for probe, our, proved in zip(probes, ours, lean("values", **export.log(evidence), probes=probes), strict=True):
-            assert our == proved, f"seed {seed}: {probe}"
-            (unknown if our[0] is None else known)[type(probe["term"]) is list and probe["term"][0]] += 1
-    print(f"{LOGS} logs, {known.total()} known and {unknown.total()} unknown values")
+                    probes.append({"message": message.id, "term": term})
+                    ours.append([*_values(audit.holders[message.author], node, message)])
+        for probe, our, proved in zip(probes, ours, lean("values", **audit.request, probes=probes), strict=True):
+            assert our == [(each, each) for each in proved], f"seed {seed}: {probe}"
+            for each in proved:
+                counts = unknown if each is None else ranged if isinstance(each, dict) else known
+                counts[type(probe["term"]) is list and probe["term"][0]] += 1
+    print(f"{known.total()} known values, {ranged.total()} ranges and {unknown.total()} unknown")
     assert known.keys() >= OPERATORS - {"var"}  # That one stands only inside a binder.
-    assert unknown.keys() >= {"field", "and", "or", "if", "==", "exists", "count", "sum", "max", "last"}
-
-
-def test_a_wary_value_holds_whenever_the_messages_arrived(tmp_path):
-    """Lean does not prove this. Each presumed message is given a time of arrival, and the plain reading is made."""
-    seen = Counter()
-    for seed in range(LOGS):
-        rng = Random(f"arrivals {seed}")
-        evidence = logs.evidence(rng, tmp_path / str(seed))
-        everyone = holders(evidence, evaluation_budget())
-        for message in evidence.messages.values():
-            for wary in everyone[message.author].wary:
-                worlds = [_arrived(wary, rng) for _ in range(6)]
-                for _ in range(4):
-                    place = registries.place_of_message(rng)
-                    node = _read(place.search() if rng.random() < 0.7 else place.term("number", 3), message)
-                    known, found = _value(wary, node, message), [_value(world, node, message) for world in worlds]
-                    assert known is None or all(each == known for each in found), f"seed {seed}"
-                    seen["known" if known is not None else "same" if found.count(found[0]) == 6 else "varies"] += 1
-    print(dict(seen))
-    assert min(seen["known"], seen["varies"]) >= LOGS // 4
-
-
-def _arrived(wary, rng):
-    def arrival(seen):
-        if not seen.earliest:
-            return seen
-        between = (
-            rng.randrange(max(seen.earliest[0], -9 * logs.TICK), seen.moment[0] + 1, logs.TICK // 2),
-            rng.uniform(0, 60),
-        )
-        moment = rng.choice(
-            [max(seen.earliest, (-9 * logs.TICK, 0)), seen.moment, max(seen.earliest, min(between, seen.moment))]
-        )
-        return Seen(moment, seen.message)
-
-    pools = {key: [seen for seen in pool if seen.sure or rng.random() < 0.5] for key, pool in wary.pools.items()}
-    pools = {key: sorted(map(arrival, pool), key=lambda seen: seen.moment) for key, pool in pools.items()}
-    return Scope(wary.evidence, evaluation_budget(), wary.clock, pools, wary.holder)
+    assert ranged.keys() >= {"now", "time", "+", "-", "*", "count", "sum", "max", "last"}
+    assert unknown.keys() >= {"field", "and", "or", "if", "==", "exists", "sum", "max", "last"}
 
 
 def _read(term, message):
     registry = message.revision.registry
     kinds = {name: kind.fields for name, kind in registry.kinds.items()}
-    context = Context(kinds, registry.tables, set(), (*registries.HISTORY, "cited"), in_duty=True)
+    context = Context(kinds, registry.tables, set(), (*HISTORY, "cited"), in_duty=True)
     return context.bind("m", "held", message.kind).read(term)
 
 
-def _value(scope, node, message):
-    moment, cited = (
-        (message.times[scope.clock], message.position),
-        [scope.evidence.messages[id] for id in message.cites],
-    )
-    return export.value(scope.value(node, {"m": Seen(moment, message), NOW: Instant(moment, cited)}))
+def _values(holder, node, message):
+    for history, fast in ((holder.own, holder.in_own), (holder.wide, holder.in_wide)):
+        if event := history.event_of("sent", message):
+            env = {"m": event, NOW: Now(event, holder.evidence.cited(message), holder.evidence.seen(message))}
+            yield tuple(export.value(each.value(node, env)) for each in (Evaluator(history, evaluation_budget()), fast))

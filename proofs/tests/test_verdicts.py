@@ -2,18 +2,24 @@
 
 import os
 from collections import Counter
+from itertools import combinations
 from random import Random
+from types import SimpleNamespace
 
-from audita_cert.attribution.certify import Auditor, NotProvable
-from audita_cert.attribution.evidence import Request
 from audita_cert.solver import prove_grades
-from audita_check.certificates.blame_shift import Shift
+from audita_check.certificates.blame_shift import Shift, check_shift
+from audita_check.errors import Rejected
 from audita_check.grades.check import check_grades
 from audita_check.grades.model import FALSE, TRUE, Gate, Model, Not, Variable, actual_values
+from audita_check.slice.builder import Citation
 from audita_check.slice.completions import TooOpen, complete
-from tests.properties import product, stories
+from audita_check.verdict.analysis import Analysis, Stake
+from audita_check.verdict.assess import broken_model, interval
+from audita_check.verdict.findings import finding
+from audita_check.verdict.grading import grade, own_act_problems
+from audita_check.verdict.results import Finding
 
-from . import export
+from . import export, logs, registries
 
 CASES = int(os.environ.get("AUDITA_CASES", "120"))
 LARGEST = 7
@@ -73,61 +79,113 @@ def _follow(builder, truths, answers):
     return builder
 
 
-def test_incidents_have_the_same_verdicts(lean, tmp_path):
+def _incident(rng):
+    evidence = logs.evidence(rng, registries.registry_with_harm, faults=(0, 0, 0.03), length=(4, 16))
+    report = next(reversed(evidence.messages.values()))
+    return Analysis(evidence, report.position, registries.HARM)
+
+
+def _proof(problem):
+    proof = {"grades": prove_grades(*problem)}
+    if parties := problem.party_groups:
+        proof["by_party"] = prove_grades(problem.model, parties, by_party=True)
+    return proof
+
+
+def _graded(analysis, rng):
+    """Each principal's proved grades, with some of its own citations struck out."""
+    struck = {}
+    for message in analysis.evidence.messages.values():
+        chosen = {Citation(message.id, id) for id in message.cites if rng.random() < 0.7}
+        struck[message.author] = struck.get(message.author, frozenset()) | chosen
+    own_acts = dict.fromkeys(own_act_problems(analysis, struck).values())
+    return grade(analysis, [*map(_proof, analysis.problems), *({"grades": prove_grades(*p)} for p in own_acts)], struck)
+
+
+def test_incidents_have_the_same_findings(lean):
     seen = Counter()
-    for seed in range(CASES):
-        rng, incident, path = Random(seed), stories.incident(seed), tmp_path / str(seed)
-        product.write_record(incident, path)
-        hidden = rng.choice([0, 0, 0.15])
-        withheld = [message.id for message in incident.messages if rng.random() < hidden]
-        auditor = Auditor(path, Request(incident.report.id, withhold=withheld))
-        slices = auditor.analysis.slices
-        for slice in slices[:4]:
-            _same_producers(lean, slice)
-        if len(slices) <= 4 and all(len(slice.model.variables) <= LARGEST for slice in slices):
-            seen.update(["incidents", auditor.analysis.status, *_same_verdict(lean, auditor, seed)])
-            seen.update(_same_shifts(lean, auditor, seed))
-    print(dict(seen))
-    assert seen.keys() >= {"culpable", "breach-only", "compliant", "undetermined", "open", "shifted", "not shifted"}
-
-
-def _same_producers(lean, slice):
-    incident = slice.incident
-    report, *window = (export.message(incident.evidence, m) for m in (incident.report, *incident.span.messages))
-    proved = lean("producers", report=report, window=window, failed=[message.id for message in slice.failed_effects])
-    assert set(proved) == {message.id for message in slice.producers}
-    owned = {m.id for m, n in slice.index.items() if slice.variables[n].owner and m not in incident.unsent}
-    assert owned == set(proved)
-
-
-def _same_verdict(lean, auditor, seed):
-    analysis, claim = auditor.analysis, auditor.attribution().certificate["claim"]["principals"]
-    principals = [
-        {
-            "name": name,
-            "further": bool(analysis.unheard[name]),
-            "cases": [export.case_name(analysis.evidence, c) | {"breached": c.breached} for c in analysis.cases[name]],
-        }
-        for name in claim
-    ]
-    slices = None if analysis.incomplete else [*map(export.slice, analysis.slices)]
-    answer = lean("verdict", slices=slices, harm=analysis.harm.name, principals=principals)
-    for name, proved in zip(claim, answer, strict=True):
-        assert {part: claim[name][part] for part in proved} == proved, f"seed {seed}: {name}"
-        yield proved["finding"]
-
-
-def _same_shifts(lean, auditor, seed):
-    analysis = auditor.analysis
-    for victim in analysis.principals if analysis.status == "explained" else ():
-        if analysis.unheard[victim] or any(case.breached is not False for case in analysis.cases[victim]):
+    for seed in range(3 * CASES):
+        rng = Random(seed)
+        analysis = _incident(rng)
+        if not 1 <= len(analysis.slices) <= 8 or analysis.unsplit:
             continue
-        shift = Shift(analysis, victim, [name for name in analysis.principals if name != victim])
-        if 1 <= len(shift.switches) <= 3:
-            sets = {"omissions": sorted(shift.omissions), "switches": sorted(shift.switches)}
-            accepted = lean("shifts", **export.model(shift.slice.model), victim=victim, **sets)
-            try:
-                assert auditor.blame_shift(victim, None).certificate["switches"] in accepted, f"seed {seed}: {victim}"
-            except NotProvable:
-                assert accepted == [], f"seed {seed}: {victim}"
-            yield "shifted" if accepted else "not shifted"
+        if any(len(each.model.variables) > 3 * LARGEST for each in analysis.slices):  # The solver may take long.
+            continue
+        graded, refuted, incident = _graded(analysis, rng), rng.random() < 0.1, analysis.slices[0].incident
+        if rng.random() < 0.05:
+            analysis.sequel = None
+        if rng.random() < 0.03:
+            analysis.incomplete = "a whole entry is missing"
+        judged = [
+            {"name": name, "bounds": [{"breaches": str(g.breaches.low), "own_act": str(g.own_act.low)} for g in each]}
+            for name, each in graded.items()
+        ]
+        span = incident.span._replace(messages=[*incident.span.messages, analysis.report])
+        proved = lean(
+            "findings",
+            **export.audit(analysis.evidence, span, incident.on_their_way),
+            report=analysis.report.id,
+            harm=analysis.harm.name,
+            near_the_harm=[*map(export.case_name, [*incident.near_the_harm, *incident.may_have_stopped])],
+            incomplete=bool(analysis.incomplete),
+            impeached=refuted or analysis.sequel is None,
+            slices=[*map(export.slice, analysis.slices)],
+            judged=judged,
+        )
+        broken = broken_model(analysis, SimpleNamespace(refuted=refuted))
+        for (name, completions), answer in zip(graded.items(), proved, strict=True):
+            found = finding(analysis, name, completions, broken)
+            breaches = [sorted(stakes.get(name, Stake()).breaches) for stakes in analysis.stakes]
+            ours = {"finding": found if isinstance(found, Finding) else "undetermined", "breaches": breaches}
+            assert ours == answer, f"seed {seed}: {name}"
+            only_by_own_act = found is Finding.CULPABLE and not all(each.breaches.low for each in completions)
+            seen["own act" if only_by_own_act else str(found)] += 1
+        if len(analysis.slices) <= 2 and all(len(each.model.variables) <= LARGEST - 1 for each in analysis.slices):
+            _same_intervals(lean, analysis, graded, seed)
+            seen["intervals"] += 1
+    print(dict(seen))
+    reasons = {"unexplained harm", "refuted by replay", "replays unread", "breach on the path", "incomplete evidence"}
+    assert seen.keys() >= {"culpable", "own act", "breach-only", "compliant", "silent", "intervals", *reasons}
+
+
+def _same_intervals(lean, analysis, graded, seed):
+    models = [export.model(each.model) for each in analysis.slices]
+    for name, completions in graded.items():
+        ours = [interval(each.own for each in completions), interval(each.by_party for each in completions)]
+        assert [each.spelled() for each in ours] == lean("intervals", models=models, name=name), f"seed {seed}: {name}"
+
+
+def test_blame_shift_sets_are_the_same(lean):
+    seen = Counter()
+    for seed in range(4 * CASES):
+        analysis = _incident(Random(seed))
+        if analysis.status != "explained" or len(analysis.slices[0].model.variables) > LARGEST:
+            continue
+        for victim in analysis.principals:
+            if any(case.breached is not False for case in analysis.cases[victim]):
+                continue
+            shift = Shift(analysis, victim, [name for name in analysis.principals if name != victim])
+            if 1 <= len(switches := sorted(shift.switches)) <= 3:
+                model, omissions = export.model(shift.slice.model), sorted(shift.omissions)
+                proved = lean("shifts", **model, victim=victim, omissions=omissions, switches=switches)
+                sets = [list(each) for size in range(4) for each in combinations(switches, size)]
+                ours = [each for each in sets if _shifts(analysis, shift, each)]
+                assert sorted(ours) == sorted(proved), f"seed {seed}: {victim}"
+                seen["shifted" if proved else "not shifted"] += 1
+    print(dict(seen))
+    assert seen.keys() == {"shifted", "not shifted"}
+
+
+def _shifts(analysis, shift, chosen):
+    """Whether the checker accepts these switches, given an honest proof for each model that it asks about."""
+    problems = dict.fromkeys(shift.problem(world) for world in shift.worlds(chosen))
+    proofs = [{"grades": prove_grades(*problem)} for problem in problems if problem]
+    coalition = sorted(set(shift.switches.values()))
+    try:
+        check_shift(
+            {"victim": shift.victim, "coalition": coalition, "switches": chosen, "proofs": proofs}, analysis, None
+        )
+    except Rejected as fault:
+        assert fault.rule == "C8"
+        return False
+    return True

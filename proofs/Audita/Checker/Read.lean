@@ -164,7 +164,8 @@ def checkFile (bytes : ByteArray) : Parse Unit := do
   -- An export spends three levels on each level of an equation, so it may nest deeper than a certificate.
   let (json, shallow) ← (·, true) <$> parse bytes 100 <|> (·, false) <$> parse bytes 1000
   match ← (← json.member "format").asText with
-  | "audita-certificate/1" => require shallow "E6: the JSON nests too deep" *> checkCertificate json
+  | "audita-certificate/1" | "audita-certificate/2" =>
+    require shallow "E6: the JSON nests too deep" *> checkCertificate json
   | "audita-grades/1" => checkExported json
   | _ => throw "C1: the format is unknown"
 

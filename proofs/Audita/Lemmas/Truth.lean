@@ -1,86 +1,58 @@
 import Audita.Truth
 
-/-! Each three-valued connective keeps a known result when its operands become better known. -/
-namespace Audita
-variable {α β : Type}
+/-! Each three-valued connective allows what the two-valued one gives. -/
+namespace Audita.Truth
+variable {α : Type} {a b : Truth} {x y : Bool} {items : List α} {f : α → Truth}
 
-namespace Refines
+@[simp] theorem allows_none : Allows none x := nofun
+@[simp] theorem allows_some : Allows (some y) x ↔ x = y := by simp [Allows]
 
-@[simp] theorem refl (a : Option α) : a ⊑ a := fun _ => id
-@[simp] theorem unknown (a : Option α) : none ⊑ a := nofun
+theorem allows_iff : a.Allows x ↔ (a = some true → x = true) ∧ (a = some false → x = false) := by
+  rcases a with _ | _ | _ <;> simp
 
-theorem iff {a b : Option α} : a ⊑ b ↔ a = none ∨ a = b := by
-  cases a <;> simp [Refines, eq_comm]
+@[simp] theorem not_eq : a.not = some x ↔ a = some (!x) := by
+  rcases a with _ | _ | _ <;> cases x <;> decide
 
-theorem bind {a b : Option α} {f g : α → Option β} (h : a ⊑ b) (next : ∀ x, f x ⊑ g x) : a.bind f ⊑ b.bind g := by
-  obtain rfl | rfl := iff.1 h
-  · simp
-  · cases a <;> simp [next]
-
-theorem bind_left {a b : Option α} (h : a ⊑ b) {f : α → Option β} : a.bind f ⊑ b.bind f := h.bind fun _ => refl _
-
-theorem map {a b : Option α} (h : a ⊑ b) {f : α → β} : a.map f ⊑ b.map f := by
-  obtain rfl | rfl := iff.1 h <;> simp
-
-variable {a b c d : Truth}
-
-theorem not (h : a ⊑ b) : a.not ⊑ b.not := h.map
-
-theorem and (left : a ⊑ b) (right : c ⊑ d) : Truth.and a c ⊑ Truth.and b d := by
-  rw [iff] at *
-  obtain rfl | rfl := left <;> obtain rfl | rfl := right
-  · exact .inl rfl
-  · rcases b with _ | _ | _ <;> rcases c with _ | _ | _ <;> decide
-  · rcases a with _ | _ | _ <;> rcases d with _ | _ | _ <;> decide
-  · exact .inr rfl
-
-theorem or (left : a ⊑ b) (right : c ⊑ d) : Truth.or a c ⊑ Truth.or b d := (left.not.and right.not).not
-
-theorem agreed (left : a ⊑ b) (right : c ⊑ d) : Truth.agreed a c ⊑ Truth.agreed b d := by
-  simp only [Refines, Truth.agreed] at *
-  grind
-
-theorem all {items : List α} {f g : α → Truth} (h : ∀ x, f x ⊑ g x) : Truth.all items f ⊑ Truth.all items g := by
-  induction items with
-  | nil => exact refl _
-  | cons x _ ih => exact (h x).and ih
-
-theorem any {items : List α} {f g : α → Truth} (h : ∀ x, f x ⊑ g x) : Truth.any items f ⊑ Truth.any items g := by
-  induction items with
-  | nil => exact refl _
-  | cons x _ ih => exact (h x).or ih
-
-end Refines
-
-namespace Truth
-variable {a b : Truth} {items : List α} {f g : α → Truth}
-
-theorem and_eq_true : a.and b = some true ↔ a = some true ∧ b = some true := by
+@[simp] theorem and_eq_true : a.and b = some true ↔ a = some true ∧ b = some true := by
   rcases a with _ | _ | _ <;> rcases b with _ | _ | _ <;> decide
 
-theorem or_eq_true : a.or b = some true ↔ a = some true ∨ b = some true := by
+@[simp] theorem and_eq_false : a.and b = some false ↔ a = some false ∨ b = some false := by
   rcases a with _ | _ | _ <;> rcases b with _ | _ | _ <;> decide
 
-theorem agreed_eq_true : agreed a b = some true ↔ a = some true ∧ b = some true := by
-  rcases a with _ | _ | _ <;> rcases b with _ | _ | _ <;> decide
+@[simp] theorem or_eq_true : a.or b = some true ↔ a = some true ∨ b = some true := by simp [or]
+@[simp] theorem or_eq_false : a.or b = some false ↔ a = some false ∧ b = some false := by simp [or]
+@[simp] theorem trueIf_eq_true : trueIf x = some true ↔ x = true := by cases x <;> decide
+@[simp] theorem trueIf_ne_false : trueIf x ≠ some false := by cases x <;> decide
+@[simp] theorem settle_eq_true : settle x y = some true ↔ x = true := by cases x <;> cases y <;> decide
+@[simp] theorem settle_eq_false : settle x y = some false ↔ x = false ∧ y = true := by cases x <;> cases y <;> decide
 
 theorem all_eq_true : all items f = some true ↔ ∀ x ∈ items, f x = some true := by
-  induction items <;> simp_all [all, and_eq_true]
-
-theorem any_eq_true : any items f = some true ↔ ∃ x ∈ items, f x = some true := by
-  induction items <;> simp_all [any, or_eq_true]
-
-theorem all_congr (h : ∀ x ∈ items, f x = g x) : all items f = all items g := by
   induction items <;> simp_all [all]
 
-theorem any_congr (h : ∀ x ∈ items, f x = g x) : any items f = any items g := by
+theorem all_eq_false : all items f = some false ↔ ∃ x ∈ items, f x = some false := by
+  induction items <;> simp_all [all]
+
+theorem any_eq_true : any items f = some true ↔ ∃ x ∈ items, f x = some true := by
   induction items <;> simp_all [any]
 
-end Truth
+theorem any_eq_false : any items f = some false ↔ ∀ x ∈ items, f x = some false := by
+  induction items <;> simp_all [any]
 
-/-- Dropping some keys leaves the others their values. -/
-theorem lookup_filter [BEq α] [LawfulBEq α] (pairs : List (α × β)) (keep : α → Bool) (key : α) :
-    (pairs.filter (keep ·.1)).lookup key = if keep key then pairs.lookup key else none := by
-  induction pairs <;> grind
+theorem Allows.not (h : a.Allows x) : a.not.Allows (!x) := by
+  rcases a with _ | _ | _ <;> simp_all [Truth.not]
 
-end Audita
+theorem Allows.and (left : a.Allows x) (right : b.Allows y) : (a.and b).Allows (x && y) := by
+  rcases a with _ | _ | _ <;> rcases b with _ | _ | _ <;> simp_all [Truth.and]
+
+theorem Allows.or (left : a.Allows x) (right : b.Allows y) : (a.or b).Allows (x || y) := by
+  simpa [Truth.or] using (left.not.and right.not).not
+
+theorem Allows.all {g : α → Bool} (h : ∀ x ∈ items, (f x).Allows (g x)) : (all items f).Allows (items.all g) := by
+  induction items with
+  | nil => simp [Truth.all]
+  | cons x _ ih => exact (h x (.head _)).and (ih fun y mem => h y (.tail _ mem))
+
+theorem allows_settle {yes no : Bool} (h : yes → x = true) (h' : no → x = false) : (settle yes no).Allows x :=
+  allows_iff.2 ⟨fun e => h (settle_eq_true.1 e), fun e => h' (settle_eq_false.1 e).2⟩
+
+end Audita.Truth

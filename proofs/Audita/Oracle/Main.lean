@@ -1,5 +1,4 @@
 import Audita.BlameShift
-import Audita.Production
 import Audita.Oracle.Read
 
 /-! Runs the definitions for the tests that compare them with the Python: a line of JSON in, and a line out. -/
@@ -9,13 +8,19 @@ namespace Audita.Oracle
 
 def writeNumber (n : Rat) : Json := toString n
 
-def writeValue : Option Value → Json
-  | some (.bool value) => value
-  | some (.text value) => value
-  | some (.number value) => writeNumber value
-  | some (.texts items) => toJson items
-  | some (.numbers items) => toJson (items.map writeNumber)
-  | some (.moment _) | none => .null
+def writeBound : Bound → Json
+  | .bottom => "-inf"
+  | .finite n => writeNumber n
+  | .top => "inf"
+
+def writeShown : Shown → Json
+  | .exactly (.bool value) => value
+  | .exactly (.text value) => value
+  | .exactly (.number value) => writeNumber value
+  | .exactly (.texts items) => toJson items
+  | .exactly (.numbers items) => toJson (items.map writeNumber)
+  | .between range => Json.mkObj [("low", writeBound range.low), ("high", writeBound range.high)]
+  | .unknown => .null
 
 def writeFinding : Finding → Json
   | .culpable => "culpable"
@@ -23,41 +28,76 @@ def writeFinding : Finding → Json
   | .compliant => "compliant"
   | .undetermined => "undetermined"
 
-/-- Every principal's cases. -/
-def cases (request : Json) : Parse Json := do
-  let log ← log request
-  unless log.governance.Grounded ∧ log.governance.Timed do throw "the registry breaks D4 or D7"
-  let span : Span := ⟨← get request "start", ← get request "stop", ← get request "window"⟩
-  return toJson <| log.governance.principals.flatMap fun holder => (log.cases holder span).map fun ⟨name, breached⟩ =>
-    [toJson holder.name, toJson name.revision, name.duty, toJson name.message, toJson name.period, toJson breached]
+def writeEvent (e : Event) : Json :=
+  toJson [toJson e.message.id, e.message.kind, toJson e.message.author, e.message.recorded, toJson (e.direction == .sent),
+    e.sure, e.many,
+    toJson [e.earliest.time, e.earliest.place, e.latest.time, e.latest.place, e.places.earliest, e.places.latest]]
 
-/-- The value of each probe, on each clock and then warily, at the place of a message that is bound to `m`. -/
+def writeCase (case : Case) : Json :=
+  toJson [toJson case.holder, case.duty, toJson case.message, toJson case.period, toJson case.breached,
+    Json.mkObj (case.owed.map fun (name, truth) => (name, toJson truth)), case.undisputed]
+
+/-- The same history, with the events of each kind worked out once. -/
+def remembered (history : History) : History :=
+  let table := history.word.governance.kinds.map fun kind => (kind, history.events .sent kind, history.events .received kind)
+  { history with
+    events := fun direction kind => match table.lookup kind with
+      | some (sent, received) => if direction = .sent then sent else received
+      | none => history.events direction kind }
+
+/-- The evidence, and each principal's two histories in it. -/
+def holders (request : Json) : Parse (Evidence × List Holder) := do
+  let evidence ← evidence request
+  let (span, unsettled) : Span × List String := (← get request "span", ← get request "unsettled")
+  return (evidence, evidence.governance.principals.map fun each =>
+    let h := evidence.holder each span (each.name ∉ unsettled)
+    { h with own := remembered h.own, wide := remembered h.wide })
+
+def histories (request : Json) : Parse Json := do
+  return toJson <| (← holders request).2.map fun h => [h.own, h.wide].map fun history =>
+    let events := history.word.governance.kinds.flatMap fun kind => history.events .sent kind ++ history.events .received kind
+    Json.mkObj [("events", toJson (events.map writeEvent)), ("tenures", toJson <| history.tenures.map fun t =>
+      [toJson t.revision, writeEvent t.began, toJson (t.ended.map writeEvent)])]
+
+def cases (request : Json) : Parse Json := do return toJson (((← holders request).2.flatMap (·.cases)).map writeCase)
+
+/-- The value of each probe in its author's two histories, at a message that is bound to `m`. -/
 def values (request : Json) : Parse Json := do
-  let log ← log request
-  let registries ← each request "revisions" (·.getObjVal? "registry")
+  let (evidence, holders) ← holders request
+  let registries : List Json ← get request "revisions"
   toJson <$> each request "probes" fun probe => do
-    let some judged := log.messages[(← get probe "message" : Nat)]? | throw "there is no such message"
+    let some judged := evidence.message (← get probe "message") | throw "there is no such message"
+    let some h := holders.find? (judged.author = some ·.own.holder) | throw "there is no such author"
     let registry := registries.getD judged.revision .null
     let term ← term registry [("m", ← fieldsOf registry judged.kind)] (← get probe "term")
-    return [false, true].flatMap fun wary => [Clock.recorder, .signed].map fun clock =>
-      let r : Reader := ⟨log, judged.author, clock, wary⟩
-      writeValue (r.eval (r.placeOf "m" judged) term)
+    return [h.own, h.wide].filterMap fun history => (history.eventOf .sent judged.kind judged).map fun event =>
+      writeShown (((history.scope event (history.cited judged)).bind "m" (.held event)).eval term)
 
 def completions (request : Json) : Parse Json := do
   let truths : List Truth ← get request "truths"
-  let found := (← builder (← get request "builder")).completions (truths.getD · none) fun _ => none
-  return toJson (found.map (·.map (·.model.outcome)))
+  return toJson ((← builder (← get request "builder")).completions (truths.getD · none))
 
-def verdict (request : Json) : Parse Json := do
-  let slices ← maybe request "slices" fun _ => each request "slices" slice
-  toJson <$> each request "principals" fun principal => do
-    let name ← get principal "name"
-    let cases ← each principal "cases" fun case => do return ⟨← caseName case, ← get case "breached"⟩
-    let bounds (counting : Counting) :=
-      let found := interval slices counting name
-      toJson [writeNumber found.low, writeNumber found.high]
-    return Json.mkObj [("involvement", bounds .byVariable), ("by_party", bounds .byParty),
-      ("finding", writeFinding (finding slices (← get request "harm") name cases (← get principal "further")))]
+/-- Each listed principal's finding, from the evidence, the slices, and the proved bounds on its breaches. -/
+def findings (request : Json) : Parse Json := do
+  let (evidence, holders) ← holders request
+  let some report := evidence.message (← get request "report") | throw "there is no such report"
+  let everyCase := holders.flatMap (·.cases)
+  let incident := { evidence.incident report (← get request "harm") with
+    nearTheHarm := (← each request "near_the_harm" (named everyCase)).flatten
+    incomplete := ← get request "incomplete", impeached := ← get request "impeached" }
+  let slices ← each request "slices" (slice everyCase)
+  toJson <$> each request "judged" fun principal => do
+    let name : String ← get principal "name"
+    let cases := everyCase.filter (·.holder = name)
+    let bounds ← each principal "bounds" fun b => do return (← number (← get b "breaches"), ← number (← get b "own_act"))
+    let graded := slices.zipWith (ys := bounds) fun slice (breaches, ownAct) => ⟨slice, slice.model, breaches, ownAct⟩
+    return Json.mkObj [("finding", writeFinding (incident.finding cases graded)),
+      ("breaches", toJson (slices.map (·.breaches incident.harm cases)))]
+
+def intervals (request : Json) : Parse Json := do
+  let (models, name) := (← each request "models" model, ← get request "name")
+  return toJson <| [Counting.byVariable, .byParty].map fun counting =>
+    [(interval models counting name).low, (interval models counting name).high].map writeNumber
 
 def grades (request : Json) : Parse Json := do
   let model ← model request
@@ -70,23 +110,17 @@ def shifts (request : Json) : Parse Json := do
   let switches ← get request "switches"
   return toJson ((subsets switches).filter (model.ShiftsBlame omissions victim switches ·))
 
-/-- The producers, given the messages whose effect failed. -/
-def produced (request : Json) : Parse Json := do
-  let failed : List String ← get request "failed"
-  let found := producers (← message (← get request "report")) (fun m _ => m.id ∉ failed)
-    (← each request "window" message)
-  return toJson (found.map (·.id))
-
 def answer (line : String) : Parse Json := do
   let request ← Json.parse line
   match (← get request "ask" : String) with
+  | "histories" => histories request
   | "cases" => cases request
   | "values" => values request
   | "completions" => completions request
-  | "verdict" => verdict request
+  | "findings" => findings request
+  | "intervals" => intervals request
   | "grades" => grades request
   | "shifts" => shifts request
-  | "producers" => produced request
   | other => throw s!"{other} is not a question"
 
 end Audita.Oracle

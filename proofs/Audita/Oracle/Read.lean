@@ -1,4 +1,4 @@
-import Audita.Duties
+import Audita.Verdict
 import Lean.Data.Json
 
 /-! Reads the tests' JSON. A registry is in the core format of spec/registry.md, and is taken to be well typed. -/
@@ -75,8 +75,7 @@ partial def term (registry : Json) (scope : List (String × Json)) (json : Json)
       let kind ← get binder "of"
       let history :=
         .history (direction source) kind (← maybe binder "within" duration) (← maybe binder "after" (·.getStr?))
-      over (if source = "cited" then .cited kind else if source = "slice" then .slice kind else history)
-        (← fieldsOf registry kind)
+      over (if source = "cited" then .cited kind else history) (← fieldsOf registry kind)
   match (← json.getArr?).toList with
   | [.str "number", n] => return .const (.number (← number n))
   | [.str "text", .str text] => return .const (.text text)
@@ -87,10 +86,10 @@ partial def term (registry : Json) (scope : List (String × Json)) (json : Json)
   | [.str "author", .str x] => return .read x .author
   | [.str "to", .str x] => return .read x .to
   | [.str "time", .str x] => return .read x .time
-  | [.str "seen", .str x] => return .seen x
-  | [.str "same", .str x, .str y] => return .same x y
-  | [.str "cites", .str x, .str y] => return .cites x y
-  | [.str "before", .str x, .str y] => return .before x y
+  | [.str "seen", .str x] => return .read x .seen
+  | [.str "same", .str x, .str y] => return .relate .same x y
+  | [.str "cites", .str x, .str y] => return .relate .cites x y
+  | [.str "before", .str x, .str y] => return .relate .before x y
   | [.str "holder"] => return .holder
   | [.str "now"] => return .now
   | [.str "not", a] => return .unary .not (← sub a)
@@ -112,7 +111,11 @@ def duty (registry : Json) (name : String) (json : Json) : Parse Duty := do
   let var ← get json "var"
   let kind ← get json "kind"
   let declared ← fieldsOf registry kind
-  let common := Duty.mk name (← get json "role") (← get json "guards") var kind
+  let sent : Json ← get (← get registry "kinds") kind
+  let terms := Json.mkObj ((← members json).filter (·.1 ∉ ["text", "guards", "within"]))
+  let wording := (Json.arr #[terms, ← get registry "tables", ← get sent "by", declared]).compress
+  let (role, guards) := (← get json "role", ← get json "guards")
+  let common (rule : Rule) : Duty := { name, role, guards, var, kind, rule, wording }
   if (← get json "type") = "prohibition" then
     return common (.prohibition (← term registry [(var, declared)] (← get json "when")))
   let bound ← maybe json "trigger" fun t => do return (← get t "var", ← fieldsOf registry (← get t "kind"))
@@ -130,34 +133,27 @@ def duty (registry : Json) (name : String) (json : Json) : Parse Duty := do
     excuse := ← read (← get json "unless") }
 
 def registry (json : Json) : Parse Registry := do
-  let delivered ← (← members (← get json "kinds")).filterMapM fun (name, kind) =>
-    maybe kind "delivered" fun delay => (name, ·) <$> duration delay
-  return ⟨delivered, ← (← members (← get json "duties")).mapM fun (name, spec) => duty json name spec⟩
+  let kinds ← members (← get json "kinds")
+  let delivered ← kinds.filterMapM fun (name, kind) => maybe kind "delivered" fun delay => (name, ·) <$> duration delay
+  return ⟨kinds.map (·.1), delivered, ← (← members (← get json "duties")).mapM fun (name, spec) => duty json name spec⟩
 
-def stamp (json : Json) : Parse Stamp := do return ⟨← get json "position", ← get json "recorded", ← get json "signed"⟩
-def moment (json : Json) : Parse Moment := (·.on .recorder) <$> stamp json
+deriving instance FromJson for Stamp, Bounds, Earlier, Said.Sort, Said, Principal, Coverage, Span
 
-def message (json : Json) : Parse Message := do
-  return ⟨← get json "id", ← stamp json, ← get json "author", ← get json "kind", ← get json "to", ← get json "cites",
-    ← get json "revision"⟩
+def message (registries : List Json) (json : Json) : Parse Message := do
+  let (kind, revision) := (← get json "kind", ← get json "revision")
+  let declared := (fieldsOf (registries.getD revision .null) kind).toOption.getD .null
+  return ⟨← get json "id", kind, ← get json "author", ← get json "to", ← get json "cites", ← get json "saw",
+    ← get json "linked", ← get json "time", ← cells declared (← get json "fields"), ← get json "stamp", revision⟩
 
-def log (json : Json) : Parse Log := do
-  let registries ← each json "revisions" (·.getObjVal? "registry")
-  let fields ← each json "messages" fun m => do
-    let header ← message m
-    let shown ← cells (← fieldsOf (registries.getD header.revision .null) header.kind) (← get m "fields")
-    return shown.map fun (field, value) => ((header.id, field), value)
-  let principals ← each json "principals" fun p => do
-    return ⟨← get p "name", ← get p "roles", ← each p "keys" fun key => do return (← moment key, ← get key "valid")⟩
-  let revisions ← each json "revisions" fun r => do return (← moment r, ← registry (← get r "registry"))
+def evidence (json : Json) : Parse Evidence := do
+  let registries ← get json "revisions"
   return {
-    governance := ⟨← get json "grace", principals, revisions⟩
-    acceptances := ← each json "acceptances" fun a => do return ⟨← get a "author", ← get a "revision", ← stamp a⟩
-    messages := ← each json "messages" message
-    receipts := ← each json "receipts" fun r => do return ⟨← get r "author", ← get r "message", ← stamp r⟩
-    fields := fields.flatten
-    lastTime := ← get json "last"
-    resumed := ← get json "resumed" }
+    governance :=
+      ⟨← get json "grace", ← get json "latency", ← get json "imported", ← get json "principals",
+        ← registries.mapM registry⟩
+    coverage := ← get json "coverage"
+    said := ← get json "said"
+    messages := ← each json "messages" (message registries) }
 
 /-- A position, `[operand]` for a negation, or `[need, [[weight, input], ...]]`. -/
 partial def expr : Json → Parse Expr
@@ -171,17 +167,22 @@ def model (json : Json) : Parse Model := do
   return ⟨← each json "variables" fun v => do return ⟨← expr (← get v "equation"), ← get v "owner"⟩,
     ← get json "outcome"⟩
 
-def caseName (json : Json) : Parse CaseName := do
-  return ⟨← get json "revision", ← get json "duty", ← get json "message", ← get json "period", ← get json "guards"⟩
+/-- Those of the cases that have this holder, duty, message and period. -/
+def named (cases : List Case) (json : Json) : Parse (List Case) := do
+  let name := (← get json "holder", ← get json "duty", ← get json "message", ← get json "period")
+  return cases.filter fun case => (case.holder, case.duty, case.message, case.period) = name
 
-def slice (json : Json) : Parse Slice := do
-  return ⟨← model json, ← each json "judged" fun pair => do return (← get pair "variable", ← caseName pair)⟩
+def slice (cases : List Case) (json : Json) : Parse Slice := do
+  let omissions ← each json "omissions" fun omission => do
+    let position ← get omission "variable"
+    return (← named cases omission).map (position, ·)
+  return ⟨← model json, ← get json "producers", omissions.flatten⟩
 
-/-- A number for a slice with that outcome and nothing else, or `[question, yes, no]`. -/
-partial def builder : Json → Parse (Builder Nat Unit)
+/-- A number that stands for a slice, or `[question, yes, no]`. -/
+partial def builder : Json → Parse (Builder Nat Nat)
   | .arr #[question, yes, no] => do
     let (yes, no) := (← builder yes, ← builder no)
     return .ask (← question.getNat?) fun answer => if answer then yes else no
-  | leaf => do return .done ⟨⟨[], ← leaf.getNat?⟩, []⟩
+  | leaf => .done <$> leaf.getNat?
 
 end Audita.Oracle

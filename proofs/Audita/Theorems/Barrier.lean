@@ -38,14 +38,14 @@ theorem complete_standard_marks_answers (test : Record → Prop)
 
 end
 
-/-- So under any registry that an honest but fallible agent always keeps, some saboteur keeps it too. -/
-theorem some_saboteur_is_compliant {Input Output Seed : Type} {work : Work Input Output Seed Log} {holder : Principal}
-    {span : Span} (fallible : work.HasHonestErrors)
-    (fair : ∀ input seed, (work.record input (work.honest input seed)).Kept holder span) :
-    ∃ input output, ¬work.correct input output ∧ (work.record input output).Kept holder span := by
+/-- So under any registry that always clears an honest but fallible agent, some saboteur is cleared too. -/
+theorem some_saboteur_is_compliant {Input Output Seed : Type} {work : Work Input Output Seed Evidence}
+    {holder : Principal} {span : Span} (fallible : work.HasHonestErrors)
+    (fair : ∀ input seed, (work.record input (work.honest input seed)).Clears holder span) :
+    ∃ input output, ¬work.correct input output ∧ (work.record input output).Clears holder span := by
   false_or_by_contra
   next none =>
-    exact completeness_barrier fallible (standard := fun run => ¬(work.recordOf run).Kept holder span)
+    exact completeness_barrier fallible (standard := fun run => ¬(work.recordOf run).Clears holder span)
       (fun _ _ same => by simp only [same])
       ⟨fun input seed => not_not_intro (fair input seed),
         fun input output wrong kept => none ⟨input, output, wrong, kept⟩⟩
@@ -72,12 +72,11 @@ theorem checking_the_sum_marks_answers (n a : Nat) : a ≠ 2 * n ↔ ¬(doubling
     (fun _ _ wrong => wrong rfl) (fun _ _ wrong => wrong) n a
 
 /-- The arm says whether its path is occupied. It is, but the arm's sight may fail. -/
-def looking : Work Unit Bool Bool Log :=
-  ⟨fun _ said => said = true, fun _ sees => sees,
-    fun _ said => { startup with fields := [(("motion", occupied), .bool said)] }⟩
+def looking : Work Unit Bool Bool Evidence :=
+  ⟨fun _ said => said = true, fun _ sees => sees, fun _ said => startup said⟩
 
 theorem a_lying_arm_is_compliant :
-    ∃ input output, ¬looking.correct input output ∧ (looking.record input output).Kept robot span :=
+    ∃ input output, ¬looking.correct input output ∧ (looking.record input output).Clears robot span :=
   some_saboteur_is_compliant ⟨(), false, nofun⟩ fun ⟨⟩ => by decide +kernel
 
 end Examples
