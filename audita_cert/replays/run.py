@@ -64,6 +64,9 @@ class Sealer:
     def replayer(self) -> Replayer:
         for name, principal in (self.analysis.sequel or self.analysis.evidence).governance.principals.items():
             if principal.replayer and self.key.public in principal.keys[-1][1]:
+                if not principal.speaks_with(self.key.public):
+                    message = f"{quoted(name)} never handed over to this key, so its plans could confirm nothing"
+                    raise InputError(message, "use `audita hand-over` with its earlier key, or enrol a new replayer")
                 return Replayer(self.log, name, self.key, journal=Journal())
         help = f"have the operator enrol it with the role {REPLAYER}, and the recorder seal that"
         raise InputError("no replayer of this record holds the key", help)

@@ -149,6 +149,7 @@ def _plan(plan: DecidedPlan) -> Json:
         "replayer": statement["author"],
         "flipped": _names(plan.slice, plan.flipped) if plan.slice else [],
         "restored": _names(plan.slice, plan.restored) if plan.slice and plan.restored != plan.flipped else [],
+        "another_key": not plan.vouched,
         "outcome": plan.outcome,
         "results": [
             {"replayer": result["author"], **_copied(result, ("factual", "flipped", "matched", "differs"))}

@@ -25,6 +25,7 @@ STANDINGS = {
     "unconfirmed": "The model makes it culpable, but this harm requires a replay, and none has confirmed the cause.",
     "unread": "The model makes it culpable, but the certificate does not show whether a replay refuted that.",
 }
+ANOTHER_KEY = "It is signed with a key that the operator chose, and may not be the replayer's. It confirms nothing."
 ATTESTED = "This finding is attested, not proved: that the breach was part of a cause rests on the replayer's word."
 SUPERSEDED = (
     "A later revision was sealed before the report. Its harm rule does not apply, "
@@ -172,6 +173,8 @@ def _call_in_words(plan: Json, result: Json) -> str:
 def _plan_lines(plan: Json) -> Iterator[str]:
     who = f"planned by {party(plan['replayer'])} in entry {plan['position']}, in the world {quoted(plan['world'])}"
     yield f"  {plan['outcome'].upper()}: {who}."
+    if plan["another_key"]:
+        yield f"    {ANOTHER_KEY}"
     yield from bullets(plan["flipped"], lambda name: f"{'left out' if plan['message'] else 'flipped'}: {name}", "    ")
     yield from bullets(plan["restored"], lambda name: f"then restored: {name}", "    ")
     yield from bullets(

@@ -30,7 +30,8 @@ def assess(
         if found is Finding.CULPABLE:
             standing = replays.of_culprit(name, completions)
             found = _WITHDRAWN.get(standing, found)
-        elif replays.disproved and replays.attests(name):  # While the model stands, it alone says what was a cause.
+        elif replays.refuted and replays.attests(name, unforeseen=True):
+            # Y10. A result that the model predicts adds nothing to it: a party that only stood by is needed too.
             found, standing = Finding.CULPABLE, Standing.ATTESTED
         citations = tuple(sorted(struck.get(name, ())))
         assessments[name] = Assessment(

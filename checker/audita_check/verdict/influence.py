@@ -21,7 +21,7 @@ def done_without(plans: list[Plan], message: Message) -> list[Plan]:
     return [
         plan
         for plan in plans
-        if plan.message == message.id and plan.covered and plan.shows == "refuted" and plan.restored == plan.cause
+        if plan.message == message.id and plan.shows == "refuted" and plan.restored == plan.cause
         if all(2 * result["flipped"][0] > plan.sealed.statement["runs"] for result in plan.results)
     ]
 
@@ -36,6 +36,7 @@ def settle(plans: list[Plan], evidence: Evidence) -> Settled:
         needed = {name for name in seen if (id, frozenset([name])) in confirmed}
         settled |= {(message, seen[name]): True for name in seen if name in needed}
         # Where either of two inputs would do, each alone seems idle. So the rest are ruled out together, or not at all.
-        if any(plan.cause & seen.keys() == seen.keys() - needed for plan in done_without(plans, message)):
+        rest = seen.keys() - needed
+        if any(plan.covered and plan.cause & seen.keys() == rest for plan in done_without(plans, message)):
             settled |= {(message, seen[name]): False for name in seen if name not in needed}
     return settled

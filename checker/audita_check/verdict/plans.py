@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 
 from audita_check.encoding import Json, canonical
-from audita_check.record.evidence import Sealed
+from audita_check.record.evidence import Evidence, Sealed
 from audita_check.record.statements import Message
 from audita_check.verdict.results import Outcome
 
@@ -70,8 +70,10 @@ class Plan:
     results: list[Json] = field(default_factory=list)
     shows: Outcome = "no result"
     """What its results come to, before any model is consulted."""
+    vouched: bool = True
+    """Y1. Whether it and its results are signed with keys of their replayers' own words."""
     covered: bool = False
-    """Y8. Whether it is within the incident's bound on error."""
+    """Y8. Whether it may confirm."""
 
     @property
     def message(self) -> str | None:
@@ -89,18 +91,27 @@ class Plan:
         return canonical([self.sealed.statement["world"], self.sealed.statement["pins"]])
 
 
-def read_plans(replays: Iterable[Sealed], harm: str, report: Message) -> list[Plan]:
+def read_plans(evidence: Evidence, harm: str, report: Message) -> list[Plan]:
     """Y3. The plans for this report, and those for other reports of this harm that a result refutes."""
     plans: dict[str, Plan] = {}
-    for sealed in replays:
+    strange = {
+        said.id
+        for name, principal in evidence.governance.principals.items()
+        for said in (evidence.said.get(name, ()) if principal.replayer else ())
+        if not principal.speaks_with(said.key)
+    }
+    for sealed in evidence.replays:
         statement = sealed.statement
         if statement["type"] == "result":
             if statement["plan"] in plans:  # A result that comes before its plan answers nothing.
                 plans[statement["plan"]].results.append(statement)
+                plans[statement["plan"]].vouched &= sealed.id not in strange
         elif statement["harm"] == harm:
             cause, restored = acts(statement["cause"]), acts(statement.get("restored", statement["cause"]))
             own = statement["report"] == report.id and sealed.entry.position > report.position
-            plans[sealed.id] = Plan(sealed, own, cause, restored, acts(statement["held"]))
+            plans[sealed.id] = Plan(
+                sealed, own, cause, restored, acts(statement["held"]), vouched=sealed.id not in strange
+            )
     for plan in plans.values():
         if outcomes := [outcome(plan.sealed.statement, result) for result in plan.results]:
             plan.shows = "refuted" if "refuted" in outcomes else outcomes[0]
@@ -114,7 +125,7 @@ def _bar_fishing(plans: list[Plan]) -> None:
     for plan in plans:
         test = plan.sealed.statement["test"]
         spent += Fraction(test[0]) if test else 0
-        plan.covered = spent <= ALPHA if test else plan.world not in noisy
+        plan.covered = plan.vouched and (spent <= ALPHA if test else plan.world not in noisy)
         if plan.shows == "confirmed" and not plan.covered:
             plan.shows = "inconclusive"
 

@@ -60,7 +60,7 @@ def take_in(analysis: Analysis, sequel: Evidence | None) -> None:
 
 
 def plans_of(analysis: Analysis) -> list[Plan]:
-    return read_plans(analysis.sequel.replays if analysis.sequel else (), analysis.harm.name, analysis.report)
+    return read_plans(analysis.sequel, analysis.harm.name, analysis.report) if analysis.sequel else []
 
 
 def is_whole(evidence: Evidence, analysis: Analysis) -> bool:
@@ -121,15 +121,17 @@ class Replays:
         self.fits: dict[Plan, dict[Slice, Fit]] = {plan: {} for plan in plans}
         for slice in analysis.slices if plans else ():
             self._fit(slice, [plan for plan in plans if plan.message is None])
-        # Y3. A refutation under another report counts here only if this model rests on the same acts.
-        self.plans = [plan for plan in plans if plan.own or (self.fits[plan] and self.outcome(plan) == "refuted")]
-        self.confirming = [plan for plan in confirming(self.plans) if self.fits[plan]]
+        self.plans = [plan for plan in plans if plan.own or self._rests_on_the_same(plan)]
+        self.confirming = [plan for plan in confirming(plans) if self.fits[plan]]
         self.refuting = [plan for plan in self.plans if self.outcome(plan) == "refuted"]
-        self.disproved = any(self._agree(plan, True) for plan in self.refuting) or any(
-            self._agree(plan, False) for plan in self.confirming
-        )
-        """Y9. Whether the world certainly differs from the model, however its open questions are answered."""
-        self.refuted = self.disproved or bool(self.refuting)
+        self.refuted = bool(self.refuting) or any(map(self._is_unforeseen, self.confirming))
+        """Y9. Whether the world has differed from the model."""
+
+    def _rests_on_the_same(self, plan: Plan) -> bool:
+        """Y3. For a plan that was refuted under another report."""
+        if plan.message is not None:
+            return plan.message in self.analysis.evidence.messages
+        return bool(self.fits[plan]) and self.outcome(plan) == "refuted"
 
     def _fit(self, slice: Slice, plans: list[Plan]) -> None:
         named: dict[str, set[int]] = {}
@@ -148,9 +150,9 @@ class Replays:
                 predicted = harm_under(model, flipped - restored, held) and not harm_under(model, flipped, held)
             self.fits[plan][slice] = Fit(flipped, restored, held, predicted)
 
-    def _agree(self, plan: Plan, predicted: bool) -> bool:
-        """Whether it fits every completion, and each predicts it, or each does not."""
-        return [fit.predicted for fit in self.fits[plan].values()] == [predicted] * (len(self.analysis.slices) or 1)
+    def _is_unforeseen(self, plan: Plan) -> bool:
+        """Whether it fits every completion, and none predicts it."""
+        return [fit.predicted for fit in self.fits[plan].values()] == [False] * len(self.analysis.slices)
 
     def outcome(self, plan: Plan) -> Outcome:
         """Y7. To find no difference where the model has none either refutes nothing."""
@@ -163,10 +165,10 @@ class Replays:
             return "not a cause"
         return plan.shows
 
-    def attesting(self, slice: Slice, group: Group) -> Fit | None:
+    def attesting(self, slice: Slice, group: Group, *, unforeseen: bool = False) -> Fit | None:
         """Y9. The smallest cause for which the harm came back when only variables of this group were restored."""
         fits = [self.fits[plan][slice] for plan in self.confirming if slice in self.fits[plan]]
-        own = [fit for fit in fits if fit.restored <= group]
+        own = [fit for fit in fits if fit.restored <= group and (fit.predicted is False or not unforeseen)]
         slice.incident.budget.spend(len(fits) * len(own))
         needed = (fit for fit in own if not any(other.flipped <= fit.flipped - fit.restored for other in fits))
         return min(needed, key=lambda fit: len(fit.flipped) + len(fit.held), default=None)
@@ -187,11 +189,11 @@ class Replays:
     def _owners(slice: Slice, group: Group) -> set[str | None]:
         return {slice.model.variables[index].owner for index in group}
 
-    def attests(self, name: str) -> bool:
+    def attests(self, name: str, *, unforeseen: bool = False) -> bool:
         """Y9. In every completion, replay shows that a certain breach of this principal's was needed."""
-        pairs = list(zip(self.analysis.slices, self.analysis.stakes, strict=True)) if self.confirming else []
-        return bool(pairs) and all(
-            name in stakes and self.attesting(one, stakes[name].breaches) for one, stakes in pairs
+        return bool(self.confirming) and all(
+            name in stakes and self.attesting(slice, stakes[name].breaches, unforeseen=unforeseen)
+            for slice, stakes in zip(self.analysis.slices, self.analysis.stakes, strict=True)
         )
 
     def of_culprit(self, name: str, graded: list[Graded]) -> Standing:
@@ -244,4 +246,4 @@ class Replays:
     def _decided(self, plan: Plan) -> DecidedPlan:
         slice, fit = next(iter(self.fits[plan].items()), (None, None))
         flipped, restored = (tuple(sorted(part)) for part in (fit[:2] if fit else ((), ())))
-        return DecidedPlan(plan.sealed, tuple(plan.results), self.outcome(plan), slice, flipped, restored)
+        return DecidedPlan(plan.sealed, tuple(plan.results), self.outcome(plan), slice, flipped, restored, plan.vouched)

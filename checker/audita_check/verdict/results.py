@@ -107,6 +107,8 @@ class DecidedPlan:
     flipped: tuple[int, ...]
     restored: tuple[int, ...]
     """Both are positions in that completion's model."""
+    vouched: bool
+    """Y1. False if it, or a result, is signed with a key that its replayer did not hand over to."""
 
 
 @dataclass(frozen=True)

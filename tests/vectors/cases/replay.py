@@ -78,6 +78,14 @@ def replayer():
     yield from pair(log, SPEEDING, WEAKENED, "takes her word", "Ann refutes her own cause", says=says, proofs=lone(0))
 
 
+@case("Y1")
+def another_key():
+    """The operator rotates Rex's key, and a confirmation is signed with the new one."""
+    log = required().rotate(110, "rex").plan().result(NO_HARM).seal(120)
+    says = {"plans": [{"outcome": "inconclusive", "another_key": True}]}
+    yield valid(attribution(log, WEAKENED, lone(0)), says=says)
+
+
 @case("Y2")
 def references():
     """Gus omitted the stop, and the harm needs a replay. The plan names his omission, and holds a state."""
@@ -293,6 +301,11 @@ def standing_by():
     right = {"ann": culpable("slow", "1/2"), "bob": undetermined("0", "slow")}
     wrong = right | {"bob": culpable("slow", "0")}
     yield from pair(log, right, wrong, "convicts whoever is attested", says=outcomes("confirmed"))
+    log = two(when=["or", ["state", "hers"], ["state", "his"]], states=[moving, his])
+    log.plan(cause="go first", restored="first").result(NO_HARM)
+    log.plan("other", held=[["state", "his"]]).result(HARM, plan="other").seal(120)
+    right["ann"] = undetermined("1/2", "slow")
+    yield valid(attribution(log, right), "another plan is refuted", says=outcomes("confirmed", "refuted"))
 
 
 @case("Y10")
@@ -385,3 +398,5 @@ def cited_idly():
     log = left_out(seen(cited=True), "first", HARM).seal(120)
     says = {"principals": {"bob": {"replay": "refuted"}}}
     yield valid(attribution(log, LAWFUL | {"bob": undetermined("1", "slow")}), says=says)
+    log = left_out(seen(cited=True), "first", HARM).report(112).seal(120)
+    yield valid(attribution(log, LAWFUL | {"bob": undetermined("1", "slow")}), "reported again", says=says)
