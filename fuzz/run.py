@@ -114,7 +114,7 @@ def analyse(evidence):
         for name, harm in report.revision.registry.harms.items():
             if harm.kind == report.kind:
                 analysis = Analysis(evidence, report.position, name)
-                json.dumps([remarks.source(analysis), remarks.missing(evidence), remarks.doubts(analysis)])
+                json.dumps([remarks.source(analysis), remarks.missing(analysis), remarks.doubts(analysis)])
                 if analysis.status == "unexplained":
                     failed_part(analysis)
 

@@ -2,10 +2,12 @@
 
 import time
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from functools import cache
 from itertools import combinations
 from typing import Any, NamedTuple, Self
 
+from audita_cert.attribution.disclosure import least
 from audita_cert.attribution.evidence import Gatherer, Request
 from audita_cert.attribution.own_acts import strikes
 from audita_cert.attribution.unsplit import certain_causes
@@ -51,11 +53,19 @@ class Auditor:
             self.base, self.analysis = Gatherer(source, request).gather()
 
     @classmethod
-    def of_evidence(cls, base: Json, trust: Trust, standard: Json | None = None, timeout: float | None = None) -> Self:
+    def of_evidence(
+        cls,
+        base: Json,
+        trust: Trust,
+        standard: Json | None = None,
+        timeout: float | None = None,
+        *,
+        all_fields: bool = False,
+    ) -> Self:
         """From what a `Gatherer` took out of a record, perhaps on another machine."""
         auditor = cls.__new__(cls)
         auditor.deadline = None if timeout is None else time.monotonic() + timeout
-        auditor.request, auditor.progress, auditor.base = Request(standard=standard), None, base
+        auditor.request, auditor.progress, auditor.base = Request(all_fields=all_fields, standard=standard), None, base
         kind = {"kind": "attribution"} if standard is None else {"kind": "advisory", "standard": standard}
         auditor.analysis = analyse(base | kind | {"claim": None, "proofs": None}, trust)
         return auditor
@@ -158,7 +168,13 @@ class Auditor:
     def _issue(self, kind: str, **members: Json) -> Issued:
         certificate = {**self.base, "kind": kind, **members}
         result = derive(certificate, self.analysis)
-        return Issued(certificate | {"claim": claim_of(result)}, verdict_json(result))
+        certificate["claim"] = claim_of(result)
+        with suppress(Rejected):  # Should less evidence not give the very same claim, it all stays.
+            if not self.request.all_fields and (less := least(certificate["evidence"], self.analysis)):
+                excerpt, analysis = less
+                if claim_of(again := derive(certificate, analysis)) == certificate["claim"]:
+                    certificate["evidence"], result = excerpt, again
+        return Issued(certificate, verdict_json(result))
 
 
 def _shrink(chosen: list[int], suffices: Callable[[Collection[int]], bool]) -> list[int]:

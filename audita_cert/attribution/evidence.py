@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from audita_cert.attribution.beyond import late_statements
+from audita_cert.attribution.disclosure import WithheldFields, narrowed
 from audita_cert.attribution.lookback import Lookback
 from audita_cert.common.spelling import suggest
 from audita_cert.record.read.excerpt import open_excerpt
@@ -33,6 +34,7 @@ class Request(NamedTuple):
     withhold: Collection[str] = ()
     all_fields: bool = False
     standard: Json | None = None
+    withhold_fields: Collection[str] = ()
 
 
 class Gatherer:
@@ -44,6 +46,7 @@ class Gatherer:
         at_end = open_evidence(self.last, record.trust)
         sealed, self.replayless = at_end.governance, not at_end.lost and REPLAYS not in self.last["heads"]
         self.registries = [revision.registry for revision in sealed.revisions]
+        self.withheld_fields = WithheldFields(request.withhold_fields, record, self.registries)
         if request.standard is not None:
             standard = read_registry(request.standard)
             check_comparable(standard, sealed)
@@ -77,6 +80,9 @@ class Gatherer:
                 continue
             if not back.goes_further_for(analysis):
                 break
+        unknown = (message.position for message in analysis.unknown)
+        if shredded := sorted(filter(self.record.sealed.store.is_shredded, unknown)):
+            excerpt["shredded"], evidence.shredded = shredded, frozenset(shredded)
         base = {"format": CERTIFICATE_FORMAT, "evidence": excerpt, "report": position, "harm": harm.name}
         if kinds := analysis.evidence.short.kinds:
             base["short"] = {"kinds": sorted(kinds), "end": False}
@@ -115,6 +121,8 @@ class Gatherer:
         excerpt, evidence = open_excerpt(
             record.sealed, record.trust, first, last, since, self.reads, self.withheld, further
         )
+        if self.withheld_fields.hidden:
+            excerpt, evidence = narrowed(excerpt, evidence, self.withheld_fields.shows)
         if self.request.standard is not None:
             adopt(evidence, self.request.standard)
         return excerpt, evidence

@@ -70,7 +70,7 @@ def _incident(old: Json, evidence: Evidence, trust: Trust, timeout: float | None
     base = _fitted(old, evidence, standard)
     while True:
         try:
-            auditor = Auditor.of_evidence(base, trust, standard, timeout)
+            auditor = Auditor.of_evidence(base, trust, standard, timeout, all_fields=True)
             break
         except ShortChain as lack:  # R18. Today's rules read further back than the old ones did.
             short = base.setdefault("short", {"kinds": [], "end": False})

@@ -217,11 +217,11 @@ class Facts:
         weighed = self.harm_weighs if message in self.modelled else set()
         for case in self.faults.get(message, ()):
             weighed = weighed if self.accounts.of(case) else weighed | weighed_by_duty(case.duty)
-        shown = []
+        shown, in_vain = [], self.analysis.unknown.get(message, ())
         for declared in message.revision.registry.kind(message.kind).fields.values():
             if declared in self.decisive.get(message, ()):
                 shown.append(self.terms.field(declared, self.decisive[message][declared]))
-            elif (message.kind, declared.name) in weighed:
+            elif (message.kind, declared.name) in weighed and (declared in message.fields or declared.name in in_vain):
                 shown.append(self.terms.field(declared, message.fields.get(declared)))
         return listed(shown, FIELDS)
 

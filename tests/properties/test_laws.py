@@ -8,6 +8,7 @@ import pytest
 
 from tests.properties.causes import grades_as_exhaustive_search_does
 from tests.properties.deletion import only_widens_on_deletion
+from tests.properties.disclosure import hides_only_what_decides_nothing
 from tests.properties.forgery import sql
 from tests.properties.injection import ignores_what_is_injected
 from tests.properties.splitting import keeps_grades_on_splitting
@@ -19,6 +20,7 @@ MUST_SEE = {
     grades_as_exhaustive_search_does: {"explained", "unexplained", "grade 0", "grade 1", "grade 1/2"},
     ignores_what_is_injected: {"sealed", "stored", "offered", "forged", "replayed", "reordered"},
     only_widens_on_deletion: {"withheld", "one field", "widened", "open", "incomplete"},
+    hides_only_what_decides_nothing: {"hid a field that a rule reads", "a breach", "open"},
     keeps_grades_on_splitting: {"author is culpable", "author is compliant"},
     accepts_no_other_verdict: {"attribution", "bytes", "structure", "proof", "cut"},
 }

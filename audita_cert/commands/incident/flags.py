@@ -198,7 +198,9 @@ def _add_incident(parser: Parser) -> None:
     shared(parser, "--incident", "--harm", "--timeout")
     withhold = "leave out this message's fields; may be repeated"
     parser.add_argument("--withhold", metavar="ID", action="append", default=[], help=withhold)
-    parser.add_argument("--all-fields", action="store_true", help="also show the fields that no rule reads")
+    field = "leave out one field, as KIND.FIELD or ID.FIELD; may be repeated"
+    parser.add_argument("--withhold-field", metavar="FIELD", action="append", default=[], help=field)
+    parser.add_argument("--all-fields", action="store_true", help="also show the fields that the verdict does not need")
     parser.set_defaults(standard=None, smtlib=None, slice=None)
 
 

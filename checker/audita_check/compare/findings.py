@@ -48,17 +48,16 @@ class Side:
         return Fraction(value[0]) <= Fraction(result[key][1])
 
 
-def _shown(analysis: Analysis, verdict: Json) -> dict[str, set[Json]]:
-    """What an auditor can show more or less of."""
-    return {
-        "fields": {
-            (message.id, field.name)
-            for message in analysis.evidence.messages.values()
-            for field in message.fields
-            if (message.kind, field.name) in message.revision.registry.reads
-        },
-        "replays": {(plan["position"], n) for plan in verdict["plans"] for n in range(len(plan["results"]) + 1)},
-    }
+def _fills_in(mine: Analysis, theirs: Analysis) -> bool:
+    """K8. Whether one knows a field that the other asked for in vain. Any other field changes nothing there."""
+    for message, names in theirs.unknown.items():
+        if (same := mine.evidence.messages.get(message.id)) and any(field.name in names for field in same.fields):
+            return True
+    return False
+
+
+def _replays(verdict: Json) -> set[tuple[int, int]]:
+    return {(plan["position"], n) for plan in verdict["plans"] for n in range(len(plan["results"]) + 1)}
 
 
 def _beyond_the_range(mine: Analysis, theirs: Analysis) -> Iterator[str]:
@@ -82,8 +81,8 @@ def _opposed(one: Side, other: Side, party: str, key: str, *, same_statements: b
 def _advantages(one: Side, other: Side) -> Iterator[str]:
     """K8. In what the first shows more than the second."""
     if (mine := one.analysis) and (theirs := other.analysis):
-        here, there, shown = mine.evidence, theirs.evidence, (_shown(mine, one.verdict), _shown(theirs, other.verdict))
-        if any(id in there.messages for id, _ in shown[0]["fields"] - shown[1]["fields"]):
+        here, there = mine.evidence, theirs.evidence
+        if _fills_in(mine, theirs):
             yield "fields"
         if set(there.lost) - set(here.lost):
             yield "entries"
@@ -93,7 +92,7 @@ def _advantages(one: Side, other: Side) -> Iterator[str]:
         struck = [{name for name, result in side.results.items() if result.get("own_act")} for side in (one, other)]
         if (struck[0] - struck[1]) & other.results.keys():
             yield "own-acts"
-        if shown[0]["replays"] - shown[1]["replays"] or (mine.sequel and not theirs.sequel):
+        if _replays(one.verdict) - _replays(other.verdict) or (mine.sequel and not theirs.sequel):
             yield "refutation" if one.verdict["replay"] == "refuted" != other.verdict["replay"] else "replays"
     if not other.verdict.get("tight", True) and one.verdict.get("tight", True):
         yield "proof"

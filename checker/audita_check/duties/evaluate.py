@@ -113,7 +113,7 @@ class Evaluator:
         if op == "var":
             return env[node.data]
         if op == "field":
-            return env[args[0].data].message.fields.get(node.data)
+            return env[args[0].data].message.read(node.data)
         self.budget.spend(len(args) + 1)
         if op in _ON_KNOWN_VALUES:
             return self._operate(node, [self.value(arg, env) for arg in args])

@@ -81,7 +81,7 @@ class Reading:
 
     def matches(self, event: Event) -> Truth:
         self.evaluator.budget.spend(1 + len(self.fields))
-        pairs = [(event.message.fields.get(field), wanted) for field, wanted in self.fields.items()]
+        pairs = [(event.message.read(field), wanted) for field, wanted in self.fields.items()]
         same = every(None if given is None or wanted is None else given == wanted for given, wanted in pairs)
         env = self.env | {self.duty.var: event}
         return same is not False and every([same, self.evaluator.value(self.duty.where, env)])
@@ -147,7 +147,7 @@ class Reading:
             "sent",
             duty.kind,
             duty,
-            lambda event: tuple(map(event.message.fields.get, duty.fields)),
+            lambda event: tuple(map(event.message.read, duty.fields)),
             tuple(self.fields.values()),
         )
         unsaid = LONG_AGO if self.history.trusts_recorder else self.history.waits_unsaid_until

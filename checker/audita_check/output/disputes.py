@@ -45,7 +45,7 @@ class Dispute(NamedTuple):
 class Disputes:
     def __init__(self, analysis: Analysis, style: Style = PLAIN) -> None:
         self.analysis, self.style = analysis, style
-        self.missing = missing(analysis.evidence)
+        self.missing = missing(analysis)
 
     def of(self, name: str, assessment: Assessment) -> Dispute | None:
         if (reason := assessment.reason) is None:

@@ -41,7 +41,7 @@ def incident_json(result: IncidentResult) -> Json:
         "completions": len(analysis.slices),
         "unsplit": analysis.unsplit,
         "open_questions": list(dict.fromkeys(text for slice in analysis.slices for text in slice.answers.questions)),
-        "missing": remarks.missing(analysis.evidence),
+        "missing": remarks.missing(analysis),
         "unrecorded": remarks.unrecorded(analysis),
         "trail_broken": bool(analysis.slices) and analysis.slices[0].incident.trail.broken,
         "other_keys": remarks.other_keys(analysis),

@@ -144,20 +144,30 @@ def other_keys(analysis: Analysis) -> list[Json]:
     return found
 
 
-def missing(evidence: Evidence) -> list[Json]:
-    """V5. Whole entries that are gone, and the fields that a rule reads and that are not shown."""
-    citers = defaultdict(set)
+def missing(analysis: Analysis) -> list[Json]:
+    """V5. Whole entries that are gone, and the fields that a rule asked for and that are unknown."""
+    evidence, citers = analysis.evidence, defaultdict(set)
     for message in evidence.messages.values():
         for id in message.cites:
             citers[id].add(message.author)
-    found: list[Json] = [{"what": f"entry {position}", "author": None, "cited_by": []} for position in evidence.lost]
-    for message in evidence.messages.values():
-        registry = message.revision.registry
-        fields = registry.kind(message.kind).fields.values()
-        if gone := [f.name for f in fields if f not in message.fields and (message.kind, f.name) in registry.reads]:
+    found = [
+        {"what": f"entry {each}", "why": "lost", "author": None, "cited_by": list[str]()} for each in evidence.lost
+    ]
+    for message, names in analysis.unknown.items():
+        reasons = defaultdict(list)
+        for name in sorted(names):
+            reasons[_why_unknown(evidence, message, name)].append(name)
+        for why, gone in reasons.items():
             what = f"the fields {', '.join(map(quoted, gone))} of {quoted(message.name)}"
-            found.append({"what": what, "author": message.author, "cited_by": sorted(citers[message.id])})
+            found.append({"what": what, "why": why, "author": message.author, "cited_by": sorted(citers[message.id])})
     return found
+
+
+def _why_unknown(evidence: Evidence, message: Message, name: str) -> str:
+    """Shredding destroys a message's whole opening, so the auditor is not heard to say it of one that it shows."""
+    if (opening := evidence.openings.get(str(message.position))) is None:
+        return "shredded" if message.position in evidence.shredded else "withheld"
+    return "withheld" if type(opening.get(name)) is str else "no value"
 
 
 def conduits(analysis: Analysis) -> set[str]:

@@ -130,7 +130,13 @@ def doubt_in_words(item: Json) -> str:
 
 def missing_in_words(item: Json) -> str:
     author = f", written by {party(item['author'])}" if item["author"] else ""
-    return f"{item['what']}{author}" + (f", cited by {parties(item['cited_by'])}" if item["cited_by"] else "")
+    cited = f", cited by {parties(item['cited_by'])}" if item["cited_by"] else ""
+    why = {
+        "withheld": ": withheld, unless the auditor never had them",
+        "shredded": ": shredded, on the auditor's word alone",
+        "no value": ": signed with no value that the rules can read",
+    }
+    return f"{item['what']}{author}{cited}{why.get(item['why'], '')}"
 
 
 def suspect_in_words(item: Json) -> str:

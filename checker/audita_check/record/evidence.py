@@ -99,6 +99,9 @@ class Evidence:
     """R11. The positions of entries that were sealed, and are given only by their hash."""
     outages: list[int] = field(default_factory=list)
     """Each position before which the recorder says that it was not listening."""
+    openings: dict[str, Json] = field(default_factory=dict)
+    shredded: frozenset[int] = frozenset()
+    """R9. The positions whose fields the auditor says were destroyed. Nothing proves that, and nothing rests on it."""
 
     @property
     def receipts(self) -> list[Receipt]:
@@ -157,7 +160,8 @@ class Evidence:
 
 
 def open_evidence(excerpt: Json, trust: Trust) -> Evidence:
-    members(excerpt, ("checkpoint", "range", "entries", "proof", "heads", "fields", "offered"), "R7", "the evidence")
+    required = "checkpoint", "range", "entries", "proof", "heads", "fields", "offered"
+    members(excerpt, required, "R7", "the evidence", optional=["shredded"])
     checkpoint = open_checkpoint(expect(excerpt["checkpoint"], str, "R7", "the checkpoint"), trust)
     entries = _sealed_entries(excerpt, checkpoint)
     span = expect_list(excerpt["range"], int, "R7", "the range")
@@ -166,7 +170,9 @@ def open_evidence(excerpt: Json, trust: Trust) -> Evidence:
     if sum(span[0] <= position <= span[1] for position in entries) != span[1] - span[0] + 1:
         raise Rejected("R7", "an entry inside the range is left out")
     evidence = Evidence(checkpoint, Governance(checkpoint.origin, trust), span[0], span[1])
-    reader = EntryReader(evidence, expect(excerpt["fields"], dict, "R9", "the fields"))
+    evidence.openings = expect(excerpt["fields"], dict, "R9", "the fields")
+    evidence.shredded = frozenset(expect_list(excerpt.get("shredded", []), int, "R9", "the shredded positions"))
+    reader = EntryReader(evidence, evidence.openings)
     for position, entry in entries.items():
         if entry is None:
             evidence.lost.append(position)

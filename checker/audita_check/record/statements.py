@@ -40,6 +40,14 @@ class Message:
     pins: Mapping[str, str] = field(default_factory=dict)
     linked: tuple[str, ...] = ()
     """S12. The kinds to which its kind declares a link, and of which it cites no certified message."""
+    asked: tuple[str, ...] = ()
+    """V5. The names of the fields that a rule has asked for. This is only reported, and decides nothing."""
+
+    def read(self, field: Field) -> Any:
+        """What a rule gets for a field: None if it is unknown."""
+        if field.name not in self.asked:
+            self.asked += (field.name,)
+        return self.fields.get(field)
 
     @property
     def named(self) -> tuple[str, ...]:

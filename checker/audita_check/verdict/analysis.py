@@ -92,6 +92,12 @@ class Analysis:
         ]
         explained = (problem for problem, slice in zip(self.posed, self.slices, strict=True) if slice.explained)
         self.problems = [] if self.unsplit else list(dict.fromkeys(explained))
+        self.unknown = {
+            message: names
+            for message in self.evidence.messages.values()
+            if message.asked and (names := {*message.asked} - {field.name for field in message.fields})
+        }
+        """V5. The fields that were asked for in vain. They are noted now, since descriptions go on to ask for more."""
 
     def _examine(self, incident: Incident) -> None:
         for case in incident.cases:

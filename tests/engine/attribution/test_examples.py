@@ -49,6 +49,7 @@ def test_shredding_one_of_two_redundant_commands(tmp_path):
     assert (a["finding"], a["involvement"]) == ("culpable", ["1/2", "1"])
     assert (b["finding"], b["involvement"], b["breaches"]) == ("undetermined", ["0", "1/2"], [])
     assert [(item["author"], item["cited_by"]) for item in verdict["missing"]] == [("planner-b", ["amr-7"])]
+    assert "shredded, on the auditor's word alone" in checked(record).stdout
 
 
 def test_a_certificate_is_reproducible_portable_and_says_first_that_the_log_was_imported(tmp_path):

@@ -4,7 +4,7 @@ from tests.vectors.cases.duties import BROKEN, DISPUTED, dutiful
 from tests.vectors.cases.replay import HARM as STILL_HARM
 from tests.vectors.cases.replay import Replayed
 from tests.vectors.cases.slices import piggyback
-from tests.vectors.catalogue import case, edited, invalid, pair, valid
+from tests.vectors.catalogue import GONE, case, edited, invalid, pair, valid
 from tests.vectors.claims import (
     INCOMPLETE,
     LAWFUL,
@@ -202,9 +202,27 @@ def greater_bound():
 def withheld():
     """The speed of Bob's `go`, which a rule reads, is withheld. The verdict names it, and it does not shield Ann."""
     log = Yard(registry(), "ann bob sam").go(99, "bob", "idle").withhold("idle").go(speed=2).crash()
-    says = {"missing": [{"author": "bob", "cited_by": []}], "suspect": [], "open_questions": []}
+    says = {"missing": [{"author": "bob", "why": "withheld", "cited_by": []}], "suspect": [], "open_questions": []}
     right = SPEEDING | {"bob": undetermined("0")}
     yield from pair(log, right, INCOMPLETE, "takes a missing field for a missing entry", says=says)
+
+
+@case("V5")
+def shredded():
+    """The auditor says that the fields of Bob's `go` were destroyed. That changes the reason given, and no finding."""
+    log = Yard(registry(), "ann bob sam").go(99, "bob", "idle").withhold("idle").go(speed=2).crash()
+    certificate = attribution(log, SPEEDING | {"bob": undetermined("0")})
+    certificate = edited(certificate, f"evidence.fields.{log['idle'].position}", GONE)
+    says = {"missing": [{"author": "bob", "why": "shredded"}]}
+    yield valid(edited(certificate, "evidence.shredded", [log["idle"].position]), says=says)
+    yield invalid(edited(certificate, "evidence.shredded", ["idle"]), by="R9")
+
+
+@case("V5")
+def never_asked():
+    """Bob's `go` comes long after the report. A rule reads speeds, but never his, so nothing is missing."""
+    log = Yard(registry(), "ann bob sam").go(speed=2).report().go(114, "bob", "late").withhold("late").beat(115)
+    yield valid(attribution(log.seal(120), SPEEDING | {"bob": compliant("0")}), says={"missing": []})
 
 
 @case("V6")
