@@ -6,6 +6,7 @@ from pathlib import Path
 from audita_cert.common.files import decode_text, read_bytes, read_text
 from audita_cert.importers import traces
 from audita_cert.importers.events import read_events
+from audita_cert.importers.traces import keying
 from audita_cert.importers.writer import Imported, ReplayKeys, import_events
 from audita_check.encoding import Json
 from audita_check.errors import InputError
@@ -17,8 +18,10 @@ def import_file(
     """Only a trace can do without a file of `duties`, and only a trace takes a `complaint`."""
     data, source = read_bytes(file), str(file)
     warnings: list[str] = []
+    hidden = None
     if traces.is_trace(data, expected=complaint is not None):
         events, registry, warnings = traces.read_trace(data, source, complaint, duties and compiled(duties))
+        hidden = keying.keyed(events, registry)
     else:
         events = list(read_events(decode_text(data, source), source))
         if complaint is not None:
@@ -27,9 +30,8 @@ def import_file(
         if duties is None:
             raise InputError("an event file needs a registry", "add --registry with its .duty file", source)
         registry = compiled(duties)
-    imported = import_events(
-        events, registry, out, source=file.name, sha256=hashlib.sha256(data).hexdigest(), keys=keys
-    )
+    sha256, keyed = hashlib.sha256(data).hexdigest(), keying.FIELDS if hidden else ()
+    imported = import_events(hidden or events, registry, out, source=file.name, sha256=sha256, keys=keys, keyed=keyed)
     return imported._replace(warnings=warnings)
 
 

@@ -7,11 +7,12 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import NamedTuple, cast
 
-from audita_cert.common.files import StrPath, staged
+from audita_cert.common.files import StrPath, staged, write_text
 from audita_cert.common.spelling import suggest
 from audita_cert.common.values import is_text, make_opening
 from audita_cert.importers.events import Event, MessageEvent, PrincipalEvent, ReceiptEvent
 from audita_cert.importers.order import Timed, in_order, tolerance_of
+from audita_cert.importers.provenance import Salts
 from audita_cert.record.signing.keys import PrivateKey, trust_text
 from audita_cert.record.signing.operator import Operator
 from audita_cert.record.signing.protocol import Clock, Submission
@@ -40,7 +41,8 @@ class Imported(NamedTuple):
 class Draft:
     """A record that is being written, and the custodian's key."""
 
-    def __init__(self, record: Path, trust_file: Path, trust_path: Path) -> None:
+    def __init__(self, record: Path, trust_file: Path, trust_path: Path, salts: Salts) -> None:
+        self.salts = salts
         self.key, self._record, self._trust_file, self._trust_path = PrivateKey(), record, trust_file, trust_path
 
     @contextmanager
@@ -64,10 +66,11 @@ class Draft:
 
 @contextmanager
 def new_record(out: StrPath) -> Iterator[Draft]:
-    """A record at `out` and its trust file at `out.trust`: both, or on any error neither."""
-    trust_path = Path(f"{out}.trust")
+    """A record at `out`, its trust file at `out.trust` and its sources' salts: all, or on any error none."""
+    trust_path, salts = Path(f"{out}.trust"), Salts(out)
     with staged(Path(out), replace=False) as record, staged(trust_path, replace=False) as trust_file:
-        yield Draft(record, trust_file, trust_path)
+        yield Draft(record, trust_file, trust_path, salts)
+        write_text(salts.path, salts.text())
 
 
 class ReplayKeys(NamedTuple):
@@ -87,12 +90,13 @@ def import_events(
     start: int | None = None,
     end: int | None = None,
     keys: ReplayKeys | None = None,
+    keyed: Sequence[str] = (),
 ) -> Imported:
     """Write a sealed record to `out` and its trust file to `out.trust`: both, or on any error neither.
 
     Messages and receipts come in order of time; principals may come anywhere. `source` and `sha256` name the file
     that the events were read from. The log runs from the first event to the last, or wider, from `start` to `end`.
-    The custodian signs that nothing is left out in that time.
+    The custodian signs that nothing is left out in that time, and that the fields in `keyed` hold keyed digests.
     """
     with new_record(out) as draft:
         events = list(events)
@@ -102,7 +106,9 @@ def import_events(
         if not timed and start is None:
             raise InputError("there is no message to import", "give a file of principals and messages", source)
         writer.time = writer.around(min(times)).earliest
-        terms = {"source": source.encode(errors="replace").decode(), "sha256": sha256}
+        name = source.encode(errors="replace").decode()
+        terms = {"source": name, "1.file": name, "1.salted": draft.salts.seal(sha256)}
+        terms |= {"keyed": " ".join(keyed)} if keyed else {}
         with draft.recorder(terms, writer.now, grace=0, key=keys.recorder if keys else None) as log:
             writer.enroll(log, draft.key)
             if keys:

@@ -12,6 +12,7 @@ from audita_cert.common.files import StrPath, read_bytes
 from audita_cert.common.progress import Progress
 from audita_cert.common.spelling import suggest
 from audita_cert.importers.file import import_file
+from audita_cert.importers.provenance import SALTS, Salts
 from audita_cert.importers.traces import ModelCall, model_calls
 from audita_cert.importers.writer import ReplayKeys
 from audita_cert.record.signing.keys import PrivateKey
@@ -76,8 +77,10 @@ def trace_influence(
         record = out if out and out.exists() else _imported(trace, output, registry, out, stack)
         keys, auditor = load_keys(record), examined(record, None, None)
         analysis = auditor.analysis
-        if (analysis.evidence.governance.imported or {}).get("sha256") != hashlib.sha256(read_bytes(trace)).hexdigest():
-            raise InputError("this record was not made from that trace", "choose another --out", str(record))
+        sha256 = hashlib.sha256(read_bytes(trace)).hexdigest()
+        if not (salts := Salts(record)).tie(analysis.evidence.governance.imported or {}, sha256):
+            help = f"choose another --out, or put back {salts.path.name} if it was moved"
+            raise InputError("this record was not made from that trace", help, str(record))
         call, message, asked = _chosen(calls, analysis, output.tool)
         condition = Condition.like(call.output.text, asked, output.arguments, output.contains)
         prompt = _prompt(call, analysis)
@@ -88,13 +91,13 @@ def trace_influence(
         about = {"message": {"name": message.name, "author": message.author}, "condition": str(condition)}
         if not on_ready(job, call):
             return about
-        for suffix in COMPANIONS if out and record != out else ():
+        for suffix in (*COMPANIONS, SALTS) if out and record != out else ():
             Path(f"{record}{suffix}").rename(f"{out}{suffix}")
         return about | job.run(out or record, keys, progress)._asdict()
 
 
 def _imported(trace: Path, output: Output, registry: Path | None, out: Path | None, stack: ExitStack) -> Path:
-    for path in (Path(f"{out}{suffix}") for suffix in COMPANIONS if out):
+    for path in (Path(f"{out}{suffix}") for suffix in (*COMPANIONS, SALTS) if out):
         if path.exists() or not path.parent.is_dir():
             problem = "the file already exists" if path.exists() else "there is no such folder"
             raise InputError(problem, "choose another name for the record", str(path))

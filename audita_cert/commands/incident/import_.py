@@ -4,6 +4,7 @@ import argparse
 
 from audita_cert.commands.framework.output import counted, note, show, totals_in_words, warn
 from audita_cert.importers.choosing import Drafted, import_or_draft
+from audita_cert.importers.provenance import SALTS
 from audita_check.errors import InputError
 
 
@@ -17,6 +18,7 @@ def run(arguments: argparse.Namespace) -> int:
     counts = {"principals": result.principals, "messages": result.messages, "entries": result.entries}
     headline = f"Imported {counted(result.messages, 'message')} among {counted(result.principals, 'principal')}"
     lines = [f"{headline}: {result.entries} entries.", f"  record      {record}", f"  trust file  {trust}"]
+    lines += [f"  salts       {record}{SALTS}, which ties it to its source: keep it private"]
     lines += [totals_in_words(result.totals)] if result.totals else []
     show(arguments, {"record": record, "trust": trust, **counts, **result.totals}, lines)
     return 0

@@ -1,6 +1,5 @@
 """Several files, one incident: their messages in one order, signed into one new record."""
 
-import hashlib
 import heapq
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -18,6 +17,7 @@ from audita_cert.importers.mapped.keys import Placed, bind_keys
 from audita_cert.importers.mapped.spelling import respell
 from audita_cert.importers.mapped.traffic import NOT_JSON
 from audita_cert.importers.order import Timed, in_order
+from audita_cert.importers.provenance import Salts
 from audita_cert.importers.writer import Imported, Writer, new_record
 from audita_cert.mapping.facts import Heard, Missed, Said, Tally
 from audita_cert.mapping.plan import Plan
@@ -58,7 +58,7 @@ def import_sources(paths: Sequence[Path], mapping: SourceMapping, core: Json, ou
         clock = SourceTime(whole.earliest)
         # An audit reads on past the report for this long, and so takes in whatever may have come before it.
         grace = DEFAULT_GRACE + max(2 * (file.tolerance or 0) + 2 * file.tick for file in files)
-        with draft.recorder(_terms(files, mapping), clock, grace) as log:
+        with draft.recorder(_terms(files, mapping, draft.salts), clock, grace) as log:
             Operator(log, draft.key, clock=clock).revise(core)
             revision, references = cast(Revision, log.revision()), References(mapping, float("inf"))
             scribe = Scribe(log, draft.key, revision, plan, translator.principals, references, tally, clock)
@@ -173,14 +173,12 @@ def _turns_of_events(written: Sequence[Written]) -> Iterator[Turn]:
         yield (time, number), each
 
 
-def _terms(files: Sequence[File], mapping: SourceMapping) -> dict[str, str]:
+def _terms(files: Sequence[File], mapping: SourceMapping, salts: Salts) -> dict[str, str]:
     """What the record says of where it came from (spec/record.md, R2)."""
-    digests = "".join(f"{file.sha256}\n" for file in files)
-    whole = files[0].sha256 if len(files) == 1 else hashlib.sha256(digests.encode()).hexdigest()
-    terms = {"source": ", ".join(file.name for file in files), "sha256": whole, "mapping": mapping.digest}
+    terms = {"source": ", ".join(file.name for file in files), "mapping": mapping.digest}
     for number, file in enumerate(files, 1):
         offset, tolerance = (spell(Fraction(each, SECOND)) for each in (file.source.offset, file.tolerance or 0))
-        about = {"file": file.name, "sha256": file.sha256, "custodian": file.source.custodian}
+        about = {"file": file.name, "salted": salts.seal(file.sha256), "custodian": file.source.custodian}
         about |= {"offset": offset, "tolerance": tolerance}
         terms |= {f"{number}.{key}": text for key, text in about.items() if text}
     return {key: text for key, text in terms.items() if text}

@@ -131,8 +131,13 @@ def _retell(one: Analysis, other: Analysis) -> bool:
         return True
     if one.report.times.signed == other.report.times.signed:
         return True
-    here, there = ((side.evidence.governance.imported or {}).get("sha256") for side in (one, other))
+    here, there = (_origin(side.evidence.governance.imported or {}) for side in (one, other))
     return bool(here) and here == there and one.report.name == other.report.name
+
+
+def _origin(imported: dict[str, str]) -> str | None:
+    """A salted digest differs with each import. Only a mapping can move a file's times, so there its name must do."""
+    return imported.get("source") if "mapping" in imported and "1.file" in imported else imported.get("sha256")
 
 
 def _retold(one: Side, other: Side) -> Json:

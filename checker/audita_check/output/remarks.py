@@ -65,13 +65,15 @@ def witnesses(checkpoint: Checkpoint) -> Json:
 
 def rules_came_first(imported: dict[str, str] | None) -> bool:
     """V9. A tap seals its rules and then listens. It has a mapping, and no file of which to give the digest."""
-    return imported is None or ("mapping" in imported and "sha256" not in imported)
+    return imported is None or ("mapping" in imported and not imported.keys() & {"1.file", "sha256"})
 
 
 def _sources(imported: dict[str, str]) -> list[Json]:
-    """V9. The files that were merged, as the custodian describes them."""
+    """V9. The files that were imported, as the custodian describes them."""
+    if "sha256" in imported:  # As format 1 has it.
+        imported = {"1.file": imported.get("source", ""), "1.sha256": imported["sha256"]} | imported
     numbers = takewhile(lambda number: f"{number}.file" in imported, count(1))
-    keys = "file", "sha256", "custodian", "offset", "tolerance"
+    keys = "file", "sha256", "salted", "custodian", "offset", "tolerance"
     return [{key: imported.get(f"{number}.{key}") for key in keys} for number in numbers]
 
 

@@ -346,9 +346,13 @@ def cautions(verdict: Json) -> list[str]:
 
 
 def source_in_words(source: Json) -> str:
-    file, sha256, custodian, offset, tolerance = (quoted(source[key] or "", 200) for key in source)
+    file, sha256, salted, custodian, offset, tolerance = (quoted(source[key] or "", 200) for key in source)
     kept = f", kept by {custodian}" if source["custodian"] else ""
-    return f"Source: {file}{kept}, with the SHA-256 {sha256}. Its clock: offset {offset} s, tolerance {tolerance} s."
+    clock = f" Its clock: offset {offset} s, tolerance {tolerance} s." if source["offset"] else ""
+    if not source["salted"]:
+        return f"Source: {file}{kept}, with the SHA-256 {sha256}.{clock}"
+    how = "Whoever produces the file must give its salt: `echo SALT SHA256-OF-THE-FILE | sha256sum` then prints this."
+    return f"Source: {file}{kept}, with the salted digest {salted}. {how}{clock}"
 
 
 def _witnesses(cosigned: list[list[str]]) -> str:

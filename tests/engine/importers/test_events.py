@@ -5,6 +5,7 @@ import pytest
 
 from audita_cert import InputError, Record, audit
 from audita_cert.importers.events import MessageEvent, PrincipalEvent, read_events
+from audita_cert.importers.provenance import Salts
 from audita_cert.importers.writer import import_events
 from audita_cert.record.verify.run import verify_record
 from audita_check import check
@@ -56,7 +57,9 @@ def test_each_example_imports_as_it_is_written(source, audita, tmp_path):
     assert [(m[0], *m[2:6]) for m in meaning(evidence)[0]] == written
     assert (evidence.suspects, evidence.unrecorded, verify_record(out).intact) == ([], {}, True)
     governance = evidence.governance
-    assert governance.imported == {"source": source.name, "sha256": hashlib.sha256(source.read_bytes()).hexdigest()}
+    assert governance.imported.items() >= {("source", source.name), ("1.file", source.name)}
+    assert Salts(tmp_path / "out").tie(governance.imported, hashlib.sha256(source.read_bytes()).hexdigest())
+    assert not Salts(tmp_path / "out").tie(governance.imported, hashlib.sha256(b"another file").hexdigest())
     assert (governance.custodial, governance.grace) == (True, 0)
 
 

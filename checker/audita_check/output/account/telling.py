@@ -63,7 +63,7 @@ class _Teller:
         self, case: Case, history: OwnWord, scope: FastEvaluator, style: Style, subjects: Iterator[str]
     ) -> None:
         self.case, self.history, self.scope, self.style = case, history, scope, style
-        self.terms = Terms(style, case.duty.var)
+        self.terms = Terms(style, case.duty.var, keyed="keyed" in (history.evidence.governance.imported or {}))
         self.reasons = Reasons(scope, self.terms)
         self.subjects = subjects
         """What the holder is called in each sentence."""

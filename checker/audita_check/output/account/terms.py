@@ -18,7 +18,9 @@ _SOURCES = {"received": "had received", "sent": "had sent", "cited": "cited"}
 
 
 class Terms:
-    def __init__(self, style: Style, judged: str | None) -> None:
+    def __init__(self, style: Style, judged: str | None, *, keyed: bool = False) -> None:
+        self.keyed = keyed
+        """V9. Whether the custodian put keyed digests, which have 40 digits, in the place of figures."""
         self.style, self.judged = style, judged
         """The variable that stands for the holder's own message."""
 
@@ -28,6 +30,8 @@ class Terms:
             return " and ".join(f"{word} {self.value(end, unit)}" for word, end in ends if isinstance(end, Fraction))
         if isinstance(value, tuple):
             return listed([self.value(item, unit) for item in value], 4) or "none"
+        if isinstance(value, Fraction) and self.keyed and value >= 10**39:
+            return f"keyed figure {spell(value)[:6]}"
         if isinstance(value, Fraction):
             plain = re.fullmatch(r"[\w*/^%]{0,8}", unit, re.ASCII)
             return f"{spell(value)} {unit if plain else self.style.text(unit)}".strip()

@@ -57,7 +57,9 @@ def test_a_bag_and_an_alarm_log_convict_the_robot_that_drove_on(load, audita, tm
     assert (verified.count("its custodian declares"), "not in the record" in verified) == (3, False)
     bag, alarms = verdict["log"]["sources"]
     assert (bag["custodian"], bag["offset"], bag["tolerance"]) == ("Acme Robotics", "-30", "0.05")
-    assert hashlib.sha256(ALARMS["alarms.csv"].encode()).hexdigest() in source_in_words(alarms)
+    assert alarms["salted"] in source_in_words(alarms)
+    assert alarms["salted"] != bag["salted"]
+    assert hashlib.sha256(ALARMS["alarms.csv"].encode()).hexdigest() not in source_in_words(alarms)
 
 
 @pytest.mark.parametrize(
