@@ -39,14 +39,30 @@ class Permit:
     opening: Json = field(repr=False)
     used: bool = False
 
-    def use(self, *, name: str | None = None, pins: Mapping[str, str] | None = None) -> Sent:
+    def use(
+        self,
+        *,
+        name: str | None = None,
+        pins: Mapping[str, str] | None = None,
+        saw: Iterable[Sent] = (),
+        inferred: bool = False,
+    ) -> Sent:
         """Record the action. After an error it may be on the record all the same, so there is no second try."""
         with self.agent.lock:
             if self.used or self.agent.revision.id != self.decision.revision:
                 raise Denied("this allow is used up, or is for an earlier revision", "propose the action again")
             self.used = True
             cites = [*self.cites, self.decision.message]
-            return self.agent.send(self.kind, opening=self.opening, to=self.to, cites=cites, name=name, pins=pins)
+            return self.agent.send(
+                self.kind,
+                opening=self.opening,
+                to=self.to,
+                cites=cites,
+                saw=saw,
+                name=name,
+                pins=pins,
+                inferred=inferred,
+            )
 
 
 def propose(
@@ -91,9 +107,14 @@ def act(
     *,
     to: Names = (),
     cites: Iterable[Sent] = (),
+    saw: Iterable[Sent] = (),
     name: str | None = None,
     pins: Mapping[str, str] | None = None,
+    inferred: bool = False,
 ) -> Sent:
     """Propose an action, and record it if it is allowed. The agent's other threads sign nothing in between."""
     with agent.lock:
-        return propose(agent, gate, kind, fields, to=to, cites=cites).use(name=name, pins=pins)
+        for message in (seen := list(saw)):  # The gate must rule on all that the agent has had.
+            agent.acknowledge(message)
+        permit = propose(agent, gate, kind, fields, to=to, cites=cites)
+        return permit.use(name=name, pins=pins, saw=seen, inferred=inferred)

@@ -142,7 +142,7 @@ def _stock_fields(log: list[Entry], registry: Registry, common: dict[str, str]) 
             continue
         fields[entry]["failed"] = entry.failed
         if "words" in registry.kinds[entry.kind].fields:
-            fields[entry]["words"] = _words(entry.text)
+            fields[entry]["words"] = words(entry.text)
         if entry.kind == "call":
             calls[entry.author].append(entry.text)
         if counted:
@@ -157,6 +157,6 @@ def _stock_fields(log: list[Entry], registry: Registry, common: dict[str, str]) 
     }
 
 
-def _words(text: str) -> list[str]:
+def words(text: str) -> list[str]:
     plain = " ".join(leaves(text)).lower().replace("\u2019", "'")
     return list(dict.fromkeys(re.findall(r"[^\W_]+(?:'\w+)?", plain)))

@@ -31,6 +31,7 @@ class Site:
                     cites = [found.get(id) for id in statement["cites"]]
                     found[statement_id(entry.statement)] = statement | {
                         "cites": cites,
+                        "saw": [found.get(id) for id in statement.get("saw", ())],
                         "values": record.fields(entry.position),
                     }
         return list(found.values())
