@@ -176,7 +176,7 @@ class _Step:
         self.behind[call.id] = Behind((), tuple(sent)) if failed else Behind(tuple(sent))
 
     def origins(self, values: Update) -> Origins:
-        """Each answer is a write of its own. The other keys of a tool's `Command` have that tool's answer behind them."""
+        """Each answer is a write of its own. The other keys of a `Command` have its answer behind them."""
         answers = {m.tool_call_id: m for m in _chat(values.get(self.key)) if isinstance(m, ToolMessage)}
         own = [self.behind[id] for id in answers if id in self.behind]
         found = of_update(values, Behind.all(own) if own else self.everything())

@@ -249,7 +249,7 @@ def test_an_answer_to_an_interrupt_is_not_laid_to_the_writer_of_the_question(des
     # The same answer again, from nobody on the record, is not the user's.
     app.invoke(graph.inputs({}), THREAD)
     app.invoke(Command(resume=answer), THREAD)
-    assert "user" not in sum(desk.ties(), [])
+    assert not any("user" in authors for authors in desk.ties())
 
 
 def test_an_update_from_outside_the_record_casts_doubt_on_the_writers_that_it_displaced(desk):
