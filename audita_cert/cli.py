@@ -24,6 +24,8 @@ GROUPS = {
     "Writing duties": ("init", "duty"),
     "Auditing an incident": (
         "import",
+        "spans",
+        "complain",
         "audit",
         "exonerate",
         "blame-shift",
@@ -36,7 +38,7 @@ GROUPS = {
     "Looking after a record": ("log", "verify", "checkpoint", "answer", "shred", "merge", "fetch", "archive"),
     "Operating a live log": (
         *("keygen", "trust", "serve", "revise", "enroll", "hand-over", "rotate", "revoke", "outage"),
-        *("witness", "mirror", "gate", "conformance", "tap"),
+        *("witness", "mirror", "gate", "conformance", "tap", "mcp"),
     ),
 }
 

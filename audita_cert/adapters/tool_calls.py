@@ -18,6 +18,7 @@ from audita_cert.record.signing.agent import Agent
 from audita_cert.record.signing.protocol import Sent
 from audita_check.encoding import Json
 from audita_check.errors import InputError, quoted
+from audita_check.record.governance import Revision
 
 MOST_SEEN = 64
 """How many of its latest inputs a call lists as seen. It reaches earlier ones through those."""
@@ -105,10 +106,11 @@ class Scribe:
         to: str,
         call: Sequence[Sent],
         saw: Sequence[Sent] = (),
+        data: str | None = None,
     ) -> list[Sent]:
-        """Record what a tool returned. `text` is None if that is not known."""
+        """Record what a tool returned. `text` is None if that is not known, and `data` is JSON that came beside it."""
         kinds = ToolKinds(self._registry)
-        typed = kinds.of_result(tool, arguments, text, failed=failed, conversation=self.conversation)
+        typed = kinds.of_result(tool, arguments, data or text, failed=failed, conversation=self.conversation)
         stock = self._stock("result", text, tool=tool, failed=None if text is None else failed)
         sent: list[Sent] = []
         for kind, fields, pins in [self._signable(each) for each in (*typed, stock)]:
@@ -139,9 +141,9 @@ class Scribe:
         return kind, fields, pins | ({UNKNOWN: label(" ".join(unknown))} if unknown else {})
 
 
-def require_kinds(agent: Agent, *kinds: str) -> None:
+def require_kinds(revision: Revision, *kinds: str) -> None:
     for kind in kinds:
-        if kind not in agent.revision.registry.kinds:
+        if kind not in revision.registry.kinds:
             help = "declare `call by agent` and `result by tool`, each with { tool: text, text: text }"
             raise InputError(f"the registry has no kind {quoted(kind)}, which a tool loop needs", help)
 

@@ -110,7 +110,7 @@ def describe_value(value: object) -> str:
 
 
 def make_opening(name: str, kind: Kind, values: Mapping[str, object]) -> Json:
-    """Every field of a kind, in its signed form, each with a fresh salt. Only an import admits None, for unknown."""
+    """Every field of a kind, in its signed form, each with a fresh salt. Only a custodian may give None: unknown."""
     for key in values:
         if key not in kind.fields:
             raise InputError(f"{quoted(name)} has no field {quoted(key)}", suggest(key, kind.fields, "fields"))

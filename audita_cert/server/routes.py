@@ -3,8 +3,8 @@
 import asyncio
 import gc
 import time
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from contextlib import asynccontextmanager, suppress
 from typing import Any
 
 from aiohttp import web
@@ -50,7 +50,8 @@ class Service:
         self.door, self.verifiers = Door(self.sequencer, readers, limits), Verifiers()
         self.offers, self._key = Offers(self.sequencer), key
 
-    async def run(self, listener: Listener) -> None:
+    async def run(self, listener: Listener, posts: Mapping[str, Handler] | None = None) -> None:
+        """`posts` are further routes, by their paths."""
         app = web.Application(client_max_size=MAX_BODY_BYTES + 1, middlewares=[self._answer])
         app.router.add_post("/v1/append", self.append)
         app.router.add_post("/v1/heartbeat", self.heartbeat)
@@ -58,6 +59,8 @@ class Service:
         app.router.add_post("/v1/outage", self.outage)
         for name in ("standing", "acknowledged", "revision", "checkpoint", "entries", "consistency", "inclusion"):
             app.router.add_get(f"/v1/{name}", getattr(self, name))
+        for path, handler in (posts or {}).items():
+            app.router.add_post(path, handler)
         app.router.add_get("/health", self.health)
         app.router.add_get("/metrics", self.prometheus)
         gc.set_threshold(COLLECT_AFTER)
@@ -103,6 +106,12 @@ class Service:
     async def _reply(self, job: Callable[[], Json]) -> web.Response:
         with self.door.room():
             return web.json_response(await self.sequencer.call(job))
+
+    @asynccontextmanager
+    async def holding(self, request: web.Request) -> AsyncIterator[bytes]:
+        """A request's body, with room held for it. One that comes in chunks may be of any size up to the limit."""
+        with self.door.room(MAX_BODY_BYTES if request.content_length is None else request.content_length):
+            yield await _body(request)
 
     # For those who sign
 

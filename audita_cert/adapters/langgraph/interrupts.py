@@ -31,7 +31,7 @@ def _waiting(watched: Watched, config: RunnableConfig) -> list[Write]:
 
 def passed_down(watched: Watched, config: RunnableConfig) -> RunnableConfig:
     """A subgraph resumes from a checkpoint of its own, in which the answer is not."""
-    return config | {"configurable": config["configurable"] | {_PASSED_DOWN: _waiting(watched, config)}}
+    return {**config, "configurable": config["configurable"] | {_PASSED_DOWN: _waiting(watched, config)}}
 
 
 def weighed(

@@ -154,7 +154,7 @@ _PLAIN = (
     *(channels.LastValue, channels.LastValueAfterFinish),
     *(channels.AnyValue, channels.EphemeralValue, channels.UntrackedValue),
 )
-_KNOWN = (operator.add, operator.iadd, operator.concat, operator.or_, add_messages, add_messages().func)  # type: ignore[union-attr]
+_KNOWN = (operator.add, operator.iadd, operator.concat, operator.or_, add_messages, add_messages().func)  # type: ignore[call-arg,union-attr]
 
 
 def rules_of(state: Mapping[str, BaseChannel[Any, Any, Any]], latest_only: Collection[str]) -> dict[str, Rule]:

@@ -193,7 +193,7 @@ def tool_node(
     tools: ToolNode, agent: Agent, agents: Mapping[str, Agent], gate: Gatekeeper | None, pins: Mapping[str, str]
 ) -> Action:
     """`agent` signs the results. Each call is signed by the agent of the node that wrote it."""
-    require_kinds(agent, "call", "result")
+    require_kinds(agent.revision, "call", "result")
     if gate:
         policy_of(agent.revision)
 

@@ -19,6 +19,7 @@ EXTRAS = {
     "aiohttp": Extra("server", "a server needs aiohttp"),
     "prometheus_client": Extra("server", "the recorder needs prometheus-client"),
     "rfc3161_client": Extra("timestamp", "a time stamp needs rfc3161-client"),
+    **dict.fromkeys(("anyio", "mcp", "mcp_types", "starlette", "uvicorn"), Extra("mcp", "this needs the MCP SDK")),
     "pygls": LSP,
     "lsprotocol": LSP,
 }

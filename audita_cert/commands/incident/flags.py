@@ -1,11 +1,13 @@
 """The help and the flags of the commands for auditing an incident."""
 
-from audita_cert.commands.framework.options import count, location, path, shared, whole
+from audita_cert.commands.framework.options import OWN_KEYS, STORED, count, location, path, shared, whole
 from audita_cert.commands.framework.parser import Commands, Parser, command
 
 
 def declare(commands: Commands) -> None:
     _import(commands)
+    _spans(commands)
+    _complain(commands)
     _audit(commands)
     _exonerate(commands)
     _blame_shift(commands)
@@ -37,6 +39,33 @@ def _import(commands: Commands) -> None:
     parser.add_argument("--mapping", metavar="MAPPING", type=path, help="a TOML file that says how to read the files")
     shared(parser, "--registry", help="the duties, in the duty language; a trace has stock ones")
     parser.add_argument("--complaint", metavar="SPAN", help="in a trace or a chat, the output that is complained of")
+
+
+def _spans(commands: Commands) -> None:
+    parser = command(
+        commands,
+        "spans",
+        "take one trace out of the spans that a recorder has kept",
+        "It checks them against the sealed entries, and writes a file for `audita import`.",
+        examples=["audita spans agents.record 4bf92f3577b34da6a3ce929d0e0e4736 --out trace.jsonl"],
+    )
+    parser.add_argument("record", metavar="RECORD", type=location, help=STORED)
+    parser.add_argument("id", metavar="ID", help="the id of the trace, or of a span in it")
+    shared(parser, "--out", "--vault")
+    shared(parser, "--trust", help=OWN_KEYS)
+
+
+def _complain(commands: Commands) -> None:
+    parser = command(
+        commands,
+        "complain",
+        "report a harmful call in a record that `audita mcp` made",
+        "It signs with the keys beside the record, as custodian, and seals the record for an audit.",
+        examples=["audita complain shop.record 42"],
+    )
+    parser.add_argument("record", metavar="RECORD", type=path, help="the file that --out named")
+    entry = "the entry of the `call` or its `result`, as `audita log` lists it"
+    parser.add_argument("position", metavar="POSITION", type=whole, help=entry)
 
 
 def _audit(commands: Commands) -> None:

@@ -32,6 +32,7 @@ def declare(commands: Commands) -> None:
     _gate(commands)
     _conformance(commands)
     _tap(commands)
+    _mcp(commands)
 
 
 def _keygen(commands: Commands) -> None:
@@ -102,6 +103,11 @@ def _serve(commands: Commands) -> None:
     option("--rate", metavar="N", type=count, default=DEFAULT_RATE, help=rate)
     waiting = f"requests held at once (default: {DEFAULT_WAITING})"
     option("--waiting", metavar="N", type=count, default=DEFAULT_WAITING, help=waiting)
+    spans = parser.add_argument_group("taking spans at /v1/traces, from an OTLP exporter")
+    spans.add_argument("--otlp-key", metavar="FILE", type=path, help="the private key of the principal that signs them")
+    spans.add_argument(
+        "--otlp-token-file", metavar="FILE", type=path, help="the bearer token that an exporter must show"
+    )
     _add_address(parser, RECORDER_PORT)
 
 
@@ -266,6 +272,40 @@ def _tap(commands: Commands) -> None:
     shared(live, "--url", "--trust", "--ca")
     shared(live, "--key", help="the operator's private key")
     shared(live, "--accept", help="the registry revision to accept in the publishers' names")
+
+
+def _mcp(commands: Commands) -> None:
+    parser = command(
+        commands,
+        "mcp",
+        "record and gate an agent's calls to an MCP server",
+        "The agent takes this for its server. A call that a duty forbids comes back to the model as a tool error. "
+        "The custodian signs in the names of the agent and the server, and each verdict says so.",
+        examples=[
+            "audita mcp --registry shop.duty --out shop.record -- python shop_server.py",
+            "audita mcp --registry shop.duty --out shop.record --port 8743 --server-url https://shop.example/mcp",
+        ],
+        result=False,
+    )
+    option = parser.add_argument
+    option("server_command", metavar="COMMAND", nargs="*", help="after `--`, the command that starts the server")
+    option("--server-url", metavar="URL", help="or the address of a server that speaks streamable HTTP")
+    option("--server-token-file", metavar="FILE", type=path, help="its bearer token, on the first line")
+    shared(parser, "--port", help="serve streamable HTTP on this port of 127.0.0.1, and not stdio; 0 picks a free one")
+    option("--agent", metavar="NAME", default="agent", help="the agent's name in the log (default: agent)")
+    option("--server", metavar="NAME", default="server", help="the server's name in the log (default: server)")
+    option("--no-gate", action="store_true", help="record every call, and refuse none")
+    own = parser.add_argument_group("into a record of its own")
+    shared(own, "--registry")
+    kept = "a new file, or one that it made before; its trust file and its keys lie beside it"
+    shared(own, "--out", metavar="RECORD", required=False, help=kept)
+    live = parser.add_argument_group("or into a running recorder")
+    shared(live, "--url", "--trust", "--ca")
+    shared(live, "--key", help="the operator's private key")
+    shared(live, "--accept", help="the registry revision to accept in the names of the agent and the server")
+    live.add_argument("--gate-url", metavar="URL", help="a running `audita gate`")
+    live.add_argument("--gate", metavar="NAME", help="the name under which that is enrolled")
+    live.add_argument("--gate-key", metavar="KEY", type=location, help="its .pub file, or the public key itself")
 
 
 def _governing(commands: Commands, name: str, summary: str, more: str, example: str) -> Parser:

@@ -19,6 +19,8 @@ class Pen:
         self.journal, self.key = journal, key
         self.clock: Clock = clock or SlewingClock()
         self.waits = Stopwatch(lambda: self.clock())
+        self.unseen: list[str] = []
+        """For a custodian: the kinds that never pass it. Each statement says that they have a hole up to then."""
 
     def begin(
         self, skipped: int | None, accepted: Revision | None, holders: dict[str, list[str]] | None = None
@@ -46,6 +48,10 @@ class Pen:
             now = self._now(position.clock)
             header = {"type": type, "format": 2, "log": terms.origin, "author": terms.author, "clock": str(now)}
             links = {"journal": position.label, "seq": position.seq, "prev": position.prev, "latest": position.latest}
+            if self.unseen:  # R15. A heartbeat takes no number, so what comes after one must skip a further number.
+                skipped = position.seq + (type != "heartbeat")
+                holes = {kind: [skipped, str(now)] for kind in self.unseen}
+                links |= {"seq": skipped + 1, "latest": position.latest | holes}
             times = {"waited": str(position.waited), "earliest": None}
             return header | links | times | {"attempts": sorted(seq for seq, _ in position.attempts)} | members
 

@@ -102,10 +102,12 @@ def _checked_fields(statement: Json, submission: Submission, governance: Governa
     opening: Json = submission.opening
     fields = governance.by_id[statement["registry"]].registry.kinds[statement["kind"]].fields
     members(opening, fields, "R9", "the set of fields")
+    # A party knows its own fields. A custodian may have to say that it does not.
+    by_custodian = governance.imported is not None or not governance.principals[statement["author"]].own_keys
     for name, field in fields.items():
         if type(opening[name]) is not list or len(opening[name]) != 2:
             raise Refused(f"the field {quoted(name)} is not shown to the recorder", "submit its salt and value")
-        if opening[name][1] is None and (governance.imported is not None or submission.insisted):
+        if opening[name][1] is None and (by_custodian or submission.insisted):
             continue  # D8. A custodian's source may not have captured it.
         try:
             read_value(field.type, opening[name][1])

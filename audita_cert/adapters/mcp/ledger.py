@@ -1,0 +1,77 @@
+"""One session's calls and results, as messages of the log. It knows MCP's values, and nothing of its transports."""
+
+import json
+import secrets
+from collections import deque
+from typing import NamedTuple
+
+from audita_cert.adapters.mcp.logs import Parties
+from audita_cert.adapters.tool_calls import MOST_SEEN, Input, Scribe, used_by
+from audita_cert.importers.traces.chat import tool_output, tools
+from audita_cert.importers.traces.content import members, structured
+from audita_cert.record.signing.protocol import Sent
+from audita_check.encoding import Json
+
+SOURCE = {"source": "audita mcp"}
+"""Pinned by each message: it is what passed the proxy, and no statement by the party itself."""
+
+
+class Call(NamedTuple):
+    tool: str
+    arguments: str
+    sent: list[Sent]
+
+
+class Ledger:
+    def __init__(self, parties: Parties) -> None:
+        self.parties, conversation = parties, secrets.token_hex(8)
+        self._agent, self._server = (Scribe(each, conversation, SOURCE, custodian=True) for each in parties[:2])
+        self._schemas: dict[str, Json] = {}
+        self._results: deque[Input] = deque(maxlen=MOST_SEEN)
+
+    def offered(self, listing: Json) -> None:
+        self._schemas |= {tool.name: tool.parameters for tool in tools(members(listing).get("tools"))}
+
+    def call(self, tool: str, arguments: Json) -> Call:
+        """If this raises, the call must not reach the server."""
+        text, results = json.dumps(arguments, ensure_ascii=False), list(self._results)
+        cites, saw = used_by(text, results, arguments=True), [result.messages[-1] for result in results]
+        server, gate = self.parties.server, self.parties.gate
+        try:
+            schema = self._schemas.get(tool)
+            sent = self._agent.call(tool, text, to=server.name, cites=cites, saw=saw, gate=gate, schema=schema)
+            for message in sent:
+                server.acknowledge(message)
+        finally:
+            self.parties.seal()
+        return Call(tool, text, sent)
+
+    def result(self, call: Call, result: dict[str, Json]) -> None:
+        """If this raises, the result must not reach the agent."""
+        parts = result.get("content", result.get("contents", result.get("messages")))
+        if parts is None:  # Such as the handle of a task, whose outcome the agent will fetch later.
+            self._record(call, None, failed=False)
+            return
+        turn = tool_output(parts)
+        data = result.get("structuredContent")
+        # The protocol wants an object there, so an SDK puts any other value under the key `result`.
+        own = isinstance(data, dict) and data.keys() != {"result"} and structured(turn.text) != data
+        given = json.dumps(data, ensure_ascii=False) if own else None
+        self._record(
+            call, turn.text if parts else given or "", failed=turn.failed or bool(result.get("isError")), data=given
+        )
+
+    def error(self, call: Call, message: str) -> None:
+        self._record(call, f"Error: {message}", failed=True)
+
+    def _record(self, call: Call, text: str | None, *, failed: bool, data: str | None = None) -> None:
+        agent = self.parties.agent
+        sent = self._server.result(
+            call.tool, call.arguments, text, failed=failed, to=agent.name, call=call.sent, data=data
+        )
+        with agent.lock:  # A receipt between another session's allow and its call would make that allow stale.
+            for message in sent:
+                agent.acknowledge(message)
+        self._results.append(Input(text or "", sent, failed))
+        agent.flush()
+        self.parties.seal()
