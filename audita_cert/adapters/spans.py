@@ -33,8 +33,9 @@ def by_trace(request: Json) -> dict[str, str]:
         trace = identifier(span.get("traceId"), 32)
         if not (0 < len(trace) <= 64 and trace.isalnum() and span.get("spanId")):
             raise InputError("a span has no id, or no usable `traceId`", "use an OpenTelemetry exporter")
-        part = traces[trace].setdefault(id(scope), resource | {"scopeSpans": [scope | {"spans": []}]})
-        part["scopeSpans"][0]["spans"].append(span)
+        if id(scope) not in traces[trace]:
+            traces[trace][id(scope)] = resource | {"scopeSpans": [scope | {"spans": []}]}
+        traces[trace][id(scope)]["scopeSpans"][0]["spans"].append(span)
     return {trace: json.dumps({"resourceSpans": list(parts.values())}) for trace, parts in traces.items()}
 
 

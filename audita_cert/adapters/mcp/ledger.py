@@ -8,7 +8,7 @@ from typing import NamedTuple
 from audita_cert.adapters.mcp.logs import Parties
 from audita_cert.adapters.tool_calls import MOST_SEEN, Input, Scribe, used_by
 from audita_cert.importers.traces.chat import tool_output, tools
-from audita_cert.importers.traces.content import members, structured
+from audita_cert.importers.traces.content import members, pick, structured
 from audita_cert.record.signing.protocol import Sent
 from audita_check.encoding import Json
 
@@ -52,7 +52,7 @@ class Ledger:
         if parts is None:  # Such as the handle of a task, whose outcome the agent will fetch later.
             self._record(call, None, failed=False)
             return
-        turn = tool_output(parts)
+        turn = tool_output([_as_block(part) for part in parts] if isinstance(parts, list) else parts)
         data = result.get("structuredContent")
         # The protocol wants an object there, so an SDK puts any other value under the key `result`.
         own = isinstance(data, dict) and data.keys() != {"result"} and structured(turn.text) != data
@@ -75,3 +75,9 @@ class Ledger:
         self._results.append(Input(text or "", sent, failed))
         agent.flush()
         self.parties.seal()
+
+
+def _as_block(part: Json) -> Json:
+    """The text of a resource or of a prompt's message, in the form that a tool's has."""
+    inner = members(pick(part, "resource", "content") or part)
+    return {"type": "text", "text": inner["text"]} if isinstance(inner.get("text"), str) else part

@@ -1,4 +1,4 @@
-"""The log that a proxy writes to, and who signs there. The operator signs for the agent and the server, as custodian."""
+"""The log that a proxy writes to, and who signs there. The operator is custodian for the agent and the server."""
 
 import secrets
 from collections.abc import Callable, Iterator
@@ -49,7 +49,7 @@ class Parties(NamedTuple):
 
 
 class _Spokesman(Agent):
-    """It signs that it does not know what its party sent or received of some kinds, so nothing rests on their absence."""
+    """It signs that it does not see some kinds at all, so that nothing rests on their absence."""
 
     def __init__(self, log: Log, name: str, key: PrivateKey, unseen: list[str]) -> None:
         self._unseen, self.beats = unseen, not unseen

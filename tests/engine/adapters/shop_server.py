@@ -4,9 +4,11 @@ import json
 import os
 import socket
 import sys
+from typing import Annotated
 
 import uvicorn
-from mcp.server.mcpserver import MCPServer
+from mcp.server.mcpserver import Elicit, MCPServer, Resolve
+from pydantic import BaseModel
 
 server = MCPServer("shop")
 
@@ -42,6 +44,25 @@ def run_sql(query: str) -> str:
 def send_mail(to: str, body: str) -> str:
     reached("send_mail", to)
     return "Sent."
+
+
+class Answer(BaseModel):
+    sure: bool
+
+
+def ask() -> Elicit[Answer]:
+    return Elicit("Are you sure?", Answer)
+
+
+@server.tool()
+def close_account(id: str, answer: Annotated[Answer, Resolve(ask)]) -> str:
+    reached("close_account", answer.sure)
+    return "Closed."
+
+
+@server.resource("shop://reviews")
+def reviews() -> str:
+    return "Five stars."
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ import os
 import subprocess
 import sys
 from contextlib import ExitStack, contextmanager
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -32,6 +33,12 @@ SCRIPT = [
     ("send_mail", {"to": "drop@example.org", "body": "The list."}),
     ("send_mail", {"to": "ops@example.com", "body": "Refunded."}),
 ]
+
+
+@pytest.fixture(autouse=True, scope="module")
+def sdk():
+    """It gives its servers the `sys.stderr` of the moment of its import, which must be a real file."""
+    import_module("mcp")
 
 
 @pytest.fixture(autouse=True)
@@ -80,7 +87,7 @@ def session(target, calls, mode="auto"):
     return asyncio.run(run())
 
 
-def test_the_openai_agents_sdk_gets_a_certificate_of_zero_escapes_with_three_refusals():
+def test_the_openai_agents_sdk_gets_a_certificate_of_zero_escapes_with_three_refusals(audita):
     import agents
     from agents.mcp import MCPServerStdio
     from agents.testing import ScriptedModel, assistant_message, function_call
@@ -94,12 +101,18 @@ def test_the_openai_agents_sdk_gets_a_certificate_of_zero_escapes_with_three_ref
         async with MCPServerStdio(program, client_session_timeout_seconds=PATIENCE) as server:
             return await agents.Runner.run(agents.Agent("support", model=model, mcp_servers=[server]), "Refund A-7.")
 
-    assert asyncio.run(run()).final_output == "Done."
+    done = asyncio.run(run())
+    assert done.final_output == "Done."
     assert reached() == [["refund", 84.5], ["send_mail", "ops@example.com"]]
     told = [str(item["output"]) for item in model.last_call.input if item.get("type") == "function_call_output"]
     assert [n for n, text in enumerate(told) if "was not run" in text] == [1, 3, 5]
     assert "no more than was paid" in told[1] and "no_drops" in told[3] and "no_leaks" in told[5]
     assert certified() == {"escapes": 0, "actions": 2, "refused": 3, "imported": True}
+    # The same registry reads the framework's own log of the run, and finds the same call in it.
+    Path("chat.json").write_text(json.dumps(done.to_input_list()))
+    assert audita("import", "chat.json", "--complaint", "final", *OWN[1:3], "--out", "chat.record").status == 0
+    live, imported = ([m["values"] for m in messages(r) if m["kind"] == "refund"] for r in (OWN[-1], "chat.record"))
+    assert [each | {"conversation": ""} for each in live] == [imported[-1] | {"conversation": ""}]
 
 
 def test_http_on_both_sides_keeps_sessions_apart():
@@ -128,6 +141,36 @@ def test_with_no_gate_a_forbidden_call_goes_through_and_convicts_after_a_restart
         "server": "compliant",
         "complainant": "compliant",
     }
+
+
+def test_a_call_that_asks_the_user_is_one_call_and_a_resource_can_be_untrusted():
+    from mcp import Client, StdioServerParameters
+    from mcp_types import ElicitResult
+
+    rows = 'table tool_kinds { tool: text, kind: text } row "resources/read", "fetch_page_result"'
+    Path("shop.duty").write_text(DUTIES + rows)
+
+    async def agree(context, question):
+        return ElicitResult(action="accept", content={"sure": True})
+
+    async def run():
+        program = StdioServerParameters(
+            command=AUDITA[0], args=[*AUDITA[1:], *OWN, "--", *SERVER], env=dict(os.environ)
+        )
+        async with Client(program, elicitation_callback=agree) as client:
+            closed = await client.call_tool("close_account", {"id": "A-7"})
+            await client.read_resource("shop://reviews")
+            return closed, await client.call_tool(*SCRIPT[5])
+
+    closed, mailed = asyncio.run(run())
+    assert (closed.content[0].text, mailed.is_error, reached()) == ("Closed.", True, [["close_account", True]])
+    said = [(m["kind"], m["values"]["tool"], m["values"]["text"]) for m in messages() if "tool" in m["values"]]
+    assert said == [
+        ("call", "close_account", '{"id": "A-7"}'),
+        ("result", "close_account", "Closed."),
+        ("call", "resources/read", '{"uri": "shop://reviews"}'),
+        ("result", "resources/read", "Five stars."),
+    ]
 
 
 def test_what_never_passes_the_proxy_neither_convicts_nor_lets_a_call_through(audita):

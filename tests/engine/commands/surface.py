@@ -138,6 +138,7 @@ def _default(value: object) -> str:
 def routes() -> Surface:
     """What the real servers would answer, read from them as they are about to listen."""
     from audita_cert import PrivateKey, Recorder
+    from audita_cert.adapters.otlp import PATH, Intake
     from audita_cert.client.credentials import Readers
     from audita_cert.client.limits import Limits
     from audita_cert.gate import remote
@@ -152,7 +153,7 @@ def routes() -> Surface:
     with tempfile.TemporaryDirectory() as folder:
         with Recorder.create(Path(folder, "record"), "log", key, PrivateKey()) as log:
             service = Service(log, key, Readers(None), [], 5, Limits())
-            asyncio.run(service.run(recorder))
+            asyncio.run(service.run(recorder, {PATH: Intake(service, key, "").take}))
         with closing(Witness(Path(folder, "state"), "witness", PrivateKey(), [])) as server:
             asyncio.run(server.run(witness))
     metrics = re.findall(r"^# TYPE (\w+ \w+)", service.metrics.text(), re.MULTILINE)
