@@ -20,8 +20,6 @@ from audita_check.encoding import Json
 from audita_check.errors import InputError, quoted
 from audita_check.record.governance import Revision
 
-MOST_SEEN = 64
-"""How many of its latest inputs a call lists as seen. It reaches earlier ones through those."""
 UNKNOWN = "unknown fields"
 """The pin that names the fields whose value only stands in for one that was not given."""
 _STAND_INS: dict[str, object] = {"text": "", "number": 0, "bool": False, "time": "1970-01-01T00:00:00Z"}
@@ -88,7 +86,7 @@ class Scribe:
             for kind, fields, pins in messages:
                 options: dict[str, Any] = {"to": to, "cites": cites, "pins": pins, "inferred": True}
                 if kind == "call":
-                    options |= {"cites": [*cites, *sent], "saw": saw[-MOST_SEEN:]}
+                    options |= {"cites": [*cites, *sent], "saw": saw}
                 if gate and kind in gated:
                     sent.append(act(self.agent, gate, kind, fields, **options))
                     gate.redeem(sent[-1].id)
@@ -121,7 +119,7 @@ class Scribe:
     def say(self, kind: str, text: str, *, to: Sequence[str], cites: Sequence[Sent], saw: Sequence[Sent]) -> Sent:
         """Record a `reply` or a `note`."""
         _, fields, pins = self._signable(self._stock(kind, text))
-        return self.agent.send(kind, fields, to=to, cites=cites, saw=saw[-MOST_SEEN:], pins=pins, inferred=True)
+        return self.agent.send(kind, fields, to=to, cites=cites, saw=saw, pins=pins, inferred=True)
 
     def _stock(self, kind: str, text: str | None, *, tool: str = "", failed: bool | None = None) -> Typed:
         declared = self._registry.kind(kind).fields

@@ -82,7 +82,9 @@ def propose(
     cited = tuple({message.id: message for message in cites}.values())
     opening = agent.opening(kind, fields or {})
     reads = revision.registry.reads
-    shown = {name: part if (kind, name) in reads else field_digest(name, *part) for name, part in opening.items()}
+    # A value that a custodian does not know is not shown. The rules then read it as unknown, and not as malformed.
+    known = {name for name, (_, value) in opening.items() if (kind, name) in reads and value is not None}
+    shown = {name: part if name in known else field_digest(name, *part) for name, part in opening.items()}
     described = {"kind": kind, "recipients": recipients, "opening": canonical(shown)}
     proposal = agent.send(PROPOSAL, described, to=gate.name, cites=cited)
     with agent.waiting:  # The gate waits for the recorder in its turn.

@@ -2,24 +2,26 @@
 
 import json
 import secrets
-from collections import deque
 from typing import NamedTuple
 
 from audita_cert.adapters.mcp.logs import Parties
-from audita_cert.adapters.tool_calls import MOST_SEEN, Input, Scribe, used_by
+from audita_cert.adapters.tool_calls import Input, Scribe, used_by
 from audita_cert.importers.traces.chat import tool_output, tools
-from audita_cert.importers.traces.content import members, pick, structured
+from audita_cert.importers.traces.content import members, pick
 from audita_cert.record.signing.protocol import Sent
 from audita_check.encoding import Json
 
 SOURCE = {"source": "audita mcp"}
 """Pinned by each message: it is what passed the proxy, and no statement by the party itself."""
+RECENT = 64
+"""A call names so many of the latest results. It names an earlier one only if it has no path to it through those."""
 
 
 class Call(NamedTuple):
     tool: str
     arguments: str
     sent: list[Sent]
+    saw: list[Sent]
 
 
 class Ledger:
@@ -27,7 +29,7 @@ class Ledger:
         self.parties, conversation = parties, secrets.token_hex(8)
         self._agent, self._server = (Scribe(each, conversation, SOURCE, custodian=True) for each in parties[:2])
         self._schemas: dict[str, Json] = {}
-        self._results: deque[Input] = deque(maxlen=MOST_SEEN)
+        self._results: list[Input] = []
 
     def offered(self, listing: Json) -> None:
         self._schemas |= {tool.name: tool.parameters for tool in tools(members(listing).get("tools"))}
@@ -44,7 +46,7 @@ class Ledger:
                 server.acknowledge(message)
         finally:
             self.parties.seal()
-        return Call(tool, text, sent)
+        return Call(tool, text, sent, saw)
 
     def result(self, call: Call, result: dict[str, Json]) -> None:
         """If this raises, the result must not reach the agent."""
@@ -54,12 +56,11 @@ class Ledger:
             return
         turn = tool_output([_as_block(part) for part in parts] if isinstance(parts, list) else parts)
         data = result.get("structuredContent")
-        # The protocol wants an object there, so an SDK puts any other value under the key `result`.
-        own = isinstance(data, dict) and data.keys() != {"result"} and structured(turn.text) != data
-        given = json.dumps(data, ensure_ascii=False) if own else None
-        self._record(
-            call, turn.text if parts else given or "", failed=turn.failed or bool(result.get("isError")), data=given
-        )
+        if isinstance(data, dict) and data.keys() == {"result"}:  # An SDK puts any value but an object under that key.
+            data = data["result"]
+        given = json.dumps(data, ensure_ascii=False) if isinstance(data, dict | list) else None
+        failed = turn.failed or bool(result.get("isError"))
+        self._record(call, turn.text if parts else given or "", failed=failed, data=given)
 
     def error(self, call: Call, message: str) -> None:
         self._record(call, f"Error: {message}", failed=True)
@@ -72,7 +73,8 @@ class Ledger:
         with agent.lock:  # A receipt between another session's allow and its call would make that allow stale.
             for message in sent:
                 agent.acknowledge(message)
-        self._results.append(Input(text or "", sent, failed))
+        reached, results = set(call.saw), [*self._results, Input(text or "", sent, failed)]
+        self._results = [each for each in results[:-RECENT] if each.messages[-1] not in reached] + results[-RECENT:]
         agent.flush()
         self.parties.seal()
 

@@ -282,8 +282,8 @@ def _mcp(commands: Commands) -> None:
         "The agent takes this for its server. A call that a duty forbids comes back to the model as a tool error. "
         "The custodian signs in the names of the agent and the server, and each verdict says so.",
         examples=[
-            "audita mcp --registry shop.duty --out shop.record -- python shop_server.py",
             "audita mcp --registry shop.duty --out shop.record --port 8743 --server-url https://shop.example/mcp",
+            "audita mcp --registry shop.duty --out shop.record -- python shop_server.py",
         ],
         result=False,
     )

@@ -19,7 +19,7 @@ from tests.support import ROOT, run
 
 AUDITA, CHECKER = build_parser(), build_checker()
 COMMANDS = [parser for parser in AUDITA.walk() if not parser.commands]
-NO_RESULT = {"audita serve", "audita witness", "audita gate", "audita duty lsp", "audita completion"}
+NO_RESULT = {"audita serve", "audita witness", "audita gate", "audita mcp", "audita duty lsp", "audita completion"}
 FILE_NAMES = {"FILE", "DIR", "RECORD", "CERT", "REGISTRY", "MODEL", "ARCHIVE"}
 
 each_command = pytest.mark.parametrize("parser", COMMANDS, ids=lambda parser: parser.prog)
