@@ -233,10 +233,12 @@ def _require_whole(evidence: Evidence) -> None:
 def _all_shown(evidence: Evidence) -> bool:
     """G8. Otherwise an auditor could withhold a field, and so make a wrong refusal come out as `unknown`."""
     reads = {pair for revision in evidence.governance.revisions for pair in revision.registry.reads}
+    # A value that was signed as null, or ill-typed, is unknown and yet shown: nobody could show more.
     return all(
-        field in message.fields or (message.kind, name) not in reads
+        (message.kind, name) not in reads
+        or type((evidence.openings.get(str(message.position)) or {}).get(name)) is list
         for message in evidence.messages.values()
-        for name, field in message.revision.registry.kinds[message.kind].fields.items()
+        for name in message.revision.registry.kinds[message.kind].fields
     )
 
 

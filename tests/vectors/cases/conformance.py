@@ -200,6 +200,9 @@ def replayed():
     log = gated(loud, "ann gil sam", edited(CORE, "kinds.alarm", kind("sensor", {"loud": "bool"})))
     log.alarm(99, "ann", loud=False).withhold("alarm").propose().decide("unknown", "heed")
     yield invalid(conforming(log, refused=1), "the auditor withholds a field to make a refusal replay")
+    log = gated(loud, "ann gil sam", edited(CORE, "kinds.alarm", kind("sensor", {"loud": "bool"})))
+    log.alarm(99, "ann", loud=None).propose().decide("unknown", "heed")
+    yield valid(conforming(log, refused=1), "a field was signed as unknown")
 
 
 @case("G9")
