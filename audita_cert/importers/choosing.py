@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from audita_cert.importers.file import compiled, import_file
 from audita_cert.importers.mapped.draft import draft_mapping
-from audita_cert.importers.mapped.formats import Format, format_of, whole_bag
+from audita_cert.importers.mapped.formats import Format, format_of, not_readable, whole_bag
 from audita_cert.importers.mapped.merge import import_sources
 from audita_cert.importers.writer import Imported
 from audita_cert.mapping.reading import read_mapping
@@ -39,6 +39,8 @@ def import_or_draft(
             # A pipe can be read only once, and the reader of event files knows best what is wrong with one.
             plain = (file.is_file() or file.is_dir()) and file.suffix not in (".duty", ".toml")
             format = format_of(file) if plain else None
+            if format is None and file.is_dir():
+                raise not_readable(file)
             if format not in (None, Format.JSON) and not (format is Format.TABLE and ".json" in file.suffix):
                 registry = read_registry(compiled(duties)) if duties else None
                 return Drafted(file, format.value, draft_mapping(file, format, registry))

@@ -5,6 +5,7 @@ import re
 import tomllib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from datetime import datetime
 from decimal import Decimal
 from pathlib import Path
@@ -75,6 +76,8 @@ def read_mapping(path: Path) -> SourceMapping:
     for number, spec in enumerate(specs, 1):
         with located(f"{where}, route {number}"):
             routes.append(_route(spec, number, sources))
+    with_topics = {route.source for route in routes if route.topic}
+    routes = [replace(route, rows_only=not route.topic and route.source in with_topics) for route in routes]
     principals, patterns = ({name: roles[name] for name in roles if ("*" in name) == wild} for wild in (False, True))
     return SourceMapping(principals, patterns, routes, sources, digest(text), where, organisations)
 

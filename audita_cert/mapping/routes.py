@@ -58,15 +58,17 @@ class Route:
     counter: str = ""
     continuous: bool = False
     offline: bool = False
+    rows_only: bool = False
+    """It has no topic, and others of its source have. Then those are for its bags and traffic, and this for tables."""
 
     @cached_property
     def filter(self) -> str:
         return "/".join("+" if PLACEHOLDER.fullmatch(level) else level for level in self.topic.split("/"))
 
     def levels(self, topic: str) -> dict[str, str] | None:
-        """The named levels of a topic, or None if it is not this route's. A route with no topic takes any."""
+        """The named levels of a topic, or None if it is not this route's. A row's topic is empty."""
         if not self.topic:
-            return {}
+            return None if topic and self.rows_only else {}
         given = topic.split("/")
         if not overlap(self.filter.split("/"), given, literal=True):
             return None
@@ -139,6 +141,10 @@ class SourceMapping:
             each for each, its in self.patterns.items() if wildcard(each).fullmatch(name) and set(its) & set(roles)
         )
         return self.organisations.get(name if name in self.principals else next(taken_in, ""))
+
+    def routes_for(self, source: Source, *, table: bool) -> list[Route]:
+        routes = [route for route in self.routes if route.source is source]
+        return [route for route in routes if route.rows_only == table] or routes
 
     def gives(self, route: Route, name: str, roles: Sequence[str], registry: Registry) -> bool:
         """Whether a route could make a message or a receipt of this principal's."""

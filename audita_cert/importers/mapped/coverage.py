@@ -63,7 +63,8 @@ class Coverage:
         self._addressed = {(name, message.kind) for _, message in messages for name in message.to}
         self._declared = {(f, each.name) for f in files for each in f.events if isinstance(each, PrincipalEvent)}
 
-    def holes(self, warn: Warn) -> Iterator[Missed]:
+    def holes(self, warn: Warn, last_report: int) -> Iterator[Missed]:
+        """It warns of those that may hide a response before the last report."""
         mapping, registry = self.plan.mapping, self.plan.registry
         lacking: dict[tuple[str, Interval], list[str]] = {}
         for kind, declared in registry.kinds.items():
@@ -81,7 +82,8 @@ class Coverage:
                     gaps += self._gaps(file for file in self.spans if self._covers(file, route, name))
                 yield from (Missed([name], [kind], gap) for gap in _joined(gaps))
                 for gap in sent.get(name, ()) if kind in self.plan.responses else ():
-                    lacking.setdefault((kind, gap), []).append(name)
+                    if gap.earliest <= last_report:
+                        lacking.setdefault((kind, gap), []).append(name)
         self._explain(lacking, warn)
 
     def _explain(self, lacking: Mapping[tuple[str, Interval], Sequence[str]], warn: Warn) -> None:
@@ -119,7 +121,8 @@ class Coverage:
 
     def _covers(self, file: File, route: Route, name: str) -> bool:
         """A bag holds only the topics that it lists, and a table for each robot only that robot's rows."""
-        if route.source is not file.source or file.format is Format.JSON:
+        routes = self.plan.mapping.routes_for(file.source, table=file.format is Format.TABLE)
+        if route not in routes or file.format is Format.JSON:
             return False
         if file.contents.topics is not None:
             return any(_could_give(route, topic, name) for topic in file.contents.topics)

@@ -66,7 +66,7 @@ def open_files(paths: Sequence[Path], mapping: SourceMapping, warn: Warn) -> lis
         file = File(path, name, format, source, sha256_of(path), source.tolerance)
         for other in (other for other in files if other.sha256 == file.sha256):
             raise InputError(f"the file is the same as {other.name}", "give it once", str(path))
-        _read(file, [route for route in mapping.routes if route.source is source], warn)
+        _read(file, mapping.routes_for(source, table=format is Format.TABLE), warn)
         files.append(file)
     for file in (file for file in files if file.tolerance is None and len(files) > 1):
         how = 'add a line {"tolerance": "0.1 s"}' if file.events else 'add tolerance = "0.1 s" under its [[source]]'

@@ -41,7 +41,9 @@ def whole_bag(path: Path) -> Path:
 def format_of(path: Path) -> Format | None:
     """None if it is none of these."""
     if path.is_dir():
-        return Format.BAG if any(path.glob("*.mcap*")) or any(path.glob("*.db3*")) else None
+        # A recorder that loses power writes no index. Any other file there may be evidence, which would be passed over.
+        parts = [bool(re.search(r"\.(mcap|db3)", each.name)) for each in path.glob("[!.]*")]
+        return Format.BAG if any(parts) and (all(parts) or (path / "metadata.yaml").exists()) else None
     head = _head(path)
     if head.startswith(b"\x89MCAP"):
         return Format.MCAP
@@ -63,7 +65,7 @@ def format_of(path: Path) -> Format | None:
 
 def not_readable(path: Path) -> InputError:
     if path.is_dir():
-        return InputError("this is a folder, and holds no ROS 2 bag", "name the files in it", str(path))
+        return InputError("this is a folder, and not that of a ROS 2 bag", "name the files in it", str(path))
     head = _head(path)
     if head.startswith(_SPREADSHEETS):
         return InputError("this is a workbook or an archive", "save the sheet as CSV, or unpack it", str(path))

@@ -144,7 +144,12 @@ def _turns(files: Sequence[File], written: Sequence[Written], translator: Transl
     respell([each.said for each in messages], plan.registry, [*translator.principals, *fields])
     bind_keys(messages, missed, plan.reports)
     coverage = Coverage(plan, translator.principals, files, authors)
-    missed += [*translator.lines.drop_all(coverage.whole.latest), *coverage.holes(warn)]
+    reports = [each.said.when.latest for each in messages if each.said.kind in plan.reports]
+    reports += [when.latest for event, when in written if getattr(event, "kind", "") in plan.reports]
+    missed += [
+        *translator.lines.drop_all(coverage.whole.latest),
+        *coverage.holes(warn, max(reports, default=coverage.whole.latest)),
+    ]
     turns: list[Turn] = [((each.when.earliest, -1), each._replace(keys=())) for each in missed]
     turns += [(each.turn, each.said) for each in messages]
     return sorted([*turns, *_turns_of_events(written)], key=lambda turn: turn[0])

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 
 import pytest
 
@@ -85,6 +86,14 @@ def test_a_reset_in_a_bag_is_not_sorted_away(load, tmp_path, storage):
     bag = write_bag(tmp_path / "bag", [*driving(3), (-900, 0), (-899, 0)], storage)
     with pytest.raises(InputError, match=r"bag#\d+: the clock seems to have been reset"):
         load(REGISTRY, MAPPING, ALARMS, [bag])
+
+
+def test_files_that_share_a_clock_can_share_a_source(load, tmp_path):
+    mapping = re.sub(r"source = \[.*?\n\]", 'source = { tolerance = "0 s", zone = "UTC" }', MAPPING, flags=re.S)
+    mapping = re.sub(r'source = "\w+", ', "", mapping)
+    for until, finding in ((7, "culpable"), (2.5, "undetermined")):
+        bag = write_bag(tmp_path / f"bag{until}", [(second - 30, speed) for second, speed in driving(until)])
+        assert load(REGISTRY, mapping, ALARMS, [bag]).findings()["amr"] == finding
 
 
 def test_each_of_several_files_must_declare_its_tolerance(load, tmp_path):
