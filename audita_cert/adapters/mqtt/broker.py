@@ -1,5 +1,6 @@
 """A connection to an MQTT broker, which never publishes."""
 
+import re
 import secrets
 import socket
 import ssl
@@ -13,7 +14,7 @@ from audita_check.errors import InputError
 PORTS = {"mqtt": 1883, "mqtts": 8883}
 KEEPALIVE = 15
 QUEUE = 100
-"""Mosquitto 1 queues so many messages for a subscriber by default, which is the least of the common brokers."""
+"""Mosquitto 1 queues so many messages for a subscriber by default. Other brokers are taken to do the same."""
 MOSQUITTO_2_QUEUE = 1000
 VERSION_TOPIC = "$SYS/broker/version"
 
@@ -61,10 +62,8 @@ def unused_filter() -> str:
     return f"audita/{secrets.token_hex(8)}"
 
 
-def queue_of(broker: Broker) -> int:
-    """Mosquitto names its version. It is asked apart, since some brokers hang up on a client that may not read that."""
-    if broker.queue:
-        return broker.queue
+def mosquitto_version(broker: Broker) -> int | None:
+    """None for any other broker. It is asked apart, since some hang up on a client that may not read that topic."""
     client, deadline = connect(broker._replace(session=None)), time.monotonic() + 2
     answers: list[bytes] = []
     client.on_connect = lambda *_: client.subscribe(VERSION_TOPIC)
@@ -74,7 +73,8 @@ def queue_of(broker: Broker) -> int:
     while not answers and time.monotonic() < deadline and not client.loop(0.1):
         pass
     client.disconnect()
-    return MOSQUITTO_2_QUEUE if answers and answers[0].startswith(b"mosquitto version 2.") else QUEUE
+    named = re.match(rb"mosquitto version (\d{1,3})\.", answers[0]) if answers else None
+    return int(named[1]) if named else None
 
 
 def address(broker: Broker) -> tuple[bool, str, int]:

@@ -19,7 +19,15 @@ from multiprocessing.connection import Connection
 from queue import Queue
 from typing import Any, NamedTuple
 
-from audita_cert.adapters.mqtt.broker import KEEPALIVE, Broker, connect, queue_of, unused_filter
+from audita_cert.adapters.mqtt.broker import (
+    KEEPALIVE,
+    MOSQUITTO_2_QUEUE,
+    QUEUE,
+    Broker,
+    connect,
+    mosquitto_version,
+    unused_filter,
+)
 from audita_cert.record.signing.clock import SlewingClock
 from audita_check.errors import InputError, quoted
 
@@ -27,6 +35,7 @@ PROBE_SECONDS = 0.01
 """A message's time is known to within about twice this, and the round trip to the broker."""
 WIDEST_WINDOW = 20
 """Mosquitto's. A broker that answers out of turn could make its own seem wider than it is."""
+LAST_NUMBER = 65_535
 MOST_PARCELS = 30_000
 PARCEL = 100
 """With so many parcels waiting to be recorded, some minutes of traffic, the subscriber stops reading."""
@@ -101,7 +110,10 @@ def _post(parcels: "Queue[list[Notice]]", pipe: Connection) -> None:
 class Subscriber:
     def __init__(self, broker: Broker, filters: Sequence[str]) -> None:
         self.notices: list[Notice] = []
-        self._broker, self._filters, self._queue = broker, filters, queue_of(broker)
+        self._broker, self._filters, self._mosquitto = broker, filters, mosquitto_version(broker)
+        self._queue = broker.queue or (MOSQUITTO_2_QUEUE if self._mosquitto == 2 else QUEUE)
+        self._numbered: tuple[int, int] | None = None
+        """The number of the last message that had one, and the time after which that was published."""
         self._clock, self._unused_filter = SlewingClock(), unused_filter()
         self._since = self._before = self._clock()
         """When the last clear probe was sent, and the one before it."""
@@ -154,9 +166,13 @@ class Subscriber:
     def _heard(self, _client: Any, _data: Any, message: Any) -> None:
         self._count += 1
         # The answer to a probe may itself have waited in the queue, with messages on both sides of it.
-        if self._count + self._count_before >= self._queue and not self._behind:
-            self._behind = True
-            self.notices.append(FellBehind(self._before))
+        if self._count + self._count_before >= self._queue:
+            self._fall_behind(self._before)
+        # Mosquitto numbers a message of QoS 1 before it drops it. That shows a queue shorter than was thought.
+        if self._mosquitto and message.qos:
+            if self._numbered and message.mid != self._numbered[0] % LAST_NUMBER + 1:
+                self._fall_behind(self._numbered[1])
+            self._numbered = message.mid, self._since
         self._in_window += bool(message.qos)
         # A retained message was published before the tap came, at a time unknown.
         keep = not message.retain
@@ -168,6 +184,11 @@ class Subscriber:
         if message.qos == 1 and not waits:
             self._client.ack(message.mid, message.qos)
 
+    def _fall_behind(self, since: int) -> None:
+        if not self._behind:
+            self._behind = True
+            self.notices.append(FellBehind(since))
+
     def _answered(self, *_: Any) -> None:
         if self._probed is None:
             return
@@ -177,7 +198,7 @@ class Subscriber:
                 self._window = self._in_window
             return
         if self._behind:
-            self._behind, self._count = False, 0
+            self._behind, self._count, self._numbered = False, 0, None
             self.notices.append(Recovered(self._clock()))
         self._before, self._since, self._count_before, self._count = self._since, sent, self._count, 0
         self.notices.append(CaughtUp(sent))

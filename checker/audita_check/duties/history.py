@@ -214,8 +214,9 @@ class OwnWord:
         if self.word.custodial:
             if delay is None or message.revision.id not in self.word.principal.accepted:
                 return self._perhaps_arrived(message)  # That a custodian saw no arrival does not show there was none.
-            if self._may_be_out_of_reach(Interval(sent.earliest, sent.latest + delay)):
-                return self._perhaps_arrived(message)
+            if (back := self._back_in_reach(Interval(sent.earliest, sent.latest + delay))) is not None:
+                late = between(message, sent.earliest, max(sent.latest, back) + delay)
+                return replace(late, sure=False, doubt=Doubt.UNACKNOWLEDGED)
             return replace(between(message, sent.earliest, sent.latest + delay), doubt=Doubt.TIME if delay else None)
         if delay is None:
             return None
@@ -224,15 +225,18 @@ class OwnWord:
         event = between(message, sent.earliest - skew, sent.latest + delay + skew)
         return replace(event, sure=False, doubt=Doubt.UNACKNOWLEDGED)
 
-    def _may_be_out_of_reach(self, delivery: Interval) -> bool:
-        """B4. A robot that had lost its radio link never got the pause, whatever time was agreed for its delivery."""
+    def _back_in_reach(self, delivery: Interval) -> int | None:
+        """B4. A robot that had lost its radio link never got the pause, whatever time was agreed for its delivery.
+
+        None if the holder was within reach throughout. Otherwise, when the last hole that overlaps the delivery ends.
+        """
         if self._out_of_reach is None:
             holes = (hole for hole in self._gaps_of(DEAF) if hole.before and hole.before.journal is not None)
             extents = sorted(map(self._extent, holes))
             self._out_of_reach = [each.earliest for each in extents], list(accumulate((e.latest for e in extents), max))
         starts, ends = self._out_of_reach
         begun = bisect_right(starts, delivery.latest)
-        return begun > 0 and ends[begun - 1] >= delivery.earliest
+        return ends[begun - 1] if begun and ends[begun - 1] >= delivery.earliest else None
 
     def _perhaps_arrived(self, message: Message) -> Event:
         event = between(message, self.timing.made(message).earliest, NEVER)

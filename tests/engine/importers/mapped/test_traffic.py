@@ -31,6 +31,10 @@ def test_a_capture_that_begins_after_the_order_still_convicts(findings):
     assert findings(fleet.capture(IGNORED)[4:])[0] == "culpable"
 
 
+def test_a_resume_from_before_the_robot_was_heard_does_not_lift_a_later_pause(findings):
+    assert findings(fleet.capture([each for each in IGNORED if each[0] != 0.05]))[0] == "culpable"
+
+
 def test_a_pause_that_the_capture_lost_convicts_nobody(findings):
     """The next instant action shows it, by its number, long after the accident."""
     lines = fleet.capture([*IGNORED, (60, "amr-1", "instantActions", fleet.actions("stateRequest"))])
