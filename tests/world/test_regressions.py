@@ -38,6 +38,8 @@ def case(name, law, who, *parts, **options):
 case("slow link", SAFE, "supervisor", *WARNED, Fault("slow link", "supervisor", 16_000, amount=300))
 case("partition", SAFE, "supervisor", *WARNED, Fault("partition", "supervisor", ACKNOWLEDGED, 3000, 300))
 case("dropped statement", SAFE, "supervisor", *WARNED, Fault("drop", "supervisor", ACKNOWLEDGED))
+CLOSING = Fault("outage", "scanner", ACKNOWLEDGED, 3000), Fault("restart", "supervisor", ACKNOWLEDGED)
+case("restart that waits for the recorder", SAFE, "supervisor", *WARNED, *CLOSING)
 case("name taken", SAFE, "supervisor", TOLD_SUPERVISOR, Fault("name grab", "scanner"))
 case("unknown enrolment", SAFE, "supervisor", *WARNED, Fault("secret enrolment", "robot-b"))
 

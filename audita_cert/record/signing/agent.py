@@ -69,10 +69,12 @@ class Agent:
         self._proofs = RecentProofs()
         self._attended = False
         self._retried_at = 0
-        self._start()
+        with self._pen.waits:
+            self._start()
         interrupted = self.courier.take_over()
         self._attend()
         if interrupted:
+            self._pen.count_as_waiting()
             with suppress(InputError):
                 self._record_heartbeat(closed=False)
 
@@ -429,7 +431,9 @@ class Agent:
         try:
             with suppress(InputError):
                 self._record_heartbeat(closed=True)
-                self.courier.deliver()
+                self.flush()
+            with suppress(InputError):
+                self._pen.keep_waits()
         finally:
             self.courier.attendant.dismiss()
             self.courier.attendant, self._attended = Attendant(), False

@@ -158,6 +158,8 @@ class Ledger:
             case {"event": "recorded" | "withdrawn", "ids": ids}:
                 for id in ids:
                     self.pending.pop(id, None)
+            case {"event": "waited", "total": total}:
+                position.waited = max(position.waited, total)
             case {"event": "home", "inode": inode}:
                 self.inode = inode
             case {"event": "other log"}:

@@ -65,6 +65,19 @@ class Pen:
         waited = int(draft["waited"]) + self.waits.take(int(draft["clock"]))
         return sign(draft | {"waited": str(waited)}, self.key, opening)
 
+    def keep_waits(self) -> None:
+        """Leave in the journal, for its next run to sign, the waiting that no statement has counted yet."""
+        with self.journal.locked() as ledger:
+            if waited := self.waits.take(self.clock()):
+                self.journal.write({"event": "waited", "total": ledger.position.waited + waited})
+
+    def count_as_waiting(self) -> None:
+        """An earlier run died while it waited for the recorder, so it could not sign for how long."""
+        with self.journal.locked() as ledger:
+            position = ledger.position
+            since_last = max(0, self.clock() - position.clock)
+            self.journal.write({"event": "waited", "total": position.waited + since_last})
+
     def write(self, submission: Submission, state: State, **more: Json) -> Submission:
         line = signed_line(submission, state, **more)
         self.journal.write(line.event, line.private)

@@ -64,7 +64,7 @@ def _unrecorded(evidence: Evidence, gated: set[str], start: int) -> Iterator[Unh
             if said.acknowledges:
                 kinds.setdefault(said.acknowledges, set()).add(said.chain)
                 named.append((said.stamp.position, said.acknowledges))
-    named += ((message.position, id) for message in evidence.messages.values() for id in message.cites)
+    named += ((message.position, id) for message in evidence.messages.values() for id in message.named)
     for position, id in sorted(named):
         if position >= start and id not in evidence.messages and kinds.get(id, gated) & gated:
             yield Unheard(f"entry {position} names a message that is not recorded, and could be an action", start)

@@ -17,7 +17,6 @@ from audita_check.duties.events import LONG_AGO, NEVER, Event, at_most_before, p
 from audita_check.duties.ranges import Number, Range
 from audita_check.duties.truth import Truth, every, opposite, some
 from audita_check.encoding import SECOND
-from audita_check.errors import Rejected
 from audita_check.record.statements import Message, unseen_message
 from audita_check.registry.expressions import HISTORY, NOW, Binder, Node
 
@@ -180,7 +179,7 @@ class Evaluator:
             return None
         for number in (result.low, result.high) if type(result) is Range else (result,):
             if type(number) is Fraction and max(abs(number.numerator), number.denominator) >> MAX_NUMBER_BITS:
-                raise Rejected("E6", f"a rule computes a number of more than {MAX_NUMBER_BITS} bits")
+                return None  # D8. To refuse the certificate would let any party block an audit with one long number.
         return result
 
     def _fold(self, node: Node, env: Env) -> Any:

@@ -307,14 +307,22 @@ class OwnWord:
         if self.word.custodial or not (proposals := self._said["message", PROPOSAL]):
             return None
         asked = bisect_right(proposals, action.places.first - 1, key=self._place.__getitem__)
-        if not asked or all(each.recorded and each.kind != DECISION for each in self.evidence.cited(action.message)):
+        decisions = [each for each in self.evidence.cited(action.message) if each.kind == DECISION or not each.recorded]
+        if not asked or not decisions:
             return None
-        proposal, said = proposals[asked - 1], self.word.statements[action.places.first // STEP]
+        # It may have several proposals in flight. The decision names the one that it answers.
+        named = (self._proposals.get(id) for decision in decisions for id in decision.cites)
+        proposal = min([proposals[asked - 1], *filter(None, named)], key=self._place.__getitem__)
+        said = self.word.statements[action.places.first // STEP]
         if (waited := min(said.waited - proposal.waited, said.clock - proposal.clock)) <= 0:
             return None
         places = Places(self._place[proposal] + 1, action.places.first - 1)
         earliest, latest = (Moment(said.clock - waited, place) for place in places)
         return Event(action.message, earliest, latest, places, sent=True)
+
+    @cached_property
+    def _proposals(self) -> dict[str, Said]:
+        return {said.id: said for said in self._said["message", PROPOSAL]}
 
     def _waiting(self) -> tuple[list[Said], list[int], list[int]]:
         """Its statements, how long it had waited by each, and its clock at each without that time."""

@@ -17,10 +17,11 @@ from audita_check.budget import Budget
 from audita_check.duties.evaluate import Now, Pick, looks_back_to
 from audita_check.duties.events import LAST, NEVER, Event, Moment, between, untimed
 from audita_check.duties.fast import FastEvaluator
-from audita_check.duties.history import EverybodysWord
-from audita_check.duties.timing import Timing
+from audita_check.duties.history import EverybodysWord, OwnWord
+from audita_check.duties.timing import Interval, Timing, as_signed
 from audita_check.duties.truth import Truth, some
-from audita_check.record.statements import Message, unseen_message
+from audita_check.record.governance import Revision
+from audita_check.record.statements import Message, Said, unseen_message
 from audita_check.registry.declarations import Link
 from audita_check.registry.expressions import NOW
 
@@ -46,6 +47,9 @@ class Links:
         self.timing, self.budget = timing, budget
         self.read_at: dict[Message, int] = {}
         """A report that gives the harm's time follows what came before that, however much later it was written."""
+        self.rules: dict[Message, Revision] = {}
+        """S1. A report's links are those of its harm rule's revision."""
+        self._holes: dict[str, list[Event]] = {}
         self._choices: dict[Message, list[Choice]] = {}
         self._readers: dict[str | None, tuple[_Around, FastEvaluator]] = {}
         self._by_kind: dict[str, list[Message]] = {}
@@ -53,7 +57,8 @@ class Links:
     def choices(self, message: Message) -> list[Choice]:
         """For each link that applies to a message, in the registry's order."""
         if message.linked and message not in self._choices:
-            links = (link for link in message.revision.registry.kind(message.kind).links if link.kind in message.linked)
+            declared = self.rules.get(message, message.revision).registry.kind(message.kind).links
+            links = (link for link in declared if link.kind in message.linked)
             self._choices[message] = [choice for link in links for choice in self._follow(message, link)]
         return self._choices.get(message, [])
 
@@ -75,6 +80,18 @@ class Links:
             for message in self.timing.evidence.messages.values():
                 self._by_kind[message.kind].append(message)
         return self._by_kind[kind]
+
+    def holes(self, kind: str) -> list[Event]:
+        """Where the word of anybody who may send a kind lacks some. A later message may have been sent there."""
+        if kind not in self._holes:
+            revisions = self.timing.evidence.governance.revisions
+            roles = {role for revision in revisions for role in revision.registry.kind(kind).by}
+            senders = (word for word in self.timing.words.values() if roles.intersection(word.principal.roles))
+            sent = (EverybodysWord(word, self.timing, settled=True).events("sent", kind) for word in senders)
+            # A hole's places are in its author's word, and mean nothing in the follower's.
+            holes = (between(e.message, e.earliest.time, e.latest.time) for events in sent for e in events if e.many)
+            self._holes[kind] = [replace(hole, sure=False, many=True) for hole in holes]
+        return self._holes[kind]
 
     def _follow(self, message: Message, link: Link) -> list[Choice]:
         author = None if message in self.read_at else message.author
@@ -105,35 +122,49 @@ def _choice(kind: str, picks: list[Pick], message: Message, applies: bool) -> Ch
     return Choice(kind, sorted(shown, key=attrgetter("position"), reverse=True), one_for_sure, hidden)
 
 
-class _Around:
-    """Every message of a kind, at the time when one author had it. With no author, at the time when it was made."""
+class _Placed(OwnWord):
+    """A follower's own word, which says what it had and in what order, at times that compare with other parties'.
 
-    def __init__(self, links: Links, author: str | None) -> None:
-        self.links, self.timing, self.holder = links, links.timing, author or ""
-        self.word = None if author is None else EverybodysWord(self.timing.words[author], self.timing, settled=True)
+    Only the recorder widens those times. No third party's receipt does, or a bystander could undo a link.
+    """
+
+    def when(self, said: Said) -> Interval:
+        if self.word.custodial:
+            return as_signed(said)
+        latest = min(said.stamp.times.recorded, self.timing.mentioned.get(said.id, NEVER))
+        prompt = abs(latest - said.clock) <= self.evidence.governance.latency
+        return as_signed(said) if prompt else Interval(min(said.clock, latest), latest)
+
+
+class _Around:
+    """Every message of a kind that there is or may be, at the time when one follower had it."""
+
+    def __init__(self, links: Links, follower: str | None) -> None:
+        self.links, self.timing, self.holder = links, links.timing, follower or ""
+        self.word = None if follower is None else _Placed(self.timing.words[follower], self.timing)
         self._events: dict[str, list[Event]] = {}
 
     def event_of(self, message: Message) -> Event:
-        if self.word and (event := self.word.event_of("sent", message)):
-            return event
-        moment = Moment(self.links.read_at[message], LAST + 1)
-        return Event(message, moment, moment, sent=True)
+        if self.word is None:
+            moment = Moment(self.links.read_at[message], LAST + 1)
+            return Event(message, moment, moment, sent=True)
+        return self.word.event_of("sent", message) or replace(between(message, *self.timing.placed(message)), sent=True)
 
     def events(self, source: str, kind: str) -> Sequence[Event]:
         if kind not in self._events:
             had = [*self.word.events("sent", kind), *self.word.events("received", kind)] if self.word else []
-            unshown = [event for event in had if not event.message.recorded]
-            known = {event.message: event for event in had}
-            self.links.budget.spend(len(messages := self.links.of_kind(kind)))
-            events = [*unshown, *(self._event(message, known.get(message)) for message in messages)]
+            known = {event.message: event for event in had if event.sure or not event.message.recorded}
+            messages = self.links.of_kind(kind)
+            unshown = [event for event in known.values() if not event.message.recorded]
+            unshown += [hole for hole in self.links.holes(kind) if hole.message.author != self.holder]
+            self.links.budget.spend(len(messages) + len(unshown))
+            events = [*unshown, *(known.get(message) or self._as_made(message) for message in messages)]
             self._events[kind] = sorted(events, key=attrgetter("latest"))
         return self._events[kind]
 
-    def _event(self, message: Message, had: Event | None) -> Event:
-        if had and had.latest.time < NEVER:
-            return had
-        # Nothing shows it arriving. A party that signs its own receipts would have signed one, so then it may not have.
-        expected = had is not None and self.word is not None and not self.word.word.custodial
+    def _as_made(self, message: Message) -> Event:
+        """Nothing shows it arriving. A party that signs its own receipts would have signed one, so it may not have."""
+        expected = self.word is not None and not self.word.word.custodial and self.holder in message.to
         return replace(between(message, *self.timing.placed(message)), sure=not expected)
 
     def reach(self, kind: str, time: int) -> None:

@@ -128,9 +128,11 @@ class Evidence:
                 self.unrecorded[id] = unseen_message(id, UNRECORDED, "", None, message.revision)
         return [self.messages.get(id) or self.unrecorded[id] for id in ids]
 
-    def note_links(self, message: Message) -> None:
+    def note_links(self, message: Message, *revisions: Revision) -> None:
         """S12. A link applies only where the author did not say for itself which message it acted on."""
-        if links := message.revision.registry.kind(message.kind).links:
+        if links := [
+            link for each in (message.revision, *revisions) for link in each.registry.kind(message.kind).links
+        ]:
             said = {self.messages[id].kind for id in message.cites if id in self.messages}
             message.linked = tuple(dict.fromkeys(link.kind for link in links if link.kind not in said))
 

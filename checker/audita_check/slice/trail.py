@@ -5,6 +5,7 @@ from enum import StrEnum
 from functools import cached_property
 from typing import NamedTuple
 
+from audita_check.duties.events import NEVER
 from audita_check.duties.links import Choice, Links
 from audita_check.record.evidence import ShortChain
 from audita_check.record.statements import Message
@@ -49,6 +50,8 @@ class Trail:
     def left_out(self) -> set[str]:
         """S3. The chains in which a message on the trail may be recorded after all, and just not be carried."""
         kinds = {message.kind for message in self.upstream if not message.recorded}
+        for message in filter(self.is_followed, (self.report, *self.upstream)):
+            kinds |= self.evidence.short.kinds & {each.kind for each in self.links.choices(message) if each.hidden}
         return {chain for chain in self.evidence.cuts if chain in kinds or ("" in kinds and not chain.startswith("@"))}
 
     def is_followed(self, message: Message) -> bool:
@@ -76,12 +79,15 @@ class Trail:
 
     @cached_property
     def _rank(self) -> dict[Message, int]:
-        """S12. By the latest time at which each was made, and each after all that it cites or saw.
+        """S12. By when the recorder first heard of each, and each after all that it cites or saw.
 
         The report is last. Or on a finer clock than the robot's, it could not follow the motion that it overlaps.
         """
-        made = self.timing.made
-        messages = sorted(self.evidence.messages.values(), key=lambda each: (each is self.report, made(each).latest))
+
+        def order(message: Message) -> tuple[bool, int]:
+            return message is self.report, min(message.times.recorded, self.timing.mentioned.get(message.id, NEVER))
+
+        messages = sorted(self.evidence.messages.values(), key=order)
         return {message: rank for rank, message in enumerate(self._each_after(messages, self._named))}
 
     def _tied(self, message: Message) -> list[Message]:

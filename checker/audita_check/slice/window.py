@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from math import floor
 from typing import NamedTuple
 
@@ -59,7 +60,17 @@ def rules_for(evidence: Evidence, report: Message) -> list[Revision]:
     named = (*evidence.cited(report), *evidence.seen(report))
     acted = min([report.position, *(each.position for each in named if each.recorded)])
     sealed = [revision for revision in evidence.governance.revisions if revision.sealed.position < report.position]
-    return sealed[sum(revision.sealed.position < acted for revision in sealed) - 1 :]
+    first = sum(revision.sealed.position < acted for revision in sealed) - 1
+    if any(revision.registry.kind(report.kind).links for revision in sealed):
+        # Which acts a link leads to depends on the revision. So take the first that was in force in its own window.
+        in_force = (_outlasts_start(one, after, report) for one, after in pairwise(sealed[: first + 1]))
+        first = next((index for index, found in enumerate(in_force) if found), first)
+    return sealed[first:]
+
+
+def _outlasts_start(revision: Revision, successor: Revision, report: Message) -> bool:
+    windows = (window(report, harm) for harm in revision.registry.harms.values() if harm.kind == report.kind)
+    return any(each and each.start < successor.sealed.times.recorded for each in windows)
 
 
 def window(report: Message, harm: Harm) -> Window | None:

@@ -3,7 +3,7 @@
     gap / speed < 2             speed >= 0 and gap < 2 * speed, or speed < 0 and gap > 2 * speed
     sqrt(area) < limit          0 < limit and area < limit * limit
 
-The first step multiplies out each divisor. The second squares away one root at a time, from the outermost.
+The first step multiplies out the divisor. The second squares away one root at a time, from the outermost.
 """
 
 from collections.abc import Iterator
@@ -16,29 +16,30 @@ from audita_dsl.compiler import core
 INEXACT = ("/", "sqrt")
 """Operators of a draft that the core language lacks."""
 ZERO, ONE = core.number(0), core.number(1)
-MAX_INEXACT = 8
-"""In one comparison. Each can double its size."""
+MAX_ROOTS, MAX_PARTS = 3, 12
+"""In one comparison: different roots, each of which squares its size, and roots and quotients in all."""
+_ONE_DIVISOR = (
+    "a comparison can divide by only one thing that is no constant, and not under a root",
+    "multiply both sides by the other divisor",
+)
 
 
-class TooInexact(Exception):
-    pass
+class Inexact(Exception):
+    """Its arguments are what is wrong, and what helps."""
 
 
 class Quotient(NamedTuple):
     above: Json
-    below: tuple[Json, ...] = ()
-    """Kept apart, so that a divisor of 0 counts as positive whatever the signs of the others."""
+    below: Json | None = None
 
 
 def written_out(expr: Json, places: core.Places) -> Json:
     """The same condition with no root or quotient in any comparison."""
     result = core.mapped(expr, lambda part: written_out(part, places))
-    if core.operator(result) in ("<", "<=", "==") and (inexact := [*_inexact(result[1]), *_inexact(result[2])]):
-        if len(inexact) > MAX_INEXACT:
-            raise TooInexact
-        op, a, b = result
-        below, above = _less(a, b), _less(b, a)
-        result = below if op == "<" else core.negation(above) if op == "<=" else core.negation(_or(below, above))
+    if core.operator(result) in ("<", "<=", "==") and (parts := [*_inexact(result[1]), *_inexact(result[2])]):
+        if len(parts) > MAX_PARTS or len({repr(part) for part in parts if part[0] == "sqrt"}) > MAX_ROOTS:
+            raise Inexact("one comparison has too many roots and quotients", "square or multiply some out")
+        result = _compared(*result)
     return places.note(result, places.of(expr))
 
 
@@ -52,17 +53,22 @@ def _inexact(number: Json) -> Iterator[Json]:
             yield from _inexact(part)
 
 
-def _less(a: Json, b: Json) -> Json:
+def _compared(op: str, a: Json, b: Json) -> Json:
     if choice := next(_choices(["-", a, b]), None):
-        sides = (_less(_replaced(a, choice, branch), _replaced(b, choice, branch)) for branch in choice[2:])
-        return _or(_and(choice[1], next(sides)), _and(core.negation(choice[1]), next(sides)))
-    left, right = _quotient(a), _quotient(b)
-    a, b = _times(left.above, *right.below), _times(right.above, *left.below)
-    turned: Json = False  # Multiplying by a negative divisor turns the comparison round.
-    for divisor in (*left.below, *right.below):
-        negative = _plainly_less(divisor, ZERO)
-        turned = _or(_and(turned, core.negation(negative)), _and(core.negation(turned), negative))
-    return _or(_and(core.negation(turned), _plainly_less(a, b)), _and(turned, _plainly_less(b, a)))
+        yes, no = (_compared(op, _replaced(a, choice, way), _replaced(b, choice, way)) for way in choice[2:])
+        return _or(_and(choice[1], yes), _and(core.negation(choice[1]), no))
+    a, b, divisor = _over_one_divisor(_quotient(a), _quotient(b))
+    below, above = _less(a, b), _less(b, a)
+    finite: Json = True
+    if divisor is not None:  # Multiplying by a negative divisor turns the comparison round.
+        negative, positive = _less(divisor, ZERO), _less(ZERO, divisor)
+        pairs = (below, above), (above, below)
+        below, above = (_or(_and(core.negation(negative), one), _and(negative, other)) for one, other in pairs)
+        finite = _or(negative, positive)
+    # What is endless equals nothing, so 0 / 0 makes every comparison false.
+    if op == "<=":
+        return core.negation(above) if finite is True else _and(core.negation(above), _or(finite, below))
+    return below if op == "<" else _and(finite, core.negation(_or(below, above)))
 
 
 def _choices(number: Json) -> Iterator[Json]:
@@ -83,16 +89,26 @@ def _quotient(number: Json) -> Quotient:
     if op not in ("+", "-", "*", *INEXACT):
         return Quotient(number)
     a, b = _quotient(number[1]), _quotient(number[-1])
-    if op == "sqrt":  # The root of n / d is that of n * d * d * d, over d * d.
-        return Quotient(["sqrt", _times(a.above, *a.below * 3)], a.below * 2)
-    if op == "*":
-        return Quotient(_times(a.above, b.above), a.below + b.below)
-    if op == "/":
-        return Quotient(_times(a.above, *b.below), (*a.below, b.above))
-    return Quotient(_sum(op, _times(a.above, *b.below), _times(b.above, *a.below)), a.below + b.below)
+    if op in ("+", "-"):
+        left, right, divisor = _over_one_divisor(a, b)
+        return Quotient(_sum(number[0], left, right), divisor)
+    if op == "*" and None in (a.below, b.below):
+        return Quotient(_times(a.above, b.above), a.below or b.below)
+    if op == "*" or a.below or b.below:
+        raise Inexact(*_ONE_DIVISOR)
+    return Quotient(["sqrt", a.above]) if op == "sqrt" else Quotient(a.above, b.above)
 
 
-def _plainly_less(a: Json, b: Json) -> Json:
+def _over_one_divisor(a: Quotient, b: Quotient) -> tuple[Json, Json, Json | None]:
+    """With two divisors that may each be 0, no answer would be right."""
+    if a.below and b.below and a.below != b.below:
+        raise Inexact(*_ONE_DIVISOR)
+    divisor = a.below or b.below
+    left, right = (each.above if each.below or not divisor else _times(each.above, divisor) for each in (a, b))
+    return left, right, divisor
+
+
+def _less(a: Json, b: Json) -> Json:
     """Of two numbers with no quotient. That is whether `rest + times * root` is positive, for their difference."""
     roots = [*_inexact(a), *_inexact(b)]
     if not roots:
@@ -102,8 +118,8 @@ def _plainly_less(a: Json, b: Json) -> Json:
         return False if right == 0 and _never_negative(a) else ["<", a, b]
     root = next(each for each in roots if not any(each in _inexact(other[1]) for other in roots))
     if not _never_negative(square := root[1]):  # The root of a negative number counts as 0.
-        negative = _plainly_less(square, ZERO)
-        without = _plainly_less(_replaced(a, root, ZERO), _replaced(b, root, ZERO))
+        negative = _less(square, ZERO)
+        without = _less(_replaced(a, root, ZERO), _replaced(b, root, ZERO))
         return _or(_and(negative, without), _and(core.negation(negative), _squared_away(a, b, root)))
     return _squared_away(a, b, root)
 
@@ -111,8 +127,8 @@ def _plainly_less(a: Json, b: Json) -> Json:
 def _squared_away(a: Json, b: Json, root: Json) -> Json:
     rest, times = _parts(["-", b, a], root)
     of_rest, of_root = _times(rest, rest), _times(times, times, root[1])
-    by_rest = _and(_plainly_less(ZERO, rest), _or(_plainly_less(ZERO, times), _plainly_less(of_root, of_rest)))
-    return _or(by_rest, _and(_plainly_less(ZERO, times), _plainly_less(of_rest, of_root)))
+    by_rest = _and(_less(ZERO, rest), _or(_less(ZERO, times), _less(of_root, of_rest)))
+    return _or(by_rest, _and(_less(ZERO, times), _less(of_rest, of_root)))
 
 
 def _parts(number: Json, root: Json) -> tuple[Json, Json]:

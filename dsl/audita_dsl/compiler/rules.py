@@ -65,8 +65,8 @@ class Rules:
     def _exact(self, expr: Json, span: Span, scope: Scope) -> Json:
         try:
             expr = self._sized(exact.written_out(expr, self.t.places), span, scope)
-        except exact.TooInexact:
-            self.t.fail(scope, span, "one comparison has too many roots and quotients", "multiply some out")
+        except exact.Inexact as fault:
+            self.t.fail(scope, span, *fault.args)
         for part in core.walk(expr):
             if core.operator(part) in exact.INEXACT:
                 message = "a square root, or a division by a field, can stand only in a comparison"

@@ -1,5 +1,6 @@
 """Roots and quotients, held against decimal arithmetic with sixty digits."""
 
+import math
 import operator
 import random
 from decimal import Decimal, localcontext
@@ -18,14 +19,13 @@ duty rule { robot must not send m: act when %s }
 RELATIONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge, "==": operator.eq}
 FORMULAS = [
     "a / b",
-    "a / b + c / a",
-    "c / (a / b)",
+    "a / b + c / b - a",
+    "c * (a / b)",
     "sqrt(a * a + b * b)",
     "sqrt(a) * b - c",
     "sqrt(a) - sqrt(b)",
     "sqrt(a * a + b * b) / c",
     "c / sqrt(a * a + 1)",
-    "sqrt(a / b)",
     "sqrt(a + sqrt(b))",
     "abs(a / b)",
     "min(a / b, sqrt(c))",
@@ -53,9 +53,10 @@ def test_a_comparison_gives_what_arithmetic_does(formula):
 
 
 def test_a_quotient_by_zero_is_endless():
-    rows = [(5, 0, 0), (-5, 0, 0)]
-    assert holds("a / b < 2", *rows) == [False, True]
-    assert holds("not a / b >= 2", *rows) == [False, True]
+    rows, values = [(5, 0, 0), (-5, 0, 0), (0, 0, 0)], [math.inf, -math.inf, math.nan]
+    for formula in ("a / b", "a / b + a / b - 1"):
+        for relation, compare in RELATIONS.items():
+            assert holds(f"{formula} {relation} 2", *rows) == [compare(value, 2) for value in values], relation
 
 
 def test_a_distance_is_sealed_as_its_square():
@@ -75,7 +76,9 @@ def test_a_time_to_collision_keeps_its_units(speed, close):
         ("sqrt(m.speed) < 1", "no square root"),
         ("sum(x.n / m.n for x: act sent) < 1", "only in a comparison"),
         ("sqrt(m.n) in [1, 2]", "only in a comparison"),
-        (" + ".join(["1 / m.n"] * 9) + " < 1", "too many"),
+        (" + ".join(f"sqrt(m.n + {n})" for n in range(4)) + " < 1", "too many"),
+        ("1 / m.n < 1 / (m.n + 1)", "only one thing"),
+        ("sqrt(1 / m.n) < 1", "only one thing"),
     ],
 )
 def test_what_cannot_be_exact_is_refused(text, says):

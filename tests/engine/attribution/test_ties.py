@@ -116,6 +116,21 @@ class TestALiveLog:
         site.send(101.2, "amr-7", "motion", zone="A", speed=1)
         assert outcome(site.contact().verdict(), "planner-a") == ("culpable", None)
 
+    def test_a_planner_gains_nothing_by_a_clock_that_is_a_little_ahead(self, tmp_path):
+        site = Site(tmp_path, self.LINKED).person(100, told="planner-a")
+        site.send(101, "planner-a", "drive", to="amr-7", signed=101.05, zone="A", speed=1)
+        site.receive(101, "amr-7", "drive")
+        site.send(101.01, "amr-7", "motion", zone="A", speed=1)
+        assert outcome(site.contact().verdict(), "planner-a") == ("culpable", None)
+
+    def test_no_bystanders_receipt_undoes_a_link(self, tmp_path):
+        site = self.uncited(tmp_path).unrecorded("amr-7", "drive", "phantom")
+        site.receive(101, "amr-7", "drive")
+        site.receive(101.1, "dispatch", "phantom")
+        site.send(101.2, "amr-7", "motion", zone="A", speed=1)
+        site.receive(101.3, "dispatch", "motion", signed=96)
+        assert outcome(site.contact().verdict(), "planner-a") == ("culpable", None)
+
     def test_a_drive_that_may_never_have_arrived_convicts_nobody(self, tmp_path):
         site = self.uncited(tmp_path)
         site.send(101.2, "amr-7", "motion", zone="A", speed=1)

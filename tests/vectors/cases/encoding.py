@@ -117,13 +117,13 @@ def nesting():
     yield invalid(nested(101), "101 levels")
 
 
-@case("E6")
+@case("D8")
 def large_number():
-    """A computed number has at most 4,096 bits. The duty compares a power of 10^-39 with the speed."""
+    """A computed number of more than 4,096 bits is unknown. The duty compares a power of 10^-39 with the speed."""
 
     def power(exponent):
         product = reduce(lambda inner, _: ["*", inner, num(f"0.{1:039}")], range(exponent), num(1))
         return attribution(limited(product), SPEEDING, lone(0))
 
     yield valid(power(31), "4017 bits")
-    yield invalid(power(32), "4146 bits")
+    yield invalid(power(32), "4146 bits", by="C3")

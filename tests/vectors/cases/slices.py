@@ -553,3 +553,30 @@ def a_slow_clock():
     """Gus stops after the crash. Bob acknowledges that with a clock from before it."""
     log = Yard(registry(), "ann bob gus sam").go(speed=2).report().stop(112).receive(112, "bob", "stop", signed=107)
     yield from pair(log.seal(120), SPEEDING, EITHER, "lets a receipt move the stop")
+
+
+@case("S12")
+def behind_a_hole():
+    """The report follows the latest `go`. Ann's last recorded one is fast, and her word shows a later one missing."""
+    log = following().go(60, speed=2).go(105, name="second", dropped=True).heartbeat(106, "ann").crash(cites=())
+    yield from pair(log, EITHER, SPEEDING, "passes over the hole in her word")
+
+
+@case("S12")
+def short_of_it():
+    """The report gives the harm's time, and follows Ann's old fast `go`. The auditor declares that kind short."""
+    kinds = {"crash": kind("sensor", {"happened": "time"}, links=linked())}
+    log = Yard(registry(kinds=kinds, at=field("r", "happened")), TWO).go(10, speed=2).heartbeat(11, "ann").seal(20)
+    log.crash(cites=(), happened=START + 110)
+    right, wrong = ({"status": "unexplained", "ann": each, "bob": each} for each in (undetermined("0"), compliant()))
+    short = {"short": {"kinds": ["go"], "end": False}}
+    yield from pair(log, right, wrong, "sees no hole there", members=short, without=["go"])
+
+
+@case("S1")
+def link_of_the_day():
+    """After Ann's fast `go`, the operator rewrites the report's link so that it passes over hers."""
+    log = following().go(60, "bob", "first").go(speed=2)
+    passing_over = linked(["not", ["==", ["author", "x"], text("ann")]])
+    log.revise(105, registry(kinds={"crash": kind("sensor", links=passing_over)}), "sam").crash(cites=())
+    yield from pair(log, SPEEDING, {"ann": breach_only("slow"), "bob": compliant("1")}, "takes the report's own links")
