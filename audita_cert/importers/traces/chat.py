@@ -1,6 +1,7 @@
 """A conversation with a model, from the message formats of GenAI, OpenAI, Anthropic, Gemini, Bedrock and LangChain."""
 
 import re
+import unicodedata
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -11,7 +12,7 @@ _ROLES = {
     **dict.fromkeys(["system", "developer", "systemmessage"], "system"),
     **dict.fromkeys(["user", "human", "humanmessage"], "user"),
     **dict.fromkeys(["assistant", "model", "ai", "aimessage", "aimessagechunk", "chatbot", "tool-call"], "assistant"),
-    **dict.fromkeys(["tool", "function", "tool-response", "toolmessage"], "tool"),
+    **dict.fromkeys(["tool", "function", "tool-response", "toolmessage", "ipython"], "tool"),
 }
 _SYSTEM = ("system", "instructions", "system_instruction", "systemInstruction")
 _CONVERSATION = ("messages", "contents", "choices", "candidates", "generations")
@@ -113,7 +114,7 @@ def is_message(value: Json) -> bool:
 
 
 def _role(node: dict[str, Json]) -> str | None:
-    return _ROLES.get(as_text(pick(node, "role", "type")).lower())
+    return _ROLES.get(unicodedata.normalize("NFKC", as_text(pick(node, "role", "type"))).lower().strip(" ."))
 
 
 def _unwrapped(node: dict[str, Json]) -> dict[str, Json]:

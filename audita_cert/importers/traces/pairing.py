@@ -21,7 +21,7 @@ def pair(turns: list[Turn]) -> dict[int, Place]:
     last_named = {turn.answers.id: n for n, turn in enumerate(turns) if turn.answers and turn.answers.id}
     answered: set[str] = set()
     for n, turn in enumerate(turns):
-        waiting |= {Place(n, m): call for m, call in enumerate(turn.calls)}
+        waiting |= {Place(n, m): call for m, call in enumerate(turn.calls) if turn.role == "assistant"}
         answered = set() if turn.calls else answered
         if turn.role == "tool":
             id, tool, _ = turn.answers or Call("", "", "")

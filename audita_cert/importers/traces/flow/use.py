@@ -1,12 +1,13 @@
 """Which of its inputs an output shows that it used. It only saw the rest, and whether it depends on them is open."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Iterator
 from fractions import Fraction
-from functools import lru_cache, partial
+from functools import lru_cache
 
 from audita_cert.importers.traces.content import gist, leaves
-from audita_cert.importers.traces.figures import Figure, numerals, received_figures, stated_figures
+from audita_cert.importers.traces.figures import numerals, stated_figures
 from audita_cert.importers.traces.flow.messages import APPLICATION, Message
 from audita_cert.importers.traces.flow.passages import occurrences
 
@@ -24,13 +25,12 @@ def used(text: str, inputs: list[Message], *, arguments: bool = False) -> list[M
     A call is never one, nor is an error: an agent that tries again repeats its values without depending on the first
     try, and a try that was refused had no effect.
     """
-    found = []
-    for holds in _tests(text, arguments=arguments):
-        holders = [message for message in inputs if message.text and holds(message.text)]
+    found = set()
+    for holders in _holders(text, [message for message in inputs if message.text], arguments=arguments):
         if holders and (first := min(holders, key=lambda message: message.time)) not in found:
             citable = first.kind != "call" and not first.failed
             if citable and all(_had_it_from(first, other) for other in holders):
-                found.append(first)
+                found.add(first)
     return [message for message in inputs if message in found]
 
 
@@ -40,35 +40,27 @@ def _had_it_from(first: Message, other: Message) -> bool:
     return other is first or first in other.ancestors or quotes
 
 
-def _tests(text: str, *, arguments: bool) -> Iterator[Callable[[str], bool]]:
-    for figure in stated_figures(text):
-        if len(str(figure.value.numerator).rstrip("0")) > 1 or figure.value > 100:  # 20 and 100 turn up anywhere.
-            yield partial(_has_figure, figure)
-    for mark in _marks(text):
-        yield partial(_has_mark, mark)
-    for leaf in leaves(text) if arguments else ():
-        if len(leaf) > 3 and re.search(r"[^\W\d]", leaf):
-            yield partial(_has_value, gist(leaf))
-
-
-def _has_figure(figure: Figure, text: str) -> bool:
-    return figure.among(_numbers(text)) and figure.value in received_figures(text)
-
-
-def _has_mark(mark: str, text: str) -> bool:
-    return mark in _marks(text)
-
-
-def _has_value(value: str, text: str) -> bool:
-    return occurrences(value, gist(text)) > 0
+def _holders(text: str, inputs: list[Message], *, arguments: bool) -> Iterator[list[Message]]:
+    """For each thing that the text may have copied, the inputs that hold it."""
+    figures = {figure.value for figure in stated_figures(text)}
+    # A round number such as 20 or 100 turns up anywhere.
+    figures = {value for value in figures if len(str(value.numerator).rstrip("0")) > 1 or value > 100}
+    wanted: set[str | Fraction] = {*figures, *_marks(text)}
+    holders: dict[str | Fraction, list[Message]] = defaultdict(list)
+    for message in inputs:
+        for mark in wanted & _offered(message.text):
+            holders[mark].append(message)
+    yield from holders.values()
+    for value in map(gist, leaves(text) if arguments else ()):
+        if len(value) > 3 and re.search(r"[^\W\d]", value):
+            yield [message for message in inputs if occurrences(value, message.gist)]
 
 
 @lru_cache(maxsize=4096)
-def _numbers(text: str) -> list[Fraction]:
-    return sorted(numerals(text))
+def _offered(text: str) -> frozenset[str | Fraction]:
+    return frozenset([*numerals(text), *_marks(text)])
 
 
-@lru_cache(maxsize=1024)
 def _marks(text: str) -> frozenset[str]:
     words = _WORD.findall(gist(text).casefold())
     names = [word for word in words if _NAME.fullmatch(word) and word.isascii()]

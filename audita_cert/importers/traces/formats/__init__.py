@@ -47,7 +47,7 @@ def read_file(data: bytes, source: str) -> Contents:
                 span = otel.span(row, where)
                 key = span.trace, span.id
                 spans[key] = otel.merged(spans[key], span, where) if key in spans else span
-        logs = [] if spans else chats.read([document for _, document in found])
+        logs = [] if spans else chats.read([document for _, document in found], source)
     except RecursionError:
         raise InputError("the JSON nests too deeply", EXPORT, source) from None
     if not spans and not logs:

@@ -6,11 +6,12 @@ from itertools import groupby
 from typing import NamedTuple
 
 from audita_cert.importers.traces.chat import Turn, conversation, is_message, tools
-from audita_cert.importers.traces.content import as_text, members, objects, pick
+from audita_cert.importers.traces.content import as_text, pick
 from audita_cert.importers.traces.pairing import pair
 from audita_cert.importers.traces.spans import Span
 from audita_cert.importers.traces.steps import Step
 from audita_check.encoding import SECOND, Json
+from audita_check.errors import InputError, quoted
 
 ASSISTANT = "assistant"
 _TICK = SECOND // 1000
@@ -24,10 +25,10 @@ class _Log(NamedTuple):
     """The rest of the object that holds them."""
 
 
-def read(documents: list[Json]) -> list[list[Step]]:
+def read(documents: list[Json], source: str) -> list[list[Step]]:
     """The lines of a file may be the messages of one conversation, or may each hold a conversation."""
     logs = list(_logs(documents, {}))
-    return [_steps(log, f"run-{n}" if len(logs) > 1 else "") for n, log in enumerate(logs)]
+    return [_steps(log, f"run-{n}" if len(logs) > 1 else "", source) for n, log in enumerate(logs)]
 
 
 def _logs(node: Json, around: dict[str, Json]) -> Iterator[_Log]:
@@ -44,11 +45,11 @@ def _logs(node: Json, around: dict[str, Json]) -> Iterator[_Log]:
                 yield from _logs(value, {name: part for name, part in node.items() if name != key})
 
 
-def _steps(log: _Log, run: str) -> list[Step]:
+def _steps(log: _Log, run: str, source: str) -> list[Step]:
     """One call to a model for each thing that the assistant said, whose prompt is all that came before."""
     messages = [*log.messages, *filter(None, [log.around.get("response")])]
     numbered = [
-        (n, turn) for n, message in enumerate(messages) for turn in _turns(message, last=n >= len(log.messages))
+        (n, turn) for n, message in enumerate(messages) for turn in _turns(message, source, last=n >= len(log.messages))
     ]
     prompt = [turn for key in _SYSTEM for turn in conversation(log.around.get(key), "system")]
     offered, model = tools(pick(log.around, "tools", "functions")), as_text(log.around.get("model"))
@@ -86,11 +87,13 @@ def _steps(log: _Log, run: str) -> list[Step]:
     return steps
 
 
-def _turns(message: Json, *, last: bool) -> list[Turn]:
+def _turns(message: Json, source: str, *, last: bool) -> list[Turn]:
     """A line that is no message, such as a transcript's bookkeeping, is the application's, and no one else's words."""
     turns = conversation(message, "assistant" if last else "system")
-    if not last and not is_message(message) and "role" in members(message) | members(pick(message, "message")):
-        return [Turn("system", as_text(objects([message])), opaque=True)]  # A role that we do not know.
+    role = pick(message, "role") or pick(pick(message, "message"), "role")
+    if role is not None and any(turn.guessed for turn in turns):
+        help = "make it `system`, `user`, `assistant` or `tool`, and give an agent's name as `name`"
+        raise InputError(f"a message has the role {quoted(as_text(role), 40)}, so its author is unknown", help, source)
     return turns
 
 

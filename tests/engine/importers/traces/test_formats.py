@@ -244,6 +244,7 @@ def twice(text, key):
         (twice(json.dumps(refund().spans), '"gen_ai.output.messages"'), '"gen_ai.output.messages" appears twice'),
         (twice(json.dumps(CHAT), '"content"'), '"content" appears twice'),
         ([otlp(refund().spans[0]) | {"attributes": [{"key": "k", "value": n} for n in (1, 2)]}], '"k" appears twice'),
+        ([*CHAT, {"role": "critic", "content": "No."}], 'the role "critic"'),
         (CHAT[:2], "no message of the assistant's"),
         ([refund().spans[0] | {"droppedAttributesCount": 34}], "attributes were dropped"),
     ],

@@ -56,6 +56,7 @@ NOT_SHOWN_WHOLE = {
     "call with no result": prompted(ASK, RATE, user("Well?")),
     "result with no call": prompted(ASK, returns("c1", "none")),
     "one result twice": prompted(ASK, RATE, calls("c2", "rate"), returns("c2", "none"), returns("c2", "none")),
+    "call in the user's turn": prompted(ASK, chat(RATE)[0] | {"role": "user", "content": "Hi"}, returns("c1", "none")),
     "ends with its own words": prompted(ASK, says("Let me see.")),
     "unknown role": prompted(ASK, {"role": "memory", "ref": "m"}),
     "plain text": one_call(**{"gen_ai.input.messages": "What is the fee?"}),
