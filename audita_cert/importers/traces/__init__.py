@@ -63,6 +63,8 @@ def read_trace(data: bytes, source: str, complaint: str | None, registry: Json =
         require_fit(declared, tools, subject.flow.tree.steps)
         found = events(subject, declared, tools, source)
     warnings = [f"the field `{name}` of `{kind}` is unknown {why}" for (kind, name), why in tools.unknown.items()]
+    if registry is None and all(message.kind in ("call", "result") for message in subject.messages):
+        warnings.append("the stock duty judges only replies: `audita init agents` writes a registry that judges calls")
     return Trace(found, core, warnings)
 
 

@@ -21,7 +21,7 @@ def translate(spans: list[Span]) -> None:
         if span.attributes.get("openinference.span.kind") == "AGENT" and _LANGCHAIN_PART.search(span.name):
             span.attributes["openinference.span.kind"] = "CHAIN"  # It marks anything with "agent" in its name.
         if handoff := re.fullmatch("handoff to (.+)", span.name):  # The OpenAI Agents SDK.
-            span.attributes.setdefault("tool.name", f"transfer_to_{handoff[1]}")
+            span.attributes = {"tool.name": f"transfer_to_{handoff[1]}", _ARGUMENTS: "{}"} | span.attributes
         parent = by_id.get((span.trace, span.parent)) if span.name.startswith("ClaudeAgentSDK.") else None
         if parent and (name := members(parent.attributes.get("input.value")).get("subagent_type")):
             span.attributes[_AGENT] = name

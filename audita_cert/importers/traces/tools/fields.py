@@ -42,7 +42,8 @@ class Fields:
 
     def add(self, key: str, node: Json) -> None:
         if isinstance(node, dict) and key not in self.values:
-            self._walk((key,), node)
+            for name, part in node.items():
+                self._walk((key, name), part)
 
     def _walk(self, path: tuple[str, ...], node: Json) -> None:
         name = "_".join(map(spelling, path)) or "value"
@@ -56,8 +57,9 @@ class Fields:
         elif node is None:
             self._empty.add(name)
         else:
-            self.values[name].append(node)
-            self._paths[name].add(path)
+            if path or not isinstance(node, dict):
+                self.values[name].append(node)
+                self._paths[name].add(path)
             self._empty |= {name} if node == {} and path else set()
             inner = structured(node) if isinstance(node, str) and node.lstrip().startswith("{") else node
             for key, part in inner.items() if isinstance(inner, dict) else ():

@@ -138,6 +138,19 @@ def test_a_registry_that_would_misjudge_is_refused(duties, message):
         read(chat(ASK, *ORDER, pay(845)), "refund", duties)
 
 
+def test_a_complaint_about_a_call_that_no_duty_judges_is_pointed_out():
+    log = chat(ASK, *ORDER, says("Found it."))
+    assert "audita init agents" in read(log, "lookup_order").warnings[0]
+    assert read(log, "final").warnings == read(log, "lookup_order", STARTER).warnings == []
+
+
+def test_a_result_that_is_no_object_is_its_value_and_may_read_its_call():
+    duties = "registry r roles agent, tool message rate_result by tool { value: number, call_to: text, failed: bool }"
+    log = chat(ASK, calls("r", "rate", to="Oslo"), returns("r", "37.45"), says("Done."))
+    (typed,) = (event for event in read(log, "final", duties).events if getattr(event, "kind", "") == "rate_result")
+    assert typed.fields == {"value": Decimal("37.45"), "call_to": "Oslo", "failed": False}
+
+
 def test_an_argument_cannot_move_a_call_to_another_conversation():
     turns = [ASK, calls("u", "update_address", conversation="another")]
     assert judged(*turns) == ("culpable", "confirm_writes")
@@ -152,6 +165,7 @@ BOOKING = {
     "methods": {"card_1": {}, "card_2": {}},
     "a": {"b": 1},
     "a_b": 2,
+    "value": 5,
     "at": "2026-03-02T10:00:00",
 }
 
@@ -170,6 +184,7 @@ BOOKING = {
         ("bags_weight", "numbers", []),
         ("methods", "texts", ["card_1", "card_2"]),
         ("a_b", "number", None),
+        ("value", "number", 5),
         ("at", "time", None),
         ("cc", "texts", []),
         ("ccc", "texts", None),
