@@ -10,6 +10,7 @@ from tests.support import ROOT, third_party
 
 RUNS = third_party("agent-runs")
 AIRLINE = RUNS / "tau-bench/gpt-4o-airline-even-tasks.json"
+pytestmark = pytest.mark.system
 
 
 @pytest.mark.parametrize(
