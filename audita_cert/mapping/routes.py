@@ -65,6 +65,11 @@ class Route:
     def filter(self) -> str:
         return "/".join("+" if PLACEHOLDER.fullmatch(level) else level for level in self.topic.split("/"))
 
+    @property
+    def line(self) -> tuple[Source, str]:
+        """The same for the routes that share a topic."""
+        return self.source, self.filter
+
     def levels(self, topic: str) -> dict[str, str] | None:
         """The named levels of a topic, or None if it is not this route's. A row's topic is empty."""
         if not self.topic:

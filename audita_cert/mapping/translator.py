@@ -7,20 +7,20 @@ from functools import lru_cache
 from audita_cert.common.spelling import suggest
 from audita_cert.common.values import is_text
 from audita_cert.mapping.conditions import Fit, fit, met_by_another_item, met_in_another_type
+from audita_cert.mapping.directory import Directory
 from audita_cert.mapping.facts import Fact, Heard, Key, Missed, Said, Tally
 from audita_cert.mapping.plan import Plan
 from audita_cert.mapping.publishers import Changes, Clocks, Counters, Lines, Subject
-from audita_cert.mapping.routes import Route, Source, wildcard
-from audita_cert.mapping.templates import PLACEHOLDER, View, placeholders
+from audita_cert.mapping.routes import Route, Source
+from audita_cert.mapping.templates import View, placeholders
 from audita_cert.mapping.times import read_time
 from audita_cert.mapping.values import Row, Unreadable, as_number, folded
 from audita_cert.record.signing.protocol import DEFAULT_GRACE
 from audita_check.duties.timing import Interval
 from audita_check.encoding import SECOND, Json
 from audita_check.errors import quoted
-from audita_check.record.entries import DEAF, LABEL
+from audita_check.record.entries import DEAF
 
-MOST_PRINCIPALS = 10_000
 Candidates = list[tuple[Route, View]]
 
 
@@ -29,11 +29,10 @@ class Translator:
 
     def __init__(self, plan: Plan, tally: Tally, began: int) -> None:
         self.plan, self.mapping, self.registry, self.tally, self.began = plan, plan.mapping, plan.registry, tally, began
-        self.principals: dict[str, Sequence[str]] = {}
-        """Those that are declared, and those that have appeared."""
         self.lines, self.changes = Lines(), Changes()
+        self._directory = Directory(plan, self.lines, began)
+        self.principals = self._directory.principals
         self._counters, self._clocks = Counters(), Clocks()
-        self._spelled: dict[str, str] = {}
         self._named_last = "", 0
         self._times: dict[object, Interval] = {}
         """For the message at hand."""
@@ -41,8 +40,6 @@ class Translator:
         self._decided: set[Route] = set()
         """The routes for which some message has had all that `when` reads."""
         self._routes = lru_cache(maxsize=100_000)(self._find_routes)
-        for name, roles in plan.principals.items():
-            self._admit(name, roles, began)
 
     def _find_routes(self, source: Source, topic: str) -> list[tuple[Route, dict[str, str]]]:
         routes = (route for route in self.mapping.routes if route.source is source)
@@ -176,7 +173,7 @@ class Translator:
 
     def _said(self, heard: Heard, route: Route, view: View, when: Interval) -> Said:
         senders = self.registry.kinds[route.kind].by if route.kind else ()
-        author = self._principal(view.text(route.author), heard, when, senders)
+        author = self._directory.principal(view.text(route.author), heard, when, senders)
         if author not in self.principals:
             help = suggest(author, self.principals, "principals") + ', or a pattern such as "amr-*" takes in many'
             raise Unreadable(f"{quoted(author)} is not under [principals]", help)
@@ -185,7 +182,8 @@ class Translator:
         said = Said(author, when, _origin(heard), _keys(view, [route.acknowledges] if route.acknowledges else []))
         if route.kind:
             said.kind, said.fields = route.kind, self._fields(heard, route, view)
-            said.to = [name for each in route.to for name in self._recipients(each, heard, view, when, author)]
+            to = (self._directory.recipients(each, heard, view, when, author) for each in route.to)
+            said.to = [name for names in to for name in names]
             said.cites, said.key = _keys(view, route.cites), next(iter(_keys(view, [route.key])), None)
             pins = {"mqtt.topic": heard.topic, "mqtt.mapping": self.mapping.digest} if not heard.place else {}
             for name, template in route.pins.items():
@@ -208,32 +206,6 @@ class Translator:
     def _subject(self, heard: Heard, route: Route, view: View) -> Subject:
         about = view.text(route.on_change) if isinstance(route.on_change, str) else ""
         return Subject(route.number, heard.topic, folded(view.text(route.author)), folded(about))
-
-    # Principals
-
-    def _principal(self, name: str, heard: Heard, when: Interval, senders: Sequence[str] = ()) -> str:
-        """The name as the log spells it. One that a pattern takes in becomes a principal."""
-        if name in self.principals:
-            return str(name)
-        if isinstance(heard.payload, Row) and folded(name) in self._spelled:
-            return self._spelled[folded(name)]
-        usable = is_text(name) and LABEL.fullmatch(name) and len(self.principals) < MOST_PRINCIPALS
-        if usable and (role := self.mapping.role_for(name, senders)):
-            self._admit(str(name), [role], when.earliest)
-        return str(name)
-
-    def _admit(self, name: str, roles: Sequence[str], time: int) -> None:
-        self.principals[name] = roles
-        self._spelled.setdefault(folded(name), name)
-        for route in self.mapping.routes:
-            if route.continuous and self.mapping.gives(route, name, roles, self.registry):
-                kinds = {other.kind for other in self.mapping.routes if _line(other) == _line(route)}
-                self.lines.add(name, _line(route), [*sorted(kinds & self.plan.responses), DEAF], time)
-
-    def _recipients(self, template: str, heard: Heard, view: View, when: Interval, author: str) -> list[str]:
-        if "*" in template and not PLACEHOLDER.search(template):
-            return [name for name in self.principals if name != author and wildcard(template).fullmatch(name)]
-        return [self._principal(name, heard, when) for name in view.texts(template)]
 
     # What is missed
 
@@ -260,8 +232,8 @@ class Translator:
         self.tally.counts["duplicates"] += step.is_repeat
         if any(each.continuous for each, _ in candidates):
             senders = self.registry.kind(route.kind).by
-            author = self._principal(author, heard, when, senders)
-            facts += self.lines.hear(author, _line(route), when)
+            author = self._directory.principal(author, heard, when, senders)
+            facts += self.lines.hear(author, route.line, when)
             facts += [Missed([author], [DEAF], step.gap)] if step.gap else []  # A link that loses one way loses both.
         return step.is_repeat
 
@@ -272,21 +244,13 @@ class Translator:
         own = [route.kind] if route.kind else []
         referred = [other.kind for other in self.mapping.routes if other.kind and route.could_refer_to(other)]
         yield Missed(
-            self._named(view, [route.author]), own + referred, when, [view.pattern(route.key)] * bool(route.key)
+            self._directory.named(view, [route.author]),
+            own + referred,
+            when,
+            [view.pattern(route.key)] * bool(route.key),
         )
         if route.to and own:
-            yield Missed(self._named(view, route.to), own, when)
-
-    def _named(self, view: View, templates: Sequence[str]) -> list[str] | None:
-        try:
-            names = [name for template in templates for name in view.texts(template)]
-        except Unreadable:
-            return None
-        if any("*" in name for name in names):
-            return None
-        strangers = {_letters(name) for name in names if name not in self.principals}
-        # "AMR_7" may be a slip for "amr-7".
-        return names + [name for name in self.principals if strangers and _letters(name) in strangers]
+            yield Missed(self._directory.named(view, route.to), own, when)
 
     def _time(self, heard: Heard, route: Route, view: View) -> Interval:
         """The counter and each route ask for it, and most read the same member."""
@@ -313,14 +277,6 @@ class Translator:
             warning = f"{_origin(heard)} bears a time that is {abs(arrived - given) // SECOND} s from its arrival"
             self.tally.note("skewed", f"{warning}, which may leave deadlines open; check the publisher's clock", route)
         return Interval(max(0, min(since, made - (source.tolerance or 0))), arrived)
-
-
-def _letters(name: str) -> str:
-    return "".join(filter(str.isalnum, folded(name)))
-
-
-def _line(route: Route) -> tuple[Source, str]:
-    return route.source, route.filter
 
 
 def _origin(heard: Heard) -> str:
