@@ -4,8 +4,12 @@ const MOST_BYTES = 2 ** 29 + 1; // One more than the checker reads, so that it c
 const BLOCK = 512;
 let ready, turn, signatures, lastTold;
 
-const decoded = (base64) => Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
 const imported = (source) => import(URL.createObjectURL(new Blob([source], { type: "text/javascript" })));
+
+function decoded(base64) {
+  const text = atob(base64);
+  return new Uint8Array(text.length).map((_, at) => text.charCodeAt(at));
+}
 
 // The files of an npm package, which the page holds exactly as the registry serves it.
 async function unpacked(base64) {
@@ -38,10 +42,8 @@ async function start({ pyodide: runtime, ed25519, ...archives }) {
     createPyodideModule: (await imported(parts["pyodide.asm.mjs"])).default,
     lockFileContents: { ...JSON.parse(new TextDecoder().decode(parts["pyodide-lock.json"])), packages: {} },
   });
-  for (const [name, base64] of Object.entries(archives)) {
-    python.FS.writeFile(`/${name}.zip`, decoded(base64));
-    python.runPython(`import sys; sys.path.append("/${name}.zip")`);
-  }
+  // Python would compile each module twice if it imported from the zip files themselves.
+  for (const base64 of Object.values(archives)) python.unpackArchive(decoded(base64), "zip");
   const commitment = commitments((await imported((await unpacked(ed25519))["index.js"])).Point);
   python.registerJsModule("curve", { commitment: (...given) => (countSignature(), commitment(...given)) });
   return python.pyimport("bridge");

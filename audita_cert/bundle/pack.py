@@ -26,7 +26,7 @@ Or run: audita-check CASE.zip --trust TRUST-FILE
 
 {case.CERTIFICATE} is the evidence.
 {case.REPORT} is a copy of its report, which anyone could have edited.
-{case.TRUST_COPY} is a copy of the auditor's trust file. It shows nothing, so do not check the case with it.
+{case.TRUST_COPY} is a copy of the auditor's trust file. It shows nothing, so no checker will use it.
 
 If there is a time stamp, unpack the case, get the root certificate of its authority, and run:
   sha256sum -c {case.SUMS}
@@ -50,7 +50,7 @@ def pack(
     """`reading` is of a valid certificate. `stamp` gets a time stamp for some bytes."""
     files = {case.GUIDE: GUIDE.encode(), case.CERTIFICATE: reading.certificate, case.REPORT: draw(reading).encode()}
     if reading.trust:
-        files[case.TRUST_COPY] = trust_text(reading.trust).encode()
+        files[case.TRUST_COPY] = case.COPY_MARK + b"\n" + trust_text(reading.trust).encode()
     if checkpoints:
         files[case.CHECKPOINTS] = canonical([*checkpoints]).encode()
     if declarant:

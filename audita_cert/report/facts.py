@@ -14,7 +14,7 @@ from audita_check.duties.breaches import Case
 from audita_check.duties.truth import Truth
 from audita_check.encoding import Json
 from audita_check.grades.model import actual_values
-from audita_check.output.account.telling import Accounts
+from audita_check.output.account.telling import accounts_in
 from audita_check.output.account.terms import Terms
 from audita_check.output.answerable import versions
 from audita_check.output.disputes import Dispute, Disputes
@@ -75,7 +75,11 @@ class Facts:
         """Of the harm, or of its report if that is unknown."""
         results = {} if isinstance(result, BlameShift) else result.principals
         style = Style(self.names.party, self.when, fitted)
-        disputes, self.accounts, self.terms = Disputes(analysis, style), Accounts(analysis, style), Terms(style, None)
+        disputes, self.accounts, self.terms = (
+            Disputes(analysis, style),
+            accounts_in(analysis, style),
+            Terms(style),
+        )
         self.modelled = {analysis.report, *(message for slice in analysis.slices for message in slice.index)}
         self.harm_weighs = weighed_by_harm(analysis.harm)
         self.disputes: dict[str, Dispute] = {

@@ -36,6 +36,7 @@ class Unsettled(NamedTuple):
     """Undetermined parties that have one matter in dispute."""
 
     parties: str
+    at_issue: str
     what: str
     settled_by: str
 
@@ -52,6 +53,7 @@ class Summary(NamedTuple):
     unsettled: list[Unsettled]
     more_unsettled: int
     causes: list[Counterfactual]
+    more_causes: int
 
 
 def summary(facts: Facts) -> Summary:
@@ -74,7 +76,7 @@ def summary(facts: Facts) -> Summary:
         silent.append(f"Section 2 names {counted(len(facts.silent) - SILENT, 'more party', 'more parties')} like that.")
     headline = headline[0].upper() + headline[1:]
     return Summary(
-        headline, warnings, _happened(facts), answer, reasons, others, silent, *_unsettled(facts), _causes(facts)
+        headline, warnings, _happened(facts), answer, reasons, others, silent, *_unsettled(facts), *_causes(facts)
     )
 
 
@@ -84,8 +86,22 @@ def _unsettled(facts: Facts) -> tuple[list[Unsettled], int]:
     for name in facts.having(Finding.UNDETERMINED):
         alike[facts.disputes[name].what, facts.disputes[name].settled_by].append(name)
     groups = [*alike.items()]
-    shown = [Unsettled(facts.names.parties(names, 4), *matter) for matter, names in groups[:SILENT]]
+    shown = [
+        Unsettled(facts.names.parties(names, 4), _at_issue(facts, names), *matter) for matter, names in groups[:SILENT]
+    ]
     return shown, sum(len(names) for _, names in groups[SILENT:])
+
+
+def _at_issue(facts: Facts, names: list[str]) -> str:
+    """The duties, and for one party the first occasion: its certain breach, or else what it may have done."""
+    cases = [case for name in names for case in facts.cases[name] if case.breached is not False]
+    cases = [case for case in cases if case.doubt is facts.results[case.holder].reason] or cases
+    if not cases:
+        return ""
+    duties = dict.fromkeys(fitted(case.duty.name) for case in cases)
+    lead = f"At issue {'is the duty' if len(duties) == 1 else 'are the duties'} {listed([*duties], 3)}."
+    first = next((case for case in cases if case.breached), cases[0])
+    return f"{lead} {facts.told(first)}" if len(names) == 1 else lead
 
 
 def _happened(facts: Facts) -> str:
@@ -132,11 +148,12 @@ def _attribution(facts: Facts) -> tuple[str, str, list[Reason], list[str]]:
     return f"{count} {'party' if one else 'parties'} {verb} culpable", answer, _reasons(facts, culprits), others
 
 
-def _causes(facts: Facts) -> list[Counterfactual]:
-    """Section 2 has them all. One that a replay refuted explains nothing."""
+def _causes(facts: Facts) -> tuple[list[Counterfactual], int]:
+    """The first, and how many more section 2 has. One that a replay refuted explains nothing."""
     causes = dict.fromkeys(facts.cause_of[name] for name in facts.having(Finding.CULPABLE))
     standing = [cause for cause in causes if cause.replay is not Standing.REFUTED]
-    return [counterfactual(facts, cause) for cause in standing[: REASONS if len(standing) == REASONS else 1]]
+    shown = standing[: REASONS if len(standing) == REASONS else 1]
+    return [counterfactual(facts, cause) for cause in shown], len(standing) - len(shown)
 
 
 def _reasons(facts: Facts, culprits: list[str]) -> list[Reason]:

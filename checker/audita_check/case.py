@@ -21,6 +21,8 @@ DECLARATION_FORMAT = "audita-declaration/1"
 CERTIFICATE, REPORT, TRUST_COPY, GUIDE = "certificate.json", "report.html", "trust-copy.txt", "README.txt"
 CHECKPOINTS, DECLARATION, SUMS, TIME_STAMP = "checkpoints.json", "declaration.txt", "SHA256SUMS", "SHA256SUMS.tsr"
 NAMES = (GUIDE, CERTIFICATE, REPORT, TRUST_COPY, CHECKPOINTS, DECLARATION, SUMS, TIME_STAMP)
+COPY_MARK = b"copy of the auditor's trust file"
+"""Z5. The copy's first line. It keeps a reader who has unpacked the case from using the copy as a trust file."""
 
 Files = Mapping[str, bytes]
 
@@ -119,6 +121,6 @@ def _checkpoints(data: bytes, own: Checkpoint | None, trust: Trust | None) -> tu
 def enclosed_trust(files: Files) -> Trust | None:
     """Z5. Only to compare with the reader's own. Whoever invents a log can enclose keys to match."""
     try:
-        return read_trust(files.get(TRUST_COPY, b""))
+        return read_trust(files.get(TRUST_COPY, b"").removeprefix(COPY_MARK))
     except InputError:
         return None

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from audita_check.case import CERTIFICATE, ZIP_START, CheckedCase, check_case, unpack
+from audita_check.case import CERTIFICATE, COPY_MARK, ZIP_START, CheckedCase, check_case, unpack
 from audita_check.certificates.check import Verified, examine, read_certificate
 from audita_check.encoding import MAX_FILE_BYTES, Json
 from audita_check.errors import InputError, NeedsTrust, Rejected, quoted
@@ -23,6 +23,7 @@ _CLAIMS_TO_BE_ONE = re.compile(rb'"format"\s*:\s*"audita-certificate\\?/')
 _MISTAKEN = {
     b"SQLite format 3": "a record",
     f"format {TRUST_FORMAT}".encode(): "a trust file",
+    COPY_MARK: "the copy of a trust file from a case, which shows nothing",
     b"<!doctype html": "a web page, such as a report",
     b"%PDF": "a PDF document",
 }

@@ -16,9 +16,13 @@ VERBS = {
     "opposes": "works against",
     "would-lead": "would have led to",
     "would-oppose": "would have worked against",
-    "linked": "leads, by a declared link and no citation, to",
-    "seen": "was only seen by the author of, and may have led to",
+    "linked": "leads to",
+    "seen": "may have led to",
     "cut": "is cited, but cut off from",
+}
+BASES = {
+    "linked": ", by a link that the rules declare and by no citation",
+    "seen": ", but was only seen, and not cited",
 }
 
 Slot = Hashable
@@ -141,5 +145,5 @@ def _in_words(box: Box, folded: Folded, numbers: dict[Box, int]) -> str:
     sentences = []
     for style, verb in VERBS.items():
         if targets := sorted(numbers[to] for source, to, how in folded.arrows if source is box and how == style):
-            sentences.append(f"It {verb} {listed(list(map(str, targets)), len(targets))}.")
+            sentences.append(f"It {verb} {listed(list(map(str, targets)), len(targets))}{BASES.get(style, '')}.")
     return " ".join(sentences)

@@ -15,8 +15,8 @@ _SUMMARIES = {
     CONFLICT: "CONFLICT: each certificate is valid alone, but two of them cannot be reconciled.",
 }
 _UNCOMPARED = (
-    "Every certificate is valid alone. NOT ALL WERE COMPARED: where two are about different logs, reports or "
-    "parties, or apply different standards, nothing here shows that they agree."
+    "Every certificate is valid alone. NOT ALL WERE COMPARED IN FULL: where two are about different logs, reports "
+    "or parties, or apply different standards, nothing here shows that they agree."
 )
 
 

@@ -9,7 +9,7 @@ from audita_check.duties.breaches import Case
 from audita_check.duties.events import Doubt
 from audita_check.encoding import Json, timestamp
 from audita_check.output import remarks
-from audita_check.output.account.telling import Accounts
+from audita_check.output.account.telling import Accounts, accounts_in
 from audita_check.output.answerable import by_organisation
 from audita_check.output.attested import call_json, needs_replay, settled_json
 from audita_check.output.disputes import Dispute, Disputes
@@ -71,7 +71,7 @@ def _reasons(result: Attribution | Exoneration, claimed: Json) -> Json:
     analysis, conduits = result.analysis, remarks.conduits(result.analysis)
     causes = dict.fromkeys(each.cause for each in result.principals.values() if each.cause)
     numbers = {cause: number for number, cause in enumerate(causes)}
-    principals, disputes, accounts = {}, Disputes(analysis), Accounts(analysis)
+    principals, disputes, accounts = {}, Disputes(analysis), accounts_in(analysis)
     for name, assessment in result.principals.items():
         cases = analysis.cases.get(name, ())
         principals[name] = claimed[name] | {

@@ -88,6 +88,8 @@ def test_the_same_files_give_the_same_case_and_none_is_replaced(site, packed, tm
 def test_the_enclosed_trust_file_is_never_trusted(site, packed, tmp_path):
     with pytest.raises(InputError, match="the copy inside it shows nothing"):
         read(packed, [])
+    (tmp_path / "copy").write_bytes(case.unpack(packed)[case.TRUST_COPY])
+    assert audita_check([str(site.folder / "case.zip"), "--trust", str(tmp_path / "copy")]) == 2
     assert read(packed, [Site(tmp_path).trust]).verdict["rule"] == "T5"
     assert read(packed, [site.trust]).verdict["case"]["same_keys"] is False
 

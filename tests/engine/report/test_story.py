@@ -69,6 +69,7 @@ def test_the_undetermined_follow_the_breaches_with_what_would_settle_each(page):
     assert [each.get("id") for each in page("silent").all("answer")[0].iter("dd")][3:5] == ["why", "undetermined"]
     said = page("silent").said("undetermined")
     assert said.startswith('The evidence neither convicts nor clears "supervisor".')
+    assert 'At issue is the duty "halt_on_entry". "supervisor" may or may not have omitted a "halt" message' in said
     assert "What would settle it: Its own journal." in said
     assert page("omission").part("undetermined") is None
 
@@ -110,6 +111,11 @@ def test_an_account_that_takes_too_long_leaves_the_verdict_as_it_was(case, monke
     assert json.loads(json.dumps(verdict)) == whole
 
 
+def test_the_first_screen_says_when_it_shows_only_one_of_the_causes(page):
+    assert page("midair").said("cause").endswith("Section 2 has 2 more causes, for the other culpable parties.")
+    assert "Section 2" not in page("two_causes").said("cause")
+
+
 def test_a_period_of_more_than_a_day_has_both_its_dates(page):
     assert re.search(r"on 2 March 2025 to \S+ UTC on 2 March 2026", page("trace").said("summary"))
 
@@ -130,7 +136,7 @@ def test_a_link_and_a_message_only_seen_are_not_called_citations(page, tmp_path)
     sent["motion"] = site["amr-7"].send("motion", fields, cites=[sent["drive"]], saw=[sent["other"]], name="second")
     shown, _ = reported(audit(site.contact().path), site.trust)
     assert 'It cites "drive". Its author only saw "other", and may or may not' in shown.said("timeline")
-    assert "was only seen by the author of" in shown.said("graph") and shown.all("seen", "graph")
+    assert "but was only seen, and not cited" in shown.said("graph") and shown.all("seen", "graph")
 
 
 def test_findings_are_gathered_by_organisation_and_a_breach_names_its_version(tmp_path):

@@ -1,13 +1,14 @@
 """Which parts of a condition gave it its value. Every value here is the evaluator's own."""
 
 from collections.abc import Iterator
+from fractions import Fraction
 from typing import Any
 
 from audita_check.duties.evaluate import Env, Evaluator, Now, Pick, in_view
 from audita_check.duties.history import OwnWord
 from audita_check.record.statements import Message
 from audita_check.registry.declarations import Prohibition
-from audita_check.registry.expressions import HISTORY, NOW, Binder, Node
+from audita_check.registry.expressions import HISTORY, NOW, Binder, Field, Node
 
 
 def judging(history: OwnWord, duty: Prohibition, message: Message) -> Env | None:
@@ -45,3 +46,21 @@ def deciding_picks(scope: Evaluator, node: Node, env: Env) -> list[Pick]:
             return [pick]
         picks.append(pick)
     return picks
+
+
+def keys_of(scope: Evaluator, binder: Binder, env: Env) -> tuple[dict[Field, Any], list[Node]]:
+    """The value that a search demands of each of some fields, and the rest of its condition."""
+    keys, rest = {}, []
+    for part in _conjuncts(binder.where):
+        for own, other in (part.args, part.args[::-1]) if part.op == "==" else ():
+            is_key = own.op == "field" and own.args[0].data == binder.var and binder.var not in other.free
+            if is_key and own.data not in keys and isinstance(value := scope.value(other, env), str | Fraction | bool):
+                keys[own.data] = value
+                break
+        else:
+            rest += [part] * (part.op != "const" or not part.data)
+    return keys, rest
+
+
+def _conjuncts(node: Node) -> list[Node]:
+    return [each for part in node.args for each in _conjuncts(part)] if node.op == "and" else [node]

@@ -11,10 +11,11 @@ from typing import Any, NamedTuple
 
 from audita_check.duties.evaluate import Env, Evaluator
 from audita_check.duties.events import Event
-from audita_check.output.account.deciding import deciding_parts, deciding_picks, viewed
-from audita_check.output.account.terms import Terms, unit_of
+from audita_check.output.account.deciding import deciding_parts, deciding_picks, keys_of, viewed
+from audita_check.output.account.terms import VERBS, Terms, is_formula, is_time, unit_of
+from audita_check.output.wording import listed
 from audita_check.record.statements import Message
-from audita_check.registry.expressions import FOLDS, Binder, Field, Node
+from audita_check.registry.expressions import FOLDS, Binder, Field, Node, operands
 
 NEAR = 10
 """A figure that was received is told beside one that was not only if they are within this factor."""
@@ -39,6 +40,13 @@ _TEXTS = {
 }
 
 
+class Bound(NamedTuple):
+    stands: str
+    value: str
+    binding: bool
+    """False if the comparison only chooses which part of the rule applies."""
+
+
 class Near(NamedTuple):
     factor: Fraction
     position: int
@@ -52,14 +60,17 @@ class Reasons:
         self.events: dict[Message, Event] = {}
         self.values: dict[Message, dict[Field, Any]] = defaultdict(dict)
         """For a list, only the items that counted."""
-        self.limits: dict[Field, list[str]] = defaultdict(list)
+        self.limits: dict[Field, list[Bound]] = defaultdict(list)
         """How a field of the holder's own message stands to a bound."""
         self.clauses: dict[str, None] = {}
         self.lacking: dict[tuple[Any, str], list[str]] = defaultdict(list)
         """For a value and a search, the kinds of message in none of which it was."""
         self.near: dict[Any, list[Near]] = defaultdict(list)
+        self.choosing: set[Node] = set()
 
     def follow(self, node: Node, env: Env) -> None:
+        if node.op == "if" or node in self.choosing:
+            self.choosing.update(operands(node) if node in self.choosing else node.args[:1])
         if node.op == "not":
             self.follow(node.args[0], env)
         elif node.op in ("and", "or", "if"):
@@ -109,8 +120,12 @@ class Reasons:
             stands = stands.removeprefix("at or ")
         told = self.terms.amount(bound, limit, unit_of(subject))
         if self._ownness(subject) == _OWN_FIELD and self._ownness(bound) < _OWN_FIELD:
-            self.limits[subject.data].append(f"{stands} the {'limit' if 'above' in stands else 'minimum'} of {told}")
+            self.limits[subject.data].append(Bound(stands, told, node not in self.choosing))
+        elif is_formula(subject) or is_formula(bound):
+            # The compiler may have squared or multiplied out both sides, so their values would mean nothing.
+            self._say("the rule's formula is met by these values")
         else:
+            stands = stands.replace("above", "after").replace("below", "before") if is_time(subject) else stands
             told = told if bound.op == "const" else f"{self.terms.term(bound, env)}, which is {told}"
             self._say(f"{self.terms.term(subject, env)} is {self.terms.amount(subject, amount)}, {stands} {told}")
 
@@ -129,7 +144,7 @@ class Reasons:
         if node.op != "contains":  # The rest of a text decided nothing.
             self._take(subject, env)
         self._take(other, env)
-        if node.op == "==" and truth and {subject.op, other.op} <= {"field", "const", "var"}:
+        if node.op == "==" and truth and {subject.op, other.op} <= {"field", "const", "var", "column", "holder"}:
             return  # The messages show it, side by side.
         verb = _TEXTS[node.op][truth]
         if node.op == "in" and self._ownness(other) == _OWN_FIELD:
@@ -165,6 +180,9 @@ class Reasons:
             self.meet(item)
         elif binder.source == "list" and binder.of.op == "field":
             self.values[env[binder.of.args[0].data].message][binder.of.data] = (item,)
+        elif binder.source == "table":
+            row = listed([self.terms.field(*cell) for cell in item.items()])
+            self._say(f"the table {self.style.text(binder.of)} has a row with {row}")
         self.follow(binder.where, env | {binder.var: item})
 
     def _absence(self, binder: Binder, env: Env) -> None:
@@ -174,14 +192,29 @@ class Reasons:
             self._say(f"no row of the table {self.style.text(binder.of)} matches")
         elif _is_look_up(binder):
             sought = self.scope.value(binder.where.args[0], env)
-            self.lacking[sought, self.terms.search(binder)].append(binder.of)
+            self.lacking[sought, f"that it {VERBS[binder.source]}{self.terms.when(binder, env)}"].append(binder.of)
             self.near[sought] += self._near(sought, binder, env)
         else:
-            latest = next(viewed(self.scope, binder, env), None)
-            fitting = "fitting " * (latest is not None)
-            self._say(f"there is no {fitting}{self.style.text(binder.of)} message {self.terms.search(binder)}")
-            if latest is not None and latest.sure:  # Why the latest does not fit is the likeliest story.
-                self._item(binder, latest, env)
+            self._no_message(binder, env)
+
+    def _no_message(self, binder: Binder, env: Env) -> None:
+        """Where some message had the values that were sought, why the latest does not fit is the likeliest story."""
+        keys, rest = keys_of(self.scope, binder, env)
+        alike = (
+            event
+            for event in viewed(self.scope, binder, env)
+            if all(event.message.fields.get(field, value) == value for field, value in keys.items())
+        )
+        near = list(islice(alike, 2))
+        before = self._told()
+        if near and near[0].sure:
+            self._item(binder, near[0], env)
+        if len(near) != 1 or self._told() == before:
+            sought = self.terms.sought(binder, keys, "message", fitting=bool(near and rest))
+            self._say(f"it {VERBS[binder.source]} no {sought}{self.terms.when(binder, env)}")
+
+    def _told(self) -> int:
+        return len(self.clauses) + sum(map(len, self.limits.values()))
 
     def _near(self, sought: Any, binder: Binder, env: Env) -> Iterator[Near]:
         if not isinstance(sought, Fraction) or not sought:

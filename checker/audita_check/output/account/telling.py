@@ -1,19 +1,18 @@
 """A certain breach in sentences: what its holder had been told, what it did, and where that crossed the line."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, repeat
 from typing import Any, NamedTuple
 
 from audita_check.budget import Budget
-from audita_check.duties.breaches import Case
+from audita_check.duties.breaches import Case, Holder
 from audita_check.duties.evaluate import Now
 from audita_check.duties.events import NEVER, Event, between, precedes
 from audita_check.duties.fast import FastEvaluator
 from audita_check.duties.history import OwnWord
 from audita_check.encoding import SECOND, spell
-from audita_check.errors import Rejected
 from audita_check.output.account.deciding import judging
-from audita_check.output.account.reasons import Reasons
+from audita_check.output.account.reasons import Bound, Reasons
 from audita_check.output.account.terms import Terms
 from audita_check.output.wording import PLAIN, Style, listed
 from audita_check.record.statements import Message
@@ -34,8 +33,8 @@ class Account(NamedTuple):
 
 
 class Accounts:
-    def __init__(self, analysis: Analysis, style: Style = PLAIN) -> None:
-        self.analysis, self.style = analysis, style
+    def __init__(self, holders: Mapping[str, Holder], style: Style = PLAIN) -> None:
+        self.holders, self.style = holders, style
         self.budget = Budget("E6", STEPS, "the accounts take too long")
         self.scopes: dict[str, FastEvaluator] = {}
         self.told: dict[tuple[Case, str | None], Account | None] = {}
@@ -46,16 +45,20 @@ class Accounts:
         `each` names several parties that did just the same.
         """
         if case.breached and (case, each) not in self.told:
-            history = self.analysis.slices[0].incident.holders[case.holder].own
+            history = self.holders[case.holder].own
             if case.holder not in self.scopes:
                 self.scopes[case.holder] = FastEvaluator(history, self.budget)
             first, later = (self.style.party(case.holder), "it") if each is None else (f"{each} each", "each")
             teller = _Teller(case, history, self.scopes[case.holder], self.style, chain([first], repeat(later)))
             try:
                 self.told[case, each] = teller.account()
-            except (Rejected, RecursionError):
+            except Exception:  # Neither the budget nor a fault in the telling may deny a reader the verdict.
                 self.told[case, each] = None
         return self.told.get((case, each))
+
+
+def accounts_in(analysis: Analysis, style: Style = PLAIN) -> Accounts:
+    return Accounts(analysis.slices[0].incident.holders if analysis.slices else {}, style)
 
 
 class _Teller:
@@ -63,7 +66,7 @@ class _Teller:
         self, case: Case, history: OwnWord, scope: FastEvaluator, style: Style, subjects: Iterator[str]
     ) -> None:
         self.case, self.history, self.scope, self.style = case, history, scope, style
-        self.terms = Terms(style, case.duty.var, keyed="keyed" in (history.evidence.governance.imported or {}))
+        self.terms = Terms(style, case.duty.var, scope, keyed="keyed" in (history.evidence.governance.imported or {}))
         self.reasons = Reasons(scope, self.terms)
         self.subjects = subjects
         """What the holder is called in each sentence."""
@@ -87,7 +90,7 @@ class _Teller:
         yield from self._background(message)
         values, limits = self.reasons.values[message], self.reasons.limits
         crossed = [
-            f"{self.terms.field(field, values[field])}, {' and '.join(dict.fromkeys(bounds))}"
+            f"{self.terms.field(field, values[field])}, {_crossed(bounds)}"
             for field, bounds in limits.items()
             if field in values
         ]
@@ -168,3 +171,14 @@ class _Teller:
         if clauses := [*self.reasons.clauses]:
             more = "; and the rule has further conditions" * (len(clauses) > CLAUSES)
             yield f"{'; '.join(clauses[:CLAUSES])}{more}"
+
+
+def _crossed(bounds: list[Bound]) -> str:
+    """A value that is forbidden for lying between two bounds has broken no limit and no minimum."""
+    one_sided = len({"above" in bound.stands for bound in bounds}) == 1
+
+    def told(bound: Bound) -> str:
+        name = "the limit of " if "above" in bound.stands else "the minimum of "
+        return f"{bound.stands} {name * (one_sided and bound.binding)}{bound.value}"
+
+    return " and ".join(dict.fromkeys(map(told, bounds)))
