@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from audita_check.case import CERTIFICATE, COPY_MARK, ZIP_START, CheckedCase, check_case, unpack
-from audita_check.certificates.check import Verified, examine, read_certificate
+from audita_check.certificates.check import Verified, examine, read_any_format
 from audita_check.encoding import MAX_FILE_BYTES, Json
 from audita_check.errors import InputError, NeedsTrust, Rejected, quoted
 from audita_check.output.case_text import case_json
@@ -47,9 +47,7 @@ class Reading(NamedTuple):
 
 def read(data: bytes, trusts: Sequence[Trust], where: str | None = None) -> Reading:
     """Check a certificate or a case. Raises `InputError` where the check cannot run."""
-    if len(data) > MAX_FILE_BYTES:
-        help = "ask the auditor for a certificate that carries less of the log"
-        raise InputError(f"the file is larger than the {MAX_FILE_BYTES >> 20} MiB that the checker reads", help, where)
+    _refuse_large(data, where)
     return (_read_case if data.startswith(ZIP_START) else _read_certificate)(data, trusts, where)
 
 
@@ -78,21 +76,22 @@ def _read_certificate(data: bytes, trusts: Sequence[Trust], where: str | None) -
     try:
         verified = examine(data, trust := _choose_trust(data, trusts))
     except Rejected as fault:
-        _refuse_slips(data, fault, trusts, where)
+        refuse_slips(data, fault, trusts, where)
         return _invalid(fault, trust)
     used = None if verified.certificate["kind"] == "model" else trust
     return Reading(verdict_json(verified.result), verified, used, data)
 
 
-def _refuse_slips(data: bytes, fault: Rejected, trusts: Sequence[Trust], where: str | None) -> None:
+def refuse_slips(data: bytes, fault: Rejected, trusts: Sequence[Trust], where: str | None) -> None:
     """Only a file that has already failed comes here, so nothing in this can let one pass."""
+    _refuse_large(data, where)
     if fault.rule in ("E1", "E2", "E3", "E6", "C1") and not _claims_to_be_a_certificate(data):
         start = data[:64].lstrip(b"\xef\xbb\xbf\xff\xfe").replace(b"\0", b"")
         what = next((f"{what}, and " for mark, what in _MISTAKEN.items() if start.startswith(mark)), "")
         message = f"this is {what}not a certificate" if data else "the file is empty"
         raise InputError(message, "ask the auditor for the certificate, which `audita audit` makes", where)
     if fault.rule == "T5":
-        origin, known = _origin(read_certificate(data)), sorted(_logs(trusts))
+        origin, known = _origin(read_any_format(data)), sorted(_logs(trusts))
         if origin and origin not in known:
             raise InputError(
                 f"the certificate is from the log {quoted(origin)}, "
@@ -100,6 +99,12 @@ def _refuse_slips(data: bytes, fault: Rejected, trusts: Sequence[Trust], where: 
                 "get that log's trust file from its operator or a witness. If you expected the other log, ask why",
                 where,
             )
+
+
+def _refuse_large(data: bytes, where: str | None) -> None:
+    if len(data) > MAX_FILE_BYTES:
+        help = "ask the auditor for a certificate that carries less of the log"
+        raise InputError(f"the file is larger than the {MAX_FILE_BYTES >> 20} MiB that the checker reads", help, where)
 
 
 def _claims_to_be_a_certificate(data: bytes) -> bool:
@@ -119,7 +124,7 @@ def _choose_trust(data: bytes, trusts: Sequence[Trust]) -> Trust | None:
             f"two different trust files name the log {quoted(twice[0])}", "give only the one that you rely on"
         )
     if len(trusts) > 1:
-        origin = _origin(read_certificate(data))
+        origin = _origin(read_any_format(data))
         trusts = [trust for trust in trusts if origin in _logs([trust])] or trusts
     return trusts[0] if trusts else None
 

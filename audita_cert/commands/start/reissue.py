@@ -12,17 +12,19 @@ from audita_cert.reissue.changes import change_lines, changes
 from audita_check.errors import Rejected
 from audita_check.files import load_trust, read_file
 from audita_check.output.text import verdict_lines
-from audita_check.reading import COLLECT_AFTER
+from audita_check.reading import COLLECT_AFTER, refuse_slips
 
 
 def run(arguments: argparse.Namespace) -> int:
     gc.set_threshold(COLLECT_AFTER)
     check_output(arguments.out)
     trust = load_trust(arguments.trust) if arguments.trust else None
+    data = read_file(arguments.certificate)
     try:
-        old = read_old(read_file(arguments.certificate))
+        old = read_old(data)
         issued = reissue(old, trust, arguments.timeout)
     except Rejected as fault:
+        refuse_slips(data, fault, [trust] if trust else [], str(arguments.certificate))
         rejection = {"valid": False, "rule": fault.rule, "reason": fault.reason}
         show(arguments, rejection | {"certified": False}, [*verdict_lines(rejection), "No certificate was written."])
         return 1

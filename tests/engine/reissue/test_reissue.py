@@ -110,8 +110,12 @@ def test_the_old_claim_and_proofs_are_not_believed(reissue, audita, claim):
 def test_forged_evidence_is_not_reissued(reissue):
     forged = json.loads(json.dumps(old("long-import")).replace('\\"amr-7\\"', '\\"amr-8\\"'))
     assert reissue("long-import", forged)[1].items() >= {"valid": False, "rule": "T6"}.items()
-    status, result = reissue("blame-shift", old("long-import"))
-    assert (status, result["rule"]) == (1, "T5")
+
+
+def test_another_logs_trust_file_is_a_slip(audita):
+    files = RELEASED / "long-import.cert.json", "--trust", RELEASED / "blame-shift.trust"
+    status, out, errors = audita("reissue", *files, "--out", NEW)
+    assert (status, out, "the trust file is for" in errors, NEW.exists()) == (2, "", True, False)
 
 
 @pytest.mark.parametrize("member", ["evidence", "report", "harm", "victim", "coalition"])

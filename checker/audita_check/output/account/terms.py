@@ -20,7 +20,9 @@ VERBS = {"received": "had received", "sent": "had sent", "cited": "cited"}
 
 
 class Terms:
-    def __init__(self, style: Style, judged: str | None = None, scope: Evaluator | None = None, *, keyed: bool = False) -> None:
+    def __init__(
+        self, style: Style, judged: str | None = None, scope: Evaluator | None = None, *, keyed: bool = False
+    ) -> None:
         self.keyed = keyed
         """V9. Whether the custodian put keyed digests, which have 40 digits, in the place of figures."""
         self.style, self.scope, self.judged = style, scope, judged
