@@ -45,7 +45,7 @@ def narrowed(excerpt: Json, evidence: Evidence, shows: Shows) -> tuple[Json, Evi
 
 def least(excerpt: Json, analysis: Analysis) -> tuple[Json, Analysis] | None:
     """With only the fields that the verdict has asked for so far, analysed afresh. None if nothing can be hidden."""
-    if _is_replayed(analysis):
+    if _has_a_world(analysis):
         return None
     evidence, repeated = analysis.evidence, _repetitions(analysis)
 
@@ -60,10 +60,10 @@ def least(excerpt: Json, analysis: Analysis) -> tuple[Json, Analysis] | None:
     return excerpt, again
 
 
-def _is_replayed(analysis: Analysis) -> bool:
-    """A world was given every field that a rule reads, and whoever repeats its runs needs the same."""
+def _has_a_world(analysis: Analysis) -> bool:
+    """A world is given every field that a rule reads, and the other side must be able to run it on the certificate."""
     plans = analysis.sequel.replays if analysis.sequel else ()
-    return any(plan.statement.get("report") == analysis.report.id for plan in plans)
+    return "world" in analysis.report.pins or any(plan.statement.get("report") == analysis.report.id for plan in plans)
 
 
 def _repetitions(analysis: Analysis) -> set[Message]:
