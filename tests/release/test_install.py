@@ -132,7 +132,7 @@ def test_the_sdist_holds_what_rebuilds_the_wheel_and_the_zipapp(source, dist, wh
     with tarfile.open(dist / f"{RELEASE}.tar.gz") as archive:
         names = {name.removeprefix(f"{RELEASE}/") for name in archive.getnames()}
         archive.extractall(tmp_path, filter="data")
-    folders = tracked(source, "audita_cert", "checker", "dsl", "replay", "spec", "docs", "examples")
+    folders = tracked(source, "audita_cert", "checker", "dsl", "page", "replay", "spec", "docs", "examples")
     assert names == folders | {".gitignore", "LICENSE", "PKG-INFO", "README.md", "pyproject.toml", "requirements.lock"}
     call(environment(SUPPORTED[0], "hatchling") / "hatchling", "build", "--target", "wheel", cwd=tmp_path / RELEASE)
     call(sys.executable, "checker/build.py", cwd=tmp_path / RELEASE)
