@@ -23,7 +23,7 @@ def Governance.holders (governance : Governance) (holder role : String) (time : 
 namespace Party
 variable (p : Party) (made : Said → Instant) (evidence : Evidence)
 
-/-- All that it signed is in the evidence, under its own key, with clocks that put it in the order in which it was made. -/
+/-- All that it signed is in the evidence, under its own key, and its clocks keep the true order. -/
 abbrev HandsOver : Prop :=
   p.principal ∈ evidence.governance.principals ∧ p.principal.ownKeys ≠ [] ∧
     (evidence.word p.principal).statements.map (·.toSaid) = p.journal ∧ p.journal.Pairwise (made · < made ·) ∧
@@ -36,11 +36,13 @@ abbrev StampedTruly : Prop :=
 /-- The time that it signs is the true one, or is earlier by more than the latency. -/
 abbrev BackdatesOrNot : Prop :=
   ∀ said ∈ p.journal, longAgo ≤ said.clock ∧
-    (said.clock = (made said).time ∨ (said.clock ≤ (made said).time ∧ said.clock + evidence.governance.latency < (made said).time))
+    (said.clock = (made said).time ∨
+      (said.clock ≤ (made said).time ∧ said.clock + evidence.governance.latency < (made said).time))
 
 /-- It signs the messages that it sends, and no others. -/
 abbrev SignsItsMessages : Prop :=
-  let sends (said : Said) (act : Act) := said.id = act.letter.id ∧ said.chain = act.letter.kind ∧ made said = act.instant
+  let sends (said : Said) (act : Act) :=
+    said.id = act.letter.id ∧ said.chain = act.letter.kind ∧ made said = act.instant
   (∀ act ∈ p.acts, act.direction = .sent → ∃ said ∈ p.journal, said.sort = .message ∧ sends said act) ∧
     ∀ said ∈ p.journal, said.sort = .message → ∃ act ∈ p.acts, act.direction = .sent ∧ sends said act
 
@@ -48,7 +50,8 @@ abbrev SignsItsMessages : Prop :=
 abbrev AcknowledgesOrDelays : Prop :=
   ∀ said ∈ p.journal, said.sort = .receipt → ∃ act ∈ p.acts,
     act.direction = .received ∧ said.acknowledges = some act.letter.id ∧ said.chain = act.letter.kind ∧
-      (made said = act.instant ∨ (act.instant < made said ∧ act.instant.time + evidence.governance.latency < (made said).time))
+      (made said = act.instant ∨
+        (act.instant < made said ∧ act.instant.time + evidence.governance.latency < (made said).time))
 
 /-- Whatever reaches it is another's message to it, which is recorded and bears no later time than its arrival. -/
 abbrev HearsOnlyTheRecord : Prop :=
@@ -82,7 +85,8 @@ abbrev BrokeProhibition (span : Span) : Prop :=
 /-- A trigger came while it held a revision, and the message that fell due in the span did not go to anybody, or not to
 some active principal to whom it was owed. -/
 abbrev IgnoredTrigger (span : Span) : Prop :=
-  ∃ accept ∈ p.journal, accept.sort = .accept ∧ ∃ revision ∈ accept.revision, ∃ act ∈ p.acts, made accept < act.instant ∧
+  ∃ accept ∈ p.journal, accept.sort = .accept ∧
+    ∃ revision ∈ accept.revision, ∃ act ∈ p.acts, made accept < act.instant ∧
     (∀ later ∈ p.journal, later.sort = .accept → ∀ next ∈ later.revision, revision < next → act.instant < made later) ∧
     ∃ duty ∈ evidence.governance.duties p.principal revision, ∃ terms ∈ duty.obligation, ∃ trigger ∈ terms.trigger,
       let demand : Demand := ⟨p.conduct, evidence.governance.holders p.principal.name, duty, terms, act.instant, act, 1⟩

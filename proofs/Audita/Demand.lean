@@ -62,8 +62,8 @@ def excusedAt (past : Act → Bool) (now : Int) : Bool :=
 /-- `unless` holds as the period opens, or as it closes. -/
 def excused : Bool :=
   let opens := d.deadline - d.terms.within
-  (if d.period = 1 then d.excusedAt (¬d.start < ·.instant) d.start.time else d.excusedAt (·.instant.time < opens) opens) ||
-    d.excusedAt (·.instant.time ≤ d.deadline) d.deadline
+  (if d.period = 1 then d.excusedAt (¬d.start < ·.instant) d.start.time
+    else d.excusedAt (·.instant.time < opens) opens) || d.excusedAt (·.instant.time ≤ d.deadline) d.deadline
 
 /-- Its message did not go to this recipient, or to `anyone` at all, and nothing excuses that. -/
 abbrev Omitted (name : String) : Prop := name ∈ anyone :: d.recipients ∧ d.answered name = false ∧ d.excused = false

@@ -84,8 +84,8 @@ def case (duty : Duty) (message : Option String) (ownWord everybodysWord : Truth
 /-- The prohibitions on the messages that are recorded in the holder's name. -/
 def judged : List Case :=
   let sent := h.own.word.governance.kinds.flatMap (h.wide.events .sent)
-  (sent.filter fun event => event.message.recorded ∧ event.message.id ∈ h.span.messages).flatMap
-    fun event => ((h.prohibitions event.message.revision).filter (·.1.kind = event.message.kind)).map fun (duty, when) =>
+  (sent.filter fun event => event.message.recorded ∧ event.message.id ∈ h.span.messages).flatMap fun event =>
+    ((h.prohibitions event.message.revision).filter (·.1.kind = event.message.kind)).map fun (duty, when) =>
       h.case duty event.message.id ((h.own.eventOf .sent duty.kind event.message).bind (h.own.forbids duty when))
         (h.wide.forbids duty when event)
 

@@ -19,7 +19,8 @@ def haltOnEntry : Duty where
   kind := "halt"
   rule := .obligation
     { trigger := some ⟨"e", .received, "entry", .read "e" (.field occupied)⟩
-      fields := [], test := .const (.bool true), to := .role "robot", within := second 2, excuse := .const (.bool false) }
+      fields := [], test := .const (.bool true), to := .role "robot", within := second 2
+      excuse := .const (.bool false) }
 
 def stayHalted : Duty :=
   let yes := Term.const (.bool true)
@@ -37,7 +38,8 @@ def cell (latency : Int := 0) : Governance where
   revisions := [⟨["entry", "halt", "motion"], [], [haltOnEntry, stayHalted]⟩]
 
 /-- A statement that is signed and recorded at second `n`, and is entry `n` of the log. It has no links yet. -/
-def saying (author : String) (n : Int) (sort : Said.Sort) (chain id : String) (acknowledges : Option String := none) : Said :=
+def saying (author : String) (n : Int) (sort : Said.Sort) (chain id : String) (acknowledges : Option String := none) :
+    Said :=
   { author, sort, chain, id, stamp := ⟨n, second n⟩, clock := second n, key := author, revision := some 0, seq := some 0
     prev := none, journal := author, acknowledges }
 

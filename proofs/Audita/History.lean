@@ -166,12 +166,20 @@ def onlyCited (kind : String) : List Event :=
     let named := (said.message.elim [] (·.named)).filterMap r.word.message
     (named.filter fun m => m.kind = kind ∧ m.author ≠ some r.holder).map (r.justBefore said)
 
+/-- B4. If the holder may have been out of reach in a stretch of time, this is when it was back. -/
+def backInReach (earliest latest : Int) : Option Int :=
+  let away := ((r.gaps "@deaf").filter (·.before.any (·.journal.isSome))).map r.extent
+  ((away.filter fun hole => hole.earliest ≤ latest ∧ earliest ≤ hole.latest).map (·.latest)).max?
+
 /-- B3 and B4. A message that is addressed to the holder, and has no receipt. -/
 def unacknowledged (message : Message) : Option Event :=
   let sent := r.timing.made message
   let delay := r.word.governance.delivery message
-  if r.word.custodial ∧ delay.isSome ∧ message.revision ∈ r.word.principal.accepted then
-    delay.map fun delay => .between message sent.earliest (sent.latest + delay)
+  if r.word.custodial ∧ message.revision ∈ r.word.principal.accepted ∧ delay.isSome then
+    delay.map fun delay => match r.backInReach sent.earliest (sent.latest + delay) with
+      | none => .between message sent.earliest (sent.latest + delay)
+      | some back =>
+        (Event.between message sent.earliest (if r.reading.wide then never else max sent.latest back + delay)).doubtful
   -- That a custodian saw no arrival does not show that there was none.
   else if r.reading.wide ∨ r.word.custodial then some (Event.between message sent.earliest never).doubtful
   -- A sender can record a message and keep it back, so this can excuse the party and never convict it.
@@ -256,7 +264,8 @@ def knewOf (name role : String) (start due : Event) : Bool :=
 
 /-- B7. A format-1 client blocked on the recorder at every statement, and could not sign for how long. -/
 def mayHaveWaitedUntil (time : Int) : Bool :=
-  !history.wide && !history.word.custodial && history.word.statements.any fun said => said.journal = none ∧ time ≤ said.clock
+  !history.wide && !history.word.custodial &&
+    history.word.statements.any fun said => said.journal = none ∧ time ≤ said.clock
 
 /-- The clock at each of its statements, with how long it had waited for the recorder by then. -/
 def waits : List (Int × Int) :=

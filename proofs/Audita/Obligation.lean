@@ -35,7 +35,8 @@ def allowed : Int := o.period * o.terms.within
 def deadline : Bounds := ⟨o.start.earliest.time + o.allowed, min (o.start.latest.time + o.allowed) never⟩
 
 def scope : Scope :=
-  o.terms.trigger.elim (o.history.scope o.start) fun trigger => (o.history.scope o.start).bind trigger.var (.held o.start)
+  o.terms.trigger.elim (o.history.scope o.start) fun trigger =>
+    (o.history.scope o.start).bind trigger.var (.held o.start)
 
 /-- What each field of a response must hold, if that is known. -/
 def fields : List (Field × Option Value) :=
@@ -84,7 +85,8 @@ def inTime (event : Event) : Truth :=
   let mayHaveWaited := o.terms.trigger.isSome && !event.many && o.history.mayHaveWaitedUntil event.latest.time
   .settle (event.latest.time ≤ o.due.earliest.time) (o.due.latest.time < event.earliest.time && !mayHaveWaited)
 
-def goesTo (name : String) (event : Event) : Truth := if name = anyone then some true else event.message.to.map (name ∈ ·)
+def goesTo (name : String) (event : Event) : Truth :=
+  if name = anyone then some true else event.message.to.map (name ∈ ·)
 
 /-- Whether a response went to a recipient in time. -/
 def answered (name : String) : Truth :=
@@ -147,7 +149,8 @@ def opens : Event :=
       latest := ⟨o.deadline.latest - o.terms.within, firstPlace - 1⟩ }
 
 def cited : Option Citations :=
-  if o.terms.trigger.isNone then some {} else if o.start.message.id = "" then none else some { cited := [o.start.message] }
+  if o.terms.trigger.isNone then some {}
+  else if o.start.message.id = "" then none else some { cited := [o.start.message] }
 
 /-- `unless`, of the required message as if it were sent at a moment. -/
 def excusedAt (moment : Event) : Truth :=

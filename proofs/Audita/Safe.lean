@@ -24,7 +24,8 @@ abbrev Said.Records (said : Said) (act : Act) : Prop :=
   act.instant = said.instant ∧ said.chain = act.letter.kind ∧
     (act.direction = .sent → said.sort = .message ∧ said.id = act.letter.id) ∧
     (act.direction = .received →
-      said.sort = .receipt ∧ said.acknowledges = some act.letter.id ∧ act.letter.author ≠ said.author ∧ said.revision.isSome)
+      said.sort = .receipt ∧ said.acknowledges = some act.letter.id ∧ act.letter.author ≠ said.author ∧
+        said.revision.isSome)
 
 /-- R15. What the client makes sure of, for a statement and any later one. -/
 abbrev Said.LinksTo (earlier later : Said) : Prop :=

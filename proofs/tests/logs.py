@@ -8,7 +8,7 @@ from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 
-from audita_check.record.entries import GOVERNANCE, HOLE
+from audita_check.record.entries import DEAF, GOVERNANCE, HOLE
 from audita_check.record.evidence import UNRECORDED, Evidence
 from audita_check.record.governance import Governance, Principal, Revision, Stamp, Times
 from audita_check.record.statements import Earlier, Message, Said, unseen_message
@@ -117,7 +117,7 @@ class _Story:
         if self.fault(0.5):
             party.restart = f"at {party.seq}"
             if party.journal:
-                party.latest = party.latest | {rng.choice([HOLE, *KINDS]): Earlier(party.seq, self.time - TICK)}
+                party.latest = party.latest | {rng.choice([HOLE, DEAF, *KINDS]): Earlier(party.seq, self.time - TICK)}
                 party.seq += 1
         if self.fault(0.3) and keys[-1][0].times.recorded <= self.time:
             keys.append((self.stamp(), rng.choice([(), (b"another",)])))

@@ -23,7 +23,8 @@ theorem every_addressee : ∀ to ∈ o.addressees, to = d.recipients.filter (· 
     obtain ⟨certain, rfl⟩ := Option.ite_some_none_eq_some.1 is
     have certain := List.all_eq_true.1 (Bool.and_eq_true_iff.1 certain).2
     have held (peers : List Principal)
-        (all : ∀ each ∈ (peers.map fun peer => (peer.name, peer.enrolled o.start.times)).filter (·.2 ≠ some false), each.2 = some true) :
+        (all : ∀ each ∈ (peers.map fun peer => (peer.name, peer.enrolled o.start.times)).filter (·.2 ≠ some false),
+          each.2 = some true) :
         ((peers.map fun peer => (peer.name, peer.enrolled o.start.times)).filter (·.2 ≠ some false)).map (·.1) =
           (peers.filter (·.active d.start.time)).map (·.name) := by
       rw [List.filter_map, List.map_map]
@@ -41,7 +42,8 @@ theorem every_addressee : ∀ to ∈ o.addressees, to = d.recipients.filter (· 
 
 /-- Some recipient that may count is this one, unless this is `anyone`. -/
 theorem recipient {name : String} (mem : name ∈ anyone :: d.recipients)
-    (counts : name = anyone ∨ (o.history.word.governance.principals.find? (·.name = name)).any (·.active d.start.time)) :
+    (counts : name = anyone ∨ (o.history.word.governance.principals.find? (·.name = name)).any
+      (·.active d.start.time)) :
     ∃ each ∈ o.recipients, each.2 ≠ some false ∧ (name = anyone ∨ each.1 = name) := by
   have allows (peer : Principal) := (peer.enrolled_allows h.marks.divides.time).ne_false
   unfold Occasion.recipients
@@ -58,7 +60,8 @@ theorem recipient {name : String} (mem : name ∈ anyone :: d.recipients)
     · simp only [Demand.recipients, h.terms, to, holders] at holds
       obtain ⟨peer, active, same⟩ := List.mem_map.1 holds
       have open_ := allows peer (List.mem_filter.1 active).2
-      have listed : (peer.name, peer.enrolled o.start.times) ∈ ((o.history.word.governance.peers o.history.holder role).map
+      have listed : (peer.name, peer.enrolled o.start.times) ∈
+        ((o.history.word.governance.peers o.history.holder role).map
           fun peer => (peer.name, peer.enrolled o.start.times)).filter (·.2 ≠ some false) :=
         List.mem_filter.2 ⟨List.mem_map_of_mem (List.mem_filter.1 active).1, decide_eq_true open_⟩
       exact ⟨(peer.name, peer.enrolled o.start.times), by split; exact listed; exact .tail _ listed, open_, .inr same⟩
@@ -79,7 +82,8 @@ theorem recipient {name : String} (mem : name ∈ anyone :: d.recipients)
 /-- A real omission is not false in any history that the true one fits. -/
 theorem not_kept {name : String} {stop : Int} (triggered : o.terms.trigger.isSome) (arises : o.arises ≠ some false)
     (due : d.deadline < stop) (omitted : d.Omitted name)
-    (counts : name = anyone ∨ (o.history.word.governance.principals.find? (·.name = name)).any (·.active d.start.time)) :
+    (counts : name = anyone ∨ (o.history.word.governance.principals.find? (·.name = name)).any
+      (·.active d.start.time)) :
     o.breached stop ≠ some false := by
   obtain ⟨each, mem, open_, same⟩ := h.recipient holders omitted.1 counts
   intro no
@@ -88,7 +92,8 @@ theorem not_kept {name : String} {stop : Int} (triggered : o.terms.trigger.isSom
   have held : o.stillHeld ≠ some false := by
     simp only [stillHeld, Option.isNone_eq_false_iff.2 triggered, Bool.false_eq_true, if_false]
     exact Truth.trueIf_ne_false
-  simp only [Truth.and_eq_false, Truth.not_eq, Truth.settle_eq_false, Truth.trueIf_ne_false, arises, held, open_, Bool.not_false,
+  simp only [Truth.and_eq_false, Truth.not_eq, Truth.settle_eq_false, Truth.trueIf_ne_false, arises, held, open_,
+    Bool.not_false,
     false_or, or_false, decide_eq_true_eq] at no
   obtain (⟨-, pending⟩ | excused) | answered := no
   · have := h.deadline.1; have early := h.marks.divides.time.1
@@ -111,11 +116,13 @@ theorem prohibition (broke : p.BrokeProhibition evidence span) :
     ∃ case ∈ (evidence.holder p.principal span settled).judged, case.everybodysWord ≠ some false := by
   obtain ⟨said, own, sort, judged, a, done, id, revision, names, duty, held, kind, when, rule, forbidden⟩ := broke
   obtain ⟨s, mem, rfl⟩ := h.statement own
-  obtain ⟨b, also, -, same, chain, m, among, message, under, named, covers⟩ := h.sent (upTo := span.stop) (settled := settled) mem sort
+  obtain ⟨b, also, -, same, chain, m, among, message, under, named, covers⟩ :=
+    h.sent (upTo := span.stop) (settled := settled) mem sort
   cases h.possible.once a done b also (id.trans same)
   cases Option.some.inj (under.symm.trans names)
   have sort' := (h.ids.of_act h.possible done among named).1.1
-  obtain ⟨e, listed, rfl, covered⟩ : ∃ e ∈ (p.wide evidence span.stop settled).events .sent m.kind, e.message = m ∧ p.Covered made evidence e a := by
+  obtain ⟨e, listed, rfl, covered⟩ : ∃ e ∈ (p.wide evidence span.stop settled).events .sent m.kind, e.message = m ∧
+      p.Covered made evidence e a := by
     refine ⟨_, List.mem_append_left _ (List.mem_append_left _ (List.mem_filterMap.2
       ⟨s, List.mem_filter.2 ⟨mem, decide_eq_true ⟨sort, chain.trans sort'.symm, h.reads mem⟩⟩,
         Option.map_eq_some_iff.2 ⟨m, message, rfl⟩⟩)), ?_, ?_⟩
@@ -123,13 +130,17 @@ theorem prohibition (broke : p.BrokeProhibition evidence span) :
     · exact (covers _).2
   have formed := h.formed.2.2.2 _ among
   refine ⟨_, List.mem_flatMap.2 ⟨e, List.mem_filter.2 ⟨List.mem_flatMap.2 ⟨_, formed.2, listed⟩,
-    decide_eq_true ⟨formed.1, (named.trans id).symm ▸ judged⟩⟩, List.mem_map_of_mem (a := (duty, when)) (List.mem_filter.2
-      ⟨List.mem_filterMap.2 ⟨duty, held, by rw [Option.mem_def.1 rule]; rfl⟩, decide_eq_true (kind.trans sort'.symm)⟩)⟩, ?_⟩
-  exact ((History.reads_doing (history := (p.wide evidence span.stop settled).history) h.fits rfl (h.ids.signed h.possible) covered
+    decide_eq_true ⟨formed.1, (named.trans id).symm ▸ judged⟩⟩,
+      List.mem_map_of_mem (a := (duty, when)) (List.mem_filter.2
+      ⟨List.mem_filterMap.2 ⟨duty, held, by rw [Option.mem_def.1 rule]; rfl⟩, decide_eq_true (kind.trans sort'.symm)⟩)⟩,
+        ?_⟩
+  exact ((History.reads_doing (history := (p.wide evidence span.stop settled).history) h.fits rfl
+    (h.ids.signed h.possible) covered
     duty.var).holds when).ne_false forbidden
 
 theorem marks (mem : s ∈ p.statements evidence) (upTo : Int) (revision : Nat) :
-    p.conduct.Marks (fun act => p.placeAt made evidence act.instant) ((p.wide evidence upTo settled).acceptance s revision)
+    p.conduct.Marks (fun act => p.placeAt made evidence act.instant)
+      ((p.wide evidence upTo settled).acceptance s revision)
       (made s.toSaid) := by
   obtain ⟨first, last, place, sure, early, late, wider, event⟩ := h.event (upTo := upTo) (settled := settled) mem
   simp only [Reader.acceptance, wide_word, h.not_custodial, Bool.false_eq_true, if_false, event]
@@ -140,9 +151,11 @@ theorem marks (mem : s ∈ p.statements evidence) (upTo : Int) (revision : Nat) 
   omega
 
 /-- The tenure of an accepted revision began by then, and ends only as a later revision is accepted. -/
-theorem tenure (mem : s ∈ p.statements evidence) (sort : s.sort = .accept) {revision : Nat} (names : s.revision = some revision)
+theorem tenure (mem : s ∈ p.statements evidence) (sort : s.sort = .accept) {revision : Nat}
+    (names : s.revision = some revision)
     (upTo : Int) : ∃ tenure ∈ (p.wide evidence upTo settled).tenures, tenure.revision = revision ∧
-      (∃ t ∈ p.statements evidence, ¬made s.toSaid < made t.toSaid ∧ tenure.began = (p.wide evidence upTo settled).acceptance t revision) ∧
+      (∃ t ∈ p.statements evidence, ¬made s.toSaid < made t.toSaid ∧
+        tenure.began = (p.wide evidence upTo settled).acceptance t revision) ∧
       ∀ ended ∈ tenure.ended, ∃ t ∈ p.statements evidence, ∃ next > revision,
         t.sort = .accept ∧ t.revision = some next ∧ ended = (p.wide evidence upTo settled).acceptance t next := by
   let r := p.wide evidence upTo settled
@@ -174,18 +187,22 @@ theorem tenure (mem : s ∈ p.statements evidence) (sort : s.sort = .accept) {re
     (sortBy_sorted ..).and ((sortBy_perm ..).symm.pairwise (firstBy_distinct ..) Ne.symm)
   have later := List.pairwise_iff_getElem.1 rising index (index + 1) within also (by omega)
   rw [is, follows, same, ← List.not_lt] at later
-  obtain ⟨u, chosen, gives⟩ := List.mem_filterMap.1 (firstBy_subset _ _ ((sortBy_perm ..).mem_iff.1 (List.mem_of_getElem? found)))
+  obtain ⟨u, chosen, gives⟩ := List.mem_filterMap.1
+    (firstBy_subset _ _ ((sortBy_perm ..).mem_iff.1 (List.mem_of_getElem? found)))
   obtain ⟨number, accepts, rfl⟩ := Option.map_eq_some_iff.1 gives
   simp only [List.cons_lt_cons_iff, List.lt_irrefl, and_false, or_false] at later
-  exact ⟨u, (List.mem_filter.1 chosen).1, number, by omega, (of_decide_eq_true (List.mem_filter.1 chosen).2).1, accepts, rfl⟩
+  exact ⟨u, (List.mem_filter.1 chosen).1, number,
+    by omega, (of_decide_eq_true (List.mem_filter.1 chosen).2).1, accepts, rfl⟩
 
 theorem obligation (soon : span.stop ≤ never) (broke : p.IgnoredTrigger made evidence span) :
     ∃ case ∈ (evidence.holder p.principal span settled).obligations, case.everybodysWord ≠ some false := by
-  obtain ⟨accept, own, sort, revision, names, a, done, since, holding, duty, held, terms, rule, trigger, triggered, way, kind,
+  obtain ⟨accept, own, sort, revision, names, a, done, since, holding, duty, held, terms, rule, trigger, triggered, way,
+    kind,
     test, inSpan, due, name, -, omitted, counts⟩ := broke
   have triggered : terms.trigger = some trigger := triggered
   obtain ⟨s, mem, rfl⟩ := h.statement own
-  obtain ⟨tenure, listed, rfl, ⟨t, first, earlier, began⟩, ends⟩ := h.tenure (settled := settled) mem sort names span.stop
+  obtain ⟨tenure, listed, rfl, ⟨t, first, earlier, began⟩, ends⟩ :=
+    h.tenure (settled := settled) mem sort names span.stop
   obtain ⟨e, event, one, covers⟩ := h.shown (upTo := span.stop) (settled := settled) done
   let o : Occasion := ⟨(p.wide evidence span.stop settled).history, duty, terms, tenure, e, 1⟩
   have within : 0 < terms.within :=
@@ -193,11 +210,13 @@ theorem obligation (soon : span.stop ≤ never) (broke : p.IgnoredTrigger made e
     h.verified.2.2.2 registry sealed duty mem terms rule
   have fits := h.fits (upTo := span.stop) (settled := settled)
   have means : o.Means _ ⟨p.conduct, evidence.governance.holders p.principal.name, duty, terms, a.instant, a, 1⟩ :=
-    ⟨fits, rfl, rfl, rfl, rfl, fits.marks covers, by simp [o, triggered], fun _ _ => ⟨a, rfl, covers, rfl⟩, within, Nat.le_refl _,
+    ⟨fits, rfl, rfl, rfl, rfl, fits.marks covers,
+      by simp [o, triggered], fun _ _ => ⟨a, rfl, covers, rfl⟩, within, Nat.le_refl _,
       Int.le_trans (Int.le_of_lt due) soon⟩
   have after : tenure.began.precedes e ≠ some false := began ▸ ((h.marks first ..).follows _ _ covers).ne_false
     (decide_eq_true (by simp only [Instant.lt_def] at since earlier ⊢; omega))
-  have before (ended) (is : tenure.ended = some ended) : e.precedes ended ≠ some false ∧ a.instant.time ≤ ended.latest.time := by
+  have before (ended) (is : tenure.ended = some ended) : e.precedes ended ≠ some false ∧
+      a.instant.time ≤ ended.latest.time := by
     obtain ⟨u, said, next, larger, accepts, number, rfl⟩ := ends ended is
     have later := holding _ (h.own said) accepts next number larger
     have divides := (h.marks (settled := settled) said span.stop next).divides
@@ -215,20 +234,24 @@ theorem obligation (soon : span.stop ≤ never) (broke : p.IgnoredTrigger made e
   simp only [Demand.deadline, Event.times, Bounds.Holds, Int.natCast_one, Int.one_mul] at inSpan times
   have late : a.instant.time + terms.within < span.stop := by simpa [Demand.deadline] using due
   have occasion : (some e.message, e) ∈ (evidence.holder p.principal span settled).occasions tenure duty terms := by
-    refine List.mem_ite_nil_left.2 ⟨fun over => ?_, List.mem_append_right _ (List.mem_map.2 ⟨e, List.mem_filter.2 ⟨?_, ?_⟩, ?_⟩)⟩
+    refine List.mem_ite_nil_left.2 ⟨fun over =>
+      ?_, List.mem_append_right _ (List.mem_map.2 ⟨e, List.mem_filter.2 ⟨?_, ?_⟩, ?_⟩)⟩
     · obtain ⟨ended, is, old⟩ := (Option.any_eq_true ..).1 over
       have old : ended.latest.time < span.start - terms.within := of_decide_eq_true old
       have := (before ended is).2
       omega
     · simp only [Obligation.startedBy, triggered, Option.elim_some, ← way, ← kind]
       exact event
-    · refine decide_eq_true ⟨decide_eq_true (show span.start - _ ≤ _ ∧ _ ≤ span.stop by omega), decide_eq_true ⟨after, ?_⟩⟩
+    · refine decide_eq_true ⟨decide_eq_true (show span.start - _ ≤ _ ∧ _ ≤ span.stop by omega),
+        decide_eq_true ⟨after, ?_⟩⟩
       cases is : tenure.ended
       · rfl
       · exact decide_eq_true (before _ is).1
     · simp [one, triggered]
-  refine ⟨(evidence.holder p.principal span settled).omission o ((evidence.holder p.principal span settled).ownOccasion o e.message) e.message,
-    List.mem_flatMap.2 ⟨tenure, listed, List.mem_flatMap.2 ⟨duty, held, List.mem_flatMap.2 ⟨terms, Option.mem_toList.2 rule,
+  refine ⟨(evidence.holder p.principal span settled).omission o
+    ((evidence.holder p.principal span settled).ownOccasion o e.message) e.message,
+    List.mem_flatMap.2 ⟨tenure, listed,
+      List.mem_flatMap.2 ⟨duty, held, List.mem_flatMap.2 ⟨terms, Option.mem_toList.2 rule,
       List.mem_flatMap.2 ⟨_, occasion, ?_⟩⟩⟩⟩, means.not_kept rfl (by simp [o, triggered]) arises due omitted counts⟩
   rw [Holder.periods]
   exact List.mem_ite_nil_left.2 ⟨fun both => arises both.1, .head _⟩

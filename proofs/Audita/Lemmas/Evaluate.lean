@@ -129,7 +129,8 @@ inductive Conduct.Stands (c : Conduct) (place : Act → Int) (wanted : String) :
       Stands c place wanted (.cited message) (.letter letter)
   | held {event act} : c.Covers place event act → Stands c place wanted (.held event) (.act act)
 
-theorem Message.Shows.read {m : Message} {l : Letter} (h : m.Shows l) (part : Part) : (m.read part).Allows (l.read part) := by
+theorem Message.Shows.read {m : Message} {l : Letter} (h : m.Shows l) (part : Part) :
+    (m.read part).Allows (l.read part) := by
   cases part with
   | field field => exact Shown.allows_ofOption fun value known => by simp [Letter.read, h.fields field value known]
   | author => exact Shown.allows_ofOption (by have := h.author; cases is : m.author <;> simp_all [Letter.read])
@@ -219,7 +220,8 @@ namespace Conduct.Possible
 variable (possible : c.Possible)
 include possible
 
-theorem real {id letter} (is : c.named id = some letter) : c.Real wanted letter := .inl ((possible.ids id letter is).1 ▸ is)
+theorem real {id letter} (is : c.named id = some letter) : c.Real wanted letter :=
+    .inl ((possible.ids id letter is).1 ▸ is)
 
 theorem picks_any (ids : List String) : c.Picks wanted anyMessages (ids.filterMap c.named) :=
   List.append_nil (ids.filterMap c.named) ▸ Accounts.cons (ids.filterMap c.named)
@@ -292,7 +294,8 @@ theorem bind {item : Item} {thing : Thing} (stands : c.Stands place wanted item 
     · exact stands
     · exact h.env name⟩
 
-theorem cited_items (kind : String) : Accounts (c.Stands place wanted) (s.items (.cited kind)) (σ.items (.cited kind)) := by
+theorem cited_items (kind : String) :
+    Accounts (c.Stands place wanted) (s.items (.cited kind)) (σ.items (.cited kind)) := by
   refine (Accounts.filter (h.cited kind) fun m l related => ?_).map _ _ fun m l related => ?_
   · have := related.1.kind
     split <;> simp; grind
@@ -338,7 +341,8 @@ theorem last_not_outrun {R : Item → Thing → Prop} {picks : List (Pick Item)}
     (is : ((σ.items (.history direction kind within after)).filter keep).getLast? = some last) :
     ∃ pick ∈ Pick.notOutrun picks, R pick.item last := by
   obtain ⟨past, acts, -⟩ := h.now
-  have sorted : ((σ.items (.history direction kind within after)).filter keep).Pairwise fun a b => b.precedes a = false :=
+  have sorted : ((σ.items (.history direction kind within after)).filter keep).Pairwise fun a b =>
+      b.precedes a = false :=
     .filter _ (List.pairwise_map.2 (.filter _ (acts ▸ .filter _
       (h.fits.possible.ordered.imp fun lt => decide_eq_false (Instant.asymm lt)))))
   obtain ⟨pick, mem, related⟩ := accounts.picked (perm.mem_iff.2 (List.mem_of_getLast? is))

@@ -4,7 +4,8 @@ import Audita.Word
 namespace Audita
 variable {α β : Type}
 
-theorem pairwise_cases {R : α → α → Prop} {items : List α} (h : items.Pairwise R) {a b : α} (x : a ∈ items) (y : b ∈ items) :
+theorem pairwise_cases {R : α → α → Prop} {items : List α} (h : items.Pairwise R) {a b : α} (x : a ∈ items)
+    (y : b ∈ items) :
     a = b ∨ R a b ∨ R b a := by
   induction h <;> grind
 
@@ -63,7 +64,8 @@ theorem firstBy_keeps {front back : List α} {item : α} (mem : item ∈ front) 
 theorem firstBy_first {R : α → α → Prop} {items : List α} (sorted : items.Pairwise R) {item : α} (mem : item ∈ items) :
     ∃ first ∈ firstBy key items, key first = key item ∧ (first = item ∨ R first item) := by
   obtain ⟨front, back, rfl⟩ := List.append_of_mem mem
-  obtain ⟨first, among, kept, same⟩ := firstBy_keeps key (front := front ++ [item]) (back := back) (item := item) (by simp)
+  obtain ⟨first, among, kept, same⟩ :=
+    firstBy_keeps key (front := front ++ [item]) (back := back) (item := item) (by simp)
   refine ⟨first, by simpa using kept, same, (List.mem_append.1 among).symm.imp List.mem_singleton.1 fun earlier => ?_⟩
   exact (List.pairwise_append.1 sorted).2.2 first earlier item (.head _)
 
@@ -74,8 +76,10 @@ def greatestOf (items : List α) (test : α → Prop) [DecidablePred test] (valu
   items.foldr (fun item rest => if test item then max (value item) rest else rest) least
 
 theorem greatestOf_spec (items : List α) (test : α → Prop) [DecidablePred test] (value : α → Int) (least : Int) :
-    least ≤ greatestOf items test value least ∧ (∀ item ∈ items, test item → value item ≤ greatestOf items test value least) ∧
-      (greatestOf items test value least = least ∨ ∃ item ∈ items, test item ∧ greatestOf items test value least = value item) := by
+    least ≤ greatestOf items test value least ∧
+      (∀ item ∈ items, test item → value item ≤ greatestOf items test value least) ∧
+      (greatestOf items test value least = least ∨ ∃ item ∈ items, test item ∧
+          greatestOf items test value least = value item) := by
   induction items with
   | nil => simp [greatestOf]
   | cons item rest ih =>
@@ -94,7 +98,8 @@ theorem pairwise_zipIdx {R : α → α → Prop} {items : List α} (h : items.Pa
 /-- Either the last item has a property, or it first fails between two neighbours. -/
 theorem first_without (P : α → Prop) (items : List α) : (∀ last ∈ items.getLast?, P last) ∨
     ∃ pair ∈ withPrevious items, (∀ a ∈ pair.1, a ∈ items ∧ P a) ∧ pair.2 ∈ items ∧ ¬P pair.2 := by
-  suffices ∀ (rest : List α) (previous : Option α), rest ⊆ items → (∀ a ∈ previous, a ∈ items ∧ P a) → (∀ a ∈ rest, P a) ∨
+  suffices ∀ (rest : List α) (previous : Option α), rest ⊆ items → (∀ a ∈ previous, a ∈ items ∧ P a) →
+    (∀ a ∈ rest, P a) ∨
       ∃ pair ∈ (previous :: rest.map some).zip rest, (∀ a ∈ pair.1, a ∈ items ∧ P a) ∧ pair.2 ∈ items ∧ ¬P pair.2 from
     (this items none (fun _ => id) nofun).imp_left fun all _ is => all _ (List.mem_of_getLast? is)
   intro rest

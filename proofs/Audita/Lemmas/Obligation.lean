@@ -19,7 +19,8 @@ theorem Event.of_not_precedes (h : e.precedes f = some false) : e = f ∨ f.IsEa
 /-- A moment at which nothing was sent or received. -/
 abbrev Event.Blank (e : Event) : Prop := e.many = false ∧ (e.message.id = "" ∨ e.message.id = requiredId)
 
-theorem Conduct.Covers.apart (x : c.Covers place f a) (possible : c.Possible) (blank : e.Blank) : f ≠ e ∧ ¬e.LedTo f := by
+theorem Conduct.Covers.apart (x : c.Covers place f a) (possible : c.Possible) (blank : e.Blank) : f ≠ e ∧
+    ¬e.LedTo f := by
   have ids := possible.ids _ _ (possible.signed a x.done)
   simp only [List.mem_cons, not_or] at ids
   refine ⟨fun same => ?_, fun led => ids.2.2.2 (blank.2.resolve_left led.2.1 ▸ x.shows.cited led.2.2)⟩
@@ -90,14 +91,17 @@ theorem Conduct.Fits.any (fits : c.Fits place events) {test : Event → Truth} {
     simp [sound e a x _ no] at holds
 
 /-- An expression at one of the holder's acts. -/
-theorem History.reads_doing {history : History} (fits : c.Fits place history.events) (holder : history.holder = c.holder)
+theorem History.reads_doing {history : History} (fits : c.Fits place history.events)
+    (holder : history.holder = c.holder)
     (signed : c.Signed history.word.message) (x : c.Covers place e a) (var : String) :
     c.Reads place "" ((history.scope e (history.cited e.message)).bind var (.held e)) (c.doing a var) := by
-  refine Conduct.Reads.bind ⟨holder, fits, ⟨_, rfl, fits.divides x⟩, fits.possible.cites fun shown is => ?_, fun _ => .row _⟩
+  refine Conduct.Reads.bind ⟨holder, fits, ⟨_, rfl, fits.divides x⟩, fits.possible.cites fun shown is => ?_,
+    fun _ => .row _⟩
     (.held x) var
   obtain ⟨ids, cites, rfl⟩ := Option.map_eq_some_iff.1 is
   obtain ⟨rfl, saw, links⟩ := x.shows.cites ids cites
-  have found (id : String) : ((history.word.message id).getD { id }).id = id ∧ c.Has ((history.word.message id).getD { id }) := by
+  have found (id : String) : ((history.word.message id).getD { id }).id = id ∧
+      c.Has ((history.word.message id).getD { id }) := by
     cases is : history.word.message id with
     | none => exact ⟨rfl, nofun⟩
     | some m =>
@@ -268,7 +272,8 @@ theorem excusedAt (to : ∀ to ∈ o.addressees, to = d.recipients.filter (· �
   refine (Conduct.Reads.bind (wanted := o.duty.kind) (place := place) (c := d.conduct)
     (s := { o.scope with now, cited := o.cited })
     (σ := { d.atStart with past := d.conduct.acts.filter past, now := time, cited := d.conduct.cited (d.required time) })
-    ⟨h.reads.holder, h.reads.fits, ⟨past, rfl, possible.divides ⟨many, .inr rfl⟩ holds before after fun b done mem => ?_⟩,
+    ⟨h.reads.holder, h.reads.fits, ⟨past, rfl, possible.divides ⟨many, .inr rfl⟩ holds before after
+      fun b done mem => ?_⟩,
       possible.cites fun shown is => ?_, h.reads.env⟩
     (.cited shows (.inr ⟨rfl, congrArg (·.kind) h.duty⟩)) _).holds _
   · have mem := shows.cited mem
@@ -285,7 +290,8 @@ theorem excusedAt (to : ∀ to ∈ o.addressees, to = d.recipients.filter (· �
       simp [Demand.required, h.recurs trigger]
     | some t =>
       obtain ⟨a, act, x, -⟩ := h.triggered t trigger
-      obtain ⟨named, rfl⟩ : o.start.message.id ≠ "" ∧ { cited := [o.start.message] } = shown := by simpa [trigger] using is
+      obtain ⟨named, rfl⟩ : o.start.message.id ≠ "" ∧ { cited := [o.start.message] } = shown :=
+        by simpa [trigger] using is
       have id := x.shows.id.resolve_left named
       have has : d.conduct.Has o.start.message := fun _ => ⟨_, id ▸ possible.signed a x.done, x.shows⟩
       simp [Demand.required, act, id, has]
@@ -296,7 +302,8 @@ theorem excused (to : ∀ to ∈ o.addressees, to = d.recipients.filter (· ≠ 
   have start := h.marks.divides.time
   simp only [Event.times, Bounds.Holds] at start
   have facts {f a} (x : d.conduct.Covers place f a) :=
-    And.intro (h.marks.after f a x) <| And.intro x.earliest <| And.intro x.latest <| And.intro x.places (h.fits.bounded a x.done)
+    And.intro (h.marks.after f a x) <| And.intro x.earliest <| And.intro x.latest <|
+      And.intro x.places (h.fits.bounded a x.done)
   rw [Occasion.excused, Demand.excused, h.period, h.terms]
   refine .or ?_ ?_
   · by_cases first : o.period = 1
@@ -307,12 +314,14 @@ theorem excused (to : ∀ to ∈ o.addressees, to = d.recipients.filter (· ≠ 
       all_goals simp only [Event.IsEarlier, Moment.lt_def] at earlier ⊢; omega
     · have two := two first
       simp only [opens, first, if_false]
-      refine h.excusedAt to rfl ?_ (fun f a x sure earlier => decide_eq_true ?_) (fun f a x earlier => decide_eq_false ?_)
+      refine h.excusedAt to rfl ?_ (fun f a x sure earlier => decide_eq_true ?_) (fun f a x earlier =>
+        decide_eq_false ?_)
         fun a same => decide_eq_true (by rw [same]; omega)
       · simp only [Event.times, Bounds.Holds, Occasion.deadline]; omega
       · have upTo := fun le => h.marks.upTo f a x sure (.inr le)
         have facts := (facts x).2
-        simp only [Event.IsEarlier, Moment.lt_def, Instant.lt_def, Bounds.Holds, anywhere, due, Occasion.deadline] at earlier facts upTo
+        simp only [Event.IsEarlier, Moment.lt_def, Instant.lt_def, Bounds.Holds, anywhere, due,
+          Occasion.deadline] at earlier facts upTo
         omega
       · have facts := (facts x).2
         simp only [Event.IsEarlier, Moment.lt_def, Bounds.Holds, anywhere, due, Occasion.deadline] at earlier facts
@@ -322,7 +331,8 @@ theorem excused (to : ∀ to ∈ o.addressees, to = d.recipients.filter (· ≠ 
     · simp only [Event.times, Bounds.Holds, due, Occasion.deadline]; omega
     · have upTo := fun le => h.marks.upTo f a x sure (.inr le)
       have facts := (facts x).2
-      simp only [Event.IsEarlier, Moment.lt_def, Instant.lt_def, Bounds.Holds, anywhere, due, Occasion.deadline] at earlier facts upTo
+      simp only [Event.IsEarlier, Moment.lt_def, Instant.lt_def, Bounds.Holds, anywhere, due,
+        Occasion.deadline] at earlier facts upTo
       omega
     · have facts := (facts x).2
       simp only [Event.IsEarlier, Moment.lt_def, Bounds.Holds, anywhere, due, Occasion.deadline] at earlier facts
@@ -347,7 +357,8 @@ theorem recipients (plain : o.terms.to.isRole = false) {name : String} (mem : (n
       split at mem <;> simp_all
     next => simp at mem
 
-theorem addressees (plain : o.terms.to.isRole = false) : ∀ to ∈ o.addressees, to = d.recipients.filter (· ≠ anyone) := by
+theorem addressees (plain : o.terms.to.isRole = false) :
+    ∀ to ∈ o.addressees, to = d.recipients.filter (· ≠ anyone) := by
   intro to is
   unfold Occasion.addressees at is
   split at is

@@ -29,7 +29,8 @@ theorem message_of (done : a ∈ p.acts) (is : evidence.message a.letter.id = so
   have ⟨mem, id⟩ := Evidence.message_mem is
   ⟨id, h.ids.of_act h.possible done mem id⟩
 
-theorem reads : s ∈ (evidence.word p.principal).statements ∧ (p.own evidence timing).reads s ↔ s ∈ p.shown evidence := by
+theorem reads : s ∈ (evidence.word p.principal).statements ∧
+    (p.own evidence timing).reads s ↔ s ∈ p.shown evidence := by
   have same : (p.own evidence timing).reads s = (evidence.word p.principal).owns s := by
     rw [Reader.reads, own_wide, own_word, Word.owns]
     cases s.void <;> rfl
@@ -48,10 +49,12 @@ theorem act (mem : s ∈ p.shown evidence) (sort : s.sort = .message ∨ s.sort 
 theorem pins (mem : s ∈ p.shown evidence) (done : a ∈ p.acts) (records : s.Records a) (shows : e.message.Shows a.letter)
     (id : e.message.id = a.letter.id) (direction : e.direction = a.direction) (latest : e.latest = ⟨s.clock, s.place⟩)
     (last : e.places.latest = s.place)
-    (first : (e.earliest.time ≤ s.clock ∧ e.earliest.place ≤ s.place) ∧ e.places.earliest ≤ s.place) : p.Pins evidence e a := by
+    (first : (e.earliest.time ≤ s.clock ∧ e.earliest.place ≤ s.place) ∧ e.places.earliest ≤ s.place) :
+        p.Pins evidence e a := by
   have numbers := records.numbers
   have here : p.place evidence a = s.place := (h.placeOf_compare mem _).2.2 (by omega) (by omega)
-  refine ⟨⟨done, shows, direction, fun _ => id, ?_, ?_, by simp only [Bounds.Holds]; omega, fun _ b also same => .inl ?_⟩,
+  refine ⟨⟨done, shows, direction, fun _ =>
+    id, ?_, ?_, by simp only [Bounds.Holds]; omega, fun _ b also same => .inl ?_⟩,
     .inl (by simp [latest, numbers.1])⟩
   · simp only [Moment.lt_def]; omega
   · simp only [Moment.lt_def, latest]; omega
@@ -90,8 +93,10 @@ theorem signed_event {kind : String} (listed : e ∈ (p.own evidence timing).sig
   exact ⟨s, mem, a, records, way, records.2.1 ▸ chain, revision,
     h.pins mem done records shows id way.symm rfl rfl (by simp [Statement.event])⟩
 
-theorem receipt (mem : s ∈ p.shown evidence) (done : a ∈ p.acts) (records : s.Records a) (way : a.direction = .received) :
-    ∃ e, (p.own evidence timing).receipt s a.letter.kind = some e ∧ e.message.id = a.letter.id ∧ p.Pins evidence e a := by
+theorem receipt (mem : s ∈ p.shown evidence) (done : a ∈ p.acts) (records : s.Records a)
+    (way : a.direction = .received) :
+    ∃ e, (p.own evidence timing).receipt s a.letter.kind = some e ∧ e.message.id = a.letter.id ∧
+        p.Pins evidence e a := by
   obtain ⟨-, acknowledges, other, -⟩ := records.2.2.2 way
   have statement := Evidence.statement (h.mem_shown.1 mem).1
   have low := (h.place_bounds mem).1
@@ -99,7 +104,8 @@ theorem receipt (mem : s ∈ p.shown evidence) (done : a ∈ p.acts) (records : 
   cases is : evidence.message a.letter.id with
   | none =>
     simp only [Option.filter_none, h.event mem]
-    exact ⟨_, rfl, rfl, h.pins mem done records (by constructor <;> simp [Event.doubtful, Statement.event]) rfl way.symm rfl rfl
+    exact ⟨_, rfl, rfl, h.pins mem done records
+      (by constructor <;> simp [Event.doubtful, Statement.event]) rfl way.symm rfl rfl
       (by simp [Event.doubtful, Statement.event])⟩
   | some m =>
     obtain ⟨id, is, shows⟩ := h.message_of done is
@@ -145,28 +151,34 @@ theorem cited_event {kind : String} (listed : e ∈ (p.own evidence timing).only
   have := (h.act_form done).2.1
   rw [← own]
   simp only [Reader.justBefore, h.event mem, Statement.event]
-  refine ⟨a, arrived, kind, ⟨done, shows, arrived.symm, fun _ => id, ?_, ?_, ?_, fun _ _ _ _ => .inr ?_⟩, .inr ⟨rfl, rfl⟩⟩
+  refine ⟨a, arrived, kind, ⟨done, shows, arrived.symm, fun _ => id, ?_, ?_, ?_, fun _ _ _ _ => .inr ?_⟩,
+    .inr ⟨rfl, rfl⟩⟩
   all_goals simp only [Moment.lt_def, Bounds.Holds]; omega
 
 theorem sure_event {direction kind} (mem : e ∈ (p.own evidence timing).events direction kind) (sure : e.sure) :
     ∃ a, a.direction = direction ∧ a.letter.kind = kind ∧ p.Pins evidence e a := by
   cases direction with
   | sent =>
-    simp only [Reader.events, Reader.claimed, own_wide, Bool.false_eq_true, if_false, List.append_nil, List.mem_append] at mem
-    obtain ⟨_, -, a, -, way, kind, -, pins⟩ := h.signed_event (mem.resolve_right fun mem => by simp [(Reader.hole_event mem).1] at sure)
+    simp only [Reader.events, Reader.claimed, own_wide, Bool.false_eq_true, if_false, List.append_nil,
+      List.mem_append] at mem
+    obtain ⟨_, -, a, -, way, kind, -, pins⟩ :=
+      h.signed_event (mem.resolve_right fun mem => by simp [(Reader.hole_event mem).1] at sure)
     exact ⟨a, way, kind, pins⟩
   | received =>
-    have mem := firstBy_subset _ _ ((List.mem_append.1 mem).resolve_right fun mem => by simp [(Reader.hole_event mem).1] at sure)
+    have mem := firstBy_subset _ _ ((List.mem_append.1 mem).resolve_right fun mem =>
+      by simp [(Reader.hole_event mem).1] at sure)
     obtain mem | mem := List.mem_append.1 mem
     · exact (h.receipt_event mem).imp fun _ => .imp_right (.imp_right (·.2))
     obtain mem | mem := List.mem_append.1 mem
     · exact h.cited_event mem
     obtain ⟨m, -, is⟩ := List.mem_filterMap.1 mem
-    simp only [Reader.unacknowledged, own_word, h.not_custodial, own_wide, Bool.false_eq_true, false_and, or_self, if_false] at is
+    simp only [Reader.unacknowledged, own_word, h.not_custodial, own_wide, Bool.false_eq_true, false_and, or_self,
+      if_false] at is
     obtain ⟨_, -, rfl⟩ := Option.map_eq_some_iff.1 is
     cases sure
 
-theorem in_hole (done : a ∈ p.acts) (missing : ∀ s ∈ p.shown evidence, ¬s.Records a) (author : a.direction = .sent → a.letter.author = p.principal.name) :
+theorem in_hole (done : a ∈ p.acts) (missing : ∀ s ∈ p.shown evidence, ¬s.Records a) (author : a.direction = .sent →
+    a.letter.author = p.principal.name) :
     ∃ e ∈ (p.own evidence timing).holes a.direction a.letter.kind, p.conduct.Covers (p.place evidence) e a := by
   obtain ⟨hole, among, after, before, ended⟩ := h.hidden done missing false
   let r := p.own evidence timing
@@ -189,8 +201,10 @@ theorem in_hole (done : a ∈ p.acts) (missing : ∀ s ∈ p.shown evidence, ¬s
       · omega
       · omega
       · exact absurd records (missing s mem)
-  have last : a.instant.time ≤ hole.before.elim never (r.when · |>.latest) ∧ p.place evidence a ≤ (r.places hole).latest := by
-    simp only [r, Reader.places, Reader.lastPlaceOf, own_word, own_wide, h.not_custodial, Bool.false_and, Bool.false_eq_true, if_false]
+  have last : a.instant.time ≤ hole.before.elim never (r.when · |>.latest) ∧
+      p.place evidence a ≤ (r.places hole).latest := by
+    simp only [r, Reader.places, Reader.lastPlaceOf, own_word, own_wide, h.not_custodial, Bool.false_and,
+      Bool.false_eq_true, if_false]
     cases is : hole.before with
     | none => exact ⟨form.2.2, bounds.2⟩
     | some s =>
@@ -210,7 +224,8 @@ theorem in_hole (done : a ∈ p.acts) (missing : ∀ s ∈ p.shown evidence, ¬s
     simp only [r, Reader.extent, own_wide, Bool.false_eq_true, false_and, if_false, prompt] at reaches ⊢
     omega
   refine ⟨done, ?_, rfl, by simp [Reader.hidden], ?_, ?_, ⟨first.2, last.2⟩, fun sure => Bool.noConfusion sure⟩
-  · refine ⟨.inl rfl, .inr rfl, fun name is => ?_, by simp [Reader.hidden], by simp [Reader.hidden], by simp [Reader.hidden],
+  · refine ⟨.inl rfl, .inr rfl,
+      fun name is => ?_, by simp [Reader.hidden], by simp [Reader.hidden], by simp [Reader.hidden],
       by simp [Reader.hidden]⟩
     simp only [Reader.hidden] at is
     split at is <;> cases is

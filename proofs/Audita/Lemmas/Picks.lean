@@ -33,7 +33,8 @@ theorem certain (f : γ → α) (g : γ → β) (h : ∀ x, R (f x) (g x)) (item
   | nil => exact nil
   | cons x _ ih => exact ih.one (h x)
 
-theorem map {S : γ → δ → Prop} (h : Accounts R picks things) (f : α → γ) (g : β → δ) (keeps : ∀ a b, R a b → S (f a) (g b)) :
+theorem map {S : γ → δ → Prop} (h : Accounts R picks things) (f : α → γ) (g : β → δ)
+    (keeps : ∀ a b, R a b → S (f a) (g b)) :
     Accounts S (picks.map (·.map f)) (things.map g) := by
   induction h with
   | nil => exact nil
@@ -67,7 +68,8 @@ theorem filter (h : Accounts R picks things) {test : α → Truth} {keep : β �
     Accounts (fun a b => R a b ∧ keep b) (Pick.select test picks) (things.filter keep) :=
   h.select test keep fun _ _ _ related => ⟨sound _ _ related _, fun _ => sound _ _ related _⟩
 
-theorem picked (h : Accounts R picks things) {thing : β} (mem : thing ∈ things) : ∃ pick ∈ picks, R pick.item thing := by
+theorem picked (h : Accounts R picks things) {thing : β} (mem : thing ∈ things) :
+    ∃ pick ∈ picks, R pick.item thing := by
   induction h with
   | nil => cases mem
   | cons _ related _ _ _ ih => grind
@@ -109,7 +111,8 @@ theorem total (h : Accounts R picks things) {body : α → Shown} {value : β �
       obtain ⟨thing, rfl⟩ := List.length_eq_one_iff.1 (sure certain)
       simpa [Rat.add_zero] using (sound _ _ (related thing (.head _))).range
     next =>
-      exact Range.holds_perhaps (List.forall_mem_map.2 fun b mem => (sound _ _ (related b mem)).range) (by simpa using few)
+      exact Range.holds_perhaps (List.forall_mem_map.2 fun b mem => (sound _ _ (related b mem)).range)
+        (by simpa using few)
 
 /-- Where the picks have no order of their own. -/
 theorem of_relation (nodup : things.Nodup) (picked : ∀ thing ∈ things, ∃ pick ∈ picks, R pick.item thing)
@@ -147,9 +150,11 @@ theorem Pick.trailing_subset (picks : List (Pick α)) : Pick.trailing picks ⊆ 
   | cons _ _ ih => unfold Pick.trailing; split <;> grind
 
 theorem Pick.allows_whichever {picks : List (Pick α)} {body : α → Shown} {default : Shown} {value : Value}
-    (h : (∃ pick ∈ picks, (body pick.item).Allows value) ∨ ((∀ pick ∈ picks, pick.sure = false) ∧ default.Allows value)) :
+    (h : (∃ pick ∈ picks, (body pick.item).Allows value) ∨
+      ((∀ pick ∈ picks, pick.sure = false) ∧ default.Allows value)) :
     (Pick.whichever picks body default).Allows value := by
-  have some : ∃ shown ∈ picks.map (body ·.item) ++ if picks.any (·.sure) then [] else [default], shown.Allows value := by
+  have some : ∃ shown ∈ picks.map (body ·.item) ++ if picks.any (·.sure) then [] else [default],
+      shown.Allows value := by
     obtain ⟨pick, mem, allows⟩ | ⟨none, allows⟩ := h
     · exact ⟨_, List.mem_append_left _ (List.mem_map_of_mem mem), allows⟩
     · exact ⟨default, by simpa using .inr none, allows⟩
@@ -197,7 +202,8 @@ theorem Fold.over_allows {R : α → β → Prop} {picks latest : List (Pick α)
   | max =>
     refine Shown.allows_ofRange ?_
     generalize is : (((things.map value).map (·.amount)).max?.getD otherwise.amount) = most
-    have both : (Pick.whichever picks body default).range.Holds most ∧ ∀ thing ∈ things, (value thing).amount ≤ most := by
+    have both : (Pick.whichever picks body default).range.Holds most ∧
+        ∀ thing ∈ things, (value thing).amount ≤ most := by
       cases greatest : ((things.map value).map (·.amount)).max? with
       | none =>
         have empty : things = [] := by simpa using greatest
@@ -210,7 +216,8 @@ theorem Fold.over_allows {R : α → β → Prop} {picks latest : List (Pick α)
         obtain ⟨mem, above⟩ := List.max?_eq_some_iff.1 greatest
         simp only [List.map_map, List.mem_map, Function.comp] at mem
         obtain ⟨thing, mem, rfl⟩ := mem
-        exact ⟨(Pick.allows_whichever (.inl ((h.picked (perm.mem_iff.2 mem)).imp fun _ => .imp_right (sound _ _)))).range,
+        exact ⟨(Pick.allows_whichever (.inl ((h.picked (perm.mem_iff.2 mem)).imp fun _ =>
+          .imp_right (sound _ _)))).range,
           fun _ mem => above _ (List.mem_map_of_mem (List.mem_map_of_mem mem))⟩
     refine List.foldrRecOn (motive := (Range.Holds · most)) _ _ both.1 fun _ holds pick mem => ?_
     obtain ⟨thing, mem, related⟩ := found (List.mem_filter.1 mem).1 (List.mem_filter.1 mem).2

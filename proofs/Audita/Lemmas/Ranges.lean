@@ -138,7 +138,8 @@ variable {a b : Shown} {u v : Value}
 theorem allows_ofTruth {truth : Truth} {x : Bool} (h : truth.Allows x) : (ofTruth truth).Allows (.bool x) := by
   cases truth <;> simp_all [ofTruth, Allows]
 
-theorem allows_ofOption {known : Option Value} (h : ∀ value, known = some value → v = value) : (ofOption known).Allows v := by
+theorem allows_ofOption {known : Option Value} (h : ∀ value, known = some value → v = value) :
+    (ofOption known).Allows v := by
   cases known <;> simp_all [ofOption, Allows]
 
 theorem allows_ofRange {range : Range} {n : Rat} (h : range.Holds n) : (ofRange range).Allows (.number n) := by
@@ -170,9 +171,11 @@ theorem allows_either (h : a.Allows u ∨ b.Allows u) : (a.either b).Allows u :=
   next same => simpa [same] using h
   have whole (all : a.range = .everything ∨ b.range = .everything) : (ofRange (a.range.hull b.range)).Allows u := by
     have low : min a.range.low b.range.low = .bottom :=
-      Bound.le_bottom.1 (Bound.min_le.2 (all.imp (by simp +contextual [Range.everything]) (by simp +contextual [Range.everything])))
+      Bound.le_bottom.1 (Bound.min_le.2
+        (all.imp (by simp +contextual [Range.everything]) (by simp +contextual [Range.everything])))
     have high : max a.range.high b.range.high = .top :=
-      Bound.top_le.1 (Bound.le_max.2 (all.imp (by simp +contextual [Range.everything]) (by simp +contextual [Range.everything])))
+      Bound.top_le.1 (Bound.le_max.2 (all.imp (by simp +contextual [Range.everything])
+        (by simp +contextual [Range.everything])))
     simp [Range.hull, low, high, ofRange, Allows]
   rcases h with h | h <;> obtain all | ⟨n, rfl, holds⟩ := h.number
   · exact whole (.inl all)
@@ -201,7 +204,8 @@ theorem allows_onRanges {a b : Range} (left : a.Holds u.amount) (right : b.Holds
   | mul => exact allows_ofRange (left.mul right)
   | _ => trivial
 
-theorem Allows.binary (left : a.Allows u) (right : b.Allows v) (op : Binary) : (binary op a b).Allows (op.apply u v) := by
+theorem Allows.binary (left : a.Allows u) (right : b.Allows v) (op : Binary) :
+    (binary op a b).Allows (op.apply u v) := by
   unfold Shown.binary
   split
   · simp_all [Allows]

@@ -28,7 +28,8 @@ theorem Evidence.Verified.distinct (h : evidence.Verified) (principal : Principa
     (direction : Direction) (kind : String) :
     (Reader.events ⟨evidence.word principal, timing, reading⟩ direction kind).Pairwise
       fun a b => a.sure → b.sure → a.message.id ≠ b.message.id := by
-  have add {events doubtful : List Event} (distinct : events.Pairwise fun a b => a.sure → b.sure → a.message.id ≠ b.message.id)
+  have add {events doubtful : List Event} (distinct : events.Pairwise fun a b => a.sure → b.sure →
+    a.message.id ≠ b.message.id)
       (unsure : ∀ e ∈ doubtful, e.sure = false) :
       (events ++ doubtful).Pairwise fun a b => a.sure → b.sure → a.message.id ≠ b.message.id :=
     List.pairwise_append.2 ⟨distinct, List.pairwise_of_forall_mem_list fun _ mem _ _ => by simp [unsure _ mem],
@@ -57,7 +58,8 @@ theorem message {id : String} (is : evidence.message id = some m) :
   obtain ⟨letter, named, is⟩ := ids m mem
   exact ⟨rfl, letter, named, is, is.shows (possible.ids _ _ named).1.symm⟩
 
-theorem of_act (done : a ∈ p.acts) (mem : m ∈ evidence.messages) (id : m.id = a.letter.id) : m.Is a.letter ∧ m.Shows a.letter := by
+theorem of_act (done : a ∈ p.acts) (mem : m ∈ evidence.messages) (id : m.id = a.letter.id) : m.Is a.letter ∧
+    m.Shows a.letter := by
   obtain ⟨letter, named, is⟩ := ids m mem
   cases (id ▸ named : p.conduct.named a.letter.id = some letter).symm.trans (possible.signed a done)
   exact ⟨is, is.shows id⟩
@@ -68,10 +70,12 @@ theorem signed : p.conduct.Signed (evidence.word p.principal).message := fun _ _
 /-- An arrival that is shown only by a citation did come before the citing message. -/
 theorem only_cited (had : p.CitesWhatItHad) {timing reading kind}
     (listed : e ∈ Reader.onlyCited ⟨evidence.word p.principal, timing, reading⟩ kind) :
-    ∃ s ∈ (evidence.word p.principal).statements, s.sort = .message ∧ Reader.reads ⟨evidence.word p.principal, timing, reading⟩ s ∧
+    ∃ s ∈ (evidence.word p.principal).statements, s.sort = .message ∧
+      Reader.reads ⟨evidence.word p.principal, timing, reading⟩ s ∧
       ∃ m, e = Reader.justBefore ⟨evidence.word p.principal, timing, reading⟩ s m ∧
         ∀ b ∈ p.acts, b.direction = .sent → s.id = b.letter.id → ∃ a ∈ p.acts,
-          a.direction = .received ∧ a.letter.kind = kind ∧ m.id = a.letter.id ∧ m.Shows a.letter ∧ a.instant < b.instant := by
+          a.direction = .received ∧ a.letter.kind = kind ∧ m.id = a.letter.id ∧ m.Shows a.letter ∧
+              a.instant < b.instant := by
   obtain ⟨s, chosen, among⟩ := List.mem_flatMap.1 listed
   obtain ⟨said, test⟩ := List.mem_filter.1 chosen
   obtain ⟨m, cited, event⟩ := List.mem_map.1 among
@@ -85,9 +89,11 @@ theorem only_cited (had : p.CitesWhatItHad) {timing reading kind}
     · cases names
     · exact (ids.of_act possible sent (Evidence.message_mem is).1 ((Evidence.message_mem is).2.trans id)).2.cited names
   obtain ⟨same, letter, named, is, shows⟩ := ids.message possible found
-  obtain ⟨a, done, arrived, rfl⟩ := had b sent way _ cites letter named fun same => other (is.2.1.trans (congrArg some same))
+  obtain ⟨a, done, arrived, rfl⟩ := had b sent way _ cites letter named fun same =>
+    other (is.2.1.trans (congrArg some same))
   have id := (possible.ids _ _ named).1
-  exact ⟨a, done, arrived, is.1.symm.trans sort, same.trans id.symm, shows, possible.causal a done b sent (.inr way) (id ▸ cites)⟩
+  exact ⟨a, done, arrived, is.1.symm.trans sort, same.trans id.symm, shows,
+    possible.causal a done b sent (.inr way) (id ▸ cites)⟩
 
 end Party.ChecksIds
 end Audita

@@ -7,7 +7,8 @@ theorem Case.ownWord_of_breached {case : Case} (h : case.breached = some true) :
   of_decide_eq_true (Truth.settle_eq_true.1 h)
 
 theorem Holder.mem_periods {h : Holder} {message : Option Message} {case : Case} {n : Nat} {wide : Occasion}
-    (mem : case ∈ h.periods message wide n) : ∃ period ≥ wide.period, (wide.terms.trigger.isSome → period = wide.period) ∧
+    (mem : case ∈ h.periods message wide n) :
+      ∃ period ≥ wide.period, (wide.terms.trigger.isSome → period = wide.period) ∧
       case = h.omission { wide with period } (h.ownOccasion { wide with period } message) message := by
   induction n generalizing wide with
   | zero => cases mem
@@ -26,14 +27,16 @@ theorem Governance.mem_duties {governance : Governance} {holder : Principal} {re
   · exact ⟨_, List.mem_of_getElem? is, mem⟩
 
 namespace Party.Careful
-variable {p : Party} {evidence : Evidence} {timing : Timing} {s : Statement} {a : Act} {e : Event} (h : p.Careful evidence)
+variable {p : Party} {evidence : Evidence} {timing : Timing} {s : Statement} {a : Act} {e : Event}
+    (h : p.Careful evidence)
 include h
 
 theorem tenure {tenure : Tenure} (held : tenure ∈ (p.own evidence timing).tenures) :
     ∃ s ∈ p.shown evidence, s.sort = .accept ∧ s.revision = some tenure.revision ∧
       tenure.began = s.event { author := p.principal.name, revision := tenure.revision } := by
   obtain ⟨index, within, rfl⟩ := List.mem_mapIdx.1 held
-  obtain ⟨s, mem, is⟩ := List.mem_filterMap.1 (firstBy_subset _ _ ((sortBy_perm ..).mem_iff.1 (List.getElem_mem within)))
+  obtain ⟨s, mem, is⟩ := List.mem_filterMap.1
+    (firstBy_subset _ _ ((sortBy_perm ..).mem_iff.1 (List.getElem_mem within)))
   obtain ⟨mem, test⟩ := List.mem_filter.1 mem
   obtain ⟨sort, reads⟩ := of_decide_eq_true test
   have mem := h.reads.1 ⟨mem, reads⟩
@@ -57,7 +60,8 @@ theorem marks_acceptance (mem : s ∈ p.shown evidence) (sort : s.sort = .accept
   refine h.possible.marks rfl rfl rfl ⟨Int.le_refl _, Int.le_refl _⟩ fun f a x => ?_
   have around := h.around mem sort x.done
   have first := x.earliest; have last := x.latest; have places := x.places
-  simp only [Event.IsEarlier, Moment.lt_def, Instant.lt_def, Bounds.Holds, Statement.event, Said.instant] at first last places ⊢
+  simp only [Event.IsEarlier, Moment.lt_def, Instant.lt_def, Bounds.Holds, Statement.event,
+    Said.instant] at first last places ⊢
   omega
 
 theorem marks_watched (mem : s ∈ p.shown evidence) (sort : s.sort = .accept) {tenure : Tenure} {author : String}
@@ -108,16 +112,19 @@ theorem not_forbidden (keeps : p.KeepsProhibitions evidence.governance) {duty : 
     (p.own evidence timing).history.forbids duty when e ≠ some true := by
   obtain ⟨recorded, rfl⟩ : message.recorded ∧ e.message = message := by simpa using List.find?_some found
   have mem : e ∈ (p.own evidence timing).events .sent duty.kind := List.mem_of_find?_eq_some found
-  simp only [Reader.events, Reader.claimed, own_wide, Bool.false_eq_true, if_false, List.append_nil, List.mem_append] at mem
+  simp only [Reader.events, Reader.claimed, own_wide, Bool.false_eq_true, if_false, List.append_nil,
+    List.mem_append] at mem
   obtain ⟨s, mem, a, records, way, kind, revision, covers, -⟩ :=
     h.signed_event (mem.resolve_right fun mem => by simp [(Reader.hole_event mem).2] at recorded)
   obtain ⟨_, own⟩ := h.signed mem
   intro yes
-  have broke := (History.reads_doing (history := (p.own evidence timing).history) h.fits rfl (h.ids.signed h.possible) covers duty.var).holds
+  have broke := (History.reads_doing (history := (p.own evidence timing).history) h.fits rfl
+    (h.ids.signed h.possible) covers duty.var).holds
     when _ yes
   simp [keeps _ own a covers.done way records _ revision duty held kind.symm when rule] at broke
 
-theorem not_omitted {stop : Int} (keeps : p.KeepsDuties evidence.governance stop) (soon : stop ≤ never) {tenure : Tenure}
+theorem not_omitted {stop : Int} (keeps : p.KeepsDuties evidence.governance stop) (soon : stop ≤ never)
+    {tenure : Tenure}
     {duty : Duty} {terms : Obligation} {start : Event} {period : Nat} (mem : tenure ∈ (p.own evidence timing).tenures)
     (held : duty ∈ evidence.governance.duties p.principal tenure.revision) (rule : duty.obligation = some terms)
     (counted : 1 ≤ period) (first : terms.trigger.isSome → period = 1)
@@ -138,7 +145,8 @@ theorem not_omitted {stop : Int} (keeps : p.KeepsDuties evidence.governance stop
   -- The demand that the occasion stands for was not met, and fell due in time.
   have unmet (instant : Instant) (trigger : Option Act) (marks : p.conduct.Marks (p.place evidence) start instant)
       (ends : start.latest.time = instant.time) (recurs : terms.trigger = none → trigger = none)
-      (triggered : ∀ t ∈ terms.trigger, ∃ a, trigger = some a ∧ p.conduct.Covers (p.place evidence) start a ∧ a.instant = instant) :
+      (triggered : ∀ t ∈ terms.trigger, ∃ a, trigger = some a ∧ p.conduct.Covers (p.place evidence) start a ∧
+        a.instant = instant) :
       let d : Demand := ⟨p.conduct, p.known evidence.governance, duty, terms, instant, trigger, period⟩
       o.Means (p.place evidence) d ∧ d.deadline < stop ∧ ¬d.Met := by
     intro d
@@ -186,7 +194,8 @@ theorem not_omitted {stop : Int} (keeps : p.KeepsDuties evidence.governance stop
 
 /-- Whatever everybody's word is taken to be. -/
 theorem no_breach {span : Span} (keeps : p.KeepsDuties evidence.governance span.stop) (soon : span.stop ≤ never)
-    (wide : History) : ∀ case ∈ Holder.cases ⟨(p.own evidence timing).history, wide, span⟩, case.ownWord ≠ some true := by
+    (wide : History) : ∀ case ∈ Holder.cases ⟨(p.own evidence timing).history, wide, span⟩,
+        case.ownWord ≠ some true := by
   intro case listed yes
   obtain prohibited | obliged := List.mem_append.1 listed
   · obtain judged | unseen := List.mem_append.1 prohibited
@@ -209,7 +218,8 @@ theorem no_breach {span : Span} (keeps : p.KeepsDuties evidence.governance span.
   obtain ⟨mine, found, started⟩ := Option.bind_eq_some_iff.1 own
   obtain ⟨begins, is, rfl⟩ := Option.map_eq_some_iff.1 started
   have revision : mine.revision = tenure.revision := by simpa using List.find?_some found
-  refine h.not_omitted keeps soon (List.mem_of_find?_eq_some found) (revision ▸ held) (Option.mem_toList.1 rule) counted first
+  refine h.not_omitted keeps soon (List.mem_of_find?_eq_some found) (revision ▸ held)
+    (Option.mem_toList.1 rule) counted first
     ?_ breached
   cases message with
   | some message => exact .inr (List.mem_of_find?_eq_some is)

@@ -2,7 +2,6 @@ import Audita.Clearing
 import Audita.Lemmas.Reader
 
 /-! B3. The wider interval of a statement holds the time at which it was really made. -/
-set_option maxHeartbeats 100000
 namespace Audita
 variable {evidence : Evidence}
 
@@ -40,8 +39,10 @@ theorem Evidence.mem_widen {word : Word} {each : Said × Bounds} (mem : each ∈
     each.1 ∈ word.statements.map (·.toSaid) ∧
     ((∀ earliest ∈ each.1.earliest, earliest ≤ each.1.clock) → each.2.earliest ≤ each.1.clock) ∧
     (word.custodial = false → evidence.Times time (word.statements.map (·.toSaid)) →
-      (time each.1 ≤ each.1.clock + word.governance.latency → time each.1 ≤ each.1.clock) → time each.1 ≤ each.2.latest) := by
-  have signed (said : Said) (h : ∀ earliest ∈ said.earliest, earliest ≤ said.clock) : said.asSigned.earliest ≤ said.clock := by
+      (time each.1 ≤ each.1.clock + word.governance.latency → time each.1 ≤ each.1.clock) →
+          time each.1 ≤ each.2.latest) := by
+  have signed (said : Said) (h : ∀ earliest ∈ said.earliest, earliest ≤ said.clock) :
+      said.asSigned.earliest ≤ said.clock := by
     cases is : said.earliest <;> simp_all [Said.asSigned]
   have lower (times : List Int) (time : Int) : times.foldr min time ≤ time := by induction times <;> grind
   have upper (times : List Int) (time : Int) : time ≤ times.foldr max time := by induction times <;> grind
@@ -55,14 +56,16 @@ theorem Evidence.mem_widen {word : Word} {each : Said × Bounds} (mem : each ∈
   obtain ⟨among, early, late⟩ := mem_outerBounds time _ listed
   rw [← alone] at is
   dsimp only at is among early late
-  generalize prompt : (if max said.clock outer.latest - outer.earliest ≤ word.governance.latency then said.asSigned else outer) = bounds at is
+  generalize prompt : (if max said.clock outer.latest - outer.earliest ≤
+    word.governance.latency then said.asSigned else outer) = bounds at is
   have wider : each.1 = said ∧ each.2.earliest ≤ bounds.earliest ∧ bounds.latest ≤ each.2.latest := by
     rw [← is]
     split
     · exact ⟨rfl, Int.le_refl _, Int.le_refl _⟩
     · exact ⟨rfl, lower .., upper ..⟩
   rw [wider.1]
-  refine ⟨among, fun h => Int.le_trans wider.2.1 ?_, fun _ times slack => Int.le_trans ?_ wider.2.2⟩ <;> rw [← prompt] <;> split
+  refine ⟨among, fun h => Int.le_trans wider.2.1 ?_, fun _ times slack => Int.le_trans ?_ wider.2.2⟩ <;>
+    rw [← prompt] <;> split
   · exact signed _ h
   · exact early
   · exact slack (by have := late times; omega)
@@ -79,6 +82,7 @@ theorem Evidence.timing_find (holder : String) (upTo : Int) (test : Said → Boo
   | some each =>
     obtain ⟨principal, enrolled, mem⟩ := List.mem_flatMap.1 (List.mem_of_find?_eq_some is)
     obtain ⟨s, said, same⟩ := List.mem_map.1 (mem_widen mem fun _ => 0).1
-    exact .inr ⟨principal, enrolled, each.1, (List.find?_some is :), same ▸ (statement said).1, same ▸ (statement said).2.1, mem⟩
+    exact .inr ⟨principal, enrolled, each.1, (List.find?_some is :), same ▸ (statement said).1,
+      same ▸ (statement said).2.1, mem⟩
 
 end Audita

@@ -67,7 +67,8 @@ theorem Incident.of_breachOnly (h : incident.finding cases graded = .breachOnly)
   unfold Incident.finding at h
   (repeat' split at h) <;> first | exact (‹_ ∧ _›).1 | cases h
 
-theorem Incident.of_compliant (h : incident.finding cases graded = .compliant) : ∀ case ∈ cases, case.breached = some false := by
+theorem Incident.of_compliant (h : incident.finding cases graded = .compliant) :
+    ∀ case ∈ cases, case.breached = some false := by
   unfold Incident.finding at h
   (repeat' split at h) <;> first | assumption | cases h
 

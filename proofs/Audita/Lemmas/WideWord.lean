@@ -1,13 +1,13 @@
 import Audita.Lemmas.Timing
 
 /-! The true history of a party that hands over its acts fits everybody's word, however it cheats. -/
-set_option maxHeartbeats 100000
 namespace Audita
 
 theorem Instant.eq_iff {a b : Instant} : a = b ↔ a.time = b.time ∧ a.turn = b.turn := by cases a; cases b; simp
 
 namespace Party
-variable {p : Party} {made : Said → Instant} {evidence : Evidence} {upTo : Int} {settled : Bool} {s : Statement} {a : Act}
+variable {p : Party} {made : Said → Instant} {evidence : Evidence} {upTo : Int} {settled : Bool} {s : Statement}
+    {a : Act}
   {e : Event} {m : Message}
 
 def wide (p : Party) (evidence : Evidence) (upTo : Int) (settled : Bool) : Reader :=
@@ -20,7 +20,8 @@ abbrev statements (p : Party) (evidence : Evidence) : List Statement := (evidenc
 
 /-- Where an instant lies among its statements. -/
 def placeAt (p : Party) (made : Said → Instant) (evidence : Evidence) (i : Instant) : Int :=
-  greatestOf (p.statements evidence) (¬i < made ·.toSaid) (fun s => if made s.toSaid < i then s.place + 2 else s.place) firstPlace
+  greatestOf (p.statements evidence) (¬i < made ·.toSaid) (fun s =>
+    if made s.toSaid < i then s.place + 2 else s.place) firstPlace
 
 theorem placeAt_spec (i : Instant) :
     firstPlace ≤ p.placeAt made evidence i ∧
@@ -60,7 +61,8 @@ theorem sorted : (p.statements evidence).Pairwise fun s t => s.place + 4 ≤ t.p
   ((h.verified.sorted p.principal).imp (·.1)).and (by rwa [← h.whole.2.2.1, List.pairwise_map] at order)
 
 theorem position (mem : s ∈ p.statements evidence) (i : Instant) :
-    (made s.toSaid < i ∧ s.place + 2 ≤ p.placeAt made evidence i) ∨ (i < made s.toSaid ∧ p.placeAt made evidence i + 2 ≤ s.place) ∨
+    (made s.toSaid < i ∧ s.place + 2 ≤ p.placeAt made evidence i) ∨
+      (i < made s.toSaid ∧ p.placeAt made evidence i + 2 ≤ s.place) ∨
       (made s.toSaid = i ∧ p.placeAt made evidence i = s.place) := by
   obtain ⟨-, above, attained⟩ := placeAt_spec (p := p) (made := made) (evidence := evidence) i
   have above := above s mem
@@ -77,7 +79,8 @@ theorem bounded (i : Instant) : firstPlace ≤ p.placeAt made evidence i ∧ p.p
   · have := (h.verified.place mem).2
     omega
 
-theorem when (mem : s ∈ p.statements evidence) : ((p.wide evidence upTo settled).when s).Holds (made s.toSaid).time := by
+theorem when (mem : s ∈ p.statements evidence) :
+    ((p.wide evidence upTo settled).when s).Holds (made s.toSaid).time := by
   have stamps := h.stamps _ (h.own mem)
   have clock := h.clock _ (h.own mem)
   rw [Reader.when, wide_wide, if_pos rfl]
@@ -87,9 +90,11 @@ theorem when (mem : s ∈ p.statements evidence) : ((p.wide evidence upTo settle
     simp only [wide, none, Bounds.Holds]
     omega
   have stamp := of_decide_eq_true stamp
-  obtain rfl : said = s.toSaid := (pairwise_cases h.formed.1 recorded (Evidence.statement mem).1).resolve_right (by simp [stamp])
+  obtain rfl : said = s.toSaid :=
+    (pairwise_cases h.formed.1 recorded (Evidence.statement mem).1).resolve_right (by simp [stamp])
   have name := author.symm.trans (Evidence.statement mem).2.1
-  obtain rfl : principal = p.principal := (pairwise_cases h.formed.2.1 enrolled h.whole.1).resolve_right (by simp [name])
+  obtain rfl : principal = p.principal :=
+    (pairwise_cases h.formed.2.1 enrolled h.whole.1).resolve_right (by simp [name])
   obtain ⟨-, early, late⟩ := Evidence.mem_widen widened fun said => (made said).time
   have times : evidence.Times (fun said => (made said).time) p.journal :=
     ⟨h.whole.2.2.2.1.imp fun lt => by rw [Instant.lt_def] at lt; omega, h.stamps⟩
@@ -146,7 +151,8 @@ theorem sent (mem : s ∈ p.statements evidence) (sort : s.sort = .message) :
   obtain ⟨m, is, revision⟩ := h.verified.2.2.1 _ (Evidence.statement mem).1 (h.whole.2.2.2.2 _ (h.own mem)).1 sort
   obtain ⟨listed, same⟩ := Evidence.message_mem is
   obtain ⟨first, last, place, _, early, late, wider, event⟩ := h.event (upTo := upTo) (settled := settled) mem
-  refine ⟨a, done, way, id, chain, m, listed, (Evidence.statement mem).2.2.1.trans is, revision, same.trans id, fun sure => ?_⟩
+  refine ⟨a, done, way, id, chain, m, listed, (Evidence.statement mem).2.2.1.trans is, revision, same.trans id,
+    fun sure => ?_⟩
   simp only [event]
   exact ⟨trivial, h.covers mem done (h.ids.of_act h.possible done listed (same.trans id)).2 (same.trans id) way.symm
     ⟨instant ▸ early, late, .inl ⟨instant, Int.le_refl _, Int.le_refl _, Int.le_refl _, wider⟩⟩⟩
@@ -164,12 +170,16 @@ theorem receipt_event {kind : String} (listed : e ∈ (p.wide evidence upTo sett
   obtain ⟨first, last, place, sure, early, late, wider, event⟩ := h.event (upTo := upTo) (settled := settled) mem
   have sent := h.made_before (upTo := upTo) (settled := settled) done way id
   have low := (h.verified.place mem).1
-  have author : m.author ≠ some (p.wide evidence upTo settled).holder := fun is => other (Option.some.inj (truly.2.1.symm.trans is))
-  have to : (p.wide evidence upTo settled).holder ∈ m.recipients := by rw [Message.recipients, truly.2.2.1]; exact addressed
+  have author : m.author ≠ some (p.wide evidence upTo settled).holder := fun is =>
+    other (Option.some.inj (truly.2.1.symm.trans is))
+  have to : (p.wide evidence upTo settled).holder ∈ m.recipients :=
+    by rw [Message.recipients, truly.2.2.1]; exact addressed
   have kinds : m.kind = kind := truly.1.trans (same.symm.trans chain)
   have latency : (evidence.word p.principal).governance = evidence.governance := rfl
-  simp only [Reader.receipt, (Evidence.statement mem).2.2.2.1, acknowledges, Option.bind_some, found, Option.filter_some, kinds,
-    decide_true, if_true, author, if_false, Reader.acknowledged, wide_word, h.not_custodial, wide_wide, Bool.false_eq_true, to,
+  simp only [Reader.receipt, (Evidence.statement mem).2.2.2.1, acknowledges, Option.bind_some, found,
+    Option.filter_some, kinds,
+    decide_true, if_true, author, if_false, Reader.acknowledged, wide_word, h.not_custodial, wide_wide,
+      Bool.false_eq_true, to,
     true_and, event, Option.some.injEq, latency] at is
   refine ⟨a, way, same.symm.trans chain, ?_⟩
   rw [← is]
@@ -177,7 +187,8 @@ theorem receipt_event {kind : String} (listed : e ∈ (p.wide evidence upTo sett
   by_cases slow : evidence.governance.latency < last - ((p.wide evidence upTo settled).timing.made m).earliest <;>
     cases (p.wide evidence upTo settled).perhapsAgain s m <;>
     simp only [Option.elim_none, Option.elim_some, Event.since, slow, ↓reduceIte, true_and] <;>
-    refine h.covers mem done shows id way.symm ?_ <;> simp only [Instant.eq_iff, Instant.lt_def, firstPlace, true_and] <;> omega
+    refine h.covers mem done shows id way.symm ?_ <;>
+      simp only [Instant.eq_iff, Instant.lt_def, firstPlace, true_and] <;> omega
 
 theorem cited_event {kind : String} (listed : e ∈ (p.wide evidence upTo settled).onlyCited kind) :
     ∃ a, a.direction = .received ∧ a.letter.kind = kind ∧ e.many = false ∧ p.Covered made evidence e a := by
@@ -188,14 +199,16 @@ theorem cited_event {kind : String} (listed : e ∈ (p.wide evidence upTo settle
   rw [← wide]
   simp only [Reader.justBefore, event]
   exact ⟨a, arrived, kind, trivial, h.covers mem done shows id arrived.symm
-    ⟨(h.arrivals a done arrived).2.2.2.1, late, .inr ⟨instant ▸ before, rfl, rfl, Int.le_refl _, Int.sub_le_sub_right wider _⟩⟩⟩
+    ⟨(h.arrivals a done arrived).2.2.2.1, late,
+      .inr ⟨instant ▸ before, rfl, rfl, Int.le_refl _, Int.sub_le_sub_right wider _⟩⟩⟩
 
 theorem unacknowledged (m : Message) : (p.wide evidence upTo settled).unacknowledged m =
     some (Event.between m ((p.wide evidence upTo settled).timing.made m).earliest never).doubtful := by
   simp [Reader.unacknowledged, h.not_custodial]
 
 theorem shown (done : a ∈ p.acts) :
-    ∃ e ∈ (p.wide evidence upTo settled).events a.direction a.letter.kind, e.many = false ∧ p.Covered made evidence e a := by
+    ∃ e ∈ (p.wide evidence upTo settled).events a.direction a.letter.kind, e.many = false ∧
+        p.Covered made evidence e a := by
   cases way : a.direction with
   | sent =>
     obtain ⟨said, own, sort, id, chain, -⟩ := h.signs.1 a done way
@@ -213,13 +226,15 @@ theorem shown (done : a ∈ p.acts) :
     let unheard := (r.timing.addressed.filter (·.kind = a.letter.kind)).filterMap r.unacknowledged
     have listed : (Event.between m (r.timing.made m).earliest never).doubtful ∈ unheard :=
       List.mem_filterMap.2 ⟨m, List.mem_filter.2 ⟨List.mem_filter.2 ⟨among,
-        by simp [Message.recipients, truly.2.2.1, truly.2.1, addressed, other]⟩, decide_eq_true truly.1⟩, h.unacknowledged m⟩
+        by simp [Message.recipients, truly.2.2.1, truly.2.1, addressed, other]⟩, decide_eq_true truly.1⟩,
+          h.unacknowledged m⟩
     obtain ⟨e, ways, kept, same⟩ := firstBy_keeps (fun e : Event => e.message.id) (back := [])
       (List.mem_append_right (r.receipts a.letter.kind) (List.mem_append_right (r.onlyCited a.letter.kind) listed))
     have same : e.message.id = a.letter.id := same.trans id
     rw [List.append_nil] at kept
     refine ⟨e, List.mem_append_left _ kept, ?_⟩
-    have only (some : ∃ b : Act, b.direction = .received ∧ b.letter.kind = a.letter.kind ∧ e.many = false ∧ p.Covered made evidence e b) :
+    have only (some : ∃ b : Act, b.direction = .received ∧ b.letter.kind = a.letter.kind ∧ e.many = false ∧
+      p.Covered made evidence e b) :
         e.many = false ∧ p.Covered made evidence e a := by
       obtain ⟨b, -, -, one, covers⟩ := some
       cases h.possible.once b covers.done a done ((covers.named (.inr one)).symm.trans same)
@@ -236,7 +251,8 @@ theorem shown (done : a ∈ p.acts) :
       fun _ => same, ?_, ?_, bounds, fun sure => Bool.noConfusion sure⟩
     all_goals simp only [Moment.lt_def, Event.doubtful, Event.between]; omega
 
-theorem fits : p.conduct.Fits (fun act => p.placeAt made evidence act.instant) (p.wide evidence upTo settled).events where
+theorem fits : p.conduct.Fits (fun act => p.placeAt made evidence act.instant)
+    (p.wide evidence upTo settled).events where
   possible := h.possible
   ordered _ _ _ _ := placeAt_mono
   bounded _ _ := h.bounded _
@@ -246,7 +262,8 @@ theorem fits : p.conduct.Fits (fun act => p.placeAt made evidence act.instant) (
     cases direction with
     | sent =>
       have signed := (List.mem_append.1 ((List.mem_append.1 listed).resolve_right
-        fun mem => by simp [(Reader.hole_event mem).1] at sure)).resolve_right fun mem => by simp [Reader.claimed_event mem] at sure
+        fun mem => by simp [(Reader.hole_event mem).1] at sure)).resolve_right fun mem =>
+          by simp [Reader.claimed_event mem] at sure
       obtain ⟨s, sends, is⟩ := List.mem_filterMap.1 signed
       obtain ⟨mem, test⟩ := List.mem_filter.1 sends
       obtain ⟨sort, chain, -⟩ := of_decide_eq_true test
@@ -254,7 +271,8 @@ theorem fits : p.conduct.Fits (fun act => p.placeAt made evidence act.instant) (
       rw [message] at is
       exact ⟨a, way, same.symm.trans chain, Option.some.inj is ▸ (covers _).2⟩
     | received =>
-      have ways := firstBy_subset _ _ ((List.mem_append.1 listed).resolve_right fun mem => by simp [(Reader.hole_event mem).1] at sure)
+      have ways := firstBy_subset _ _ ((List.mem_append.1 listed).resolve_right fun mem =>
+        by simp [(Reader.hole_event mem).1] at sure)
       obtain receipt | rest := List.mem_append.1 ways
       · exact (h.receipt_event receipt).imp fun _ => .imp_right (.imp_right (·.2))
       obtain cited | silent := List.mem_append.1 rest

@@ -6,13 +6,15 @@ import Audita.Safe
 namespace Audita
 
 theorem Said.next_cases (said : Said) :
-    (said.sort = .heartbeat ∧ said.nextNumber = said.number) ∨ (said.sort ≠ .heartbeat ∧ said.nextNumber = said.number + 1) := by
+    (said.sort = .heartbeat ∧ said.nextNumber = said.number) ∨
+        (said.sort ≠ .heartbeat ∧ said.nextNumber = said.number + 1) := by
   by_cases h : said.sort = .heartbeat <;> simp [Said.nextNumber, h]
 
 theorem Said.next_bounds (said : Said) : said.number ≤ said.nextNumber ∧ said.nextNumber ≤ said.number + 1 := by
   obtain ⟨-, _⟩ | ⟨-, _⟩ := said.next_cases <;> omega
 
-theorem Said.Records.sort {said : Said} {act : Act} (h : said.Records act) : said.sort = .message ∨ said.sort = .receipt := by
+theorem Said.Records.sort {said : Said} {act : Act} (h : said.Records act) : said.sort = .message ∨
+    said.sort = .receipt := by
   cases way : act.direction
   · exact .inr (h.2.2.2 way).1
   · exact .inl (h.2.2.1 way).1
@@ -60,13 +62,15 @@ abbrev shown (p : Party) (evidence : Evidence) : List Statement := (evidence.wor
 
 /-- Where its statement with this number stands: at its own place if it is shown, and otherwise in the gap. -/
 def placeOf (p : Party) (evidence : Evidence) (number : Int) : Int :=
-  greatestOf (p.shown evidence) (·.number ≤ number) (fun s => if s.nextNumber ≤ number then s.place + 2 else s.place) firstPlace
+  greatestOf (p.shown evidence) (·.number ≤ number) (fun s =>
+    if s.nextNumber ≤ number then s.place + 2 else s.place) firstPlace
 
 def place (p : Party) (evidence : Evidence) (act : Act) : Int := p.placeOf evidence act.instant.turn
 
 theorem placeOf_spec (n : Int) :
     firstPlace ≤ p.placeOf evidence n ∧
-    (∀ s ∈ p.shown evidence, s.number ≤ n → (if s.nextNumber ≤ n then s.place + 2 else s.place) ≤ p.placeOf evidence n) ∧
+    (∀ s ∈ p.shown evidence, s.number ≤ n →
+      (if s.nextNumber ≤ n then s.place + 2 else s.place) ≤ p.placeOf evidence n) ∧
     (p.placeOf evidence n = firstPlace ∨ ∃ s ∈ p.shown evidence, s.number ≤ n ∧
       p.placeOf evidence n = if s.nextNumber ≤ n then s.place + 2 else s.place) :=
   greatestOf_spec ..
@@ -89,7 +93,8 @@ theorem signed_of_owns (mem : s ∈ (evidence.word p.principal).statements) (own
   obtain ⟨own, mem, same⟩ := h.key.2 _ (Evidence.statement mem).1 (Evidence.statement mem).2.1 owns.1 owns.2
   exact ⟨⟨own.stamp, same.symm ▸ mem⟩, owns.1⟩
 
-theorem mem_shown : s ∈ p.shown evidence ↔ s ∈ (evidence.word p.principal).statements ∧ (evidence.word p.principal).owns s := by
+theorem mem_shown : s ∈ p.shown evidence ↔ s ∈ (evidence.word p.principal).statements ∧
+    (evidence.word p.principal).owns s := by
   simp only [shown, Word.linked, List.mem_filter, Bool.and_eq_true]
   exact ⟨.imp_right (·.1), fun ⟨mem, owns⟩ => ⟨mem, owns, (h.form (h.signed_of_owns mem owns).1).2.1⟩⟩
 
@@ -106,7 +111,8 @@ theorem compare {x y : Said} (one : p.Signed x) (other : p.Signed y) :
     { x with stamp := y.stamp } = y ∨ x.LinksTo y ∨ y.LinksTo x := by
   obtain ⟨_, one⟩ := one
   obtain ⟨_, other⟩ := other
-  exact (pairwise_cases h.journal.1 one other).imp_left fun same => congrArg (fun z : Said => { z with stamp := y.stamp }) same
+  exact (pairwise_cases h.journal.1 one other).imp_left fun same =>
+    congrArg (fun z : Said => { z with stamp := y.stamp }) same
 
 theorem one_journal {x y : Said} (one : p.Signed x) (other : p.Signed y) : x.journal = y.journal := by
   obtain same | links | links := h.compare one other
@@ -114,7 +120,8 @@ theorem one_journal {x y : Said} (one : p.Signed x) (other : p.Signed y) : x.jou
   · exact links.1
   · exact links.1.symm
 
-theorem sorted : (p.shown evidence).Pairwise fun s t => s.place + 4 ≤ t.place ∧ s.nextNumber ≤ t.number ∧ s.id ≠ t.id := by
+theorem sorted : (p.shown evidence).Pairwise fun s t => s.place + 4 ≤ t.place ∧ s.nextNumber ≤ t.number ∧
+    s.id ≠ t.id := by
   let said := evidence.said.filter (·.author = p.principal.name)
   have all := h.verified.sorted p.principal
   refine List.Pairwise.imp_of_mem (fun {s t} x y ⟨apart, order, differ⟩ => ?_) (all.filter _)
@@ -125,7 +132,8 @@ theorem sorted : (p.shown evidence).Pairwise fun s t => s.place + 4 ≤ t.place 
   · exact links.2.2.1
   · have journal : s.journal ≠ none := Option.isSome_iff_ne_none.1 (h.form (h.signed x)).1
     have order : ¬ownOrder said t.toSaid < ownOrder said s.toSaid := order
-    simp only [ownOrder, links.1, journal, if_false, List.cons_lt_cons_iff, List.lt_irrefl, true_and, and_false, or_false] at order
+    simp only [ownOrder, links.1, journal, if_false, List.cons_lt_cons_iff, List.lt_irrefl, true_and, and_false,
+      or_false] at order
     have := links.2.1; have := links.2.2.1
     obtain ⟨x, _⟩ | ⟨x, _⟩ := s.next_cases <;> obtain ⟨y, _⟩ | ⟨y, _⟩ := t.next_cases <;>
       simp only [x, y, if_true, if_false] at order <;> omega
@@ -196,7 +204,8 @@ theorem position (done : a ∈ p.acts) (mem : s ∈ p.shown evidence) :
   · have := records.numbers
     exact .inr (.inr ⟨here (by omega) (by omega), records⟩)
 
-theorem ordered (x : a ∈ p.acts) (y : b ∈ p.acts) (lt : p.place evidence a < p.place evidence b) : a.instant < b.instant := by
+theorem ordered (x : a ∈ p.acts) (y : b ∈ p.acts) (lt : p.place evidence a < p.place evidence b) :
+    a.instant < b.instant := by
   have turn : a.instant.turn < b.instant.turn := Int.not_le.1 fun le => Int.not_le.2 lt (placeOf_mono le)
   obtain ⟨z, mem, records⟩ := h.signs.1 b y
   have := records.numbers
@@ -210,7 +219,8 @@ theorem ordered (x : a ∈ p.acts) (y : b ∈ p.acts) (lt : p.place evidence a <
 theorem hidden (done : a ∈ p.acts) (missing : ∀ s ∈ p.shown evidence, ¬s.Records a) (trusting : Bool) :
     ∃ hole ∈ ⟨(p.shown evidence).getLast?, none, none⟩ :: (evidence.word p.principal).gaps a.letter.kind trusting,
       (∀ s ∈ hole.after, s ∈ p.shown evidence ∧ s.nextNumber ≤ a.instant.turn) ∧
-      (∀ s ∈ hole.before, s ∈ p.shown evidence ∧ a.instant.turn < s.number) ∧ ∀ time ∈ hole.ended, a.instant.time ≤ time := by
+      (∀ s ∈ hole.before, s ∈ p.shown evidence ∧ a.instant.turn < s.number) ∧
+          ∀ time ∈ hole.ended, a.instant.time ≤ time := by
   rw [Word.gaps, h.not_custodial, if_neg Bool.false_ne_true]
   obtain last | ⟨⟨after, before⟩, pair, earlier, mem, later⟩ :=
     first_without (fun s : Statement => s.nextNumber ≤ a.instant.turn) (p.shown evidence)
@@ -244,7 +254,8 @@ theorem hidden (done : a ∈ p.acts) (missing : ∀ s ∈ p.shown evidence, ¬s.
       (ends : ∀ time ∈ ended, a.instant.time ≤ time) :=
     Exists.intro (p := fun hole : Hole => hole ∈ ⟨(p.shown evidence).getLast?, none, none⟩ :: _ ∧
       (∀ s ∈ hole.after, s ∈ p.shown evidence ∧ s.nextNumber ≤ a.instant.turn) ∧
-      (∀ s ∈ hole.before, s ∈ p.shown evidence ∧ a.instant.turn < s.number) ∧ ∀ time ∈ hole.ended, a.instant.time ≤ time)
+      (∀ s ∈ hole.before, s ∈ p.shown evidence ∧ a.instant.turn < s.number) ∧
+        ∀ time ∈ hole.ended, a.instant.time ≤ time)
       _ ⟨.tail _ is, earlier, fun _ is => Option.some.inj is ▸ ⟨mem, turn⟩, ends⟩
   obtain ⟨follows, ended, is, ends⟩ := gap
   by_cases lost : before ∈ afterLostAcceptance (evidence.word p.principal).linked

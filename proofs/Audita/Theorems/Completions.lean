@@ -6,12 +6,15 @@ A slice is built by any procedure that learns of what is in doubt only by asking
 truth that the evidence gives allows the true answer.
 -/
 namespace Audita
-variable {Question : Type} [DecidableEq Question] (builder : Builder Question Model) (counting : Counting) (principal : String)
+variable {Question : Type} [DecidableEq Question] (builder : Builder Question Model) (counting : Counting)
+    (principal : String)
 
 /-- V1 and V2. To leave more questions open, as by withholding a field, can only widen a principal's interval. -/
 theorem doubt_only_widens {less more : Question → Truth} (agrees : ∀ q, ∀ known ∈ less q, more q = some known) :
-    (interval (builder.explore less) counting principal).low ≤ (interval (builder.explore more) counting principal).low ∧
-    (interval (builder.explore more) counting principal).high ≤ (interval (builder.explore less) counting principal).high :=
+    (interval (builder.explore less) counting principal).low ≤
+      (interval (builder.explore more) counting principal).low ∧
+    (interval (builder.explore more) counting principal).high ≤
+      (interval (builder.explore less) counting principal).high :=
   interval_mono (builder.explore_subset agrees) ..
 
 /-- The interval holds the grade in the slice that is built with the true answers. -/

@@ -2,8 +2,8 @@ import Audita.Lemmas.Obligation
 
 /-! # What the evaluator calls true or false is so in every history that fits
 
-`World.lean` and `Demand.lean` give the meaning, and `Fit.lean` says when a true history fits a history of events. Events
-may have intervals for times, be doubtful, or be holes. `Theorems/Safe.lean` has true histories that fit.
+`World.lean` and `Demand.lean` give the meaning, and `Fit.lean` says when a true history fits a history of
+events. Events may have intervals for times, be doubtful, or be holes. The two laws give true histories that fit.
 -/
 namespace Audita
 variable {c : Conduct} {place : Act → Int} {history : History} {event : Event} {act : Act}
@@ -29,7 +29,8 @@ theorem known_answer_is_true {o : Occasion} {trigger : Trigger} (fits : c.Fits p
     (soon : act.instant.time + o.terms.within ≤ never) (holders : String → Int → List String) (name : String) :
     (o.answered name).Allows (Demand.answered ⟨c, holders, o.duty, o.terms, act.instant, act, 1⟩ name) :=
   Occasion.Means.answered (d := ⟨c, holders, o.duty, o.terms, act.instant, act, 1⟩)
-    ⟨fits, holder, rfl, rfl, first.symm, fits.marks covers, by simp [triggered], fun _ _ => ⟨act, rfl, covers, rfl⟩, within,
+    ⟨fits, holder, rfl, rfl, first.symm, fits.marks covers,
+      by simp [triggered], fun _ _ => ⟨act, rfl, covers, rfl⟩, within,
       by omega, by simpa [Demand.deadline] using soon⟩ name
 
 end Audita

@@ -25,7 +25,8 @@ theorem dutiful_party_is_never_convicted (careful : party.Careful evidence)
     (dutiful : party.KeepsDuties evidence.governance span.stop) (soon : span.stop ≤ never) (settled : Bool)
     (incident : Incident) (graded : List Graded) :
     let cases := (evidence.holder party.principal span settled).cases
-    (∀ each ∈ graded, each.Proved incident.harm cases) → incident.finding cases graded ∈ [.compliant, .undetermined] := by
+    (∀ each ∈ graded, each.Proved incident.harm cases) →
+        incident.finding cases graded ∈ [.compliant, .undetermined] := by
   intro cases proved
   have none := dutiful_party_has_no_breach careful dutiful soon settled
   match is : incident.finding cases graded with

@@ -17,7 +17,8 @@ def halt (n : Int := 5) : Letter := { id := "h", kind := "halt", author := "sam"
 /-- A message as the log shows it. -/
 def recorded (letter : Letter) : Message :=
   { id := letter.id, kind := letter.kind, author := letter.author, to := letter.to, cites := letter.cites
-    time := some ⟨letter.time, letter.time⟩, fields := letter.fields, stamp := some ⟨letter.time / second 1, letter.time⟩ }
+    time := some ⟨letter.time, letter.time⟩, fields := letter.fields
+    stamp := some ⟨letter.time / second 1, letter.time⟩ }
 
 def alerts : Said := saying "eye" 3 .message "entry" "e"
 def accepts : Said := saying "sam" 1 .accept "@governance" "a"
@@ -33,7 +34,8 @@ def breaches (party : Party) (evidence : Evidence) : List Truth :=
   (evidence.holder party.principal span true).cases.map (·.breached)
 
 instance (c : Conduct) : Decidable c.Possible :=
-  have parts := fun h : c.Possible => And.intro h.1 <| And.intro h.2 <| And.intro h.3 <| And.intro h.4 <| And.intro h.5 h.6
+  have parts := fun h : c.Possible =>
+    And.intro h.1 <| And.intro h.2 <| And.intro h.3 <| And.intro h.4 <| And.intro h.5 h.6
   decidable_of_iff' _ ⟨parts, fun ⟨a, b, c, d, e, f⟩ => ⟨a, b, c, d, e, f⟩⟩
 
 /-- The names of those that do not hold. -/

@@ -32,8 +32,8 @@ def tardy : Party :=
 
 theorem a_late_receipt_clears_nobody (incident : Incident) (graded : List Graded) :
     incident.finding ((log tardy.journal tardy.letters).holder supervisor span true).cases graded ≠ .compliant :=
-  culprit_is_never_compliant (party := tardy) (made := asStamped) (evidence := log tardy.journal tardy.letters) (span := span)
-    (by constructor <;> decide +kernel) (by decide) (.inr (by decide +kernel)) true incident graded
+  culprit_is_never_compliant (party := tardy) (made := asStamped) (evidence := log tardy.journal tardy.letters)
+    (span := span) (by constructor <;> decide +kernel) (by decide) (.inr (by decide +kernel)) true incident graded
 
 /-- He never acknowledges it, and falls silent. -/
 def deaf (warning := entry) : Party := ⟨supervisor, [arrives 4 warning], [warning], [accepts]⟩
@@ -62,7 +62,8 @@ theorem stamps_must_be_true :
 
 /-- With a latency of 3 s, he gains 3 s by backdating. -/
 theorem a_lie_within_the_latency_passes :
-    ClearedWithout "clock" (backdating 8) asStamped (log (backdating 8).journal [entry, halt] (second 3)) := by decide +kernel
+    ClearedWithout "clock" (backdating 8) asStamped (log (backdating 8).journal [entry, halt] (second 3)) := by
+  decide +kernel
 
 /-- With a latency of 4 s, he gains 3 s by acknowledging late. -/
 theorem a_delay_within_the_latency_passes :
@@ -71,7 +72,8 @@ theorem a_delay_within_the_latency_passes :
 /-- He signs a timely halt, and sends none. -/
 theorem messages_must_be_sent :
     let journal := linked [accepts, acknowledges, halts, beats]
-    ClearedWithout "signs" ⟨supervisor, [arrives 4], [entry, halt], journal⟩ asStamped (log journal [entry, halt] (second 1)) := by
+    ClearedWithout "signs" ⟨supervisor, [arrives 4], [entry, halt], journal⟩ asStamped
+        (log journal [entry, halt] (second 1)) := by
   decide +kernel
 
 /-- The arm moves after a halt, and keeps that message out of the log. -/

@@ -34,12 +34,14 @@ theorem dutiful_is_careful : dutiful.Careful dropped ∧ dutiful.KeepsDuties dro
 
 /-- The theorem applies, with a hole in the history. The breach is open, and the whole log clears him. -/
 theorem a_dropped_halt_frames_nobody :
-    (∀ case ∈ (dropped.holder supervisor span true).cases, case.breached ≠ some true) ∧ breaches dutiful dropped = [none] ∧
+    (∀ case ∈ (dropped.holder supervisor span true).cases, case.breached ≠ some true) ∧
+      breaches dutiful dropped = [none] ∧
       breaches dutiful (log dutiful.journal [entry, halt] (second 1)) = [some false] :=
   ⟨dutiful_party_has_no_breach dutiful_is_careful.1 dutiful_is_careful.2 (by decide) true, by decide +kernel⟩
 
 /-- If he really sends none, he is convicted. -/
-theorem duties_must_be_kept : FramedWithout "triggers" ⟨supervisor, [learns], [entry], noHalt⟩ (log noHalt [entry]) := by
+theorem duties_must_be_kept :
+    FramedWithout "triggers" ⟨supervisor, [learns], [entry], noHalt⟩ (log noHalt [entry]) := by
   decide +kernel
 
 /-- Somebody signs a heartbeat for him, which says that nothing followed his receipt. -/
@@ -47,7 +49,8 @@ theorem the_key_must_be_its_own : FramedWithout "key" dutiful (log noHalt [entry
 
 /-- He signs that heartbeat himself, from a backup of his journal. -/
 theorem the_journal_must_be_kept :
-    FramedWithout "journal" { dutiful with journal := dutiful.journal.take 3 ++ noHalt.drop 2 } (log noHalt [entry]) := by
+    FramedWithout "journal" { dutiful with journal := dutiful.journal.take 3 ++ noHalt.drop 2 }
+        (log noHalt [entry]) := by
   decide +kernel
 
 /-- He halts the arm, and signs nothing for it. -/

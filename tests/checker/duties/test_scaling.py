@@ -10,11 +10,15 @@ import pytest
 from audita_check.budget import evaluation_budget
 from audita_check.duties.breaches import as_received
 from audita_check.duties.evaluate import Evaluator
+from audita_check.duties.events import NEVER, between
 from audita_check.duties.fast import FastEvaluator
 from audita_check.duties.ranges import Range
+from audita_check.encoding import SECOND
+from audita_check.record.governance import Times
+from audita_check.record.statements import Message
 from audita_dsl import compile_registry
 from bench.duties import TARGET, WORKLOADS, evaluate, generate, subjects
-from tests.checker.duties.histories import node_of, random_history, random_search
+from tests.checker.duties.histories import FIELDS, History, node_of, random_history, random_search
 from tests.dsl.generate import CASES, SOURCE, Conditions
 
 
@@ -85,3 +89,20 @@ def test_the_fast_evaluator_gives_the_values_of_the_plain_one():
     values = [value for seed, expression in enumerate(expressions) for value in compared(expression, seed)]
     seen = Counter(value if value is None or isinstance(value, bool) else type(value) for value in values)
     assert min(seen[sort] for sort in (True, False, None, Range)) > CASES
+
+
+@pytest.mark.parametrize("flags", [(True, False), (False, True)])
+def test_an_unacknowledged_message_does_not_come_after_itself(flags):
+    """Either of two may arrive first, so the flagged one may follow the other, and nothing flagged follows it."""
+
+    def event(number, kind, flag, latest):
+        time = number * SECOND
+        message = Message(f"#{number}", "", number, Times(time, time), "", kind, (), (), {FIELDS["f"]: flag}, None)
+        return between(message, time, latest)
+
+    act = replace(event(3, "p", True, 3 * SECOND), sent=True)
+    history = History([act, *(replace(event(n, "q", flag, NEVER), sure=False) for n, flag in enumerate(flags))])
+    when = "count(x: q received where exists y: q received after x where y.f) > 0"
+    core = compile_registry(f"{SOURCE}duty rule {{ actor must not send m: p when {when} }}")
+    _, _, count = core["duties"]["rule"]["when"]
+    assert FastEvaluator(history, evaluation_budget()).value(node_of(count), history.judging(act)) == Range(0, 1)
