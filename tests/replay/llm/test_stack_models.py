@@ -72,13 +72,15 @@ def test_a_template_that_would_drop_the_tools_gives_no_output(transformers_stack
     assert "no place for tools" in transformers_stack.generate(replace(CAPITAL, tools=(Tool("look_up"),))).reason
 
 
-def test_a_real_server_takes_tools_and_their_turns(hosted_stack):
+def test_a_real_server_takes_tools_and_a_tools_answer_reaches_the_model(hosted_stack):
+    """So small a model makes no sense of either, but its greedy reply changes with the answer."""
     call = ToolCall("look_up", '{"country": "France"}', "call_1")
-    turns = (*CAPITAL.turns, Calling("", [call]), ToolResult("The capital is Quimper.", call))
-    replies = [
-        hosted_stack.generate(replace(CAPITAL, turns=each, tools=(Tool("look_up"),))) for each in (turns, turns[:1])
-    ]
-    assert "Quimper" in replies[0].text and "Quimper" not in replies[1].text
+
+    def reply(answer):
+        turns = (*CAPITAL.turns, Calling("", [call]), ToolResult(answer, call))
+        return hosted_stack.generate(replace(CAPITAL, turns=turns, tools=(Tool("look_up"),))).text
+
+    assert reply("Paris") == reply("Paris") != reply("Write a poem about cats, cats and more cats.")
 
 
 def test_a_server_that_wants_a_key_and_then_stops(monkeypatch):
