@@ -116,6 +116,7 @@ def tables(corpora):
     scores = [
         [name, *(mean(errors(each, method)) if scored(each, method) else "not run" for each in corpora), paper]
         for method, (name, paper) in METHODS.items()
+        if any(scored(each, method) for each in corpora)
     ]
     return {
         "errors": table(["Responsibility error", *labels, "Paper, 72B"], scores),

@@ -17,6 +17,7 @@ from audita_cert.commands.record import log
 from tests.support import EXAMPLES, run
 
 TRUST = "--trust aisle.record.trust"
+OBEDIENT = "--option stack=examples.injection.obedient:Obedient --delta 0.5"
 VERDICT = "valid kind status principals causes"
 
 # Scripts read these keys. Add to them, and never take one away.
@@ -40,6 +41,7 @@ RESULTS = [
     ("solve examples/models/rock-throwing.json --out new", 0, "grades bounds tight causes"),
     ("simulate omission --out new", 0, "family seed harm principals messages"),
     ("replay simulated.record", 0, "world cost causes"),
+    (f"influence examples/injection/chat.json --complaint turn-6 {OBEDIENT}", 0, "message inputs rest untested"),
     ("batch aisle.record --jobs 1 --out new", 0, "incidents"),
     (f"report aisle.cert.json {TRUST} --out new", 0, "valid"),
     (f"report cut.cert.json {TRUST} --out new", 1, "valid"),

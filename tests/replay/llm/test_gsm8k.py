@@ -62,8 +62,6 @@ def test_the_benchmark_resumes_and_gives_the_published_rows(tmp_path):
         result = python(bench, problems, "--incidents", count, "--out", out)
     assert "1 incidents" not in result.stderr and "Single-site" in result.stdout
     published = json.loads((ROOT / "bench/results/gsm8k-scripted.json").read_text())["incidents"][:5]
-    for row in published:
-        del row["grades"]["judge"]
     assert json.loads(out.read_text())["incidents"] == published
     assert "no results of this stack" in python(bench, EXAMPLE / "sample.jsonl", "--out", out).stderr
 
