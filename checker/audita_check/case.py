@@ -5,6 +5,7 @@ Nothing in a case adds to the certificate's verdict, and the keys that it enclos
 
 import hashlib
 import io
+import re
 import zipfile
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -92,6 +93,8 @@ def _declaration(data: bytes, files: Files) -> Declaration:
     """Z3. The key is the declaration's own, so this shows one holder of it, and not who that is."""
     note = data.decode(errors="replace")
     lines = note.split("\n", 3)
+    if lines[0] != DECLARATION_FORMAT and re.fullmatch("audita-declaration/[1-9][0-9]{0,8}", lines[0]):
+        raise InputError(f"this checker does not read the format {lines[0]}", "get a later checker")
     if len(lines) < 4 or lines[0] != DECLARATION_FORMAT or note.encode() != data:
         raise Rejected("Z3", f"the declaration is not in the format {DECLARATION_FORMAT}")
     text, signers = open_note(note, [key := read_key(lines[1])])

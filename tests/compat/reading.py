@@ -100,6 +100,11 @@ def journal(path):
     return {member: found[member] for member in ("author", "already_recorded", "refused")}
 
 
+@reads("case.zip")
+def case(path):
+    return audita_check(f"{path} --trust site.trust")["case"]
+
+
 @reads("first.archive")
 def archives(first):
     for archive in (first, "second.archive"):

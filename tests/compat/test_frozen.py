@@ -22,6 +22,7 @@ each_generation = pytest.mark.parametrize("generation", RESULTS, ids=lambda fold
 FROZEN = {
     "archive",
     "certificate",
+    "declaration",
     "encrypted",
     "entry",
     "facility",
@@ -39,7 +40,7 @@ FROZEN = {
     "trust",
     "vault",
 }
-UNRELEASED = {"journal supervisor.journal"}
+UNRELEASED = {"journal supervisor.journal", "case case.zip"}
 """Readings of formats that no release has written. The next generation freezes them."""
 NOT_READ_BACK = {
     *("credential", "gate-request", "gate-answer"),  # Sent, and never stored.
@@ -106,6 +107,7 @@ def test_the_next_generation_can_be_frozen(tmp_path):
     freeze(tmp_path / "next")
     results = json.loads((tmp_path / "next/results.json").read_bytes())
     assert results["audit live.record"]["principals"]["supervisor"]["finding"] == "culpable"
+    assert results["case case.zip"]["declaration"]["statement"] == "I audited the record."
     # Its acceptance and its receipt, and no statement that the log lacks or refuses.
     assert results["journal supervisor.journal"] == {"author": "supervisor", "already_recorded": 2, "refused": []}
 

@@ -161,6 +161,10 @@ def database():
 def certificates():
     audita("import events.jsonl --registry cell.duty --out imported.record")
     audita("audit live.record --out attribution.cert.json")
+    Path("statement.txt").write_text("I audited the record.")
+    declared = f"--key {key_file('keygen')} --name Auditor --statement statement.txt"
+    audita(f"bundle attribution.cert.json --trust site.trust --record live.record {declared} --out case.zip")
+    Path("statement.txt").unlink()
     audita("audit live.record --standard cell.duty --out advisory.cert.json")
     audita("exonerate live.record arm --out exoneration.cert.json")
     audita("blame-shift live.record arm --out blame-shift.cert.json")

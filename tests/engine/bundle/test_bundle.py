@@ -142,6 +142,7 @@ def test_odd_zip_files(site, packed, monkeypatch):
     assert read(twice.getvalue(), [site.keys]).verdict["rule"] == "Z1"
     for data, words in (
         (packed[:-40], "damaged"),
+        (zipped(resummed(files | {case.DECLARATION: b"audita-declaration/9\n"})), "does not read"),
         (packed[:2000] + bytes(50) + packed[2050:], "damaged"),
         (zipped({f"case/{name}": data for name, data in files.items()}), "not a case"),
     ):
