@@ -61,11 +61,20 @@ class ToleranceEvent:
     nanoseconds: int
 
 
-Event = PrincipalEvent | MessageEvent | ReceiptEvent | ToleranceEvent
+@dataclass(frozen=True, slots=True)
+class StartEvent:
+    """The source is whole from this time, and not only from its first message."""
+
+    place: str
+    time: int
+
+
+Event = PrincipalEvent | MessageEvent | ReceiptEvent | ToleranceEvent | StartEvent
 
 _KEYS = {
     "principal": (("principal",), ("role", "roles", "organisation")),
     "tolerance": (("tolerance",), ()),
+    "begins": (("begins",), ()),
     "receipt": (("receipt", "time", "by"), ()),
     "message": (("time", "from", "kind"), ("id", "fields", "to", "cites", "saw", "inferred", "pins")),
 }
@@ -133,6 +142,8 @@ def _event(value: Json, place: str) -> Event:
     for key in required:
         if key not in value:
             raise InputError(f"the {sort} lacks {quoted(key)}", f"a {sort} needs {', '.join(map(quoted, required))}")
+    if sort == "begins":
+        return StartEvent(place, parse_time(_text(value, "begins")))
     if sort == "tolerance":
         return ToleranceEvent(place, _duration(value["tolerance"]))
     if sort == "principal":

@@ -10,7 +10,7 @@ from typing import NamedTuple, cast
 from audita_cert.common.files import StrPath, staged, write_text
 from audita_cert.common.spelling import suggest
 from audita_cert.common.values import is_text, make_opening
-from audita_cert.importers.events import Event, MessageEvent, PrincipalEvent, ReceiptEvent
+from audita_cert.importers.events import Event, MessageEvent, PrincipalEvent, ReceiptEvent, StartEvent
 from audita_cert.importers.order import Timed, in_order, tolerance_of
 from audita_cert.importers.provenance import Salts
 from audita_cert.record.signing.keys import PrivateKey, trust_text
@@ -105,7 +105,8 @@ def import_events(
         times = [event.time for event in timed[:1] + timed[-1:]] + [time for time in (start, end) if time is not None]
         if not timed and start is None:
             raise InputError("there is no message to import", "give a file of principals and messages", source)
-        writer.time = writer.around(min(times)).earliest
+        begins = [event.time for event in events if isinstance(event, StartEvent)]
+        writer.time = writer.around(max(0, min(times + begins))).earliest
         name = source.encode(errors="replace").decode()
         terms = {"source": name, "1.file": name, "1.salted": draft.salts.seal(sha256)}
         terms |= {"keyed": " ".join(keyed)} if keyed else {}

@@ -167,8 +167,7 @@ class Facts:
     @property
     def period(self) -> str:
         """What `compliant` covers. Only a verdict with a window has one."""
-        start = self.analysis.window.start if self.analysis.window else 0
-        end = self.analysis.report.times.recorded
+        start, end = self.analysis.period or (0, self.analysis.report.times.recorded)
         return f"from {moment(start)} to {clock(end) if day(end) == day(start) else moment(end)}"
 
     def citations(self, struck: Iterable[Citation]) -> str:

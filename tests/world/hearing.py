@@ -83,6 +83,8 @@ def event_lines(world, *, receipts):
         return (datetime.fromtimestamp(EPOCH // 10**9, UTC) + timedelta(milliseconds=event.at)).isoformat()
 
     lines = [{"principal": name, "role": role} for name, role in world.plot.cast.items()]
+    accepted = (party.history.terms[0] for party in world.parties.values() if party.history.terms)
+    lines.append({"begins": time(min(accepted, key=lambda term: term.at))})
     events = [(name, event) for name, party in world.parties.items() for event in party.history.events]
     for name, event in sorted(events, key=lambda pair: pair[1].at):
         message = event.message

@@ -122,6 +122,9 @@ class Holder:
                 waited = Doubt.TIME if sooner else None
                 its_own = _doubt_of_citations(duty, message, [*cited, *seen]) or wide.doubt or waited
                 doubt = Doubt.OTHER_KEY if own is None else self._doubt([duty.when], wide, its_own)
+                shown = {field.name for field in message.fields}
+                if doubt is Doubt.TIME and not shown.issuperset(message.asked):
+                    doubt = Doubt.FIELDS  # No exact time would settle a message that cannot be read.
             yield Case(duty, self.name, message, truth, doubt)
 
     def judge_unseen(self, span: Span) -> Iterator[Case]:

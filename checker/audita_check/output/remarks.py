@@ -104,7 +104,7 @@ def source(analysis: Analysis) -> Json:
             "text": analysis.harm.text,
             "report": named(report),
             "window": analysis.window and [timestamp(time) for time in analysis.window],
-            "period": analysis.window and [timestamp(analysis.window.start), timestamp(report.times.recorded)],
+            "period": analysis.period and [timestamp(time) for time in analysis.period],
         },
     }
 

@@ -10,7 +10,7 @@ from audita_check.slice.builder import Slice
 from audita_check.slice.completions import NoAnswers, TooOpen, complete
 from audita_check.slice.incident import Incident
 from audita_check.slice.trail import Basis
-from audita_check.slice.window import check_range, find_report, window
+from audita_check.slice.window import Window, check_range, find_report, window
 from audita_check.verdict.influence import Settled
 
 Group = frozenset[int]
@@ -115,6 +115,12 @@ class Analysis:
     def unsplit(self) -> bool:
         """V10. Whether the open questions are too many, so that there is one slice, in which they all stay open."""
         return bool(self.slices) and not self.slices[0].answers.splits
+
+    @property
+    def period(self) -> Window | None:
+        """S3. What `compliant` speaks of. A log says nothing of the time before it began."""
+        began = self.evidence.times.get(0, 0)
+        return self.window and Window(max(self.window.start, began), self.report.times.recorded)
 
     def guards(self, case: Case) -> bool:
         return case.duty.guards is None or self.harm.name in case.duty.guards

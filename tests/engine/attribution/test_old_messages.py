@@ -83,3 +83,27 @@ def test_a_long_history_is_carried_only_as_far_as_decides_a_duty(audita, tmp_pat
     assert verdict["principals"]["amr"]["finding"] == finding
     assert certificate["short"]["kinds"] == ["scan"]
     assert not any('"scan 10"' in entry for entry in certificate["evidence"]["entries"])
+
+
+@pytest.mark.parametrize(("begins", "finding"), [(None, "compliant"), ("09:59:30", "breach-only")])
+def test_a_file_is_judged_only_from_when_it_begins_and_the_verdict_says_so(audita, tmp_path, begins, finding):
+    events = [{"principal": "amr", "role": "robot"}, {"principal": "lidar", "role": "sensor"}]
+    events += [{"begins": f"2026-03-02T{begins}Z"}] * bool(begins)
+    events += [
+        message("10:00:00", "scan", "lidar", "scan", {"clear": True}),
+        message("10:00:01", "motion", "amr", "motion", {}),
+        message("10:00:02", "contact", "lidar", "contact", {}, cites=["motion"]),
+    ]
+    (tmp_path / "events.jsonl").write_text("\n".join(map(json.dumps, events)))
+    (tmp_path / "yard.duty").write_text(CLEAR.replace("5 s", "60 s") + "duty look { sensor must send scan every 9 s }")
+    assert audita("import", "events.jsonl", "--registry", "yard.duty", "--out", "r").status == 0
+    verdict = json.loads(audita("audit", "r", "--out", "c", "--json").out)
+    assert verdict["principals"]["lidar"]["finding"] == finding
+    assert verdict["incident"]["period"][0] == f"2026-03-02T{begins or '10:00:00'}Z"
+
+
+def test_a_message_whose_fields_are_withheld_is_open_for_that_reason(audita):
+    events, registry = (EXAMPLES / "warehouse" / name for name in ("redundancy.jsonl", "warehouse.duty"))
+    audita("import", events, "--registry", registry, "--out", "r")
+    verdict = json.loads(audita("audit", "r", "--out", "c", "--withhold", "drive-b", "--json").out)
+    assert verdict["principals"]["planner-b"]["reason"] == "fields not shown"
