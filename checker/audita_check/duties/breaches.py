@@ -24,6 +24,8 @@ from audita_check.record.statements import Message
 from audita_check.registry.declarations import Duty, Obligation, Prohibition
 from audita_check.registry.expressions import HISTORY, NOW, Node, binders
 
+MAX_PERIODS = 1000
+
 
 class Span(NamedTuple):
     """The part of a log that is judged."""
@@ -34,6 +36,8 @@ class Span(NamedTuple):
     messages: Sequence[Message]
     any_age: bool = False
     """S3. Whether any older message that the evidence lacks may belong among them."""
+    harm: int = NEVER
+    """The harm's time, if there is one."""
 
 
 @dataclass(eq=False)
@@ -171,9 +175,13 @@ class Holder:
             own = self._own_occasion(wide.occasion, message, span)
             if (case := self._decide(own and Reading(own, self.own, self.in_own), wide, message, span)) is None:
                 return
+            # A report may be recorded months later. No omission after the harm is a cause, so these are enough.
+            gives_up = period > MAX_PERIODS and wide.deadline.earliest > span.harm and not wide.met
+            if gives_up and case.breached is False and not case.pending:
+                case.breached, case.doubt = None, Doubt.TIME
             yield case
             ended = occasion.tenure.ended
-            if occasion.duty.trigger or wide.met or wide.deadline.earliest >= span.end:
+            if occasion.duty.trigger or gives_up or wide.met or wide.deadline.earliest >= span.end:
                 return
             if ended and ended.latest.time <= wide.deadline.earliest:
                 return

@@ -60,7 +60,7 @@ class Incident:
         in_period = [message for message in evidence.messages.values() if self._in_period(message)]
         # V3. The period ends when the report was recorded. Otherwise a friendly reporter could cut it short.
         judged = list(dict.fromkeys([*in_period, *self.upstream]))
-        self.span = Span(window.start, report.times.recorded, judged, any_age=bool(self.trail.left_out))
+        self.span = Span(window.start, report.times.recorded, judged, bool(self.trail.left_out), window.end)
         self.cases = cases(self.holders, self.span._replace(messages=[*self.span.messages, report]))
         self.judged: dict[Message | None, list[Case]] = defaultdict(list)
         for case in self.cases:

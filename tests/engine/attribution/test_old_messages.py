@@ -107,3 +107,18 @@ def test_a_message_whose_fields_are_withheld_is_open_for_that_reason(audita):
     audita("import", events, "--registry", registry, "--out", "r")
     verdict = json.loads(audita("audit", "r", "--out", "c", "--withhold", "drive-b", "--json").out)
     assert verdict["principals"]["planner-b"]["reason"] == "fields not shown"
+
+
+def test_a_report_that_comes_months_later_does_not_multiply_a_recurring_duty(audita, tmp_path):
+    registry = CLEAR.replace("contact by sensor", "contact by sensor { happened: time }")
+    registry = (
+        registry.replace("window 5 s", "window 5 s at c.happened") + "duty look { sensor must send scan every 9 s }"
+    )
+    report = message("", "contact", "lidar", "contact", {"happened": "2026-03-02T10:00:02Z"}, cites=["motion"])
+    events = [{"principal": "amr", "role": "robot"}, {"principal": "lidar", "role": "sensor"}]
+    events += [message("10:00:01", "motion", "amr", "motion", {}), report | {"time": "2026-12-02T10:00:00Z"}]
+    (tmp_path / "events.jsonl").write_text("\n".join(map(json.dumps, events)))
+    (tmp_path / "yard.duty").write_text(registry)
+    assert audita("import", "events.jsonl", "--registry", "yard.duty", "--out", "r").status == 0
+    found = json.loads(audita("audit", "r", "--out", "c", "--json").out)["principals"]
+    assert (found["amr"]["finding"], found["lidar"]["finding"]) == ("culpable", "breach-only")
