@@ -88,6 +88,15 @@ def test_a_reset_in_a_bag_is_not_sorted_away(load, tmp_path, storage):
         load(REGISTRY, MAPPING, ALARMS, [bag])
 
 
+@pytest.mark.parametrize("storage", ["MCAP by MESSAGE", "MCAP by FILE", "SQLITE3 by FILE", "ROS 1"])
+def test_other_sorts_of_bag(load, tmp_path, storage):
+    bag = write_bag(tmp_path / ("bag 1" + ".bag" * (storage == "ROS 1")), driving(1, stop=1), storage)
+    assert [message[1:3] for message in load(REGISTRY, MAPPING, paths=[bag]).messages()] == [
+        *[("motion", {"speed": "0.3"})] * 2,
+        ("stopped", {}),
+    ]
+
+
 def test_files_that_share_a_clock_can_share_a_source(load, tmp_path):
     mapping = re.sub(r"source = \[.*?\n\]", 'source = { tolerance = "0 s", zone = "UTC" }', MAPPING, flags=re.S)
     mapping = re.sub(r'source = "\w+", ', "", mapping)

@@ -64,11 +64,17 @@ def as_text(line):
     return json.dumps(message | {"payload": json.dumps(message["payload"])}) + "\n"
 
 
+def as_row(line):
+    message = json.loads(line)
+    return '{tst},{topic},"{0}"\n'.format(json.dumps(message["payload"]).replace('"', '""'), **message)
+
+
 LINES = fleet.capture(IGNORED)
 RETAINED = fleet.saved(fleet.START, "site/gate/contact", {"robot": "amr-1"}).replace('"retain":0', '"retain":1')
 SAME = {
     "-F %j": "".join(map(as_text, LINES)),
     "--pretty": "".join(json.dumps(json.loads(line), indent=2) + "\n" for line in LINES),
+    "a table of topics and payloads": "Timestamp,Topic,Payload\n" + "".join(map(as_row, LINES)),
     "PowerShell": "".join(LINES).replace("\n", "\r\n").encode("utf-16"),
     "local time": re.sub(r'"tst":"(.{11})10(.*?)Z\+0000', r'"tst":"\g<1>11\2Z+0100', "".join(LINES)),
     "retained, empty lines and a cut end": "".join([RETAINED, *LINES[:9], "\n\n", *LINES[9:], LINES[0][:50]]),
