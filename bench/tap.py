@@ -15,6 +15,8 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
+from audita_cert import PrivateKey
+from audita_check.record.notes import verifies
 from tests import fleet
 from tests.engine.adapters.test_mosquitto import Mosquitto
 
@@ -35,6 +37,13 @@ def drive(client, robots, rate, seconds, qos):
     return headers.sent.total(), time.time() - began - 1
 
 
+def signature_check():
+    key = PrivateKey()
+    signature, began = key.sign(message := bytes(400)), time.process_time()
+    assert all(verifies(key.public, signature, message) for _ in range(1000))
+    return (time.process_time() - began) / 1000
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     for name, default in (("robots", 100), ("rate", 10), ("seconds", 20), ("qos", 0)):
@@ -53,7 +62,9 @@ def main():
         finally:
             broker.stop()
     print(f"{sent} messages in {took:.1f} s: {json.dumps(totals)}")
-    print(f"The tap's two processes, start-up included, used {(used.ru_utime + used.ru_stime) / took:.2f} of a core.")
+    seconds = used.ru_utime + used.ru_stime
+    print(f"With start-up, the tap used {seconds:.1f} s of CPU: {seconds / sent * 1e6:.0f} us a message,")
+    print(f"or {seconds / sent / signature_check():.1f} times one Ed25519 check.")
     return totals["recorded"] != sent or totals["backlogs"] > 0 or totals["longest_lag"] >= 1
 
 
