@@ -20,7 +20,7 @@ from audita_check.record.evidence import Evidence, ShortChain, open_evidence
 from audita_check.record.governance import Governance
 from audita_check.record.statements import Message
 from audita_check.registry.declarations import Harm, Registry, read_registry
-from audita_check.slice.window import rules_for, window
+from audita_check.slice.window import find_report, rules_for, window
 from audita_check.verdict.analysis import Analysis
 from audita_check.verdict.replay import open_sequel, shared_entries, take_in
 
@@ -160,7 +160,7 @@ class Gatherer:
             message = f"{quoted(report.name)} is a {quoted(report.kind)} message, which reports no harm"
             raise InputError(message, "name a report with --incident, or leave that out to have them listed")
         if wanted in harms or (wanted is None and len(harms) == 1):
-            return harms[wanted or next(iter(harms))]
+            return find_report(evidence, report.position, wanted or next(iter(harms))).harm
         problem = "may report several harms" if wanted is None else f"does not report {quoted(wanted)}"
         raise InputError(f"{quoted(report.name)} {problem}", f"choose with --harm: {', '.join(map(quoted, harms))}")
 

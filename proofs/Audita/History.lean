@@ -131,12 +131,18 @@ def perhapsAgain (receipt : Statement) (message : Message) : Option Int :=
   let hole := ((r.gaps receipt.chain).filter (·.before.all (·.place ≤ receipt.place))).getLast?
   if receipt.journal.isSome ∧ hole.any (fun hole => made ≤ (r.extent hole).latest) then made else none
 
+/-- B4. If the holder may have been out of reach in a stretch of time, this is when it was back. -/
+def backInReach (earliest latest : Int) : Option Int :=
+  let away := ((r.gaps "@deaf").filter (·.before.any (·.journal.isSome))).map r.extent
+  ((away.filter fun hole => hole.earliest ≤ latest ∧ earliest ≤ hole.latest).map (·.latest)).max?
+
 def acknowledged (receipt : Statement) (message : Message) : Event :=
   let event := r.event receipt message
   let sent := r.timing.made message
   if r.word.custodial then
     -- An inferred arrival came between the sending and the citing, and no later than agreed.
-    let agreed := (r.word.governance.delivery message).elim never (sent.latest + ·)
+    let agreed := (r.word.governance.delivery message).elim never fun delay =>
+      if (r.backInReach sent.earliest (sent.latest + delay)).isSome then never else sent.latest + delay
     if r.isInferred receipt message then
       .between message (min sent.earliest event.earliest.time) (min event.latest.time agreed)
     else event
@@ -165,11 +171,6 @@ def onlyCited (kind : String) : List Event :=
   (r.word.statements.filter fun said => said.sort = .message ∧ r.reads said).flatMap fun said =>
     let named := (said.message.elim [] (·.named)).filterMap r.word.message
     (named.filter fun m => m.kind = kind ∧ m.author ≠ some r.holder).map (r.justBefore said)
-
-/-- B4. If the holder may have been out of reach in a stretch of time, this is when it was back. -/
-def backInReach (earliest latest : Int) : Option Int :=
-  let away := ((r.gaps "@deaf").filter (·.before.any (·.journal.isSome))).map r.extent
-  ((away.filter fun hole => hole.earliest ≤ latest ∧ earliest ≤ hole.latest).map (·.latest)).max?
 
 /-- B3 and B4. A message that is addressed to the holder, and has no receipt. -/
 def unacknowledged (message : Message) : Option Event :=

@@ -14,7 +14,7 @@ from audita_check.duties.evaluate import Now
 from audita_check.duties.events import FIRST, LAST, NEVER, Doubt, Event, Moment, Places, precedes
 from audita_check.duties.fast import FastEvaluator
 from audita_check.duties.history import EverybodysWord, OwnWord, Tenure
-from audita_check.duties.links import Links
+from audita_check.duties.links import Doubted, Links
 from audita_check.duties.obligation import Occasion, Reading, Truths
 from audita_check.duties.timing import Interval, Timing
 from audita_check.duties.truth import Truth, every, some
@@ -89,7 +89,8 @@ class Holder:
         word = timing.words[name]
         self.name, self.principal, self.evidence, self.budget = name, word.principal, timing.evidence, budget
         self.own, self.wide = OwnWord(word, timing), EverybodysWord(word, timing, settled=settled)
-        self.in_own, self.in_wide = FastEvaluator(self.own, budget), FastEvaluator(self.wide, budget, links=links)
+        self.in_own = FastEvaluator(self.own, budget)
+        self.in_wide = FastEvaluator(self.wide, budget, links=links if word.custodial else Doubted(links))
 
     def duties(self, revision: Revision) -> list[Duty]:
         """B5. A principal holds the duties of its roles, in the revisions that were accepted in its name."""
@@ -176,7 +177,8 @@ class Holder:
             if (case := self._decide(own and Reading(own, self.own, self.in_own), wide, message, span)) is None:
                 return
             # A report may be recorded months later. No omission after the harm is a cause, so these are enough.
-            gives_up = period > MAX_PERIODS and wide.deadline.earliest > span.harm and not wide.met
+            beyond = wide.deadline.earliest - span.harm > MAX_PERIODS * int(occasion.duty.within * SECOND)
+            gives_up = beyond and not wide.met
             if gives_up and case.breached is False and not case.pending:
                 case.breached, case.doubt = None, Doubt.TIME
             yield case

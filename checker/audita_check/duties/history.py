@@ -167,7 +167,8 @@ class OwnWord:
         # B4. The custodian saw no arrival. It came between the sending and the citing, and no later than agreed.
         sent = self.timing.made(message)
         earliest, latest = min(sent.earliest, event.earliest.time), event.latest.time
-        if (delay := self._delivery(message)) is not None:
+        delay = self._delivery(message)
+        if delay is not None and self._back_in_reach(Interval(sent.earliest, sent.latest + delay)) is None:
             latest = min(latest, sent.latest + delay)
         return replace(between(message, earliest, latest), doubt=Doubt.TIME if earliest != latest else None)
 
@@ -313,6 +314,8 @@ class OwnWord:
         # It may have several proposals in flight. The decision names the one that it answers.
         named = (self._proposals.get(id) for decision in decisions for id in decision.cites)
         proposal = min([proposals[asked - 1], *filter(None, named)], key=self._place.__getitem__)
+        if not all(each.recorded for each in decisions):  # Then it may answer any of them.
+            proposal = proposals[0]
         said = self.word.statements[action.places.first // STEP]
         if (waited := min(said.waited - proposal.waited, said.clock - proposal.clock)) <= 0:
             return None

@@ -19,9 +19,10 @@ from audita_check.duties.events import LAST, NEVER, Event, Moment, between, unti
 from audita_check.duties.fast import FastEvaluator
 from audita_check.duties.history import EverybodysWord, OwnWord
 from audita_check.duties.timing import Interval, Timing, as_signed
-from audita_check.duties.truth import Truth, some
+from audita_check.duties.truth import Truth, at_most_open, some
 from audita_check.record.governance import Revision
 from audita_check.record.statements import Message, Said, unseen_message
+from audita_check.record.word import Word
 from audita_check.registry.declarations import Link
 from audita_check.registry.expressions import NOW
 
@@ -49,6 +50,8 @@ class Links:
         """A report that gives the harm's time follows what came before that, however much later it was written."""
         self.rules: dict[Message, Revision] = {}
         """S1. A report's links are those of its harm rule's revision."""
+        self.on_their_way: set[str] = set()
+        """S10. The principals whose latest statements may not be recorded yet."""
         self._holes: dict[str, list[Event]] = {}
         self._choices: dict[Message, list[Choice]] = {}
         self._readers: dict[str | None, tuple[_Around, FastEvaluator]] = {}
@@ -61,6 +64,10 @@ class Links:
             links = (link for link in declared if link.kind in message.linked)
             self._choices[message] = [choice for link in links for choice in self._follow(message, link)]
         return self._choices.get(message, [])
+
+    def doubt(self, message: Message) -> None:
+        """Let a message follow what its links give, or anything else."""
+        self._choices[message] = [each._replace(one_for_sure=False, hidden=True) for each in self.choices(message)]
 
     def follows(self, message: Message, other: Message) -> Truth:
         return some(choice.gives(other) for choice in self.choices(message) if choice.kind == other.kind)
@@ -87,11 +94,14 @@ class Links:
             revisions = self.timing.evidence.governance.revisions
             roles = {role for revision in revisions for role in revision.registry.kind(kind).by}
             senders = (word for word in self.timing.words.values() if roles.intersection(word.principal.roles))
-            sent = (EverybodysWord(word, self.timing, settled=True).events("sent", kind) for word in senders)
+            sent = (self._on_everybodys_word(word).events("sent", kind) for word in senders)
             # A hole's places are in its author's word, and mean nothing in the follower's.
             holes = (between(e.message, e.earliest.time, e.latest.time) for events in sent for e in events if e.many)
             self._holes[kind] = [replace(hole, sure=False, many=True) for hole in holes]
         return self._holes[kind]
+
+    def _on_everybodys_word(self, word: Word) -> EverybodysWord:
+        return EverybodysWord(word, self.timing, settled=word.principal.name not in self.on_their_way)
 
     def _follow(self, message: Message, link: Link) -> list[Choice]:
         author = None if message in self.read_at else message.author
@@ -113,6 +123,18 @@ class Links:
         groups = [[pick] for pick in picks] if link.every else [picks] * bool(picks)
         choices = [_choice(link.kind, group, message, applies) for group in groups]
         return sorted(choices, key=lambda choice: [each.position for each in choice.messages])
+
+
+class Doubted(NamedTuple):
+    """The links as a party with its own key is judged by them. It could have cited, so a link cannot speak for it."""
+
+    links: Links
+
+    def follows(self, message: Message, other: Message) -> Truth:
+        return at_most_open(self.links.follows(message, other))
+
+    def followed(self, message: Message, kind: str) -> list[Event]:
+        return [replace(item, sure=False) for item in self.links.followed(message, kind)]
 
 
 def _choice(kind: str, picks: list[Pick], message: Message, applies: bool) -> Choice:

@@ -168,7 +168,9 @@ class Replays:
     def attesting(self, slice: Slice, group: Group, *, unforeseen: bool = False) -> Fit | None:
         """Y9. The smallest cause for which the harm came back when only variables of this group were restored."""
         fits = [self.fits[plan][slice] for plan in self.confirming if slice in self.fits[plan]]
-        own = [fit for fit in fits if fit.restored <= group and (fit.predicted is False or not unforeseen)]
+        own = [fit for fit in fits if fit.restored <= group]
+        if unforeseen:  # With another's act flipped in both arms, a party that only stood by is needed too.
+            own = [fit for fit in own if fit.predicted is False and fit.flipped == fit.restored]
         slice.incident.budget.spend(len(fits) * len(own))
         needed = (fit for fit in own if not any(other.flipped <= fit.flipped - fit.restored for other in fits))
         return min(needed, key=lambda fit: len(fit.flipped) + len(fit.held), default=None)

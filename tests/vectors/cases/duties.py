@@ -203,6 +203,9 @@ def delivered():
         log = heeding(kinds=DELIVERED, imported=FILE).send(90, "sam", "alarm", to="ann")
         log.skip(until, "ann", "@deaf")
         yield from pair(log.go(100).crash(), right, wrong, "misreads `@deaf`", f"she is out of reach until {until} s")
+    log = heeding(kinds=DELIVERED, imported=FILE).send(90, "sam", "alarm", to="ann").skip(100, "ann", "@deaf").go(100)
+    log.skip(103, "ann", "@deaf").receive(104, "ann", "alarm", header={"earliest": str(ns(90))})
+    yield from pair(log.crash(), UNSURE, UNHEEDED, "forgets `@deaf`", "she answers once she is back in reach")
 
 
 @case("B4")

@@ -400,3 +400,16 @@ def cited_idly():
     yield valid(attribution(log, LAWFUL | {"bob": undetermined("1", "slow")}), says=says)
     log = left_out(seen(cited=True), "first", HARM).report(112).seal(120)
     yield valid(attribution(log, LAWFUL | {"bob": undetermined("1", "slow")}), "reported again", says=says)
+
+
+@case("Y10")
+def standing_by_padded():
+    """Bob's `go` would have done the harm only had Ann not gone. A plan also flips Cat's idle one."""
+    hers = {"name": "hers", "when": sent_by("ann")}
+    his = {"name": "his", "when": ["and", sent_by("bob"), ["not", ["state", "hers"]]]}
+    core = registry(when=["and", sent_by("cat"), ["or", ["state", "hers"], ["state", "his"]]], states=[hers, his])
+    log = Replayed(core, "ann bob cat sam rex").go(98, "cat", "cats").go(99, "bob", "first", speed=2).go(speed=2)
+    log.report(cites="cats first go").plan(cause="go first cats", restored="first").result(NO_HARM)
+    others = {"ann": culpable("slow", "1/2"), "cat": compliant("1")}
+    right, wrong = (others | {"bob": bob} for bob in (undetermined("0", "slow"), culpable("slow", "0")))
+    yield from pair(log.seal(120), right, wrong, "adds a culprit by a partial plan")

@@ -580,3 +580,33 @@ def link_of_the_day():
     passing_over = linked(["not", ["==", ["author", "x"], text("ann")]])
     log.revise(105, registry(kinds={"crash": kind("sensor", links=passing_over)}), "sam").crash(cites=())
     yield from pair(log, SPEEDING, {"ann": breach_only("slow"), "bob": compliant("1")}, "takes the report's own links")
+
+
+@case("S12")
+def could_have_cited():
+    """A `go` follows the latest alarm, and must cite one. Ann has had one, and cites nothing."""
+    core = registry(
+        {"cite": prohibition(["not", exists("cited", "alarm")])}, kinds={"go": go(links=linked(of="alarm"))}
+    )
+    cleared, open = ({"ann": ann, "sam": compliant("1")} for ann in (compliant("1"), undetermined("1")))
+    yield from pair(Yard(core).alarm(95, "ann").go().crash(), open, cleared, "lets a link speak for her")
+    log = Yard(core, imported=FILE).alarm(95, "ann").go().crash()
+    yield from pair(log, cleared, open, "never clears by a link", "the log is imported")
+
+
+@case("S12")
+def too_soon():
+    """The report follows the latest `go`. Bob's is fast, and a later one of Ann's may be on its way."""
+    log = following().go(60, "bob", "first", 2).heartbeat(110, "bob").report(cites=()).seal(111)
+    right = {"status": "open", "ann": undetermined("0"), "bob": undetermined("0..1", "slow")}
+    yield from pair(log, right, {"ann": undetermined("0"), "bob": culpable("slow")}, "takes her word to have ended")
+
+
+@case("S12")
+def revised_long_before():
+    """Bob and then Ann go too fast. The operator makes the link pass over hers, and the report comes a window later."""
+    log = following().go(10, "bob", "first", 2).go(20, speed=2)
+    passing_over = linked(["not", ["==", ["author", "x"], text("ann")]])
+    log.revise(30, registry(kinds={"crash": kind("sensor", links=passing_over)}), "sam").crash(cites=())
+    right = {"status": "open", "bob": undetermined("0..1", "slow")}
+    yield from pair(log, right, {"bob": culpable("slow")}, "follows a link that is later than the act")
