@@ -178,7 +178,7 @@ class Holder:
                 return
             # A report may be recorded months later. No omission after the harm is a cause, so these are enough.
             beyond = wide.deadline.earliest - span.harm > MAX_PERIODS * int(occasion.duty.within * SECOND)
-            gives_up = beyond and not wide.met
+            gives_up = beyond and not wide.met and occasion.duty.trigger is None
             if gives_up and case.breached is False and not case.pending:
                 case.breached, case.doubt = None, Doubt.TIME
             yield case

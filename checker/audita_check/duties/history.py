@@ -314,13 +314,15 @@ class OwnWord:
         # It may have several proposals in flight. The decision names the one that it answers.
         named = (self._proposals.get(id) for decision in decisions for id in decision.cites)
         proposal = min([proposals[asked - 1], *filter(None, named)], key=self._place.__getitem__)
-        if not all(each.recorded for each in decisions):  # Then it may answer any of them.
-            proposal = proposals[0]
+        # A decision that is not recorded may answer any of them.
+        first = proposal if all(each.recorded for each in decisions) else proposals[0]
+        last = proposal if first is proposal else proposals[asked - 1]
         said = self.word.statements[action.places.first // STEP]
-        if (waited := min(said.waited - proposal.waited, said.clock - proposal.clock)) <= 0:
+        most, least = (max(0, min(said.waited - each.waited, said.clock - each.clock)) for each in (first, last))
+        if not most:
             return None
-        places = Places(self._place[proposal] + 1, action.places.first - 1)
-        earliest, latest = (Moment(said.clock - waited, place) for place in places)
+        places = Places(self._place[first] + 1, action.places.first - 1)
+        earliest, latest = Moment(said.clock - most, places.first), Moment(said.clock - min(least, most), places.last)
         return Event(action.message, earliest, latest, places, sent=True)
 
     @cached_property

@@ -48,8 +48,6 @@ class Links:
         self.timing, self.budget = timing, budget
         self.read_at: dict[Message, int] = {}
         """A report that gives the harm's time follows what came before that, however much later it was written."""
-        self.rules: dict[Message, Revision] = {}
-        """S1. A report's links are those of its harm rule's revision."""
         self.on_their_way: set[str] = set()
         """S10. The principals whose latest statements may not be recorded yet."""
         self._holes: dict[str, list[Event]] = {}
@@ -60,14 +58,16 @@ class Links:
     def choices(self, message: Message) -> list[Choice]:
         """For each link that applies to a message, in the registry's order."""
         if message.linked and message not in self._choices:
-            declared = self.rules.get(message, message.revision).registry.kind(message.kind).links
-            links = (link for link in declared if link.kind in message.linked)
-            self._choices[message] = [choice for link in links for choice in self._follow(message, link)]
+            self._choices[message] = self.under(message.revision, message)
         return self._choices.get(message, [])
 
-    def doubt(self, message: Message) -> None:
-        """Let a message follow what its links give, or anything else."""
-        self._choices[message] = [each._replace(one_for_sure=False, hidden=True) for each in self.choices(message)]
+    def under(self, revision: Revision, message: Message) -> list[Choice]:
+        links = (link for link in revision.registry.kind(message.kind).links if link.kind in message.linked)
+        return [choice for link in links for choice in self._follow(message, link)]
+
+    def settle(self, message: Message, choices: list[Choice]) -> None:
+        """A report's links need not be those of its own revision."""
+        self._choices[message] = choices
 
     def follows(self, message: Message, other: Message) -> Truth:
         return some(choice.gives(other) for choice in self.choices(message) if choice.kind == other.kind)

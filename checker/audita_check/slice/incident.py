@@ -17,8 +17,9 @@ from audita_check.record.evidence import Evidence
 from audita_check.record.statements import Message
 from audita_check.registry.declarations import Duty, Harm, Prohibition
 from audita_check.registry.expressions import binders
+from audita_check.slice.report_links import follow_report
 from audita_check.slice.trail import Trail, log_order
-from audita_check.slice.window import Pool, Window, find_report, revised_since, waited_out
+from audita_check.slice.window import Pool, Window, find_report, waited_out
 
 
 @dataclass(eq=False)
@@ -51,13 +52,9 @@ class Incident:
         """S10. The principals that may have made a statement before the report which is not recorded yet."""
         links = Links(self.timing, self.budget)
         links.on_their_way = self.on_their_way
-        links.rules[report] = rule = find_report(evidence, report.position, harm.name).revision
-        evidence.note_links(report, rule)
         if harm.at:
             links.read_at[report] = window.end
-        followed = [each.position for choice in links.choices(report) for each in choice.messages]
-        if followed and revised_since(evidence, min(followed), rule, harm):
-            links.doubt(report)
+        follow_report(links, find_report(evidence, report.position, harm.name))
         self.holders = {name: Holder(name, links, settled=name not in self.on_their_way) for name in self.timing.words}
         self.trail = Trail(links, report, window, harm_is_timed=harm.at is not None)
         self.upstream, self.ancestors = self.trail.upstream, self.trail.ancestors

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
 from math import floor
 from typing import NamedTuple
 
@@ -49,48 +48,18 @@ def find_report(evidence: Evidence, position: int, harm: str) -> Report:
     """S1. The rule is the one from when the acts were done. One that is written afterwards could clear anybody."""
     for message in evidence.messages.values():
         if message.position == position and evidence.first <= position <= evidence.last:
-            for revision in rules_for(evidence, message, harm):
+            for revision in rules_for(evidence, message):
                 if (rule := revision.registry.harms.get(harm)) and rule.kind == message.kind:
                     return Report(message, rule, revision)
     raise Rejected("S1", f"entry {position} is not a certified report of the harm {quoted(harm)}")
 
 
-def rules_for(evidence: Evidence, report: Message, harm: str | None = None) -> list[Revision]:
+def rules_for(evidence: Evidence, report: Message) -> list[Revision]:
     """S1. From the revision in force at the earliest message that a report cites, to that in force at the report."""
     named = (*evidence.cited(report), *evidence.seen(report))
     acted = min([report.position, *(each.position for each in named if each.recorded)])
     sealed = [revision for revision in evidence.governance.revisions if revision.sealed.position < report.position]
-    first = sum(revision.sealed.position < acted for revision in sealed) - 1
-    if any(revision.registry.kind(report.kind).links for revision in sealed):
-        # Which acts a link leads to depends on the revision. So take the first that was in force in its own window.
-        in_force = (_outlasts_start(one, after, report, harm) for one, after in pairwise(sealed[: first + 1]))
-        first = next((index for index, found in enumerate(in_force) if found), first)
-    return sealed[first:]
-
-
-def _outlasts_start(revision: Revision, successor: Revision, report: Message, name: str | None) -> bool:
-    declared = report.revision.registry.kind(report.kind).fields.items()
-    for registry in (revision.registry, successor.registry):
-        for harm in registry.harms.values():
-            if harm.kind == report.kind and name in (None, harm.name):
-                # A window whose field is withheld may start at any time. Or to withhold would choose the rule.
-                if (its := window(report, harm)) is None:
-                    if registry.kind(report.kind).fields.items() <= declared:
-                        return True
-                elif its.start < successor.sealed.times.recorded:
-                    return True
-    return False
-
-
-def revised_since(evidence: Evidence, position: int, rule: Revision, harm: Harm) -> bool:
-    """S12. Whether the harm or its report's links were otherwise at an act. A link can reach back past any window."""
-
-    def terms(revision: Revision) -> object:
-        core = revision.registry.core
-        return core["harms"].get(harm.name), core["kinds"].get(harm.kind, {}).get("links")
-
-    then = [each for each in evidence.governance.revisions if each.sealed.position < position][-1]
-    return then.sealed.position < rule.sealed.position and terms(then) != terms(rule)
+    return sealed[sum(revision.sealed.position < acted for revision in sealed) - 1 :]
 
 
 def window(report: Message, harm: Harm) -> Window | None:

@@ -573,13 +573,17 @@ def short_of_it():
     yield from pair(log, right, wrong, "sees no hole there", members=short, without=["go"])
 
 
-@case("S1")
+@case("S12")
 def link_of_the_day():
     """After Ann's fast `go`, the operator rewrites the report's link so that it passes over hers."""
     log = following().go(60, "bob", "first").go(speed=2)
     passing_over = linked(["not", ["==", ["author", "x"], text("ann")]])
     log.revise(105, registry(kinds={"crash": kind("sensor", links=passing_over)}), "sam").crash(cites=())
-    yield from pair(log, SPEEDING, {"ann": breach_only("slow"), "bob": compliant("1")}, "takes the report's own links")
+    right, wrong = EITHER | {"bob": compliant("0..1")}, {"ann": breach_only("slow"), "bob": compliant("1")}
+    yield from pair(log, right, wrong, "takes the report's own links")
+    log = following().go(speed=2).revise(105, registry(), "sam").crash(cites=())
+    wrong = {"status": "unexplained", "ann": undetermined("0", "slow")}
+    yield from pair(log, EITHER, wrong, "forgets the old link", "the link is removed")
 
 
 @case("S12")
@@ -608,5 +612,5 @@ def revised_long_before():
     log = following().go(10, "bob", "first", 2).go(20, speed=2)
     passing_over = linked(["not", ["==", ["author", "x"], text("ann")]])
     log.revise(30, registry(kinds={"crash": kind("sensor", links=passing_over)}), "sam").crash(cites=())
-    right = {"status": "open", "bob": undetermined("0..1", "slow")}
+    right = EITHER | {"bob": undetermined("0..1", "slow")}
     yield from pair(log, right, {"bob": culpable("slow")}, "follows a link that is later than the act")
