@@ -4,7 +4,9 @@ import copy
 
 import pytest
 
-from audita_cert import audit, blame_shift
+from audita_cert import blame_shift
+from audita_cert.attribution.certify import Auditor
+from audita_cert.attribution.evidence import Request
 from tests.checker.site import CELL, CELL_STAFF, WAREHOUSE, Site, compiled, outcome, rule_broken, summary
 
 
@@ -78,7 +80,7 @@ def test_acknowledging_after_the_impact_clears_nobody(tmp_path, acknowledges):
     assert summary(site.verdict(), "supervisor")[0] == "undetermined"
 
 
-def test_a_rule_that_squares_a_number_again_and_again_is_refused(tmp_path):
+def test_a_rule_that_squares_a_number_again_and_again_is_left_open(tmp_path):
     site, core = Site(tmp_path).moving().contact(), copy.deepcopy(compiled(WAREHOUSE))
     number = ["var", "x30"]
     for level in range(30, 0, -1):
@@ -86,7 +88,8 @@ def test_a_rule_that_squares_a_number_again_and_again_is_refused(tmp_path):
         binder = {"var": f"x{level}", "from": "list", "of": ["numbers", ["*", below, below]], "where": True}
         number = ["last", binder, number, ["number", "0"]]
     core["harms"]["collision"]["when"] = ["<", ["number", "0"], number]
-    assert rule_broken(audit(site.path) | {"kind": "advisory", "standard": core}, site.trust) == "E6"
+    verdict = Auditor(site.path, Request(standard=core)).attribution().verdict
+    assert (verdict["status"], len(verdict["open_questions"])) == ("open", 1)
 
 
 def test_relying_on_a_delivered_excuse_is_no_certain_breach(tmp_path):

@@ -30,6 +30,7 @@ RESULTS = [
     ("duty try site.duty aisle.record --why creep_near_people", 0, "duty breach why"),
     ("duty show aisle.record", 0, "from words core"),
     ("duty diff aisle.record examples/cell/cell.duty", 1, "old new changes"),
+    ("duty draft examples/injection/chat.json", 0, "registry"),
     ("duty fmt site.duty", 0, "formatted failed"),
     ("duty compile site.duty", 0, "format kinds duties harms"),
     ("import examples/agents/refund.trace.json --complaint final --out new", 0, "record trust principals messages"),
@@ -60,7 +61,7 @@ RESULTS = [
     ("trust --origin log --recorder one.key.pub --operator two.key.pub --out new", 0, "log witnesses quorum"),
 ]
 ELSEWHERE = {"revise", "enroll", "rotate", "revoke", "outage", "mirror", "conformance", "tap"}
-ELSEWHERE |= {"hand-over", "answer", "reissue"}
+ELSEWHERE |= {"hand-over", "answer", "reissue", "spans", "complain"}
 """These need a server, a gate, a journal or an old certificate, and are tested beside those."""
 
 

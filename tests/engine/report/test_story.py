@@ -116,8 +116,10 @@ def test_the_first_screen_says_when_it_shows_only_one_of_the_causes(page):
     assert "Section 2" not in page("two_causes").said("cause")
 
 
-def test_a_period_of_more_than_a_day_has_both_its_dates(page):
-    assert re.search(r"on 2 March 2025 to \S+ UTC on 2 March 2026", page("trace").said("summary"))
+def test_a_period_starts_no_sooner_than_its_log(page):
+    summary = page("trace").said("summary")  # The harm's window is a year.
+    assert "2025" not in summary
+    assert re.search(r"from \S+ UTC on 2 March 2026 to", summary)
 
 
 def test_a_minimum_reads_as_a_minimum(page):

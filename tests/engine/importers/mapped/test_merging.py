@@ -215,6 +215,12 @@ route = [
     ids=["too fast", "its only order bears a later time", "it may have had the second order", "before the file"],
 )
 def test_a_key_means_one_message_only_if_the_clocks_leave_no_other(load, orders, finding):
-    rows = sorted([*((at, "order", limit) for at, limit in orders), (5, "move", 2), (6, "contact", 0)])
+    rows = sorted([*((at, "order", limit) for at, limit in orders), (5, "move", 2), (6, "contact", 0), (9, "move", 0)])
     table = "time,what,value\n" + "".join(f"2026-03-02T10:00:{at:06.3f}Z,{what},{value}\n" for at, what, value in rows)
     assert load(KEYED, ROUTES, {"a.csv": table}).findings()["amr"] == finding
+
+
+def test_a_file_that_ends_within_its_tolerance_of_the_report_may_lack_the_motion_that_it_follows(load):
+    rows = ((1, "order", 1), (5, "move", 2), (6, "contact", 0))
+    table = "time,what,value\n" + "".join(f"2026-03-02T10:00:0{at}Z,{what},{value}\n" for at, what, value in rows)
+    assert load(KEYED, ROUTES, {"a.csv": table}).findings()["amr"] == "undetermined"
