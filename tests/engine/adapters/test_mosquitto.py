@@ -250,7 +250,7 @@ def test_a_vda_5050_fleet_gets_its_culprit_live_and_from_saved_traffic(broker, t
         broker.client("fleet") as client,
     ):
         broker.wait_for("Sending SUBACK to saver")
-        began = time.time()
+        began = time.time() + 1  # A pause from just before the tap began could arrive after a resume that came sooner.
         for at, *message in messages:
             time.sleep(max(0, began + at - time.time()))
             topic, payload = headers(time.time(), *message)
