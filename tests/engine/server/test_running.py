@@ -91,7 +91,7 @@ def test_a_witness_that_dawdles_or_talks_nonsense_does_not_stop_the_log(tmp_path
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as witness, Rig(tmp_path) as rig:
         threading.Thread(target=witness.serve_forever, args=[0.01]).start()
         try:
-            rig.start("--witness-url", f"http://127.0.0.1:{witness.server_port}", "--seal-every", 0.1)
+            rig.start("--witness-url", f"http://127.0.0.1:{witness.server_port}", "--seal-every", 0.02)
             until(lambda: rig.server.metrics()["audita_witness_failures_total"] >= 3)
             hurry.set()
             until(lambda: rig.server.metrics()["audita_witness_failures_total"] >= 12)
