@@ -95,6 +95,9 @@ def useful(incident):
         return
     if any(each.at + each.span > 2000 for each in incident.faults("outage")):
         return
+    kinds = harm.registry["kinds"]
+    if any(kinds[each.kind]["safeguard"] and not each.passed_on for each in harm.messages):
+        return  # The sending of a safeguard failed, so something was amiss with it.
     guardians = {role for kind in harm.registry["kinds"].values() if kind["safeguard"] for role in kind["by"]}
     concerned = {REPORTER, *(each.author for each in harm.path)}
     concerned |= {who for who, role in incident.plot.cast.items() if role in guardians}

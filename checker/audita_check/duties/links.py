@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from audita_check.budget import Budget
 from audita_check.duties.evaluate import Now, Pick, looks_back_to
-from audita_check.duties.events import LAST, NEVER, Event, Moment, between, untimed
+from audita_check.duties.events import FIRST, LAST, NEVER, Event, Moment, Places, between, untimed
 from audita_check.duties.fast import FastEvaluator
 from audita_check.duties.history import EverybodysWord, OwnWord
 from audita_check.duties.timing import Interval, Timing, as_signed
@@ -156,6 +156,14 @@ class _Placed(OwnWord):
         latest = min(said.stamp.times.recorded, self.timing.mentioned.get(said.id, NEVER))
         prompt = abs(latest - said.clock) <= self.evidence.governance.latency
         return as_signed(said) if prompt else Interval(min(said.clock, latest), latest)
+
+    def _acknowledged(self, receipt: Said, message: Message) -> Event:
+        """Or a follower that cites nothing could keep a message off the trail by acknowledging it late."""
+        event, sent = super()._acknowledged(receipt, message), self.timing.placed(message).earliest
+        if self.word.custodial or event.latest.time - sent <= self.evidence.governance.latency:
+            return event
+        earliest = min(event.earliest, Moment(sent, FIRST))
+        return replace(event, earliest=earliest, places=Places(FIRST, event.places.last))
 
 
 class _Around:

@@ -614,3 +614,11 @@ def revised_long_before():
     log.revise(30, registry(kinds={"crash": kind("sensor", links=passing_over)}), "sam").crash(cites=())
     right = EITHER | {"bob": undetermined("0..1", "slow")}
     yield from pair(log, right, {"bob": culpable("slow")}, "follows a link that is later than the act")
+
+
+@case("S12")
+def acknowledged_late():
+    """Ann sends Sam a fast `go`. His report follows the latest that he has, and he acknowledges hers only after it."""
+    log = following().go(speed=2, to="sam").report(cites=()).receive(111, "sam", "go").seal(120)
+    wrong = {"status": "unexplained", "ann": undetermined("0", "slow")}
+    yield from pair(log, EITHER, wrong, "takes his word for when it arrived")
