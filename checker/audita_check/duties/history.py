@@ -315,8 +315,8 @@ class OwnWord:
         named = (self._proposals.get(id) for decision in decisions for id in decision.cites)
         proposal = min([proposals[asked - 1], *filter(None, named)], key=self._place.__getitem__)
         # A decision that is not recorded may answer any of them.
-        first = proposal if all(each.recorded for each in decisions) else proposals[0]
-        last = proposal if first is proposal else proposals[asked - 1]
+        answered = all(each.recorded for each in decisions)
+        first, last = (proposal, proposal) if answered else (proposals[0], proposals[asked - 1])
         said = self.word.statements[action.places.first // STEP]
         most, least = (max(0, min(said.waited - each.waited, said.clock - each.clock)) for each in (first, last))
         if not most:

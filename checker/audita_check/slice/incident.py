@@ -52,8 +52,6 @@ class Incident:
         """S10. The principals that may have made a statement before the report which is not recorded yet."""
         links = Links(self.timing, self.budget)
         links.on_their_way = self.on_their_way
-        if harm.at:
-            links.read_at[report] = window.end
         follow_report(links, find_report(evidence, report.position, harm.name))
         self.holders = {name: Holder(name, links, settled=name not in self.on_their_way) for name in self.timing.words}
         self.trail = Trail(links, report, window, harm_is_timed=harm.at is not None)

@@ -4,11 +4,11 @@ A citation fixes the revision (S1). A link cannot, since the revision decides wh
 any window. So if the terms changed after an act to which the report may lead, it may follow either way or neither.
 """
 
-from audita_check.duties.links import Links
+from audita_check.duties.links import Choice, Links
 from audita_check.encoding import canonical
 from audita_check.record.governance import Revision
 from audita_check.record.statements import Message
-from audita_check.slice.window import Report
+from audita_check.slice.window import Report, window
 
 
 def follow_report(links: Links, report: Report) -> None:
@@ -26,9 +26,16 @@ def follow_report(links: Links, report: Report) -> None:
         then = next(each for each in reversed(sealed) if each.sealed.position < act.position)
         return then is not rule and terms(then) != terms(rule)
 
+    def under(revision: Revision) -> list[Choice]:
+        """At the harm's time by that revision's own rule, since a revision can move that time too."""
+        harm = revision.registry.harms.get(report.harm.name)
+        timed = window(message, harm) if harm and harm.at and harm.kind == message.kind else None
+        links.read_at = {message: timed.end} if timed else {}
+        return links.under(revision, message)
+
     evidence.note_links(message, rule, *others)
-    choices = links.under(rule, message)
-    earlier = (choice for revision in others for choice in links.under(revision, message))
+    earlier = [choice for revision in others for choice in under(revision)]
+    choices = under(rule)
     passed_over = [choice for choice in earlier if choice.messages and came_under_other_terms(choice.messages[0])]
     if passed_over or any(came_under_other_terms(act) for choice in choices for act in choice.messages):
         choices = [choice._replace(one_for_sure=False, hidden=True) for choice in (*choices, *passed_over)]

@@ -622,3 +622,14 @@ def acknowledged_late():
     log = following().go(speed=2, to="sam").report(cites=()).receive(111, "sam", "go").seal(120)
     wrong = {"status": "unexplained", "ann": undetermined("0", "slow")}
     yield from pair(log, EITHER, wrong, "takes his word for when it arrived")
+
+
+@case("S12")
+def time_revised():
+    """After Ann's fast `go`, the operator moves the harm's time to before it, and makes the harm rule always true."""
+    kinds, happened = {"crash": kind("sensor", {"happened": "time"}, links=linked())}, field("r", "happened")
+    log = Yard(registry(kinds=kinds, at=happened)).go(speed=2)
+    log.revise(105, registry(when=True, kinds=kinds, at=["-", happened, num(30)]), "sam")
+    log.crash(cites=(), happened=START + 102)
+    right, wrong = {"ann": undetermined("0", "slow")}, {"ann": breach_only("slow")}
+    yield from pair(log, right, wrong, "reads the old link at the new time", start=12)
