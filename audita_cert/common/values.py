@@ -1,7 +1,7 @@
 """From Python values and dates to the exact forms that are signed, and back to words for people."""
 
+import os
 import re
-import secrets
 from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
@@ -18,6 +18,9 @@ EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _TIME = re.compile(
     r"(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d)(?:(:\d\d)(?:[.,](\d+))?)? ?(Z|UTC|[+-]\d\d(?::?[0-5]\d)?)?", re.ASCII | re.I
 )
+_PLAIN_NUMBERS = {("number", Decimal), ("number", float)}
+_PLAIN_NUMBER = re.compile(r"(0|-?[1-9][0-9]{0,39})(?:\.0*)?|(-?(?:0|[1-9][0-9]{0,39})\.[0-9]{0,39}[1-9])0*")
+"""A number whose signed form is its own text, less any zeros after the point. Most are, and need no arithmetic."""
 _WANTED = {
     "bool": ("true or false", "write true or false, without quotes"),
     "text": ("text", "put the value in quotes"),
@@ -91,12 +94,17 @@ def _encode(field: Field, type: str, value: object, what: str) -> Json:
 
 
 def encode_field(kind: str, field: Field, value: object) -> Json:
+    sort = field.type, type(value)
+    if sort == ("bool", bool) or (sort == ("text", str) and is_text(value)):
+        return value
+    if sort in _PLAIN_NUMBERS and (plain := _PLAIN_NUMBER.fullmatch(str(value))):
+        return plain[1] or plain[2]
     return _encode(field, field.type, value, f"the field {quoted(field.name)} of {quoted(kind)}")
 
 
 def salted(values: Mapping[str, Json]) -> Json:
     """The opening of fields that are in their signed form."""
-    return {key: [b64(secrets.token_bytes(SALT_BYTES)), value] for key, value in values.items()}
+    return {key: [b64(os.urandom(SALT_BYTES)), value] for key, value in values.items()}
 
 
 def describe_value(value: object) -> str:

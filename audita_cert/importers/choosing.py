@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from audita_cert.common.memory import seldom_collecting
 from audita_cert.importers.file import compiled, import_file
 from audita_cert.importers.mapped.draft import draft_mapping
 from audita_cert.importers.mapped.formats import Format, format_of, not_readable, whole_bag
@@ -23,6 +24,7 @@ class Drafted(NamedTuple):
     mapping: list[str]
 
 
+@seldom_collecting()
 def import_or_draft(
     files: Sequence[Path],
     out: Path | None,

@@ -3,10 +3,14 @@
 import json
 import math
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal, InvalidOperation
 from fractions import Fraction
+from functools import lru_cache
+from sys import intern
+from types import MappingProxyType
 from typing import NoReturn
 
 from audita_cert.common.spelling import suggest
@@ -79,6 +83,7 @@ _KEYS = {
     "message": (("time", "from", "kind"), ("id", "fields", "to", "cites", "saw", "inferred", "pins")),
 }
 """For each sort of event, the keys that it must have and those that it may."""
+_NO_PINS: Mapping[str, str] = MappingProxyType({})
 _UNITS = {"ms": SECOND // 1000, "s": SECOND, "min": 60 * SECOND, "h": 3600 * SECOND}
 _DURATION = re.compile(rf"([0-9]{{1,6}}(?:\.[0-9]{{1,9}})?) ?({'|'.join(_UNITS)})")
 _FILLER = re.compile(r"(?:[\s\ufeff\x1a,\[\]]|(?:#|//|```).*)*+")
@@ -86,12 +91,10 @@ _FILLER = re.compile(r"(?:[\s\ufeff\x1a,\[\]]|(?:#|//|```).*)*+")
 
 
 def _unique(pairs: list[tuple[str, Json]]) -> dict[str, Json]:
-    seen = set()
-    for key, _ in pairs:
-        if key in seen:
-            raise InputError(f"the key {quoted(key)} appears twice in one object", "keep the one that is meant")
-        seen.add(key)
-    return dict(pairs)
+    if len(value := dict(pairs)) < len(pairs):
+        key = next(key for key, count in Counter(key for key, _ in pairs).items() if count > 1)
+        raise InputError(f"the key {quoted(key)} appears twice in one object", "keep the one that is meant")
+    return value
 
 
 def _not_finite(text: str) -> NoReturn:
@@ -129,25 +132,32 @@ def _decode(text: str, offset: int, line: int) -> tuple[Json, int]:
         raise InputError("the event nests too deeply, or holds a number beyond all range", help) from None
 
 
+@lru_cache(256)
+def _sort(*given: str) -> str:
+    """The sort of event that has these keys."""
+    sort = max(_KEYS, key=lambda sort: (sort in given, sum(key in given for keys in _KEYS[sort] for key in keys)))
+    required, optional = _KEYS[sort]
+    for key in given:
+        if key not in (*required, *optional):
+            known = (*required, *optional, *(["tolerance"] if len(given) == 1 else []))
+            raise InputError(f"a {sort} has no key {quoted(key)}", suggest(key, known, "keys"))
+    for key in required:
+        if key not in given:
+            raise InputError(f"the {sort} lacks {quoted(key)}", f"a {sort} needs {', '.join(map(quoted, required))}")
+    return sort
+
+
 def _event(value: Json, place: str) -> Event:
     if type(value) is not dict:
         help = "write one object, in curly brackets, on each line"
         raise InputError(f"an event is a JSON object, and this is {describe_value(value)}", help)
-    sort = max(_KEYS, key=lambda sort: (sort in value, sum(key in value for keys in _KEYS[sort] for key in keys)))
-    required, optional = _KEYS[sort]
-    for key in value:
-        if key not in (*required, *optional):
-            known = (*required, *optional, *(["tolerance"] if len(value) == 1 else []))
-            raise InputError(f"a {sort} has no key {quoted(key)}", suggest(key, known, "keys"))
-    for key in required:
-        if key not in value:
-            raise InputError(f"the {sort} lacks {quoted(key)}", f"a {sort} needs {', '.join(map(quoted, required))}")
+    sort = _sort(*value)
     if sort == "begins":
         return StartEvent(place, parse_time(_text(value, "begins")))
     if sort == "tolerance":
         return ToleranceEvent(place, _duration(value["tolerance"]))
     if sort == "principal":
-        roles = _texts(value, "role") + _texts(value, "roles")
+        roles = [*_texts(value, "role"), *_texts(value, "roles")]
         if not roles:
             raise InputError('the principal lacks "role"', "give it one of the registry's roles, or a list of them")
         organisation = None if value.get("organisation") is None else _text(value, "organisation")
@@ -157,7 +167,7 @@ def _event(value: Json, place: str) -> Event:
     time = parse_time(value["time"])
     if sort == "receipt":
         return ReceiptEvent(place, _text(value, "receipt"), time, _text(value, "by"))
-    fields, pins = (_optional(value, key, dict, "an object") for key in ("fields", "pins"))
+    fields, pins = _optional(value, "fields", dict, "an object"), _optional(value, "pins", dict, "an object")
     for key in fields:
         if fields[key] is None:
             raise InputError(
@@ -167,13 +177,13 @@ def _event(value: Json, place: str) -> Event:
         place,
         None if value.get("id") is None else _text(value, "id"),
         time,
-        _text(value, "from"),
-        _text(value, "kind"),
-        fields,
+        intern(_text(value, "from")),
+        intern(_text(value, "kind")),
+        {intern(key): each for key, each in fields.items()},
         _texts(value, "to"),
         _texts(value, "cites"),
         _optional(value, "inferred", bool, "true or false"),
-        {key: _text(pins, key) for key in pins},
+        {key: _text(pins, key) for key in pins} if pins else _NO_PINS,
         _texts(value, "saw"),
     )
 
@@ -196,12 +206,14 @@ def _name(value: Json, key: str) -> str:
 
 
 def _text(event: Json, key: str) -> str:
-    return _name(event[key], key)
+    return value if type(value := event[key]) is str else _name(value, key)
 
 
-def _texts(event: Json, key: str) -> list[str]:
-    value = event.get(key)
-    return [] if value is None else [_name(item, key) for item in (value if type(value) is list else [value])]
+def _texts(event: Json, key: str) -> Sequence[str]:
+    """A long log is held in memory, so equal names are one object, and so are all empty lists."""
+    if (value := event.get(key)) is None or value == []:
+        return ()
+    return [intern(_name(item, key)) for item in (value if type(value) is list else [value])]
 
 
 def _optional(event: Json, key: str, kind: type, wanted: str) -> Json:

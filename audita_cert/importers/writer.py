@@ -16,6 +16,7 @@ from audita_cert.importers.provenance import Salts
 from audita_cert.record.signing.keys import PrivateKey, trust_text
 from audita_cert.record.signing.operator import Operator
 from audita_cert.record.signing.protocol import Clock, Submission
+from audita_cert.record.signing.statements import check_name
 from audita_cert.record.signing.voice import Noted, Voice
 from audita_cert.record.write.recorder import Recorder
 from audita_check.duties.timing import Interval
@@ -121,12 +122,8 @@ def import_events(
     return draft.imported(len(writer.principals), messages, {})
 
 
-@contextmanager
-def _at(event: Event) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(error.message, error.help, error.where or event.place) from None
+def _placed(error: InputError, event: Event) -> InputError:
+    return InputError(error.message, error.help, error.where or event.place)
 
 
 def _check_label(text: str, what: str) -> None:
@@ -150,8 +147,10 @@ class Writer:
         self.sent: dict[str, Noted] = {}
         for event in events:
             if isinstance(event, PrincipalEvent):
-                with _at(event):
+                try:
                     self.declare(event)
+                except InputError as error:
+                    raise _placed(error, event) from None
             elif isinstance(event, MessageEvent) and event.id is not None:
                 self.declared.setdefault(event.id, event)
             elif isinstance(event, ReceiptEvent):
@@ -190,12 +189,15 @@ class Writer:
 
     def write(self, log: Recorder, event: Timed, when: Interval) -> None:
         self.time = when.latest
-        with _at(event):
-            if isinstance(event, ReceiptEvent):
-                self.voice(event.by).miss(event.missed, when.latest)
-                log.append(*self.voice(event.by).receipt(self.earlier(event.message, "acknowledges"), when))
-            else:
-                log.append(*self.send(event, when))
+        try:
+            for submission in self.receive(event, when) if isinstance(event, ReceiptEvent) else self.send(event, when):
+                log.append(submission.insist())  # Each slip that the recorder would look for has been looked for here.
+        except InputError as error:
+            raise _placed(error, event) from None
+
+    def receive(self, event: ReceiptEvent, when: Interval) -> list[Submission]:
+        (voice := self.voice(event.by)).miss(event.missed, when.latest)
+        return voice.receipt(self.earlier(event.message, "acknowledges"), when)
 
     def finish(self, log: Recorder, end: int) -> None:
         """A file is whole: a message that it lacks was not sent, up to its end."""
@@ -220,31 +222,32 @@ class Writer:
     def send(self, event: MessageEvent, when: Interval) -> list[Submission]:
         if event.id is not None:
             _check_label(event.id, "the id of a message")
+            check_name(event.id)
             if event.id in self.sent:
                 message = f"the id {quoted(event.id)} is already used at {self.declared[event.id].place}"
                 raise InputError(message, "give each message its own id")
         voice, kinds = self.voice(event.author), self.registry.kinds
         if (kind := kinds.get(event.kind)) is None:
             raise InputError(f"the registry has no kind {quoted(event.kind)}", suggest(event.kind, kinds, "kinds"))
-        if not set(kind.by) & set(self.principals[event.author]):
+        if set(self.principals[event.author]).isdisjoint(kind.by):
             held, needed = (" or ".join(map(quoted, roles)) for roles in (self.principals[event.author], kind.by))
             message = f"{quoted(event.author)} has the role {held}, and only {needed} may send {quoted(event.kind)}"
             raise InputError(message, "correct the sender or its role, or allow that role in the registry")
         to = [self.voice(name).name for name in event.to]
-        cited = {id: self.earlier(id, "cites") for id in event.cites}
-        seen = {id: self.earlier(id, "saw") for id in event.saw}
-        # Lines with equal times have no order, so a receipt of this time stands wherever it is written.
-        stated = (
-            message for id, message in (cited | seen).items() if self.receipts.get((event.author, id)) == event.time
-        )
-        receipts = [receipt for message in stated for receipt in voice.receipt(message, when)]
+        cited = [self.earlier(id, "cites") for id in event.cites]
+        seen = [self.earlier(id, "saw") for id in event.saw]
+        receipts = []
+        for id in (*event.cites, *event.saw):
+            # Lines with equal times have no order, so a receipt of this time stands wherever it is written.
+            if self.receipts.get((event.author, id)) == event.time:
+                receipts += voice.receipt(self.sent[id], when)
         noted, submissions = voice.message(
             event.kind,
             make_opening(event.kind, kind, event.fields),
             when,
             to=to,
-            cites=list(cited.values()),
-            saw=list(seen.values()),
+            cites=cited,
+            saw=seen,
             name=event.id,
             pins=event.pins,
             inferred=event.inferred,

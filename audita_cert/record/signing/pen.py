@@ -6,7 +6,7 @@ from audita_cert.record.signing.clock import SlewingClock, Stopwatch
 from audita_cert.record.signing.journal import Journal
 from audita_cert.record.signing.keys import PrivateKey
 from audita_cert.record.signing.ledger import Ledger, State, Terms, revision_event, signed_line
-from audita_cert.record.signing.protocol import DEFAULT_GRACE, Clock, Submission
+from audita_cert.record.signing.protocol import DEFAULT_GRACE, END_OF_CLOCKS, Clock, Submission
 from audita_cert.record.signing.statements import sign, well_formed
 from audita_check.encoding import Json, b64, canonical
 from audita_check.errors import InputError, quoted
@@ -57,7 +57,7 @@ class Pen:
 
     def _now(self, last: int) -> int:
         """Another process on this journal, or an earlier run, may have been a little ahead of the default clock."""
-        if type(now := self.clock()) is not int or not 0 <= now < 9 * 10**18:
+        if type(now := self.clock()) is not int or not 0 <= now < END_OF_CLOCKS:
             raise InputError("the agent's clock gives no usable time", "return whole nanoseconds since 1970")
         return last if isinstance(self.clock, SlewingClock) and 0 < last - now < DEFAULT_GRACE // 2 else now
 

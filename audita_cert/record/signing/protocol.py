@@ -15,6 +15,8 @@ from audita_check.registry.declarations import Obligation
 
 POSITION = re.compile(r"#([0-9]{1,18})")
 DEFAULT_GRACE = 10 * SECOND
+END_OF_CLOCKS = 9 * 10**18
+"""R2. No statement shows this time, or a later one."""
 Clock = Callable[[], int]
 """Nanoseconds since 1970."""
 Verified = Mapping[tuple[str, str], bytes]
@@ -23,6 +25,16 @@ Verified = Mapping[tuple[str, str], bytes]
 
 class Refused(InputError):
     """The statement was not taken as it stands, so do not act on it."""
+
+
+class Known(NamedTuple):
+    """What the signer of a well-formed statement knows, and a recorder in its process need not work out again."""
+
+    parsed: Json
+    id: str
+    key: bytes
+    opening: str | None
+    """The text of the fields to which the statement commits. They are those of its kind, and well typed."""
 
 
 class Submission(NamedTuple):
@@ -39,6 +51,30 @@ class Submission(NamedTuple):
     @property
     def id(self) -> str:
         return statement_id(self.statement)
+
+    @property
+    def known(self) -> Known | None:
+        return None
+
+    def insist(self, insisted: bool = True) -> "Submission":
+        return self._replace(insisted=insisted)
+
+
+class Own(Submission):
+    """One that this process signed. A copy with any part replaced knows nothing, so it is checked in full."""
+
+    known: Known | None = None
+
+    @property
+    def id(self) -> str:
+        return self.known.id if self.known else statement_id(self.statement)
+
+    def insist(self, insisted: bool = True) -> Submission:
+        if insisted == self.insisted:
+            return self
+        copy = Own(self.statement, self.signature, self.opening, self.annotations, insisted)
+        copy.known = self.known
+        return copy
 
 
 class Sent(NamedTuple):

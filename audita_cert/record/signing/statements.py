@@ -1,10 +1,14 @@
 """Signing one statement, and the checks that an author and a recorder both make of it."""
 
+import hashlib
+from binascii import b2a_base64
 from collections.abc import Iterable, Mapping
+
+import msgspec
 
 from audita_cert.common.values import is_text
 from audita_cert.record.signing.keys import PrivateKey
-from audita_cert.record.signing.protocol import POSITION, Refused, Submission
+from audita_cert.record.signing.protocol import POSITION, Known, Own, Refused, Submission
 from audita_check.encoding import Json, b64, canonical
 from audita_check.errors import InputError, Rejected, quoted
 from audita_check.record.entries import LABEL, MAX_ENTRY_CHARACTERS, read_statement, signed_bytes
@@ -28,10 +32,54 @@ REMEDIES = {
 }
 
 
-def sign(statement: Json, key: PrivateKey, opening: Json | None = None) -> Submission:
-    if not is_text(text := canonical(statement)):
+_encode = msgspec.json.Encoder(order="sorted").encode
+
+
+def spelled(value: Json) -> str:
+    """`canonical` in a fifth of the time, for a value that holds only JSON's own types and no float."""
+    try:
+        if (data := _encode(value)).isascii():  # Beyond ASCII, the two could put keys in another order.
+            return data.decode()
+    except (TypeError, UnicodeError):  # A subclass of `str`, or half of a surrogate pair.
+        pass
+    return canonical(value)
+
+
+def _digest(value: Json) -> str:
+    return b2a_base64(hashlib.sha256(spelled(value).encode()).digest(), newline=False).decode()
+
+
+def commit(opening: Json) -> str:
+    """R9. The `commitment` to an opening that is known to show each field with a proper salt."""
+    return _digest({name: _digest([salt, name, value]) for name, (salt, value) in opening.items()})
+
+
+def _text(statement: str) -> str:
+    if not is_text(statement):
         raise InputError("the statement holds half of a surrogate pair", "use whole Unicode characters in names")
+    return statement
+
+
+def sign(statement: Json, key: PrivateKey, opening: Json | None = None) -> Submission:
+    text = _text(canonical(statement))
     return Submission(text, b64(key.sign(signed_bytes(text))), opening)
+
+
+def sign_own(
+    statement: Json,
+    key: PrivateKey,
+    opening: Json | None = None,
+    annotations: Mapping[str, str] | None = None,
+    insisted: bool = False,
+) -> Submission:
+    """The same, where the caller has made sure of R2 and R9, and changes no part of the statement afterwards."""
+    signed = signed_bytes(text := _text(spelled(statement)))
+    own = Own(text, b2a_base64(key.sign(signed), newline=False).decode(), opening, annotations, insisted)
+    fields = None if opening is None else spelled(opening)
+    if len(text) <= MAX_STATEMENT_CHARACTERS and (fields is None or _fits(fields)):  # Or the recorder says why not.
+        id = b2a_base64(hashlib.sha256(signed).digest(), newline=False).decode()
+        own.known = Known(statement, id, key.public, fields)
+    return own
 
 
 def distinct(names: Names) -> list[str]:
@@ -60,8 +108,12 @@ def check_name(name: object) -> None:
         raise Refused(f"the name {quoted(name)} would read as a position", "choose another name")
 
 
+def _fits(opening: str) -> bool:
+    return len(opening) <= MAX_OPENING_CHARACTERS and is_text(opening)
+
+
 def opening_text(opening: Json) -> str:
-    if len(text := canonical(opening)) > MAX_OPENING_CHARACTERS or not is_text(text):
+    if not _fits(text := canonical(opening)):
         message = f"the fields are not Unicode text of at most {MAX_OPENING_CHARACTERS} characters"
         raise Refused(message, "record a digest of bulky or binary content")
     return text

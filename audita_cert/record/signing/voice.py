@@ -5,14 +5,14 @@ A custodian was not there. So its times are intervals, and it says which stretch
 
 import secrets
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from audita_cert.record.signing.keys import PrivateKey
-from audita_cert.record.signing.protocol import Log, Sent, Submission, owed_roles
-from audita_cert.record.signing.statements import sign
+from audita_cert.record.signing.protocol import END_OF_CLOCKS, Log, Sent, Submission, owed_roles
+from audita_cert.record.signing.statements import commit, sign, sign_own
 from audita_check.duties.timing import Interval
 from audita_check.encoding import Json
-from audita_check.record.entries import chain_of, commitment
+from audita_check.record.entries import LABEL, chain_of
 from audita_check.record.governance import Revision
 
 
@@ -22,7 +22,8 @@ class Noted:
 
     sent: Sent
     earliest: int
-    acknowledged_by: set[str] = field(default_factory=set)
+    acknowledged_by: set[str] | None = None
+    """Most messages of a long log have no receipt, and an empty set is larger than all the rest."""
 
 
 class Voice:
@@ -31,23 +32,26 @@ class Voice:
     def __init__(self, log: Log, name: str, key: PrivateKey, revision: Revision) -> None:
         standing = log.standing(name)
         self.name, self._key, self._revision, self._enrolment = name, key, revision, standing.enrolment
-        self._header = {"format": 2, "log": log.origin, "author": name, "journal": secrets.token_urlsafe(9)}
+        self._header: Json = {"format": 2, "log": log.origin, "author": name, "journal": secrets.token_urlsafe(9)}
+        self._header |= {"registry": revision.id, "attempts": [], "waited": "0"}
         self._seq, self.clock = standing.unused, 0
         self._prev: str | None = None
-        self._latest: dict[str, list[int | str]] = {}
+        self._latest: dict[str, list[Json]] = {}
         self._missed: dict[str, int] = {}
 
     def accept(self, time: int, principals: Mapping[str, Sequence[str]]) -> Submission:
         """`principals` gives the roles of all who are known to the source, and so to this party."""
         owed = owed_roles(self._revision, principals[self.name])
         holders = {role: [name for name, roles in principals.items() if role in roles] for role in owed}
-        return self._sign("accept", Interval(time, time), {"enrolment": self._enrolment, "holders": holders})
+        members = {"enrolment": self._enrolment, "holders": holders}
+        return self._sign("accept", Interval(time, time), members, well_formed=False)
 
     def receipt(self, message: Noted, when: Interval) -> list[Submission]:
         """Nothing, if the message is its own or is acknowledged already."""
         id, kind, author = message.sent
-        if author == self.name or self.name in message.acknowledged_by:
+        if author == self.name or self.name in (message.acknowledged_by or ()):
             return []
+        message.acknowledged_by = message.acknowledged_by or set()
         message.acknowledged_by.add(self.name)
         return [self._sign("receipt", when, {"kind": kind, "message": id, "sender": author})]
 
@@ -64,15 +68,29 @@ class Voice:
         pins: Mapping[str, str],
         inferred: bool,
     ) -> tuple[Noted, list[Submission]]:
-        """What it cites or saw had arrived by then. With no receipt to say when, at any time since it was sent."""
-        spans = ((cited, Interval(min(cited.earliest, when.earliest), when.latest)) for cited in (*cites, *saw))
-        receipts = [receipt for cited, span in spans for receipt in self.receipt(cited, span)]
-        members: Json = {"kind": kind, "name": name, "to": list(dict.fromkeys(to)), "inferred": inferred}
-        members |= {"cites": list(dict.fromkeys(cited.sent.id for cited in cites)), "pins": dict(pins)}
-        if seen := [id for id in dict.fromkeys(each.sent.id for each in saw) if id not in members["cites"]]:
+        """What it cites or saw had arrived by then. With no receipt to say when, at any time since it was sent.
+
+        `opening` has each field of the kind in its signed form, as from `make_opening`. `to` names enrolled parties.
+        """
+        signed = []
+        for had in (*cites, *saw):
+            if self.name not in (had.acknowledged_by or ()):
+                signed += self.receipt(had, Interval(min(had.earliest, when.earliest), when.latest))
+        members: Json = {
+            "kind": kind,
+            "name": name,
+            "to": list(dict.fromkeys(to)),
+            "inferred": inferred,
+            "cites": list({cited.sent.id: None for cited in cites}),
+            "pins": dict(pins),
+            "fields": commit(opening),
+        }
+        if saw and (seen := [id for id in dict.fromkeys(each.sent.id for each in saw) if id not in members["cites"]]):
             members["saw"] = seen
-        own = self._sign("message", when, members | {"fields": commitment(opening)}, opening)
-        return Noted(Sent(own.id, kind, self.name), when.earliest), [*receipts, own]
+        usable = name is None or LABEL.fullmatch(name) is not None
+        usable = usable and (not pins or all(type(text) is str for pair in pins.items() for text in pair))
+        signed.append(own := self._sign("message", when, members, opening, well_formed=usable))
+        return Noted(Sent(own.id, kind, self.name), when.earliest), signed
 
     def heartbeat(self, when: Interval) -> Submission:
         """Nothing is left out up to the earliest time of `when`, apart from what `miss` has said."""
@@ -98,17 +116,23 @@ class Voice:
         """End at this time a hole that `miss` left open."""
         self._missed[chain] = time
 
-    def _sign(self, type: str, when: Interval, members: Json, opening: Json | None = None) -> Submission:
+    def _sign(
+        self, type: str, when: Interval, members: Json, opening: Json | None = None, *, well_formed: bool = True
+    ) -> Submission:
+        """Unless the members are known to be `well_formed`, the recorder checks them."""
         # A clock that ran against the numbers would break the links. To raise it only widens the interval.
         self.clock = clock = max(self.clock, when.latest)
         if self._missed:  # R15. A hole is a number that is skipped, and that the links point to.
-            self._latest |= {chain: [self._seq, str(min(until, clock))] for chain, until in self._missed.items()}
+            holes = {chain: [self._seq, str(min(until, clock))] for chain, until in self._missed.items()}
+            self._latest = self._latest | holes
             self._missed = {chain: until for chain, until in self._missed.items() if until > clock}
             self._seq += 1
-        statement = self._header | members | {"type": type, "registry": self._revision.id, "clock": str(clock)}
-        statement |= {"seq": self._seq, "prev": self._prev, "latest": self._latest, "attempts": [], "waited": "0"}
-        submission = sign(statement | {"earliest": str(when.earliest)}, self._key, opening)
+        statement = self._header | members
+        statement["type"], statement["clock"], statement["earliest"] = type, str(clock), str(when.earliest)
+        statement["seq"], statement["prev"], statement["latest"] = self._seq, self._prev, self._latest
+        signer = sign_own if well_formed and when.earliest >= 0 and clock < END_OF_CLOCKS else sign
+        submission = signer(statement, self._key, opening)
         if type != "heartbeat":
-            self._latest[chain_of(statement)] = [self._seq, str(clock)]
+            self._latest = self._latest | {chain_of(statement): [self._seq, statement["clock"]]}
             self._seq, self._prev = self._seq + 1, submission.id
         return submission

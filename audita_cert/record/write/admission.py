@@ -25,10 +25,10 @@ class History(Protocol):
     def is_taken(self, author: str, name: str) -> bool: ...
 
 
-def authenticate(statement: Json, entry: Entry, governance: Governance, verified: Verified) -> None:
-    """R3 and R5. Raise `Refused` if the checker would call this entry suspect."""
+def authenticate(statement: Json, entry: Entry, governance: Governance, signer: bytes | None) -> None:
+    """R3 and R5. Raise `Refused` if the checker would call this entry suspect. `signer` is known to have signed it."""
     try:
-        if verified.get((entry.signature, entry.statement)) not in governance.signers(statement):
+        if signer not in governance.signers(statement):
             governance.check_signature(statement, entry.statement, entry.signature)
         if "author" not in statement:
             return
@@ -44,7 +44,8 @@ def admit(
     statement: Json, entry: Entry, submission: Submission, governance: Governance, history: History, verified: Verified
 ) -> Row:
     """Return what to store if this entry may come next, or raise `Refused`. It applies a governance statement."""
-    authenticate(statement, entry, governance, verified)
+    known = submission.known
+    authenticate(statement, entry, governance, known.key if known else verified.get((entry.signature, entry.statement)))
     row = private_parts(statement, entry, submission, governance)
     if entry.chain == GOVERNANCE:
         try:
@@ -63,8 +64,10 @@ def private_parts(statement: Json, entry: Entry, submission: Submission, governa
     """The entry with its fields and annotations. A message may come with neither: a journal drops them."""
     if statement["type"] != "message" and (submission.opening is not None or submission.annotations):
         raise Refused("only a message has fields and annotations", "attach them to a message")
+    opening = submission.known.opening if submission.known else None
     try:
-        opening = None if submission.opening is None else _checked_fields(statement, submission, governance)
+        if opening is None and submission.opening is not None:
+            opening = _checked_fields(statement, submission, governance)
     except Rejected as fault:
         raise refusal(fault) from None
     return Row(str(entry), opening, annotations_text(submission.annotations) if submission.annotations else None)

@@ -4,6 +4,7 @@ import secrets
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -53,6 +54,12 @@ from audita_check.record.notes import SIGNER, NoteKey
 
 INSTANCE = "instance"
 """Tells a record from an earlier one in the same place, whose agents' journals are not its own."""
+MOST_UNSTORED = 2000
+
+
+@lru_cache(1)
+def _report_kinds(*revisions: Revision) -> set[str]:
+    return {harm.kind for revision in revisions for harm in revision.registry.harms.values()}
 
 
 class Placed(NamedTuple):
@@ -133,6 +140,7 @@ class Recorder:
     def batch(self) -> Iterator[None]:
         """Make the appends in a block one transaction. None of them is durable until the block ends well."""
         done: list[Taken] = []
+        self._store_tail()
         try:
             with self._store.transaction(), self._present.transaction(done):
                 self._tip.catch_up()
@@ -151,9 +159,31 @@ class Recorder:
             raise
         self._present.confirm(done)
 
+    def _store_tail(self) -> None:
+        """Before anything in a batch reads the storage, or starts a part of it that could be undone."""
+        if self._present.in_batch():
+            self._tip.tail.write()
+
     def append(self, *submissions: Submission) -> list[Entry]:
         """Store all of the submissions, or raise `Refused` and store none. A resent one gets the entry that it has."""
+        if len(submissions) == 1 and self._present.in_batch() and (entry := self._add_lightly(submissions[0])):
+            return [entry]
         return self.append_verified(submissions, {}).entries
+
+    def _add_lightly(self, submission: Submission) -> Entry | None:
+        """Within a batch, add a new message or receipt that this process signed. Leave anything else alone.
+
+        If such a one is refused there is nothing to undo, so it needs no transaction and no write of its own.
+        """
+        tip, known = self._tip, submission.known
+        if known is None or "kind" not in (statement := known.parsed) or tip.size < 0 or self._is_report(statement):
+            return None
+        if tip.tail.holding(statement, known.id):
+            return None
+        if tip.size % MOST_UNSTORED == 0:
+            tip.tail.write()
+        self._present.note(statement["author"], entry := self._admit(statement, submission, {}))
+        return entry
 
     def append_verified(
         self, submissions: Sequence[Submission], verified: Verified, format: str = ENTRY_FORMAT
@@ -162,7 +192,7 @@ class Recorder:
         entries, resent, reported = [], 0, None
         with self.batch():
             for submission in submissions:
-                statement = well_formed(submission.statement)
+                statement = submission.known.parsed if submission.known else well_formed(submission.statement)
                 if entry := holding(self._store, self._tip, statement, submission):
                     fill_in(self._store, self._tip, statement, entry, submission)
                     resent += 1
@@ -223,15 +253,13 @@ class Recorder:
     def _to_keep(self, heartbeat: Submission) -> Kept:
         if (statement := well_formed(heartbeat.statement))["type"] != "heartbeat":
             raise Refused("only a heartbeat can be offered", "append any other statement")
-        authenticate(
-            statement, self._tip.next(HEARTBEATS, heartbeat.signature, heartbeat.statement), self._tip.governance, {}
-        )
+        entry = self._tip.next(HEARTBEATS, heartbeat.signature, heartbeat.statement)
+        authenticate(statement, entry, self._tip.governance, heartbeat.known.key if heartbeat.known else None)
         return Kept(statement["author"], heartbeat.statement, heartbeat.signature, int(statement["clock"]), -1)
 
     def _is_report(self, statement: Json) -> bool:
         """Under any revision: the rule that applies is the one from when the acts were done."""
-        harms = (harm for revision in self._tip.governance.revisions for harm in revision.registry.harms.values())
-        return statement["type"] == "message" and any(harm.kind == statement["kind"] for harm in harms)
+        return statement["type"] == "message" and statement["kind"] in _report_kinds(*self._tip.governance.revisions)
 
     def _record_kept(self, kept: Kept) -> None:
         """Its key or its revision may have changed since, and nothing in the storage is believed."""
@@ -301,10 +329,12 @@ class Recorder:
             return standing._replace(holders=holders, own_keys=tuple(enrolled.own_keys))
 
     def acknowledged(self, principal: str, id: str) -> bool:
+        self._store_tail()
         return self._store.acknowledged(principal, id)
 
     def entries(self, first: int, stop: int = 2**62) -> list[Row]:
         """One page of the stored entries from `first` up to `stop`, sealed or not. They are not verified."""
+        self._store_tail()
         return self._store.rows(first, stop)
 
     @contextmanager
@@ -315,6 +345,7 @@ class Recorder:
 
     @contextmanager
     def _current(self) -> Iterator[None]:
+        self._store_tail()
         with self._store.transaction(write=False):
             self._tip.catch_up()
             yield
