@@ -1,16 +1,24 @@
 """A mapping beside its registry: the mistakes that show then, and what the duties need of the source."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import cast
 
 from audita_cert.common.spelling import suggest
+from audita_cert.mapping.facts import Said
 from audita_cert.mapping.fields import Filler
 from audita_cert.mapping.reading import located
 from audita_cert.mapping.routes import Route, SourceMapping
 from audita_cert.mapping.templates import PLACEHOLDER
+from audita_check.budget import evaluation_budget
+from audita_check.duties.evaluate import Evaluator, Now
+from audita_check.duties.events import untimed
 from audita_check.encoding import SECOND
 from audita_check.errors import InputError, quoted
-from audita_check.registry.declarations import Obligation, Prohibition, Registry
-from audita_check.registry.expressions import Node, binders, operands
+from audita_check.record.governance import Revision
+from audita_check.record.statements import unseen_message
+from audita_check.registry.declarations import Obligation, Prohibition, Registry, read_value
+from audita_check.registry.expressions import NOW, Node, binders, operands
+from audita_check.slice.window import Pool
 
 
 class Plan:
@@ -25,6 +33,10 @@ class Plan:
         self.responses = {duty.kind for duty in self.obligations}
         """The kinds whose absence can convict."""
         self.reports = {harm.kind for harm in registry.harms.values()}
+        self.excusing = _excusing_kinds(registry)
+        """The kinds of which an earlier message could make lawful what seems a breach, as a permit does."""
+        self.dated = self.reports | _dated_kinds(registry)
+        """The kinds that could convict somebody if they were dated too late."""
         self.fillers: dict[Route, dict[str, Filler]] = {}
         for roles in (*mapping.principals.values(), *mapping.patterns.values()):
             for role in (role for role in roles if role not in registry.roles):
@@ -73,17 +85,41 @@ class Plan:
         """The longest that any obligation of these roles allows."""
         return int(max((duty.within for duty in self.obligations if duty.role in roles), default=0) * SECOND)
 
-    def excusing_kinds(self) -> set[str]:
-        """The kinds of which an earlier message could make lawful what seems a breach, as a permit does."""
-        kinds: set[str] = set()
-        for duty in self.registry.duties:
-            if isinstance(duty, Prohibition):
-                kinds.update(_excusing(duty.when))
-            elif isinstance(duty, Obligation):
-                kinds.update(_excusing(duty.trigger.where) if duty.trigger else ())
-                others = [duty.unless, duty.where, *duty.fields.values(), *[duty.to] * isinstance(duty.to, Node)]
-                kinds.update(_read(node for node in others if isinstance(node, Node)))
-        return kinds & self.registry.kinds.keys()
+    def may_oblige(self, said: Said) -> Iterator[Obligation]:
+        """The duties that a message may set off, for all that its own fields show."""
+        message = unseen_message("", "", said.kind, said.author, cast(Revision, None))
+        for name, field in self.registry.kind(said.kind).fields.items():
+            if said.fields[name] is not None:
+                message.fields[field] = read_value(field.type, said.fields[name])
+        event = untimed(message)
+        for duty in self.obligations:
+            if (trigger := duty.trigger) and trigger.kind == said.kind:
+                env = {trigger.var: event, NOW: Now(event, None)}
+                readers = (Evaluator(Pool(holder=name), evaluation_budget()) for name in (said.author, *said.to))
+                if any(binders([trigger.where])) or any(it.value(trigger.where, env) is not False for it in readers):
+                    yield duty
+
+
+def _dated_kinds(registry: Registry) -> set[str]:
+    kinds = {link.kind for kind in registry.kinds.values() for link in kind.links} | _excusing_kinds(registry)
+    for duty in registry.duties:
+        if isinstance(duty, Prohibition):
+            kinds.update([duty.kind], _read([duty.when]))
+        elif isinstance(duty, Obligation) and duty.trigger:
+            kinds.update([duty.trigger.kind], _read([duty.trigger.where]))
+    return kinds
+
+
+def _excusing_kinds(registry: Registry) -> set[str]:
+    kinds: set[str] = set()
+    for duty in registry.duties:
+        if isinstance(duty, Prohibition):
+            kinds.update(_excusing(duty.when))
+        elif isinstance(duty, Obligation):
+            kinds.update(_excusing(duty.trigger.where) if duty.trigger else ())
+            others = [duty.unless, duty.where, *duty.fields.values(), *[duty.to] * isinstance(duty.to, Node)]
+            kinds.update(_read(node for node in others if isinstance(node, Node)))
+    return kinds & registry.kinds.keys()
 
 
 def _excusing(accusing: Node) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""What is remembered of each publisher: its counter, its clock, its last message, and when it was last heard."""
+"""What is remembered of each publisher: its counter, its clock, and when it was last heard."""
 
 from collections.abc import Collection, Hashable, Iterator
 from dataclasses import dataclass
@@ -53,42 +53,6 @@ class Clocks:
         """
         lag = self._least_lag[publisher] = min(arrived - given, self._least_lag.get(publisher, arrived - given))
         return given if 0 <= lag < HOUR // 2 else given + lag
-
-
-class Subject(NamedTuple):
-    """What a route with `on_change` follows."""
-
-    route: int
-    topic: str
-    author: str
-    about: str
-
-
-class Changes:
-    def __init__(self) -> None:
-        self._last: dict[Subject, tuple[Any, int]] = {}
-        self._busy: dict[str, int] = {}
-        self._doubted: set[Subject] = set()
-
-    def expect(self, name: str, until: int) -> None:
-        """A robot that is told to stop when it has stopped already answers with a repeat. So those are kept."""
-        self._busy[name] = max(until, self._busy.get(name, 0))
-
-    def is_change(self, subject: Subject, author: str, content: Any, when: Interval) -> bool | None:
-        """None for a repeat after a gap. To take that for a change would oblige others to answer it again."""
-        last, doubted = self._last.get(subject), subject in self._doubted
-        self._doubted.discard(subject)
-        if last is not None and last[0] == content and last[1] >= self._busy.get(author, 0):
-            return None if doubted else False
-        self._last[subject] = content, when.earliest
-        return True
-
-    def forget(self, subject: Subject) -> None:
-        self._last.pop(subject, None)
-
-    def doubt(self, topic: str | None = None) -> None:
-        """Messages may have been lost on this topic, or on any."""
-        self._doubted.update(subject for subject in self._last if topic in (None, subject.topic))
 
 
 @dataclass

@@ -30,6 +30,7 @@ _ROUTE: Types = {
     **dict.fromkeys(("fields", "when", "pins"), dict),
     **dict.fromkeys(("also", "ignore", "continuous", "offline"), bool),
     "on_change": (bool, str),
+    "repeats_within": object,
     **_STYLE,
 }
 _SOURCE: Types = {
@@ -173,6 +174,8 @@ def _route(spec: Any, number: int, sources: list[Source]) -> Route:
     given = {key: value for key, value in spec.items() if key not in ("source", "time_format", "zone")}
     if shared := _SHARED.match(topic := spec.get("topic", "")):
         given["topic"] = topic[shared.end() :]
+    if "repeats_within" in spec:
+        given["repeats_within"] = read_duration(spec["repeats_within"], "repeats_within")
     route = Route(number, source, _style(spec, source.style), **given)
     _check_options(route)
     _check_templates(route)
@@ -196,6 +199,8 @@ def _check_options(route: Route) -> None:
         raise InputError("a pin is not text", 'write it as pins = { software = "{/version}" }')
     if route.each and not lone(route.each):
         raise InputError("`each` does not point at an array", 'write it as each = "{/actions}"')
+    if route.repeats_within is not None and (route.repeats_within < 0 or not route.on_change):
+        raise InputError("`repeats_within` needs `on_change`, and is not negative", "correct it, or remove it")
     if route.continuous and not route.counter:
         raise InputError("`continuous` needs a `counter`", "only that shows that the publisher was heard throughout")
 

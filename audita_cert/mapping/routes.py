@@ -55,6 +55,7 @@ class Route:
     also: bool = False
     ignore: bool = False
     on_change: bool | str = False
+    repeats_within: int | None = None
     counter: str = ""
     continuous: bool = False
     offline: bool = False

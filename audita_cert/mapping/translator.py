@@ -6,11 +6,12 @@ from functools import lru_cache
 
 from audita_cert.common.spelling import suggest
 from audita_cert.common.values import is_text
+from audita_cert.mapping.changes import Changes, Subject, Value
 from audita_cert.mapping.conditions import Fit, fit, met_by_another_item, met_in_another_type
 from audita_cert.mapping.directory import Directory
 from audita_cert.mapping.facts import Fact, Heard, Key, Missed, Said, Tally
 from audita_cert.mapping.plan import Plan
-from audita_cert.mapping.publishers import Changes, Clocks, Counters, Lines, Subject
+from audita_cert.mapping.publishers import Clocks, Counters, Lines
 from audita_cert.mapping.routes import Route, Source
 from audita_cert.mapping.templates import View, placeholders
 from audita_cert.mapping.times import read_time
@@ -29,7 +30,9 @@ class Translator:
 
     def __init__(self, plan: Plan, tally: Tally, began: int) -> None:
         self.plan, self.mapping, self.registry, self.tally, self.began = plan, plan.mapping, plan.registry, tally, began
-        self.lines, self.changes = Lines(), Changes()
+        self.lines, self.changes = Lines(), Changes(began)
+        self.owed_before: set[str] = set()
+        """The kinds that may have been sent before the start, in answer to something that was going on by then."""
         self._directory = Directory(plan, self.lines, began)
         self.principals = self._directory.principals
         self._counters, self._clocks = Counters(), Clocks()
@@ -67,7 +70,7 @@ class Translator:
 
     def lose(self, source: Source, when: Interval, *, bare: bool) -> list[Missed]:
         """There was a message, of which nothing is known, unless that its payload was `bare` text and not JSON."""
-        self.changes.doubt()
+        self.changes.doubt(source, when.latest)
         routes = (route for route in self.mapping.routes if route.source is source)
         lost = [route for route in routes if not (bare and route.reads_members)]
         return [missed for route in lost for missed in self._lost(route, View({}, None), when)]
@@ -82,9 +85,10 @@ class Translator:
                 self._decided.add(route)
             if views:
                 met.append((route, views))
-            elif route.on_change:
+            elif route.on_change and not any(each is Fit.GARBLED for each, *_ in doubted):
                 with suppress(Unreadable):
-                    self.changes.forget(self._subject(heard, route, view))
+                    if how is Fit.NOT_MET or (how is Fit.ABSENT and route in self._decided):
+                        self.changes.other(self._subject(heard, route, view), self._time(heard, route, view))
             if how in (Fit.ABSENT, Fit.GARBLED) and not route.ignore:
                 doubted.append((how, route, view))
         garbled = [(route, view) for how, route, view in doubted if how is Fit.GARBLED and not _meant(route, view, met)]
@@ -95,7 +99,7 @@ class Translator:
             yield from self._unmapped(heard, candidates)
         for how, route, view in doubted:
             if how is Fit.ABSENT and not (met and self._may_be_left_out(heard, route, view)):
-                yield from self._lost(route, view, self._time(heard, route, view))
+                yield from self._missed(heard, route, view, self._time(heard, route, view))
         for route, views in met:
             self._used.add(route)
             for view in views * (not route.ignore):
@@ -111,7 +115,7 @@ class Translator:
         for route, view in candidates:
             if wider := met_by_another_item(view, route.when):  # A pause that is second in its list is still one.
                 warning, cause = f"{warning}; route {route.number} would take it with {quoted(wider)}", route
-                yield from self._lost(route, view, self._time(heard, route, view))
+                yield from self._missed(heard, route, view, self._time(heard, route, view))
         self.tally.note("unmapped", warning, cause)
 
     def _garbled(self, heard: Heard, garbled: Candidates, met: list[tuple[Route, list[View]]]) -> Iterator[Missed]:
@@ -121,7 +125,7 @@ class Translator:
         warning = f"NOT RECORDED: {_origin(heard)}: route {route.number} cannot tell from {reads} whether it applies"
         self.tally.note("lost", f"{warning}: the value is of another type, or is spelled a little differently", route)
         for each, its in [*garbled, *((later, views[0]) for later, views in met if later.number > route.number)]:
-            yield from self._lost(each, its, self._time(heard, each, its))
+            yield from self._missed(heard, each, its, self._time(heard, each, its))
 
     def _may_be_left_out(self, heard: Heard, route: Route, view: View) -> bool:
         """Whether a message that lacks what `when` reads plainly does not meet it.
@@ -145,19 +149,21 @@ class Translator:
             self.tally.note("retyped", warning, route)
         try:
             said = self._said(heard, route, view, when)
-            if route.on_change:
-                content = said.fields, said.to, said.cites, said.acknowledges, said.key
-                if not (
-                    changed := self.changes.is_change(self._subject(heard, route, view), said.author, content, when)
-                ):
-                    self.tally.counts["unchanged"] += 1
-                    yield from self._lost(route, view, when) if changed is None else ()
-                    return
+            subject = self._subject(heard, route, view) if route.on_change else None
         except Unreadable as error:
             warning = f"NOT RECORDED: {_origin(heard)}: {error.message}; {error.help}"
             self.tally.note("lost", warning, (route, error.message))
-            yield from self._lost(route, view, when)
+            yield from self._missed(heard, route, view, when)
             return
+        if subject:
+            value = Value(said.fields, (*said.to, None, *said.cites, None, *said.acknowledges, said.key))
+            answers = not route.kind or route.kind in self.plan.responses or route.kind in self.plan.excusing
+            since, after_gap = self.changes.step(subject, value, when, said.author if answers else None)
+            if since is None:  # After a gap it may have changed twice, and the second change have been this.
+                self.tally.counts["unchanged"] += 1
+                yield from self._lost(route, view, when) if after_gap else ()
+                return
+            self._backdate(said, since, route)
         if heard.place:  # One line may give several messages.
             again = self._named_last[1] + 1 if self._named_last[0] == heard.place else 1
             self._named_last, said.name = (heard.place, again), heard.place + f" ({again})" * (again > 1)
@@ -165,6 +171,20 @@ class Translator:
             yield from self.lines.drop(said.author, when.latest)
         self.expect_responses([*said.to, *[said.author] * bool(said.acknowledges)], route.kind, when.latest)
         yield said
+
+    def _backdate(self, said: Said, since: int, route: Route) -> None:
+        """A mere response keeps its time: a robot that says that it stands still does so then."""
+        if said.kind not in self.plan.dated or since >= said.when.earliest:
+            return
+        said.when = said.when._replace(earliest=since)
+        owed = set() if since else {duty.kind for duty in self.plan.may_oblige(said)}
+        self.owed_before |= owed
+        if owed or (not since and said.kind in self.plan.reports):
+            warning = (
+                f"{said.origin} is the first of its sort, and may repeat a {quoted(said.kind)} from before the start"
+            )
+            help = f"if its publisher would have repeated that sooner, give route {route.number} `repeats_within`"
+            self.tally.note("undated", f"{warning}, so its time is left open; {help}", route)
 
     def expect_responses(self, names: Sequence[str], kind: str, sent: int) -> None:
         for name in names:
@@ -205,7 +225,7 @@ class Translator:
 
     def _subject(self, heard: Heard, route: Route, view: View) -> Subject:
         about = view.text(route.on_change) if isinstance(route.on_change, str) else ""
-        return Subject(route.number, heard.topic, folded(view.text(route.author)), folded(about))
+        return Subject(route, heard.topic, folded(view.text(route.author)), folded(about))
 
     # What is missed
 
@@ -226,9 +246,8 @@ class Translator:
         if step.gap:
             warning = f"{_origin(heard)} is number {number}, after {step.after}, so what lies between is left open"
             self.tally.note("skips", warning, heard.topic or author)
-            self.changes.doubt(heard.topic)
             for each, its in candidates:  # Only the topic is known of the lost ones.
-                facts += self._lost(each, View(its.levels, None), step.gap)
+                facts += self._missed(heard, each, View(its.levels, None), step.gap)
         self.tally.counts["duplicates"] += step.is_repeat
         if any(each.continuous for each, _ in candidates):
             senders = self.registry.kind(route.kind).by
@@ -236,6 +255,11 @@ class Translator:
             facts += self.lines.hear(author, route.line, when)
             facts += [Missed([author], [DEAF], step.gap)] if step.gap else []  # A link that loses one way loses both.
         return step.is_repeat
+
+    def _missed(self, heard: Heard, route: Route, view: View, when: Interval) -> Iterator[Missed]:
+        if route.on_change:
+            self.changes.doubt(heard.source, when.latest, heard.topic)
+        return self._lost(route, view, when)
 
     def _lost(self, route: Route, view: View, when: Interval) -> Iterator[Missed]:
         """A hole for whoever may have sent or received such a message."""

@@ -84,6 +84,8 @@ class Tap:
         """It is stored by the next `flush`. This raises only if the log itself fails."""
         self.heard += 1
         when = Interval(self.since, max(arrived, self.since))
+        if self._behind:
+            self._translator.changes.doubt(self._source, when.latest)
         for fact in self._translator.hear(Heard(self._source, topic, decode_payload(payload), when)):
             self.scribe.write(fact)
         if self._behind:  # A later message with any key may be dropped.
@@ -114,7 +116,7 @@ class Tap:
 
     def recovered(self, time: int) -> None:
         self._behind = False
-        self._translator.changes.doubt()
+        self._translator.changes.doubt(self._source, time)
         self.scribe.resume(time)
 
     def close(self) -> None:

@@ -64,7 +64,8 @@ def import_sources(paths: Sequence[Path], mapping: SourceMapping, core: Json, ou
             scribe = Scribe(log, draft.key, revision, plan, translator.principals, references, tally, clock)
             if whole.earliest and any(file.format is not Format.JSON for file in files):
                 # A capture starts in the middle of things, after the order or the permit that a party is acting on.
-                scribe.miss(Missed(None, plan.excusing_kinds(), Interval(0, whole.earliest - 1)), in_transit=False)
+                earlier = sorted(plan.excusing | translator.owed_before)
+                scribe.miss(Missed(None, earlier, Interval(0, whole.earliest - 1)), in_transit=False)
             scribe.organisations = writer.organisations
             scribe.begin(plan.principals, whole.earliest)
             writer.voices = scribe.voices
@@ -130,6 +131,8 @@ def _turns(files: Sequence[File], written: Sequence[Written], translator: Transl
         while addressed and addressed[-1].when.latest <= when.latest:
             event, sent = cast(tuple[MessageEvent, Interval], addressed.pop())
             translator.expect_responses(event.to, event.kind, sent.latest)
+        if entry is file.contents.entries[0]:  # Nothing shows what came before it.
+            translator.changes.doubt(file.source, min(when.earliest, file.source.start or when.earliest))
         for fact in _translated(file, entry, when, translator):
             if isinstance(fact, Missed):
                 missed.append(fact)

@@ -33,6 +33,7 @@ def dutiful_traffic(rng):
     messages += [
         (at, "amr-1", "instantActions", fleet.actions(it)) for at, it in [(pause, "startPause"), (resume, "stopPause")]
     ]
+    messages += [(0.1, None, "presence", {"zone": "hall", "occupied": False})]
     messages += [(told + repeat, None, "presence", {"zone": "hall", "occupied": True}) for repeat in range(5)]
     for at in (0.3 + tick * 0.4 for tick in range(24)):
         stopped = obeys and pause + 1.5 < at < resume
@@ -45,7 +46,8 @@ def dutiful_traffic(rng):
     if deaf[1]:
         will = headers(fleet.START, "amr-1", "connection", {"connectionState": "CONNECTIONBROKEN"})
         heard.append((fleet.START + min(deaf[1], 9.9) - 0.01, *will))
-    return sorted(heard, key=lambda each: each[0])
+    begins = fleet.START + rng.uniform(0, 4) * (not deaf[1])
+    return sorted((each for each in heard if each[0] >= begins), key=lambda each: each[0])
 
 
 def breaches(verdict):

@@ -42,7 +42,10 @@ def hear(tmp_path):
         )
         mapping = read_mapping(path)
         translator = Translator(Plan(mapping, REGISTRY), Tally(lambda _: None), 0)
-        heard = (Heard(mapping.sources[0], "t", decode_payload(each), Interval(1, 1)) for each in payloads)
+        heard = (
+            Heard(mapping.sources[0], "t", decode_payload(each), Interval(at, at))
+            for at, each in enumerate(payloads, 1)
+        )
         return [fact for each in heard for fact in translator.hear(each)]
 
     return run
@@ -111,6 +114,11 @@ def test_a_message_that_only_another_item_would_have_routed_is_a_hole(hear):
 def test_a_change_back_is_a_change(hear):
     routes = ['kind = "stopped"\nwhen = { "{}" = 0 }\non_change = true', 'kind = "speed"\nfields.it = "{}"']
     assert [fact.kind for fact in hear(routes, *"001100")] == ["stopped", "speed", "speed", "stopped"]
+
+
+def test_only_a_change_from_a_known_value_has_a_known_time(hear):
+    route = 'kind = "speed"\nfields.it = "{}"\non_change = true'
+    assert [tuple(fact.when) for fact in hear([route], *"112x23")] == [(0, 1), (3, 3), (3, 4), (3, 5), (6, 6)]
 
 
 @pytest.mark.parametrize(

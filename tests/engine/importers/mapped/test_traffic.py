@@ -31,6 +31,43 @@ def test_a_capture_that_begins_after_the_order_still_convicts(findings):
     assert findings(fleet.capture(IGNORED)[4:])[0] == "culpable"
 
 
+def paused_before_the_capture():
+    """The first presence in it is a repeat, and master control had answered the one before."""
+    return fleet.capture([each for each in IGNORED if each[0] > 1.5])
+
+
+def test_a_capture_that_begins_after_the_pause_neither_blames_the_master_nor_clears_the_robot(load):
+    made = load(REGISTRY, MAPPING, {"a": "".join(paused_before_the_capture())})
+    assert [made.findings()[name] for name in ("amr-1", "master")] == ["undetermined"] * 2
+    assert any("repeats_within" in warning for warning in made.warnings)
+
+
+@pytest.mark.parametrize(("repeats", "finding"), [("0.5 s", "culpable"), ("2 s", "undetermined")])
+def test_a_first_value_is_a_change_once_a_repeat_would_have_been_heard(load, repeats, finding):
+    mapping = MAPPING.replace('# repeats_within = "2 s"', f'repeats_within = "{repeats}"')
+    lines = fleet.capture([each for each in UNSENT if each[3].get("occupied") is not False])
+    assert load(REGISTRY, mapping, {"a": "".join(lines)}).findings()["master"] == finding
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda line: "garbage\n" if "presence" in line and "10:00:01" in line else line,
+        lambda line: line.replace("true", '"n/a"') if "presence" in line and "10:00:02" in line else line,
+        lambda line: line.replace("zone", "area") if "presence" in line and "10:00:01" in line else line,
+    ],
+    ids=["the change is lost", "a repeat cannot be read", "the change names no zone"],
+)
+def test_a_repeat_that_looks_like_a_change_obliges_no_second_pause(findings, spoil):
+    assert findings(map(spoil, LINES))[1] == "undetermined"
+
+
+def test_a_change_between_two_files_is_not_dated_by_the_second(load):
+    files = {"a": "".join(fleet.capture([each for each in IGNORED if each[0] < 0.9]))}
+    files["b"] = "".join(paused_before_the_capture())
+    assert load(REGISTRY, MAPPING + '[source]\ntolerance = "0 s"', files).findings()["master"] == "undetermined"
+
+
 def test_a_resume_from_before_the_robot_was_heard_does_not_lift_a_later_pause(findings):
     assert findings(fleet.capture([each for each in IGNORED if each[0] != 0.05]))[0] == "culpable"
 
