@@ -273,7 +273,9 @@ class Slice:
             ("owed", unsent, recipient),
             lambda: unsent.owed[recipient],
             lambda: (
-                f"whether {quoted(case.holder)} {'would have ' if unsent.trigger else ''}"
+                f"whether further {quoted(case.duty.kind)} messages would have been owed to {quoted(recipient)}"
+                if unsent.is_sequel
+                else f"whether {quoted(case.holder)} {'would have ' if unsent.trigger else ''}"
                 f"owed a message under the duty {quoted(case.duty.name)}"
             ),
         )
@@ -288,14 +290,16 @@ class Slice:
             case, trigger = unsent.case, unsent.trigger
             if unsent.message in self.index:
                 continue
-            if (told := trigger is None or self._owed(trigger, case.holder)) is False:
+            if (told := trigger is None or unsent.is_sequel or self._owed(trigger, case.holder)) is False:
                 return FALSE
             if (owed := any(unsent.owed.values()) or some(self._owed(unsent, name) for name in unsent.owed)) is False:
                 return FALSE
             what = f"the {quoted(case.duty.kind)} message that {quoted(case.duty.name)} asks for"
             if trigger:
                 equation = all_of([self.index[trigger.message], gate_of(every([told, owed]))])
-                index = self.add(f"{quoted(case.holder)} would have sent {what}", equation)
+                further = f"further {quoted(case.duty.kind)} messages would have followed"
+                name = further if unsent.is_sequel else f"{quoted(case.holder)} would have sent {what}"
+                index = self.add(name, equation)
             else:  # Only a certain omission can be flipped in a model whose questions are open.
                 index = self.add(f"{quoted(case.holder)} did not send {what}", FALSE, case.holder if owed else None)
             self.index[unsent.message] = index

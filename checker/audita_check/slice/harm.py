@@ -133,6 +133,8 @@ class HarmCompiler:
         terms: Terms = []
         for inner in bindings:
             amount = self.incident.evaluator.value(node.args[0], inner) if node.args else Fraction(1)
+            if node.data.source == "slice" and inner[node.data.var].many:  # S14. It may be any number of messages.
+                amount = None
             weight = _product(factor, amount if isinstance(amount, Fraction) else None)
             if weight is None:
                 counts = any_of(self.selects(node.data, inner, way) for way in (True, False))

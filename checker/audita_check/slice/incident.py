@@ -17,6 +17,7 @@ from audita_check.record.evidence import Evidence
 from audita_check.record.statements import Message
 from audita_check.registry.declarations import Duty, Harm, Prohibition
 from audita_check.registry.expressions import binders
+from audita_check.slice.echoes import Allowance, sequels
 from audita_check.slice.report_links import follow_report
 from audita_check.slice.trail import Trail, log_order
 from audita_check.slice.window import Pool, Window, find_report, waited_out
@@ -31,6 +32,18 @@ class Unsent:
     trigger: "Unsent | None"
     owed: dict[str, Truth]
     """For each recipient, whether it was owed before the harm."""
+
+    @property
+    def is_sequel(self) -> bool:
+        """S14. Whether it stands for any number of responses, from anybody."""
+        return self.case.holder == ANYONE
+
+    def echoes(self, duty: Duty) -> bool:
+        """S14. Whether a duty of that name asks for this message, or for one that led to it."""
+        each: Unsent | None = self
+        while each and each.case.duty.name != duty.name:
+            each = each.trigger
+        return each is not None
 
     @property
     def omission(self) -> Case:
@@ -78,7 +91,8 @@ class Incident:
         self.rank = {message: rank for rank, message in enumerate(pooled)}
         """S9. The order in which the harm rule visits messages."""
         for message in pooled:
-            pool[message.kind].append(untimed(message))
+            many = message in self.unsent and self.unsent[message].is_sequel
+            pool[message.kind].append(untimed(message, many=many))
         self.evaluator = FastEvaluator(Pool(pool), self.budget, links=links)
 
     @property
@@ -126,6 +140,7 @@ class Incident:
         waiting: list[tuple[Case, Unsent | None]] = [(case, None) for case in self.cases]
         latest = self._latest_harm()
         before_harm = self.span._replace(end=latest)
+        allowance, left_out = Allowance(), defaultdict[Case, list[Message]](list)
         for case, trigger in waiting:
             if case.required is None or case.breached is False:
                 continue
@@ -136,6 +151,9 @@ class Incident:
                 continue
             owed = {name: every([due, truth]) for name, truth in case.owed.items()}
             names = tuple(name for name, truth in owed.items() if truth is not False and name != ANYONE)
+            if trigger and not allowance.admits(len(names), is_echo=trigger.echoes(case.duty)):
+                left_out[trigger.omission].append(case.required)
+                continue
             unknown = {"to"} if len(owed) > 1 and None in case.owed.values() else set()
             message = replace(case.required, id=f"unsent {len(self.unsent)}", to=names)
             message.unknown |= unknown
@@ -144,6 +162,14 @@ class Incident:
             for name in names:
                 self.addressed[name].append(unsent)
                 waiting += [(reply, unsent) for reply in self.holders[name].responses(message, before_harm)]
+        for omitted in [each for each in self.unsent.values() if each.case in left_out]:
+            if latest > self.window.end:
+                self.near_the_harm.add(omitted.case)
+            for case, message in sequels(left_out[omitted.case], latest, self.evidence.governance):
+                self.budget.spend(len(case.owed))
+                sequel = self.unsent[message] = Unsent(case, message, omitted, case.owed)
+                for name in case.owed.keys() & self.holders.keys():
+                    self.addressed[name].append(sequel)
 
     def would_stop(self, unsent: Unsent, producer: Message) -> Truth:
         """S7. The producer was compliant, and would not have been had its author received the unsent message."""

@@ -633,3 +633,25 @@ def time_revised():
     log.crash(cites=(), happened=START + 102)
     right, wrong = {"ann": undetermined("0", "slow")}, {"ann": breach_only("slow")}
     yield from pair(log, right, wrong, "reads the old link at the new time", start=12)
+
+
+@case("S14")
+def echoes():
+    """Gus omits a relay. He and Gwen must pass each relay back within 10 ms, counting up, and stop at some count. The
+    relay that counts 101 is the hundredth echo."""
+
+    def rally(last):
+        onward, hops = {"kind": "relay", "to": ["role", "guard"], "within": "0.01"}, field("t", "hops")
+        duties = {
+            "relay": obligation(**onward, fields={"hops": num(0)}),
+            "again": obligation(**onward, trigger=trigger("relay"), fields={"hops": ["+", hops, num(1)]}),
+            "halt": obligation(trigger=trigger("relay", ["==", hops, num(last)])),
+        }
+        return Yard(registry(duties, kinds={"relay": kind("guard", {"hops": "number"})}), "ann gus gwen sam").go()
+
+    right = LAWFUL | {"status": "open", "gus": undetermined("0..1", "relay")}
+    wrong = LAWFUL | {"gus": breach_only("relay")}
+    yield from pair(rally(102).alarm().crash(), right, wrong, "assumes nothing past the last echo")
+    yield valid(
+        attribution(rally(101).alarm().crash(), LAWFUL | {"status": "open", "gus": culpable("relay")}), "at 101"
+    )
