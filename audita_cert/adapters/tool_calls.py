@@ -10,10 +10,11 @@ from typing import Any, NamedTuple
 
 from audita_cert.gate.agent import act, propose
 from audita_cert.gate.decision import Denied, Gatekeeper, policy_of
-from audita_cert.importers.traces.export import MAX_TEXT, label, words
+from audita_cert.importers.traces.export import MAX_TEXT, label
 from audita_cert.importers.traces.flow.messages import Message, Party
 from audita_cert.importers.traces.flow.use import used
 from audita_cert.importers.traces.tools.kinds import ToolKinds, Typed
+from audita_cert.importers.traces.tools.wording import derived
 from audita_cert.record.signing.agent import Agent
 from audita_cert.record.signing.protocol import Sent
 from audita_check.encoding import Json
@@ -124,8 +125,8 @@ class Scribe:
     def _stock(self, kind: str, text: str | None, *, tool: str = "", failed: bool | None = None) -> Typed:
         declared = self._registry.kind(kind).fields
         values = {"conversation": self.conversation, "tool": label(tool), "text": text, "failed": failed}
-        spelt = words(text) if "words" in declared and text is not None else None
-        return Typed(kind, {name: spelt if name == "words" else values.get(name) for name in declared})
+        given = {**values, **derived(self._registry, kind, text)}
+        return Typed(kind, {name: given.get(name) for name in declared})
 
     def _signable(self, message: Typed) -> tuple[str, dict[str, object], dict[str, str]]:
         kind, pins = message.kind, dict(self.pins)

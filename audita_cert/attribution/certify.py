@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable, Collection
-from contextlib import suppress
 from functools import cache
 from itertools import combinations
 from typing import Any, NamedTuple, Self
@@ -169,11 +168,16 @@ class Auditor:
         certificate = {**self.base, "kind": kind, **members}
         result = derive(certificate, self.analysis)
         certificate["claim"] = claim_of(result)
-        with suppress(Rejected):  # Should less evidence not give the very same claim, it all stays.
-            if not self.request.all_fields and (less := least(certificate["evidence"], self.analysis)):
-                excerpt, analysis = less
-                if claim_of(again := derive(certificate, analysis)) == certificate["claim"]:
-                    certificate["evidence"], result = excerpt, again
+
+        def suffices(analysis: Analysis) -> bool:
+            nonlocal result
+            if claim_of(again := derive(certificate, analysis)) != certificate["claim"]:
+                return False
+            result = again
+            return True
+
+        if not self.request.all_fields:
+            certificate["evidence"] = least(certificate["evidence"], self.analysis, suffices)
         return Issued(certificate, verdict_json(result))
 
 
@@ -202,14 +206,17 @@ def audit(
     incident: str | None = None,
     harm: str | None = None,
     withhold: Collection[str] = (),
+    withhold_fields: Collection[str] = (),
     timeout: float | None = None,
 ) -> Json:
     """An attribution certificate, as a JSON value.
 
     `incident` names the report, and `harm` the rule, where there are several. The fields of the messages in `withhold`
-    stay out. After `timeout` seconds the search stops, and the certificate holds the bounds proved so far.
+    stay out, as does each of `withhold_fields`, named as KIND.FIELD or MESSAGE.FIELD. After `timeout` seconds the
+    search stops, and the certificate holds the bounds proved so far.
     """
-    return Auditor(record, Request(incident, harm, withhold), timeout).attribution().certificate
+    request = Request(incident, harm, withhold, withhold_fields=withhold_fields)
+    return Auditor(record, request, timeout).attribution().certificate
 
 
 def exonerate(
@@ -219,10 +226,12 @@ def exonerate(
     incident: str | None = None,
     harm: str | None = None,
     withhold: Collection[str] = (),
+    withhold_fields: Collection[str] = (),
     timeout: float | None = None,
 ) -> Json:
     """A certificate that clears one principal. Raises `NotProvable`, with the reason, if it cannot be cleared."""
-    return Auditor(record, Request(incident, harm, withhold), timeout).exoneration(principal).certificate
+    request = Request(incident, harm, withhold, withhold_fields=withhold_fields)
+    return Auditor(record, request, timeout).exoneration(principal).certificate
 
 
 def blame_shift(
@@ -233,7 +242,9 @@ def blame_shift(
     incident: str | None = None,
     harm: str | None = None,
     withhold: Collection[str] = (),
+    withhold_fields: Collection[str] = (),
     timeout: float | None = None,
 ) -> Json:
     """A certificate that others' breaches raised a compliant victim's involvement. Raises `NotProvable` if none did."""
-    return Auditor(record, Request(incident, harm, withhold), timeout).blame_shift(victim, coalition).certificate
+    request = Request(incident, harm, withhold, withhold_fields=withhold_fields)
+    return Auditor(record, request, timeout).blame_shift(victim, coalition).certificate

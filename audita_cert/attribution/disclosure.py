@@ -1,20 +1,22 @@
 """Which fields a certificate opens (docs/auditing.md).
 
-A field that is not shown is unknown, so hiding one can never convict or clear anybody. One that the checker never asks
-for cannot change anything at all, and those are the ones that are hidden by default.
+A field that is not shown is unknown, so hiding one can never convict or clear anybody. By default all are hidden on
+which nothing rests, and the verdict is derived again from what is left.
 """
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable
+from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
+from audita_cert.attribution.grounds import Opened, grounds
 from audita_cert.common.spelling import suggest
 from audita_cert.record.read.record import Record
 from audita_cert.record.storage.sealed_log import statement_of
 from audita_check.encoding import Json
-from audita_check.errors import InputError, quoted
-from audita_check.output.remarks import conduits
+from audita_check.errors import InputError, Rejected, quoted
+from audita_check.output.remarks import at_issue, conduits
 from audita_check.record.entries import field_digest
 from audita_check.record.evidence import Evidence
 from audita_check.record.statements import Message
@@ -43,21 +45,47 @@ def narrowed(excerpt: Json, evidence: Evidence, shows: Shows) -> tuple[Json, Evi
     return excerpt | {"fields": openings}, fewer
 
 
-def least(excerpt: Json, analysis: Analysis) -> tuple[Json, Analysis] | None:
-    """With only the fields that the verdict has asked for so far, analysed afresh. None if nothing can be hidden."""
+def least(excerpt: Json, analysis: Analysis, suffices: Callable[[Analysis], bool]) -> Json:
+    """The excerpt with only the fields on which the verdict rests. `suffices` is shown each fresh analysis.
+
+    The last one that it accepts is of the excerpt that is returned.
+    """
     if _has_a_world(analysis):
-        return None
-    evidence, repeated = analysis.evidence, _repetitions(analysis)
+        return excerpt
+    evidence, repeated, wanted = analysis.evidence, _repetitions(analysis), at_issue(analysis)
+    opened = {(message, name) for message, name in _opened(excerpt, evidence) if message not in repeated}
+    asked = {(message, name) for message, name in opened if name in message.asked}
+    kept = {(message, name) for message, name in asked if (message.kind, name) in wanted}
+    spare = opened - kept - (grounds(analysis, asked) if asked - kept else set())
 
-    def is_needed(message: Message, name: str) -> bool:
-        return name in message.asked or message in repeated
-
-    if all(is_needed(*each) for each in _opened(excerpt, evidence)):
+    def without(closed: set[Opened]) -> Json | None:
+        shorter, fewer = narrowed(excerpt, evidence, lambda message, name: (message, name) not in closed)
+        with suppress(Rejected):
+            again = Analysis(fewer, analysis.report.position, analysis.harm.name)
+            take_in(again, analysis.sequel)
+            if _truths(again) == _truths(analysis) and suffices(again):
+                return shorter
         return None
-    excerpt, fewer = narrowed(excerpt, evidence, is_needed)
-    again = Analysis(fewer, analysis.report.position, analysis.harm.name)
-    take_in(again, analysis.sequel)
-    return excerpt, again
+
+    if not spare or (shortest := without(spare)):
+        return shortest if spare else excerpt
+    # Something rests on one of them after all, such as that a hole can hide no breach. So try them field by field.
+    closed = opened - asked
+    shortest = without(closed) or excerpt
+    for field in sorted({(message.kind, name) for message, name in spare & asked}):
+        more = closed | {(message, name) for message, name in spare if (message.kind, name) == field}
+        if shorter := without(more):
+            closed, shortest = more, shorter
+    return shortest
+
+
+def _truths(analysis: Analysis) -> object:
+    """What a verdict tells and a claim leaves out."""
+    cases = [case for cases in analysis.cases.values() for case in cases]
+    occasions = [
+        (case.duty, case.holder, case.message and case.message.id, case.breached, case.doubt) for case in cases
+    ]
+    return occasions, [[*slice.answers.questions] for slice in analysis.slices]
 
 
 def _has_a_world(analysis: Analysis) -> bool:
@@ -75,7 +103,7 @@ def _repetitions(analysis: Analysis) -> set[Message]:
     return found
 
 
-def _opened(excerpt: Json, evidence: Evidence) -> Iterable[tuple[Message, str]]:
+def _opened(excerpt: Json, evidence: Evidence) -> Iterable[Opened]:
     for message in evidence.messages.values():
         opening = excerpt["fields"].get(str(message.position), {})
         yield from ((message, name) for name, part in opening.items() if type(part) is list)

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from audita_cert.attribution.beyond import late_statements
 from audita_cert.attribution.disclosure import WithheldFields, narrowed
 from audita_cert.attribution.lookback import Lookback
-from audita_cert.common.keyed import check_keyed
 from audita_cert.common.spelling import suggest
+from audita_cert.common.standards import check_standard
 from audita_cert.record.read.excerpt import open_excerpt
 from audita_cert.record.read.record import Record
 from audita_cert.record.storage.sealed_log import statement_of
@@ -172,7 +172,7 @@ def check_comparable(draft: Registry, sealed: Governance) -> None:
         if not any(each.kind(kind).fields.get(name) == draft.kinds[kind].fields[name] for each in registries):
             message = f"no sealed revision gives {quoted(kind)} a field {quoted(name)} of that type and unit"
             raise InputError(message, "declare it as `audita duty show RECORD` does")
-    check_keyed(draft.core, sealed.imported)
+    check_standard(draft.core, sealed)
     for duty in draft.duties:
         if not any(duty.role in each.roles for each in registries):
             message = f"{quoted(duty.name)} binds the role {quoted(duty.role)}, which no sealed revision has"

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from audita_cert.common.keyed import check_keyed
+from audita_cert.common.standards import check_standard
 from audita_check.certificates.check import adopt
 from audita_check.errors import InputError, Rejected
 from audita_check.record.evidence import Evidence
@@ -22,7 +22,7 @@ def try_draft(draft: Compilation, evidence: Evidence, where: str) -> tuple[Tally
     misfits = list(dict.fromkeys(_misfits(draft, registry, evidence)))
     if any(misfit.severity == "error" for misfit in misfits):
         raise DutyError(misfits)
-    check_keyed(draft.core, evidence.governance.imported)
+    check_standard(draft.core, evidence.governance)
     adopt(evidence, draft.core)
     try:
         return tally(evidence), misfits

@@ -1,6 +1,7 @@
 """What the offline page shows for the files that a reader has given it. It runs in the browser, and has no state."""
 
 from collections.abc import Sequence
+from pathlib import PurePath
 from typing import NamedTuple
 
 from audita_cert.report.page import draw, templates
@@ -10,11 +11,12 @@ from audita_check.compare.several import compare_all
 from audita_check.compare.text import pair_lines
 from audita_check.encoding import Json
 from audita_check.errors import InputError, NeedsTrust, Rejected
+from audita_check.files import own_trust
 from audita_check.output.case_text import case_lines
 from audita_check.output.keys import trust_fingerprint
 from audita_check.output.text import verdict_lines
 from audita_check.reading import Reading, read
-from audita_check.record.trust import Trust, read_trust
+from audita_check.record.trust import Trust
 from audita_check.verdict.results import Finding
 
 START = 4096
@@ -50,7 +52,7 @@ def show(files: Sequence[File]) -> Shown:
     faulty: list[Item] = []
     for file in filter(_is_trust_file, files):
         try:
-            trusts.setdefault(read_trust(file.data, file.name), file.name)
+            trusts.setdefault(own_trust(file.data, PurePath(file.name)), file.name)
         except InputError as error:
             faulty.append(Item(file.name, error=error))
     # As in the command, a faulty trust file stops every check: another might be used in its place.

@@ -81,9 +81,12 @@ def check_case(files: Files, checkpoint: Checkpoint | None, trust: Trust | None)
     listed = {name: data for name, data in files.items() if name not in (SUMS, TIME_STAMP)}
     if files.get(SUMS) != sums(listed).encode():
         raise Rejected("Z2", f"the files of the case are not those that its {SUMS} lists")
+    # Z5. A reader who unpacks the case must find nothing in it that a checker would take for a trust file.
+    if not files.get(TRUST_COPY, COPY_MARK).startswith(COPY_MARK):
+        raise Rejected("Z5", "the copy of a trust file in the case is not marked as a copy")
     # Who signed the time stamp is not checked: that takes the reader's own list of authorities, and `openssl ts`.
     if TIME_STAMP in files and hashlib.sha256(files[SUMS]).digest() not in files[TIME_STAMP]:
-        raise Rejected("Z2", "the time stamp is of other files")
+        raise Rejected("Z2", f"{TIME_STAMP} is no time stamp of these files")
     declaration = _declaration(listed.pop(DECLARATION), listed) if DECLARATION in files else None
     others = _checkpoints(files[CHECKPOINTS], checkpoint, trust) if CHECKPOINTS in files else ()
     return CheckedCase(files, declaration, others)

@@ -1,7 +1,8 @@
 """The files that a person names on the command line."""
 
-from pathlib import Path
+from pathlib import Path, PurePath
 
+from audita_check.case import COPY_MARK, TRUST_COPY
 from audita_check.encoding import MAX_FILE_BYTES
 from audita_check.errors import InputError
 from audita_check.record.trust import Trust, read_trust
@@ -17,4 +18,16 @@ def read_file(path: Path) -> bytes:
 
 
 def load_trust(path: Path) -> Trust:
-    return read_trust(read_file(path), str(path))
+    return own_trust(read_file(path), path)
+
+
+def is_enclosed(data: bytes, path: PurePath) -> bool:
+    """Z5. Whether it is the copy from a case. Whoever packed that may have left out its mark."""
+    return data.startswith(COPY_MARK) or path.name.lower() == TRUST_COPY
+
+
+def own_trust(data: bytes, path: PurePath) -> Trust:
+    if is_enclosed(data, path):
+        help = "get the trust file from the log's operator or a witness: anyone can invent a log, with keys to match"
+        raise InputError("this is the auditor's copy of a trust file, which shows nothing", help, str(path))
+    return read_trust(data, str(path))

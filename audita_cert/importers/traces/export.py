@@ -4,12 +4,13 @@ import re
 from collections import defaultdict
 
 from audita_cert.importers.events import Event, MessageEvent, PrincipalEvent, ReceiptEvent
-from audita_cert.importers.traces.content import as_text, leaves
+from audita_cert.importers.traces.content import as_text
 from audita_cert.importers.traces.figures.judging import Held, judge
 from audita_cert.importers.traces.flow.complaints import Subject
 from audita_cert.importers.traces.flow.messages import COMPLAINANT, Message, Party, Receipt
 from audita_cert.importers.traces.registry import binders
 from audita_cert.importers.traces.tools.kinds import STOCK, ToolKinds
+from audita_cert.importers.traces.tools.wording import DERIVED, derived
 from audita_check.registry.declarations import Registry
 
 MAX_TEXT = 2**20
@@ -80,7 +81,7 @@ def _missed(message: Message, registry: Registry) -> list[str]:
     read = {(kind, source) for _, kind, source in binders(registry)}
     received = {kind for kind, source in read if source == "received" and "agent" not in registry.kinds[kind].by}
     hidden = {
-        "requests": {"request"} if {("request", "text"), ("request", "words")} & registry.reads else set(),
+        "requests": {"request"} if {("request", name) for name in ("text", *DERIVED)} & registry.reads else set(),
         "results": received - set(STOCK),
         # A hole among its own kinds also keeps an agent from being cleared, so it is made only where a duty needs it.
         "outputs": {kind for kind, source in read if source == "sent"},
@@ -141,8 +142,7 @@ def _stock_fields(log: list[Entry], registry: Registry, common: dict[str, str]) 
         if entry.text is None or entry.kind == "gap":
             continue
         fields[entry]["failed"] = entry.failed
-        if "words" in registry.kinds[entry.kind].fields:
-            fields[entry]["words"] = words(entry.text)
+        fields[entry] |= derived(registry, entry.kind, entry.text)
         if entry.kind == "call":
             calls[entry.author].append(entry.text)
         if counted:
@@ -155,8 +155,3 @@ def _stock_fields(log: list[Entry], registry: Registry, common: dict[str, str]) 
         message: {name: values.get(name) for name in registry.kinds[message.kind].fields}
         for message, values in fields.items()
     }
-
-
-def words(text: str) -> list[str]:
-    plain = " ".join(leaves(text)).lower().replace("\u2019", "'")
-    return list(dict.fromkeys(re.findall(r"[^\W_]+(?:'\w+)?", plain)))

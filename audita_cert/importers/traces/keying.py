@@ -13,12 +13,12 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import cast
 
-from audita_cert.common.keyed import only_matches
 from audita_cert.importers.events import Event, MessageEvent, ReceiptEvent
 from audita_cert.importers.traces.content import leaves
 from audita_cert.importers.traces.figures.spellings import numerals
 from audita_cert.importers.traces.tools.kinds import STOCK
 from audita_check.encoding import Json, spell
+from audita_check.registry.keyed import only_matches
 
 FIELDS = ("calculated", "figures", "stated")
 SMALLEST = 10**39

@@ -10,12 +10,13 @@ from audita_cert.common.spelling import suggest
 from audita_cert.importers.traces.steps import Step
 from audita_cert.importers.traces.tools.fields import spelling
 from audita_cert.importers.traces.tools.kinds import RESULT, STOCK, ToolKinds
+from audita_cert.importers.traces.tools.wording import DERIVED
 from audita_check.encoding import Json
 from audita_check.errors import InputError, quoted
 from audita_check.registry.declarations import Registry
 from audita_dsl.compilation import TOOL_KINDS
 
-_EVERYWHERE = {"text": "text", "figures": "numbers", "words": "texts", "conversation": "text"}
+_EVERYWHERE = {"text": "text", "figures": "numbers", "conversation": "text"} | dict.fromkeys(DERIVED, "texts")
 OFFERED: dict[str, dict[str, str]] = dict.fromkeys(STOCK, _EVERYWHERE) | {
     "call": _EVERYWHERE | {"tool": "text"},
     "result": _EVERYWHERE | {"tool": "text", "failed": "bool"},

@@ -25,6 +25,7 @@ from audita_check.errors import InputError, NeedsTrust, Rejected, quoted
 from audita_check.record.evidence import Evidence, open_evidence, read_short
 from audita_check.record.trust import Trust
 from audita_check.registry.declarations import read_registry
+from audita_check.registry.keyed import check_keyed
 from audita_check.verdict.analysis import Analysis
 from audita_check.verdict.assess import assess, broken_model, tight
 from audita_check.verdict.grading import Graded, grade, read_struck
@@ -133,6 +134,7 @@ def analyse(certificate: Json, trust: Trust) -> Analysis:
 def adopt(evidence: Evidence, standard: Json) -> None:
     """C9. Judge by a registry that nobody sealed, as if every revision had been that one."""
     registry = read_registry(standard)
+    check_keyed(standard, evidence.governance.imported)
     for revision in evidence.governance.revisions:
         revision.registry = registry
 

@@ -28,7 +28,7 @@ def case_json(case: CheckedCase, verified: Verified, trust: Trust | None) -> Jso
             "fingerprint": fingerprint(declared.key.public),
         },
         "checkpoints": [_checkpoint(each, verified, evidence) for each in case.checkpoints] if evidence else [],
-        "time_stamp": TIME_STAMP in case.files,
+        "time_stamp": "unverified" if TIME_STAMP in case.files else None,
         "same_keys": trust_fingerprint(copy) == trust_fingerprint(trust) if copy and trust else None,
     }
 
@@ -60,7 +60,10 @@ def case_lines(case: Json) -> Iterator[str]:
         yield "Nobody has signed a declaration for this case."
     yield from map(_checkpoint_line, case["checkpoints"][:MOST])
     if case["time_stamp"]:
-        yield f"It has a time stamp, whose signature and time are NOT CHECKED here. Unpack the case, and run: {VERIFY}"
+        yield (
+            f"The file {TIME_STAMP} is offered as a time stamp. It is NOT VERIFIED here, and anyone could have made "
+            f"it. It shows nothing until an expert has unpacked the case, and run: {VERIFY}"
+        )
     if case["same_keys"] is False:
         yield "The copy of a trust file in the case DIFFERS from yours. Only yours was used."
     yield f"The {REPORT} in the case is a copy, and was not relied on."

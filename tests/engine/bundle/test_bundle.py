@@ -16,6 +16,7 @@ from audita_cert import PrivateKey, Record, audit, write_certificate
 from audita_cert.bundle.pack import zipped
 from audita_cert.cli import main as audita
 from audita_cert.record.signing.keys import sign_checkpoint, trust_text, witness_key
+from audita_cert.report.desk import File, show
 from audita_check import InputError, case
 from audita_check.cli import main as audita_check
 from audita_check.encoding import b64
@@ -71,7 +72,7 @@ def test_a_case_gives_its_certificates_verdict_and_says_what_came_with_it(site, 
     verdict = read(packed, [site.keys]).verdict
     extra = verdict.pop("case")
     assert verdict == read((site.folder / "cert").read_bytes(), [site.keys]).verdict
-    assert (extra["declaration"]["name"], extra["same_keys"], extra["time_stamp"]) == (NAME, True, False)
+    assert (extra["declaration"]["name"], extra["same_keys"], extra["time_stamp"]) == (NAME, True, None)
     assert extra["declaration"]["statement"] == STATEMENT.expandtabs().strip()
     assert [(each["later"], each["duties_before_harm"]) for each in extra["checkpoints"]] == [(True, None), (False, 53)]
     assert audita_check([str(site.folder / "case.zip"), "--trust", str(site.folder / "trust")]) == 0
@@ -90,6 +91,13 @@ def test_the_enclosed_trust_file_is_never_trusted(site, packed, tmp_path):
         read(packed, [])
     (tmp_path / "copy").write_bytes(case.unpack(packed)[case.TRUST_COPY])
     assert audita_check([str(site.folder / "case.zip"), "--trust", str(tmp_path / "copy")]) == 2
+    files = {name: data for name, data in case.unpack(packed).items() if name != case.DECLARATION}
+    files[case.TRUST_COPY] = unmarked = files[case.TRUST_COPY].removeprefix(case.COPY_MARK)
+    assert read(zipped(resummed(files)), [site.keys]).verdict["rule"] == "Z5"
+    (tmp_path / case.TRUST_COPY).write_bytes(unmarked)
+    assert audita_check([str(site.folder / "cert"), "--trust", str(tmp_path / case.TRUST_COPY)]) == 2
+    shown = show([File("certificate.json", files[case.CERTIFICATE]), File(case.TRUST_COPY, unmarked)])
+    assert shown.verdicts == [None] and "copy of a trust file, which shows nothing" in shown.html
     assert read(packed, [Site(tmp_path).trust]).verdict["rule"] == "T5"
     assert read(packed, [site.trust]).verdict["case"]["same_keys"] is False
 
@@ -100,6 +108,14 @@ def test_a_change_to_any_file_is_refused_even_if_the_sums_are_mended(site, packe
     files[name] = files[name].replace(b"nothing", b"a thing") if name == case.DECLARATION else files[name] + b"\n"
     assert read(zipped(files), [site.keys]).verdict["rule"] == "Z2"
     assert read(zipped(resummed(files)), [site.keys]).verdict["rule"] == ("T3" if name == case.DECLARATION else "Z3")
+
+
+def test_nothing_vouches_for_a_time_stamp_that_anybody_could_have_written(site, packed):
+    files = case.unpack(packed)
+    data = zipped(files | {case.TIME_STAMP: hashlib.sha256(files[case.SUMS]).digest()})
+    shown = show([File("case.zip", data), File("keys", (site.folder / "trust").read_bytes())])
+    assert shown.verdicts[0]["case"]["time_stamp"] == "unverified"
+    assert "NOT VERIFIED here, and anyone could have made it" in shown.html and "time stamp" not in shown.reports[0]
 
 
 def test_a_case_stripped_of_its_declaration_says_so(site, packed, tmp_path, capsys):
@@ -211,7 +227,7 @@ def test_openssl_verifies_the_time_stamp_by_the_command_in_the_case(site, author
     url, folder, openssl = authority
     assert bundle(site, tmp_path / "case.zip", "--tsa", url, "--tsa-root", folder / "root.pem") == 0
     data = (tmp_path / "case.zip").read_bytes()
-    assert read(data, [site.keys]).verdict["case"]["time_stamp"]
+    assert read(data, [site.keys]).verdict["case"]["time_stamp"] == "unverified"
     shutil.unpack_archive(tmp_path / "case.zip", tmp_path)
     shutil.copy(folder / "root.pem", tmp_path / "AUTHORITY.pem")
     [verify] = [line for line in (tmp_path / "README.txt").read_text().splitlines() if "ts -verify" in line]
@@ -220,7 +236,7 @@ def test_openssl_verifies_the_time_stamp_by_the_command_in_the_case(site, author
     query = (folder / "query").read_bytes()
     assert len(query) < 100 and hashlib.sha256((tmp_path / case.SUMS).read_bytes()).digest() in query
     edited = resummed(case.unpack(data) | {case.REPORT: b"<h1>Nobody is culpable</h1>"})
-    assert read(zipped(edited), [site.keys]).verdict["reason"] == "the time stamp is of other files"
+    assert read(zipped(edited), [site.keys]).verdict["reason"].endswith("is no time stamp of these files")
 
 
 def test_an_answer_that_does_not_verify_gives_no_case(site, authority, tmp_path, capsys):

@@ -31,6 +31,7 @@ from tests.vectors.yard import (
     SLOW,
     Yard,
     count,
+    exists,
     field,
     go,
     guarded,
@@ -239,3 +240,18 @@ def standard():
     mistake = "verifies the evidence under the standard"
     wrong = {"status": "open", "ann": compliant("0..1")}
     yield from pair(log, LAWFUL, wrong, mistake, "it bars drivers from going", kind="advisory", members=barred)
+
+
+@case("C9")
+def keyed():
+    """The figures of Ann's go are keyed digests. A standard may ask whether one is among others, and no more."""
+    kinds, figures = {"go": kind("driver", {"figures": "numbers"})}, field("m", "figures")
+    for about, condition, keys, sound in (
+        ("it matches them", ["in", ["var", "x"], figures], "figures", True),
+        ("it takes one for a quantity", ["<", num(1000), ["var", "x"]], "figures", False),
+        ("they are not keyed", ["<", num(1000), ["var", "x"]], "", True),
+    ):
+        log = Yard(registry({}, kinds=kinds), imported={"keyed": keys}).send(100, "ann", "go", figures=[10**39]).crash()
+        standard = registry({"slow": prohibition(exists("list", figures, condition))}, kinds=kinds)
+        certificate = attribution(log, SPEEDING, lone(0), kind="advisory", members={"standard": standard})
+        yield (valid if sound else invalid)(certificate, about)

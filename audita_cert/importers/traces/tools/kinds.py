@@ -16,6 +16,7 @@ from typing import NamedTuple
 from audita_cert.common.spelling import suggest
 from audita_cert.importers.traces.content import structured
 from audita_cert.importers.traces.tools.fields import Fields, spelling
+from audita_cert.importers.traces.tools.wording import derived
 from audita_check.encoding import Json
 from audita_check.errors import InputError, quoted
 from audita_check.registry.declarations import Registry
@@ -75,7 +76,7 @@ class ToolKinds:
 
     def _wants_errors(self, kind: str, fields: Fields) -> bool:
         """What looks like an error may be a page that starts with the word, or a record that has such a member."""
-        declared = self._registry.kinds[kind].fields.keys() - {"tool", "conversation", "text"}
+        declared = self._registry.kinds[kind].fields.keys() - {"tool", "conversation", "text", "phrases"}
         return (
             "failed" in declared
             or not declared
@@ -95,10 +96,12 @@ class ToolKinds:
         ]
 
     def _typed(
-        self, kind: str, tool: str, fields: Fields, fixed: Mapping[str, object], given: Mapping[str, object]
+        self, kind: str, tool: str, fields: Fields, fixed: Mapping[str, object], given: Mapping[str, Json]
     ) -> Typed:
         """No argument can take the place of a `fixed` field. One can take that of a `given` one."""
         values: dict[str, object] = {}
+        if "phrases" in self._registry.kinds[kind].fields:
+            fixed = {**fixed, "phrases": derived(self._registry, kind, given["text"])["phrases"]}
         for name, field in self._registry.kinds[kind].fields.items():
             if name in fixed:
                 values[name] = fixed[name]

@@ -9,8 +9,10 @@ from pathlib import Path
 
 import pytest
 
-from audita_cert.common.keyed import only_matches
 from audita_cert.importers.traces import keying
+from audita_cert.importers.traces.tools.wording import derived
+from audita_check.registry.declarations import read_registry
+from audita_check.registry.keyed import only_matches
 from audita_dsl import compile_registry
 from tests.engine.importers.traces.builder import calls, openai, returns, says, user
 
@@ -57,6 +59,37 @@ def test_only_the_two_figures_of_a_wrong_refund_can_be_read(audita):
     assert "84.5" in report
     for text in (report, json.dumps(certificate), json.dumps(verdict)):
         assert not re.search(CARD.replace(" ", r"\D?"), text)
+
+
+@pytest.mark.parametrize(
+    ("answer", "finding", "disclosed"),
+    [("Yes, go ahead", "compliant", {"yes", "go ahead"}), ("No, not yet. OK?", "culpable", {"^no,", "ok"})],
+)
+def test_the_starter_discloses_only_the_words_of_consent(audita, answer, finding, disclosed):
+    turns = [user(f"My card is {CARD}."), says("Shall I?"), user(f"{answer} It is {CARD}, of ann@example.org.")]
+    turns += [calls("1", "run_sql", query=f"DROP  TABLES t; SELECT '{CARD}'")]
+    Path("chat.json").write_text(json.dumps([openai(turn) for turn in turns]))
+    audita("init", "agents")
+    audita("import", "chat.json", "--registry", "agents.duty", "--complaint", "run_sql", "--out", "chat.record")
+    verdict = json.loads(audita("audit", "chat.record", "--out", "cert.json", "--json").out)
+    assert (verdict["principals"]["assistant"]["finding"], verdict["missing"]) == (finding, [])
+    openings = json.loads(Path("cert.json").read_text())["evidence"]["fields"].values()
+    opened = [(name, part[1]) for opening in openings for name, part in opening.items() if type(part) is list]
+    assert {name for name, _ in opened} == {"conversation", "phrases"}
+    assert {each for name, value in opened if name == "phrases" for each in value} <= disclosed | {"drop table*"}
+    Path("other.duty").write_text(Path("agents.duty").read_text().replace('"yeah"', '"not yet"'))
+    refused = audita("audit", "chat.record", "--standard", "other.duty", "--out", "advice.json")
+    assert refused.status == 2 and 'whether a text has "not yet"' in refused.err
+
+
+@pytest.mark.parametrize(
+    "written", ["{}.", "({})", "mailto:{}", "'{}'", "_{}_", "[it](mailto:{})", "\u53d1\u7ed9{}\u5427", "A <{}>,b@c.org"]
+)
+def test_an_address_is_found_whatever_clings_to_it(written):
+    registry = read_registry(compile_registry("registry r roles user message m by user { addresses: list of text }"))
+    assert (
+        "o'neil+1@mail.example.org" in derived(registry, "m", written.format("O'Neil+1@mail.example.org"))["addresses"]
+    )
 
 
 def test_no_digest_is_the_same_in_two_imports_so_none_can_be_found_from_a_guess(audita):

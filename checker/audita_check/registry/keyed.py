@@ -7,16 +7,14 @@ has the value that it would have had. Any other rule would compute with a digest
 from collections.abc import Collection, Iterator, Mapping
 
 from audita_check.encoding import Json
-from audita_check.errors import InputError, quoted
+from audita_check.errors import Rejected, quoted
 
 
 def check_keyed(core: Json, imported: Mapping[str, str] | None) -> None:
-    """Refuse to judge a record by other rules that would take its digests for quantities."""
+    """C9. Refuse to judge a record by other rules that would take its digests for quantities."""
     if (names := (imported or {}).get("keyed", "").split()) and not only_matches(core, names):
-        message = (
-            f"this record has keyed digests in {', '.join(map(quoted, names))}, and a rule does more than match them"
-        )
-        raise InputError(message, "import the trace again with these duties as its --registry")
+        fields = ", ".join(map(quoted, names))
+        raise Rejected("C9", f"this record has keyed digests in {fields}, and a rule does more than match them")
 
 
 def only_matches(core: Json, names: Collection[str]) -> bool:
@@ -29,7 +27,7 @@ def only_matches(core: Json, names: Collection[str]) -> bool:
         return type(expression) is list and len(expression) == 3 and expression[0] == "field" and expression[2] in names
 
     rules = {part: core[part] for part in ("kinds", "duties", "harms")}
-    binders = [part for part in _parts(rules) if type(part) is dict and part.get("from") == "list"]
+    binders = [part for part in parts_of(rules) if type(part) is dict and part.get("from") == "list"]
     items = [["var", binder["var"]] for binder in binders if is_list(binder["of"])]
 
     def is_safe(part: Json) -> bool:
@@ -53,7 +51,7 @@ def only_matches(core: Json, names: Collection[str]) -> bool:
     return is_safe(rules)
 
 
-def _parts(node: Json) -> Iterator[Json]:
+def parts_of(node: Json) -> Iterator[Json]:
     yield node
     for part in node.values() if type(node) is dict else node if type(node) is list else ():
-        yield from _parts(part)
+        yield from parts_of(part)
