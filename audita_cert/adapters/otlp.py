@@ -44,8 +44,8 @@ class Intake:
         scheme, _, token = request.headers.get("Authorization", "").partition(" ")
         if scheme.lower() != "bearer" or not hmac.compare_digest(token.encode(errors="replace"), self._token):
             raise Denied(401, "the request lacks the token for spans", "send the header `Authorization: Bearer TOKEN`")
-        sequencer = self._service.sequencer
-        async with self._service.holding(request) as body:
+        sequencer, share = self._service.sequencer, self._service.door.share(self._key.public)
+        async with self._service.holding(request, share) as body, share.turn():
             traces = await asyncio.to_thread(_read, body)
             agent = await sequencer.call(self._collector)
             if refused := await sequencer.write(lambda: self._record(agent, traces)):

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 MAX_STATEMENTS = 1000
 MAX_BODY_BYTES = 8 * 2**20
+MAX_VALUES = 250_000
+"""JSON values in a request, and again in its statements. Size alone does not bound the time that they take."""
 MAX_HELD_BYTES = 64 * 2**20
 BODY_SECONDS = 10
 DEFAULT_RATE = 20_000
@@ -14,7 +16,7 @@ DEFAULT_WAITING = 1024
 @dataclass(frozen=True)
 class Limits:
     rate: int = DEFAULT_RATE
-    """Statements and other requests in a second, for each key."""
+    """Statements and other requests in a second, for each party."""
     waiting: int = DEFAULT_WAITING
     """Requests that have arrived and are not yet answered."""
 

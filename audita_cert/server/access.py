@@ -1,15 +1,18 @@
 """What every request to the recorder passes first: credential, rights, rate and room."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache, partial
+from typing import NamedTuple
 
 from aiohttp import web
 
 from audita_cert.client.credentials import LIFE_SECONDS, Readers, is_current, read_credential
-from audita_cert.client.limits import MAX_BODY_BYTES, MAX_HELD_BYTES, Allowance, Limits
+from audita_cert.client.limits import MAX_BODY_BYTES, Limits
 from audita_cert.server.group_commit import Sequencer
+from audita_cert.server.shares import Room, Share
 from audita_check.errors import InputError
 
 CACHED_CREDENTIALS = 2**14
@@ -30,47 +33,54 @@ class Denied(InputError):
         return web.json_response(body, status=self.status, headers=headers)
 
 
+class Asker(NamedTuple):
+    key: bytes
+    share: Share
+
+
 class Door:
     def __init__(self, sequencer: Sequencer, readers: Readers, limits: Limits) -> None:
         self._sequencer, self._readers, self._limits = sequencer, readers, limits
         self._read = lru_cache(CACHED_CREDENTIALS)(partial(read_credential, origin=sequencer.recorder.origin))
-        self._allowances: dict[bytes, Allowance] = {}
-        self._waiting = self._held_bytes = 0
-        sequencer.metrics.waiting.set_function(lambda: self._waiting)
+        self._room, self._strangers = Room(limits.waiting), Share(limits.rate)
+        self._shares: dict[str | bytes, Share] = defaultdict(partial(Share, limits.rate))
+        """A principal's by its name, and an operator's or a reader's by its key."""
+        sequencer.metrics.waiting.set_function(lambda: self._room.places)
 
-    async def signer(self, request: web.Request, *, or_reader: bool = False) -> bytes:
-        """The key of the operator or of an enrolled principal."""
+    async def signer(self, request: web.Request, *, or_reader: bool = False) -> Asker:
+        """The operator, or an enrolled principal."""
         key = self._holder(request)
         if key not in self._sequencer.signers and not (or_reader and key in self._readers):
-            with self.room():
-                await self._sequencer.call(self._sequencer.refresh)
+            with self.room(self._strangers):  # Another process may just have enrolled it.
+                async with self._strangers.turn():
+                    await self._sequencer.call(self._sequencer.refresh)
             if key not in self._sequencer.signers:
                 help = "have the operator enrol it, or use the key that replaced it"
                 raise Denied(403, "this key is not enrolled in the log, or was rotated or revoked", help)
         return self._within_rate(key)
 
-    def reader(self, request: web.Request) -> bytes:
+    def reader(self, request: web.Request) -> Asker:
         if (key := self._holder(request)) not in self._readers:
             raise Denied(403, "this key may not read the log", "have its public key added to the --readers file")
         return self._within_rate(key)
 
-    def charge(self, key: bytes, statements: int) -> None:
-        self._allowances[key].spend(statements - 1)
+    def share(self, key: bytes) -> Share:
+        return self._shares[self._sequencer.signers.get(key) or key]
 
     @contextmanager
-    def room(self, size: int = 0) -> Iterator[None]:
+    def room(self, share: Share, size: int = 0, places: int = 1) -> Iterator[None]:
         """Hold a place for a request, and for the bytes of its body before they are read."""
-        if size > MAX_BODY_BYTES:
-            raise Denied(413, f"the request is larger than {MAX_BODY_BYTES} bytes", "record a digest of bulky content")
-        if self._waiting >= self._limits.waiting or self._held_bytes + size > MAX_HELD_BYTES:
+        require_small(size)
+        if not self._room.is_within(share, places, size):
+            cause = "this party has its share of requests under way, and the recorder took nothing of this one"
+            raise Denied(429, cause, "wait for their answers", 0.05)
+        if not self._room.has(share, places, size):
             raise Denied(429, "the recorder is overloaded, and took nothing of this request", "try again", 0.05)
-        self._waiting += 1
-        self._held_bytes += size
+        self._room.add(share, places, size)
         try:
             yield
         finally:
-            self._waiting -= 1
-            self._held_bytes -= size
+            self._room.add(share, -places, -size)
 
     def _holder(self, request: web.Request) -> bytes:
         scheme, _, token = request.headers.get("Authorization", "").partition(" ")
@@ -82,11 +92,15 @@ class Door:
             raise Denied(401, "the credential is out of date", help)
         return holder[0]
 
-    def _within_rate(self, key: bytes) -> bytes:
-        if key not in self._allowances:
-            self._allowances[key] = Allowance(self._limits.rate)
-        if wait := self._allowances[key].wait():
+    def _within_rate(self, key: bytes) -> Asker:
+        share = self.share(key)
+        if wait := share.allowance.wait():
             message = f"this key is past its limit of {self._limits.rate} statements a second"
             raise Denied(429, message, "slow down, or have the recorder's --rate raised", wait)
-        self._allowances[key].spend(1)
-        return key
+        share.allowance.spend(1)
+        return Asker(key, share)
+
+
+def require_small(size: int) -> None:
+    if size > MAX_BODY_BYTES:
+        raise Denied(413, f"the request is larger than {MAX_BODY_BYTES} bytes", "record a digest of bulky content")

@@ -2,9 +2,10 @@
 
 import asyncio
 import logging
-from collections import deque
-from collections.abc import Callable, Sequence
+import time
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple, TypeVar
 
@@ -13,11 +14,14 @@ from audita_cert.record.signing.keys import PrivateKey
 from audita_cert.record.signing.protocol import Refused, Submission, Verified
 from audita_cert.record.write.recorder import Placed, Recorder
 from audita_cert.server.metrics import Metrics
+from audita_cert.server.shares import FairQueue, Share
 from audita_check.errors import InputError
 from audita_check.record.entries import ENTRY_FORMAT
 
-GROUP_STATEMENTS = 1000
-"""A group takes no further request once it has this many, so that none waits long for the others."""
+GROUP_SECONDS = 0.1
+"""A group takes no further request once it has taken this long, so that none waits long for the others."""
+REQUEST_SECONDS = 1
+"""Of CPU time. The largest ordinary request takes a tenth of it."""
 OLD_COPY = "this is an old copy, and adding to it would fork the log: merge the latest copy into it"
 
 T = TypeVar("T")
@@ -32,8 +36,24 @@ class Request(NamedTuple):
 
 
 class Acknowledged(NamedTuple):
-    entries: list[str]
+    heads: list[str]
+    """The recorder's part of each entry. The author has the rest."""
     note: str
+
+
+@dataclass(eq=False)
+class _Waiting:
+    request: Request
+    answer: asyncio.Future[Acknowledged]
+
+
+def _in_time(submissions: Sequence[Submission]) -> Iterator[Submission]:
+    """Some statements cost a search of the log. A client sends a refused batch again singly, and so takes its turns."""
+    deadline = time.thread_time() + REQUEST_SECONDS
+    for number, submission in enumerate(submissions):
+        if number % 8 == 1 and time.thread_time() > deadline:
+            raise Refused(f"the request takes the recorder more than {REQUEST_SECONDS} s", "send smaller batches")
+        yield submission
 
 
 class Sequencer:
@@ -51,7 +71,7 @@ class Sequencer:
         self._size, self._last = 0, ""
         """How many entries were durable at the last look, and the last of them."""
         self._thread = ThreadPoolExecutor(1, "recorder")
-        self._queue: deque[tuple[Request, asyncio.Future[Acknowledged]]] = deque()
+        self._queue: FairQueue[_Waiting] = FairQueue()
         self._draining: asyncio.Task[None] | None = None
 
     async def call(self, job: Callable[[], T]) -> T:
@@ -88,13 +108,16 @@ class Sequencer:
             log.error("halted: %s; %s", cause, help)
         return self.halted
 
-    async def append(self, request: Request) -> Acknowledged:
+    async def append(self, share: Share, request: Request) -> Acknowledged:
         """Return once all of them are durable."""
-        future: asyncio.Future[Acknowledged] = asyncio.get_running_loop().create_future()
-        self._queue.append((request, future))
+        self._queue.put(share, waiting := _Waiting(request, asyncio.get_running_loop().create_future()))
         if self._draining is None or self._draining.done():
             self._draining = asyncio.create_task(self._drain())
-        return await future
+        try:
+            return await waiting.answer
+        except asyncio.CancelledError:  # Its client has given up, and will not act on it.
+            self._queue.withdraw(share, waiting)
+            raise
 
     async def close(self) -> None:
         if self._draining:
@@ -116,29 +139,32 @@ class Sequencer:
 
     async def _drain(self) -> None:
         while self._queue:
-            requests, futures, count = [], [], 0
-            while self._queue and count < GROUP_STATEMENTS:
-                request, future = self._queue.popleft()
-                if not future.done():  # Otherwise its client has given up, and will not act on it.
-                    requests.append(request)
-                    futures.append(future)
-                    count += len(request.submissions)
+            group: list[_Waiting] = []
             results: Sequence[Acknowledged | Exception]
             try:
-                results = await self.write(partial(self._commit, requests))
+                results = await self.write(partial(self._commit, group))
             except Exception as error:
-                results = [error] * len(futures)
-            for future, result in zip(futures, results, strict=True):
-                if future.done():
+                if not group:  # It failed before it took any, and so it would for each.
+                    group += (waiting for _, waiting in iter(self._queue.take, None))
+                results = [error] * len(group)
+            for waiting, result in zip(group, results, strict=True):
+                if waiting.answer.done():
                     continue
                 if isinstance(result, Exception):
-                    future.set_exception(result)
+                    waiting.answer.set_exception(result)
                 else:
-                    future.set_result(result)
+                    waiting.answer.set_result(result)
 
-    def _commit(self, requests: Sequence[Request]) -> list[Acknowledged | Exception]:
+    def _commit(self, group: list[_Waiting]) -> list[Acknowledged | Exception]:
+        """Take requests into the group, each charged to its asker at what it really cost."""
+        outcomes, spent = [], 0.0
         with self.recorder.batch():
-            outcomes = [self._place(request) for request in requests]
+            while spent < GROUP_SECONDS and (taken := self._queue.take()):
+                (share, waiting), start = taken, time.monotonic()
+                group.append(waiting)
+                outcomes.append(self._place(waiting.request))
+                self._queue.charge(share, seconds := time.monotonic() - start)
+                spent += seconds
         # Only now, with the commit behind it, does the recorder give its word.
         self.metrics.commits.inc()
         self.refresh()
@@ -147,14 +173,16 @@ class Sequencer:
     def _place(self, request: Request) -> Placed | Exception:
         """A fault of one request is returned, and spoils no other. A failure of the storage ends the whole group."""
         try:
-            return self.recorder.append_verified(*request)
+            return self.recorder.append_verified(_in_time(request.submissions), request.verified, request.format)
         except Exception as error:
             if isinstance(error, InputError) and not isinstance(error, Refused):
                 raise
-            return error
+            with self.recorder.inspect():  # It loads again what the request undid, which is part of that one's cost.
+                return error
 
     def _acknowledge(self, placed: Placed) -> Acknowledged:
         self.metrics.appended.inc(len(placed.entries) - placed.resent)
         self.metrics.repeated.inc(placed.resent)
         texts = list(map(str, placed.entries))
-        return Acknowledged(texts, sign_acknowledgement(self.recorder.origin, texts, self._key))
+        heads = [" ".join(text.split(" ", 7)[:7]) for text in texts]
+        return Acknowledged(heads, sign_acknowledgement(self.recorder.origin, texts, self._key))

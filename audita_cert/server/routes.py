@@ -4,28 +4,29 @@ import asyncio
 import gc
 import time
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
-from contextlib import asynccontextmanager, suppress
-from typing import Any
+from contextlib import ExitStack, asynccontextmanager, suppress
 
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from audita_cert.client.credentials import Readers
-from audita_cert.client.limits import BODY_SECONDS, MAX_BODY_BYTES, MAX_STATEMENTS, Limits
+from audita_cert.client.limits import BODY_SECONDS, Limits
 from audita_cert.record.copies.sources import OutOfRange, StoredSource
 from audita_cert.record.signing.keys import PrivateKey
-from audita_cert.record.signing.protocol import Refused, Submission
+from audita_cert.record.signing.protocol import Refused
 from audita_cert.record.storage.tree import LostHash
 from audita_cert.record.write.recorder import Recorder
-from audita_cert.server.access import Denied, Door
+from audita_cert.server.access import Denied, Door, require_small
+from audita_cert.server.bodies import read_heartbeat, read_submissions
 from audita_cert.server.group_commit import Request, Sequencer
 from audita_cert.server.hosting import Listener
 from audita_cert.server.metrics import Metrics
 from audita_cert.server.offers import MAX_HEARTBEAT_BYTES, Offers
 from audita_cert.server.sealer import ATTEMPTS, Sealer
+from audita_cert.server.shares import Share
 from audita_cert.server.signature_pool import Verifiers
 from audita_cert.server.witness_client import WITNESS_SECONDS, WitnessLink
-from audita_check.encoding import Json, b64, expect, members, natural, parse, unb64
+from audita_check.encoding import Json, b64, natural, unb64
 from audita_check.errors import InputError, Rejected, quoted
 from audita_check.record.entries import ENTRY_FORMAT, ENTRY_FORMATS, LABEL
 from audita_check.record.governance import Revision
@@ -52,7 +53,7 @@ class Service:
 
     async def run(self, listener: Listener, posts: Mapping[str, Handler] | None = None) -> None:
         """`posts` are further routes, by their paths."""
-        app = web.Application(client_max_size=MAX_BODY_BYTES + 1, middlewares=[self._answer])
+        app = web.Application(middlewares=[self._answer])
         app.router.add_post("/v1/append", self.append)
         app.router.add_post("/v1/heartbeat", self.heartbeat)
         app.router.add_post("/v1/seal", self.seal)
@@ -103,61 +104,72 @@ class Service:
         self.metrics.responses.labels(resource.canonical if resource else "other", response.status).inc()
         return response
 
-    async def _reply(self, job: Callable[[], Json]) -> web.Response:
-        with self.door.room():
-            return web.json_response(await self.sequencer.call(job))
+    async def _reply(self, share: Share, job: Callable[[], Json]) -> web.Response:
+        with self.door.room(share):
+            async with share.turn():
+                answer = await self.sequencer.call(job)
+                with share.working():
+                    return web.json_response(answer)
 
     @asynccontextmanager
-    async def holding(self, request: web.Request) -> AsyncIterator[bytes]:
-        """A request's body, with room held for it. One that comes in chunks may be of any size up to the limit."""
-        with self.door.room(MAX_BODY_BYTES if request.content_length is None else request.content_length):
-            yield await _body(request)
+    async def holding(self, request: web.Request, share: Share) -> AsyncIterator[bytes]:
+        """A request's body, with room held for it. One that does not state its length takes room as it arrives."""
+        with ExitStack() as held:
+            held.enter_context(self.door.room(share, request.content_length or 0))
+            body = bytearray()
+            async with _arriving():
+                async for part in request.content.iter_any():
+                    if request.content_length is None:
+                        require_small(len(body) + len(part))
+                        held.enter_context(self.door.room(share, len(part), places=0))
+                    body += part
+            yield bytes(body)
 
     # For those who sign
 
     async def append(self, request: web.Request) -> web.Response:
-        start, key = time.monotonic(), await self.door.signer(request)
-        with self.door.room(_length(request)):
-            submissions = _read_submissions(await _body(request))
-            self.door.charge(key, len(submissions))
-            verified = await self.verifiers.check(submissions, self.sequencer.keys)
-            entries, note = await self.sequencer.append(Request(submissions, verified, _entry_format(request)))
+        start, (_, share) = time.monotonic(), await self.door.signer(request)
+        _length(request)
+        async with self.holding(request, share) as body:
+            async with share.turn():
+                with share.working():
+                    submissions = read_submissions(body)
+                share.allowance.spend(len(submissions) - 1)
+                verified = await self.verifiers.check(submissions, self.sequencer.keys)
+            heads, note = await self.sequencer.append(share, Request(submissions, verified, _entry_format(request)))
         self.metrics.append_seconds.observe(time.monotonic() - start)
-        heads = [" ".join(entry.split(" ", 7)[:7]) for entry in entries]
         return web.json_response({"entries": heads, "acknowledgement": note})
 
     async def heartbeat(self, request: web.Request) -> web.Response:
-        await self.door.signer(request)
+        key, share = await self.door.signer(request)
         if _length(request) > MAX_HEARTBEAT_BYTES:
             raise Denied(413, f"the heartbeat is larger than {MAX_HEARTBEAT_BYTES} bytes", "append it instead")
-        with self.door.room(_length(request)):
-            parts = members(parse(await _body(request)), ("statement", "signature"), "E1", "it")
-            statement, signature = (
-                expect(parts[name], str, "E1", f"the {name}") for name in ("statement", "signature")
-            )
-        await self.offers.offer(Submission(statement, signature))
+        async with self.holding(request, share) as body, share.turn():
+            heartbeat = read_heartbeat(body)
+        await self.offers.offer(heartbeat, self.sequencer.signers.get(key, ""))
         return web.json_response({})
 
     async def outage(self, request: web.Request) -> web.Response:
-        if self.sequencer.signers.get(await self.door.signer(request), "") is not None:
+        key, share = await self.door.signer(request)
+        if self.sequencer.signers.get(key, "") is not None:
             raise Denied(403, "only the operator may report an outage", "use the operator's key")
-        with self.door.room():
+        with self.door.room(share):
             await self.sequencer.write(self.recorder.mark_outage)
         return web.json_response({})
 
-    async def _principal(self, request: web.Request) -> str | None:
+    async def _principal(self, request: web.Request) -> tuple[Share, str | None]:
         """A principal may ask about itself, and the operator about anyone."""
-        key = await self.door.signer(request)
+        key, share = await self.door.signer(request)
         holder, principal = self.sequencer.signers.get(key, ""), request.query.get("principal")
         if holder is not None and holder != principal:
             asked = "the operator" if principal is None else quoted(principal)
             raise Denied(403, f"this key belongs to {quoted(holder)}, and not to {asked}", "check the key and name")
         if principal is not None and not LABEL.fullmatch(principal):
             raise Rejected("R2", "that is not the name of a principal")
-        return principal
+        return share, principal
 
     async def standing(self, request: web.Request) -> web.Response:
-        principal = await self._principal(request)
+        share, principal = await self._principal(request)
 
         def look() -> Json:
             standing = self.recorder.standing(principal)
@@ -166,15 +178,16 @@ class Service:
             enrolled["keys"] = list(map(b64, standing.own_keys))
             return sequence | enrolled | {"accepted": self._entry(standing.accepted, request)}
 
-        return await self._reply(look)
+        return await self._reply(share, look)
 
     async def acknowledged(self, request: web.Request) -> web.Response:
-        principal, id = await self._principal(request) or "", b64(unb64(request.query.get("id", ""), 32))
-        return await self._reply(lambda: {"acknowledged": self.recorder.acknowledged(principal, id)})
+        share, principal = await self._principal(request)
+        id = b64(unb64(request.query.get("id", ""), 32))
+        return await self._reply(share, lambda: {"acknowledged": self.recorder.acknowledged(principal or "", id)})
 
     async def revision(self, request: web.Request) -> web.Response:
-        await self.door.signer(request, or_reader=True)
-        return await self._reply(lambda: {"revision": self._entry(self.recorder.revision(), request)})
+        _, share = await self.door.signer(request, or_reader=True)
+        return await self._reply(share, lambda: {"revision": self._entry(self.recorder.revision(), request)})
 
     def _entry(self, revision: Revision | None, request: web.Request) -> str | None:
         """A client checks the operator's signature in it, and not its hash, so it can have the format that it reads."""
@@ -192,9 +205,9 @@ class Service:
                 except OutOfRange as error:
                     raise Denied(400, error.message, error.help) from None
 
-        self.door.reader(request)
+        _, share = self.door.reader(request)
         numbers = [natural(request.query.get(name, f"no {name}")) for name in names]
-        return await self._reply(job)
+        return await self._reply(share, job)
 
     async def checkpoint(self, request: web.Request) -> web.Response:
         return await self._read(request, lambda source: source.checkpoints()._asdict())
@@ -216,8 +229,7 @@ class Service:
         return await self._read(request, look, "position", "size")
 
     async def seal(self, request: web.Request) -> web.Response:
-        self.door.reader(request)
-        with self.door.room():
+        with self.door.room(self.door.reader(request).share):
             return web.json_response({"checkpoint": await asyncio.shield(self.sealer.seal())})
 
     # For anyone
@@ -247,22 +259,10 @@ def _length(request: web.Request) -> int:
     return request.content_length
 
 
-async def _body(request: web.Request) -> bytes:
+@asynccontextmanager
+async def _arriving() -> AsyncIterator[None]:
     try:
         async with asyncio.timeout(BODY_SECONDS):
-            return await request.read()
+            yield
     except TimeoutError:
         raise Denied(408, f"the request took over {BODY_SECONDS} s to arrive", "send less at once") from None
-
-
-def _read_submissions(body: bytes) -> list[Submission]:
-    items: list[Any] = expect(members(parse(body), ["statements"], "E1", "it")["statements"], list, "E1", "statements")
-    if not 0 < len(items) <= MAX_STATEMENTS:
-        status = 413 if items else 400
-        raise Denied(status, f"a request carries 1 to {MAX_STATEMENTS} statements", "send them in smaller batches")
-    for item in items:
-        match item:
-            case [str(), str(), _, _] | [str(), str(), _, _, bool()]:
-                continue
-        raise Rejected("E1", "each item must be [statement, signature, opening, annotations, insisted]")
-    return [Submission(*item) for item in items]

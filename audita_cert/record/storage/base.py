@@ -371,6 +371,10 @@ class Storage(ABC):
     def with_name(self, name: str) -> list[int]:
         return sorted(position for (position,) in self.run("SELECT position FROM messages WHERE name = ?", name))
 
+    def last_with_name(self, name: str, most: int) -> list[int]:
+        sql = "SELECT position FROM messages WHERE name = ? ORDER BY position DESC LIMIT ?"
+        return [position for (position,) in self.run(sql, name, most)]
+
     def receipt(self, author: str, id: str) -> int | None:
         """The position of an author's first receipt for a message."""
         if (early := self._early_receipt(author, id)) is not None:

@@ -4,9 +4,12 @@ from audita_cert.record.signing.protocol import Cursor, Row
 from audita_cert.record.storage.base import Indexed, Node, Storage, last_number
 from audita_cert.record.storage.sealed_log import parse_entry, statement_of
 from audita_cert.record.storage.tree import Frontier
-from audita_check.encoding import Json
+from audita_check.encoding import Json, canonical
 from audita_check.record.entries import Entry, statement_id
 from audita_check.record.merkle import leaf_hash
+
+MOST_NAMESAKES = 2000
+"""To refuse a repeated name is a courtesy. It must not let a party that floods one name stall whoever else uses it."""
 
 
 class Tail:
@@ -63,7 +66,11 @@ class Tail:
 
     def is_taken(self, author: str, name: str) -> bool:
         """A name belongs to its author. Otherwise one party could have another's message refused."""
-        entries = (parse_entry(self._store.entry(position) or "") for position in self._store.with_name(name))
-        return (author, name) in self._names or any(
-            entry and statement_of(entry).get("author") == author for entry in entries
-        )
+        if (author, name) in self._names:
+            return True
+        for position in self._store.last_with_name(name, MOST_NAMESAKES):
+            entry = parse_entry(self._store.entry(position) or "")
+            by_author = entry and f'"author":{canonical(author)},' in entry.statement.partition('"cites":')[0]
+            if entry and by_author and statement_of(entry).get("author") == author:
+                return True
+        return False

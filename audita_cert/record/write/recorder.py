@@ -2,7 +2,7 @@
 
 import secrets
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
@@ -186,7 +186,7 @@ class Recorder:
         return entry
 
     def append_verified(
-        self, submissions: Sequence[Submission], verified: Verified, format: str = ENTRY_FORMAT
+        self, submissions: Iterable[Submission], verified: Verified, format: str = ENTRY_FORMAT
     ) -> Placed:
         """The same, for a server that has checked some of the signatures, and knows which entries its client reads."""
         entries, resent, reported = [], 0, None
