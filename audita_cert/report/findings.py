@@ -8,7 +8,7 @@ from audita_cert.report.facts import TOLD, Facts, ShownCause
 from audita_cert.report.text import fitted
 from audita_check.duties.breaches import Case
 from audita_check.output.disputes import Dispute
-from audita_check.output.text import ATTESTED, FINDINGS, STANDINGS
+from audita_check.output.text.findings import ATTESTED, FINDINGS, STANDINGS
 from audita_check.output.wording import listed, range_in_words
 from audita_check.verdict.results import Assessment, Finding, Standing
 

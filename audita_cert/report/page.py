@@ -18,9 +18,9 @@ from audita_check import __version__
 from audita_check.certificates.results import IncidentResult
 from audita_check.encoding import Json, digest
 from audita_check.errors import Rejected, quoted
-from audita_check.output import text
 from audita_check.output.keys import trust_fingerprint
-from audita_check.output.wording import listed
+from audita_check.output.text import evidence, replays
+from audita_check.output.wording import listed, range_in_words
 from audita_check.reading import Reading, read
 from audita_check.record.trust import Trust
 
@@ -111,5 +111,6 @@ def templates() -> Environment:
         "number": "{:,}".format,
         "told": lambda items, tell: [*map(tell, items)],
     }
-    environment.globals |= {"checker": text, "sizes": {"graph": layout, "chart": chart}}
+    environment.globals |= {"evidence_text": evidence, "replay_text": replays, "range_in_words": range_in_words}
+    environment.globals |= {"sizes": {"graph": layout, "chart": chart}}
     return environment

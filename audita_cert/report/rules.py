@@ -7,7 +7,8 @@ from typing import NamedTuple
 from audita_cert.report.facts import Facts
 from audita_cert.report.text import fitted, moment
 from audita_check.output.registry_text import duty_lines, harm_lines, kind_lines, table_lines
-from audita_check.output.text import SUPERSEDED, whose_times
+from audita_check.output.text.evidence import whose_times
+from audita_check.output.text.incident import SUPERSEDED
 from audita_check.record.governance import Revision
 from audita_check.registry.declarations import Duty, Harm, Registry
 

@@ -10,7 +10,8 @@ from audita_cert.report.facts import Facts
 from audita_cert.report.text import counted, fitted, moment
 from audita_check.certificates.results import BlameShift, Exoneration
 from audita_check.duties.breaches import Case
-from audita_check.output.text import GROUNDS, cautions
+from audita_check.output.text.evidence import cautions
+from audita_check.output.text.findings import GROUNDS
 from audita_check.output.wording import listed, range_in_words
 from audita_check.verdict.results import Finding, Standing
 

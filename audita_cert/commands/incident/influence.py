@@ -12,7 +12,7 @@ from audita_cert.replays.influence import Influence
 from audita_cert.replays.plan import SCOUTING
 from audita_cert.replays.traced import Output, trace_influence
 from audita_check.errors import quoted
-from audita_check.output.text import runs_in_words
+from audita_check.output.text.replays import runs_in_words
 from audita_check.output.wording import bullets
 
 _TITLES = {"confirmed": "SWAYED IT", "refuted": "NOT NEEDED", "inconclusive": "INCONCLUSIVE"}

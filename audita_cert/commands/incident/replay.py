@@ -12,7 +12,7 @@ from audita_cert.replays.rerun import Reproduction, agrees
 from audita_cert.replays.run import Replay, load_keys
 from audita_check.errors import InputError, Rejected, quoted
 from audita_check.files import load_trust, read_file
-from audita_check.output.text import runs_in_words
+from audita_check.output.text.replays import runs_in_words
 from audita_replay.batch import workers
 
 _PARTS = {

@@ -7,7 +7,7 @@ import re
 import pytest
 
 from audita_cert import InputError
-from audita_check.output.text import source_in_words
+from audita_check.output.text.evidence import source_in_words
 from tests.engine.importers.mapped.bags import START, write_bag
 from tests.support import ROOT
 
