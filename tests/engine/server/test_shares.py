@@ -133,7 +133,7 @@ def test_a_request_that_takes_too_long_is_refused_whole(world, monkeypatch):
     agent = world["planner-a"]
     batch = [agent.sign_message("drive", DRIVE).submissions[0] for _ in range(3)]
     monkeypatch.setattr(group_commit, "REQUEST_SECONDS", -1)
-    with pytest.raises(Refused, match="smaller batches"):
+    with pytest.raises(Refused, match="takes the recorder more than"):
         world.log.append_verified(group_commit._in_time(batch), {})
     singly = [world.log.append_verified(group_commit._in_time([each]), {}) for each in batch]
     assert [placed.resent for placed in singly] == [0, 0, 0]
