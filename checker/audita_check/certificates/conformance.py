@@ -65,7 +65,8 @@ class Survey:
     """Everything that is wrong with the gated messages from a position to the end of the evidence."""
 
     def __init__(self, excerpt: Json, start: int, trust: Trust) -> None:
-        self.evidence = evidence = open_evidence(excerpt, trust)
+        # R3. A gate rules as entries come, and cannot know what a later one will vouch for.
+        self.evidence = evidence = open_evidence(excerpt, trust, vouching=False)
         if not evidence.first <= start <= evidence.last:
             raise Rejected("G1", "the first position must lie in the unbroken range")
         if max(evidence.times) > evidence.last:

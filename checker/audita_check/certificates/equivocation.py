@@ -105,7 +105,7 @@ def slots(evidence: Evidence) -> Iterator[tuple[Slot, Said]]:
 
 
 def _side(excerpt: Json, trust: Trust) -> tuple[Slot, Said]:
-    evidence = open_evidence(excerpt, trust)
+    evidence = open_evidence(excerpt, trust, vouching=False)
     for slot, said in slots(evidence):
         if said.stamp.position == evidence.last:
             return slot, said

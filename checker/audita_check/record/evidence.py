@@ -6,6 +6,7 @@ recorder sealed everything that was sent.
 
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import repeat
 from typing import Any, NamedTuple
 
 from audita_check.encoding import SECOND, Json, digest, expect, expect_list, members, unb64
@@ -23,6 +24,7 @@ from audita_check.record.entries import (
 )
 from audita_check.record.governance import Governance, Revision
 from audita_check.record.merkle import check_inclusion, leaf_hash
+from audita_check.record.runs import Signed, signed_entries
 from audita_check.record.statements import Message, Receipt, Said, read_said, unseen_message
 from audita_check.record.trust import Checkpoint, Trust, open_checkpoint
 from audita_check.registry.declarations import read_value
@@ -161,7 +163,8 @@ class Evidence:
             raise ShortChain(kind, self.cuts[kind].time)
 
 
-def open_evidence(excerpt: Json, trust: Trust) -> Evidence:
+def open_evidence(excerpt: Json, trust: Trust, *, vouching: bool = True) -> Evidence:
+    """Without `vouching` (R3), each statement needs a good signature of its own."""
     required = "checkpoint", "range", "entries", "proof", "heads", "fields", "offered"
     members(excerpt, required, "R7", "the evidence", optional=["shredded"])
     checkpoint = open_checkpoint(expect(excerpt["checkpoint"], str, "R7", "the checkpoint"), trust)
@@ -175,11 +178,10 @@ def open_evidence(excerpt: Json, trust: Trust) -> Evidence:
     evidence.openings = expect(excerpt["fields"], dict, "R9", "the fields")
     evidence.shredded = frozenset(expect_list(excerpt.get("shredded", []), int, "R9", "the shredded positions"))
     reader = EntryReader(evidence, evidence.openings)
-    for position, entry in entries.items():
-        if entry is None:
-            evidence.lost.append(position)
-        else:
-            reader.read(entry)
+    evidence.lost = [position for position, entry in entries.items() if entry is None]
+    held = [entry for entry in entries.values() if entry]
+    for entry, signed in signed_entries(held, evidence.governance) if vouching else zip(held, repeat(None)):
+        reader.read(entry, signed)
     for message in evidence.messages.values():
         evidence.note_links(message)
     if not evidence.governance.revisions:
@@ -250,7 +252,7 @@ class EntryReader:
         self.in_force: int | None = None
         self.ids: set[str] = set()
 
-    def read(self, entry: Entry) -> None:
+    def read(self, entry: Entry, signed: Signed | None = None) -> None:
         if entry.governance != self.in_force:
             raise Rejected("R8", f"entry {entry.position} names a governance entry that the evidence does not show")
         if entry.time < self.time:
@@ -264,8 +266,9 @@ class EntryReader:
             return
         said = None
         try:
-            statement, id = self.unseen(entry)
-            self.governance.check_signature(statement, entry.statement, entry.signature)
+            statement, id = self.unseen(entry, signed)
+            if signed is None:
+                self.governance.check_signature(statement, entry.statement, entry.signature)
             if "author" in statement:
                 said = self.note(statement, id, entry)
                 self.governance.check_authored(statement, entry)
@@ -285,8 +288,8 @@ class EntryReader:
         elif said.type == "receipt":
             self.take_receipt(statement)
 
-    def unseen(self, entry: Entry) -> tuple[Json, str]:
-        statement, id = read_statement(entry.statement), statement_id(entry.statement)
+    def unseen(self, entry: Entry, signed: Signed | None = None) -> tuple[Json, str]:
+        statement, id = signed or (read_statement(entry.statement), statement_id(entry.statement))
         if id in self.ids:
             raise Rejected("R10", "it repeats a statement that is sealed elsewhere in the log")
         return statement, id

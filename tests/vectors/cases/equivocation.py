@@ -104,6 +104,10 @@ def sealed():
     yield invalid(twice(side(1), Yard(registry(), "ann").heartbeat(99, "ann")), "one is a heartbeat")
     logs = (Yard(registry(), "ann").seal(1).go(speed=speed) for speed in (1, 2))
     yield invalid(twice(*logs, lost=[4]), "an entry is lost")
+    forged = Yard(registry(), "ann")
+    at = forged.add(forged.message("ann", "go", "forged", {}), key="recorder").position
+    sides = [side(1).excerpt(), forged.go(name="next").excerpt(0, at, beyond="next")]
+    yield invalid(HEADER | {"party": "author", "evidence": sides}, "one is only vouched for")
 
 
 @case("Q5")

@@ -1,5 +1,7 @@
 """spec/record.md."""
 
+import json
+
 from tests.vectors.catalogue import GONE, case, edited, invalid, pair, valid
 from tests.vectors.claims import INCOMPLETE, LAWFUL, SPEEDING, attribution, breach_only, culpable, lone, undetermined
 from tests.vectors.log import hidden, ns, opening
@@ -88,6 +90,52 @@ def earlier_stays():
     """Ann speeds under her second key, which is then revoked. What was sealed before a change stays valid."""
     log = Yard(registry()).hand_over(1, "ann", "ann again").go(speed=2).revoke(101, "ann").crash()
     yield from pair(log, SPEEDING, INCOMPLETE, "applies a revocation backwards", proofs=lone(0))
+
+
+@case("R3")
+def vouched():
+    """A fast `go` in Ann's name has a bad signature. It is hers if her next message or receipt holds its id, under
+    the same key and in format 2."""
+
+    def forged(**options):
+        log = Yard(registry(kinds={"note": kind("driver")}), **options).go()
+        position = stray(log, key="recorder")
+        log.count(json.loads(log.entries[position].split(" ", 8)[8]))
+        return log, position
+
+    def note(log, key=None, **header):
+        log.add(log.at(106).message("ann", "note", None, {}) | header, key=key)
+        return log
+
+    def counted(log, label="", says=None):
+        yield from pair(
+            log.crash(), COUNTED, VOID, "reads its signature", label, says=says or suspect(), proofs=lone(0)
+        )
+
+    def refused(log, label, *positions):
+        mistake = "takes the fast `go` as vouched for"
+        yield from pair(log.crash(), VOID, COUNTED, mistake, label, says=suspect(*positions), proofs=lone(0))
+
+    yield from counted(note(forged()[0]))
+    yield from counted(note(note(forged()[0], key="recorder")), "by one that is vouched for in turn")
+    yield from counted(forged()[0].alarm(106, "ann"), "by a receipt")
+    for label, header in {
+        "another prev": {"prev": None},
+        "a number is skipped": {"seq": 4},
+        "another journal": {"journal": "second"},
+    }.items():
+        log, position = forged()
+        yield from refused(note(log, **header), label, position)
+    log, position = forged()
+    yield from refused(note(log.join(105, "bob")), "governance lies between", position)
+    log, position = forged()
+    yield from refused(log.heartbeat(106, "ann"), "only a heartbeat follows", position)
+    log, position = forged()
+    says, mistake = suspect(position, position + 1), "lets a forgery vouch"
+    log = note(log, key="recorder").crash()
+    yield from pair(log, IGNORED, COUNTED, mistake, "the next is forged too", says=says, proofs=lone(0))
+    log, position = forged(format=1)
+    yield from refused(note(log), "format 1", position)
 
 
 @case("R4")
