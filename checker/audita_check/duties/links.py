@@ -8,7 +8,7 @@ A link is read like a duty's binder, so it is as sure as the times and the field
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from operator import attrgetter
 from typing import NamedTuple
@@ -44,12 +44,9 @@ class Choice(NamedTuple):
 
 
 class Links:
-    def __init__(self, timing: Timing, budget: Budget) -> None:
-        self.timing, self.budget = timing, budget
-        self.read_at: dict[Message, int] = {}
-        """A report that gives the harm's time follows what came before that, however much later it was written."""
-        self.on_their_way: set[str] = set()
-        """S10. The principals whose latest statements may not be recorded yet."""
+    def __init__(self, timing: Timing, budget: Budget, on_their_way: Collection[str] = ()) -> None:
+        """`on_their_way` names the principals whose latest statements may not be recorded yet (S10)."""
+        self.timing, self.budget, self._on_their_way = timing, budget, on_their_way
         self._holes: dict[str, list[Event]] = {}
         self._choices: dict[Message, list[Choice]] = {}
         self._readers: dict[str | None, tuple[_Around, FastEvaluator]] = {}
@@ -61,9 +58,10 @@ class Links:
             self._choices[message] = self.under(message.revision, message)
         return self._choices.get(message, [])
 
-    def under(self, revision: Revision, message: Message) -> list[Choice]:
+    def under(self, revision: Revision, message: Message, at: Interval | None = None) -> list[Choice]:
+        """A report that gives the harm's time follows what came before that, however much later it was written."""
         links = (link for link in revision.registry.kind(message.kind).links if link.kind in message.linked)
-        return [choice for link in links for choice in self._follow(message, link)]
+        return [choice for link in links for choice in self._follow(message, link, at)]
 
     def settle(self, message: Message, choices: list[Choice]) -> None:
         """A report's links need not be those of its own revision."""
@@ -101,15 +99,15 @@ class Links:
         return self._holes[kind]
 
     def _on_everybodys_word(self, word: Word) -> EverybodysWord:
-        return EverybodysWord(word, self.timing, settled=word.principal.name not in self.on_their_way)
+        return EverybodysWord(word, self.timing, settled=word.principal.name not in self._on_their_way)
 
-    def _follow(self, message: Message, link: Link) -> list[Choice]:
-        author = None if message in self.read_at else message.author
+    def _follow(self, message: Message, link: Link, at: Interval | None) -> list[Choice]:
+        author = None if at else message.author
         if author not in self._readers:
             around = _Around(self, author)
             self._readers[author] = around, FastEvaluator(around, self.budget)
         around, evaluator = self._readers[author]
-        now, binder = around.event_of(message), link.search.data
+        now, binder = around.event_of(message, at), link.search.data
         env = {link.source: now, NOW: Now(now)}
         since = looks_back_to(binder, env)
         if link.every:
@@ -174,11 +172,11 @@ class _Around:
         self.word = None if follower is None else _Placed(self.timing.words[follower], self.timing)
         self._events: dict[str, list[Event]] = {}
 
-    def event_of(self, message: Message) -> Event:
-        if self.word is None:
-            moment = Moment(self.links.read_at[message], LAST + 1)
-            return Event(message, moment, moment, sent=True)
-        return self.word.event_of("sent", message) or replace(between(message, *self.timing.placed(message)), sent=True)
+    def event_of(self, message: Message, at: Interval | None) -> Event:
+        if at:
+            return Event(message, Moment(at.earliest, LAST + 1), Moment(at.latest, LAST + 1), sent=True)
+        own = self.word and self.word.event_of("sent", message)
+        return own or replace(between(message, *self.timing.placed(message)), sent=True)
 
     def events(self, source: str, kind: str) -> Sequence[Event]:
         if kind not in self._events:

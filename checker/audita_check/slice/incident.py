@@ -20,7 +20,7 @@ from audita_check.registry.expressions import binders
 from audita_check.slice.echoes import Allowance, sequels
 from audita_check.slice.report_links import follow_report
 from audita_check.slice.trail import Trail, log_order
-from audita_check.slice.window import Pool, Window, find_report, waited_out
+from audita_check.slice.window import Pool, Window, find_report, last_moment, waited_out
 
 
 @dataclass(eq=False)
@@ -63,8 +63,7 @@ class Incident:
         self.timing = Timing(evidence, until=report.times.recorded)
         self.on_their_way = self._on_their_way()
         """S10. The principals that may have made a statement before the report which is not recorded yet."""
-        links = Links(self.timing, self.budget)
-        links.on_their_way = self.on_their_way
+        links = Links(self.timing, self.budget, self.on_their_way)
         follow_report(links, find_report(evidence, report.position, harm.name))
         self.holders = {name: Holder(name, links, settled=name not in self.on_their_way) for name in self.timing.words}
         self.trail = Trail(links, report, window, harm_is_timed=harm.at is not None)
@@ -125,7 +124,7 @@ class Incident:
 
     def _in_time(self, safeguard: Message) -> Truth:
         made, sent = self.timing.placed(safeguard), self.holders[safeguard.author].wide.event_of("sent", safeguard)
-        if made.earliest > self.window.end:
+        if made.earliest > last_moment(self.report, self.window):
             return False
         return True if made.latest <= self.window.end and sent and sent.sure else None
 

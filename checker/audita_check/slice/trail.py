@@ -9,7 +9,8 @@ from audita_check.duties.events import NEVER
 from audita_check.duties.links import Choice, Links
 from audita_check.record.evidence import ShortChain
 from audita_check.record.statements import Message
-from audita_check.slice.window import Window
+from audita_check.slice.circles import circles
+from audita_check.slice.window import Window, last_moment
 
 
 class Basis(StrEnum):
@@ -64,8 +65,7 @@ class Trail:
         if message not in self._ties:
             ties = {each: Tie(each, Basis.CITED) for each in self.evidence.cited(message)}
             for choice in self.links.choices(message) if self.is_followed(message) else ():
-                # Times that overlap could tie two messages to each other. One fixed order leaves no room for a cycle.
-                for each in (each for each in choice.messages if self._rank[each] < self._rank[message]):
+                for each in (each for each in choice.messages if self._may_follow(message, each)):
                     if (tie := Tie(each, Basis.LINK, choice)).sure or each not in ties:
                         ties[each] = tie
                     elif not ties[each].sure:  # If two links may each give it, that is one question of its own.
@@ -76,6 +76,25 @@ class Trail:
             self.budget.spend(1 + len(ties))
             self._ties[message] = list(ties.values())
         return self._ties[message]
+
+    def _may_follow(self, message: Message, other: Message) -> bool:
+        """S12. Times that overlap could tie messages in a circle. Within one, a fixed order says which ties count.
+
+        Nowhere else does it: by a coarse clock, a drive is recorded after the motion that follows it.
+        """
+        if self._rank[other] < self._rank[message]:
+            return True
+        return other in self._circle and self._circle[other] is not self._circle.get(message)
+
+    @cached_property
+    def _circle(self) -> dict[Message, Message]:
+        def behind(message: Message) -> list[Message]:
+            choices = self.links.choices(message) if self.is_followed(message) else ()
+            found = [*self._named(message), *(each for choice in choices for each in choice.messages)]
+            self.budget.spend(1 + len(found))
+            return found
+
+        return circles(self.report, behind)
 
     @cached_property
     def _rank(self) -> dict[Message, int]:
@@ -104,7 +123,7 @@ class Trail:
         """What the report descends from came before it, whatever the clocks say. With `at`, that is not enough."""
         if not message.recorded:
             return bool(message.kind)
-        return not self.harm_is_timed or self.timing.placed(message).earliest <= self.window.end
+        return not self.harm_is_timed or self.timing.placed(message).earliest <= last_moment(self.report, self.window)
 
     def _all_behind(self, message: Message) -> list[Message]:
         """Links can lead back through a whole log, so the evidence need not carry what only an old message follows."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from fractions import Fraction
 from math import floor
 from typing import NamedTuple
 
@@ -67,13 +68,24 @@ def window(report: Message, harm: Harm) -> Window | None:
     end = report.times.signed if report.earliest is None else report.earliest
     if harm.at:
         seconds = Evaluator(Pool(), evaluation_budget()).value(harm.at, {harm.var: untimed(report)})
-        if isinstance(seconds, Range):  # What is due before the harm must be due before its earliest time.
+        if isinstance(seconds, Fraction):  # A field is by its source's clock, and may be as wrong either way.
+            seconds -= Fraction(_vagueness(report), 2 * SECOND)
+        elif isinstance(seconds, Range):  # What is due before the harm must be due before its earliest time.
             seconds = None if isinstance(seconds.low, float) else seconds.low
         if seconds is None:
             return None
         end = floor(seconds * SECOND)
     end = max(0, min(end, report.times.recorded))
     return Window(max(0, end - int(harm.window * SECOND)), end)
+
+
+def last_moment(report: Message, window: Window) -> int:
+    """S1. A custodian knows the harm's time only to within an interval, which ends here."""
+    return min(window.end + _vagueness(report), report.times.recorded)
+
+
+def _vagueness(report: Message) -> int:
+    return 0 if report.earliest is None else report.times.signed - report.earliest
 
 
 def check_range(evidence: Evidence, report: Message, start: int) -> None:

@@ -38,6 +38,7 @@ from tests.vectors.yard import (
     sent_by,
     speeding,
     stop,
+    table,
     text,
     trigger,
 )
@@ -622,6 +623,67 @@ def acknowledged_late():
     log = following().go(speed=2, to="sam").report(cites=()).receive(111, "sam", "go").seal(120)
     wrong = {"status": "unexplained", "ann": undetermined("0", "slow")}
     yield from pair(log, EITHER, wrong, "takes his word for when it arrived")
+
+
+@case("S12")
+def table_revised():
+    """The report follows the latest `go` of a driver in a table. After Ann's fast one, the operator takes her out."""
+
+    def core(*drivers):
+        link = linked(exists("table", "drivers", ["==", field("d", "name"), ["author", "x"]], "d"))
+        tables = {"drivers": table({"name": "text"}, *([name] for name in drivers))}
+        return registry(kinds={"crash": kind("sensor", links=link)}, tables=tables)
+
+    log = Yard(core("ann", "bob"), TWO).go(60, "bob", "first").go(speed=2).revise(105, core("bob"), "sam")
+    right, wrong = EITHER | {"bob": compliant("0..1")}, {"ann": breach_only("slow"), "bob": compliant("1")}
+    yield from pair(log.crash(cites=()), right, wrong, "compares only the link's text")
+
+
+@case("S12")
+def time_withheld():
+    """After Ann's fast `go`, the operator takes the harm's time from another field. The auditor hides the first."""
+    kinds = {"crash": kind("sensor", {"happened": "time", "noticed": "time"}, links=linked())}
+    log = Yard(registry(kinds=kinds, at=field("r", "happened")), TWO).go(speed=2)
+    log.revise(103, registry(kinds=kinds, at=field("r", "noticed")), "bob sam").go(105, "bob", "second")
+    log.crash(cites=(), happened=START + 102, noticed=START + 106).withhold("crash", "happened")
+    right, wrong = EITHER | {"bob": compliant("0..1")}, {"ann": breach_only("slow"), "bob": compliant("1")}
+    yield from pair(log, right, wrong, "reads the old link at the report's time", start=46)
+
+
+@case("S12")
+def report_last():
+    """In an imported log a `go` follows the latest crash, and a crash the latest `go`. Ann's fast one overlaps the
+    report, and is recorded after it."""
+    kinds = {"go": go(links=linked(of="crash")), "crash": kind("sensor", links=linked())}
+    log = Yard(registry(kinds=kinds), imported=FILE).go(99, name="first", speed=2).report(cites=())
+    log.go(110.5, speed=2, header=since(109)).beat().seal(120)
+    yield from pair(log, SPEEDING | {"status": "open"}, EITHER, "orders the report by its recording")
+
+
+@case("S12")
+def coarse_clock():
+    """In an imported log an alarm follows the latest `go`, and the report cites it. Both of Ann's are fast. The second
+    overlaps the alarm, and is recorded after it."""
+    log = Yard(registry(kinds={"alarm": kind("sensor", links=linked())}), imported=FILE).go(95, name="first", speed=2)
+    log.send(100, "sam", "alarm").go(101, speed=2, header=since(99)).crash(cites="alarm")
+    yield from pair(log, SPEEDING | {"status": "open"}, EITHER, "lets a link lead only back in the log")
+
+
+@case("S1")
+def vague_time():
+    """An imported report is true to 2 s either way, and puts the harm at 104 s. It follows the latest `go`. Ann's at
+    100 s is fast, and Bob's at 105 s is lawful."""
+    kinds = {"crash": kind("sensor", {"happened": "time"}, links=linked())}
+    log = Yard(registry(kinds=kinds, at=field("r", "happened")), TWO, imported=FILE).go(speed=2)
+    log.go(105, "bob", "second").crash(cites=(), header=since(106), happened=START + 104)
+    yield from pair(log, EITHER | {"bob": compliant("0..1")}, SPEEDING, "takes the field to be exact", start=42)
+
+
+@case("S5")
+def vague_report():
+    """An imported report was made between 106 s and 110 s. Gus stopped at 108 s."""
+    log = Yard(registry(), "ann gus sam", imported=FILE).go(speed=2).stop(108).crash(header=since(106))
+    yield from pair(log, EITHER, SPEEDING, "takes the start of the interval", start=46)
 
 
 @case("S12")

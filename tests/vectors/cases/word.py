@@ -3,8 +3,8 @@
 from tests.vectors.cases.duties import BROKEN, FILE, KEPT, OPEN, UNHEEDED, UNSURE, dutiful, heeding, since
 from tests.vectors.cases.record import suspect
 from tests.vectors.catalogue import case, pair
-from tests.vectors.claims import LAWFUL, SPEEDING
-from tests.vectors.yard import HALT, MOVING, Yard, exists, kind, obligation, registry, trigger
+from tests.vectors.claims import LAWFUL, SPEEDING, undetermined
+from tests.vectors.yard import HALT, MOVING, Yard, count, exists, kind, num, obligation, registry, trigger
 
 NOTES = {"note": kind("guard")}
 
@@ -103,6 +103,23 @@ def tap():
     yield from pair(log, BROKEN, OPEN, "starts the hole at the heartbeat's own time", "everything after 103 s")
     log = Yard(registry(), imported=FILE).go().crash(silent="ann")
     yield from pair(log, UNSURE, LAWFUL, "lets a custodian's word just end", "Ann's word ends with her lawful go")
+
+
+@case("R15")
+def adjoining():
+    """A custodian may have missed alarms to Gus from 90 s on, and says so with his notes at 95 s and 100 s. One hole
+    owes one stop, and only two would prevent the harm."""
+
+    def missed(until):
+        core = registry(HALT, ["and", MOVING, ["<", count("slice", "stop"), num(2)]], kinds=NOTES)
+        log = Yard(core, "ann gus sam", imported=FILE).heartbeat(90, "gus")
+        log.skip(until, "gus", "alarm").send(95, "gus", "note", "first")
+        return log.skip(100, "gus", "alarm").send(100, "gus", "note", "second").go().crash()
+
+    one = LAWFUL | {"status": "open", "gus": undetermined("0")}
+    two = one | {"gus": undetermined("0..1/2", by_party="0..1")}
+    yield from pair(missed(95), one, two, "keeps two holes that adjoin")
+    yield from pair(missed(94), two, one, "joins any two holes", "the first ends at 94 s")
 
 
 @case("R15")
