@@ -9,6 +9,7 @@ from audita_check.output.registry_text import condition
 from audita_check.registry.declarations import Duty, Harm, Obligation, Prohibition, read_registry
 from audita_dsl.analysis.citing import left_out
 from audita_dsl.analysis.conflicts import conflicts
+from audita_dsl.analysis.linking import can_follow, linked_from, needed, shielded, without_links
 from audita_dsl.analysis.questions import Clause, Question, can_be_breached, can_be_judged, can_be_met, can_hold
 from audita_dsl.analysis.runs import Run
 from audita_dsl.analysis.terms import Undecided
@@ -78,16 +79,18 @@ _ALLOWS = _Never(
 )
 _MET = _Never("never-kept", "error", "be kept", "no response meets it: change one of these clauses")
 _OCCURS = _Never("never-occurs", "error", "occur", "every report would be unexplained: change one of these clauses")
+_FOLLOWS = _Never("never-follows", "error", "lead to a message", "change one of these clauses")
 _HOLDS = _Never("never-holds", "warning", "hold", "change one of these clauses, or remove the state")
 
 
 def analyse(
     compilation: Compilation, bounds: Bounds, progress: Callable[[int, int], None] = lambda done, total: None
 ) -> Iterator[Finding | Example]:
-    """Each duty and harm, in the order of the source. The compilation must have no errors."""
+    """Each link, duty and harm, in the order of the source. The compilation must have no errors."""
     analyst = _Analyst(compilation, bounds)
     rules = [("duty", duty.name, analyst.duty(duty)) for duty in analyst.registry.duties]
     rules += [("harm", name, analyst.harm(harm)) for name, harm in analyst.registry.harms.items()]
+    rules += [("kind", name, analyst.links(name)) for name, kind in analyst.linked.kinds.items() if kind.links]
     for done, (_, _, answers) in enumerate(sorted(rules, key=lambda rule: compilation.spans[rule[:2]])):
         progress(done, len(rules))
         yield from answers
@@ -96,7 +99,13 @@ def analyse(
 class _Analyst:
     def __init__(self, compilation: Compilation, bounds: Bounds) -> None:
         self.compilation, self.bounds = compilation, bounds
-        self.registry = read_registry(compilation.core)
+        self.linked = read_registry(compilation.core)
+        self.registry = without_links(self.linked)
+
+    def links(self, kind: str) -> Iterator[Finding | Example]:
+        for number, link in enumerate(self.linked.kinds[kind].links):
+            subject, span = f"the link from `{kind}` to `{link.kind}`", self.compilation.spans["kind", kind]
+            yield self.ask(can_follow(self.linked, kind, number), _FOLLOWS, kind, subject, span)
 
     def duty(self, duty: Duty) -> Iterator[Finding | Example]:
         """Once one thing is wrong with a duty, the later questions would only say so again."""
@@ -112,6 +121,8 @@ class _Analyst:
             if isinstance(answer, Finding) and answer.severity != "unknown":
                 return
         yield from self.citing_less(duty, span)
+        if isinstance(duty, Prohibition):
+            yield from self.shielded(duty, span)
         if isinstance(duty, Obligation):
             yield from self.conflicts(duty, span)
             yield from self.undone(duty, span)
@@ -123,6 +134,39 @@ class _Analyst:
             yield self.ask(question, _HOLDS, harm.name, f"the state `{state['name']}` of `{harm.name}`", span)
         question = can_hold(self.registry, harm, Clause(harm.when, core["when"]))
         yield self.ask(question, _OCCURS, harm.name, f"the harm `{harm.name}`", span)
+        yield from self.unlinked(harm)
+
+    def unlinked(self, harm: Harm) -> Iterator[Finding]:
+        """A report that has links is meant for logs with no citations. There nothing else leads back from it."""
+        if not (reached := linked_from(self.linked, harm.kind)):
+            return
+        lost = [
+            ("harm", harm.name, kind, f"`{harm.name}` is unexplained")
+            for kind in dict.fromkeys(needed(harm, harm.when))
+        ]
+        lost += [
+            ("duty", duty.name, duty.kind, f"a breach of `{duty.name}` is never a cause of `{harm.name}`")
+            for duty in self.registry.duties
+            if isinstance(duty, Prohibition) and duty.kind != harm.kind and harm.name in (duty.guards or [harm.name])
+        ]
+        for sort, rule, kind, outcome in (each for each in lost if each[2] not in reached):
+            message = f"no link leads from `{harm.kind}` to `{kind}`, so where nothing cites one, {outcome}"
+            help = f"write `follows latest x: {kind}` under the kind that acts on it"
+            yield Finding("warning", "unlinked", (rule,), self._said(message, help, self.compilation.spans[sort, rule]))
+
+    def shielded(self, duty: Prohibition, span: Span) -> Iterator[Finding]:
+        try:
+            for kind, run in shielded(self.linked, duty, self.bounds.conflicts):
+                message = (
+                    f"a `{duty.kind}` that cites no `{kind}` is not convicted of `{duty.name}`, because of its link"
+                )
+                help = (
+                    f"a link is not its author's word, so this is left open: read `{kind} received`, or remove the link"
+                )
+                said = self._said(message, help, span)
+                yield Finding("warning", "shielded", (duty.name,), said, steps=tuple(run.lines()))
+        except Undecided as reason:
+            yield self._unknown("shielded", duty, f"a link shields a holder from `{duty.name}`: {reason}", span)
 
     def _said(self, message: str, help: str, span: Span) -> Diagnostic:
         return Diagnostic("warning", message, help, self.compilation.source, span)
