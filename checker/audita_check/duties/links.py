@@ -36,6 +36,8 @@ class Choice(NamedTuple):
     one_for_sure: bool
     hidden: bool = False
     """Whether it may instead follow one that the evidence does not show."""
+    hiding: tuple[str, ...] = ()
+    """Whose words may hide that. This only explains a finding."""
 
     def gives(self, other: Message) -> Truth:
         if other not in self.messages:
@@ -137,9 +139,10 @@ class Doubted(NamedTuple):
 
 def _choice(kind: str, picks: list[Pick], message: Message, applies: bool) -> Choice:
     shown = {pick.item.message for pick in picks if pick.item.message.recorded} - {message}
-    hidden = any(not pick.item.message.recorded for pick in picks)
+    unshown = [pick.item.message for pick in picks if not pick.item.message.recorded]
+    hidden, hiding = bool(unshown), tuple(each.author for each in unshown if each.author)
     one_for_sure = applies and not hidden and any(pick.sure and pick.item.message in shown for pick in picks)
-    return Choice(kind, sorted(shown, key=attrgetter("position"), reverse=True), one_for_sure, hidden)
+    return Choice(kind, sorted(shown, key=attrgetter("position"), reverse=True), one_for_sure, hidden, hiding)
 
 
 class _Placed(OwnWord):

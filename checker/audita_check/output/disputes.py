@@ -51,7 +51,7 @@ class Disputes:
         if (reason := assessment.reason) is None:
             return None
         if isinstance(reason, Obstacle):
-            what, settled_by, holders = self._obstacle(reason, assessment)
+            what, settled_by, holders = self._obstacle(reason, name)
             return Dispute(what, _FOLLOWS[reason], settled_by, holders, None, None, None)
         cases = [case for case in self.analysis.cases[name] if case.breached is None and case.doubt is reason]
         what, settled_by, holders = self._doubt(name, reason, cases)
@@ -199,7 +199,12 @@ class Disputes:
         what = "A message was sent to it, and it signed no receipt. It may have arrived at any later time, or never."
         senders = _sorted(case.message.author for case in cases if case.required and case.message)
         if self._is_custodial(name):
-            return Matter(what, "A source that shows deliveries, if the custodian has one. Otherwise nothing can.", [])
+            names = _sorted(quoted(case.message.name) for case in cases if case.required and case.message)
+            arrival = (
+                f"A source that shows whether and when {names[0] if len(names) == 1 else 'each message'} reached it"
+            )
+            agreed = "or a time for delivery that the registry assumes, as `delivered within` on that kind"
+            return Matter(what, f"{arrival}, imported as a receipt; {agreed}.", [])
         return Matter(
             what,
             f"Its own journal, if that holds a receipt. {_ANSWER}. "
@@ -227,7 +232,7 @@ class Disputes:
         means = f"The missing fields: the auditor has them if it withheld them, and {self.style.parties(authors)} wrote"
         return Matter(what, f"{means} them. If every copy is shredded, nothing can.", authors)
 
-    def _obstacle(self, obstacle: Obstacle, assessment: Assessment) -> Matter:
+    def _obstacle(self, obstacle: Obstacle, name: str) -> Matter:
         match obstacle:
             case Obstacle.INCOMPLETE:
                 return self._incomplete()
@@ -241,9 +246,9 @@ class Disputes:
             case Obstacle.OPEN_QUESTION:
                 what = "It broke a duty. Whether that was part of a cause depends on the open questions."
                 means = "Whatever settles those questions: the dispute of each other undetermined party says who can."
-                return self._fields(what) or Matter(what, means, [])
+                return self._fields(what) or self._hidden_link(what) or Matter(what, means, [])
             case Obstacle.ON_THE_PATH:
-                return self._on_the_path()
+                return self._on_the_path(name)
             case Obstacle.NOT_PROVED:
                 what = "It broke a duty, and the search for a cause that holds the breach stopped early."
                 return Matter(what, "The auditor, by auditing again with a longer --timeout, or none.", [])
@@ -269,12 +274,36 @@ class Disputes:
             return self._fields(what) or Matter(what, "A report that gives that time.", [analysis.report.author])
         return Matter(what, "The recorder, with a checkpoint from after the grace period, and then a new audit.", [])
 
-    def _on_the_path(self) -> Matter:
+    def _hidden_link(self, what: str) -> Matter | None:
+        """S12. A party that did no wrong can have a hole in which a later message would take a link's place."""
+        trail = self.analysis.slices[0].incident.trail
+        choices = [
+            each for m in filter(trail.is_followed, (trail.report, *trail.ancestors)) for each in trail.links.choices(m)
+        ]
+        if not (names := _sorted(name for choice in choices for name in choice.hiding)):
+            return None
+        what += f" A link may lead to a message that a hole hides in the word of {self.style.parties(names)}."
+        if holders := [name for name in names if name in trail.timing.words and not self._is_custodial(name)]:
+            return Matter(what, f"The journal of {self.style.parties(holders)}. {_ANSWER}.", holders)
+        return Matter(what, "A source that covers that stretch, if the custodian has one.", [])
+
+    def _on_the_path(self, name: str) -> Matter:
+        if hidden := self._hidden_link("It broke a duty, and the model puts that in no cause."):
+            return hidden
         if self.analysis.slices[0].incident.trail.broken:
             what = "It broke a duty, and the report descends from a message that is not in the evidence."
             authors = _sorted(each.author for each in self.analysis.slices[0].incident.upstream if not each.recorded)
             means = f"That message's author, whose journal shows what it cites. {_ANSWER}."
             return Matter(f"{what} That may have led back to the breach.", means, authors)
+        trail = self.analysis.slices[0].incident.trail
+        breaches = {case.message for case in self.analysis.cases[name] if case.breached and case.required is None}
+        for old in (each for each in trail.ancestors if not trail.is_followed(each)):
+            if not (breaches & set(trail.ancestors)) and breaches.intersection(self.analysis.evidence.cited(old)):
+                what = (
+                    f"It broke a duty, and only {quoted(old.name)} leads back to that, which is older than the window."
+                )
+                means = f"A registry in which {quoted(old.kind)} is `standing`, if such a message stays in force."
+                return Matter(what, f"{means} For an import, write that and import again.", [])
         return Matter(
             "It broke a duty, and that breach has a path to the harm, though the model puts it in no cause. "
             "The model rests on what parties chose to cite, on declared effects and on signed times.",

@@ -131,6 +131,15 @@ class TestALiveLog:
         site.receive(101.3, "dispatch", "motion", signed=96)
         assert outcome(site.contact().verdict(), "planner-a") == ("culpable", None)
 
+    def test_whoever_has_a_hole_that_may_hide_a_later_drive_is_named(self, tmp_path):
+        site = self.uncited(tmp_path)
+        site.receive(101, "amr-7", "drive")
+        site.at(101.1)
+        site.start("planner-b")
+        site.send(101.2, "amr-7", "motion", zone="A", speed=1)
+        planner = site.contact().verdict()["principals"]["planner-a"]
+        assert (planner["finding"], planner["dispute"]["holders"]) == ("undetermined", ["planner-b"])
+
     def test_a_drive_that_may_never_have_arrived_convicts_nobody(self, tmp_path):
         site = self.uncited(tmp_path)
         site.send(101.2, "amr-7", "motion", zone="A", speed=1)
@@ -142,10 +151,12 @@ class TestAccidents:
         verdict = audited(*accident("tempe"))
         culprits = dict.fromkeys(["developer", "state", "pedestrian"], "culpable")
         assert findings(verdict) == culprits | {"operator": "undetermined"}
+        assert 'when "visible" reached it' in verdict["principals"]["operator"]["dispute"]["settled_by"]
 
     def test_without_standing_the_permit_behind_it_is_judged_and_is_no_cause(self, audited):
         events, registry = accident("tempe")
-        found = findings(audited(events, registry.replace("standing", "")))
+        found = findings(verdict := audited(events, registry.replace("standing", "")))
+        assert '"config" is `standing`' in verdict["principals"]["state"]["dispute"]["settled_by"]
         assert (found["developer"], found["state"]) == ("culpable", "undetermined")
 
     def test_a_link_ties_a_controller_to_its_roster(self, audited):
