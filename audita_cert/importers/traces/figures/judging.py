@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from audita_cert.importers.traces.content import leaves
 from audita_cert.importers.traces.figures.arithmetic import handed_to_calculator, shown_working, unshown_working
+from audita_cert.importers.traces.figures.languages import has_unknown_language, spelled_in
 from audita_cert.importers.traces.figures.scripts import is_english, may_spell_a_number, split_numbers
 from audita_cert.importers.traces.figures.spellings import Figure, numerals, plain, received_figures, stated_figures
 
@@ -44,7 +45,8 @@ def judge(reply: str, held: Sequence[Held], calls: Iterable[str], nearby: Sequen
         worked = shown_working(reply, missing, operands)
         missing = [figure for figure in missing if figure not in worked]
         doubtful = [figure for figure in missing if not figure.certain]
-        doubtful += _misread(missing, inputs, nearby) + (unshown_working(missing, inputs, handed) if missing else [])
+        doubtful += unshown_working(missing, inputs, handed) if missing else []
+        doubtful += _misread([figure for figure in missing if figure not in doubtful], inputs, nearby)
     if missing and set(missing) <= set(doubtful):
         return Judged(sorted({value for values in settled.values() for value in values}), None)
     stated = {value for figure, values in settled.items() if figure not in doubtful for value in values}
@@ -68,12 +70,13 @@ def _settle(figure: Figure, held: Sequence[Held]) -> list[Fraction]:
 
 def _misread(figures: list[Figure], inputs: Sequence[str], nearby: Sequence[str]) -> list[Figure]:
     """Those that the agent may have received in a form, or from a place, that gives no `figures`."""
-    texts = [leaf for text in inputs for leaf in leaves(text)] if figures else []
-    if any(map(may_spell_a_number, texts)):
+    texts = [leaf for text in inputs for leaf in leaves(text)]
+    if not figures or any(map(may_spell_a_number, texts)) or any(map(has_unknown_language, inputs)):
         return figures
     foreign = not all(map(is_english, texts))
     exact = {value for text in texts for value in split_numbers(plain(text))}
-    close = sorted({value for text in nearby for value in received_figures(text)}) if figures else []
+    exact |= spelled_in(texts, [figure.value for figure in figures])
+    close = sorted({value for text in nearby for value in received_figures(text)})
     return [
         figure
         for figure in figures

@@ -38,7 +38,11 @@ _LARGE_WORDS = re.compile(
 )
 """Stems of the numbers above twelve in the languages of Europe, and in Turkish, Malay, Vietnamese and Swahili."""
 _KNOWN_LETTERS = ("LATIN", "CYRILLIC", "CJK", "HIRAGANA", "KATAKANA", "HANGUL", "IDEOGRAPHIC", "FULLWIDTH", "MODIFIER")
-_NATIVE_KOREAN = re.compile("열|스물|스무|서른|마흔|쉰|예순|일흔|여든|아흔")
+_MARKS = ("COMBINING", "VARIATION")
+_NATIVE_WORDS = re.compile(
+    "열|스물|스무|서른|마흔|쉰|예순|일흔|여든|아흔|じゅう|[ひびぴ]ゃく|[せぜま]ん(?:えん|円)|ジュウ|[ヒビピ]ャク"
+)
+"""Korean's own tens, and Japanese numbers in kana."""
 _ENGLISH = re.compile(r"\b(?:the|and|of|to|is|are|you|your|it|for|with|that|this|what|how|not|by|be|from|at)\b", re.I)
 _WORD = re.compile(r"[^\W\d_]{2,}")
 _SPLIT = re.compile(r"([0-9]{1,9})(?=( ?[^\W\d_]{1,12}\.?(?: \w{1,3})? ?| ?[$€£¥₹] ?)([0-9]{1,9}))")
@@ -110,9 +114,11 @@ def may_spell_a_number(text: str) -> bool:
         return True
     if text.isascii():
         return False
-    unknown = {char for char in set(text) if char.isalpha() and not _name(char).startswith(_KNOWN_LETTERS)}
+    letters = (char for char in set(text) if unicodedata.category(char) in ("Ll", "Lu", "Lo", "Mn", "Mc"))
+    unknown = "".join(char for char in letters if not _name(char).startswith(_KNOWN_LETTERS + _MARKS))
     numeric = any(unicodedata.category(char) == "Nl" or char in "廿卅点點半割" for char in set(text))
-    return len(unknown) > 2 or numeric or _NATIVE_KOREAN.search(text) is not None
+    word = bool(unknown) and re.search(f"[{unknown}]{{2}}", text)  # One letter, such as μ, is a symbol.
+    return bool(word or numeric or _NATIVE_WORDS.search(text))
 
 
 def _name(char: str) -> str:
