@@ -180,7 +180,9 @@ class Ledger:
 
     def _note_time(self, statement: Json) -> None:
         position = self.position
-        if statement["journal"] == position.label and statement["seq"] == position.seq:
+        if statement["journal"] == position.label and statement["seq"] >= position.seq:
+            if statement["seq"] > position.seq:  # It skipped a number for the kinds that its custodian never sees.
+                position.seq, position.latest = statement["seq"], dict(statement["latest"])
             position.clock = max(position.clock, int(statement["clock"]))
             position.waited = max(position.waited, int(statement["waited"]))
 
