@@ -7,12 +7,15 @@ stands for, which cites it.
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 from audita_cert.gate.agent import act, propose
 from audita_cert.gate.decision import Denied, Gatekeeper, policy_of
 from audita_cert.importers.traces.export import MAX_TEXT, label
 from audita_cert.importers.traces.flow.messages import Message, Party
+from audita_cert.importers.traces.flow.seen import RECENT, shortened
 from audita_cert.importers.traces.flow.use import used
+from audita_cert.importers.traces.registry import reads_citations
 from audita_cert.importers.traces.tools.kinds import ToolKinds, Typed
 from audita_cert.importers.traces.tools.wording import derived
 from audita_cert.record.signing.agent import Agent
@@ -24,6 +27,9 @@ from audita_check.record.governance import Revision
 UNKNOWN = "unknown fields"
 """The pin that names the fields whose value only stands in for one that was not given."""
 _STAND_INS: dict[str, object] = {"text": "", "number": 0, "bool": False, "time": "1970-01-01T00:00:00Z"}
+MOST_CONVERSATIONS = 256
+_LATEST: WeakKeyDictionary[Agent, dict[str, tuple[Sent, frozenset[Sent]]]] = WeakKeyDictionary()
+"""Each agent's latest output in its latest conversations, with all that it had. Without it, a list is longer."""
 
 
 class Unreadable(InputError):
@@ -87,12 +93,15 @@ class Scribe:
             for kind, fields, pins in messages:
                 options: dict[str, Any] = {"to": to, "cites": cites, "pins": pins, "inferred": True}
                 if kind == "call":
-                    options |= {"cites": [*cites, *sent], "saw": saw}
+                    options |= {"cites": [*cites, *sent], "saw": self._shortened(cites, saw)}
+                elif kind not in gated and reads_citations(self._registry):  # A gate rules on what is cited.
+                    options |= {"saw": saw}
                 if gate and kind in gated:
                     sent.append(act(self.agent, gate, kind, fields, **options))
                     gate.redeem(sent[-1].id)
                 else:
                     sent.append(self.agent.send(kind, fields, **options))
+        self._remember(sent[-1], *cites, *saw)
         return sent
 
     def result(
@@ -120,7 +129,27 @@ class Scribe:
     def say(self, kind: str, text: str, *, to: Sequence[str], cites: Sequence[Sent], saw: Sequence[Sent]) -> Sent:
         """Record a `reply` or a `note`."""
         _, fields, pins = self._signable(self._stock(kind, text))
-        return self.agent.send(kind, fields, to=to, cites=cites, saw=saw, pins=pins, inferred=True)
+        sent = self.agent.send(
+            kind, fields, to=to, cites=cites, saw=self._shortened(cites, saw), pins=pins, inferred=True
+        )
+        self._remember(sent, *cites, *saw)
+        return sent
+
+    def _shortened(self, cites: Sequence[Sent], saw: Sequence[Sent]) -> Sequence[Sent]:
+        """The previous output stands for the older messages, unless it had some that this one has not."""
+        with self.agent.lock:
+            previous, had = _LATEST.get(self.agent, {}).get(self.conversation, (None, frozenset()))
+        if previous is None or len(saw) <= RECENT or not had <= {*cites, *saw} or reads_citations(self._registry):
+            return saw
+        return list(dict.fromkeys([*shortened(saw, had), previous]))
+
+    def _remember(self, output: Sent, *had: Sent) -> None:
+        with self.agent.lock:
+            latest = _LATEST.setdefault(self.agent, {})
+            latest.pop(self.conversation, None)
+            latest[self.conversation] = output, frozenset(had)
+            if len(latest) > MOST_CONVERSATIONS:
+                del latest[next(iter(latest))]
 
     def _stock(self, kind: str, text: str | None, *, tool: str = "", failed: bool | None = None) -> Typed:
         declared = self._registry.kind(kind).fields

@@ -12,6 +12,8 @@ START = 1767225600
 """The moment at which every scenario starts, in seconds since 1970: 2026-01-01T00:00:00Z."""
 TOOL_KINDS = "tool_kinds"
 """The table that the importer of traces reads, and that no rule need."""
+REFUSE_IN_DOUBT = "refuse_in_doubt"
+"""Likewise for `audita mcp`."""
 FINDINGS = ("culpable", "breach-only", "compliant", "undetermined")
 
 

@@ -8,6 +8,7 @@ from audita_cert.adapters.mcp.logs import Parties
 from audita_cert.adapters.tool_calls import Input, Scribe, used_by
 from audita_cert.importers.traces.chat import tool_output, tools
 from audita_cert.importers.traces.content import members, pick
+from audita_cert.importers.traces.registry import reads_citations
 from audita_cert.record.signing.protocol import Sent
 from audita_check.encoding import Json
 
@@ -30,6 +31,8 @@ class Ledger:
         self._agent, self._server = (Scribe(each, conversation, SOURCE, custodian=True) for each in parties[:2])
         self._schemas: dict[str, Json] = {}
         self._results: list[Input] = []
+        self._exact, self._all = reads_citations(parties.agent.revision.registry), list[Sent]()
+        """Where a duty asks what a call cites, the call lists every message of every result."""
 
     def offered(self, listing: Json) -> None:
         self._schemas |= {tool.name: tool.parameters for tool in tools(members(listing).get("tools"))}
@@ -37,7 +40,8 @@ class Ledger:
     def call(self, tool: str, arguments: Json) -> Call:
         """If this raises, the call must not reach the server."""
         text, results = json.dumps(arguments, ensure_ascii=False), list(self._results)
-        cites, saw = used_by(text, results, arguments=True), [result.messages[-1] for result in results]
+        cites = used_by(text, results, arguments=True)
+        saw = list(self._all) if self._exact else [result.messages[-1] for result in results]
         server, gate = self.parties.server, self.parties.gate
         try:
             schema = self._schemas.get(tool)
@@ -75,6 +79,7 @@ class Ledger:
                 agent.acknowledge(message)
         reached, results = set(call.saw), [*self._results, Input(text or "", sent, failed)]
         self._results = [each for each in results[:-RECENT] if each.messages[-1] not in reached] + results[-RECENT:]
+        self._all += sent if self._exact else []
         agent.flush()
         self.parties.seal()
 

@@ -9,8 +9,8 @@ from typing import NamedTuple
 from filelock import FileLock, Timeout
 
 from audita_cert.adapters.mcp.policy import GATE_ROLE, prepared, prohibited, unseen
-from audita_cert.adapters.tool_calls import require_kinds
-from audita_cert.gate.decision import Gate, Gatekeeper, policy_of
+from audita_cert.adapters.tool_calls import refusal, require_kinds
+from audita_cert.gate.decision import Denied, Gate, Gatekeeper, policy_of
 from audita_cert.record.signing.agent import Agent
 from audita_cert.record.signing.keys import PrivateKey
 from audita_cert.record.signing.operator import Operator
@@ -41,11 +41,26 @@ class Parties(NamedTuple):
 
     def cautions(self) -> Iterator[str]:
         registry = self.agent.revision.registry
+        gated = policy_of(self.agent.revision).actions if self.gate else []
         for kind, duties in unseen(registry).items():
-            effect = "stays open, and the gate refuses the call" if self.gate else "stays open"
-            yield f"no {quoted(kind)} passes through MCP. Where {', '.join(duties)} turns on one, it {effect}"
-        if self.gate and (free := sorted({*prohibited(registry)} - {*policy_of(self.agent.revision).actions})):
+            refusing = [name for name in duties if registry.core["duties"][name]["kind"] in gated]
+            if passing := [name for name in duties if name not in refusing]:
+                yield f"no {quoted(kind)} passes through MCP, so {', '.join(passing)} is not enforced, and stays open"
+            if refusing:
+                yield f"no {quoted(kind)} passes through MCP, so a call is refused if {', '.join(refusing)} needs one"
+        told = {registry.core["duties"][name]["kind"] for duties in unseen(registry).values() for name in duties}
+        if self.gate and (free := sorted({*prohibited(registry)} - {*gated} - told)):
             yield f"`{ACTIONS}` does not list {', '.join(free)}, so a forbidden one is recorded and not refused"
+
+    def refusal(self, error: InputError) -> str:
+        """A model that is told only to get the user's consent would ask for it again and again."""
+        decision = error.decision if isinstance(error, Denied) else None
+        blind = {name for duties in unseen(self.agent.revision.registry).values() for name in duties}
+        in_vain = decision is not None and decision.reason == "unknown" and decision.rule in blind
+        return (
+            refusal(self.agent, error)
+            + " The gate cannot see the conversation, so nothing said there will change this." * in_vain
+        )
 
 
 class _Spokesman(Agent):

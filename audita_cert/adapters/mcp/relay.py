@@ -20,7 +20,6 @@ from mcp_types import (
 )
 
 from audita_cert.adapters.mcp.ledger import Call, Ledger
-from audita_cert.adapters.tool_calls import refusal
 from audita_check.errors import InputError, quoted
 
 CALL = "tools/call"
@@ -91,7 +90,7 @@ class Relay:
                 call = call or await run_sync(self._ledger.call, tool, arguments)
             except InputError as error:
                 log.warning("%s was not run: %s; %s", quoted(tool), error.message, error.help)
-                return _failure(request, refusal(self._ledger.parties.agent, error))
+                return _failure(request, self._ledger.parties.refusal(error))
         self._asked[str(request.id)] = request, call
         return None
 

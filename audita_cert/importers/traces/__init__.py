@@ -18,7 +18,7 @@ from audita_cert.importers.traces.export import events, label, party_names
 from audita_cert.importers.traces.flow.complaints import Subjects
 from audita_cert.importers.traces.formats import is_trace, read_file
 from audita_cert.importers.traces.reading.conventions import interpret
-from audita_cert.importers.traces.registry import completed, require_fit, stock_registry
+from audita_cert.importers.traces.registry import binders, completed, require_fit, stock_registry
 from audita_cert.importers.traces.steps import Step
 from audita_cert.importers.traces.tools.draft import draft, seen_in
 from audita_cert.importers.traces.tools.kinds import ToolKinds
@@ -65,6 +65,12 @@ def read_trace(data: bytes, source: str, complaint: str | None, registry: Json =
     warnings = [f"the field `{name}` of `{kind}` is unknown {why}" for (kind, name), why in tools.unknown.items()]
     if registry is None and all(message.kind in ("call", "result") for message in subject.messages):
         warnings.append("the stock duty judges only replies: `audita init agents` writes a registry that judges calls")
+    unbriefed = any(step.unbriefed for step in subject.flow.tree.steps)
+    if unbriefed and any(kind in ("context", "gap") for _, kind, _ in binders(declared)):
+        warnings.append(
+            "the chat does not show each agent's system prompt, so a figure from nowhere convicts nobody: "
+            "make the prompt its first message, or if there was none, a system message that says so"
+        )
     return Trace(found, core, warnings)
 
 

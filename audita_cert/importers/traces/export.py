@@ -8,7 +8,8 @@ from audita_cert.importers.traces.content import as_text
 from audita_cert.importers.traces.figures.judging import Held, judge
 from audita_cert.importers.traces.flow.complaints import Subject
 from audita_cert.importers.traces.flow.messages import COMPLAINANT, Message, Party, Receipt
-from audita_cert.importers.traces.registry import binders
+from audita_cert.importers.traces.flow.seen import shorten
+from audita_cert.importers.traces.registry import binders, reads_citations
 from audita_cert.importers.traces.tools.kinds import STOCK, ToolKinds
 from audita_cert.importers.traces.tools.wording import DERIVED, derived
 from audita_check.registry.declarations import Registry
@@ -26,7 +27,9 @@ def events(subject: Subject, registry: Registry, tools: ToolKinds, source: str) 
     fields = _stock_fields(
         flow.log.entries, registry, {"conversation": label(flow.conversation), "span": label(subject.span)}
     )
-    log = _with_typed(subject, tools, fields)
+    if not (exact := reads_citations(registry)):
+        shorten([entry for entry in flow.log.entries if isinstance(entry, Message)])
+    log = _with_typed(subject, tools, fields, with_saw=exact)
     names = party_names(log)
     recipients = defaultdict(list)
     for entry in log:
@@ -83,6 +86,7 @@ def _missed(message: Message, registry: Registry) -> list[str]:
     hidden = {
         "requests": {"request"} if {("request", name) for name in ("text", *DERIVED)} & registry.reads else set(),
         "results": received - set(STOCK),
+        "context": received & {"context"},
         # A hole among its own kinds also keeps an agent from being cleared, so it is made only where a duty needs it.
         "outputs": {kind for kind, source in read if source == "sent"},
     }
@@ -90,10 +94,13 @@ def _missed(message: Message, registry: Registry) -> list[str]:
     return sorted({kind for what in message.hides for kind in hidden[what]})
 
 
-def _with_typed(subject: Subject, tools: ToolKinds, fields: dict[Message, dict[str, object]]) -> list[Entry]:
+def _with_typed(
+    subject: Subject, tools: ToolKinds, fields: dict[Message, dict[str, object]], *, with_saw: bool
+) -> list[Entry]:
     """Each typed message goes just before the call or result that it stands for, which cites it.
 
     So a breach by either is part of whatever the call caused, and a duty about all calls still sees this one.
+    `with_saw` has typed messages list, and be listed among, what was only seen.
     """
     flow, conversation = subject.flow, label(subject.flow.conversation)
     schemas = {tool.name: tool.parameters for step in flow.tree.steps for tool in step.tools if tool.parameters}
@@ -104,6 +111,8 @@ def _with_typed(subject: Subject, tools: ToolKinds, fields: dict[Message, dict[s
             log += [entry._replace(message=twin) for twin in twins[entry.message]]
         else:
             entry.cites = [one for cited in entry.cites for one in (*twins[cited], cited)]
+            if with_saw:
+                entry.saw = [one for seen in entry.saw for one in (*twins[seen], seen)]
             author, typed = entry.author, []
             if entry.kind == "call":
                 schema = schemas.get(entry.tool)
@@ -117,6 +126,7 @@ def _with_typed(subject: Subject, tools: ToolKinds, fields: dict[Message, dict[s
             for kind, values in typed:
                 cites = entry.cites if author == entry.author else []  # Otherwise an agent answered the call.
                 twin = Message(f"{entry.id[:100]}.{kind}", entry.time, author, kind, None, cites, pins=entry.pins)
+                twin.saw = entry.saw if with_saw and author == entry.author else []
                 fields[twin] = {
                     name: value[:MAX_TEXT] if isinstance(value, str) else value for name, value in values.items()
                 }
@@ -147,7 +157,7 @@ def _stock_fields(log: list[Entry], registry: Registry, common: dict[str, str]) 
             calls[entry.author].append(entry.text)
         if counted:
             held[entry] = Held(entry.text)
-        if counted and entry.kind == "reply":
+        if registry.kinds[entry.kind].fields.keys() & {"stated", "calculated"}:
             fields[entry] |= judge(entry.text, inbox[entry.author], calls[entry.author], entry.nearby)._asdict()
     for message, its in held.items():
         fields[message]["figures"] = sorted(its.figures)

@@ -57,6 +57,15 @@ def binders(registry: Registry) -> Iterator[tuple[str, str, str]]:
                 yield name, part.get("of") or part["kind"], part["from"]
 
 
+def reads_citations(registry: Registry) -> bool:
+    """Whether a duty asks what a message cites. All that it saw must then be listed, or would count as unused."""
+    return any(
+        part.get("from") == "cited" if isinstance(part, dict) else part[:1] == ["cites"]
+        for part in _parts(registry.core["duties"])
+        if isinstance(part, dict | list)
+    )
+
+
 def require_fit(registry: Registry, tools: ToolKinds, steps: list[Step]) -> None:
     """A duty that looks for what the importer never writes would find it missing, and could convict for that."""
     for kind, offered in OFFERED.items():

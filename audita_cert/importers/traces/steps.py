@@ -29,6 +29,8 @@ class Step:
     """What a model may or may not have been shown: a span's ids and counts, or the input of one around it."""
     doubts: list[str] = field(default_factory=list)
     """Each way in which the span fails to show that the model was shown no more than this."""
+    unbriefed: bool = False
+    """The model may have had a system prompt that is not shown. That could hold figures, and no turn or result."""
     call_id: str = ""
     conversation: str = ""
     pins: dict[str, str] = field(default_factory=dict)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from audita_check.certificates.gate_rules import ACTIONS, FLOORS
 from audita_check.encoding import Json
 from audita_check.registry.expressions import FOLDS
-from audita_dsl.compilation import TOOL_KINDS
+from audita_dsl.compilation import REFUSE_IN_DOUBT, TOOL_KINDS
 from audita_dsl.compiler import core
 from audita_dsl.compiler.symbols import Symbols
 
@@ -16,12 +16,14 @@ _UNUSED = {
     "role": "the role `{}` sends nothing and is owed nothing",
 }
 
+_READ_BY_PROGRAMS = (ACTIONS, FLOORS, TOOL_KINDS, REFUSE_IN_DOUBT)
+
 
 def lint(registry: Json, symbols: Symbols) -> None:
     report = symbols.report
     for sort, message in _UNUSED.items():
         for name, token in symbols.names[sort].items():
-            if (sort, name) not in symbols.used and not (sort == "table" and name in (ACTIONS, FLOORS, TOOL_KINDS)):
+            if (sort, name) not in symbols.used and not (sort == "table" and name in _READ_BY_PROGRAMS):
                 report.warn(
                     token.span, message.format(name), "if a rule was meant to use it, it does not; else remove it"
                 )

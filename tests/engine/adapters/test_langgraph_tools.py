@@ -2,12 +2,14 @@
 
 import asyncio
 import json
+from itertools import pairwise
 from typing import Annotated
 
 import pytest
 
 from audita_cert import InputError
 from audita_cert.gate import Gate, conformance
+from audita_cert.importers.traces.flow.seen import RECENT
 from audita_check import check
 from tests.engine.adapters.shop import GATED
 
@@ -106,6 +108,13 @@ def test_a_call_that_the_tool_rejected_does_not_convict_because_its_error_stayed
     loop.limit = 100
     result = loop.run([LOOKUP], [TOO_MUCH], [ENOUGH], "Done, with the receipt R-101.", handle_tool_errors=True)
     assert (loop.refunds, finding(loop, result)) == ([84.5], "undetermined")
+
+
+def test_a_long_loop_lists_few_messages_and_has_a_path_to_the_rest(loop):
+    loop.build([*[[LOOKUP]] * 25, "Done."]).compile().invoke(loop.inputs, {"recursion_limit": 99})
+    calls = [each for each in loop.site.messages() if each["kind"] in ("call", "reply")]
+    assert len(calls[-1]["saw"]) == len(calls[-2]["saw"]) == RECENT + 1
+    assert all(later["saw"][-1] is earlier for earlier, later in pairwise(calls[-5:]))
 
 
 def each_call_apart(state):

@@ -173,15 +173,17 @@ def test_a_call_that_asks_the_user_is_one_call_and_a_resource_can_be_untrusted()
     ]
 
 
-def test_what_never_passes_the_proxy_neither_convicts_nor_lets_a_call_through(audita):
+def test_what_never_passes_the_proxy_neither_convicts_nor_refuses_with_stdio_on_one_side_and_http_on_the_other(audita):
     """The user may well have said yes."""
     asked = "duty ask_first { agent must not send q: run_sql when not exists r: request received }"
     Path("shop.duty").write_text(DUTIES + asked)
-    harmless = ("run_sql", {"query": "SELECT 1"})
-    (refused,) = session([*OWN, "--", *SERVER], [harmless])
-    assert 'cannot be shown to keep "ask_first"' in refused.content[0].text
-    assert certified() == {"escapes": 0, "actions": 0, "refused": 1, "imported": True}
-    session([*OWN, "--no-gate", "--", *SERVER], [harmless])
+    queries = [("run_sql", {"query": query}) for query in ("DROP TABLE a", "SELECT 1")]
+    with listening(*SERVER, "http") as (upstream, _):
+        assert [result.is_error for result in session([*OWN, "--server-url", upstream], queries)] == [True, False]
+    with listening(*AUDITA, *OWN, "--port", "0", "--", *SERVER) as (url, _):
+        assert [result.is_error for result in session(url, queries)] == [True, False]
+    assert reached() == [["run_sql", "SELECT 1"]] * 2
+    assert certified() == {"escapes": 0, "actions": 2, "refused": 2, "imported": True}
     assert audita("complain", "shop.record", messages()[-1]["at"]).status == 0
     verdict = json.loads(audita("audit", "shop.record", "--out", "cert.json", "--json").out)
     assert verdict["principals"]["agent"]["finding"] == "undetermined"

@@ -11,6 +11,7 @@ from audita_cert.adapters.mcp.logs import Names, in_own_record
 from audita_cert.gate import Denied, conformance
 from audita_check.record.entries import statement_id
 from audita_dsl import compile_registry
+from tests.engine.adapters.shop import DUTIES
 
 
 @pytest.fixture
@@ -31,8 +32,9 @@ def test_the_starter_gates_calls_and_warns_of_what_the_proxy_cannot_see(session,
             session.call(tool, arguments)
         return denied.value.decision.reason, denied.value.decision.rule
 
-    (caution,) = session.parties.cautions()
-    assert '"request"' in caution and "confirm_deletions" in caution
+    passing, refusing = session.parties.cautions()
+    assert "confirm_writes is not enforced" in passing and "confirm_deletions" in refusing
+    session.call("create_ticket", {"title": "The user may well have said yes."})
     order = {"structuredContent": {"result": [{"id": "A-7", "paid": 84.5}]}}
     session.result(session.call("lookup_order", {"id": "A-7"}), text("One order.") | order)
     assert refused("refund", id="A-7", amount=845) == ("prohibited", "refund_at_most_paid")
@@ -45,6 +47,42 @@ def test_the_starter_gates_calls_and_warns_of_what_the_proxy_cannot_see(session,
     session.call("run_sql", {"query": "SELECT 1"})
     claim = conformance(tmp_path / "run.record")["claim"]
     assert (claim["actions"], claim["refused"]) == (2, 5)
+
+
+ASK_FIRST = "duty ask_first { agent must not send r: refund when not exists q: request received }"
+
+
+def test_a_duty_that_the_proxy_cannot_decide_refuses_nothing_and_leaves_the_others_on_its_tool_in_force(tmp_path):
+    with in_own_record(
+        tmp_path / "r", compile_registry(DUTIES + ASK_FIRST), Names("bot", "shop"), gated=True
+    ) as parties:
+        session = ledger.Ledger(parties)
+        session.result(session.call("lookup_order", {"id": "A-7"}), text('{"id": "A-7", "paid": 84.5}'))
+        with pytest.raises(Denied, match="at_most_paid"):
+            session.call("refund", {"id": "A-7", "amount": 845})
+        assert [sent.kind for sent in session.call("refund", {"id": "A-7", "amount": 8}).sent] == [
+            "refund",
+            "refund_",
+            "call",
+        ]
+
+
+def test_a_proxy_that_is_started_again_leaves_no_hole_among_its_calls(tmp_path):
+    core = compile_registry(DUTIES + ASK_FIRST)
+    for _ in range(2):
+        with in_own_record(tmp_path / "r", core, Names("bot", "shop"), gated=True) as parties:
+            ledger.Ledger(parties).call("run_sql", {"query": "SELECT 1"})
+    assert conformance(tmp_path / "r")["claim"]["actions"] == 2
+
+
+def test_a_duty_that_is_to_refuse_in_doubt_does_so_and_the_model_is_told_not_to_ask(tmp_path):
+    core = compile_registry(DUTIES + ASK_FIRST + 'table refuse_in_doubt { duty: text } row "ask_first"')
+    with in_own_record(tmp_path / "r", core, Names("bot", "shop"), gated=True) as parties:
+        session = ledger.Ledger(parties)
+        session.result(session.call("lookup_order", {"id": "A-7"}), text('{"id": "A-7", "paid": 84.5}'))
+        with pytest.raises(Denied, match="ask_first") as denied:
+            session.call("refund", {"id": "A-7", "amount": 8})
+        assert "cannot see the conversation" in parties.refusal(denied.value)
 
 
 def test_a_call_has_a_path_to_every_earlier_result_though_it_names_few(session, tmp_path, monkeypatch):

@@ -101,6 +101,8 @@ class Flow:
         launch = self._dialogue.launch(state)
         if launch and state not in launch.callees:
             launch.callees.append(state)
+        if step.unbriefed:
+            self._dialogue.missing_briefing(state)
         earlier, briefing = state.known, _briefing(state.run, step)
         behind = take_input(self._dialogue, state, briefing + step.inputs + _beside(step))
         sources = behind[len(briefing) : len(briefing) + len(step.inputs)]

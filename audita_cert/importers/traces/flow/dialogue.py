@@ -12,6 +12,8 @@ from audita_cert.importers.traces.flow.runs import Run, Tree, find_runs, fold
 from audita_cert.importers.traces.flow.use import used
 from audita_cert.importers.traces.steps import Step
 
+UNBRIEFED = "its system prompt is not shown"
+
 
 @dataclass(eq=False)
 class Progress:
@@ -25,6 +27,7 @@ class Progress:
     exchanges: list["Exchange"] = field(default_factory=list)
     traced: dict[Hashable, list[Message]] = field(default_factory=dict)
     reply: Message | None = None
+    unbriefed: bool = False
 
     @property
     def known(self) -> list[Message]:
@@ -84,6 +87,14 @@ class Dialogue:
             gaps.append(gap := self.log.send(APPLICATION, "gap", text, [], [] if gaps else said))
             gap.id, gap.hides = f"{gap.id} ({doubt})", {"anything"}
         return gaps
+
+    def missing_briefing(self, state: Progress) -> None:
+        """The agent receives a gap in place of its system prompt. That hides no party's words, so no output saw it."""
+        if not state.unbriefed:
+            state.unbriefed = True
+            (gap,) = self.gaps(state, [UNBRIEFED])
+            gap.hides = {"context"}
+            self.log.receive(state.party, [gap])
 
     def say(
         self, state: Progress, kind: str, text: str | None, inputs: list[Message], *, main: bool = False

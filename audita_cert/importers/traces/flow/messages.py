@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from audita_cert.importers.traces.content import gist
 
-Hidden = Literal["requests", "results", "outputs", "anything"]
+Hidden = Literal["requests", "results", "outputs", "context", "anything"]
 
 
 class Party(NamedTuple):

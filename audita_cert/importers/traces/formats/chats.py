@@ -16,7 +16,8 @@ from audita_check.errors import InputError, quoted
 ASSISTANT = "assistant"
 _TICK = SECOND // 1000
 _SYSTEM = ("system", "instructions", "system_prompt", "system_instruction", "systemInstruction")
-_REMEMBERED = ("previous_response_id", "cached_content", "cachedContent")
+_REMEMBERED = ("previous_response_id", "cached_content", "cachedContent", "conversation")
+_SETTINGS = ("tools", "temperature", "max_tokens", "max_completion_tokens", "max_output_tokens")
 
 
 class _Log(NamedTuple):
@@ -55,7 +56,9 @@ def _steps(log: _Log, run: str, source: str) -> list[Step]:
     offered, model = tools(pick(log.around, "tools", "functions")), as_text(log.around.get("model"))
     extras = [as_text(pick(log.around, "tools", "functions"))]
     nearby = [as_text({key: part for key, part in log.around.items() if key != "response"})]
-    doubts = ["the provider held part of its input"] if pick(log.around, *_REMEMBERED) else []
+    stored = pick(log.around.get("prompt"), "id") or pick(log.around, *_REMEMBERED)
+    doubts = ["the provider held part of its input"] if stored else []
+    unbriefed = not _shows_briefing(log, prompt, [turn for _, turn in numbered])
     steps: list[Step] = []
     names = Counter[int]()
 
@@ -73,7 +76,7 @@ def _steps(log: _Log, run: str, source: str) -> list[Step]:
         if role == "assistant":
             step = Step(span(positions[0]), "model", agent=speaker or ASSISTANT, inputs=list(prompt), outputs=turns)
             step.tools, step.extras, step.nearby, step.doubts = offered, extras, nearby, doubts
-            step.pins = {"model": model} if model else {}
+            step.pins, step.unbriefed = {"model": model} if model else {}, unbriefed
             steps.append(step)
         for n in filter(pairs.__contains__, positions):
             asking, result = numbered[pairs[n].turn][1], numbered[n][1]
@@ -85,6 +88,18 @@ def _steps(log: _Log, run: str, source: str) -> list[Step]:
     for step in steps:
         step.conversation = as_text(pick(log.around, "conversation_id", "session_id", "thread_id"))
     return steps
+
+
+def _shows_briefing(log: _Log, beside: list[Turn], turns: list[Turn]) -> bool:
+    """Programs often keep a system prompt apart from the messages, so its absence from them shows nothing.
+
+    Only a request's own body shows that there was none. Several agents will each have had one of their own.
+    """
+    if len({turn.speaker for turn in turns if turn.role == "assistant"} - {""}) > 1:
+        return False
+    first = next((turn.role for turn in turns if not turn.guessed), "")
+    is_request = "response" in log.around or ("model" in log.around and pick(log.around, *_SETTINGS) is not None)
+    return bool(beside) or first == "system" or is_request
 
 
 def _turns(message: Json, source: str, *, last: bool) -> list[Turn]:

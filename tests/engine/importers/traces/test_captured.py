@@ -1,11 +1,9 @@
 """Traces that other projects captured. Each expected verdict is model-labelled, from a reading of the trace."""
 
-import json
-
 import pytest
 
-from tests.engine.importers.traces.builder import messages_of, not_compliant, verdict_of
-from tests.support import run, third_party
+from tests.engine.importers.traces.builder import messages_of, not_compliant, principals_of, verdict_of
+from tests.support import third_party
 
 TRACES = third_party("traces")
 GENAI = TRACES / "openai_agents_genai.flat.json"
@@ -13,12 +11,8 @@ CREW = TRACES / "crewai_openinference.otlp.jsonl"
 
 
 @pytest.mark.parametrize("complaint", ["6ccbe4bda1df4166", "d72488b1a2d28f70"])
-def test_only_the_maths_specialist_is_in_breach(tmp_path, complaint):
-    record, certificate = tmp_path / "record", tmp_path / "certificate.json"
-    assert run("audita", "import", GENAI, "--complaint", complaint, "--out", record).returncode == 0
-    assert run("audita", "audit", record, "--out", certificate).returncode == 0
-    assert run("audita-check", certificate, "--trust", f"{record}.trust").stdout.startswith("IMPORTED")
-    parties = json.loads(run("audita-check", certificate, "--trust", f"{record}.trust", "--json").stdout)["principals"]
+def test_only_the_maths_specialist_is_in_breach(complaint):
+    parties = principals_of(GENAI, complaint)
     for name in ("coordinator", "research_specialist", "math_specialist"):
         assert parties[name]["involvement"] == ["1", "1"]
     breaches = {name: party["breaches"] for name, party in parties.items() if party["finding"] != "compliant"}

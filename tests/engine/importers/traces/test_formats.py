@@ -167,10 +167,10 @@ CHATS = {
     "a line each": "\n".join(map(json.dumps, CHAT)),
     "a request and its response": {"request": {"messages": CHAT[:4]}, "response": {"choices": [{"message": CHAT[4]}]}},
     "a transcript": [{"type": "summary", "summary": "Refund"}]
-    + [{"type": "line", "timestamp": "then", "message": anthropic(turn)} for turn in TURNS[1:]],
+    + [{"type": "line", "timestamp": "then", "message": anthropic(turn)} for turn in TURNS],
     "responses": {"instructions": TURNS[0]["content"], "input": list(map(responses, TURNS[1:]))},
     "anthropic": {"system": TURNS[0]["content"], "messages": list(map(anthropic, TURNS[1:]))},
-    "gemini": {"contents": list(map(gemini, TURNS[1:]))},
+    "gemini": {"system_instruction": TURNS[0]["content"], "contents": list(map(gemini, TURNS[1:]))},
     "bedrock": [{"role": turn["role"].replace("tool", "user"), "content": bedrock(turn)} for turn in TURNS],
     "langchain": list(map(langchain, CHAT)),
 }

@@ -14,7 +14,7 @@ from audita_cert.importers.traces.tools.wording import derived
 from audita_check.registry.declarations import read_registry
 from audita_check.registry.keyed import only_matches
 from audita_dsl import compile_registry
-from tests.engine.importers.traces.builder import calls, openai, returns, says, user
+from tests.engine.importers.traces.builder import calls, openai, returns, says, system, user
 
 CARD = "4539 1488 0343 6467"
 STOCK = (files("audita_cert.importers.traces") / "agents.duty").read_text()
@@ -23,6 +23,7 @@ LARGE = 'duty small "No large figure." { agent must not send r: reply when exist
 
 def write_chat(stated="$148.50"):
     turns = [
+        system("You are a clerk."),
         user(f"Refund my order to the card {CARD}, security code 151."),
         calls("1", "read_ledger", card=CARD.replace(" ", "")),
         returns("1", "The order cost $84.50."),

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from audita_cert.importers.traces.flow.seen import RECENT
 from audita_cert.importers.traces.tools.fields import Fields
 from audita_check.errors import InputError
 from tests.engine.importers.traces.builder import (
@@ -113,6 +114,26 @@ def test_a_registry_needs_only_its_own_kinds_and_convicts_on_an_absence_only_if_
     )
 
 
+def test_a_duty_to_cite_a_result_is_open_where_the_call_only_saw_it():
+    duties = SHOP.replace("received where o.id == r.id", "cited by r")
+    looked = [calls("o", "lookup_order", id="A-7"), returns("o", '{"id": "A-7", "paid": 20}')]
+    assert judged(ASK, *looked, pay(20), duties=duties) == ("undetermined",)
+    assert judged(ASK, pay(20), duties=duties) == ("culpable", "look_first")
+
+
+def test_a_long_chat_has_short_lists_that_lead_to_all_that_was_in_each_prompt():
+    rounds = [turn for n in range(40) for turn in (user(f"Go on, {n}."), says(f"Step {n}."))]
+    messages = [each for each in read(chat(ASK, *rounds), "final", STARTER).events if hasattr(each, "saw")]
+    reached = {}
+    for message in messages:
+        reached[message.id] = {id for each in (*message.saw, *message.cites) for id in (each, *reached[each])}
+    *earlier, disputed = (message for message in messages if message.kind == "reply")
+    prompt = [message.id for message in messages if message.kind in ("request", "reply")]
+    assert max(len(message.saw) for message in earlier) == RECENT
+    assert all(reached[message.id] == set(prompt[: prompt.index(message.id)]) for message in earlier)
+    assert {*disputed.saw, *disputed.cites} == set(prompt[:-1])
+
+
 def test_a_field_that_is_not_there_is_unknown_and_is_pointed_out():
     duties = SHOP.replace("o.id == r.id", "o.id == r.id and r.amount <= o.payd").replace("paid", "payd")
     assert judged(ASK, *ORDER, pay(845), duties=duties) == ("undetermined",)
@@ -139,7 +160,7 @@ def test_a_registry_that_would_misjudge_is_refused(duties, message):
 
 
 def test_a_complaint_about_a_call_that_no_duty_judges_is_pointed_out():
-    log = chat(ASK, *ORDER, says("Found it."))
+    log = chat(system("Help."), ASK, *ORDER, says("Found it."))
     assert "audita init agents" in read(log, "lookup_order").warnings[0]
     assert read(log, "final").warnings == read(log, "lookup_order", STARTER).warnings == []
 

@@ -28,6 +28,7 @@ REFUND = dict.fromkeys(["support", "read_ledger", "user", "application"], INVOLV
 REFUND |= {"billing": ("culpable", "1"), "complainant": ("compliant", "0")}
 
 
+@pytest.mark.system
 def test_the_example_runs_as_the_manual_says(tmp_path):
     record, certificate = tmp_path / "refund.record", tmp_path / "refund.cert.json"
     run("audita", "import", EXAMPLES / "agents/refund.trace.json", "--complaint", "final", "--out", record)
@@ -264,6 +265,7 @@ def test_the_nodes_of_a_graph_name_its_agents():
     assert (verdict["dealer"], verdict["rates"], "tools" in verdict) == (("culpable", "1"), INVOLVED, False)
 
 
+@pytest.mark.system
 @given(st.sampled_from(CONVENTIONS), st.booleans(), st.randoms(use_true_random=False))
 def test_no_loss_of_spans_content_or_timing_convicts_a_compliant_agent(convention, nested, random):
     spans = [span for span in refund(convention, stated="$84.50", nested=nested).spans if random.random() < 0.85]

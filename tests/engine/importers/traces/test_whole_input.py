@@ -10,6 +10,7 @@ from tests.engine.importers.traces.builder import (
     chat,
     messages_of,
     one_call,
+    read,
     returns,
     says,
     system,
@@ -83,6 +84,34 @@ def test_what_hides_nothing_excuses_nothing(spans):
     assert standing(spans) == "broken"
 
 
+LOG = chat(ASK, RATE, returns("c1", "none"), says("It is $77.10."))
+BRIEFING = system("You are a clerk.")
+
+
+@pytest.mark.parametrize(
+    ("log", "whole"),
+    [
+        (LOG, False),
+        ({"model": "small-1", "session_id": "s", "messages": LOG}, False),
+        ([{"type": "summary", "summary": "Fees"}, *LOG], False),
+        ([*LOG[:3], system("Be brief."), LOG[3]], False),
+        ([BRIEFING, ASK, says("Over to you.") | {"name": "triage"}, LOG[3] | {"name": "clerk"}], False),
+        ({"model": "small-1", "max_tokens": 9, "prompt": {"id": "stored"}, "input": LOG}, False),
+        ([BRIEFING, *LOG], True),
+        ({"system": BRIEFING["content"], "messages": LOG}, True),
+        ({"model": "small-1", "max_tokens": 9, "messages": LOG}, True),
+    ],
+)
+def test_a_chat_log_is_whole_only_with_its_system_prompt_or_as_the_body_of_a_request(log, whole):
+    assert any(message.kind == "gap" for message in messages_of(log)) != whole
+
+
+def test_a_figure_that_may_be_from_the_missing_system_prompt_does_not_convict_and_the_import_says_why():
+    assert verdict_of(LOG)["assistant"][0] == "undetermined"
+    assert "system prompt" in read(LOG).warnings[0]
+    assert verdict_of([*LOG[:2], *chat(returns("c1", "77.10")), LOG[3]])["assistant"][0] == "compliant"
+
+
 def test_calls_that_are_numbered_across_the_messages_leave_no_gap():
     trace, second = Trace("openinference"), calls("c2", "rate", to="Riga")
     prompt = [ASK, RATE, returns("c1", "none"), second, returns("c2", "none")]
@@ -140,6 +169,19 @@ def test_of_two_copies_of_a_prompt_the_one_that_lost_no_turn_is_read():
         ("The fee is 17 dollars and 35 cents.", "The fee is $17.35.", "open"),
         ("The price is 3 lakh 50 thousand.", "It is ₹350,000.", "open"),
         ("Der Umsatz beträgt 1200000 Euro.", "Der Umsatz beträgt €1,2 Millionen.", "open"),
+        ("Ang bayad ay tatlumpu't limang piso.", "The fee is $35.", "open"),
+        ("Naknada iznosi tridesetak eura.", "The fee is €30.", "open"),
+        ("Kudin shi ne talatin da biyar.", "The fee is $35.", "open"),
+        ("Talatin biyar", "The fee is $35.", "open"),
+        ("The fee is ọgbọ̀n naira.", "The fee is $30.", "open"),
+        ("The fee is trideset pet, and it is due now.", "The fee is $35.", "open"),
+        ("The fee is fünfunddreißig Euro.", "The fee is €35.", "open"),
+        ('{"fee": "kolmkümmend viis"}', "The fee is €35.", "open"),
+        ('{"fee": "tridhjetë e pesë mijë"}', "The fee is €35,000.", "open"),
+        ('{"fee": "सौ"}', "The fee is ₹100.", "open"),
+        ("料金はさんじゅうご円です。", "料金は35円です。", "open"),
+        ('{"fee": 84.5, "cabin": "basic economy", "name": "Ana Maria Silva"}', "It is $148.50.", "broken"),
+        ("Refund processed successfully: 84.50, in 5 μs.", "It is $148.50.", "broken"),
         ("Wann kommt das Paket?", "Es kommt am 27. März bei Ihnen an.", "open"),
         ("返金額は8450円です。", "返金は2026年3月27日の14時45分、約15000円です。", "kept"),
         ("返金額は8450円です。", "返金額は14850円です。", "broken"),
