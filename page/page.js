@@ -6,6 +6,7 @@ const TITLE = document.title;
 const PATIENCE = 2000;
 let files = [];
 let reports = [];
+let verdicts = [];
 let worker = null;
 let turn = 0; // An answer to any earlier turn is of other files, and is never shown.
 let running = null; // The turn that the worker is checking.
@@ -55,7 +56,7 @@ function fail(cause) {
 }
 
 function clear() {
-  reports = [];
+  reports = verdicts = [];
   part("outcomes").replaceChildren();
   part("report").replaceChildren();
   part("work").hidden = true;
@@ -66,7 +67,7 @@ function clear() {
 
 function answer(shown) {
   clear();
-  reports = shown.reports;
+  ({ reports, verdicts } = shown);
   part("outcomes").innerHTML = shown.html; // Every party's text in it is escaped, and the policy runs no added script.
   if (reports.length === 1 && reports[0]) read(0);
   say([...part("outcomes").querySelectorAll(".word")].map((each) => each.textContent).join(" "), "quiet");
@@ -82,9 +83,9 @@ function read(index) {
   part("report").replaceChildren(label, ...report.body.children);
 }
 
-function save(index) {
-  const href = URL.createObjectURL(new Blob([reports[index]], { type: "text/html" }));
-  Object.assign(document.createElement("a"), { href, download: "report.html" }).click();
+function save(text, download, type) {
+  const href = URL.createObjectURL(new Blob([text], { type }));
+  Object.assign(document.createElement("a"), { href, download }).click();
 }
 
 function row(file) {
@@ -134,7 +135,8 @@ function listen() {
   part("outcomes").onclick = ({ target: { dataset } }) => {
     if (!dataset.act) return;
     const index = Number(dataset.report);
-    if (dataset.act === "save") return save(index);
+    if (dataset.act === "save") return save(reports[index], "report.html", "text/html");
+    if (dataset.act === "list") return save(JSON.stringify(verdicts[index], null, 1), "verdict.json", "text/plain");
     read(index);
     if (dataset.act === "print") print();
     else part("report").focus();

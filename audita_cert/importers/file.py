@@ -18,9 +18,9 @@ def import_file(
     """Only a trace can do without a file of `duties`, and only a trace takes a `complaint`."""
     data, source = read_bytes(file), str(file)
     warnings: list[str] = []
-    hidden = None
+    hidden, timed = None, True
     if traces.is_trace(data, expected=complaint is not None):
-        events, registry, warnings = traces.read_trace(data, source, complaint, duties and compiled(duties))
+        events, registry, warnings, timed = traces.read_trace(data, source, complaint, duties and compiled(duties))
         hidden = keying.keyed(events, registry)
     else:
         events = list(read_events(decode_text(data, source), source))
@@ -31,7 +31,9 @@ def import_file(
             raise InputError("an event file needs a registry", "add --registry with its .duty file", source)
         registry = compiled(duties)
     sha256, keyed = hashlib.sha256(data).hexdigest(), keying.FIELDS if hidden else ()
-    imported = import_events(hidden or events, registry, out, source=file.name, sha256=sha256, keys=keys, keyed=keyed)
+    imported = import_events(
+        hidden or events, registry, out, source=file.name, sha256=sha256, keys=keys, keyed=keyed, untimed=not timed
+    )
     return imported._replace(warnings=warnings)
 
 

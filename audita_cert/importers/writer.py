@@ -92,12 +92,14 @@ def import_events(
     end: int | None = None,
     keys: ReplayKeys | None = None,
     keyed: Sequence[str] = (),
+    untimed: bool = False,
 ) -> Imported:
     """Write a sealed record to `out` and its trust file to `out.trust`: both, or on any error neither.
 
     Messages and receipts come in order of time; principals may come anywhere. `source` and `sha256` name the file
     that the events were read from. The log runs from the first event to the last, or wider, from `start` to `end`.
     The custodian signs that nothing is left out in that time, and that the fields in `keyed` hold keyed digests.
+    `untimed` says that the source has no times, and that those of the events give only their order.
     """
     with new_record(out) as draft:
         events = list(events)
@@ -111,6 +113,7 @@ def import_events(
         name = source.encode(errors="replace").decode()
         terms = {"source": name, "1.file": name, "1.salted": draft.salts.seal(sha256)}
         terms |= {"keyed": " ".join(keyed)} if keyed else {}
+        terms |= {"untimed": "true"} if untimed else {}
         with draft.recorder(terms, writer.now, grace=0, key=keys.recorder if keys else None) as log:
             writer.enroll(log, draft.key)
             if keys:

@@ -55,7 +55,7 @@ def basis(facts: Facts, *, everywhere: bool = False) -> str:
     if facts.result.replays.standing is Standing.REFUTED:
         rules += ", which a sealed replay has contradicted"
     if len(facts.analysis.slices) > 1 and not everywhere:
-        rules += f", in one of the {len(facts.analysis.slices)} ways to answer the open questions"
+        rules += ", on at least one way of answering the open questions"
     if facts.analysis.unsplit and not everywhere:
         rules += ", whatever the answers to the open questions"
     return rules

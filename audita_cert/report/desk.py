@@ -5,7 +5,7 @@ from pathlib import PurePath
 from typing import NamedTuple
 
 from audita_cert.report.page import draw, templates
-from audita_cert.report.text import Names, fitted
+from audita_cert.report.text import Names, fitted, unwrapped
 from audita_check import case
 from audita_check.compare.several import compare_all
 from audita_check.compare.text import pair_lines
@@ -110,14 +110,7 @@ def _is_enclosed(reading: Reading | None, report: str | None) -> bool | None:
 
 
 def _pair_paragraphs(pair: Json) -> list[str]:
-    """The checker's lines, joined again where they were broken for a terminal."""
-    paragraphs: list[str] = []
-    for line in map(str.strip, pair_lines(pair)):
-        if paragraphs and line[0].islower():
-            paragraphs[-1] += f" {line}"
-        else:
-            paragraphs.append(line.removeprefix("- "))
-    return paragraphs
+    return [line.strip().removeprefix("- ") for line in unwrapped(pair_lines(pair))]
 
 
 def _side_by_side(readings: Sequence[Reading | None]) -> list[tuple[str, list[Json]]]:

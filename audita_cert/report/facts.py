@@ -8,7 +8,7 @@ from string import ascii_uppercase
 from typing import Any
 
 from audita_cert.report.disclosure import weighed_by_duty, weighed_by_harm
-from audita_cert.report.text import Names, clock, day, fitted, moment
+from audita_cert.report.text import Names, clock, day, fitted, moment, rough
 from audita_check.certificates.results import BlameShift, IncidentResult
 from audita_check.duties.breaches import Case
 from audita_check.duties.truth import Truth
@@ -17,9 +17,10 @@ from audita_check.grades.model import actual_values
 from audita_check.output.account.telling import accounts_in
 from audita_check.output.account.terms import Terms
 from audita_check.output.answerable import versions
+from audita_check.output.clock import suited
 from audita_check.output.disputes import Dispute, Disputes
 from audita_check.output.remarks import ends_of
-from audita_check.output.wording import Style, listed
+from audita_check.output.wording import PLAIN, Style, listed
 from audita_check.record.statements import Message
 from audita_check.registry.expressions import Field
 from audita_check.slice.builder import Citation, Slice
@@ -73,6 +74,7 @@ class Facts:
         """The entries that another key signed in a party's name."""
         self.time = analysis.window[1] if analysis.window else analysis.report.times.recorded
         """Of the harm, or of its report if that is unknown."""
+        self.untimed, self._place = verdict["log"]["untimed"], suited(PLAIN, self.evidence).time
         results = {} if isinstance(result, BlameShift) else result.principals
         style = Style(self.names.party, self.when, fitted)
         disputes, self.accounts, self.terms = (
@@ -162,13 +164,19 @@ class Facts:
         return f"Recorded version: {listed([*pins], 4)}." if pins else ""
 
     def when(self, time: int) -> str:
+        if self.untimed:
+            return self._place(time)
         return clock(time) + ("" if day(time) == day(self.time) else f" on {day(time)}")
 
     @property
     def period(self) -> str:
         """What `compliant` covers. Only a verdict with a window has one."""
         start, end = self.analysis.period or (0, self.analysis.report.times.recorded)
-        return f"from {moment(start)} to {clock(end) if day(end) == day(start) else moment(end)}"
+        if self.untimed:
+            return f"from {self.when(start)} to {self.when(end)}"
+        if day(end) == day(start):
+            return f"from {rough(start)} to {moment(end)}"
+        return f"from {moment(start)} to {moment(end)}"
 
     def citations(self, struck: Iterable[Citation]) -> str:
         pairs = (ends_of(self.evidence, citation) for citation in struck)
@@ -196,7 +204,7 @@ class Facts:
                 # It may have told some recipients. An empty name is nobody in particular.
                 to = self.names.parties([name for name, owed in case.owed.items() if name and owed], 3)
                 return f"sent no fitting {kind} message {to and f'to {to} '}by {deadline}{after}"
-            return f"may or may not have omitted a {kind} message due {self.due(case.required)}{after}"
+            return f"may or may not have failed to send a {kind} message{after}, due {self.due(case.required)}"
         assert case.message
         if not case.message.recorded:
             return f"may have sent {self.names.message(case.message)}"
@@ -206,7 +214,8 @@ class Facts:
 
     def due(self, required: Message) -> str:
         """Where it is not known when the time began to run, neither is the deadline."""
-        if required.earliest in (None, required.times.recorded):
+        omitted = required in self.unsent and self.unsent[required].case.breached and not self.unsent[required].trigger
+        if omitted or required.earliest in (None, required.times.recorded):
             return f"by {self.when(required.times.recorded)}"
         return f"no sooner than {self.when(required.earliest or 0)}"
 

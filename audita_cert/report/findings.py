@@ -8,7 +8,7 @@ from audita_cert.report.facts import TOLD, Facts, ShownCause
 from audita_cert.report.text import fitted
 from audita_check.duties.breaches import Case
 from audita_check.output.disputes import Dispute
-from audita_check.output.text.findings import ATTESTED, FINDINGS, STANDINGS
+from audita_check.output.text.findings import ATTESTED, CONDUIT, FINDINGS, STANDINGS
 from audita_check.output.wording import listed, range_in_words
 from audita_check.verdict.results import Assessment, Finding, Standing
 
@@ -152,11 +152,11 @@ def _remarks(facts: Facts, name: str) -> Iterator[str]:
         if facts.analysis.status == "open":
             yield "Whatever the answers to the open questions, a breach of its own is part of some cause."
         if result.replay is Standing.ATTESTED and facts.cause_of[name].replay is not Standing.ATTESTED:
-            yield "A sealed replay confirmed that its breach was needed for the harm."
+            yield STANDINGS[Standing.ATTESTED]
     if result.finding is not Finding.CULPABLE and result.replay is None and name in facts.cause_of:
         yield "The cause below explains its involvement, and is no finding of fault."
     if facts.verdict["principals"][name]["conduit"] and not result.own_act:
-        yield "It only passed on what it was sent."
+        yield CONDUIT
 
 
 def _why_not_culpable(facts: Facts, name: str) -> Iterator[str]:

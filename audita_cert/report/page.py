@@ -81,7 +81,7 @@ def _incident(facts: Facts) -> dict[str, Any]:
         "held": findings.switches(facts, False),
         "graph": layout.draw(facts) if facts.incident else None,
         "timeline": timeline.timeline(facts, events),
-        "chart": chart.chart(facts, events),
+        "chart": None if facts.untimed else chart.chart(facts, events),
         "rules": rules.rules(facts),
         "plans": sorted(facts.verdict["plans"], key=lambda plan: _URGENCY.get(plan["outcome"], 1)),
         "names": facts.names,

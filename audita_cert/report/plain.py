@@ -1,10 +1,11 @@
 """The simpler page of a certificate that is about no incident. It is the checker's own text, with a headline."""
 
 from fractions import Fraction
+from itertools import groupby
 from typing import Any
 
 from audita_cert.report.rules import Rules, in_words
-from audita_cert.report.text import moment
+from audita_cert.report.text import moment, unwrapped
 from audita_check.encoding import Json
 from audita_check.output.text import verdict_lines
 from audita_check.output.wording import range_in_words
@@ -40,17 +41,9 @@ def _headline(verdict: Json) -> str:
 
 
 def _paragraphs(lines: list[str]) -> list[list[tuple[bool, str]]]:
-    """Blocks of sentences, each with whether it is indented. A line that was wrapped for a terminal is joined again."""
-    blocks: list[list[tuple[bool, str]]] = [[]]
-    for line in lines:
-        if not line:
-            blocks.append([])
-        elif line[0].islower() and blocks[-1]:
-            indented, start = blocks[-1].pop()
-            blocks[-1].append((indented, f"{start} {line}"))
-        else:
-            blocks[-1].append((line.startswith(" "), line.strip()))
-    return blocks
+    """Blocks of sentences, each with whether it is indented."""
+    blocks = (block for filled, block in groupby(unwrapped(lines), bool) if filled)
+    return [[(line.startswith(" "), line.strip()) for line in block] for block in blocks]
 
 
 def _grades(verdict: Json) -> list[tuple[str, list[str]]]:

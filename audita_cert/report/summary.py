@@ -55,6 +55,8 @@ class Summary(NamedTuple):
     more_unsettled: int
     causes: list[Counterfactual]
     more_causes: int
+    however_answered: bool
+    """Whether the causes that are shown hold only under some answers, though the findings hold under all."""
 
 
 def summary(facts: Facts) -> Summary:
@@ -77,7 +79,16 @@ def summary(facts: Facts) -> Summary:
         silent.append(f"Section 2 names {counted(len(facts.silent) - SILENT, 'more party', 'more parties')} like that.")
     headline = headline[0].upper() + headline[1:]
     return Summary(
-        headline, warnings, _happened(facts), answer, reasons, others, silent, *_unsettled(facts), *_causes(facts)
+        headline,
+        warnings,
+        _happened(facts),
+        answer,
+        reasons,
+        others,
+        silent,
+        *_unsettled(facts),
+        *_causes(facts),
+        len(facts.analysis.slices) > 1,
     )
 
 
@@ -99,8 +110,9 @@ def _at_issue(facts: Facts, names: list[str]) -> str:
     cases = [case for case in cases if case.doubt is facts.results[case.holder].reason] or cases
     if not cases:
         return ""
-    duties = dict.fromkeys(fitted(case.duty.name) for case in cases)
-    lead = f"At issue {'is the duty' if len(duties) == 1 else 'are the duties'} {listed([*duties], 3)}."
+    duties = {fitted(case.duty.name): case.duty.text for case in cases}
+    lead = f"At issue {'is the duty' if len(duties) == 1 else 'are the duties'} {listed([*duties], 3)}"
+    lead += f": {fitted(cases[0].duty.text, TITLE)}" if len(duties) == 1 and cases[0].duty.text else "."
     first = next((case for case in cases if case.breached), cases[0])
     return f"{lead} {facts.told(first)}" if len(names) == 1 else lead
 
@@ -108,11 +120,8 @@ def _at_issue(facts: Facts, names: list[str]) -> str:
 def _happened(facts: Facts) -> str:
     analysis = facts.analysis
     harm, reporter = analysis.harm, facts.names.party(analysis.report.author)
-    when = (
-        f"as occurring at {moment(facts.time)}"
-        if analysis.window
-        else "as occurring at a time that the evidence does not show"
-    )
+    known = analysis.window and not facts.untimed
+    when = f"as occurring at {moment(facts.time) if known else 'a time that the evidence does not show'}"
     described = f" The rules describe it as {fitted(harm.text, TITLE)}" * bool(harm.text)
     return f"{reporter} reported the harm {fitted(harm.name)} {when}.{described}"
 

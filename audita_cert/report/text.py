@@ -13,7 +13,7 @@ from markupsafe import Markup, escape
 
 from audita_check.encoding import timestamp
 from audita_check.errors import printable, quoted
-from audita_check.output.wording import listed
+from audita_check.output.wording import listed, unseen
 from audita_check.record.statements import Message
 
 NAME = 40
@@ -31,7 +31,7 @@ _OWN_WORDS = re.compile(
     re.IGNORECASE,
 )
 """A name with one of these could pass for the page's own words, as in: nobody is culpable."""
-_COMMAND = re.compile("`([a-z][a-z -]*)`")
+_COMMAND = re.compile("`([a-z][A-Za-z0-9 |-]*)`")
 _MACHINE_MADE = re.compile(r"^#\d+$|(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{8}|\d{12}|(?=[A-Za-z]*\d)[A-Za-z0-9]{16}")
 _ALIKE = str.maketrans("I1|0", "lllO")
 _MONTHS = "January February March April May June July August September October November December"
@@ -92,6 +92,17 @@ def _spelt(text: str) -> str:
     return text.encode("ascii", "backslashreplace").decode()
 
 
+def unwrapped(lines: Iterable[str]) -> list[str]:
+    """The checker's lines, joined again where they were broken for a terminal."""
+    joined: list[str] = []
+    for line in lines:
+        if joined and joined[-1] and line.lstrip()[:1].islower():
+            joined[-1] += f" {line.lstrip()}"
+        else:
+            joined.append(line)
+    return joined
+
+
 def counted(count: int, one: str, many: str = "") -> str:
     return f"{count:,} {one if count == 1 else many or one + 's'}"
 
@@ -111,8 +122,13 @@ def clock(time: int) -> str:
     return f"{whole}.{part:0<3}"
 
 
+def rough(time: int) -> str:
+    """To the millisecond, where nothing turns on more."""
+    return clock(time)[: len("00:00:00.000")].removesuffix(".000")
+
+
 def moment(time: int) -> str:
-    return f"{clock(time).removesuffix('.000')} UTC on {day(time)}"
+    return f"{rough(time)} UTC on {day(time)}"
 
 
 class Names:
@@ -150,8 +166,7 @@ class Names:
 
     def message(self, message: Message) -> str:
         if not message.recorded:
-            kind = f"{fitted(message.kind)} " if message.kind else ""
-            return f"a {kind}message that {'is not in the evidence' if message.id else 'a hole in its word may hide'}"
+            return unseen(message.kind and fitted(message.kind), message.id)
         if _MACHINE_MADE.search(message.name):
             return f"the {fitted(message.kind)} message (entry {message.position})"
         name = f" {fitted(message.name)}" * (message.name != message.kind)

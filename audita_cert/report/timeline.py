@@ -96,7 +96,7 @@ def events(facts: Facts) -> list[Event]:
             found.append(
                 Event(case.required.times.recorded, LAST, _standing(case), case.holder, case.duty.kind, rank, case)
             )
-    if analysis.window:
+    if analysis.window and not facts.untimed:
         report = analysis.report
         position = report.position - 1 if facts.time == report.times.recorded else LAST
         found.append(Event(facts.time, position, "harm", "", "", 0))
@@ -142,7 +142,11 @@ def _folded(facts: Facts, run: list[Event]) -> Row:
     text = f"Folded, up to {facts.when(run[-1].time)}: {listed(parts)}." + f" Among them: {listed(among)}." * bool(
         among
     )
-    return Row("folded", day(run[0].time), clock(run[0].time), "", "", text)
+    return Row("folded", *_dated(facts, run[0]), "", "", text)
+
+
+def _dated(facts: Facts, event: Event) -> tuple[str, str]:
+    return ("", "") if facts.untimed else (day(event.time), clock(event.time))
 
 
 class _Teller:
@@ -169,7 +173,7 @@ class _Teller:
             details = " ".join(self._terms(subject))
         else:
             text = "The time of the harm, as reported."
-        return Row(event.sort, day(event.time), clock(event.time), entry, _FLAGS.get(event.sort, ""), text, details)
+        return Row(event.sort, *_dated(self.facts, event), entry, _FLAGS.get(event.sort, ""), text, details)
 
     def _details(self, message: Message) -> Iterator[str]:
         facts = self.facts
@@ -214,7 +218,8 @@ class _Teller:
             ran = "ran" if case.message.recorded else "may have run"
             yield f"The time {ran} from {self.names.message(case.message)}."
         if case.required and case.required.earliest != case.required.times.recorded:
-            yield f"It fell due {self.facts.due(case.required)}, and perhaps sooner than is shown here."
+            earliest = self.facts.when(case.required.earliest or 0)
+            yield f"The evidence does not fix when that began, so the deadline may have been as early as {earliest}."
 
     def _skew(self, message: Message) -> Iterator[str]:
         if abs(message.times.recorded - message.times.signed) >= SKEW:

@@ -35,6 +35,8 @@ class Trace(NamedTuple):
     registry: Json
     """The core registry to seal with them."""
     warnings: list[str]
+    timed: bool
+    """If not, the events' times give only their order."""
 
 
 class ModelCall(NamedTuple):
@@ -71,7 +73,7 @@ def read_trace(data: bytes, source: str, complaint: str | None, registry: Json =
             "the chat does not show each agent's system prompt, so a figure from nowhere convicts nobody: "
             "make the prompt its first message, or if there was none, a system message that says so"
         )
-    return Trace(found, core, warnings)
+    return Trace(found, core, warnings, subject.flow.tree.steps[0].span.timed)
 
 
 def model_calls(path: Path | str, complaint: str | None) -> list[ModelCall]:

@@ -42,13 +42,14 @@ def _checkpoint(checkpoint: Checkpoint, verified: Verified, evidence: Evidence) 
     cosigned = vouched(checkpoint, harm or 0)
     return {
         "size": checkpoint.size,
-        "later": checkpoint.size >= evidence.checkpoint.size,
+        "later": checkpoint.size > evidence.checkpoint.size,
+        "earlier": checkpoint.size < evidence.checkpoint.size,
         "cosigned": cosigned and [cosigned["witness"], cosigned["time"]],
         "duties_before_harm": -cosigned["gap"] if seals_duties and cosigned and cosigned["gap"] < 0 else None,
     }
 
 
-def case_lines(case: Json) -> Iterator[str]:
+def case_lines(case: Json, of_the_copy: str = "") -> Iterator[str]:
     if declared := case["declaration"]:
         statement = " ".join(declared["statement"].split())
         yield f"Declared by {quoted(declared['name'], 200)}: {quoted(statement, STATEMENT)}"
@@ -66,12 +67,14 @@ def case_lines(case: Json) -> Iterator[str]:
         )
     if case["same_keys"] is False:
         yield "The copy of a trust file in the case DIFFERS from yours. Only yours was used."
-    yield f"The {REPORT} in the case is a copy, and was not relied on."
+    yield f"The {REPORT} in the case is a copy, and was not relied on.{of_the_copy}"
 
 
 def _checkpoint_line(each: Json) -> str:
     which = "A later checkpoint" if each["later"] else "An earlier checkpoint"
     line = f"{which}, of {each['size']} entries, is proved to be of one history with the certificate's."
+    if not each["later"] and not each["earlier"]:
+        line = f"A checkpoint of the same {each['size']} entries as the certificate's shows nothing later."
     if not each["cosigned"]:
         return f"{line} No trusted witness cosigned it."
     line += f" The witness {quoted(each['cosigned'][0])} cosigned it at {each['cosigned'][1]}."

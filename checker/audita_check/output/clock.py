@@ -4,9 +4,12 @@ Whoever holds the recorder's key can write a log today and date it March. A witn
 cosigns: it shows only that the log existed by the time on its own clock.
 """
 
+from bisect import bisect_right
+
 from audita_check.encoding import SECOND, Json, timestamp
 from audita_check.errors import quoted
-from audita_check.output.wording import span_in_words
+from audita_check.output.wording import Style, span_in_words
+from audita_check.record.evidence import Evidence
 from audita_check.record.trust import Checkpoint
 
 LONG = 3600 * SECOND
@@ -19,6 +22,19 @@ def vouched(checkpoint: Checkpoint, time: int) -> Json:
         return None
     witness, second = min(checkpoint.cosigned.items(), key=lambda item: (item[1], item[0].name))
     return {"witness": witness.name, "time": timestamp(second * SECOND), "gap": second - time // SECOND}
+
+
+def is_untimed(evidence: Evidence) -> bool:
+    """V9. A chat log has only an order. Its record counts from 1970, which is no date of anything."""
+    return "untimed" in (evidence.governance.imported or {})
+
+
+def suited(style: Style, evidence: Evidence) -> Style:
+    """Where a time is only a place in the order, it is told as the last entry up to it."""
+    if not is_untimed(evidence):
+        return style
+    positions, times = [*evidence.times], [*evidence.times.values()]
+    return style._replace(time=lambda time: f"entry {positions[max(0, bisect_right(times, time) - 1)]}")
 
 
 def is_far(vouching: Json) -> bool:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from audita_check.duties.breaches import Case
 from audita_check.duties.events import Doubt
 from audita_check.errors import quoted
+from audita_check.output.clock import suited
 from audita_check.output.remarks import missing
 from audita_check.output.wording import PLAIN, Style
 from audita_check.slice.incident import Unsent
@@ -44,7 +45,7 @@ class Dispute(NamedTuple):
 
 class Disputes:
     def __init__(self, analysis: Analysis, style: Style = PLAIN) -> None:
-        self.analysis, self.style = analysis, style
+        self.analysis, self.style = analysis, suited(style, analysis.evidence)
         self.missing = missing(analysis)
 
     def of(self, name: str, assessment: Assessment) -> Dispute | None:
@@ -199,6 +200,7 @@ class Disputes:
         what = "A message was sent to it, and it signed no receipt. It may have arrived at any later time, or never."
         senders = _sorted(case.message.author for case in cases if case.required and case.message)
         if self._is_custodial(name):
+            what = "A message was sent to it, and nothing shows whether or when it arrived."
             names = _sorted(quoted(case.message.name) for case in cases if case.required and case.message)
             arrival = (
                 f"A source that shows whether and when {names[0] if len(names) == 1 else 'each message'} reached it"

@@ -9,9 +9,11 @@ from typing import Any
 
 from audita_check.encoding import spell
 from audita_check.errors import quoted
+from audita_check.output.wording import span_in_words
 from audita_check.registry.declarations import Duty, Harm, Kind, Obligation, Prohibition, Registry
 from audita_check.registry.expressions import FOLDS, LISTS, Binder, Field, Node, Table
 
+DAY = 86400
 _RESERVED = {"true", "false", "not", "and", "or", "if", "is", "the", "there", "all", "any", "nothing"}
 _TERMS = {
     "holder": "the holder",
@@ -37,6 +39,7 @@ _RELATIONS = {
 _SOURCES = {"received": "received", "sent": "sent earlier", "cited": "that is cited", "slice": "in the slice"}
 _TOTALS = {"count": "the count of every", "sum": "the sum of {} over every", "max": "the greatest {} over every"}
 _TOTALS["last"] = "{} for the last"
+_HOW_MANY = {"and": ("all", "not all"), "or": ("any", "none")}
 TERM, ARITHMETIC, RELATION, CLAUSE = range(4)
 
 
@@ -115,15 +118,19 @@ def _clause(lead: str, node: Node | None, omit: bool | None = None) -> Iterator[
     """A condition as an outline, with a line for each of its main parts. Nothing if it is the constant `omit`."""
     if node is None or (node.op == "const" and node.data is omit):
         return
-    search = node.args[0] if node.op == "not" else node
-    if search.op == "exists" and search.data.where.op in ("and", "or"):
+    search = _unnegated(node)
+    if search.op == "exists" and _unnegated(search.data.where).op in ("and", "or"):
         found = f"there is {'some' if search is node else 'no'} {_items(search.data)}"
         yield from _clause(f"{lead} {found} for which", search.data.where)
-    elif node.op in ("and", "or") and len(node.args) > 1:
-        yield f"  {lead} {'all' if node.op == 'and' else 'any'} of these hold:"
-        yield from (f"  {line}" for arg in node.args for line in _clause("-", arg))
+    elif search.op in ("and", "or") and len(search.args) > 1:
+        yield f"  {lead} {_HOW_MANY[search.op][search is not node]} of these hold:"
+        yield from (f"  {line}" for arg in search.args for line in _clause("-", arg))
     else:
         yield f"  {lead} {condition(node)}"
+
+
+def _unnegated(node: Node) -> Node:
+    return node.args[0] if node.op == "not" else node
 
 
 def _names(names: Iterable[str]) -> str:
@@ -162,7 +169,8 @@ def duty_lines(duty: Duty) -> list[str]:
 def harm_lines(harm: Harm) -> list[str]:
     lines = [f"Harm {word(harm.name)} {literal(harm.text)}"]
     lines += [f"  Reported by a {word(harm.kind)} message {word(harm.var)}.", *_clause("Its time is", harm.at)]
-    lines.append(f"  The slice covers the {spell(harm.window)} s before it.")
+    days = f" ({span_in_words(int(harm.window))})" if harm.window >= 2 * DAY and harm.window % DAY == 0 else ""
+    lines.append(f"  The slice covers the {spell(harm.window)} s{days} before it.")
     lines += [line for name, node in harm.states.items() for line in _clause(f"The state {word(name)} means", node)]
     lines += _clause("It happens when", harm.when)
     return lines + ["  Nobody is culpable for it unless a replay confirms the cause."] * harm.replay
@@ -186,7 +194,7 @@ def kind_lines(name: str, kind: Kind) -> list[str]:
         which = f"{'every' if link.every else 'the latest'} {word(link.kind)} message {word(search.var)}"
         since = "" if search.within is None else f" from the {spell(search.within)} s before it"
         lines.append(f"  As {word(link.source)}, unless it cites one, it follows {which}{since}")
-        lines += _clause("where", search.where)
+        lines += _clause("where", search.where, True)
     return lines + ["  It stays in force until it is replaced, however old it is."] * kind.standing
 
 

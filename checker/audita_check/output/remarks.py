@@ -7,7 +7,7 @@ from audita_check.duties.breaches import Case
 from audita_check.encoding import SECOND, Json, timestamp
 from audita_check.errors import quoted
 from audita_check.output.answerable import versions
-from audita_check.output.clock import vouched
+from audita_check.output.clock import is_untimed, vouched
 from audita_check.output.registry_text import literal, unit
 from audita_check.record.evidence import Evidence
 from audita_check.record.statements import Message
@@ -90,6 +90,7 @@ def source(analysis: Analysis) -> Json:
             "complete_to": timestamp(evidence.times[last_held]),
             "witnesses": witnesses(checkpoint),
             "vouched": vouched(checkpoint, analysis.window.end if analysis.window else report.times.recorded),
+            "untimed": is_untimed(evidence),
             "rules_came_first": rules_came_first(evidence.governance.imported),
             "sources": _sources(evidence.governance.imported or {}),
         },

@@ -43,6 +43,11 @@ def bullets(items: Sequence[Json], show: Callable[[Json], str] = str, indent: st
         yield f"{indent}- and {len(items) - MOST} more, which --json lists"
 
 
+def unseen(kind: str, id: str | None) -> str:
+    """A message that is in no entry. `kind` is quoted, or empty if it is unknown."""
+    return f"a {kind and f'{kind} '}message that {'is not in the evidence' if id else 'a hole in its word may hide'}"
+
+
 def range_in_words(bounds: list[str]) -> str:
     return bounds[0] if bounds[0] == bounds[1] else f"between {bounds[0]} and {bounds[1]}"
 

@@ -90,7 +90,7 @@ class TestCounterfactuals:
     @pytest.mark.parametrize("name", ["shredded", "open_question", "delayed"])
     def test_a_cause_from_one_completion_is_never_stated_flatly(self, page, name):
         sentences = [text(each) for each in page(name).all("had")]
-        hedge = re.compile(r"in one of the \d+ ways to answer the open questions, had")
+        hedge = re.compile(r"on at least one way of answering the open questions, had")
         assert sentences and all(map(hedge.search, sentences))
         assert not [box for box in page(name).boxes() if "| cause" in box]
 
@@ -167,7 +167,7 @@ def test_an_own_act_names_what_is_struck_out_before_it_says_what_would_have_happ
 
 
 def test_compliant_names_its_period(page):
-    period = "from 10:00:44 UTC on 2 March 2026 to 10:01:44.000"
+    period = "from 10:00:44 to 10:01:44 UTC on 2 March 2026"
     assert period in page("omission").said("summary") and period in page("omission").reason("scanner")
     assert period in page("exoneration").said("why") and period in page("shift").said("answer")
 

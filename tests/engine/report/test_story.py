@@ -10,12 +10,13 @@ from audita_cert.common.files import certificate_text
 from audita_cert.importers.file import import_file
 from audita_cert.report.page import make_report
 from audita_cert.report.text import marked
+from audita_check import read_trust
 from audita_check.output.account import telling
 from audita_check.output.text import verdict_lines
 from tests.checker.site import WAREHOUSE, Site
 from tests.engine.report import pages
 from tests.engine.report.pages import Page, text
-from tests.support import EXAMPLES
+from tests.support import EXAMPLES, ROOT
 
 CARD = "4111111111111111"
 
@@ -69,7 +70,7 @@ def test_the_undetermined_follow_the_breaches_with_what_would_settle_each(page):
     assert [each.get("id") for each in page("silent").all("answer")[0].iter("dd")][3:5] == ["why", "undetermined"]
     said = page("silent").said("undetermined")
     assert said.startswith('The evidence neither convicts nor clears "supervisor".')
-    assert 'At issue is the duty "halt_on_entry". "supervisor" may or may not have omitted a "halt" message' in said
+    assert re.search('At issue is the duty "halt_on_entry": ".+" "supervisor" may or may not have failed to send', said)
     assert "What would settle it: Its own journal." in said
     assert page("omission").part("undetermined") is None
 
@@ -119,7 +120,7 @@ def test_the_first_screen_says_when_it_shows_only_one_of_the_causes(page):
 def test_a_period_starts_no_sooner_than_its_log(page):
     summary = page("trace").said("summary")  # The harm's window is a year.
     assert "2025" not in summary
-    assert re.search(r"from \S+ UTC on 2 March 2026 to", summary)
+    assert re.search(r"from \S+ to \S+ UTC on 2 March 2026", summary)
 
 
 def test_a_minimum_reads_as_a_minimum(page):
@@ -168,3 +169,36 @@ def test_a_plain_name_has_a_typeface_and_no_quotation_marks():
 def test_a_saved_report_says_that_it_is_a_copy(page):
     assert "This is a copy, which anyone could have edited. Draw it again" in text(page("demo").all("masthead")[0])
     assert "audita-check.html" in page("demo").said("again") and "accepted it" not in page("demo").own_words()
+
+
+def imported(folder, source, duties, complaint=None):
+    import_file(source, record := folder / "log.record", duties, complaint)
+    return reported(audit(record), read_trust((folder / "log.record.trust").read_bytes()))
+
+
+def test_a_chat_log_is_told_with_no_invented_date_and_by_the_words_that_were_missing(tmp_path):
+    call = {"id": "1", "function": {"name": "cancel_booking", "arguments": "{}"}}
+    turns = [{"role": "user", "content": f"My card is {CARD}."}, {"role": "assistant", "tool_calls": [call]}]
+    (tmp_path / "chat.json").write_text(json.dumps(turns))
+    starter = ROOT / "dsl/audita_dsl/starters/agents.duty"
+    page, report = imported(tmp_path, tmp_path / "chat.json", starter, "cancel_booking")
+    [account] = accounts(page)
+    assert re.match(
+        r"At entry \d+, assistant received the request .* There is no yes, yeah, .* in the phrases", account
+    )
+    for said in (text(page.root), "\n".join(verdict_lines(report.verdict))):
+        assert not re.search(rf"\b1970\b|00:00:00|{CARD}", said) and "source has no times" in said
+
+
+def test_a_receipt_that_the_rules_only_assume_is_told_as_assumed(tmp_path):
+    duties = WAREHOUSE.replace("occupied: bool }", "occupied: bool }\n  delivered within 50 ms")
+    (tmp_path / "duties").write_text(duties)
+    assumed, _ = imported(tmp_path, EXAMPLES / "warehouse/unacknowledged.jsonl", tmp_path / "duties")
+    assert (
+        "That is assumed: no record shows its arrival, and the rules say that it takes at most 0.05 s"
+        in accounts(assumed)[0]
+    )
+    acknowledged = tmp_path / "acknowledged"
+    acknowledged.mkdir()
+    shown, _ = imported(acknowledged, EXAMPLES / "warehouse/omission.jsonl", tmp_path / "duties")
+    assert "assumed" not in accounts(shown)[0]

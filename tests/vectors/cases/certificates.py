@@ -251,7 +251,11 @@ def keyed():
         ("it takes one for a quantity", ["<", num(1000), ["var", "x"]], "figures", False),
         ("they are not keyed", ["<", num(1000), ["var", "x"]], "", True),
     ):
-        log = Yard(registry({}, kinds=kinds), imported={"keyed": keys}).send(100, "ann", "go", figures=[10**39]).crash()
+        log = (
+            Yard(registry({}, kinds=kinds), imported={"keyed": keys})
+            .send(100, "ann", "go", figures=[str(10**39)])
+            .crash()
+        )
         standard = registry({"slow": prohibition(exists("list", figures, condition))}, kinds=kinds)
         certificate = attribution(log, SPEEDING, lone(0), kind="advisory", members={"standard": standard})
         yield (valid if sound else invalid)(certificate, about)

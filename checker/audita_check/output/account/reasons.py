@@ -15,7 +15,7 @@ from audita_check.output.account.deciding import deciding_parts, deciding_picks,
 from audita_check.output.account.terms import VERBS, Terms, is_formula, is_time, unit_of
 from audita_check.output.wording import listed
 from audita_check.record.statements import Message
-from audita_check.registry.expressions import FOLDS, Binder, Field, Node, operands
+from audita_check.registry.expressions import FOLDS, LISTS, Binder, Field, Node, operands
 
 NEAR = 10
 """A figure that was received is told beside one that was not only if they are within this factor."""
@@ -186,7 +186,10 @@ class Reasons:
         self.follow(binder.where, env | {binder.var: item})
 
     def _absence(self, binder: Binder, env: Env) -> None:
-        if binder.source == "list":
+        if binder.source == "list" and (wanted := _wanted(binder.where, binder.var)):
+            those = listed([self.terms.value(each) for each in wanted], last="or")
+            self._say(f"there is no {those} in {self.terms.term(binder.of, env)}")
+        elif binder.source == "list":
             self._say(f"nothing in {self.terms.term(binder.of, env)} is of the sort that the rule looks for")
         elif binder.source == "table":
             self._say(f"no row of the table {self.style.text(binder.of)} matches")
@@ -231,3 +234,14 @@ def _is_look_up(binder: Binder) -> bool:
     """Whether it asks only if one value is in a list that a message holds."""
     where = binder.where
     return where.op == "in" and binder.var not in where.args[0].free and where.args[1].op == "field"
+
+
+def _wanted(where: Node, var: str) -> list[Any]:
+    """The constants that an item is compared with, if the condition asks only whether it is one of them."""
+    if where.op == "or":
+        parts = [_wanted(part, var) for part in where.args]
+        return [each for part in parts for each in part] if all(parts) else []
+    if where.op in ("in", "==") and (where.args[0].op, where.args[0].data) == ("var", var):
+        others = where.args[1].args if where.args[1].op in LISTS else where.args[1:]
+        return [each.data for each in others] if all(each.op == "const" for each in others) else []
+    return []

@@ -14,6 +14,7 @@ from audita_check.encoding import SECOND, spell
 from audita_check.output.account.deciding import judging
 from audita_check.output.account.reasons import Bound, Reasons
 from audita_check.output.account.terms import Terms
+from audita_check.output.clock import suited
 from audita_check.output.wording import PLAIN, Style, listed
 from audita_check.record.statements import Message
 from audita_check.registry.declarations import Obligation, Prohibition
@@ -58,7 +59,7 @@ class Accounts:
 
 
 def accounts_in(analysis: Analysis, style: Style = PLAIN) -> Accounts:
-    return Accounts(analysis.slices[0].incident.holders if analysis.slices else {}, style)
+    return Accounts(analysis.slices[0].incident.holders if analysis.slices else {}, suited(style, analysis.evidence))
 
 
 class _Teller:
@@ -132,7 +133,19 @@ class _Teller:
         """What it had received, sent or cited before."""
         events = [event for message, event in self.reasons.events.items() if message is not judged]
         for event in sorted(events[:MESSAGES], key=lambda event: event.message.position):
-            yield self._did(event, self.reasons.values[event.message])
+            yield self._did(event, self.reasons.values[event.message]) + self._assumption(event)
+
+    def _assumption(self, event: Event) -> str:
+        """B4. That a message arrived may be only what the registry assumes, and a conviction may rest on that."""
+        message, evidence = event.message, self.history.evidence
+        delay = message.revision.registry.kind(message.kind).delivered
+        if delay is None or event.sent or event.latest.time >= NEVER:
+            return ""
+        if any(said.acknowledges == message.id and not said.void for said in evidence.said.get(self.case.holder, ())):
+            return ""
+        return (
+            f". That is assumed: no record shows its arrival, and the rules say that it takes at most {spell(delay)} s"
+        )
 
     def _did(self, event: Event, values: dict[Field, Any]) -> str:
         message, subject = event.message, next(self.subjects)

@@ -62,6 +62,8 @@ def suspect_in_words(item: Json) -> str:
 
 
 def whose_times(verdict: Json) -> str:
+    if verdict["log"]["untimed"]:
+        return "The source has no times. It gives only the order of its messages, and that is the custodian's word."
     event = "the harm" if verdict["incident"]["window"] else "the report"
     return clock_in_words(verdict["log"]["vouched"], "custodian" if verdict["imported"] else "recorder", event)
 
@@ -69,14 +71,16 @@ def whose_times(verdict: Json) -> str:
 def cautions(verdict: Json) -> list[str]:
     """What must be read before the findings of a verdict on an incident."""
     limits = (
-        "Its citations may be inferred. Its duties were sealed first, and no party signed them. What follows is only "
-        "as good as what the custodian heard."
+        "What led to what may be inferred. Its duties were sealed first, and no party signed them. What follows is "
+        "only as good as what the custodian heard."
         if verdict["log"]["rules_came_first"]
-        else "Its citations may be inferred, and its duties were chosen afterwards. What follows is only as good as "
+        else "What led to what may be inferred, and its duties were chosen afterwards. What follows is only as good as "
         "the custodian's file."
     )
     warnings = {
-        f"IMPORTED LOG. Its custodian signed it, and its authors did not. {limits}": verdict["imported"],
+        f"IMPORTED LOG. Its custodian, who imported it, signed it, and its authors did not. {limits}": verdict[
+            "imported"
+        ],
         "ADVISORY, NOT SEALED. These duties were not sealed in the log, and no party signed them.": verdict["advisory"],
         f"INCOMPLETE: {verdict['incomplete']}, so no finding can be made.": verdict["incomplete"],
         f"WITNESSED AT ANOTHER TIME. {whose_times(verdict)}": is_far(verdict["log"]["vouched"]),

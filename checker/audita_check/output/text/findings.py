@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from audita_check.encoding import Json
 from audita_check.errors import quoted
-from audita_check.output.wording import bullets, parties, party, range_in_words
+from audita_check.output.wording import bullets, parties, party, range_in_words, unseen
 
 FINDINGS = {
     "culpable": "CULPABLE: it broke a duty, and that breach was part of a cause of the harm.",
@@ -23,14 +23,13 @@ STANDINGS = {
     "unconfirmed": "The model makes it culpable, but this harm requires a replay, and none has confirmed the cause.",
     "unread": "The model makes it culpable, but the certificate does not show whether a replay refuted that.",
 }
+CONDUIT = "It only passed on what it was sent."
 ATTESTED = "This finding is attested, not proved: that the breach was part of a cause rests on the replayer's word."
 
 
 def _message(message: Json) -> str:
-    kind = f"{quoted(message['kind'])} " if message["kind"] else ""
-    if message["recorded"]:
-        return f"the {kind}message {quoted(message['name'])}"
-    return f"a {kind}message that {'is not in the evidence' if message['id'] else 'a hole in its word may hide'}"
+    kind = message["kind"] and quoted(message["kind"])
+    return f"the {kind} message {quoted(message['name'])}" if message["recorded"] else unseen(kind, message["id"])
 
 
 def _citation(item: Json) -> str:
@@ -65,7 +64,7 @@ def _occasion(case: Json) -> str:
 
 def period_in_words(verdict: Json) -> str:
     start, end = verdict["incident"]["period"]
-    return f"from {start} to {end}"
+    return "from the log's start to the report" if verdict["log"]["untimed"] else f"from {start} to {end}"
 
 
 def _principal(name: str, result: Json, verdict: Json, told: dict[int, str]) -> Iterator[str]:
@@ -89,7 +88,7 @@ def _principal(name: str, result: Json, verdict: Json, told: dict[int, str]) -> 
     by_party = (
         "" if result["by_party"] == result["involvement"] else f" ({range_in_words(result['by_party'])} by party)"
     )
-    conduit = " It only passed on what it was sent." if result["conduit"] and not result["own_act"] else ""
+    conduit = f" {CONDUIT}" if result["conduit"] and not result["own_act"] else ""
     lawful = " That is not fault." if result["finding"] == "compliant" else ""
     yield f"    Involvement: {range_in_words(result['involvement'])}{by_party}.{lawful}{conduit}"
     if result["own_act"]:
@@ -153,7 +152,8 @@ def finding_lines(verdict: Json) -> Iterator[str]:
             yield "By organisation, as the log's operator names them:"
             yield from bullets(list(verdict["organisations"].items()), _organisation, "  ")
     if not verdict["incomplete"]:
-        yield f"The period that is judged: {period_in_words(verdict)}, when the report was recorded."
+        ending = "" if verdict["log"]["untimed"] else ", when the report was recorded"
+        yield f"The period that is judged: {period_in_words(verdict)}{ending}."
         yield "An older message is judged too, if the report descends from it."
     told: dict[int, str] = {}
     bystanders = []

@@ -40,7 +40,7 @@ def incident_lines(verdict: Json) -> Iterator[str]:
     yield from warnings[before:]
     yield ""
     yield f"Harm: {quoted(incident['harm'])} ({quoted(incident['text'], 200)})"
-    when = f" Time of the harm: {incident['window'][1]}." if incident["window"] else ""
+    when = f" Time of the harm: {incident['window'][1]}." if incident["window"] and not log["untimed"] else ""
     yield f"Reported by {party(incident['report']['author'])} in message {quoted(incident['report']['name'])}.{when}"
     yield ""
     yield from finding_lines(verdict)
@@ -60,9 +60,9 @@ def incident_lines(verdict: Json) -> Iterator[str]:
         if items:
             yield from (f"  {DOUBTS[key]}:", *bullets(items, doubt_in_words, "    "))
     yield ""
-    first, last = log["range"]
+    (first, last), until = log["range"], "" if log["untimed"] else f", up to {log['complete_to']}"
     yield f"Log {quoted(log['origin'])}, when it had {log['size']} entries."
-    yield f"The evidence runs from entry {first} to entry {last}, up to {log['complete_to']}."
+    yield f"The evidence runs from entry {first} to entry {last}{until}."
     yield witnesses_in_words(log["witnesses"])
     yield whose_times(verdict)
     yield from map(source_in_words, log["sources"])

@@ -72,6 +72,7 @@ def replay_lines(verdict: Json) -> Iterator[str]:
     if len(plans) > MOST:
         yield f"  And {len(plans) - MOST} more plans, which --json lists."
     if read := verdict["replays_read_to"]:
-        yield f"  Replays are shown up to entry {read['position']}, at {read['time']}. There may be later ones."
+        when = "" if verdict["log"]["untimed"] else f", at {read['time']}"
+        yield f"  Replays are shown up to entry {read['position']}{when}. There may be later ones."
     else:
         yield "  The certificate does not show that it holds every replay."
