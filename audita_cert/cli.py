@@ -96,6 +96,9 @@ def _failure(error: BaseException) -> tuple[int, str]:
             return INTERRUPTED, "interrupted"
         case BrokenPipeError():
             return PIPE_CLOSED, ""
+        case MemoryError():
+            help = "allow it more memory, or give it a smaller file; docs/limits.md says what each kind of file takes"
+            return UNUSABLE, InputError("there is not enough memory", help).describe()
         case OSError():
             return UNUSABLE, InputError(
                 str(error), "check that each file can be used, and that there is room"

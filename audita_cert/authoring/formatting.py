@@ -4,7 +4,8 @@ import os
 import shutil
 from pathlib import Path
 
-from audita_cert.common.files import read_text, staged
+from audita_cert.common.drafts import staged
+from audita_cert.common.files import read_text
 from audita_check.errors import InputError
 from audita_dsl.syntax.formatter import format_source
 

@@ -5,7 +5,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import NamedTuple
 
-from audita_cert.common.files import staged
+from audita_cert.common.drafts import staged
 from audita_check.errors import InputError
 
 

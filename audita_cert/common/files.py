@@ -2,14 +2,14 @@
 
 import json
 import os
-import secrets
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 import webencodings
 
-from audita_cert.common.durable import sync_name, sync_path
+from audita_cert.common.drafts import staged
+from audita_cert.common.sizes import LOG, MOST_PIPED, TYPED, Size
 from audita_check.encoding import Json, canonical
 from audita_check.errors import InputError
 
@@ -25,13 +25,28 @@ _MISTAKEN = {
 StrPath = str | os.PathLike[str]
 
 
-def read_text(path: Path) -> str:
-    return decode_text(read_bytes(path), str(path))
+def read_text(path: Path, size: Size = TYPED) -> str:
+    if is_record(path):  # That is a better reason than its size.
+        decode_text(RECORD_START, str(path))
+    return decode_text(read_bytes(path, size), str(path))
 
 
-def read_bytes(path: Path) -> bytes:
+def require_size(path: Path, size: Size) -> None:
+    if path.is_file() and path.stat().st_size > size.most:
+        raise size.exceeded(str(path))
+
+
+def read_bytes(path: Path, size: Size = LOG) -> bytes:
     try:
-        return path.read_bytes()
+        require_size(path, size)
+        if path.is_file():
+            return path.read_bytes()
+        if size.most > MOST_PIPED:
+            size = Size(MOST_PIPED, "a pipe", "save it to a file, and give that")
+        with path.open("rb") as pipe:
+            if len(data := pipe.read(size.most + 1)) > size.most:
+                raise size.exceeded(str(path))
+        return data
     except OSError as error:
         raise InputError(f"cannot read the file: {error.strerror}", "check the path", str(path)) from None
 
@@ -58,27 +73,10 @@ def is_record(path: Path) -> bool:
     return False
 
 
-@contextmanager
-def staged(path: Path, *, replace: bool) -> Iterator[Path]:
-    """Yield a temporary path that takes the place of `path` only if the block ends well, and then durably."""
-    exists = InputError("the file already exists", "choose another name, or move the old file away", str(path))
-    if not replace and os.path.lexists(path):
-        raise exists
-    draft = path.parent / f".{path.name}.{secrets.token_hex(4)}.part"
-    try:
-        draft.touch(exist_ok=False)
-        yield draft
-        sync_path(draft)
-        if not replace and os.path.lexists(path):
-            raise exists
-        draft.replace(path)
-        sync_name(path)
-    except OSError as error:
-        help = "check that the folder exists, is writable and has room"
-        raise InputError(f"cannot write the file: {error.strerror}", help, str(path)) from None
-    finally:
-        if os.path.lexists(draft):
-            draft.unlink()
+def temporary_folder_is_full() -> InputError:
+    return InputError(
+        "the temporary folder is full", "make room there, or set TMPDIR to another", tempfile.gettempdir()
+    )
 
 
 def write_text(path: Path, text: str, *, replace: bool = True) -> None:

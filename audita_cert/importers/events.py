@@ -13,6 +13,7 @@ from sys import intern
 from types import MappingProxyType
 from typing import NoReturn
 
+from audita_cert.common.progress import stage
 from audita_cert.common.spelling import suggest
 from audita_cert.common.values import describe_value, parse_time
 from audita_check.encoding import SECOND, Json
@@ -86,7 +87,9 @@ _KEYS = {
 _NO_PINS: Mapping[str, str] = MappingProxyType({})
 _UNITS = {"ms": SECOND // 1000, "s": SECOND, "min": 60 * SECOND, "h": 3600 * SECOND}
 _DURATION = re.compile(rf"([0-9]{{1,6}}(?:\.[0-9]{{1,9}})?) ?({'|'.join(_UNITS)})")
-_FILLER = re.compile(r"(?:[\s\ufeff\x1a,\[\]]|(?:#|//|```).*)*+")
+USUAL_CHARACTERS, MOST_CHARACTERS = 2**11, 2**24
+"""In one event. The recorder would not take more in its fields."""
+_FILLER = re.compile(r"(?:[\s\ufeff\x1a,\]]++|\[{1,100}+(?!\[)|(?:#|//|```).*)*+")
 """What may stand between events: blank space, comments, code fences, and the punctuation of a JSON array."""
 
 
@@ -104,14 +107,19 @@ def _not_finite(text: str) -> NoReturn:
 _DECODER = json.JSONDecoder(
     object_pairs_hook=_unique, parse_float=Decimal, parse_int=Decimal, parse_constant=_not_finite
 )
+_SKIMMER = json.JSONDecoder(object_pairs_hook=len, parse_float=len, parse_int=len)
 
 
 def read_events(text: str, source: str) -> Iterator[Event]:
     """The events of a file. One may run over several lines."""
     offset, line, counted = 0, 1, 0
+    show = stage("Reading lines")
+    lines = text.count("\n") + 1 if show else 0
     while (offset := _FILLER.match(text, offset).end()) < len(text):  # type: ignore[union-attr]
         line, counted = line + text.count("\n", counted, offset), offset
         place = f"{source}:{line}"
+        if show:
+            show(line, lines)
         try:
             value, offset = _decode(text, offset, line)
             event = _event(value, place)
@@ -123,13 +131,34 @@ def read_events(text: str, source: str) -> Iterator[Event]:
 def _decode(text: str, offset: int, line: int) -> tuple[Json, int]:
     help = "write one JSON object on each line, with keys and text in straight double quotes and no comma at the end"
     try:
-        return _DECODER.raw_decode(text, offset)
+        try:
+            value, length = _DECODER.raw_decode(text[offset : offset + USUAL_CHARACTERS])
+        except json.JSONDecodeError:
+            _require_short(text, offset)
+            return _DECODER.raw_decode(text, offset)
+        return value, offset + length
     except json.JSONDecodeError as error:
         spot = f"column {error.colno}" if error.lineno == line else f"line {error.lineno}; is a bracket left open?"
         cause = error.msg[0].lower() + error.msg[1:].removesuffix(" at")
         raise InputError(f"the event is not valid JSON: {cause} at {spot}", help) from None
     except (RecursionError, InvalidOperation):
         raise InputError("the event nests too deeply, or holds a number beyond all range", help) from None
+
+
+def _require_short(text: str, offset: int) -> None:
+    """Find the end of an event with a decoder that keeps little. It is shown no more than an event may take."""
+    length = USUAL_CHARACTERS
+    while length < MOST_CHARACTERS:
+        length = min(8 * length, MOST_CHARACTERS)
+        try:
+            _SKIMMER.raw_decode(text[offset : offset + length])
+            return
+        except json.JSONDecodeError as error:
+            cut = error.pos > length - 20 or error.msg.startswith("Unterminated")
+            if not cut or offset + length >= len(text):  # The real decoder says what is wrong.
+                return
+    help = "record a digest of bulky content, and check that its brackets and quotes are closed"
+    raise InputError(f"the event is longer than {MOST_CHARACTERS} characters", help)
 
 
 @lru_cache(256)

@@ -10,6 +10,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from audita_cert.common.files import StrPath, read_text
+from audita_cert.common.sizes import KEPT
 
 SALTS = ".salts"
 _HEADING = (
@@ -27,7 +28,7 @@ class Salts:
 
     def __init__(self, record: StrPath) -> None:
         self.path = Path(f"{record}{SALTS}")
-        self.lines = (read_text(self.path) if self.path.exists() else _HEADING).splitlines()
+        self.lines = (read_text(self.path, KEPT) if self.path.exists() else _HEADING).splitlines()
 
     def seal(self, sha256: str) -> str:
         """Each file has a salt of its own, so that producing one says nothing of another."""

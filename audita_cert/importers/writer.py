@@ -7,7 +7,9 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import NamedTuple, cast
 
-from audita_cert.common.files import StrPath, staged, write_text
+from audita_cert.common.drafts import staged
+from audita_cert.common.files import StrPath, write_text
+from audita_cert.common.progress import steps
 from audita_cert.common.spelling import suggest
 from audita_cert.common.values import is_text, make_opening
 from audita_cert.importers.events import Event, MessageEvent, PrincipalEvent, ReceiptEvent, StartEvent
@@ -69,8 +71,8 @@ class Draft:
 def new_record(out: StrPath) -> Iterator[Draft]:
     """A record at `out`, its trust file at `out.trust` and its sources' salts: all, or on any error none."""
     trust_path, salts = Path(f"{out}.trust"), Salts(out)
-    with staged(Path(out), replace=False) as record, staged(trust_path, replace=False) as trust_file:
-        yield Draft(record, trust_file, trust_path, salts)
+    with staged(Path(out), replace=False, beside=[".trust"]) as record:
+        yield Draft(record, Path(f"{record}.trust"), trust_path, salts)
         write_text(salts.path, salts.text())
 
 
@@ -118,7 +120,7 @@ def import_events(
             writer.enroll(log, draft.key)
             if keys:
                 Operator(log, draft.key, clock=writer.now).enroll(REPLAYER, REPLAYER, keys.replayer.public)
-            for event in timed:
+            for event in steps("Recording events", timed):
                 writer.write(log, event, writer.around(event.time))
             writer.finish(log, max(times))
     messages = sum(isinstance(event, MessageEvent) for event in timed)

@@ -50,10 +50,14 @@ _WORDS: dict[type, str] = {
 }
 _SHARED = re.compile(r"\$share/[^/]+/|\$queue/")
 """A shared subscription would take messages away from the fleet's own consumers, and hear only its share."""
+_DEEP_KEY = re.compile(r"(?:\.[^.,=#\n]{1,40}+){200}")
+"""The time to read a key grows with the square of its depth."""
 
 
 def read_mapping(path: Path) -> SourceMapping:
     text, where = read_text(path), str(path)
+    if _DEEP_KEY.search(text):
+        raise InputError("a key of the mapping has more than 200 parts", "docs/mapping.md has an example", where)
     try:
         document = tomllib.loads(text, parse_float=Decimal)
     except (ValueError, RecursionError) as error:

@@ -2,13 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Callable
-from contextlib import ExitStack
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
 from typing import NamedTuple
 
-from audita_cert.common.files import StrPath, staged
+from audita_cert.common.drafts import staged
+from audita_cert.common.files import StrPath
 from audita_cert.common.spelling import suggest
 from audita_cert.common.values import parse_time
 from audita_cert.record.signing.agent import Agent
@@ -60,10 +60,9 @@ def simulate(
     drawn = draw(family, seed, harm)
     sent = execute(drawn.layout, drawn.script).sent
     recorder, operator, replayer = PrivateKey(), PrivateKey(), PrivateKey()
-    with ExitStack() as stack:
-        drafts = [stack.enter_context(staged(Path(f"{out}{suffix}"), replace=False)) for suffix in COMPANIONS]
-        for draft in drafts:
-            draft.unlink()
+    with staged(Path(out), replace=False, beside=COMPANIONS[1:]) as draft:
+        draft.unlink()
+        drafts = [Path(f"{draft}{suffix}") for suffix in COMPANIONS]
         now = [START - SECOND]
         origin = f"facility.example/{family}/{seed}"
         with Recorder.create(drafts[0], origin, recorder, operator, clock=lambda: now[0], grace=GRACE) as log:

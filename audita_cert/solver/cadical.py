@@ -13,6 +13,7 @@ from typing import IO, Self
 
 import pysolvers
 
+from audita_cert.common.files import temporary_folder_is_full
 from audita_cert.solver.budget import Budget
 from audita_cert.solver.encoding import Encoder
 from audita_cert.solver.proof import Clause, Reason
@@ -28,8 +29,9 @@ OPTIONS = {"lrat": 1, "binary": 0, "phase": 0, "lucky": 0, "elim": 0}
 _pointer_in = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
     ("PyCapsule_GetPointer", ctypes.pythonapi)
 )
-_fclose = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p)(
-    ("fclose", ctypes.CDLL("ucrtbase" if os.name == "nt" else None))
+_fclose, _ferror = (
+    ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p)((name, ctypes.CDLL("ucrtbase" if os.name == "nt" else None)))
+    for name in ("fclose", "ferror")
 )
 
 
@@ -73,9 +75,17 @@ class Prover:
 
     def __exit__(self, *_: object) -> None:
         pysolvers.flushpr(self._stream)
-        self._file.seek(0)
-        self._trace.text = self._file.read()
-        self._release()
+        try:
+            self._require_whole_trace()
+            self._file.seek(0)
+            self._trace.text = self._file.read()
+        finally:
+            self._release()
+
+    def _require_whole_trace(self) -> None:
+        """CaDiCaL goes on in silence when a write fails, and its trace then lacks steps."""
+        if _ferror(_pointer_in(self._stream, None)):
+            raise temporary_folder_is_full()
 
     def _name(self, lit: int) -> int:
         self._trace.atoms.append(abs(lit))
@@ -123,6 +133,7 @@ class Prover:
             self.budget.spend(1 + len(self._local) // LITERALS_PER_CONFLICT)
             pysolvers.cadical195_cbudget(self._solver, SLICE)
             status = pysolvers.cadical195_solve_lim(self._solver, assumptions, 0)
+            self._require_whole_trace()
             conflicts = pysolvers.cadical195_acc_stats(self._solver)["conflicts"]
             self.budget.spent += conflicts - self._conflicts
             self._conflicts = conflicts

@@ -12,7 +12,7 @@ from typing import cast
 from audita_cert.adapters.mqtt.broker import Broker, address
 from audita_cert.adapters.mqtt.subscriber import CaughtUp, FellBehind, Notice, Published, Ready, Recovered, serve
 from audita_cert.adapters.mqtt.tap import Tap
-from audita_cert.common.files import staged
+from audita_cert.common.drafts import staged
 from audita_cert.mapping.routes import SourceMapping
 from audita_cert.mapping.scribe import SourceTime
 from audita_cert.record.signing.clock import SlewingClock

@@ -3,6 +3,7 @@
 import argparse
 
 from audita_cert.commands.framework.output import counted, note, show, totals_in_words, warn
+from audita_cert.common.progress import showing_steps
 from audita_cert.importers.choosing import Drafted, import_or_draft
 from audita_cert.importers.provenance import SALTS
 from audita_check.errors import InputError
@@ -10,7 +11,14 @@ from audita_check.errors import InputError
 
 def run(arguments: argparse.Namespace) -> int:
     given = arguments.files, arguments.out, arguments.registry, arguments.mapping, arguments.complaint
-    if isinstance(result := import_or_draft(*given, warn), Drafted):
+    with showing_steps() as bar:
+
+        def warn_at_once(warning: str) -> None:
+            bar.clear()
+            warn(warning)
+
+        result = import_or_draft(*given, warn_at_once)
+    if isinstance(result, Drafted):
         return _draft(arguments, result)
     for warning in result.warnings:
         warn(warning)

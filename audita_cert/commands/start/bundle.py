@@ -8,7 +8,8 @@ from audita_cert.bundle.checkpoints import prove_checkpoints
 from audita_cert.bundle.pack import Declarant, pack
 from audita_cert.commands.framework.loading import module
 from audita_cert.commands.framework.output import show
-from audita_cert.common.files import read_text, staged
+from audita_cert.common.drafts import staged
+from audita_cert.common.files import read_text
 from audita_cert.record.read.record import Record
 from audita_cert.record.signing.keys import PrivateKey
 from audita_check.errors import InputError

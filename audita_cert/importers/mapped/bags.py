@@ -1,5 +1,6 @@
 """The reader of MCAP files and ROS bags. `mcap` reads the first, and `rosbags` the rest and every ROS message."""
 
+import errno
 import sqlite3
 import struct
 from collections.abc import Callable, Iterator
@@ -11,6 +12,7 @@ from typing import Any
 
 import numpy
 
+from audita_cert.common.files import read_text, temporary_folder_is_full
 from audita_cert.importers.mapped.entries import Contents, Entry, Warn
 from audita_cert.mapping.times import Reading
 from audita_cert.mapping.values import decode_payload
@@ -35,6 +37,8 @@ def read_bag(path: Path, name: str, wanted: Wanted, warn: Warn) -> Contents:
     except InputError as error:
         raise InputError(error.message, error.help, error.where or str(path)) from None
     except Exception as error:  # Each library, and each of their decompressors, has errors of its own.
+        if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):  # It is unpacked there.
+            raise temporary_folder_is_full() from None
         help = "copy it again from where it was recorded; `mcap recover` or `ros2 bag reindex` may mend it"
         raise InputError(f"the bag cannot be read: {error or type(error).__name__}", help, str(path)) from None
     return Contents(bag.entries, lambda raw: None if raw is None else _decoded(*raw), bag.topics)
@@ -56,7 +60,7 @@ def _parts(path: Path) -> list[Path]:
         return [path]
     if not (index := path / "metadata.yaml").exists():  # The recorder writes it only if it ends well.
         return sorted([*path.glob("*.mcap"), *path.glob("*.db3")], key=lambda part: (len(part.name), part.name))
-    about = YAML(typ="safe").load(index.read_text(encoding="utf-8"))["rosbag2_bagfile_information"]
+    about = YAML(typ="safe").load(read_text(index))["rosbag2_bagfile_information"]
     parts = [path / Path(each).name for each in about["relative_file_paths"]]
     for part in (part for part in parts if not part.is_file()):
         raise InputError(

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from audita_cert.common.files import read_text
+from audita_cert.common.files import read_text, require_size
+from audita_cert.common.sizes import LOG
 from audita_cert.importers.events import Event, MessageEvent, ReceiptEvent, ToleranceEvent, read_events
 from audita_cert.importers.mapped.clock import in_true_order
 from audita_cert.importers.mapped.entries import Contents, Entry, Warn
@@ -61,6 +62,8 @@ def open_files(paths: Sequence[Path], mapping: SourceMapping, warn: Warn) -> lis
             raise InputError("this is a pipe or a device, and has no digest to cite", "save it to a file", str(path))
         if (format := format_of(path)) is None:
             raise not_readable(path)
+        if format not in (Format.MCAP, Format.BAG):  # Those are read piece by piece.
+            require_size(path, LOG)
         source = _source_of(path, format, mapping)
         name = printable(name if short.count(name) == 1 else str(path))[-120:]
         file = File(path, name, format, source, sha256_of(path), source.tolerance)
@@ -120,7 +123,7 @@ def _read(file: File, routes: Sequence[Route], warn: Warn) -> None:
 
 
 def _read_events(file: File) -> None:
-    events = list(read_events(read_text(file.path), str(file.path)))
+    events = list(read_events(read_text(file.path, LOG), str(file.path)))
     if any(isinstance(event, ToleranceEvent) for event in events):
         file.tolerance = max(tolerance_of(events), file.tolerance or 0)
     in_order(events, file.tolerance or 0)

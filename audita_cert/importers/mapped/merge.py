@@ -7,6 +7,7 @@ from fractions import Fraction
 from pathlib import Path
 from typing import NamedTuple, cast
 
+from audita_cert.common.progress import counted, steps
 from audita_cert.common.values import parse_time
 from audita_cert.importers.events import Event, MessageEvent, PrincipalEvent, ReceiptEvent
 from audita_cert.importers.mapped.coverage import Coverage, spans_of
@@ -69,7 +70,7 @@ def import_sources(paths: Sequence[Path], mapping: SourceMapping, core: Json, ou
             scribe.organisations = writer.organisations
             scribe.begin(plan.principals, whole.earliest)
             writer.voices = scribe.voices
-            for _, item in turns:
+            for _, item in steps("Recording messages", turns):
                 if isinstance(item, Written):
                     clock.reach(item.when.latest)
                     writer.write(log, item.event, item.when)
@@ -127,7 +128,8 @@ def _turns(files: Sequence[File], written: Sequence[Written], translator: Transl
     plan, messages, missed = translator.plan, list[Placed](), list[Missed]()
     authors = {file: {each.author for each in file.events if isinstance(each, MessageEvent)} for file in files}
     addressed = [each for each in reversed(written) if isinstance(each.event, MessageEvent)]
-    for when, file, entry in heapq.merge(*map(_timed, files), key=lambda each: each[0].latest):
+    heard = heapq.merge(*map(_timed, files), key=lambda each: each[0].latest)
+    for when, file, entry in counted("Mapping messages", heard, sum(len(file.contents.entries) for file in files)):
         while addressed and addressed[-1].when.latest <= when.latest:
             event, sent = cast(tuple[MessageEvent, Interval], addressed.pop())
             translator.expect_responses(event.to, event.kind, sent.latest)

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import webencodings
 
 from audita_cert.common.files import read_bytes
+from audita_cert.common.progress import steps
 from audita_cert.common.spelling import suggest
 from audita_cert.importers.mapped.entries import Contents, Entry, Warn
 from audita_cert.mapping.fields import template_of
@@ -49,7 +50,7 @@ def read_table(path: Path, name: str, source: Source, routes: Sequence[Route], w
     _check_columns(needed, table.headings, path)
     _set_decimal_mark(table, wanted - {each.paths[0].column for each in placeholders([*templates.values()])}, source)
     entries = []
-    for line, row in table.rows:
+    for line, row in steps("Reading rows", table.rows):
         with located(f"{path}:{line}"):
             times = _times(row, templates, styles, len(columns))
             if not times:

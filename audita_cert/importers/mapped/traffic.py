@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import webencodings
 
 from audita_cert.common.files import read_bytes
+from audita_cert.common.progress import stage
 from audita_cert.importers.mapped.entries import Contents, Entry, Warn
 from audita_cert.mapping.reading import located
 from audita_cert.mapping.routes import Source
@@ -37,8 +38,11 @@ def read_traffic(path: Path, name: str, source: Source, warn: Warn) -> Contents:
     entries: list[Entry] = []
     untimed: list[Entry] = []
     retained, embeds_json = 0, False
+    show, lines = stage("Reading lines"), text.count("\n") + 1
     for line, offset, value in _items(text):
         place = f"{name}:{line}"
+        if show:
+            show(line, lines)
         if isinstance(value, dict):
             with located(f"{path}:{line}"):
                 at = _time(value, source)

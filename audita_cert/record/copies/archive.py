@@ -21,7 +21,8 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Self
 
-from audita_cert.common.files import StrPath, staged
+from audita_cert.common.drafts import staged
+from audita_cert.common.files import StrPath
 from audita_cert.common.progress import Progress
 from audita_cert.record.copies.replica import Copied
 from audita_cert.record.signing.protocol import Checkpoints, Row, read_row

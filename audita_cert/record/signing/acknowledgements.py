@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from audita_cert.common.files import read_text
+from audita_cert.common.sizes import KEPT
 from audita_cert.common.versions import refuse_later
 from audita_cert.record.signing.keys import PrivateKey, sign_note
 from audita_check.encoding import b64, parse
@@ -38,7 +39,7 @@ def kept_line(note: str) -> bytes:
 
 
 def read_kept(path: Path, origin: str, trust: Trust) -> Iterator[Acknowledgement]:
-    if not (text := read_text(path)).strip():
+    if not (text := read_text(path, KEPT)).strip():
         raise InputError("the file holds no acknowledgement", "give the one that the client wrote", str(path))
     for number, line in enumerate(map(str.strip, text.split("\n")), 1):
         refuse_later(line.removeprefix('"'), HEADING, f"{path}:{number}")

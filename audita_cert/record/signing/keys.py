@@ -11,7 +11,8 @@ from typing import Self
 from nacl.bindings import crypto_sign, crypto_sign_seed_keypair
 
 from audita_cert.common.addresses import is_database_url
-from audita_cert.common.files import StrPath, read_text, staged
+from audita_cert.common.drafts import staged
+from audita_cert.common.files import StrPath, read_text
 from audita_cert.common.values import is_text
 from audita_cert.common.versions import refuse_later
 from audita_check.encoding import b64, unb64

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from audita_cert.common.addresses import is_database_url, refuse_other_addresses
-from audita_cert.common.files import StrPath, staged
+from audita_cert.common.drafts import staged
+from audita_cert.common.files import StrPath
 from audita_cert.record.signing.keys import trust_text
 from audita_cert.record.storage.base import Storage
 from audita_cert.record.storage.encryption import new_vault, start_encrypting

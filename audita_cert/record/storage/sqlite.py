@@ -117,6 +117,8 @@ class Store(Storage):
         help = "check that the file and its folder are accessible and have room"
         if name.startswith("SQLITE_CORRUPT"):
             help = "the file is damaged or cut short: use a backup, or another party's copy"
+        elif name in ("SQLITE_FULL", "SQLITE_IOERR_WRITE"):
+            help = "make room on its disk, and in the temporary folder, which TMPDIR names"
         elif name.startswith("SQLITE_BUSY"):
             help = "another program is using it: try again when it has finished"
         return InputError(f"cannot use the record: {error}", help, self.where)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from audita_cert.common.files import read_text
+from audita_cert.common.sizes import MODEL
 from audita_cert.solver.inputs.openpsa.tree import read_fault_tree
 from audita_check.encoding import Json, parse
 from audita_check.errors import InputError, Rejected
@@ -31,7 +32,7 @@ def load_model(
     if not others:
         return read_fault_tree(paths, failed, house, top)
     path = others[0]
-    text = read_text(path)
+    text = read_text(path, MODEL)
     if not text.strip():
         raise InputError("the file is empty", "give a model in JSON, or a fault tree in Open-PSA XML", str(path))
     if len(paths) > 1:
@@ -56,6 +57,8 @@ def load_model(
 def _is_xml(path: Path) -> bool:
     """XML names its own encoding, so it is told apart before any decoding."""
     try:
+        if not path.is_file():  # A pipe can be read only once.
+            return False
         with path.open("rb") as file:
             return file.read(4096).lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"<")
     except OSError:

@@ -19,6 +19,8 @@ _TOKEN = re.compile(
       | (?P<symbol>[=!<>]=|/(?![/*])|[-+*^%{}()\[\],:.=<>])""",
     re.VERBOSE,
 )
+MOST_OPEN, MOST_OPERATORS, MOST_FAULTS = 1000, 50_000, 1000
+_OPERATORS = {"not", "and", "or", "implies", "since", "once", "historically", "exists", "every", "no", *"+-*/."}
 _ESCAPE = re.compile(r"\\(u\{[0-9a-fA-F]{1,6}\}|.)")
 _ESCAPES = {'"': '"', "\\": "\\", "n": "\n", "t": "\t", "r": "\r"}
 _REORDERING = re.compile("[\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -51,8 +53,32 @@ class Token:
     span: Span
 
 
+class _Extent:
+    """Stops at once a text that is far past what the parser allows. That would say so only after reading it all."""
+
+    def __init__(self) -> None:
+        self._open = self._operators = self._faults = 0
+        self._in_rule = False
+
+    def add(self, token: Token) -> tuple[str, str] | None:
+        """The cause and the remedy, if this token is one too many."""
+        if token.sort == "fault":
+            self._faults += 1
+        elif token.sort in ("word", "symbol"):
+            self._open = max(0, self._open + (token.text in ("(", "[", "{")) - (token.text in (")", "]", "}")))
+            if not self._open and token.text in ("let", "message", "safeguard", "duty", "harm", "table", "scenario"):
+                self._operators, self._in_rule = 0, token.text not in ("table", "scenario")
+            self._operators += self._in_rule and token.text in _OPERATORS
+        if self._faults > MOST_FAULTS:
+            return "the rest is not read, after so many errors", "check that this file is a registry"
+        if self._open > MOST_OPEN or self._operators > MOST_OPERATORS:
+            return "this is nested too deeply", "split it into several shorter rules"
+        return None
+
+
 def tokenize(report: Report) -> list[Token]:
-    text, at, tokens = report.source.text, 0, []
+    text, at, tokens = report.source.text, 0, list[Token]()
+    extent = _Extent()
     for found in _REORDERING.finditer(text):
         message = f"{_describe(found[0])} can make a rule look like another"
         report.error(Span(*found.span()), message, "delete it; in a string, write it as an escape such as `\\u{202e}`")
@@ -62,6 +88,9 @@ def tokenize(report: Report) -> list[Token]:
             at = match.end()
             continue
         token = _matched(match, report) if match else _word(text, at) or _fault(text, at, report)
+        if excess := extent.add(token):
+            report.error(token.span, *excess)
+            return [*tokens, Token("fault", token.text, Span(at, len(text)))]
         tokens.append(token)
         at = token.span.end
     return tokens

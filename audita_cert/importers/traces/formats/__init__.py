@@ -12,6 +12,7 @@ from audita_cert.importers.traces.steps import Step
 from audita_check.encoding import Json
 from audita_check.errors import InputError
 
+_EVENT_FIRST = re.compile(rb'\{\s*"(principal|from|receipt|tolerance)"\s*:')
 _EVENT_KEYS = {"principal", "from", "receipt", "tolerance", "kind", "time"}
 _SIGN = re.compile(
     rb'"(span_?id|context.span_id|trace_?id|resource_?spans|batches|run_type|observations|content|parts)\\?"\s*:', re.I
@@ -32,6 +33,8 @@ def is_trace(data: bytes, *, expected: bool = False) -> bool:
     """
     if foreign.is_packed(data):
         return True
+    if _EVENT_FIRST.match(data):  # This spares a long log its decoding.
+        return False
     first = first_object(data)
     if first.keys() & {"principal", "from", "receipt", "tolerance"} or (first and first.keys() <= _EVENT_KEYS):
         return False

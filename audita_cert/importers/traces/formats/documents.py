@@ -9,13 +9,14 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from audita_cert.common.files import decode_text
+from audita_cert.common.sizes import MOST_PIPED, Size
 from audita_cert.importers.traces.content import RepeatedKey, unique
 from audita_cert.importers.traces.formats import foreign
 from audita_check.encoding import Json
 from audita_check.errors import InputError, quoted
 
 EXPORT = "export the trace again as OTLP JSON, or in another format that docs/traces.md lists"
-MOST_UNPACKED = 2**30
+MOST_UNPACKED = Size(MOST_PIPED, "a packed trace", "unpack it, or export only the trace in question")
 
 _FILLER = re.compile(r"(?:[\s\ufeff\x1a\x1e,]|(?:#|//|```).*)*+")
 """What may stand between documents: blank space, commas, comments and code fences."""
@@ -71,11 +72,11 @@ def _skip(text: str, position: int) -> int:
 
 def _unpacked(data: bytes, source: str) -> bytes:
     try:
-        unpacked = gzip.GzipFile(fileobj=io.BytesIO(data)).read(MOST_UNPACKED + 1)
+        unpacked = gzip.GzipFile(fileobj=io.BytesIO(data)).read(MOST_UNPACKED.most + 1)
     except (OSError, EOFError, zlib.error):
         raise InputError("the gzip file is damaged or cut short", "copy or export it again", source) from None
-    if len(unpacked) > MOST_UNPACKED:
-        raise InputError("the gzip file unpacks to more than 1 GiB", "export only the trace in question", source)
+    if len(unpacked) > MOST_UNPACKED.most:
+        raise MOST_UNPACKED.exceeded(source, "unpacks to more than")
     return unpacked
 
 

@@ -8,6 +8,8 @@ from typing import NoReturn
 from urllib.parse import unquote
 from xml.parsers import expat
 
+from audita_cert.common.files import read_bytes
+from audita_cert.common.sizes import MODEL
 from audita_check.errors import InputError, quoted
 
 MAX_NESTING = 30
@@ -147,9 +149,7 @@ def _parse(path: Path) -> Element:
     parser.EntityDeclHandler = refuse_entity
     parser.SkippedEntityHandler = refuse_entity  # One from an outside DTD would vanish, with the events in it.
     try:
-        parser.Parse(path.read_bytes(), True)
-    except OSError as error:
-        raise InputError(f"cannot read the file: {error.strerror}", "check the path", str(path)) from None
+        parser.Parse(read_bytes(path, MODEL), True)
     except expat.ExpatError as error:
         message = f"not well-formed XML: {expat.ErrorString(error.code)}"
         raise InputError(message, "mend the XML there", f"{path}:{error.lineno}") from None
