@@ -162,19 +162,29 @@ class Circuit:
             return values.get(lit, 0) if lit > 0 else ones ^ values.get(-lit, 0) if cores is None else ones
 
         def holds(gate: Fact) -> int:
-            # A binary counter in each column, set so that it overflows on reaching `need`.
-            every = gate.need == gate.total()
-            size, result = 0 if every else (gate.need - 1).bit_length(), 0
-            self.budget.spend((1 + len(gate.lits)) * (4 + size * (4 + size // 16)))
-            if every:
-                return reduce(and_, map(value, gate.lits), ones)
-            digits = [ones * (-gate.need >> place & 1) for place in range(size)]
+            # Most inputs of a wide gate are the same in every column. Only the others have to be counted.
+            self.budget.spend(4 + 4 * len(gate.lits))
+            need, total, varying = gate.need, 0, []
             for weight, lit in gate.terms():
-                bits, carry = value(lit), 0
-                for place, digit in enumerate(digits if bits else ()):
+                if (bits := value(lit)) == ones:
+                    need -= weight
+                elif bits:
+                    total += weight
+                    varying.append((weight, bits))
+            if not 0 < need <= total:
+                return ones if need <= 0 else 0
+            if need == total:
+                return reduce(and_, (bits for _, bits in varying))
+            # A binary counter in each column, set so that it overflows on reaching `need`.
+            size, result = (need - 1).bit_length(), 0
+            self.budget.spend((1 + len(varying)) * size * (4 + size // 16))
+            digits = [ones * (-need >> place & 1) for place in range(size)]
+            for weight, bits in varying:
+                carry = 0
+                for place, digit in enumerate(digits):
                     added = bits if weight >> place & 1 else 0
                     digits[place], carry = digit ^ added ^ carry, digit & added | carry & (digit ^ added)
-                result |= bits if weight >= gate.need else carry
+                result |= bits if weight >= need else carry
             return result
 
         for atom, gate in self.gates.items():
