@@ -1,19 +1,21 @@
 """Making certificates from a record. Each one is put through the checker's code before it is handed out."""
 
-import time
+from collections import defaultdict
 from collections.abc import Callable, Collection
-from functools import cache
+from functools import cache, partial
 from itertools import combinations
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 from audita_cert.attribution.disclosure import least
 from audita_cert.attribution.evidence import Gatherer, Request
+from audita_cert.attribution.limits import too_much_work
 from audita_cert.attribution.own_acts import strikes
+from audita_cert.attribution.searching import Searcher
 from audita_cert.attribution.unsplit import certain_causes
 from audita_cert.common.files import StrPath
+from audita_cert.common.progress import Progress
 from audita_cert.common.spelling import suggest
 from audita_cert.record.read.record import Record, opened
-from audita_cert.solver import prove_grades
 from audita_check.certificates.blame_shift import MAX_EXHAUSTIVE, Shift
 from audita_check.certificates.check import analyse, derive
 from audita_check.certificates.claim import claim_of
@@ -23,12 +25,12 @@ from audita_check.grades.check import check_grades
 from audita_check.grades.model import Grade
 from audita_check.output.verdict_json import verdict_json
 from audita_check.record.trust import Trust
-from audita_check.verdict.analysis import Analysis, Problem
+from audita_check.verdict.analysis import Analysis, Group, Problem
 from audita_check.verdict.findings import is_culpable
 from audita_check.verdict.grading import ZERO, grade, own_act_problems
 
-PARTY_EFFORT = 12_000
-"""Grading by party can be hard where plain grading is easy. Past this effort, it settles for proved bounds."""
+SHARES = 4
+"""The proofs to allow for in each completion: of the grades, of those by party, and of two own acts."""
 
 
 class NotProvable(InputError):
@@ -44,10 +46,15 @@ class Auditor:
     """One incident of one record."""
 
     def __init__(
-        self, record: Record | StrPath, request: Request, timeout: float | None = None, progress: Any = None
+        self,
+        record: Record | StrPath,
+        request: Request,
+        timeout: float | None = None,
+        progress: Progress | None = None,
+        *,
+        z3: bool = False,
     ) -> None:
-        self.deadline = None if timeout is None else time.monotonic() + timeout
-        self.request, self.progress = request, progress
+        self.request, self.searcher = request, Searcher(timeout, progress, z3)
         with opened(record) as source:
             self.base, self.analysis = Gatherer(source, request).gather()
 
@@ -63,13 +70,28 @@ class Auditor:
     ) -> Self:
         """From what a `Gatherer` took out of a record, perhaps on another machine."""
         auditor = cls.__new__(cls)
-        auditor.deadline = None if timeout is None else time.monotonic() + timeout
-        auditor.request, auditor.progress, auditor.base = Request(all_fields=all_fields, standard=standard), None, base
+        auditor.request, auditor.base = Request(all_fields=all_fields, standard=standard), base
+        auditor.searcher = Searcher(timeout)
         kind = {"kind": "attribution"} if standard is None else {"kind": "advisory", "standard": standard}
         auditor.analysis = analyse(base | kind | {"claim": None, "proofs": None}, trust)
         return auditor
 
     def attribution(self) -> Issued:
+        return self._within_limit(self._attribution)
+
+    def _within_limit(self, issue: Callable[[], Issued]) -> Issued:
+        """P2. Proofs that are too much for the checker together are made again, each with a share of its limit."""
+        for share in (1, SHARES * len(self.analysis.slices)):
+            self.searcher.share = share
+            try:
+                return issue()
+            except Rejected as fault:
+                if fault.rule != "P2":
+                    raise
+                error = too_much_work(fault, (slice.model for slice in self.analysis.slices), incident=True)
+        raise error
+
+    def _attribution(self) -> Issued:
         members = self._with_own_acts(self._proofs())
         if self.request.standard is not None:
             return self._issue("advisory", standard=self.request.standard, **members)
@@ -78,7 +100,7 @@ class Auditor:
     def exoneration(self, principal: str) -> Issued:
         _check_principals(self.analysis, [principal])
         try:
-            return self._issue("exoneration", principal=principal, proofs=self._proofs())
+            return self._within_limit(lambda: self._issue("exoneration", principal=principal, proofs=self._proofs()))
         except Rejected as fault:
             if fault.rule != "C6":
                 raise
@@ -91,7 +113,7 @@ class Auditor:
             shift = Shift(self.analysis, victim, coalition or others)
         except Rejected as fault:
             raise NotProvable(fault.reason, "`audita audit` gives the findings, and what is missing") from None
-        prove = cache(self._grade)
+        prove = cache(partial(self._grade, exact=True))
 
         def involvement(undone: Collection[int]) -> Grade:
             return prove(problem)[1] if (problem := shift.problem(undone)) else ZERO
@@ -119,8 +141,8 @@ class Auditor:
             proofs=[{"grades": prove(problem)[0]} for problem in problems if problem],
         )
 
-    def _grade(self, problem: Problem) -> tuple[Json, Grade]:
-        proof = prove_grades(*problem, deadline=self.deadline)
+    def _grade(self, problem: Problem, *, exact: bool = False) -> tuple[Json, Grade]:
+        proof = self.searcher.prove(*problem, decisive=problem.groups, models=len(self.analysis.slices), exact=exact)
         return proof, check_grades(*problem, proof)[0]
 
     def _with_own_acts(self, proofs: list[Json]) -> dict[str, Json]:
@@ -155,13 +177,14 @@ class Auditor:
     def _proofs(self) -> list[Json]:
         if self.analysis.unsplit:
             return [cause for name in self.analysis.principals for cause in certain_causes(self.analysis, name)]
-        problems = self.analysis.problems
-        proofs = [{"grades": prove_grades(*each, deadline=self.deadline, progress=self.progress)} for each in problems]
+        problems, breaches = self.analysis.problems, defaultdict[Problem, set[Group]](set)
+        for problem, stakes in zip(self.analysis.posed, self.analysis.stakes, strict=True):
+            breaches[problem].update(stake.breaches for stake in stakes.values())
+        prove = partial(self.searcher.prove, models=len(problems))
+        proofs = [{"grades": prove(*problem, decisive=breaches[problem])} for problem in problems]
         for problem, proof in zip(problems, proofs, strict=True):
             if groups := problem.party_groups:
-                proof["by_party"] = prove_grades(
-                    problem.model, groups, by_party=True, deadline=self.deadline, effort=PARTY_EFFORT
-                )
+                proof["by_party"] = prove(problem.model, groups, by_party=True)
         return proofs
 
     def _issue(self, kind: str, **members: Json) -> Issued:
@@ -212,8 +235,8 @@ def audit(
     """An attribution certificate, as a JSON value.
 
     `incident` names the report, and `harm` the rule, where there are several. The fields of the messages in `withhold`
-    stay out, as does each of `withhold_fields`, named as KIND.FIELD or MESSAGE.FIELD. After `timeout` seconds the
-    search stops, and the certificate holds the bounds proved so far.
+    stay out, as does each of `withhold_fields`, named as KIND.FIELD or MESSAGE.FIELD. The search stops at a fixed
+    effort once every finding is settled, or after `timeout` seconds if given. It then gives the bounds proved so far.
     """
     request = Request(incident, harm, withhold, withhold_fields=withhold_fields)
     return Auditor(record, request, timeout).attribution().certificate

@@ -1,6 +1,6 @@
 """The cheapest causes found so far, and what each group of variables still needs."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from math import inf
 from typing import NamedTuple
 
@@ -19,12 +19,13 @@ class Cause(NamedTuple):
 
 class Causes:
     def __init__(self, trees: Trees, groups: Sequence[frozenset[int]], alone: set[int]) -> None:
-        self.trees = trees
-        distinct = [sorted(group) for group in dict.fromkeys(groups) if alone.isdisjoint(group)]
-        self.groups = [[flip(variable) for variable in group if flip(variable) in trees.place] for group in distinct]
+        self.trees, self.alone = trees, alone
+        self._given = [group for group in dict.fromkeys(groups) if alone.isdisjoint(group)]
+        self.groups = [[atom for atom in map(flip, sorted(group)) if atom in trees.place] for group in self._given]
         """The flips that could matter, of each group that has no lone cause."""
         self.costs: list[float] = [inf] * len(self.groups)
         """The cheapest known cause for each group."""
+        self._only: set[int] | None = None
         self.best: dict[int, Cause] = {}
         """The cheapest known cause for each unit."""
         self._extras: dict[int, dict[int, int]] = {}
@@ -33,15 +34,24 @@ class Causes:
                 extras = self._extras.setdefault(unit, {})
                 extras[number] = min(extras.get(number, extra), extra)
         self.units = sorted(self._extras)
-        self._party = {atom: party for party, own in trees.draft.theory.parties.items() for atom in own}
+        self.party = {atom: party for party, own in trees.draft.theory.parties.items() for atom in own}
 
     def cost(self, flips: set[int], holds: set[int]) -> int:
-        parties = {self._party.get(unit, unit) for unit in flips}
+        parties = {self.party.get(unit, unit) for unit in flips}
         return sum(self.trees.price.get(party, 1) for party in parties) + len(holds)
+
+    def want_only(self, groups: Container[frozenset[int]]) -> None:
+        """From now on any cause will do for these groups, and no other group wants one."""
+        self._only = {number for number, group in enumerate(self._given) if group in groups}
+
+    def goal(self, group: int) -> float:
+        """A cause is of use to the group with this number only if it costs less than this."""
+        cost = self.costs[group]
+        return cost if self._only is None or (cost == inf and group in self._only) else 0
 
     def target(self, unit: int) -> float:
         """No cause with this unit improves any grade, unless it costs less than this."""
-        return max((self.costs[group] - extra for group, extra in self._extras.get(unit, {}).items()), default=0)
+        return max((self.goal(group) - extra for group, extra in self._extras.get(unit, {}).items()), default=0)
 
     def add(self, cause: Cause) -> None:
         for unit in cause.flips:

@@ -41,6 +41,16 @@ class Simulator:
         changed, self._on = self._on ^ units, set(units)
         return self._toggle(changed)
 
+    def switch(self, unit: int) -> bool:
+        """Turn one unit on or off, and say whether the outcome is then defeated."""
+        self._on ^= {unit}
+        return self._toggle([unit])
+
+    def is_covered(self, unit: int) -> bool:
+        """Whether each gate that reads the unit has what it needs without it."""
+        counted = unit in self._true
+        return all(self._short[gate] + weight * counted <= 0 for gate, weight in self._readers.get(unit, ()))
+
     def idle(self, units: set[int], holds: set[int]) -> set[int]:
         """The holds that change nothing when added to these units."""
         self.defeats(units)

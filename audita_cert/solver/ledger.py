@@ -13,6 +13,7 @@ def enter(causes: Causes, root: Bound, bounds: dict[int, Bound]) -> None:
         return
     cases: dict[int, Case] = {}
     entered: set[Case] = set()
+    _attach(root, entered)
     refuted: set[int] = set()
     needs: dict[int, float] = {}
     for cost, group in zip(causes.costs, causes.groups, strict=True):
@@ -37,8 +38,12 @@ def _case(unit: int, bound: Bound, entered: set[Case]) -> Case:
     case = bound.case
     if case.lit != unit:
         bound.case.inner.append(case := Case(unit, bound.implied_by(unit, [unit])))
+    _attach(bound, entered)
+    return case
+
+
+def _attach(bound: Bound, entered: set[Case]) -> None:
     while bound.outer and bound.case not in entered:
         entered.add(bound.case)
         bound.outer.case.inner.append(bound.case)
         bound = bound.outer
-    return case

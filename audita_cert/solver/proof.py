@@ -4,13 +4,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
-from audita_check.budget import MAX_WORK, proof_budget
+from audita_check.budget import proof_budget
 from audita_check.encoding import Json
 from audita_check.grades.kernel import TRUE_LITERAL, Fact
 from audita_check.grades.theory import Theory
 
-MAX_PROOF_WORK = MAX_WORK // 2
-"""The rest of what the checker allows is for building the circuit, and for trials."""
 _AMPLE = 2**62
 
 Given: TypeAlias = tuple[int, ...]
@@ -69,7 +67,7 @@ class Draft:
         self.gates = theory.circuit.gates | {atom: Fact(own) for atom, own in theory.parties.items() if len(own) > 1}
         self.rivals: dict[int, Rival] = {}
         self.root = Case(TRUE_LITERAL, (TRUE_LITERAL,))
-        self.cores: list[Reason] = []
+        self.cores: list[Clause] = []
         self.splits: list[Reason] = []
 
     def define(self, gate: Fact) -> int:
@@ -98,12 +96,12 @@ class Draft:
         self.rivals |= dict.fromkeys(rival.atoms, rival)
         return rival
 
-    def steps(self) -> list[Json]:
+    def steps(self, most: float) -> list[Json]:
         """The steps that the cores, the splits and the ledger need, and no others. This uses up the draft.
 
-        If they would be too much work to check, the last of the ledger is left out, which loosens some bounds.
+        If they would take the checker more work than `most`, the last of the ledger is left out. That loosens bounds.
         """
-        writer = _Writer(self)
+        writer = _Writer(self, most)
         steps = writer.steps
         for core in self.cores:
             steps.append(["core", writer.fact(core)])
@@ -127,8 +125,8 @@ def _plain(weights: Sequence[int] | None) -> list[int]:
 class _Writer:
     """Writes each step after those that it rests on. It runs the checker's own definitions to learn their numbers."""
 
-    def __init__(self, draft: Draft) -> None:
-        self.draft = draft
+    def __init__(self, draft: Draft, most: float) -> None:
+        self.draft, self.most = draft, most
         self.kernel = draft.theory.kernel
         self.steps: list[Json] = []
         self.names = {lit: lit for atom in range(1, self.kernel.atoms + 1) for lit in (atom, -atom)}
@@ -142,9 +140,9 @@ class _Writer:
         numbers = []
         for reason in reasons:
             before = len(self.steps)
-            if _AMPLE - self.budget.left <= MAX_PROOF_WORK:
+            if _AMPLE - self.budget.left <= self.most:
                 number = self.fact(reason)
-            if _AMPLE - self.budget.left > MAX_PROOF_WORK:
+            if _AMPLE - self.budget.left > self.most:
                 del self.steps[before:]
                 break
             numbers.append(number)

@@ -13,6 +13,8 @@ from audita_check.grades.kernel import Fact
 
 MAX_MERGED = 1000
 MAX_DEPTH = 50
+MAX_COUNTED = 30
+"""With a wider count or sum that is no tree, nothing is rewritten: clauses could not show that it stays the same."""
 
 
 class Shape(NamedTuple):
@@ -140,6 +142,8 @@ def regroup(draft: Draft, leaves: set[int]) -> Shape:
             _tidy(node)
         else:
             node.closed = min(gate.lits) > 0 and all(other.closed and len(other.readers) == 1 for other in node.inputs)
+            if len(gate.lits) > MAX_COUNTED and gate.need not in (1, gate.total()) and not node.closed:
+                return Shape(circuit.gates, circuit.defeat)
 
     gates: dict[int, Fact] = {}
     names: dict[_Node, int] = {}

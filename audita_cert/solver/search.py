@@ -1,11 +1,14 @@
 """The search over the part of a circuit that is no tree.
 
-Z3 first finds some cause for each unit that has one. CaDiCaL then raises a lower bound until it meets a cause,
-narrows the case to the units that are left, and goes on from there.
+Under a count or a sum, the heaviest units give causes and added inequalities give bounds, which mostly meet. Z3 finds
+some cause for each unit that still has none. CaDiCaL then raises a lower bound until it meets a cause, narrows the case
+to the units that are left, and goes on from there.
 """
 
+from collections.abc import Container
 from contextlib import suppress
 from functools import cached_property, partial
+from heapq import nsmallest
 from math import inf
 from typing import NamedTuple
 
@@ -14,12 +17,14 @@ from audita_cert.solver.cadical import Prover
 from audita_cert.solver.causes import Cause, Causes
 from audita_cert.solver.encoding import Encoder
 from audita_cert.solver.evaluate import Simulator
+from audita_cert.solver.linear import Knapsack, linearize
 from audita_cert.solver.lower_bound import Bound
-from audita_cert.solver.proof import Clause, Rival
+from audita_cert.solver.packing import Packer
+from audita_cert.solver.proof import Case, Clause, Rival
 from audita_cert.solver.z3_causes import Finder
-from audita_check.encoding import Json
-from audita_check.grades.circuit import flip
+from audita_check.grades.kernel import TRUE_LITERAL
 
+PACKINGS = 12
 SURVEY_CALLS = 200
 SURVEY_WORK = 100_000
 """The survey also stops once its calls, times the size of the circuit, come to this."""
@@ -53,8 +58,15 @@ class Search:
         soft = {unit: trees.price.get(unit, 1) for unit in trees.units if unit in trees.price or unit in self.holds}
         soft |= {party: 1 for party, own in theory.parties.items() if len(own) > 1}
         self.root = Bound(self.encoder, soft, self.draft.root)
+        self.packer: Packer | None = None
+        if linear := linearize(trees):
+            # Sums and cores each use up the cost in their own way, so each argues in a case of its own.
+            shared, self.root = self.root, Bound(self.encoder, dict(soft), Case(TRUE_LITERAL, (TRUE_LITERAL,)))
+            self.root.outer = shared
+            knapsack = Knapsack(trees, linear, {unit: causes.party.get(unit, unit) for unit in self.flips}, shared)
+            self.packer = Packer(linear, knapsack, self.exact, budget)
         self.bounds = dict.fromkeys(causes.units, self.root)
-        """The best bound for each unit."""
+        """The best bound from cores, for each unit."""
 
     @cached_property
     def finder(self) -> Finder:
@@ -73,37 +85,52 @@ class Search:
         real = self.trees.place.keys() & self.draft.theory.trees
         return sorted(atom for atom in real if self.trees.parent.get(atom) not in real)
 
-    def run(self) -> None:
-        """Bound all units together; where that stalls, those of each group; and where that stalls, each alone."""
+    def run(self, decisive: Container[frozenset[int]]) -> None:
+        """Search until the effort is spent, and then until each decisive group has a cause or is shown to have none."""
         self.budget.settled = 0, len(self.bounds)
         with suppress(Exhausted):
-            with suppress(TimeoutError):
-                self._survey()
-            bound = self._settle(self.root, self.causes.units, PATIENCE)
-            for group in sorted(self.causes.groups, key=len, reverse=True):
-                units = sorted({self.trees.place[atom][0] for atom in group})
-                inner = self._settle(bound, units, PATIENCE) if len(units) > 1 else bound
-                for unit in units:
-                    self._settle(inner, [unit], inf)
+            self._search()
+            return
+        self.causes.want_only(decisive)
+        self.budget.effort = inf
+        with suppress(Exhausted):
+            self._search()
 
-    def minimal(self, listed: list[Json]) -> list[Json]:
-        """Give the draft a core for each flip of these causes that a hopeful trial does not show to be needed.
+    def _search(self) -> None:
+        """Bound all units together; where that stalls, those of each group; and where that stalls, each alone."""
+        if self.packer:
+            self._pack(self.packer)
+        with suppress(TimeoutError):
+            self._survey()
+        bound = self._settle(self.root, self.causes.units, PATIENCE)
+        for group in sorted(self.causes.groups, key=len, reverse=True):
+            units = sorted({self.trees.place[atom][0] for atom in group})
+            inner = self._settle(bound, units, PATIENCE) if len(units) > 1 else bound
+            for unit in units:
+                self._settle(inner, [unit], inf)
 
-        Z3 has already found that each is, so there is no budget.
-        """
-        circuit, cores = self.draft.theory.circuit, list[Clause]()
-        causes = [] if self.monotone else [[*map(flip, cause["flip"])] for cause in listed]
-        trials = circuit.trials(((flips, flips) for flips in causes), [])
-        if doubts := [set(flips) - {atom} for flips in causes for atom in flips if next(trials)]:
-            with Prover(self.encoder, Budget(None, None), []) as prover:
-                for rest in doubts:
-                    if not any(rest.isdisjoint(core.lits) for core in cores):
-                        cores.append(prover.lemma([-atom for atom in sorted(circuit.flips - rest)]))
-        self.draft.cores += cores
-        return listed
+    def common(self) -> Bound:
+        """The best bound on all causes."""
+        by_sum = self.packer.knapsack.common if self.packer else self.root
+        return by_sum if by_sum.floor > self.root.floor else self.root
+
+    def best(self, unit: int) -> Bound:
+        """The best bound on the causes that have this unit."""
+        by_cores = self.bounds[unit]
+        by_sum = self.packer.knapsack.bounds[unit] if self.packer else by_cores
+        return by_sum if by_sum.floor > by_cores.floor else by_cores
 
     def _pending(self, units: list[int]) -> list[int]:
-        return [unit for unit in units if self.bounds[unit].floor < self.causes.target(unit)]
+        return [unit for unit in units if self.best(unit).floor < self.causes.target(unit)]
+
+    def _pack(self, packer: Packer) -> None:
+        """For each group, try the units that promise most, until a cause meets their bound."""
+        for number, group in enumerate(self.causes.groups):
+            places = map(self.trees.place.__getitem__, group)
+            hopes = {(self.best(unit).floor + extra, -packer.weights.get(unit, 0), unit) for unit, extra in places}
+            for hope, _, unit in nsmallest(PACKINGS, hopes):
+                if hope < self.causes.goal(number) and (found := packer.needing(unit)):
+                    self._cause_within(found, {unit})
 
     def _survey(self) -> None:
         """Find a cause for each group, however dear, so that a search cut short still shows who is a cause."""

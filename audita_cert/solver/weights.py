@@ -31,15 +31,15 @@ def quorum(gate: Fact) -> Quorum | None:
         # A set that served a lighter input serves this one too.
         if (others := next((others for others, taken in found if lit not in taken), None)) is None:
             spare = [term for term in outside if term[1] != lit]
-            if (swap := _swap(inside, spare, sums[count] - gate.need + 1, weight)) is None:
+            if (trade := swap(inside, spare, sums[count] - gate.need + 1, weight)) is None:
                 return None
-            others = [other for other in heaviest if other not in swap[0]] + swap[1]
+            others = [other for other in heaviest if other not in trade[0]] + trade[1]
             found.append((others, set(others)))
         light[lit] = others
     return Quorum(heaviest, light)
 
 
-def _swap(
+def swap(
     inside: list[tuple[int, int]], outside: list[tuple[int, int]], least: int, window: int
 ) -> tuple[list[int], list[int]] | None:
     """Inputs to take out and as many to put in, so that the sum falls by `least` or by less than `window` more."""

@@ -33,7 +33,7 @@ def certify(arguments: argparse.Namespace, issue: Callable[[Auditor], Issued]) -
     )
     try:
         with progress_bar("Grading") as progress:
-            auditor = Auditor(arguments.record, request, arguments.timeout, progress)
+            auditor = Auditor(arguments.record, request, arguments.timeout, progress, z3=arguments.search == "z3")
             issued = issue(auditor)
     except NotProvable as refusal:
         return refuse(arguments, refusal)

@@ -193,7 +193,7 @@ def _solve(commands: Commands) -> None:
     model = "a model file (JSON), or the files of an Open-PSA fault tree (XML)"
     parser.add_argument("model", metavar="MODEL", type=path, nargs="+", help=model)
     shared(parser, "--out", metavar="CERT", help="where to write the certificate")
-    shared(parser, "--timeout", "--smtlib")
+    shared(parser, "--timeout", "--search", "--smtlib")
     option = parser.add_argument_group("fault trees").add_argument
     failed = "the basic events or common causes that occurred, with commas; may be repeated"
     option("--failed", metavar="EVENTS", action="append", default=[], help=failed)
@@ -224,7 +224,7 @@ def _simulate(commands: Commands) -> None:
 def _add_incident(parser: Parser) -> None:
     parser.add_argument("record", metavar="RECORD", type=location, help="a record, which is only read")
     shared(parser, "--out", metavar="CERT", help="where to write the certificate")
-    shared(parser, "--incident", "--harm", "--timeout")
+    shared(parser, "--incident", "--harm", "--timeout", "--search")
     withhold = "leave out this message's fields; may be repeated"
     parser.add_argument("--withhold", metavar="ID", action="append", default=[], help=withhold)
     field = "leave out one field, as KIND.FIELD or ID.FIELD; may be repeated"

@@ -1,9 +1,9 @@
 """`audita solve`: grade a bare causal model or a fault tree."""
 
 import argparse
-import time
 
 from audita_cert.attribution.model import certify_model
+from audita_cert.attribution.searching import Searcher
 from audita_cert.commands.framework.output import show
 from audita_cert.common.files import check_output, write_certificate, write_text
 from audita_cert.common.progress import progress_bar
@@ -14,13 +14,13 @@ SMTLIB_START = b"; A causal model, as Audita grades it"
 
 
 def run(arguments: argparse.Namespace) -> int:
-    deadline = None if arguments.timeout is None else time.monotonic() + arguments.timeout
+    searcher = Searcher(arguments.timeout, z3=arguments.search == "z3")
     check_output(arguments.out)
     if arguments.smtlib:
         check_output(arguments.smtlib, (SMTLIB_START,), "a model in SMT-LIB")
     source, model = load_model(arguments.model, arguments.failed, arguments.house, arguments.top)
-    with progress_bar("Grading") as progress:
-        certificate, verdict = certify_model(source, model, deadline, progress)
+    with progress_bar("Grading") as searcher.progress:
+        certificate, verdict = certify_model(source, model, searcher)
     if arguments.smtlib:
         from audita_cert.attribution.smt import smtlib  # pySMT is slow to load, and only this flag needs it.
 

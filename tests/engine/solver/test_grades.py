@@ -9,7 +9,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from audita_cert.solver import proof, prove_grades, search
+from audita_cert import solver
+from audita_cert.solver import prove_grades, search
+from audita_check.budget import MAX_WORK
 from audita_check.encoding import parse
 from audita_check.grades.check import check_grades
 from audita_check.grades.model import owners
@@ -51,9 +53,10 @@ def test_a_search_cut_short_gives_bounds_that_hold_the_grade(chance, effort):
     agrees_with_the_oracle(chance, tight=False, effort=effort)
 
 
-@pytest.mark.parametrize("work", [0, 100, 600])
-def test_a_proof_too_long_to_check_is_cut_down_to_bounds(work, monkeypatch):
-    monkeypatch.setattr(proof, "MAX_PROOF_WORK", work)
+@pytest.mark.parametrize("work", [0, 100])
+@pytest.mark.parametrize("part", ["STEPS", "TRIALS"])
+def test_a_proof_too_long_to_check_is_cut_down_to_bounds(part, work, monkeypatch):
+    monkeypatch.setattr(solver, part, work / MAX_WORK)
     for seed in range(20):
         agrees_with_the_oracle(random.Random(seed), tight=False)
     model = read_model(families.backups(9)[0])
