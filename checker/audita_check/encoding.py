@@ -1,6 +1,6 @@
 """Encodings (spec/encoding.md). Every value has one spelling, so no two readers can see different content."""
 
-import base64
+import binascii
 import hashlib
 import json
 import re
@@ -25,6 +25,7 @@ _NATURAL = re.compile(r"0|[1-9][0-9]{0,18}")
 _DECIMAL = re.compile(r"(?!-0$)-?(0|[1-9][0-9]{0,39})(\.[0-9]{0,39}[1-9])?")
 _RATIO = re.compile(r"-?[1-9][0-9]{0,39}/[1-9][0-9]{0,39}")
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
+_NESTING = frozenset([dict, list])
 _KINDS = {dict: "an object", list: "a list", str: "text", int: "an integer", bool: "true or false"}
 
 
@@ -72,8 +73,8 @@ def parse(data: bytes | str) -> Json:
 def _check_depth(value: Json) -> None:
     level = [value]
     for _ in range(MAX_DEPTH):
-        inside = (node.values() if type(node) is dict else node for node in level if type(node) in (dict, list))
-        level = [child for children in inside for child in children if type(child) in (dict, list)]
+        inside = (node.values() if type(node) is dict else node for node in level if type(node) in _NESTING)
+        level = [child for children in inside for child in children if type(child) in _NESTING]
         if not level:
             return
     raise Rejected("E6", f"JSON nests deeper than {MAX_DEPTH} levels")
@@ -116,12 +117,12 @@ def members(value: Json, required: Iterable[str], rule: str, what: str, optional
 
 
 def b64(data: bytes) -> str:
-    return base64.b64encode(data).decode()
+    return binascii.b2a_base64(data, newline=False).decode()
 
 
 def unb64(text: Json, size: int | None = None) -> bytes:
     try:
-        data = base64.b64decode(expect(text, str, "E4", "a base64 value"))
+        data = binascii.a2b_base64(expect(text, str, "E4", "a base64 value"))
     except ValueError:
         data = b""
     if b64(data) != text or size not in (None, len(data)):
@@ -136,16 +137,17 @@ def digest(text: str) -> str:
 
 def natural(text: Json) -> int:
     """A count, an index or a time in nanoseconds, written as digits."""
-    if type(text) is not str or not _NATURAL.fullmatch(text) or int(text) >= 2**63:
+    if type(text) is not str or not _NATURAL.fullmatch(text) or (value := int(text)) >= 2**63:
         raise Rejected("E5", f"{quoted(str(text))} is not a whole number below 2^63 in plain digits")
-    return int(text)
+    return value
 
 
 def number(text: Json, *, ratio: bool = False) -> Fraction:
     """An exact decimal, or where `ratio` allows it, a fraction in lowest terms that no decimal equals."""
     if type(text) is str:
         if _DECIMAL.fullmatch(text):
-            return Fraction(text)
+            whole, _, decimals = text.partition(".")
+            return Fraction(int(whole + decimals), 10 ** len(decimals))
         if ratio and _RATIO.fullmatch(text) and spell(Fraction(text)) == text:
             return Fraction(text)
     raise Rejected("E5", f"{quoted(str(text))} is not an exact number in its shortest form")

@@ -10,6 +10,7 @@ from itertools import count
 from typing import NamedTuple
 
 from audita_check.budget import Budget
+from audita_check.duties.alike import Alike
 from audita_check.duties.evaluate import Now
 from audita_check.duties.events import FIRST, LAST, NEVER, Doubt, Event, Moment, Places, precedes
 from audita_check.duties.fast import FastEvaluator
@@ -78,8 +79,9 @@ def cases(everyone: dict[str, "Holder"], span: Span) -> list[Case]:
     """Every occasion on which a duty applied in the span, or may have."""
     authored = (message for message in span.messages if message.author in everyone)
     found = [case for message in authored for case in everyone[message.author].judge(message)]
+    named = {message.id for message in span.messages if not message.recorded}
     for holder in everyone.values():
-        found += [*holder.judge_unseen(span), *holder.obligations(span)]
+        found += [*holder.judge_unseen(span, named), *holder.obligations(span)]
     return found
 
 
@@ -91,6 +93,7 @@ class Holder:
         self.own, self.wide = OwnWord(word, timing), EverybodysWord(word, timing, settled=settled)
         self.in_own = FastEvaluator(self.own, budget)
         self.in_wide = FastEvaluator(self.wide, budget, links=links if word.custodial else Doubted(links))
+        self.alike = Alike(self.own, self.wide)
 
     def duties(self, revision: Revision) -> list[Duty]:
         """B5. A principal holds the duties of its roles, in the revisions that were accepted in its name."""
@@ -120,7 +123,8 @@ class Holder:
             truth = in_own.value(duty.when, {duty.var: own, NOW: Now(own, cited, seen)}) if own else None
             if truth and sooner and not in_own.value(duty.when, {duty.var: sooner, NOW: Now(sooner, cited, seen)}):
                 truth = None  # Time spent waiting never convicts.
-            if truth is not True:
+            kept_in_both = truth is False and own and not supposed and self.alike.at(duty.when, own, wide)
+            if truth is not True and not kept_in_both:
                 truth = decide(truth, in_wide.value(duty.when, {duty.var: wide, NOW: Now(wide, cited, seen)}))
             doubt = None
             if truth is None:
@@ -132,9 +136,11 @@ class Holder:
                     doubt = Doubt.FIELDS  # No exact time would settle a message that cannot be read.
             yield Case(duty, self.name, message, truth, doubt)
 
-    def judge_unseen(self, span: Span) -> Iterator[Case]:
-        """B9. What a hole may hide, and what others say that the holder sent, can be open and never a breach."""
-        named = {message.id for message in span.messages if not message.recorded}
+    def judge_unseen(self, span: Span, named: set[str]) -> Iterator[Case]:
+        """B9. What a hole may hide, and what others say that the holder sent, can be open and never a breach.
+
+        `named` has the ids of the span's unrecorded messages.
+        """
         for tenure in self.wide.tenures:
             for duty in self._prohibitions(tenure.revision):
                 for event in self.wide.events("sent", duty.kind):

@@ -161,6 +161,8 @@ class Evaluator:
         items = _of_kind(kind, now.cited, sure=True)
         if kind in message.linked:
             items += self.links.followed(message, kind) if self.links else [_anything(kind, message)]
+        if not now.seen:
+            return items
         given = {item.message for item in items}
         return items + _of_kind(kind, [each for each in now.seen if each not in given], sure=False)
 

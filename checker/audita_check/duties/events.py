@@ -44,6 +44,7 @@ class Places(NamedTuple):
 
 
 ANYWHERE = Places(FIRST, LAST)
+BEFORE_ALL, AFTER_ALL = Moment(LONG_AGO, FIRST), Moment(NEVER, LAST)
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -63,7 +64,7 @@ class Event:
 
 def untimed(message: Message, *, sure: bool = True, many: bool = False) -> Event:
     """A message that is read for what it says. No expression can ask when anybody saw it (D3)."""
-    return Event(message, Moment(LONG_AGO, FIRST), Moment(NEVER, LAST), sure=sure, many=many)
+    return Event(message, BEFORE_ALL, AFTER_ALL, sure=sure, many=many)
 
 
 def between(message: Message, earliest: int, latest: int) -> Event:

@@ -78,17 +78,21 @@ class OwnWord:
     def when(self, said: Said) -> Interval:
         return as_signed(said)
 
-    def _event(self, said: Said, message: Message) -> Event:
+    def _event(self, said: Said, message: Message, *, sent: bool = False) -> Event:
         earliest, latest = self.when(said)
         doubt = Doubt.TIME if earliest != latest else None
         if self.word.custodial:  # The order in which a custodian wrote things down shows nothing.
-            return replace(between(message, earliest, latest), doubt=doubt)
+            return Event(message, Moment(earliest, FIRST), Moment(latest, LAST), sent=sent, doubt=doubt)
         place = self._place[said]
-        event = Event(message, Moment(earliest, place), Moment(latest, place), self._places_of(said), doubt=doubt)
+        event = Event(message, Moment(earliest, place), Moment(latest, place), self._places_of(said), sent, doubt=doubt)
         return event if self.word.owns(said) else replace(event, sure=False, doubt=Doubt.OTHER_KEY)
 
     def _places_of(self, said: Said) -> Places:
         return Places(self._place[said], self._place[said])
+
+    @property
+    def place_of_end(self) -> int:
+        return self._place[self.word.end] if self.word.end else LAST
 
     def _gaps_of(self, kind: str) -> list[Hole]:
         if kind not in self._gaps:
@@ -111,7 +115,7 @@ class OwnWord:
         messages = [said for said in self._said["message", kind] if not said.void and self.reads(said)]
         unconfirmed = self._may_be_attempts(messages, kind)
         for said in messages:
-            event = replace(self._event(said, self.evidence.messages[said.id]), sent=True)
+            event = self._event(said, self.evidence.messages[said.id], sent=True)
             doubt = Doubt.SILENT if said in unconfirmed else Doubt.ATTEMPT if self.word.is_attempt(said) else None
             yield replace(event, sure=False, doubt=doubt) if doubt else event
 
@@ -170,7 +174,8 @@ class OwnWord:
         delay = self._delivery(message)
         if delay is not None and self._back_in_reach(Interval(sent.earliest, sent.latest + delay)) is None:
             latest = min(latest, sent.latest + delay)
-        return replace(between(message, earliest, latest), doubt=Doubt.TIME if earliest != latest else None)
+        doubt = Doubt.TIME if earliest != latest else None
+        return Event(message, Moment(earliest, FIRST), Moment(latest, LAST), doubt=doubt)
 
     def _perhaps_again(self, receipt: Said, event: Event) -> Event:
         """B2. A hole may hide an earlier receipt for the same message. Then this one says only "by now"."""

@@ -94,9 +94,11 @@ class Timing:
         # A heartbeat is recorded late by design, and is no act. The acts keep their order at both bounds.
         acts = [index for index, said in enumerate(word.statements) if said.type != "heartbeat"]
         for one, next in pairwise(acts):
-            intervals[next] = intervals[next]._replace(latest=max(intervals[one].latest, intervals[next].latest))
+            if intervals[next].latest < intervals[one].latest:
+                intervals[next] = intervals[next]._replace(latest=intervals[one].latest)
         for next, one in pairwise(reversed(acts)):
-            intervals[one] = intervals[one]._replace(earliest=min(intervals[one].earliest, intervals[next].earliest))
+            if intervals[one].earliest > intervals[next].earliest:
+                intervals[one] = intervals[one]._replace(earliest=intervals[next].earliest)
         self.widened.update(zip(word.statements, intervals, strict=True))
 
     def _outer_bounds(self, statements: list[Said]) -> dict[Said, Interval]:

@@ -21,7 +21,13 @@ def opposite(truth: Truth) -> Truth:
 
 
 def some(truths: Iterable[Truth]) -> Truth:
-    return opposite(every(map(opposite, truths)))
+    result: Truth = False
+    for truth in truths:
+        if truth is None:
+            result = None
+        elif truth:
+            return True
+    return result
 
 
 def at_most_open(truth: Truth) -> Truth:

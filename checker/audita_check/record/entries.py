@@ -17,13 +17,13 @@ from audita_check.encoding import (
     canonical,
     digest,
     expect,
-    expect_list,
     members,
     natural,
     parse,
     unb64,
 )
 from audita_check.errors import Rejected, quoted
+from audita_check.record.usual import read_usual
 
 ENTRY_FORMAT = "audita-entry/2"
 ENTRY_FORMATS = ("audita-entry/1", ENTRY_FORMAT)
@@ -77,10 +77,9 @@ def read_entry(text: str) -> Entry:
     parts = text.split(" ", 8)
     if len(parts) != 9 or parts[0] not in ENTRY_FORMATS or len(text) > MAX_ENTRY_CHARACTERS:
         raise Rejected("R1", f"{quoted(text, 40)} is not an entry of a known format and an allowed length")
-    governance, link = (None if part == "-" else natural(part) for part in (parts[3], parts[5]))
-    return Entry(
-        natural(parts[1]), natural(parts[2]), governance, parts[4], link, parts[6], parts[7], parts[8], parts[0]
-    )
+    format, position, time, governance, chain, link, heads, signature, statement = parts
+    in_force, earlier = None if governance == "-" else natural(governance), None if link == "-" else natural(link)
+    return Entry(natural(position), natural(time), in_force, chain, earlier, heads, signature, statement, format)
 
 
 def heads_digest(heads: Mapping[str, int]) -> str:
@@ -227,6 +226,10 @@ _OPTIONAL: dict[str, dict[str, Test]] = {
 
 
 def read_statement(text: str) -> Json:
+    return read_usual(text) or read_any_statement(text)
+
+
+def read_any_statement(text: str) -> Json:
     """R2. A statement is canonical JSON with exactly the members of its type."""
     statement = expect(parse(text), dict, "R2", "a statement")
     shapes = _SECOND_SHAPES if "format" in statement else _SHAPES
@@ -260,6 +263,5 @@ def commitment(opening: Json) -> str:
             unb64(part[0], SALT_BYTES)
             digests[name] = field_digest(name, *part)
         else:
-            digests[name] = part
-    expect_list(list(digests.values()), str, "R9", "the hidden fields of an opening")
+            digests[name] = expect(part, str, "R9", "a hidden field of an opening")
     return digest(canonical(digests))
