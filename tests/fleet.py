@@ -53,7 +53,6 @@ def incident(culprit, robots=2, period=0.25):
     names, messages = [f"amr-{n}" for n in range(1, robots + 1)], []
     for name in names:
         messages += [(0, name, "connection", {"connectionState": "ONLINE"}), (0.4, name, "order", order(f"o-{name}"))]
-        messages.append((0.1, name, "instantActions", actions("stopPause")))
         if culprit != "master":
             messages.append((1.3, name, "instantActions", actions("stateRequest", "startPause")))
         for at in (round(0.05 + tick * period, 3) for tick in range(round(5.6 / period))):

@@ -37,6 +37,8 @@ class Plan:
         """The kinds of which an earlier message could make lawful what seems a breach, as a permit does."""
         self.dated = self.reports | _dated_kinds(registry)
         """The kinds that could convict somebody if they were dated too late."""
+        self.triggers = {duty.trigger.kind for duty in self.obligations if duty.trigger}
+        self.longest_delivery = max(map(self.delivery, registry.kinds), default=0)
         self.fillers: dict[Route, dict[str, Filler]] = {}
         for roles in (*mapping.principals.values(), *mapping.patterns.values()):
             for role in (role for role in roles if role not in registry.roles):

@@ -28,7 +28,7 @@ _ROUTE: Types = {
     **dict.fromkeys(("topic", "source", "author", "kind", "key", "acknowledges", "each", "counter"), str),
     **dict.fromkeys(("to", "cites"), list),
     **dict.fromkeys(("fields", "when", "pins"), dict),
-    **dict.fromkeys(("also", "ignore", "continuous", "offline"), bool),
+    **dict.fromkeys(("also", "ignore", "first", "continuous", "offline"), bool),
     "on_change": (bool, str),
     "repeats_within": object,
     **_STYLE,

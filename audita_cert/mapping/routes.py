@@ -54,6 +54,7 @@ class Route:
     each: str = ""
     also: bool = False
     ignore: bool = False
+    first: bool = False
     on_change: bool | str = False
     repeats_within: int | None = None
     counter: str = ""

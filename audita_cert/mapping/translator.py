@@ -39,6 +39,8 @@ class Translator:
         self._named_last = "", 0
         self._times: dict[object, Interval] = {}
         """For the message at hand."""
+        self._introduced: set[tuple[Route, str, tuple[str, ...]]] = set()
+        self._obliged: set[str] = set()
         self._used: set[Route] = set()
         self._decided: set[Route] = set()
         """The routes for which some message has had all that `when` reads."""
@@ -62,11 +64,24 @@ class Translator:
             for route, levels in self._routes(heard.source, heard.topic)
             if heard.clock is None or heard.clock == (route.time or heard.source.time)
         ]
+        candidates = [
+            (route, view) for route, view in candidates if not route.first or self._is_first(heard, route, view)
+        ]
         facts: list[Fact] = []
         self._times.clear()
         if not self._is_duplicate(heard, candidates, facts):
             facts += self._route(heard, candidates)
         return facts
+
+    def _is_first(self, heard: Heard, route: Route, view: View) -> bool:
+        """It speaks of what came before the start. So all that has arrived, and nothing since has obliged anyone."""
+        names = self._directory.named(view, [route.author, *route.to])
+        if names is None or heard.when.earliest <= self.began + self.plan.longest_delivery:
+            return False
+        subject = route, heard.topic, tuple(names)
+        is_first = subject not in self._introduced and self._obliged.isdisjoint(names)
+        self._introduced.add(subject)
+        return is_first
 
     def lose(self, source: Source, when: Interval, *, bare: bool) -> list[Missed]:
         """There was a message, of which nothing is known, unless that its payload was `bare` text and not JSON."""
@@ -187,6 +202,7 @@ class Translator:
             self.tally.note("undated", f"{warning}, so its time is left open; {help}", route)
 
     def expect_responses(self, names: Sequence[str], kind: str, sent: int) -> None:
+        self._obliged.update(names if kind in self.plan.triggers else ())
         for name in names:
             allowed = self.plan.time_to_respond(self.principals.get(name, ()))
             self.changes.expect(name, sent + self.plan.delivery(kind) + allowed)

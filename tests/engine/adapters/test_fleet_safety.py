@@ -51,7 +51,7 @@ def dutiful_traffic(rng):
 
 
 def breaches(verdict):
-    assert verdict["principals"].keys() == {"master", "amr-1", "gate"}
+    assert verdict["principals"].keys() == {"master", "amr-1", "gate", "recording"}
     return [duty for each in verdict["principals"].values() for duty in each["breaches"]]
 
 

@@ -250,11 +250,8 @@ def test_a_vda_5050_fleet_gets_its_culprit_live_and_from_saved_traffic(broker, t
         broker.client("fleet") as client,
     ):
         broker.wait_for("Sending SUBACK to saver")
-        began = time.time() + 1  # A pause from just before the tap began could arrive after a resume that came sooner.
-        resumed = next(at for at, _, topic, _ in messages if topic == "instantActions")
+        began = time.time()
         for at, *message in messages:
-            # A robot may be out of reach until its first state. On a busy machine a resume must come clearly later.
-            at += 1 if at >= resumed else 0
             time.sleep(max(0, began + at - time.time()))
             topic, payload = headers(time.time(), *message)
             client.publish(topic, json.dumps(payload)).wait_for_publish()

@@ -69,12 +69,20 @@ def test_a_change_between_two_files_is_not_dated_by_the_second(load):
 
 
 def test_a_resume_from_before_the_robot_was_heard_does_not_lift_a_later_pause(findings):
-    assert findings(fleet.capture([each for each in IGNORED if each[0] != 0.05]))[0] == "culpable"
+    resume = 0.01, "amr-1", "instantActions", fleet.actions("stopPause")
+    assert findings(fleet.capture([IGNORED[0], resume, *IGNORED[2:]]))[0] == "culpable"
+
+
+def test_a_robot_cannot_lift_a_pause_by_saying_later_that_it_has_none(findings):
+    """Its second state, which is the first after the pause, says that it is not paused."""
+    messages = [each for each in IGNORED if each[2] != "state" or not 0.1 < each[0] < 3.5]
+    assert findings(fleet.capture(messages))[0] == "culpable"
 
 
 def test_a_pause_that_the_capture_lost_convicts_nobody(findings):
     """The next instant action shows it, by its number, long after the accident."""
-    lines = fleet.capture([*IGNORED, (60, "amr-1", "instantActions", fleet.actions("stateRequest"))])
+    before, after = ((at, "amr-1", "instantActions", fleet.actions("stateRequest")) for at in (0, 60))
+    lines = fleet.capture([before, *IGNORED, after])
     assert "culpable" not in findings(line for line in lines if "startPause" not in line)
 
 
@@ -127,7 +135,7 @@ SAME = {
 @pytest.mark.parametrize("content", SAME.values(), ids=SAME)
 def test_traffic_as_people_save_it_gives_the_same_messages(load, content):
     clean = load(REGISTRY, MAPPING, {"a": "".join(LINES)}).messages()
-    assert len(clean) == 21
+    assert len(clean) == 20
     assert load(REGISTRY, MAPPING, {"a": content}).messages() == clean
 
 
@@ -153,6 +161,7 @@ def test_the_starter_reads_the_samples_of_opentcs_as_they_stand(load):
         ("action", {"type": "some-other-action-type"}),
         ("order", {"order": "some-order-id", "update": "0", "limit": "123"}),
         ("order", {"order": "some-order-id", "update": "0", "limit": "299792458"}),
+        ("unpaused", {}),
         ("motion", moving | {"vx": "0.1", "vy": "0.3", "x": "2.1", "y": "5.4"}),
         ("motion", moving | {"vx": None, "vy": "0", "x": None, "y": None}),
     ]
