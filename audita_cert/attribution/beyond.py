@@ -17,7 +17,7 @@ MAX_UNACKNOWLEDGED = 1000
 """For each addressee and kind, so many of the latest are carried."""
 
 
-def late_statements(record: Record, report: Message, last: int) -> set[int]:
+def late_statements(record: Record, report: Message, last: int, among: Collection[str]) -> set[int]:
     """For each party whose word does not reach past the report in the range: its next statements, until it does.
 
     Those are what a party that was cut off delivers afterwards. A heartbeat from long after will do as well.
@@ -26,8 +26,10 @@ def late_statements(record: Record, report: Message, last: int) -> set[int]:
     if last + 1 >= record.size:
         return set()
     signed = (statement_of(entry) for entry in record.sealed.governance(last))
-    silent = {statement["author"] for statement in signed if statement.get("type") == "accept"}
+    silent = {statement["author"] for statement in signed if statement.get("type") == "accept"}.intersection(among)
     for entry in record.sealed.span(report.position + 1, last + 1):
+        if not silent:
+            break
         if int((statement := statement_of(entry)).get("clock", 0)) > time:
             silent.discard(statement.get("author"))
     found = set()

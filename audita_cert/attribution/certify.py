@@ -253,7 +253,7 @@ def exonerate(
     timeout: float | None = None,
 ) -> Json:
     """A certificate that clears one principal. Raises `NotProvable`, with the reason, if it cannot be cleared."""
-    request = Request(incident, harm, withhold, withhold_fields=withhold_fields)
+    request = Request(incident, harm, withhold, withhold_fields=withhold_fields, examine=[principal])
     return Auditor(record, request, timeout).exoneration(principal).certificate
 
 
@@ -269,5 +269,5 @@ def blame_shift(
     timeout: float | None = None,
 ) -> Json:
     """A certificate that others' breaches raised a compliant victim's involvement. Raises `NotProvable` if none did."""
-    request = Request(incident, harm, withhold, withhold_fields=withhold_fields)
+    request = Request(incident, harm, withhold, withhold_fields=withhold_fields, examine=[victim])
     return Auditor(record, request, timeout).blame_shift(victim, coalition).certificate

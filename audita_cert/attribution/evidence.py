@@ -7,9 +7,10 @@ from typing import NamedTuple
 from audita_cert.attribution.beyond import late_statements
 from audita_cert.attribution.disclosure import WithheldFields, narrowed
 from audita_cert.attribution.lookback import Lookback
+from audita_cert.attribution.scope import Scope
 from audita_cert.common.spelling import suggest
 from audita_cert.common.standards import check_standard
-from audita_cert.record.read.excerpt import open_excerpt
+from audita_cert.record.read.excerpt import Part, open_excerpt
 from audita_cert.record.read.record import Record
 from audita_cert.record.storage.sealed_log import statement_of
 from audita_check.certificates.check import CERTIFICATE_FORMAT, adopt
@@ -20,6 +21,7 @@ from audita_check.record.evidence import Evidence, ShortChain, open_evidence
 from audita_check.record.governance import Governance
 from audita_check.record.statements import Message
 from audita_check.registry.declarations import Harm, Registry, read_registry
+from audita_check.slice.scope import LeftOut, OutOfScope
 from audita_check.slice.window import find_report, rules_for, window
 from audita_check.verdict.analysis import Analysis
 from audita_check.verdict.replay import open_sequel, shared_entries, take_in
@@ -36,22 +38,43 @@ class Request(NamedTuple):
     all_fields: bool = False
     standard: Json | None = None
     withhold_fields: Collection[str] = ()
+    examine: Collection[str] = ()
+    """Those to examine in a large window, beside the ones that the harm concerns."""
+    examine_all: bool = False
+
+
+class Stretch(NamedTuple):
+    """An incident, and the range of the log that S2 gives it."""
+
+    report: Message
+    harm: Harm
+    governance: Governance
+    start: int
+    first: int
+    last: int
 
 
 class Gatherer:
     def __init__(self, record: Record, request: Request) -> None:
         self.record, self.request = record, request
         self.withheld = {record.find(name) for name in request.withhold}
+        self.replayed: set[str] = set()
+        """The ids of the reports for which a plan is sealed."""
         end = record.size - 1
         self.last = record.excerpt(end, end, reads=())
-        at_end = open_evidence(self.last, record.trust)
+        at_end = self.at_end = open_evidence(self.last, record.trust)
         sealed, self.replayless = at_end.governance, not at_end.lost and REPLAYS not in self.last["heads"]
+        for name in request.examine:
+            if name not in sealed.principals:
+                help = suggest(name, sealed.principals, "principals")
+                raise InputError(f"{quoted(name)} held no role at the time of the incident", help)
         self.registries = [revision.registry for revision in sealed.revisions]
         self.withheld_fields = WithheldFields(request.withhold_fields, record, self.registries)
         if request.standard is not None:
             standard = read_registry(request.standard)
             check_comparable(standard, sealed)
             self.registries = [standard]
+            adopt(at_end, request.standard)
         self.reads = None if request.all_fields else {pair for each in self.registries for pair in each.reads}
 
     def gather(self) -> tuple[Json, Analysis]:
@@ -67,24 +90,15 @@ class Gatherer:
         first = self.record.last_before(start) or 0
         last = self.record.first_from(position, report.times.recorded + grace + 1) or self.record.size - 1
         ending = self._ending(report, harm)
-        back = Lookback(self.record, self.registries, alone.governance, report, first, start)
-        back.further |= late_statements(self.record, report, last)
-        if last == self.record.size - 1:
-            back.since[REPLAYS] = -1
-        while True:
-            excerpt, evidence = self._open(first, last, back.since, back.further)
-            evidence.short = back.short(evidence)
-            try:
-                analysis = Analysis(evidence, position, harm.name)
-            except ShortChain as short:
-                back.meet(short)
-                continue
-            if not back.goes_further_for(analysis):
-                break
+        stretch = Stretch(report, harm, alone.governance, start, first, last)
+        excerpt, analysis = self._in_scope(stretch) or self._analyse(stretch, None)
+        evidence = analysis.evidence
         unknown = (message.position for message in analysis.unknown)
         if shredded := sorted(filter(self.record.sealed.store.is_shredded, unknown)):
             excerpt["shredded"], evidence.shredded = shredded, frozenset(shredded)
         base = {"format": CERTIFICATE_FORMAT, "evidence": excerpt, "report": position, "harm": harm.name}
+        if evidence.scope is not None:
+            base["scope"] = sorted(evidence.scope)
         if kinds := analysis.evidence.short.kinds:
             base["short"] = {"kinds": sorted(kinds), "end": False}
         sequel = None
@@ -96,6 +110,69 @@ class Gatherer:
         take_in(analysis, sequel)
         return base, analysis
 
+    def _in_scope(self, stretch: Stretch) -> tuple[Json, Analysis] | None:
+        """None if the window is to be examined whole, or if the recorder's tallies do not allow for less."""
+        # A world is given the whole window, and the other side must be able to run it on the certificate.
+        if self.request.examine_all or "world" in stretch.report.pins or stretch.report.id in self.replayed:
+            return None
+        with suppress(Rejected):
+            scope = Scope(self.record, self.at_end, stretch.report, stretch.first, stretch.last)
+            if not scope.is_worth_having():
+                return None
+            scope.examined.update(self.request.examine)
+            self._sketch(stretch, scope)
+            while True:
+                try:
+                    excerpt, analysis = self._analyse(stretch, scope)
+                except OutOfScope as outside:
+                    scope.examined |= outside.names
+                except LeftOut:
+                    if not scope.takes_every_word():
+                        raise
+                else:
+                    if not scope.grows_for(analysis):
+                        return excerpt, analysis
+        return None
+
+    def _sketch(self, stretch: Stretch, scope: Scope) -> None:
+        """Take in those nearest to the harm, before anybody's word is read."""
+        back = self._lookback(stretch, ())
+        try:
+            self._once(stretch, back, scope, sketch=True)
+        except OutOfScope as outside:
+            scope.examined |= outside.names
+        except (LeftOut, ShortChain):
+            pass
+
+    def _lookback(self, stretch: Stretch, among: Collection[str]) -> Lookback:
+        report, _, governance, start, first, last = stretch
+        back = Lookback(self.record, self.registries, governance, report, first, start, among)
+        back.further |= late_statements(self.record, report, last, among)
+        if last == self.record.size - 1:
+            back.since[REPLAYS] = -1
+        return back
+
+    def _analyse(self, stretch: Stretch, scope: Scope | None) -> tuple[Json, Analysis]:
+        """With evidence from as far back as decides the findings."""
+        back = self._lookback(stretch, scope.examined if scope else self.at_end.governance.principals)
+        while True:
+            try:
+                excerpt, analysis = self._once(stretch, back, scope)
+            except ShortChain as short:
+                back.meet(short)
+            else:
+                if not back.goes_further_for(analysis):
+                    return excerpt, analysis
+
+    def _once(
+        self, stretch: Stretch, back: Lookback, scope: Scope | None, *, sketch: bool = False
+    ) -> tuple[Json, Analysis]:
+        part, since = scope.cut(back.since, sketch=sketch) if scope else (None, back.since)
+        excerpt, evidence = self._open(stretch.first, stretch.last, since, back.further, part)
+        evidence.short = back.short(evidence)
+        evidence.scope = frozenset(scope.examined & evidence.governance.principals.keys()) if scope else None
+        return excerpt, Analysis(evidence, stretch.report.position, stretch.harm.name)
+
     def _ending(self, report: Message, harm: Harm) -> Json | None:
         """The last entry, with every plan and result, unless some is lost. What their worlds read is shown."""
         if self.replayless:
@@ -105,6 +182,7 @@ class Gatherer:
             excerpt = self.record.excerpt(end, end, since={REPLAYS: -1}, reads=())
             evidence = open_evidence(excerpt, self.record.trust)
             for _, plan, _ in evidence.replays:
+                self.replayed.add(plan.get("report"))
                 if self.reads is not None and (plan.get("report"), plan.get("harm")) == (report.id, harm.name):
                     self.reads |= {
                         (kind, name)
@@ -116,11 +194,11 @@ class Gatherer:
         return None
 
     def _open(
-        self, first: int, last: int, since: dict[str, int], further: Collection[int] = ()
+        self, first: int, last: int, since: dict[str, int], further: Collection[int] = (), part: Part | None = None
     ) -> tuple[Json, Evidence]:
         record = self.record
         excerpt, evidence = open_excerpt(
-            record.sealed, record.trust, first, last, since, self.reads, self.withheld, further
+            record.sealed, record.trust, first, last, since, self.reads, self.withheld, further, part
         )
         if self.withheld_fields.hidden:
             excerpt, evidence = narrowed(excerpt, evidence, self.withheld_fields.shows)

@@ -5,6 +5,7 @@ not. In a long log the rest of such a kind is first declared a hole. If no findi
 """
 
 from collections import defaultdict
+from collections.abc import Collection
 from fractions import Fraction
 
 from audita_cert.attribution.beyond import MAX_TRAIL, trail, unacknowledged
@@ -14,8 +15,9 @@ from audita_check.record.entries import OUTAGES
 from audita_check.record.evidence import RECENT_ENTRIES, Evidence, Short, ShortChain
 from audita_check.record.governance import Governance
 from audita_check.record.statements import Message
-from audita_check.registry.declarations import Duty, Obligation, Prohibition, Registry
-from audita_check.registry.expressions import HISTORY, Node, binders
+from audita_check.registry.declarations import Duty, Obligation, Registry
+from audita_check.registry.expressions import HISTORY, binders
+from audita_check.registry.reads import conditions, received_kinds
 from audita_check.slice.trail import Trail
 from audita_check.verdict.analysis import Analysis
 
@@ -35,7 +37,9 @@ class Lookback:
         report: Message,
         first: int,
         start: int,
+        among: Collection[str],
     ) -> None:
+        """`among` has the parties that are examined."""
         self.record, self.first, self.reported = record, first, report.times.recorded
         self.since = _usual_reach(registries, start, governance.grace)
         """For each chain, the time back to which it is carried. With -1 it is whole."""
@@ -48,7 +52,7 @@ class Lookback:
             self.depth = {kind: RECENT_ENTRIES for kind, time in self.since.items() if time == -1}
             bounded = _usual_reach(registries, start, governance.grace, endless=False)
             self.since |= {kind: min(bounded[kind], self._time_before(RECENT_ENTRIES)) for kind in self.depth}
-        readers = _readers(registries, governance)
+        readers = {kind: names.intersection(among) for kind, names in _readers(registries, governance).items()}
         linked = {link.kind for registry in registries for kind in registry.kinds.values() for link in kind.links}
         for kind in {*readers, *linked}:  # R12. A message among the entries just before the range may be on its way.
             self.since[kind] = min(self.since.get(kind, start), self._time_before(RECENT_ENTRIES))
@@ -116,29 +120,15 @@ def _undecided(analysis: Analysis) -> set[str]:
 
 
 def _kinds_read(duty: Duty) -> set[str]:
-    kinds = {duty.kind, *(binder.of for binder in binders(_conditions(duty)) if binder.source in (*HISTORY, "cited"))}
+    kinds = {duty.kind, *(binder.of for binder in binders(conditions(duty)) if binder.source in (*HISTORY, "cited"))}
     return kinds | ({duty.trigger.kind} if isinstance(duty, Obligation) and duty.trigger else set())
-
-
-def _conditions(duty: Duty) -> list[Node]:
-    if isinstance(duty, Obligation):
-        recipient = [duty.to] if isinstance(duty.to, Node) else []
-        return [duty.unless, *duty.fields.values(), *recipient, *([duty.trigger.where] if duty.trigger else [])]
-    return [duty.when] if isinstance(duty, Prohibition) else []
-
-
-def _received_kinds(duty: Duty) -> set[str]:
-    kinds = {binder.of for binder in binders(_conditions(duty)) if binder.source == "received"}
-    if isinstance(duty, Obligation) and duty.trigger and duty.trigger.source == "received":
-        kinds.add(duty.trigger.kind)
-    return kinds
 
 
 def _readers(registries: list[Registry], governance: Governance) -> dict[str, set[str]]:
     """For each kind, the principals with a duty that reads it as received."""
     readers: dict[str, set[str]] = defaultdict(set)
     for duty in (duty for registry in registries for duty in registry.duties):
-        for kind in _received_kinds(duty):
+        for kind in received_kinds(duty):
             readers[kind].update(principal.name for principal in governance.roles.get(duty.role, ()))
     return readers
 
@@ -156,7 +146,7 @@ def _usual_reach(registries: list[Registry], start: int, grace: int, *, endless:
                     reach.append((duty.trigger.kind, 0))
                     if (delivered := registry.kind(duty.trigger.kind).delivered) is not None:
                         early += int(delivered * SECOND) + 2 * grace  # B4. It may have arrived that much sooner.
-            for binder in binders(_conditions(duty)):
+            for binder in binders(conditions(duty)):
                 if binder.source in HISTORY and (binder.within is not None or binder.after is None):
                     reach.append((binder.of, binder.within if endless else binder.within or 0))
             for kind, within in reach:

@@ -83,7 +83,7 @@ class Sealer:
 
 
 def examined(record: StrPath, incident: str | None, harm: str | None) -> Auditor:
-    auditor = Auditor(record, Request(incident, harm, all_fields=True))
+    auditor = Auditor(record, Request(incident, harm, all_fields=True, examine_all=True))
     if auditor.analysis.incomplete or auditor.analysis.sequel is None:
         message = f"nothing can be replayed, as {auditor.analysis.incomplete or 'some earlier replays are lost'}"
         help = "have the recorder seal again; if `audita verify` lists damage, `audita merge` mends it"

@@ -32,7 +32,7 @@ NO_VECTOR = {
 
 def vectors():
     """In the order of the rules. To keep the folder small, only a rule's first twin is stored."""
-    for page in (*PAGES.values(), "word"):
+    for page in (*PAGES.values(), "word", "scope"):
         import_module(f"{__package__}.cases.{page}")
     twinned = set()
     for rule, function in sorted(CASES, key=lambda case: (list(PAGES).index(case[0][0]), int(case[0][1:]))):

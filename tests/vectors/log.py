@@ -304,7 +304,7 @@ class Log:
         items = items.split() if isinstance(items, str) else items
         return {self[item].position if isinstance(item, str) else item for item in items}
 
-    def excerpt(self, first=0, last=None, *, without=(), lost=(), offered=(), beyond=()):
+    def excerpt(self, first=0, last=None, *, without=(), lost=(), offered=(), beyond=(), tallies=None):
         """R7. It carries every entry up to `last` but those in `without`, and those in `beyond`."""
         last = len(self.entries) - 1 if last is None else last
         carried = sorted({*range(last + 1), *self.positions(beyond)} - self.positions(without))
@@ -317,6 +317,7 @@ class Log:
             "heads": self.heads[first],
             "fields": {str(at): self.openings[at] for at in carried if at in self.openings and at not in lost},
             "offered": list(offered),
+            **({"tallies": tallies} if tallies else {}),
         }
 
     def bounds(self, report, start):

@@ -22,7 +22,8 @@ NAMED = 4
 """A field that is open in more messages than this is listed with their number alone."""
 
 
-def certify(arguments: argparse.Namespace, issue: Callable[[Auditor], Issued]) -> int:
+def certify(arguments: argparse.Namespace, issue: Callable[[Auditor], Issued], *about: str) -> int:
+    """The parties that the certificate is `about` are examined, whether or not the harm concerns them."""
     gc.set_threshold(COLLECT_AFTER)
     check_output(arguments.out)
     for target in filter(None, (arguments.smtlib, arguments.slice)):
@@ -30,7 +31,7 @@ def certify(arguments: argparse.Namespace, issue: Callable[[Auditor], Issued]) -
     standard = arguments.standard and compile_registry(read_text(arguments.standard), str(arguments.standard))
     request = Request(
         arguments.incident, arguments.harm, arguments.withhold, arguments.all_fields, standard, arguments.withhold_field
-    )
+    )._replace(examine=[*arguments.examine, *about], examine_all=arguments.examine_all)
     try:
         with progress_bar("Grading") as progress:
             auditor = Auditor(arguments.record, request, arguments.timeout, progress, z3=arguments.search == "z3")

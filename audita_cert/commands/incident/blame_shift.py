@@ -6,4 +6,6 @@ from audita_cert.commands.framework.certifying import certify
 
 
 def run(arguments: argparse.Namespace) -> int:
-    return certify(arguments, lambda auditor: auditor.blame_shift(arguments.victim, arguments.coalition))
+    return certify(
+        arguments, lambda auditor: auditor.blame_shift(arguments.victim, arguments.coalition), arguments.victim
+    )

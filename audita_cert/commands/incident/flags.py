@@ -230,6 +230,9 @@ def _add_incident(parser: Parser) -> None:
     field = "leave out one field, as KIND.FIELD or ID.FIELD; may be repeated"
     parser.add_argument("--withhold-field", metavar="FIELD", action="append", default=[], help=field)
     parser.add_argument("--all-fields", action="store_true", help="also show the fields that the verdict does not need")
+    also = "in a large window, also examine this party, though the harm does not concern it; may be repeated"
+    parser.add_argument("--examine", metavar="NAME", action="append", default=[], help=also)
+    parser.add_argument("--examine-all", action="store_true", help="examine every party, however large the window")
     parser.set_defaults(standard=None, smtlib=None, slice=None)
 
 

@@ -1,9 +1,10 @@
 """Cutting from a record the evidence that a certificate carries (spec/record.md)."""
 
 import json
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from itertools import chain
+from typing import NamedTuple
 
 from audita_cert.common.values import is_text
 from audita_cert.record.storage.sealed_log import SealedLog, checked_opening, parse_entry, statement_of
@@ -12,15 +13,24 @@ from audita_check.encoding import Json, b64, parse
 from audita_check.errors import InputError, Rejected
 from audita_check.record.entries import MAX_ENTRY_CHARACTERS, Entry, field_digest, statement_id
 from audita_check.record.evidence import MAX_ENTRIES, Evidence, open_evidence
+from audita_check.record.lacking import Tallied
 from audita_check.record.merkle import leaf_hash
 from audita_check.record.trust import Trust
 
 MAX_OFFERED = 10_000
 MAX_OFFERED_CHARACTERS = 2**25
 """Junk in a record must not make its certificates too large to check."""
+MAX_REFERRED_CHARACTERS = 2**26
 
 Reads = Collection[tuple[str, str]]
 Carried = dict[int, Entry | None]
+
+
+class Part(NamedTuple):
+    """R20. What is carried of a range that is not carried whole."""
+
+    tallied: Tallied
+    positions: Collection[int]
 
 
 def open_excerpt(
@@ -32,13 +42,14 @@ def open_excerpt(
     reads: Reads | None,
     withhold: Collection[int] = (),
     further: Collection[int] = (),
+    part: Part | None = None,
 ) -> tuple[Json, Evidence]:
     """An excerpt, and what the checker makes of it. In a sound record, no statement or opening is checked twice."""
 
     def opened(hasty: bool) -> tuple[Json, Evidence]:
         with log.store.transaction(write=False):
-            excerpt = cut_excerpt(log, first, last, since, reads, withhold, further, hasty=hasty)
-        return excerpt, open_evidence(excerpt, trust)
+            excerpt = cut_excerpt(log, first, last, since, reads, withhold, further, part, hasty=hasty)
+        return excerpt, open_evidence(excerpt, trust, may_lack=True)
 
     with suppress(InputError, Rejected):
         excerpt, evidence = opened(hasty=True)
@@ -55,6 +66,7 @@ def cut_excerpt(
     reads: Reads | None,
     withhold: Collection[int],
     further: Collection[int] = (),
+    part: Part | None = None,
     *,
     hasty: bool = False,
 ) -> Json:
@@ -66,21 +78,22 @@ def cut_excerpt(
     if not 0 <= first <= last < log.size:
         message = f"entries {first} to {last} are not within the {log.size} that are sealed"
         raise InputError(message, "seal the record, or use a copy with a later checkpoint", log.store.where)
-    if last - first >= MAX_ENTRIES:
+    if part is None and last - first >= MAX_ENTRIES:
         message = f"entries {first} to {last} are more than the {MAX_ENTRIES} that a certificate may carry"
         raise InputError(message, "give the harm a shorter window", log.store.where)
-    intact = log.intact(first, last + 1)
-    carried: Carried = {entry.position: entry for entry in intact or log.span(first, last + 1)}
-    carried |= {p: None for p in range(first, last + 1) if p not in carried}
+    wanted = sorted(part.positions) if part else range(first, last + 1)
+    intact = log.intact_among(wanted) if part else log.intact(first, last + 1)
+    carried: Carried = {entry.position: entry for entry in intact} or {p: log.entry(p) for p in wanted}
     carried |= {position: log.entry(position) for position in further if position not in carried}
     carried |= {entry.position: entry for entry in log.governance(max(carried))}
     heads = _carry_chains(log, carried, first, since)
     read = _skim if hasty else statement_of
     statements = {position: read(entry) for position, entry in carried.items() if entry}
-    for entry in _originals(log, carried, statements):
+    for entry in () if part else _originals(log, carried, statements):
         carried[entry.position], statements[entry.position] = entry, statement_of(entry)
     end = max(carried)
-    for entry in log.with_ids(_referred_to(carried, statements, first), log.size - 1):
+    referred = log.with_ids(_referred_to(carried, statements, first), log.size - 1)
+    for entry in _within_room(referred) if part else referred:
         carried[entry.position], statements[entry.position] = entry, statement_of(entry)
     for entry in _old_receipts(log, carried, statements, first):
         carried[entry.position], statements[entry.position] = entry, statement_of(entry)
@@ -95,7 +108,9 @@ def cut_excerpt(
     hidden, in_place = set(withhold), {entry.position for entry in intact}
     messages = (p for p in sorted(statements) if "fields" in statements[p] and p not in hidden)
     shown = ((p, _shown(log, p, statements[p], reads, hasty)) for p in messages)
+    opening, closing = part.tallied if part else (0, 0)
     return {
+        **({"tallies": [None if opening < 0 else opening, closing]} if part else {}),
         "checkpoint": log.note,
         "range": [first, last],
         "entries": entries,
@@ -171,6 +186,15 @@ def _referred_to(carried: Carried, statements: Mapping[int, Json], first: int) -
     ids = {id for position, statement in statements.items() if position >= first for id in named_by(statement)}
     ids |= {statement["message"] for statement in statements.values() if "message" in statement}
     return ids - {statement_id(entry.statement) for entry in carried.values() if entry}
+
+
+def _within_room(entries: list[Entry]) -> Iterator[Entry]:
+    """The shortest first. A party acknowledges a flood like anything else, and that must not bring it all in."""
+    room = MAX_REFERRED_CHARACTERS
+    for entry in sorted(entries, key=lambda each: len(each.statement)):
+        if (room := room - len(entry.statement)) < 0:
+            return
+        yield entry
 
 
 def _old_receipts(log: SealedLog, carried: Carried, statements: Mapping[int, Json], first: int) -> list[Entry]:

@@ -6,7 +6,7 @@ from audita_cert.common.values import format_time
 from audita_cert.record.read.record import Record
 from audita_cert.record.signing.statements import CORRECTS
 from audita_cert.record.storage.sealed_log import statement_of
-from audita_check.encoding import Json, canonical, parse
+from audita_check.encoding import Json, canonical
 from audita_check.errors import printable, quoted
 from audita_check.record.entries import Entry, statement_id
 
@@ -57,7 +57,7 @@ def list_entries(record: Record, first: int, stop: int) -> Iterator[Json]:
 def entry_item(entry: Entry) -> Json:
     """What the entry alone shows: no fields, and other messages by their ids."""
     statement = statement_of(entry)
-    type = parse(entry.statement)["type"] if entry.is_mark else statement.get("type", "malformed")
+    type = entry.chain.removeprefix("@") if entry.is_mark else statement.get("type", "malformed")
     item = {"position": entry.position, "time": format_time(entry.time), "type": type}
     item |= {key: statement[key] for key in (*_COPIED, *_COPIED_FROM_REPLAYS) if key in statement}
     if "author" in statement:

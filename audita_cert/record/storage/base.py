@@ -22,6 +22,7 @@ from audita_check.record.merkle import leaf_hash
 LOCK_SECONDS = 60
 PAGE_ROWS = 1000
 PAGE_CHARACTERS = 2**22
+MOST_SOUGHT = 100
 MERGE = "fill the gap from another party's copy with `audita merge`; `audita verify` lists all the damage"
 
 PRIVATE_TABLES = {"openings": "opening", "annotations": "annotations"}
@@ -364,6 +365,30 @@ class Storage(ABC):
             if type(head) is int and 0 <= head < 2**53:
                 heads[chain] = head
         return heads
+
+    def in_chain(self, chain: str, first: int, last: int, containing: Sequence[str] = ()) -> list[int]:
+        """In order, the positions of a chain. With a few texts, only those whose entry may contain one of them."""
+        sql = "SELECT position FROM chains {} WHERE chain = ? AND position BETWEEN ? AND ? {} ORDER BY position"
+        if 0 < len(containing) <= MOST_SOUGHT:
+            tests = " OR ".join([f"{self._FIND}(entry, ?) > 0"] * len(containing))
+            rows = self.run(
+                sql.format("JOIN entries USING (position)", f"AND ({tests})"), chain, first, last, *containing
+            )
+        else:
+            rows = self.run(sql.format("", ""), chain, first, last)
+        return [position for (position,) in rows if type(position) is int]
+
+    def by_author(self, author: str, first: int, last: int) -> list[int]:
+        """The positions of a party's format-2 statements."""
+        rows = self.run(
+            "SELECT position FROM numbers WHERE author = ? AND position BETWEEN ? AND ?", author, first, last
+        )
+        return [position for (position,) in rows if type(position) is int]
+
+    def latest_by(self, author: str, last: int) -> int | None:
+        sql = "SELECT position FROM numbers WHERE author = ? AND position <= ?"
+        sql += " ORDER BY number DESC, position DESC LIMIT 1"
+        return position if type(position := self._value(sql, author, last)) is int else None
 
     def with_id(self, id: str) -> list[int]:
         return sorted(position for (position,) in self.run(f"SELECT position FROM messages WHERE {_HAS_ID}", id, id))

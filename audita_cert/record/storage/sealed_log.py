@@ -3,7 +3,7 @@
 Every entry is checked against the checkpoint. The file's indexes are hints: where one fails, the rows are searched.
 """
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from itertools import combinations, islice, permutations
@@ -152,12 +152,18 @@ class SealedLog:
 
     def intact(self, first: int, stop: int) -> list[Entry]:
         """The same as `span`, but faster, if every row there holds its own entry. Otherwise nothing."""
-        rows = dict(self.store.entries(first, stop - 1))
+        return self._in_place(range(first, stop), dict(self.store.entries(first, stop - 1)))
+
+    def intact_among(self, positions: Sequence[int]) -> list[Entry]:
+        """The same for any positions, in order."""
+        return self._in_place(positions, {position: self.store.entry(position) or "" for position in positions})
+
+    def _in_place(self, positions: Sequence[int], rows: dict[int, str]) -> list[Entry]:
         with suppress(Rejected, LostHash):
             leaves = {position: leaf_hash(text.encode()) for position, text in rows.items()}
-            check_inclusion(self.size, self.checkpoint.root, leaves, self.tree.inclusion(range(first, stop)))
+            check_inclusion(self.size, self.checkpoint.root, leaves, self.tree.inclusion(positions))
             entries = list(map(read_entry, rows.values()))
-            if [entry.position for entry in entries] == list(range(first, stop)):
+            if [entry.position for entry in entries] == list(positions):
                 return entries
         return []
 

@@ -19,6 +19,10 @@ class Links:
         self._heads_in_doubt = False
         """Whether a lost entry may be the head of some chain."""
 
+    @property
+    def has_lost(self) -> bool:
+        return bool(self._lost)
+
     def lose(self, start: int, end: int) -> None:
         """Pass over entries that cannot be read. The recorder is not blamed for a link that leads into them."""
         if self._lost and self._lost[-1].stop == start:

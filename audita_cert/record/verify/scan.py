@@ -5,14 +5,16 @@ from contextlib import suppress
 
 from audita_cert.record.read.equivocation import author_proof
 from audita_cert.record.storage.sealed_log import SealedLog, checked_opening, parse_entry, statement_of
+from audita_cert.record.storage.tallies import Counting
 from audita_cert.record.verify.links import Links
 from audita_cert.record.verify.result import MAX_PROOFS, Verification
 from audita_cert.record.verify.rules import StatementVerifier
 from audita_check.encoding import Json
 from audita_check.errors import Rejected, quoted
-from audita_check.record.entries import OUTAGE, SEAL, Entry, read_entry, statement_id
+from audita_check.record.entries import OUTAGE, SEAL, TALLIES, Entry, read_entry, statement_id
 from audita_check.record.merkle import leaf_hash
 from audita_check.record.statements import Said
+from audita_check.record.tally import Tally, read_tally
 from audita_check.record.trust import Trust
 
 
@@ -65,6 +67,8 @@ class EntrySorter:
             report.counts["certified"] += 1
             if entry.statement == OUTAGE:
                 report.add_outage(position, entry.time)
+            elif entry.chain == TALLIES and not self.adds_up(entry):
+                report.add("faults", position, "the recorder's tally is not that of the entries before it")
             return
         if (lost := self.links.lost_governance) is not None:
             reason = f"governance entry {lost} is gone, so the keys in force here are not known"
@@ -84,6 +88,21 @@ class EntrySorter:
             self.look_for_equivocation(statement["author"], said)
         if statement["type"] != "message" or self.check_fields(entry, statement):
             report.counts["certified"] += 1
+
+    def adds_up(self, entry: Entry) -> bool:
+        """R19. A false tally would let an auditor leave something out. The recorder is not blamed for what is lost."""
+        log, index, first = self.log, self.verifier.index, 0 if entry.link is None else entry.link + 1
+        try:
+            if (stated := read_tally(entry)) == Tally(since=entry.position) or self.links.has_lost:
+                return True
+            tally = Tally() if entry.link is None else read_tally(log.entry(entry.link))
+        except Rejected:
+            return False
+        entries = list(log.span(first, entry.position))
+        if not all(each.is_mark or index.position(statement_id(each.statement)) for each in entries):
+            return True  # What is suspect has been reported, and has no place in a count.
+        counting = Counting(log, self.verifier.governance, lambda id: filter(None, [index.position(id)]))
+        return counting.add(tally, entries) == stated
 
     def check_fields(self, entry: Entry, statement: Json) -> bool:
         store, position = self.log.store, entry.position

@@ -31,6 +31,7 @@ from audita_cert.record.storage.base import Kept, Storage
 from audita_cert.record.storage.open import new_storage, open_storage, unlock_to_add
 from audita_cert.record.storage.sealed_log import own_trust
 from audita_cert.record.storage.tree import LostHash
+from audita_cert.record.write import tallying
 from audita_cert.record.write.admission import admit, authenticate
 from audita_cert.record.write.attending import Present, Taken
 from audita_cert.record.write.heartbeats import Keeper, Rounds
@@ -46,6 +47,7 @@ from audita_check.record.entries import (
     OUTAGES,
     SEAL,
     SEALS,
+    TALLIES,
     Entry,
     chain_of,
 )
@@ -207,6 +209,7 @@ class Recorder:
         return Placed(entries, resent)
 
     def _admit(self, statement: Json, submission: Submission, verified: Verified, format: str = ENTRY_FORMAT) -> Entry:
+        self._tally_if_due(sealing=False)
         if statement["type"] in ("rotate", "revoke"):  # Its latest heartbeat could never be recorded afterwards.
             self._keeper.record(self._store.kept([statement["principal"]]))
         entry = self._tip.next(chain_of(statement), submission.signature, submission.statement)
@@ -276,6 +279,7 @@ class Recorder:
         with self.batch():
             self._keeper.serve_round(self._tip.now(), self._tip.governance.grace)
             self._present.ask_for_heartbeats()
+            self._tally_if_due(sealing=True)
             return self._mark(self._tip.next(SEALS, "-", SEAL))
 
     def needs_seal(self, quiet: int) -> bool:
@@ -296,6 +300,10 @@ class Recorder:
 
     def watch_for_outages(self) -> None:
         """There is nothing to watch for: each party's own word shows what the log lacks."""
+
+    def _tally_if_due(self, *, sealing: bool) -> None:
+        if tallying.is_due(self._store, self._tip, sealing=sealing):
+            self._mark(self._tip.next(TALLIES, "-", tallying.next_tally(self._store, self._tip)))
 
     def _mark(self, entry: Entry) -> str:
         """Nobody signs a mark, so it is never stored without a checkpoint that vouches for it."""

@@ -12,12 +12,16 @@ from audita_check.encoding import Json, canonical
 from audita_check.errors import InputError, Rejected
 from audita_check.record.entries import (
     GOVERNANCE,
+    TALLIES,
     Entry,
     heads_digest,
     read_statement,
 )
 from audita_check.record.governance import Governance
 from audita_check.record.trust import Trust
+
+USUAL_ENTRY = 800
+"""In characters."""
 
 
 class Tip:
@@ -28,6 +32,8 @@ class Tip:
     _last: str | None
     size: int
     tail: Tail
+    untallied: int
+    """About how many characters of entries follow the last tally."""
 
     def __init__(self, store: Storage, origin: str, trust: Trust, clock: Clock) -> None:
         self._store, self._origin, self._trust, self._clock = store, origin, trust, clock
@@ -51,6 +57,7 @@ class Tip:
             self._governed = entry
         self.heads[entry.chain], self.size, self.time = entry.position, entry.position + 1, entry.time
         self._last = row.entry
+        self.untallied = 0 if entry.chain == TALLIES else self.untallied + len(row.entry)
         self.tail.add(entry, statement, row)
 
     def abandon(self) -> None:
@@ -61,7 +68,7 @@ class Tip:
         self.governance = Governance(self._origin, self._trust)
         self._governed = None
         self.heads: dict[str, int] = {}
-        self.size, self.time = 0, 0
+        self.size, self.time, self.untallied = 0, 0, 0
         self._last = None
         self.tail = Tail(self._store, Frontier())
 
@@ -84,6 +91,7 @@ class Tip:
             self.forget()
             return
         self.size, self.heads = size, self._store.heads(size - 1)
+        self.untallied = USUAL_ENTRY * (size - 1 - self.heads.get(TALLIES, -1))
         try:
             tree = self.tree()
             last = stored_entry(self._store, size - 1, tree)

@@ -26,7 +26,7 @@ class Shift:
             raise Rejected(
                 "C7", f"the comparison needs one model that explains the harm; the verdict is {analysis.status}"
             )
-        if any(case.breached is not False for case in analysis.cases[victim]):
+        if victim not in analysis.examined or any(case.breached is not False for case in analysis.cases[victim]):
             raise Rejected("C7", f"{quoted(victim)} is not shown to be compliant")
         self.victim, self.slice = victim, analysis.slices[0]
         incident = self.slice.incident

@@ -22,7 +22,7 @@ from audita_check.certificates.model import check_model_certificate
 from audita_check.certificates.results import Attribution, Conformance, Exoneration, IncidentResult, Result
 from audita_check.encoding import Json, canonical, expect, members, parse
 from audita_check.errors import InputError, NeedsTrust, Rejected, quoted
-from audita_check.record.evidence import Evidence, open_evidence, read_short
+from audita_check.record.evidence import Evidence, open_evidence, read_scope, read_short
 from audita_check.record.trust import Trust
 from audita_check.registry.declarations import read_registry
 from audita_check.registry.keyed import check_keyed
@@ -115,9 +115,10 @@ def _check(certificate: Json, trust: Trust | None) -> Result:
 
 def analyse(certificate: Json, trust: Trust) -> Analysis:
     common = ("format", "kind", "claim", "report", "harm", "evidence", "proofs")
-    optional = ["sequel", "short", *(["struck"] if certificate["kind"] in ("attribution", "advisory") else [])]
+    optional = ["sequel", "short", "scope", *(["struck"] if certificate["kind"] in ("attribution", "advisory") else [])]
     members(certificate, (*common, *_MEMBERS[certificate["kind"]]), "C1", "the certificate", optional=optional)
-    evidence = open_evidence(certificate["evidence"], trust)
+    evidence = open_evidence(certificate["evidence"], trust, may_lack=True)
+    evidence.scope = read_scope(certificate, evidence)
     if "short" in certificate:
         evidence.short = read_short(certificate["short"], evidence)
     if "standard" in certificate:

@@ -4,7 +4,7 @@ Each duty is read twice, by one evaluator. It is breached if that is true in the
 false in everybody's. Anything else is open, and neither convicts nor clears.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import NamedTuple
@@ -155,11 +155,11 @@ class Holder:
                     if self.in_wide.value(duty.when, {duty.var: event, NOW: Now(event, None)}) is not False:
                         yield Case(duty, self.name, event.message, None, event.doubt)
 
-    def obligations(self, span: Span) -> Iterator[Case]:
+    def obligations(self, span: Span, only: Callable[[Obligation], bool] = lambda _: True) -> Iterator[Case]:
         """B6. Each obligation that may have arisen by the span's end, and may fall due after its start."""
         for tenure in self.wide.tenures:
             for duty in self.duties(tenure.revision):
-                if not isinstance(duty, Obligation):
+                if not isinstance(duty, Obligation) or not only(duty):
                     continue
                 since = span.start - int(duty.within * SECOND)
                 if tenure.ended and tenure.ended.latest.time < since:

@@ -20,6 +20,7 @@ class Doubt(StrEnum):
     OTHER_KEY = "another key"
     UNRECORDED = "unrecorded message"
     NOT_CARRIED = "not carried"
+    LEFT_OUT = "left out"
     ATTEMPT = "attempted message"
     UNACKNOWLEDGED = "unacknowledged message"
     UNCITED = "no citation"

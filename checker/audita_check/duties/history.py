@@ -147,7 +147,7 @@ class OwnWord:
             elif message.author != self.holder:
                 arrived[id] = self._acknowledged(said, message)
         for said, message in self._cited_by_holder(kind):
-            if message.id not in arrived and self.evidence.shows_receipts(message):
+            if message.id not in arrived and self.evidence.shows_receipts(message, self.holder):
                 arrived[message.id] = self._only_cited(said, message)
         yield from arrived.values()
         for message in self.timing.addressed[self.holder, kind]:
@@ -215,7 +215,7 @@ class OwnWord:
 
     def _unacknowledged(self, message: Message) -> Event | None:
         """B4. What a party's own word has of a message that is addressed to it, and has no receipt."""
-        delay = self._delivery(message) if self.evidence.shows_receipts(message) else None
+        delay = self._delivery(message) if self.evidence.shows_receipts(message, self.holder) else None
         sent = self.timing.made(message)
         if self.word.custodial:
             if delay is None or message.revision.id not in self.word.principal.accepted:
@@ -254,6 +254,8 @@ class OwnWord:
         if kind in self.evidence.short.kinds:
             before_cut = Interval(LONG_AGO, self._cut_reaches(kind, sent=sent))
             yield self._hole_event(kind, sent, before_cut, Places(FIRST, LAST), Doubt.NOT_CARRIED)
+        if self._is_left_out(kind, sent=sent):
+            yield self._hole_event(kind, sent, Interval(LONG_AGO, NEVER), Places(FIRST, LAST), Doubt.LEFT_OUT)
         if self.ends_in_hole():
             end = Hole(self.word.end, None)
             extent = self._extent(end)
@@ -262,6 +264,19 @@ class OwnWord:
                 extent = Interval(last if self.evidence.short.end else last + 1, NEVER)
             doubt = Doubt.OTHER_KEY if self.word.lost_its_key else Doubt.SILENT
             yield self._hole_event(kind, sent, extent, self._places(end), doubt)
+
+    def _is_left_out(self, kind: str, *, sent: bool) -> bool:
+        """S15. Whether the recorder's tallies show that the evidence lacks something of this history."""
+        lacking = self.evidence.lacking
+        if not self.trusts_recorder and not self.word.custodial:
+            return False  # Its own links show its gaps, and nothing that others said is in its word.
+        if lacking.of_word(self.holder):
+            return True
+        if sent:
+            return False
+        # An odd receipt may show that a message to the holder was sent sooner than its author says.
+        senders = {message.author for message in self.timing.addressed.get((self.holder, kind), ())}
+        return lacking.mail(self.holder, kind) > 0 or any(map(lacking.odd_receipts, senders))
 
     def _cut_reaches(self, kind: str, *, sent: bool) -> int:
         """R18. The latest time at which the holder may have seen a message of a kind that is not carried."""

@@ -37,7 +37,7 @@ class Choice(NamedTuple):
     hidden: bool = False
     """Whether it may instead follow one that the evidence does not show."""
     hiding: tuple[str, ...] = ()
-    """Whose words may hide that. This only explains a finding."""
+    """Whose words may hide that. They must be examined (S16)."""
 
     def gives(self, other: Message) -> Truth:
         if other not in self.messages:
@@ -68,6 +68,10 @@ class Links:
     def settle(self, message: Message, choices: list[Choice]) -> None:
         """A report's links need not be those of its own revision."""
         self._choices[message] = choices
+
+    def hiders(self) -> set[str]:
+        """Those whose holes have left some link open so far."""
+        return {name for choices in self._choices.values() for choice in choices for name in choice.hiding}
 
     def follows(self, message: Message, other: Message) -> Truth:
         return some(choice.gives(other) for choice in self.choices(message) if choice.kind == other.kind)

@@ -140,6 +140,13 @@ class Disputes:
                     "Whoever holds the record, by auditing again.",
                     [],
                 )
+            case Doubt.LEFT_OUT:
+                return Matter(
+                    "The recorder's tallies show that the certificate leaves out entries that bear on its duties.",
+                    "Whoever holds the record, with `audita audit --examine-all`, unless they are a flood too large "
+                    "for any certificate.",
+                    [],
+                )
             case Doubt.UNCITED:
                 return Matter(
                     "A duty reads what its message acted on, and that message does not cite it. "
@@ -238,6 +245,8 @@ class Disputes:
         match obstacle:
             case Obstacle.INCOMPLETE:
                 return self._incomplete()
+            case Obstacle.NOT_EXAMINED:
+                return self._not_examined()
             case Obstacle.UNEXPLAINED:
                 return Matter(
                     "It broke a duty, but the record does not account for the harm.",
@@ -266,6 +275,12 @@ class Disputes:
             case Obstacle.UNREAD:
                 what = "It broke a duty, but the certificate does not show whether a replay refuted the model."
                 return Matter(what, "The auditor, with a certificate that holds every plan and result.", [])
+
+    def _not_examined(self) -> Matter:
+        what = "Its duties were not examined, since nothing that it sent or may have owed has a place in the model."
+        if self.analysis.slices[0].incident.trail.broken:
+            what += " But the report descends from a message that is not in the evidence, and that may be anybody's."
+        return Matter(what, "Anyone who holds the record, with `audita audit --examine NAME`.", [])
 
     def _incomplete(self) -> Matter:
         analysis = self.analysis
@@ -315,7 +330,9 @@ class Disputes:
 
 
 _IF_A_CAUSE = "If its breach was part of a cause, it is culpable. If not, it is in breach only."
-_FOLLOWS = dict.fromkeys(Obstacle, _IF_A_CAUSE) | {Obstacle.INCOMPLETE: "Any finding may follow."}
+_FOLLOWS = dict.fromkeys(Obstacle, _IF_A_CAUSE) | dict.fromkeys(
+    (Obstacle.INCOMPLETE, Obstacle.NOT_EXAMINED), "Any finding may follow."
+)
 
 
 def _sorted(names: Iterable[str | None]) -> list[str]:

@@ -209,7 +209,7 @@ def unacknowledged(evidence: Evidence) -> list[tuple[str, Message]]:
         (name, message)
         for message in evidence.messages.values()
         for name in message.to
-        if evidence.shows_receipts(message) and name != message.author and (name, message) not in acknowledged
+        if evidence.shows_receipts(message, name) and name != message.author and (name, message) not in acknowledged
     ]
 
 
@@ -246,5 +246,5 @@ def doubts(analysis: Analysis) -> Json:
         "linked": _ties(incident, [*producers, analysis.report], Basis.LINK),
         "only_seen": _ties(incident, [*producers, analysis.report], Basis.SAW),
         "pending": [occasion(case) | {"holder": case.holder} for case in incident.cases if case.pending],
-        "no_duty_applied": [name for name in analysis.principals if not analysis.cases.get(name)],
+        "no_duty_applied": [name for name in analysis.examined if not analysis.cases.get(name)],
     }

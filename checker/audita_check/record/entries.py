@@ -30,7 +30,7 @@ ENTRY_FORMATS = ("audita-entry/1", ENTRY_FORMAT)
 """A log that was begun in the first goes on in the second."""
 STATEMENT_FORMAT = "audita-statement/1"
 GOVERNANCE, SEALS, OUTAGES, REPLAYS = "@governance", "@seal", "@outage", "@replay"
-HEARTBEATS = "@heartbeat"
+HEARTBEATS, TALLIES = "@heartbeat", "@tally"
 HOLE = "@hole"
 """In a statement's `latest`: a number that its author skipped, where anything may have been said."""
 DEAF = "@deaf"
@@ -69,7 +69,9 @@ class Entry(NamedTuple):
     @property
     def is_mark(self) -> bool:
         """R1. The recorder's own entry, which nobody signs."""
-        return self.signature == "-" and (self.chain, self.statement) in ((SEALS, SEAL), (OUTAGES, OUTAGE))
+        if self.signature != "-":
+            return False
+        return self.chain == TALLIES or (self.chain, self.statement) in ((SEALS, SEAL), (OUTAGES, OUTAGE))
 
 
 def read_entry(text: str) -> Entry:

@@ -14,6 +14,7 @@ from audita_check.errors import Rejected, quoted
 from audita_check.record.entries import (
     GOVERNANCE,
     OUTAGE,
+    OUTAGES,
     REPLAYS,
     Entry,
     commitment,
@@ -23,9 +24,11 @@ from audita_check.record.entries import (
     statement_id,
 )
 from audita_check.record.governance import Governance, Revision
+from audita_check.record.lacking import Lacking, Tallied, check_unbroken, count_said, read_tallied
 from audita_check.record.merkle import check_inclusion, leaf_hash
 from audita_check.record.runs import Signed, signed_entries
 from audita_check.record.statements import Message, Receipt, Said, read_said, unseen_message
+from audita_check.record.tally import NOBODY, Key, Tally, read_tally
 from audita_check.record.trust import Checkpoint, Trust, open_checkpoint
 from audita_check.registry.declarations import read_value
 from audita_check.registry.expressions import Field
@@ -84,7 +87,7 @@ class Evidence:
     governance: Governance
     first: int
     last: int
-    """The unbroken range. Entries before and after it may be carried too."""
+    """The range, which is unbroken but for what is `lacking`. Entries before and after it may be carried too."""
     times: dict[int, int] = field(default_factory=dict)
     messages: dict[str, Message] = field(default_factory=dict)
     """By id, in log order."""
@@ -96,6 +99,9 @@ class Evidence:
     cuts: dict[str, Cut] = field(default_factory=dict)
     """For each chain that is not carried whole."""
     short: Short = field(default_factory=Short)
+    lacking: Lacking = field(default_factory=lambda: Lacking(Tally(), Tally()))
+    scope: frozenset[str] | None = None
+    """S15. The principals that are examined, or None if all are."""
     suspects: list[Suspect] = field(default_factory=list)
     lost: list[int] = field(default_factory=list)
     """R11. The positions of entries that were sealed, and are given only by their hash."""
@@ -138,8 +144,13 @@ class Evidence:
             said = {self.messages[id].kind for id in message.cites if id in self.messages}
             message.linked = tuple(dict.fromkeys(link.kind for link in links if link.kind not in said))
 
-    def shows_receipts(self, message: Message) -> bool:
-        """Whether any receipt for a message would be in the evidence: receipts are in the chain of its kind."""
+    def examines(self, party: str) -> bool:
+        return self.scope is None or party in self.scope
+
+    def shows_receipts(self, message: Message, holder: str) -> bool:
+        """Whether a party's receipt for a message would be in the evidence: receipts are in the chain of its kind."""
+        if holder in self.lacking.words:
+            return False
         return message.kind not in self.cuts or message.position > self.cuts[message.kind].position
 
     def reach(self, kind: str, time: int) -> None:
@@ -163,17 +174,20 @@ class Evidence:
             raise ShortChain(kind, self.cuts[kind].time)
 
 
-def open_evidence(excerpt: Json, trust: Trust, *, vouching: bool = True) -> Evidence:
-    """Without `vouching` (R3), each statement needs a good signature of its own."""
+def open_evidence(excerpt: Json, trust: Trust, *, vouching: bool = True, may_lack: bool = False) -> Evidence:
+    """Without `vouching` (R3), each statement needs a good signature of its own.
+
+    Only a caller that reads what is `lacking` (R20) may say that the excerpt `may_lack` some of its range.
+    """
     required = "checkpoint", "range", "entries", "proof", "heads", "fields", "offered"
-    members(excerpt, required, "R7", "the evidence", optional=["shredded"])
+    members(excerpt, required, "R7", "the evidence", optional=["shredded", *["tallies"] * may_lack])
     checkpoint = open_checkpoint(expect(excerpt["checkpoint"], str, "R7", "the checkpoint"), trust)
     entries = _sealed_entries(excerpt, checkpoint)
     span = expect_list(excerpt["range"], int, "R7", "the range")
     if len(span) != 2 or span[0] > span[1]:
         raise Rejected("R7", "the range is a first position and a last one")
-    if sum(span[0] <= position <= span[1] for position in entries) != span[1] - span[0] + 1:
-        raise Rejected("R7", "an entry inside the range is left out")
+    tallied = read_tallied(excerpt, span[0], span[1])
+    check_unbroken(entries, span[0], span[1], tallied)
     evidence = Evidence(checkpoint, Governance(checkpoint.origin, trust), span[0], span[1])
     evidence.openings = expect(excerpt["fields"], dict, "R9", "the fields")
     evidence.shredded = frozenset(expect_list(excerpt.get("shredded", []), int, "R9", "the shredded positions"))
@@ -188,6 +202,8 @@ def open_evidence(excerpt: Json, trust: Trust, *, vouching: bool = True) -> Evid
         raise Rejected("R4", "the evidence holds no registry that the operator in your trust file signed")
     if not evidence.lost:
         _follow_chains(evidence, entries, excerpt["heads"])
+        if tallied:
+            _count_on(evidence, entries, tallied)
     if len(offered := expect_list(excerpt["offered"], str, "R13", "the offered items")) > MAX_ENTRIES:
         raise Rejected("E6", f"the evidence offers more than {MAX_ENTRIES} items")
     for item in offered:
@@ -201,6 +217,40 @@ def read_short(short: Json, evidence: Evidence) -> Short:
     if kinds != sorted(evidence.cuts.keys() & set(kinds)):
         raise Rejected("R18", "the kinds that are carried short are not a sorted list of chains that are cut")
     return Short(frozenset(kinds), expect(short["end"], bool, "R18", "whether the range ends short"))
+
+
+def read_scope(certificate: Json, evidence: Evidence) -> frozenset[str] | None:
+    if ("scope" in certificate) != ("tallies" in certificate["evidence"]):
+        raise Rejected("S15", "a certificate has a scope if its evidence names tallies, and not otherwise")
+    if "scope" not in certificate:
+        return None
+    names = expect_list(certificate["scope"], str, "S15", "the scope")
+    if names != sorted(evidence.governance.principals.keys() & set(names)):
+        raise Rejected("S15", "the scope is not a sorted list of principals")
+    return frozenset(names)
+
+
+def _count_on(evidence: Evidence, entries: dict[int, Entry | None], tallied: Tallied) -> None:
+    """R20. Count the carried entries as the recorder counted all. The difference is what is left out."""
+    governance, (opening, closing) = evidence.governance, tallied
+    tally = Tally() if opening < 0 else read_tally(entries.get(opening))
+    signed = ((party, said) for party, word in evidence.said.items() for said in word if not said.void)
+    for party, said in sorted(signed, key=lambda each: each[1].stamp.position):
+        if opening < said.stamp.position < closing:
+            count_said(tally, governance, party, said, evidence.messages)
+    for position in evidence.outages:
+        if opening < position < closing:
+            tally.count(governance, position, Key(NOBODY, OUTAGES), len(OUTAGE))
+    newcomers = {name for name, each in governance.principals.items() if each.keys[0][0].position > opening}
+    evidence.lacking = Lacking(tally, read_tally(entries.get(closing)), newcomers)
+    # Whatever is missing after the opening tally is a hole of its own (S15), so no chain counts as cut there.
+    if opening < 0:
+        evidence.cuts = {}
+    elif opening < evidence.first:
+        time = evidence.times[opening]
+        evidence.cuts = {
+            chain: Cut(min(cut.position, opening), min(cut.time, time)) for chain, cut in evidence.cuts.items()
+        }
 
 
 def _sealed_entries(excerpt: Json, checkpoint: Checkpoint) -> dict[int, Entry | None]:

@@ -114,6 +114,8 @@ class Said:
     """For a receipt: the message's id, and in format 2 its author."""
     holders: dict[str, list[str]] = field(default_factory=dict)
     """For an acceptance: whom its author knew to hold each role."""
+    size: int = 0
+    """R19. In characters."""
 
     @property
     def clock(self) -> int:
@@ -158,4 +160,5 @@ def read_said(statement: Json, id: str, entry: Entry, key: bytes | None, revisio
         acknowledges=statement.get("message"),
         sender=statement.get("sender"),
         holders=statement.get("holders", {}),
+        size=len(entry.statement),
     )

@@ -1,8 +1,9 @@
 """An incident: all in it that does not depend on an open question (spec/slice.md)."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 from audita_check.budget import evaluation_budget
 from audita_check.duties.breaches import Case, Holder, Span, cases
@@ -15,8 +16,10 @@ from audita_check.duties.truth import Truth, every, opposite, some
 from audita_check.errors import quoted
 from audita_check.record.evidence import Evidence
 from audita_check.record.statements import Message
-from audita_check.registry.declarations import Duty, Harm, Prohibition
+from audita_check.record.tally import Key
+from audita_check.registry.declarations import Duty, Harm, Obligation, Prohibition
 from audita_check.registry.expressions import binders
+from audita_check.registry.reads import reaching_kinds
 from audita_check.slice.echoes import Allowance, sequels
 from audita_check.slice.report_links import follow_report
 from audita_check.slice.trail import Trail, log_order
@@ -72,7 +75,8 @@ class Incident:
         # V3. The period ends when the report was recorded. Otherwise a friendly reporter could cut it short.
         judged = list(dict.fromkeys([*in_period, *self.upstream]))
         self.span = Span(window.start, report.times.recorded, judged, bool(self.trail.left_out), window.end)
-        self.cases = cases(self.holders, self.span._replace(messages=[*self.span.messages, report]))
+        examined = {name: holder for name, holder in self.holders.items() if evidence.examines(name)}
+        self.cases = cases(examined, self.span._replace(messages=[*self.span.messages, report]))
         self.judged: dict[Message | None, list[Case]] = defaultdict(list)
         for case in self.cases:
             if case.required is None:
@@ -118,11 +122,36 @@ class Incident:
         """S3. One that was recorded after the report may have been made before it."""
         if message is self.report or message.times.recorded < self.window.start:
             return False
-        return (
-            message.position < self.report.position or self.timing.made(message).earliest < self.report.times.recorded
-        )
+        if message.position < self.report.position:
+            return True
+        return self._is_unplaced(message) or self.timing.made(message).earliest < self.report.times.recorded
+
+    def _is_unplaced(self, message: Message) -> bool:
+        """S15. What is left out of a safeguard's word may show that it was sent sooner, or never."""
+        return is_safeguard(message) and self.evidence.lacking.of_word(message.author)
+
+    def _unexamined_cases(self) -> Iterator[Case]:
+        """S15. What those outside the scope may have omitted. Nobody is judged for it: it only serves S16."""
+        revisions = self.evidence.governance.revisions
+        reaching = reaching_kinds([duty for each in revisions for duty in each.registry.duties], self.harm)
+
+        def may_matter(party: str, duty: Obligation) -> bool:
+            return duty.kind in reaching and (duty.trigger is None or self._has_met(party, duty.trigger.kind))
+
+        for name, holder in self.holders.items():
+            if not self.evidence.examines(name):
+                yield from holder.obligations(self.span, partial(may_matter, name))
+
+    def _has_met(self, party: str, kind: str) -> bool:
+        """S15. Whether a statement of a kind is by a party or to it, among those that are carried or counted."""
+        lacking = self.evidence.lacking
+        if Key(party, kind) in lacking.by or lacking.mail(party, kind) or self.timing.addressed.get((party, kind)):
+            return True
+        return any(said.chain == kind for said in self.timing.words[party].statements)
 
     def _in_time(self, safeguard: Message) -> Truth:
+        if self._is_unplaced(safeguard):
+            return None
         made, sent = self.timing.placed(safeguard), self.holders[safeguard.author].wide.event_of("sent", safeguard)
         if made.earliest > last_moment(self.report, self.window):
             return False
@@ -136,7 +165,7 @@ class Incident:
 
     def _suppose(self) -> None:
         """S6. Each omission that there may be, and each response that it would have set off in time."""
-        waiting: list[tuple[Case, Unsent | None]] = [(case, None) for case in self.cases]
+        waiting: list[tuple[Case, Unsent | None]] = [(case, None) for case in (*self.cases, *self._unexamined_cases())]
         latest = self._latest_harm()
         before_harm = self.span._replace(end=latest)
         allowance, left_out = Allowance(), defaultdict[Case, list[Message]](list)

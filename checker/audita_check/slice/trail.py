@@ -40,6 +40,8 @@ class Trail:
         self.short: ShortChain | None = None
         """Set if the evidence does not go back far enough to say what an old message follows."""
         self._hidden = False
+        self.hiders: set[str] = set()
+        """Those in whose holes the trail may go on."""
         self.ancestors = self._in_order(self._reached(self._ancestors_behind), self._tied)
         """The part of `upstream` from which the producers are taken, each after all that it rests on."""
         self.upstream = dict.fromkeys(self._in_order(self._reached(self._all_behind), self._named))
@@ -134,6 +136,7 @@ class Trail:
                 raise
             self.short, choices = self.short or short, []
         self._hidden |= any(choice.hidden for choice in choices)
+        self.hiders.update(*(choice.hiding for choice in choices))
         return [*self._named(message), *(each for choice in choices for each in choice.messages)]
 
     def _reached(self, behind: Callable[[Message], list[Message]]) -> set[Message]:

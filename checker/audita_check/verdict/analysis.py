@@ -9,6 +9,7 @@ from audita_check.record.evidence import Evidence
 from audita_check.slice.builder import Slice
 from audita_check.slice.completions import NoAnswers, TooOpen, complete
 from audita_check.slice.incident import Incident
+from audita_check.slice.scope import check_scope
 from audita_check.slice.trail import Basis
 from audita_check.slice.window import Window, check_range, find_report, window
 from audita_check.verdict.influence import Settled
@@ -103,6 +104,8 @@ class Analysis:
         for case in incident.cases:
             self.cases[case.holder].append(case)
         self._complete(incident)
+        if self.evidence.scope is not None:
+            check_scope(incident, {message for slice in self.slices for message in slice.index})
 
     def _complete(self, incident: Incident) -> None:
         known = [((Basis.SAW, *pair), answer) for pair, answer in self.settled.items()]
@@ -110,6 +113,10 @@ class Analysis:
             self.slices = complete(lambda answers: Slice(incident, answers), known)
         except TooOpen:
             self.slices = [Slice(incident, NoAnswers(known))]
+
+    @property
+    def examined(self) -> list[str]:
+        return list(filter(self.evidence.examines, self.principals))
 
     @property
     def unsplit(self) -> bool:

@@ -18,6 +18,8 @@ def finding(analysis: Analysis, name: str, graded: list[Graded], broken: Obstacl
     cases = analysis.cases[name]
     if analysis.incomplete:
         return Obstacle.INCOMPLETE
+    if not analysis.evidence.examines(name):
+        return Obstacle.NOT_EXAMINED
     if is_culpable(graded):
         return Finding.CULPABLE
     if all(case.breached is False for case in cases):

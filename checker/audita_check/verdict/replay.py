@@ -40,9 +40,8 @@ def open_sequel(analysis: Analysis, excerpt: Json, sequel: Json, trust: Trust) -
         raise Rejected("Y4", "the range ends where the checkpoint does, so there is no sequel")
     items = [*shared_entries(excerpt), *expect_list(sequel["entries"], str, "Y4", "the sequel's entries")]
     entries = sorted(items, key=lambda item: read_entry(item).position)
-    opened = open_evidence(
-        excerpt | sequel | {"entries": entries, "range": [end, end], "fields": {}, "offered": []}, trust
-    )
+    ending = {"checkpoint": excerpt["checkpoint"], "entries": entries, "range": [end, end], "fields": {}, "offered": []}
+    opened = open_evidence(sequel | ending, trust)
     if opened.lost or (REPLAYS in opened.cuts and opened.cuts[REPLAYS].time >= analysis.report.times.recorded):
         raise Rejected("Y4", "the sequel does not hold every plan and result since the report")
     return opened

@@ -27,6 +27,7 @@ class Obstacle(StrEnum):
     """V12. Why a principal is undetermined, where no doubt about its own conduct is the reason."""
 
     INCOMPLETE = "incomplete evidence"
+    NOT_EXAMINED = "not examined"
     UNEXPLAINED = "unexplained harm"
     OPEN_QUESTION = "open question"
     ON_THE_PATH = "breach on the path"

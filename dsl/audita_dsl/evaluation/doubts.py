@@ -14,6 +14,7 @@ WHY_OPEN = {
     Doubt.SILENT: "the holder's word has a hole, or ends, where the duty reads it",
     Doubt.OTHER_KEY: "a key that the holder never handed over to signed in its name",
     Doubt.UNRECORDED: "the duty reads a message that is acknowledged or cited, but is unrecorded or suspect",
+    Doubt.LEFT_OUT: "the evidence leaves out entries that the duty reads",
     Doubt.NOT_CARRIED: "the evidence does not carry the earlier messages that the duty reads",
     Doubt.ATTEMPT: "the duty reads a message that the holder signed and then could not send",
     Doubt.UNACKNOWLEDGED: "a message to the holder has no receipt, so it may have arrived at any later time or never",

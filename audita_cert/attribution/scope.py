@@ -1,0 +1,185 @@
+"""Whom an audit examines in a large window, and which entries that takes (spec/scope.md).
+
+It starts from the reporter. The checker's code says who else has a place in the model, and they are added in turn.
+"""
+
+import json
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from functools import cache
+from itertools import pairwise
+from typing import NamedTuple
+
+from audita_cert.record.read.excerpt import Part
+from audita_cert.record.read.record import Record
+from audita_cert.record.storage.tallies import Counting
+from audita_check.encoding import canonical
+from audita_check.record.entries import TALLIES
+from audita_check.record.evidence import Evidence
+from audita_check.record.lacking import Lacking, Tallied
+from audita_check.record.statements import Message
+from audita_check.record.tally import NOBODY, Tally, read_tally
+from audita_check.registry.reads import received_kinds
+from audita_check.slice.scope import FLOOD, duties_of, shared_chains
+from audita_check.verdict.analysis import Analysis
+
+WHOLE_BELOW = 10_000
+"""A window with fewer entries is examined whole, unless they are very long."""
+ROOM = 8 * FLOOD
+"""Past so many characters, the largest words and the largest mail are cut down."""
+RARE = 2**18
+"""A kind with no more characters than this before the range is carried for everybody, by its own chain."""
+SHORT_WORD = 2**18
+"""A longer word of a party with no duty is carried only if something is left open without it."""
+START = -1
+
+
+class Share(NamedTuple):
+    """What one party said, or what was sent to it in one kind, between the tallies."""
+
+    size: int
+    party: str
+    kind: str | None = None
+
+
+class Scope:
+    def __init__(self, record: Record, evidence: Evidence, report: Message, first: int, last: int) -> None:
+        """`evidence` has the governance up to the end of the log."""
+        self.record, self.evidence, self.report, self.first, self.last = record, evidence, report, first, last
+        self.log, self.store = record.sealed, record.sealed.store
+        self.examined = {report.author}
+        self._doubted: set[str] = set()
+        """Those outside the scope whose odd receipts are carried."""
+        self._every_word = False
+        self._tally = cache(lambda position: Tally() if position == START else read_tally(record.entry(position)))
+        self._closing = self._tally_after(last)
+
+    def is_worth_having(self) -> bool:
+        if self._closing < self.first:
+            return False
+        size = self._between(self._tally_before(self.first), self._closing).words.total()
+        return self.last - self.first >= WHOLE_BELOW or size > 2 * FLOOD
+
+    def grows_for(self, analysis: Analysis) -> bool:
+        """Whether more of the range could settle something for those in the scope. If so, it is now asked for."""
+        if not analysis.slices:
+            return False
+        incident, lacking = analysis.slices[0].incident, analysis.evidence.lacking
+        before = len(self.examined), len(self._doubted), self._every_word
+        wanted = set(incident.trail.links.hiders())
+        # Whether a warning would have been passed on can decide whether its omission was harmless (V3).
+        for unsent in incident.unsent.values():
+            if unsent.trigger and unsent.omission.holder in self.examined and unsent.message.to:
+                wanted.update([unsent.case.holder] * (None in unsent.owed.values()))
+        self.examined.update(filter(lacking.of_word, wanted))
+        for (party, _), mail in incident.timing.addressed.items():
+            if party in self.examined:
+                self._doubted.update(each.author for each in mail if lacking.odd_receipts(each.author))
+        if analysis.status != "explained" and not self.examined.isdisjoint(lacking.words):
+            self._every_word = True
+        return before != (len(self.examined), len(self._doubted), self._every_word)
+
+    def takes_every_word(self) -> bool:
+        """S17 asks for that if the trail is broken. False if it did already."""
+        did, self._every_word = self._every_word, True
+        return not did
+
+    def cut(self, since: Mapping[str, int], *, sketch: bool) -> tuple[Part, dict[str, int]]:
+        """What to carry of the range, and the kinds to carry for everybody before it.
+
+        A `sketch` has nobody's word. It is enough to find out who else must be examined, and costs little.
+        """
+        opening, rare = self._opening(since)
+        left = self._between(opening, self._closing)
+        within = opening + 1, self._closing - 1
+        positions = {opening, self._closing, self.report.position, *self._ends()} - {START}
+        for chain in shared_chains(self.evidence) & {key.chain for key in left.by}:
+            positions.update(self.store.in_chain(chain, *within))
+        if not sketch:
+            for found in self._take(list(self._shares(left)), left, within):
+                positions.update(found)
+            positions.update(self._odd_receipts(opening, left))
+        return Part(Tallied(opening, self._closing), positions), rare
+
+    def _opening(self, since: Mapping[str, int]) -> tuple[int, dict[str, int]]:
+        """The latest tally that is as far back as the busy kinds are read."""
+        opening = latest = self._tally_before(self.first)
+        further = {}
+        for kind, time in since.items():
+            if (needed := self._tally_before(self.record.last_before(time + 1) or 0)) < latest:
+                sizes = self._between(needed, self._tally_after(self.first)).by
+                if sum(size for key, size in sizes.items() if key.chain == kind) > RARE:
+                    opening = min(opening, needed)
+                further[kind] = needed
+        return opening, {kind: since[kind] for kind, needed in further.items() if needed < opening}
+
+    def _shares(self, left: Lacking) -> Iterator[Share]:
+        for party in self.examined:
+            duties = duties_of(self.evidence, party)
+            if duties or self._every_word or left.words[party] <= SHORT_WORD:
+                yield Share(left.words[party], party)
+            for kind in {kind for duty in duties for kind in received_kinds(duty)}:
+                yield Share(left.mail(party, kind), party, kind)
+
+    def _take(self, shares: list[Share], left: Lacking, within: tuple[int, int]) -> Iterator[Iterable[int]]:
+        """All of each share, but of a flood only its shortest entries."""
+        total = sum(share.size for share in shares)
+        readers: dict[str, set[str]] = defaultdict(set)
+        for size, party, kind in sorted((each for each in shares if each.size), key=lambda each: -each.size):
+            if total > ROOM and size > 2 * FLOOD:
+                total -= size
+                found = self._mail(kind, {party}, left, within) if kind else self.store.by_author(party, *within)
+                yield self._shortest(found)
+            elif kind:
+                readers[kind].add(party)
+            else:
+                yield self.store.by_author(party, *within)
+        for kind, parties in readers.items():
+            yield self._mail(kind, parties, left, within)
+
+    def _mail(self, kind: str, parties: Collection[str], left: Lacking, within: tuple[int, int]) -> Iterator[int]:
+        if left.mail(NOBODY, kind):  # It may have been for one of them, before that was enrolled.
+            yield from self.store.in_chain(kind, *within)
+            return
+        for position in self.store.in_chain(kind, *within, containing=[canonical(name) for name in parties]):
+            entry = self.log.entry(position)
+            if entry and not set(json.loads(entry.statement).get("to", ())).isdisjoint(parties):
+                yield position
+
+    def _shortest(self, positions: Iterable[int]) -> Iterator[int]:
+        room = FLOOD
+        sizes = {position: len(self.store.entry(position) or "") for position in positions}
+        for position in sorted(sizes, key=lambda each: (sizes[each] // 4096, abs(each - self.report.position))):
+            if (room := room - sizes[position]) < 0:
+                return
+            yield position
+
+    def _odd_receipts(self, opening: int, left: Lacking) -> Iterator[int]:
+        """No index has these. Each stretch in which a tally shows some is read again."""
+        if not (parties := set(filter(left.odd_receipts, self.examined | self._doubted))):
+            return
+        counting = Counting(self.log, self.evidence.governance, self.store.with_id)
+        for one, next in pairwise([opening, *self.store.in_chain(TALLIES, opening + 1, self._closing)]):
+            if any(map(self._between(one, next).odd_receipts, parties)):
+                counted = counting.each(self.log.intact(one + 1, next))
+                yield from (each.position for each in counted if each.odd_for in (NOBODY, *parties))
+
+    def _ends(self) -> Iterator[int]:
+        """R7. And S10: until the grace has passed, each party's last statement shows that none is on its way."""
+        yield from range(self.first, min(self.first + 1, self.last) + 1)
+        yield from range(max(min(self.last - 1, self._closing), self.first), self.last + 1)
+        end = self.record.entry(self.last)
+        if end and end.time < self.report.times.recorded + self.evidence.governance.grace:
+            latest = (self.store.latest_by(party, self.last) for party in self.evidence.governance.principals)
+            yield from (position for position in latest if position is not None)
+
+    def _between(self, opening: int, closing: int) -> Lacking:
+        return Lacking(self._tally(opening), self._tally(closing), self.evidence.governance.principals)
+
+    def _tally_before(self, position: int) -> int:
+        return self.store.heads(position).get(TALLIES, START)
+
+    def _tally_after(self, position: int) -> int:
+        """Or the last, if there is no later one."""
+        later = self.store.in_chain(TALLIES, position + 1, self.record.size - 1)
+        return later[0] if later else self._tally_before(position)

@@ -1,0 +1,35 @@
+"""Which kinds of message a rule reads, from its text alone."""
+
+from collections.abc import Iterable
+
+from audita_check.registry.declarations import Duty, Harm, Obligation, Prohibition
+from audita_check.registry.expressions import Node, binders
+
+
+def conditions(duty: Duty) -> list[Node]:
+    if not isinstance(duty, Obligation):
+        return [duty.when] if isinstance(duty, Prohibition) else []
+    recipient = [duty.to] if isinstance(duty.to, Node) else []
+    return [duty.where, duty.unless, *duty.fields.values(), *recipient, *([duty.trigger.where] if duty.trigger else [])]
+
+
+def received_kinds(duty: Duty) -> set[str]:
+    """The kinds that a duty reads as `received`."""
+    kinds = _kinds(conditions(duty), "received")
+    if isinstance(duty, Obligation) and duty.trigger and duty.trigger.source == "received":
+        kinds.add(duty.trigger.kind)
+    return kinds
+
+
+def reaching_kinds(duties: list[Duty], harm: Harm) -> set[str]:
+    """S15. The kinds that the harm rule reads, that can stop a message (S7), or that oblige one of these in turn."""
+    kinds = _kinds([harm.when, *harm.states.values()], "slice")
+    kinds |= _kinds([duty.when for duty in duties if isinstance(duty, Prohibition)], "received")
+    triggered = [(duty.trigger, duty.kind) for duty in duties if isinstance(duty, Obligation) and duty.trigger]
+    while more := {each.kind for each, kind in triggered if each.source == "received" and kind in kinds} - kinds:
+        kinds |= more
+    return kinds
+
+
+def _kinds(nodes: Iterable[Node], source: str) -> set[str]:
+    return {binder.of for binder in binders(nodes) if binder.source == source}
