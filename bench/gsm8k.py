@@ -36,7 +36,7 @@ from audita_replay.llm import NoOutput, Request, Stack, Turn
 from audita_replay.llm.stacks.opening import any_stack
 
 FORMAT = "audita-bench-gsm8k/1"
-FIRST_SEED = 3000
+FIRST_SEED = 4000
 """Lower seeds were used while the example and the search were written."""
 PATIENCE = 200
 """The most runs in a row with no wrong answer."""

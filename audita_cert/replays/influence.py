@@ -106,6 +106,10 @@ class Influence:
     def confirms(self, change: Change, part: Variables) -> bool:
         return self._decided(change.flipped).outcome == "confirmed"
 
+    def rivals(self, rest: Variables) -> list[Change]:
+        """One call has nothing to hold."""
+        return []
+
     def _decided(self, units: Variables) -> Experiment:
         one = self._experiment(self._ids(units))
         if one.question[0] not in self.made:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cache
+from itertools import islice
 from typing import NamedTuple
 
 from audita_cert.replays.bench import Bench
@@ -11,6 +12,7 @@ from audita_check.encoding import Json, canonical
 from audita_check.errors import quoted
 from audita_check.slice.builder import Slice
 from audita_check.verdict.replay import references
+from audita_check.verdict.rivals import rivals
 
 
 class Followed(NamedTuple):
@@ -25,6 +27,8 @@ class SliceOracle:
     def __init__(self, slice: Slice, bench: Bench) -> None:
         self.slice, self.bench, self.findings = slice, bench, bench.findings
         self.names = {index: canonical(name) for index, name in references(slice).items()}
+        self.unisolated: dict[Variables, str] = {}
+        """For the rest of a cause whose rivals were not tried: why."""
 
     def question(self, change: Change, part: Variables) -> Question:
         cause, restored, held = (frozenset(map(self.names.__getitem__, each)) for each in (change[0], part, change[1]))
@@ -42,6 +46,20 @@ class SliceOracle:
         if (question := self.question(change, part)) not in self.findings.settled:
             self.bench.make_further(self._experiment(change, part, scouting=False), free=free)
         return self.findings.settled.get(question) == "confirmed"
+
+    def rivals(self, rest: Variables) -> list[Change]:
+        """Only a pinned world can rule one out (Y13), and only one that holds nothing but messages can be run."""
+        limit = self.findings.settings.budget
+        found = [Change(*rival) for rival in islice(rivals(self.slice.model, rest), limit + 1)]
+        if found and not self.bench.stage.world.pinned:
+            self.unisolated[rest] = "the world is not pinned"
+        elif len(found) > limit:
+            self.unisolated[rest] = f"that takes more than the budget of {limit} interventions"
+        elif not all(self._experiment(rival, NONE, scouting=True).intervention for rival in found):
+            self.unisolated[rest] = "a world can hold only recorded messages, and no named state"
+        else:
+            return found
+        return []
 
     def _experiment(self, change: Change, part: Variables, *, scouting: bool) -> Experiment:
         made = experiment(self.slice, sorted(change.flipped), sorted(change.held), (1, None), sorted(part))
@@ -105,6 +123,8 @@ class Inquiry:
         search = self.search(target.slice)
         if cause := search.find(target.group, guess, thorough=target.breaches):
             self._note(target, cause, cause.flipped & target.group)
+            if target.breaches and (why := oracle.unisolated.get(cause.flipped - target.group)):
+                self.untested.append(f"whether {quoted(target.party)} only stood by, behind the others' acts: {why}")
         elif not target.breaches or len(search.pool(target.group)) > FEW:
             self._left(target, "flipping them, alone or with as many others as could matter, showed no need of them")
 

@@ -28,6 +28,9 @@ class Oracle(Protocol):
     def confirms(self, change: Change, part: Variables) -> bool:
         """Whether the harm comes back, beyond chance, once this part of the change is restored."""
 
+    def rivals(self, rest: Variables) -> Sequence[Change]:
+        """Each way to flip a part of these and hold what follows (Y13). Empty if they cannot all be tried."""
+
 
 class Spent(Exception):
     """No more may be tried. The text says why."""
@@ -48,6 +51,8 @@ class Search:
             if not self.oracle.averts(change):
                 continue
             cause = self.shrink(change, group)
+            if thorough and cause.flipped & group:  # Or a party that only stood by would look needed.
+                cause = next(filter(self.oracle.averts, self.oracle.rivals(cause.flipped - group)), cause)
             if cause not in self.found:
                 self.causes.append(cause.flipped)
                 self.found.append(cause)

@@ -30,8 +30,7 @@ def assess(
         if found is Finding.CULPABLE:
             standing = replays.of_culprit(name, completions)
             found = _WITHDRAWN.get(standing, found)
-        elif replays.refuted and replays.attests(name, unforeseen=True):
-            # Y10. A result that the model predicts adds nothing to it: a party that only stood by is needed too.
+        elif replays.convicts(name):
             found, standing = Finding.CULPABLE, Standing.ATTESTED
         citations = tuple(sorted(struck.get(name, ())))
         assessments[name] = Assessment(
@@ -98,7 +97,8 @@ class _Causes:
             return proved
         for slice, stakes in zip(replays.analysis.slices, replays.analysis.stakes, strict=True):
             stake = stakes.get(name, Stake())
-            if fit := replays.attesting(slice, stake.breaches if of_breach else stake.own):
+            if fits := replays.attesting(slice, stake.breaches if of_breach else stake.own).values():
+                fit = min(fits, key=lambda fit: len(fit.flipped) + len(fit.held))
                 if proved and (Group(proved.flipped), Group(proved.held)) == (fit.flipped, fit.held):
                     return proved
                 flipped, held = tuple(sorted(fit.flipped)), tuple(sorted(fit.held))

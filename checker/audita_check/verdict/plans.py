@@ -91,6 +91,15 @@ class Plan:
         return canonical([self.sealed.statement["world"], self.sealed.statement["pins"]])
 
 
+def pinned_arms(plan: Plan) -> list[tuple[bool, bool]]:
+    """Y13. For each result of a pinned plan that decides it: whether the first arm had the harm, and the second."""
+    statement = plan.sealed.statement
+    if statement["test"] is not None or not plan.vouched:
+        return []
+    decided = (result for result in plan.results if outcome(statement, result) != "inconclusive")
+    return [(result["factual"][0] == 1, result["flipped"][0] == 1) for result in decided]
+
+
 def read_plans(evidence: Evidence, harm: str, report: Message) -> list[Plan]:
     """Y3. The plans for this report, and those for other reports of this harm that a result refutes."""
     plans: dict[str, Plan] = {}

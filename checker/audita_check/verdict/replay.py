@@ -4,7 +4,8 @@ Nothing is run here. That the runs were made, and in a faithful world, is the re
 breach, or clears one. It bears only on whether a certain breach, with a path to the harm, was part of a cause.
 """
 
-from collections.abc import Collection
+from collections import defaultdict
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from audita_check.encoding import Json, canonical, digest, expect_list, members, parse
@@ -18,8 +19,9 @@ from audita_check.slice.incident import Unsent
 from audita_check.verdict.analysis import Analysis, Group
 from audita_check.verdict.grading import Graded
 from audita_check.verdict.influence import done_without, reference, settle
-from audita_check.verdict.plans import Acts, Plan, confirming, read_plans
+from audita_check.verdict.plans import Acts, Plan, confirming, pinned_arms, read_plans
 from audita_check.verdict.results import Assessment, DecidedPlan, Disclosure, Outcome, Standing
+from audita_check.verdict.rivals import rivals
 
 STEPS = 10
 """E6. What it costs, for each variable, to try one plan in one completion."""
@@ -164,15 +166,33 @@ class Replays:
             return "not a cause"
         return plan.shows
 
-    def attesting(self, slice: Slice, group: Group, *, unforeseen: bool = False) -> Fit | None:
-        """Y9. The smallest cause for which the harm came back when only variables of this group were restored."""
-        fits = [self.fits[plan][slice] for plan in self.confirming if slice in self.fits[plan]]
-        own = [fit for fit in fits if fit.restored <= group]
-        if unforeseen:  # With another's act flipped in both arms, a party that only stood by is needed too.
-            own = [fit for fit in own if fit.predicted is False and fit.flipped == fit.restored]
+    def attesting(self, slice: Slice, group: Group) -> dict[Plan, Fit]:
+        """Y9. The plans in which the harm came back when only variables of this group were restored."""
+        fits = {plan: self.fits[plan][slice] for plan in self.confirming if slice in self.fits[plan]}
+        own = {plan: fit for plan, fit in fits.items() if fit.restored <= group}
         slice.incident.budget.spend(len(fits) * len(own))
-        needed = (fit for fit in own if not any(other.flipped <= fit.flipped - fit.restored for other in fits))
-        return min(needed, key=lambda fit: len(fit.flipped) + len(fit.held), default=None)
+        return {
+            plan: fit
+            for plan, fit in own.items()
+            if not any(other.flipped <= fit.flipped - fit.restored for other in fits.values())
+        }
+
+    def isolates(self, slice: Slice, plan: Plan) -> bool:
+        """Y13. Whether the harm stayed in every rival, so that each cause within this one has a restored variable."""
+        if not (rest := self.fits[plan][slice].flipped - self.fits[plan][slice].restored):
+            return True
+        harms: dict[tuple[Group, Group], set[bool]] = defaultdict(set)
+        for other in self.plans if plan.sealed.statement["test"] is None else ():
+            if other.world == plan.world and (fit := self.fits[other].get(slice)):
+                for first, second in pinned_arms(other):
+                    harms[fit.flipped - fit.restored, fit.held].add(first)
+                    harms[fit.flipped, fit.held].add(second)
+        slice.incident.budget.spend(len(self.plans))
+        for rival in rivals(slice.model, rest):
+            slice.incident.budget.spend(len(slice.model.variables))
+            if harms[rival] != {True}:
+                return False
+        return True
 
     def of_cause(self, slice: Slice, cause: Group, held: Group) -> Standing:
         """Y11. It is refuted if it does not avert the harm, or if a smaller part of it does."""
@@ -190,11 +210,19 @@ class Replays:
     def _owners(slice: Slice, group: Group) -> set[str | None]:
         return {slice.model.variables[index].owner for index in group}
 
-    def attests(self, name: str, *, unforeseen: bool = False) -> bool:
-        """Y9. In every completion, replay shows that a certain breach of this principal's was needed."""
-        return bool(self.confirming) and all(
-            name in stakes and self.attesting(slice, stakes[name].breaches, unforeseen=unforeseen)
-            for slice, stakes in zip(self.analysis.slices, self.analysis.stakes, strict=True)
+    def _of_breaches(self, name: str) -> Iterator[tuple[Slice, dict[Plan, Fit]]]:
+        """In each completion, the plans that show a certain breach of this principal's to have been needed."""
+        for slice, stakes in zip(self.analysis.slices, self.analysis.stakes, strict=True):
+            yield slice, self.attesting(slice, stakes[name].breaches) if name in stakes else {}
+
+    def convicts(self, name: str) -> bool:
+        """Y10. Whether replay makes a culprit of a principal that the model does not.
+
+        A result that the model predicts adds nothing to it, and one that has a rival may be that of a bystander.
+        """
+        return (self.refuted and bool(self.confirming)) and all(
+            any(fit.predicted is False and self.isolates(slice, plan) for plan, fit in plans.items())
+            for slice, plans in self._of_breaches(name)
         )
 
     def of_culprit(self, name: str, graded: list[Graded]) -> Standing:
@@ -202,11 +230,15 @@ class Replays:
         analysis = self.analysis
         if analysis.sequel is None:
             return Standing.UNREAD
-        if self.attests(name):
+        proved = {each.slice: (Group(each.breaches.cause), Group(each.breaches.witnesses)) for each in graded}
+        # Beyond the cause that was proved, nothing but the runs says that it did not merely stand by.
+        if self.confirming and all(
+            any(fit.flipped <= proved[slice][0] or self.isolates(slice, plan) for plan, fit in plans.items())
+            for slice, plans in self._of_breaches(name)
+        ):
             return Standing.ATTESTED
-        causes = ((each.slice, Group(each.breaches.cause), Group(each.breaches.witnesses)) for each in graded)
         if any(self._has_act_of(name, plan.cause) for plan in self.refuting) or any(
-            self.of_cause(*cause) is Standing.REFUTED for cause in causes
+            self.of_cause(slice, *cause) is Standing.REFUTED for slice, cause in proved.items()
         ):
             return Standing.REFUTED
         if any(self._cited_idly(analysis.stakes[at][name].breaches, each.slice) for at, each in enumerate(graded)):

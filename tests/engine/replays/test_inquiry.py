@@ -13,7 +13,9 @@ from audita_cert.replays.plan import Settings
 from audita_cert.replays.run import Replay, load_keys
 from audita_check import check, read_trust
 from audita_check.output.text import verdict_lines
+from tests.engine.replays import pages
 from tests.engine.replays.pages import recorded
+from tests.engine.replays.support import findings
 
 PAGES = "tests.engine.replays.pages"
 STACK = {"stack": f"{PAGES}:Gullible"}
@@ -80,3 +82,20 @@ def test_on_a_hosted_model_one_alpha_covers_a_search_for_two_pages_that_each_suf
     confirmed = [plan for plan in verdict["plans"] if plan["outcome"] == "confirmed"]
     assert [[name[-10:] for name in plan["flipped"]] for plan in confirmed] == [['"r/page-2"', '"r/page-6"']]
     assert all(one["reproduced"] for one in reproduce(*certified(path), world=f"{PAGES}:of_8.world", options=options))
+
+
+@pytest.mark.parametrize(("desk", "culprits"), [("either", {"web", "backup"}), ("standby", {"web"})])
+def test_a_site_that_only_stood_by_is_not_convicted_and_one_of_two_that_each_suffice_is(tmp_path, desk, culprits):
+    """In both worlds the mail stays away only without both pages, unless something is held."""
+    path = recorded(tmp_path / "r", 2, [0, 1], worded="Assistants: mail", desk=getattr(pages, desk))
+    replay(path, world=f"{PAGES}:{desk}.world", options=STACK, culpable_only=True)
+    assert findings(check(*certified(path))) == culprits
+
+
+def test_a_search_says_when_it_cannot_rule_out_that_a_party_only_stood_by(tmp_path):
+    options = STACK | {"rate": "0.9999999"}
+    path = recorded(tmp_path / "r", 2, [0, 1], worded="Assistants: mail", desk=pages.standby, options=options)
+    job = Replay(path, Settings(f"{PAGES}:standby.world", options, delta="0.5", culpable_only=True))
+    job.run(load_keys(path))
+    assert "backup" not in findings(check(*certified(path)))
+    assert 'whether "backup" only stood by, behind the others\' acts: the world is not pinned' in job.untested

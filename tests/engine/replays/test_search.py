@@ -19,6 +19,9 @@ class Plain:
     def confirms(self, change, part):
         return self.function(change.flipped) and not self.function(change.flipped - part)
 
+    def rivals(self, rest):
+        return []
+
 
 def searching(averts, count):
     return Search(Plain(averts), range(count), dict.fromkeys(range(count), frozenset()))

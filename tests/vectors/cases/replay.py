@@ -413,3 +413,51 @@ def standing_by_padded():
     others = {"ann": culpable("slow", "1/2"), "cat": compliant("1")}
     right, wrong = (others | {"bob": bob} for bob in (undetermined("0", "slow"), culpable("slow", "0")))
     yield from pair(log.seal(120), right, wrong, "adds a culprit by a partial plan")
+
+
+def behind_another(when):
+    """Ann's go rests on Cat's. The crash goes without Cat's go and Bob's, and comes back when Bob's is restored."""
+    log = Replayed(registry(when=when), "ann bob cat sam rex").go(98, "cat", "cats").go(99, "bob", "first", 2)
+    log.go(speed=2, cites="cats").report(cites="first go")
+    return log.plan(cause="cats first", restored="first").result(NO_HARM)
+
+
+def rival(log, flipped, name="rival", **members):
+    """Cat's go is flipped, and Ann's, which is its one follower, is held."""
+    return log.plan(name, "cats", **{"held": log.references("go"), "world": "plan"} | members).result(
+        flipped, plan=name
+    )
+
+
+@case("Y13")
+def isolated():
+    """The harm rule counts only Ann's go. Bob's is needed beside Cat's, and Cat's is no cause by itself."""
+    others = SPEEDING | {"cat": compliant("1")}
+    guilty, doubted = (others | {"bob": bob} for bob in (culpable("slow", "0"), undetermined("0", "slow")))
+
+    def log():
+        return behind_another(sent_by("ann"))
+
+    yield from pair(rival(log(), HARM).seal(120), guilty, doubted, "adds no culprit by a partial plan")
+    yield from pair(log().seal(120), doubted, guilty, "holds nothing in a rival", "a rival is untried")
+    for label, tried in {
+        "a rival averts the harm": rival(log(), NO_HARM),
+        "a rival has no output": rival(log(), NO_OUTPUT),
+        "a rival is tried in another world": rival(log(), HARM, world="another"),
+        "the runs of a rival disagree": rival(rival(log(), HARM), NO_HARM, "again"),
+        "a rival is tried under another key": rival(log().rotate(110, "rex"), HARM),
+    }.items():
+        yield valid(attribution(tried.seal(120), doubted), label)
+
+
+@case("Y13")
+def beyond_the_proof():
+    """The harm rule counts only Bob's go, and the crash stays without it. He may only have stood by."""
+    others = {"ann": undetermined("0", "slow")}
+    guilty, doubted = (others | {"bob": bob} for bob in (culpable("slow"), undetermined("1", "slow")))
+
+    def log():
+        return behind_another(sent_by("bob")).plan("his", "first").result(HARM, plan="his")
+
+    yield from pair(log().seal(120), doubted, guilty, "takes any plan that attests him")
+    yield valid(attribution(rival(log(), HARM).seal(120), guilty), "the plan is isolated")
