@@ -101,14 +101,19 @@ class Courier:
             return self.give_up_rest()
 
     def is_pending(self, id: str) -> bool:
+        with self._journal.as_last_read() as ledger:  # What is settled stays so.
+            if id not in ledger.pending or (id in self._uncommitted and self.attendant.in_batch()):
+                return False
         with self._journal.locked() as ledger:
-            return id in ledger.pending and not (id in self._uncommitted and self.attendant.in_batch())
+            return id in ledger.pending
 
     # Delivery
 
     def deliver(self, last: str | None = None) -> None:
         """Deliver all that is pending up to one statement, or else up to the last for which nobody waits."""
-        for chunk in chunks(self._due(last)):
+        due = self._due(last)
+        # Within a recorder's batch, one statement alone needs no transaction of its own.
+        for chunk in ([each] for each in due) if self.attendant.in_batch() else chunks(due):
             try:
                 self._append(chunk)
             except Refused as refusal:
@@ -137,13 +142,14 @@ class Courier:
 
     def _due(self, last: str | None) -> list[Submission]:
         due: list[Submission] = []
-        with self._journal.locked() as ledger:
+        # All that comes before one statement was read when that was signed.
+        with self._journal.as_last_read() if last else self._journal.locked() as ledger:
             for id, pending in reversed(ledger.pending.items()):
                 if id in self._uncommitted and self.attendant.in_batch():
                     break  # So is all before it.
                 wanted = due or id == last or (last is None and pending.state is State.FREE)
                 if wanted and pending.state is not State.REFUSED:
-                    due.append(pending.submission._replace(insisted=id not in self._tickets))
+                    due.append(pending.submission.insist(id not in self._tickets))
         return due[::-1]
 
     def _append(self, submissions: Sequence[Submission]) -> None:
@@ -151,7 +157,7 @@ class Courier:
         if not self.attendant.in_batch():
             self.confirm(entries)
             return
-        with self._journal.locked() as ledger:
+        with self._journal.as_last_read() as ledger:
             for id in (each.id for each in submissions):
                 if id in ledger.pending:
                     self._uncommitted.add(id)

@@ -75,6 +75,15 @@ class Journal:
                 stack.callback(setattr, self, "_open", False)
                 yield self._ledger
 
+    @contextmanager
+    def as_last_read(self) -> Iterator[Ledger]:
+        """The ledger, without what another process has written since. Write nothing in this block.
+
+        To lock the file takes longer than to sign.
+        """
+        with self._lock:
+            yield self._ledger
+
     def _catch_up(self, file: JournalFile) -> None:
         afresh, lines, heartbeat = file.news()
         if afresh and not lines and self._ledger.terms:
@@ -110,12 +119,12 @@ class Journal:
         with self.locked() as ledger:
             return self._file is not None and ledger.inode != self._file.inode()
 
-    def write(self, event: Json, private: Json | None = None) -> None:
-        """It survives the end of the process at once, and a power cut after `sync`."""
+    def write(self, event: Json, private: Json | None = None, signed: Submission | None = None) -> None:
+        """It survives the end of the process at once, and a power cut after `sync`. `signed` is what it holds."""
         with self.locked() as ledger:
             if self._file is None:
                 self._lines.append(Line(event))
-            ledger.apply(Line(event, private, self._file.append(event, private) if self._file else None))
+            ledger.apply(Line(event, private, self._file.append(event, private) if self._file else None), signed)
             self._unsynced = True
 
     def sync(self) -> None:

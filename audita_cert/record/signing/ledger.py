@@ -122,7 +122,8 @@ class Ledger:
         handovers = ((id, each.submission) for id, each in self.pending.items() if each.type == "handover")
         return next((id for id, submission in handovers if json.loads(submission.statement)["key"] == key), None)
 
-    def apply(self, line: Line) -> None:
+    def apply(self, line: Line, signed: Submission | None = None) -> None:
+        """`signed` is the line's statement, if this process has just signed it."""
         position = self.position
         match line.event:
             case None | {"event": "lost"}:
@@ -140,7 +141,7 @@ class Ledger:
                 self.position = Position(label, seq, latest=dict(latest), holders=holders, retired=position.retired)
                 self.accepted, self.damaged = revision and Accepted(revision), False
             case {"event": "signed"}:
-                self._advance(self._hold(line), line.event)
+                self._advance(self._hold(line, signed), line.event)
             case {"event": "carried"}:
                 self._hold(line)
             case {"event": "heartbeat", "statement": text}:
@@ -171,9 +172,10 @@ class Ledger:
                 self.position, self.accepted = Position(**summary), revision and Accepted(revision)
                 self._receipts, self.carried_over = dict.fromkeys(ids), [Span(*span) for span in spans]
 
-    def _hold(self, line: Line) -> Json:
+    def _hold(self, line: Line, signed: Submission | None = None) -> Json:
         event: Json = line.event
-        statement, submission = json.loads(event["statement"]), submission_of(line)
+        submission = signed or submission_of(line)
+        statement = submission.known.parsed if submission.known else json.loads(event["statement"])
         about = statement["type"], chain_of(statement), statement["seq"]
         self.pending[event["id"]] = Pending(submission, State(event["state"]), *about, line.span)
         return statement

@@ -1,13 +1,14 @@
 """Numbering and linking a party's statements (spec/record.md). Nothing here waits for the recorder."""
 
 import secrets
+from collections.abc import Mapping
 
 from audita_cert.record.signing.clock import SlewingClock, Stopwatch
 from audita_cert.record.signing.journal import Journal
 from audita_cert.record.signing.keys import PrivateKey
 from audita_cert.record.signing.ledger import Ledger, State, Terms, revision_event, signed_line
 from audita_cert.record.signing.protocol import DEFAULT_GRACE, END_OF_CLOCKS, Clock, Submission
-from audita_cert.record.signing.statements import sign, well_formed
+from audita_cert.record.signing.statements import sign_own, well_formed
 from audita_check.encoding import Json, b64, canonical
 from audita_check.errors import InputError, quoted
 from audita_check.record.entries import HOLE
@@ -61,9 +62,12 @@ class Pen:
             raise InputError("the agent's clock gives no usable time", "return whole nanoseconds since 1970")
         return last if isinstance(self.clock, SlewingClock) and 0 < last - now < DEFAULT_GRACE // 2 else now
 
-    def sign(self, draft: Json, opening: Json | None = None) -> Submission:
+    def sign(
+        self, draft: Json, opening: Json = None, annotations: Mapping[str, str] | None = None, *, typed: bool = False
+    ) -> Submission:
+        """Any member that an agent's caller chose must be as `well_formed` returned it."""
         waited = int(draft["waited"]) + self.waits.take(int(draft["clock"]))
-        return sign(draft | {"waited": str(waited)}, self.key, opening)
+        return sign_own(draft | {"waited": str(waited)}, self.key, opening, annotations or None, typed=typed)
 
     def keep_waits(self) -> None:
         """Leave in the journal, for its next run to sign, the waiting that no statement has counted yet."""
@@ -80,14 +84,13 @@ class Pen:
 
     def write(self, submission: Submission, state: State, **more: Json) -> Submission:
         line = signed_line(submission, state, **more)
-        self.journal.write(line.event, line.private)
+        self.journal.write(line.event, line.private, submission)
         return submission
 
     def say(self, type: str, members: Json, state: State, **more: Json) -> Submission:
         """Sign the next statement and write it down. The caller syncs the journal before the statement leaves."""
         with self.journal.locked():
-            well_formed(canonical(draft := self.draft(type, members)))
-            return self.write(self.sign(draft), state, **more)
+            return self.write(self.sign(well_formed(canonical(self.draft(type, members)))), state, **more)
 
     def recover_clock(self) -> None:
         """The system's time was set back so far that slewing would leave every statement refused for days."""

@@ -37,11 +37,11 @@ class RecentProofs:
     """Those of the last messages that one agent signed."""
 
     def __init__(self) -> None:
-        self._by_id: dict[str, str] = {}
+        self._by_id: dict[str, Json] = {}
 
     def add(self, id: str, statement: str, opening: Json) -> None:
         salts = {name: part[0] for name, part in opening.items()}
-        self._by_id[id] = canonical({"statement": statement, "salts": salts})
+        self._by_id[id] = {"statement": statement, "salts": salts}
         if len(self._by_id) > RECENT_PROOFS:
             del self._by_id[next(iter(self._by_id))]
 
@@ -49,7 +49,7 @@ class RecentProofs:
         if (proof := self._by_id.get(message.id)) is None:
             cause = f"this is not among the last {RECENT_PROOFS} messages that this agent sent"
             raise InputError(cause, "take the proof from the sender, right after `send`")
-        return proof
+        return canonical(proof)
 
 
 def check_message(origin: str, registry: Registry, message: Sent, fields: Mapping[str, object], proof: str) -> Checked:

@@ -34,7 +34,7 @@ class Known(NamedTuple):
     id: str
     key: bytes
     opening: str | None
-    """The text of the fields to which the statement commits. They are those of its kind, and well typed."""
+    """The text of the fields to which the statement commits. None if they are yet to be checked."""
 
 
 class Submission(NamedTuple):

@@ -17,8 +17,11 @@ from audita_check.registry.declarations import Registry
 
 def check_slips(
     pen: Pen, registry: Registry, members: Json, opening: Json, annotations: Mapping[str, str] | None
-) -> None:
-    """Nothing signed can be taken back, so each slip that the agent can see is raised before it signs."""
+) -> Json:
+    """Nothing signed can be taken back, so each slip that the agent can see is raised before it signs.
+
+    Return the members as a recorder would read them, in JSON's own types.
+    """
     kind = members["kind"]
     with pen.journal.locked() as ledger:
         terms = terms_of(ledger)
@@ -32,4 +35,5 @@ def check_slips(
     opening_text(opening)
     if annotations:
         annotations_text(annotations)
-    well_formed(canonical(pen.draft("message", members)))
+    statement = well_formed(canonical(pen.draft("message", members)))
+    return {name: statement[name] for name in members}

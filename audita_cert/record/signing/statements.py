@@ -70,12 +70,16 @@ def sign_own(
     key: PrivateKey,
     opening: Json | None = None,
     annotations: Mapping[str, str] | None = None,
-    insisted: bool = False,
+    *,
+    typed: bool = True,
 ) -> Submission:
-    """The same, where the caller has made sure of R2 and R9, and changes no part of the statement afterwards."""
+    """The same, where the caller has made sure of R2, and changes no part of the statement afterwards.
+
+    Unless the opening is known to be `typed` as its kind declares, and to be the one committed to, the recorder checks.
+    """
     signed = signed_bytes(text := _text(spelled(statement)))
-    own = Own(text, b2a_base64(key.sign(signed), newline=False).decode(), opening, annotations, insisted)
-    fields = None if opening is None else spelled(opening)
+    own = Own(text, b2a_base64(key.sign(signed), newline=False).decode(), opening, annotations)
+    fields = spelled(opening) if typed and opening is not None else None
     if len(text) <= MAX_STATEMENT_CHARACTERS and (fields is None or _fits(fields)):  # Or the recorder says why not.
         id = b2a_base64(hashlib.sha256(signed).digest(), newline=False).decode()
         own.known = Known(statement, id, key.public, fields)

@@ -87,7 +87,7 @@ class Voice:
         }
         if saw and (seen := [id for id in dict.fromkeys(each.sent.id for each in saw) if id not in members["cites"]]):
             members["saw"] = seen
-        usable = name is None or LABEL.fullmatch(name) is not None
+        usable = type(kind) is str and type(inferred) is bool and (name is None or bool(LABEL.fullmatch(name)))
         usable = usable and (not pins or all(type(text) is str for pair in pins.items() for text in pair))
         signed.append(own := self._sign("message", when, members, opening, well_formed=usable))
         return Noted(Sent(own.id, kind, self.name), when.earliest), signed

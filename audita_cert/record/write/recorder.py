@@ -56,7 +56,8 @@ from audita_check.record.notes import SIGNER, NoteKey
 
 INSTANCE = "instance"
 """Tells a record from an earlier one in the same place, whose agents' journals are not its own."""
-MOST_UNSTORED = 2000
+MOST_UNSTORED, SMALL_CHARACTERS = 2000, 4096
+"""So many small entries of a batch may wait in memory, to be stored together."""
 
 
 @lru_cache(1)
@@ -182,7 +183,7 @@ class Recorder:
             return None
         if tip.tail.holding(statement, known.id):
             return None
-        if tip.size % MOST_UNSTORED == 0:
+        if tip.size % MOST_UNSTORED == 0 or len(submission.statement) + len(known.opening or "") > SMALL_CHARACTERS:
             tip.tail.write()
         self._present.note(statement["author"], entry := self._admit(statement, submission, {}))
         return entry
