@@ -1,7 +1,6 @@
 """Signing one statement, and the checks that an author and a recorder both make of it."""
 
 import hashlib
-from binascii import b2a_base64
 from collections.abc import Iterable, Mapping
 
 import msgspec
@@ -35,23 +34,27 @@ REMEDIES = {
 _encode = msgspec.json.Encoder(order="sorted").encode
 
 
-def spelled(value: Json) -> str:
-    """`canonical` in a fifth of the time, for a value that holds only JSON's own types and no float."""
+def _spelled(value: Json) -> bytes:
     try:
         if (data := _encode(value)).isascii():  # Beyond ASCII, the two could put keys in another order.
-            return data.decode()
+            return data
     except (TypeError, UnicodeError):  # A subclass of `str`, or half of a surrogate pair.
         pass
-    return canonical(value)
+    return canonical(value).encode(errors="surrogatepass")
 
 
-def _digest(value: Json) -> str:
-    return b2a_base64(hashlib.sha256(spelled(value).encode()).digest(), newline=False).decode()
+def spelled(value: Json) -> str:
+    """`canonical` in a fifth of the time, for a value that holds only JSON's own types and no float."""
+    return _spelled(value).decode(errors="surrogatepass")
+
+
+def digest_of(value: Json) -> str:
+    return b64(hashlib.sha256(_spelled(value)).digest())
 
 
 def commit(opening: Json) -> str:
     """R9. The `commitment` to an opening that is known to show each field with a proper salt."""
-    return _digest({name: _digest([salt, name, value]) for name, (salt, value) in opening.items()})
+    return digest_of({name: digest_of([salt, name, value]) for name, (salt, value) in opening.items()})
 
 
 def _text(statement: str) -> str:
@@ -78,11 +81,10 @@ def sign_own(
     Unless the opening is known to be `typed` as its kind declares, and to be the one committed to, the recorder checks.
     """
     signed = signed_bytes(text := _text(spelled(statement)))
-    own = Own(text, b2a_base64(key.sign(signed), newline=False).decode(), opening, annotations)
+    own = Own(text, b64(key.sign(signed)), opening, annotations)
     fields = spelled(opening) if typed and opening is not None else None
     if len(text) <= MAX_STATEMENT_CHARACTERS and (fields is None or _fits(fields)):  # Or the recorder says why not.
-        id = b2a_base64(hashlib.sha256(signed).digest(), newline=False).decode()
-        own.known = Known(statement, id, key.public, fields)
+        own.known = Known(statement, b64(hashlib.sha256(signed).digest()), key.public, fields)
     return own
 
 
@@ -117,7 +119,7 @@ def _fits(opening: str) -> bool:
 
 
 def opening_text(opening: Json) -> str:
-    if not _fits(text := canonical(opening)):
+    if not _fits(text := spelled(opening)):
         message = f"the fields are not Unicode text of at most {MAX_OPENING_CHARACTERS} characters"
         raise Refused(message, "record a digest of bulky or binary content")
     return text

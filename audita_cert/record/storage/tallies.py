@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
+from audita_cert.record.storage.base import Indexed
 from audita_cert.record.storage.sealed_log import SealedLog, statement_of
 from audita_check.encoding import Json, canonical
 from audita_check.record.entries import OUTAGE, OUTAGES, Entry, statement_id
@@ -13,6 +14,8 @@ from audita_check.record.tally import NOBODY, Key, Original, Tally, odd_for
 
 Find = Callable[[str], Iterable[int]]
 """The positions that may hold the statement with an id. They are hints, and each is checked."""
+_Sent = tuple[int, str, str]
+"""When a message was recorded, its author, and the time that it signed."""
 
 
 class Counted(NamedTuple):
@@ -28,43 +31,50 @@ class Counting:
 
     def __init__(self, log: SealedLog, governance: Governance, find: Find) -> None:
         self._log, self._governance, self._find = log, governance, find
-        self._messages: dict[str, Original] = {}
+        self._messages: dict[str, _Sent] = {}
 
     def each(self, entries: Iterable[Entry]) -> Iterator[Counted]:
-        for entry in entries:
-            size = len(entry.statement)
-            if entry.is_mark:
+        return (Counted(*each) for each in self._each(map(_read, entries)))
+
+    def _each(self, items: Iterable[Indexed]) -> Iterator[tuple[int, Key, int, list[str], str | None]]:
+        for item in items:
+            entry, statement, _ = item
+            if statement is None:
                 if entry.statement == OUTAGE:
-                    yield Counted(entry.position, Key(NOBODY, OUTAGES), size, [], None)
-            elif "author" in (statement := json.loads(entry.statement)):
+                    yield entry.position, Key(NOBODY, OUTAGES), len(entry.statement), [], None
+            elif "author" in statement:
                 key = Key(statement["author"], entry.chain)
-                yield Counted(entry.position, key, size, statement.get("to", []), self._odd_for(entry, statement))
+                yield entry.position, key, len(entry.statement), statement.get("to", []), self._odd_for(*item)
 
     def add(self, tally: Tally, entries: Iterable[Entry]) -> Tally:
-        for each in self.each(entries):
-            tally.count(self._governance, each.position, each.key, each.size, each.to)
-            if each.odd_for is not None:
-                tally.note_odd(each.odd_for, each.position)
+        return self.add_read(tally, map(_read, entries))
+
+    def add_read(self, tally: Tally, items: Iterable[Indexed]) -> Tally:
+        for position, key, size, to, odd in self._each(items):
+            tally.count(self._governance, position, key, size, to)
+            if odd is not None:
+                tally.note_odd(odd, position)
         return tally
 
-    def _odd_for(self, entry: Entry, statement: Json) -> str | None:
+    def _odd_for(self, entry: Entry, statement: Json, id: str) -> str | None:
         if statement["type"] == "message":
-            self._messages[statement_id(entry.statement)] = _original(entry, statement)
+            self._messages[id] = entry.time, statement["author"], statement["clock"]
         if statement["type"] != "receipt":
             return None
-        original = self._messages.get(id := statement["message"]) or self._older(id, entry.position)
+        found = self._messages.get(id := statement["message"]) or self._older(id, entry.position)
+        original = found and Original(found[1], Times(found[0], int(found[2])))
         return odd_for(self._governance, entry.position, int(statement["clock"]), statement.get("sender"), original)
 
-    def _older(self, id: str, before: int) -> Original | None:
+    def _older(self, id: str, before: int) -> _Sent | None:
         for entry in filter(None, map(self._log.entry, (each for each in self._find(id) if each < before))):
             if statement_id(entry.statement) == id and (statement := statement_of(entry)).get("type") == "message":
-                self._messages[id] = _original(entry, statement)
+                self._messages[id] = entry.time, statement["author"], statement["clock"]
                 return self._messages[id]
         return None
 
 
-def _original(entry: Entry, message: Json) -> Original:
-    return Original(message["author"], Times(entry.time, int(message["clock"])))
+def _read(entry: Entry) -> Indexed:
+    return Indexed(entry, None if entry.is_mark else json.loads(entry.statement), statement_id(entry.statement))
 
 
 def tally_text(tally: Tally) -> str:

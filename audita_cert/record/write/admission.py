@@ -8,10 +8,10 @@ from typing import Protocol
 
 from audita_cert.common.spelling import suggest
 from audita_cert.record.signing.protocol import Cursor, Refused, Row, Submission, Verified
-from audita_cert.record.signing.statements import REMEDIES, annotations_text, check_name, opening_text, refusal
-from audita_check.encoding import SECOND, Json, members
+from audita_cert.record.signing.statements import REMEDIES, annotations_text, check_name, commit, opening_text, refusal
+from audita_check.encoding import SECOND, Json, members, unb64
 from audita_check.errors import Rejected, quoted
-from audita_check.record.entries import GOVERNANCE, Entry, commitment
+from audita_check.record.entries import GOVERNANCE, SALT_BYTES, Entry
 from audita_check.record.governance import Governance
 from audita_check.registry.declarations import read_value
 
@@ -110,6 +110,7 @@ def _checked_fields(statement: Json, submission: Submission, governance: Governa
     for name, field in fields.items():
         if type(opening[name]) is not list or len(opening[name]) != 2:
             raise Refused(f"the field {quoted(name)} is not shown to the recorder", "submit its salt and value")
+        unb64(opening[name][0], SALT_BYTES)
         if opening[name][1] is None and (by_custodian or submission.insisted):
             continue  # D8. A custodian's source may not have captured it.
         try:
@@ -117,6 +118,6 @@ def _checked_fields(statement: Json, submission: Submission, governance: Governa
         except Rejected as fault:
             raise Refused(f"the field {quoted(name)} is ill-typed: {fault.reason}", f"send {field.type}") from None
     text = opening_text(opening)
-    if commitment(opening) != statement["fields"]:
+    if commit(opening) != statement["fields"]:
         raise Refused("the fields are not those that the author signed", REMEDIES["R9"])
     return text

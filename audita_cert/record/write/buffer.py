@@ -26,16 +26,16 @@ class Tail:
         self._cursors: dict[str, Cursor] = {}
         self._unused: dict[str, int] = {}
 
-    def add(self, entry: Entry, statement: Json | None, row: Row) -> None:
-        id = statement_id(entry.statement)
+    def add(self, item: Indexed, row: Row) -> None:
+        entry, statement, id = item
         self._rows.append(row)
-        self._indexed.append(Indexed(entry, statement, id))
+        self._indexed.append(item)
         self._nodes += self.frontier.add(leaf_hash(row.entry.encode()))
         if statement is None or "author" not in statement:
             return
         author, self._by_id[id] = statement["author"], entry
-        if "format" in statement:
-            self._unused[author] = max(self.unused(author), last_number(statement) + 1)
+        if "format" in statement and (number := last_number(statement)) >= self.unused(author):
+            self._unused[author] = number + 1
         if "kind" in statement and statement["seq"] >= self.cursor(author).seq:
             self._cursors[author] = Cursor(statement["seq"] + 1, id, int(statement["clock"]))
         if statement.get("name") is not None:

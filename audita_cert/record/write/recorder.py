@@ -185,7 +185,7 @@ class Recorder:
             return None
         if tip.size % MOST_UNSTORED == 0 or len(submission.statement) + len(known.opening or "") > SMALL_CHARACTERS:
             tip.tail.write()
-        self._present.note(statement["author"], entry := self._admit(statement, submission, {}))
+        self._present.note(statement["author"], entry := self._admit(statement, submission, known.id, {}))
         return entry
 
     def append_verified(
@@ -196,11 +196,11 @@ class Recorder:
         with self.batch():
             for submission in submissions:
                 statement = submission.known.parsed if submission.known else well_formed(submission.statement)
-                if entry := holding(self._store, self._tip, statement, submission):
+                if entry := holding(self._store, self._tip, statement, submission, id := submission.id):
                     fill_in(self._store, self._tip, statement, entry, submission)
                     resent += 1
                 else:
-                    entry = self._admit(statement, submission, verified, format)
+                    entry = self._admit(statement, submission, id, verified, format)
                     reported = entry.time if self._is_report(statement) else reported
                 self._present.note(statement.get("author"), entry)
                 entries.append(entry)
@@ -209,16 +209,17 @@ class Recorder:
                 self._keeper.serve_round(self._tip.now(), self._tip.governance.grace)
         return Placed(entries, resent)
 
-    def _admit(self, statement: Json, submission: Submission, verified: Verified, format: str = ENTRY_FORMAT) -> Entry:
+    def _admit(
+        self, statement: Json, submission: Submission, id: str, verified: Verified, format: str = ENTRY_FORMAT
+    ) -> Entry:
         self._tally_if_due(sealing=False)
         if statement["type"] in ("rotate", "revoke"):  # Its latest heartbeat could never be recorded afterwards.
             self._keeper.record(self._store.kept([statement["principal"]]))
         entry = self._tip.next(chain_of(statement), submission.signature, submission.statement)
         if "format" not in statement:
             entry = entry._replace(format=format)
-        self._tip.take(
-            entry, statement, admit(statement, entry, submission, self._tip.governance, self._tip.tail, verified)
-        )
+        row = admit(statement, entry, submission, self._tip.governance, self._tip.tail, verified)
+        self._tip.take(entry, statement, row, id)
         return entry
 
     # Heartbeats
@@ -270,8 +271,8 @@ class Recorder:
         with suppress(Refused):
             statement, submission = well_formed(kept.statement), Submission(kept.statement, kept.signature)
             is_latest = statement["type"] == "heartbeat" and statement["seq"] >= self._tip.tail.unused(kept.author)
-            if is_latest and not holding(self._store, self._tip, statement, submission):
-                self._admit(statement, submission, {})
+            if is_latest and not holding(self._store, self._tip, statement, submission, submission.id):
+                self._admit(statement, submission, submission.id, {})
 
     # Seals
 

@@ -17,13 +17,13 @@ from audita_check.record.entries import (
 )
 
 
-def holding(store: Storage, tip: Tip, statement: Json, submission: Submission) -> Entry | None:
+def holding(store: Storage, tip: Tip, statement: Json, submission: Submission, id: str) -> Entry | None:
     """The entry that already holds a statement. R10 allows no second."""
     if "journal" in statement:
-        entry = tip.tail.holding(statement, submission.id)
+        entry = tip.tail.holding(statement, id)
     elif _may_be_recorded(tip, statement):
         tip.tail.write()
-        candidates = _candidates(store, tip, statement, submission.id)
+        candidates = _candidates(store, tip, statement, id)
         entry = next((each for each in candidates if each.statement == submission.statement), None)
     else:
         return None

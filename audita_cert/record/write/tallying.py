@@ -45,9 +45,11 @@ def next_tally(store: Storage, tip: Tip) -> str:
     first = 0 if last is None else last + 1
     with suppress(Rejected):
         tally = Tally() if last is None else read_tally(log.entry(last))
-        entries = log.intact(first, tip.size) if 0 < tip.size - first <= MAX_UNCOUNTED else []
-        if len(entries) == tip.size - first:
-            text = tally_text(Counting(log, tip.governance, store.with_id).add(tally, entries))
+        stop = tip.size - len(tip.added)  # What this process has added since is at hand, and read already.
+        entries = log.intact(first, stop) if 0 < stop - first <= MAX_UNCOUNTED else []
+        if len(entries) == stop - first and tip.size - first <= MAX_UNCOUNTED:
+            counting = Counting(log, tip.governance, store.with_id)
+            text = tally_text(counting.add_read(counting.add(tally, entries), tip.added))
             if len(text) < MAX_ENTRY_CHARACTERS - 1000:
                 return text
     return tally_text(Tally(since=tip.size))

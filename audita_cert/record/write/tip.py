@@ -4,7 +4,8 @@ from audita_cert.record.signing.protocol import (
     Clock,
     Row,
 )
-from audita_cert.record.storage.base import Storage
+from audita_cert.record.signing.statements import digest_of
+from audita_cert.record.storage.base import Indexed, Storage
 from audita_cert.record.storage.tree import Frontier, LostHash, SealedTree
 from audita_cert.record.write.buffer import Tail
 from audita_cert.record.write.startup import Unusable, extending_tree, stored_entry
@@ -16,6 +17,7 @@ from audita_check.record.entries import (
     Entry,
     heads_digest,
     read_statement,
+    statement_id,
 )
 from audita_check.record.governance import Governance
 from audita_check.record.trust import Trust
@@ -34,6 +36,8 @@ class Tip:
     tail: Tail
     untallied: int
     """About how many characters of entries follow the last tally."""
+    added: list[Indexed]
+    """The last of those entries, as far back as this process added them one after another."""
 
     def __init__(self, store: Storage, origin: str, trust: Trust, clock: Clock) -> None:
         self._store, self._origin, self._trust, self._clock = store, origin, trust, clock
@@ -46,19 +50,22 @@ class Tip:
 
     def next(self, chain: str, signature: str, statement: str) -> Entry:
         now, heads = self.now(), self.heads
-        digest = heads_digest(heads | {chain: self.size})
+        digest = digest_of(heads | {chain: self.size})
         return Entry(self.size, now, heads.get(GOVERNANCE), chain, heads.get(chain), digest, signature, statement)
 
     def add(self, entry: Entry, statement: Json | None, opening: Json | None) -> None:
         self.take(entry, statement, Row(str(entry), None if opening is None else canonical(opening)))
 
-    def take(self, entry: Entry, statement: Json | None, row: Row) -> None:
+    def take(self, entry: Entry, statement: Json | None, row: Row, id: str | None = None) -> None:
         if entry.chain == GOVERNANCE:
             self._governed = entry
         self.heads[entry.chain], self.size, self.time = entry.position, entry.position + 1, entry.time
         self._last = row.entry
-        self.untallied = 0 if entry.chain == TALLIES else self.untallied + len(row.entry)
-        self.tail.add(entry, statement, row)
+        self.tail.add(item := Indexed(entry, statement, id or statement_id(entry.statement)), row)
+        self.added.append(item)
+        self.untallied += len(row.entry)
+        if entry.chain == TALLIES:
+            self.untallied, self.added = 0, []
 
     def abandon(self) -> None:
         """What was added has been undone, so the next `catch_up` must load all afresh."""
@@ -69,7 +76,7 @@ class Tip:
         self._governed = None
         self.heads: dict[str, int] = {}
         self.size, self.time, self.untallied = 0, 0, 0
-        self._last = None
+        self._last, self.added = None, []
         self.tail = Tail(self._store, Frontier())
 
     def catch_up(self) -> None:
@@ -90,7 +97,7 @@ class Tip:
         if size == 0:
             self.forget()
             return
-        self.size, self.heads = size, self._store.heads(size - 1)
+        self.size, self.heads, self.added = size, self._store.heads(size - 1), []
         self.untallied = USUAL_ENTRY * (size - 1 - self.heads.get(TALLIES, -1))
         try:
             tree = self.tree()
