@@ -76,6 +76,14 @@ class Changes:
         """A message about the subject did not meet the route, so the next that does is a change."""
         self._held[subject] = Held(None, when.earliest, when.earliest, when.earliest, self._count)
 
+    def is_due(self, subject: Subject, when: Interval) -> bool:
+        """With `sample`: the first after any other message about the subject, and then one in each period."""
+        held = self._held.get(subject)
+        if held and held.value and when.latest < held.recorded + subject.route.sample:
+            return False
+        self._held[subject] = Held(Value({}, None), when.earliest, when.latest, when.earliest, self._count)
+        return True
+
     def step(self, subject: Subject, value: Value, when: Interval, responder: str | None) -> Change:
         """`responder` is its author, if a repeat of it could meet a duty or be an excuse."""
         held, now, route = self._held.get(subject), when.earliest, subject.route

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from audita_cert.mapping.routes import Source
 from audita_check.duties.timing import Interval
 from audita_check.encoding import Json
+from audita_check.errors import quoted
 
 TOTALS = ("recorded", "lost", "unmapped", "unresolved", "unknown_fields", "unchanged", "duplicates", "skips")
 MOST_WARNINGS = 10
@@ -26,6 +27,12 @@ class Heard(NamedTuple):
     """The file and the line."""
     clock: str | None = None
     """For a row, the template that gave its time. A row with a time for "came" and one for "went" is heard twice."""
+
+    @property
+    def origin(self) -> str:
+        """How a warning names it."""
+        topic = f"a message on {quoted(self.topic)}" if self.topic else "the row"
+        return f"{topic} at {self.place}" if self.place else topic
 
 
 class Key(NamedTuple):

@@ -74,6 +74,9 @@ class Plan:
             if route.on_change and duty.trigger is None and duty.kind == route.kind:
                 message = f"{quoted(duty.name)} demands {quoted(route.kind)} again and again, changed or not"
                 raise InputError(message, "remove `on_change`, or the publisher would seem to have fallen silent")
+        if route.sample and route.kind in self.responses | self.excusing | self.triggers | self.reports:
+            message = f"a {quoted(route.kind)} that is left out could convict somebody, or be the report"
+            raise InputError(message, "remove `sample`, and use `on_change` or `when` to record fewer")
         shift = route.source.offset + route.source.epoch
         return {
             name: Filler(route.kind, field, route.fields[name], route.style, shift)

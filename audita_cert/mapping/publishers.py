@@ -1,11 +1,10 @@
-"""What is remembered of each publisher: its counter, its clock, and when it was last heard."""
+"""What is remembered of each publisher: its counter, and when it was last heard."""
 
 from collections.abc import Collection, Hashable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from audita_cert.mapping.facts import Missed
-from audita_cert.mapping.times import HOUR
 from audita_check.duties.timing import Interval
 
 
@@ -38,21 +37,6 @@ class Counters:
         if last is None or number - last.number in (0, 1):
             return Step()
         return Step(gap=Interval(min(last.earliest, when.earliest), when.latest), after=last.number)
-
-
-class Clocks:
-    """A publisher's own time shows how long a message took to arrive, even if its clock is wrong."""
-
-    def __init__(self) -> None:
-        self._least_lag: dict[Hashable, int] = {}
-
-    def corrected(self, publisher: Hashable, given: int, arrived: int) -> int:
-        """A clock that is ahead, or hours behind, is set by the quickest message so far.
-
-        One that is a little behind cannot be told from a slow network, so it is believed: that only widens a time.
-        """
-        lag = self._least_lag[publisher] = min(arrived - given, self._least_lag.get(publisher, arrived - given))
-        return given if 0 <= lag < HOUR // 2 else given + lag
 
 
 @dataclass

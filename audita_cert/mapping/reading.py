@@ -24,13 +24,14 @@ from audita_check.record.entries import LABEL
 FORMAT = "audita-tap/1"
 Types = Mapping[str, type | tuple[type, ...]]
 _STYLE: Types = {"time": str, "time_format": str, "zone": str}
+_LENGTHS = ("repeats_within", "sample")
 _ROUTE: Types = {
     **dict.fromkeys(("topic", "source", "author", "kind", "key", "acknowledges", "each", "counter"), str),
     **dict.fromkeys(("to", "cites"), list),
     **dict.fromkeys(("fields", "when", "pins"), dict),
     **dict.fromkeys(("also", "ignore", "first", "continuous", "offline"), bool),
     "on_change": (bool, str),
-    "repeats_within": object,
+    **dict.fromkeys(_LENGTHS, object),
     **_STYLE,
 }
 _SOURCE: Types = {
@@ -178,8 +179,10 @@ def _route(spec: Any, number: int, sources: list[Source]) -> Route:
     given = {key: value for key, value in spec.items() if key not in ("source", "time_format", "zone")}
     if shared := _SHARED.match(topic := spec.get("topic", "")):
         given["topic"] = topic[shared.end() :]
-    if "repeats_within" in spec:
-        given["repeats_within"] = read_duration(spec["repeats_within"], "repeats_within")
+    for key in spec.keys() & _LENGTHS:
+        given[key] = read_duration(spec[key], key)
+        if given[key] < 0:
+            raise InputError(f"{quoted(key)} is negative", "remove the sign")
     route = Route(number, source, _style(spec, source.style), **given)
     _check_options(route)
     _check_templates(route)
@@ -203,8 +206,11 @@ def _check_options(route: Route) -> None:
         raise InputError("a pin is not text", 'write it as pins = { software = "{/version}" }')
     if route.each and not lone(route.each):
         raise InputError("`each` does not point at an array", 'write it as each = "{/actions}"')
-    if route.repeats_within is not None and (route.repeats_within < 0 or not route.on_change):
-        raise InputError("`repeats_within` needs `on_change`, and is not negative", "correct it, or remove it")
+    if route.repeats_within is not None and not route.on_change:
+        raise InputError("`repeats_within` needs `on_change`", "add that, or remove it")
+    if route.sample and (route.on_change or route.key or route.acknowledges or route.each):
+        help = "it cannot go with `on_change`, `each`, `key` or `acknowledges`"
+        raise InputError("`sample` would leave out messages that this route needs", help)
     if route.continuous and not route.counter:
         raise InputError("`continuous` needs a `counter`", "only that shows that the publisher was heard throughout")
 

@@ -57,6 +57,7 @@ class Route:
     first: bool = False
     on_change: bool | str = False
     repeats_within: int | None = None
+    sample: int = 0
     counter: str = ""
     continuous: bool = False
     offline: bool = False

@@ -8,17 +8,16 @@ from audita_cert.common.spelling import suggest
 from audita_cert.common.values import is_text
 from audita_cert.mapping.changes import Changes, Subject, Value
 from audita_cert.mapping.conditions import Fit, fit, met_by_another_item, met_in_another_type
+from audita_cert.mapping.dating import Dating
 from audita_cert.mapping.directory import Directory
 from audita_cert.mapping.facts import Fact, Heard, Key, Missed, Said, Tally
 from audita_cert.mapping.plan import Plan
-from audita_cert.mapping.publishers import Clocks, Counters, Lines
+from audita_cert.mapping.publishers import Counters, Lines
 from audita_cert.mapping.routes import Route, Source
 from audita_cert.mapping.templates import View, placeholders
-from audita_cert.mapping.times import read_time
 from audita_cert.mapping.values import Row, Unreadable, as_number, folded
-from audita_cert.record.signing.protocol import DEFAULT_GRACE
 from audita_check.duties.timing import Interval
-from audita_check.encoding import SECOND, Json
+from audita_check.encoding import Json
 from audita_check.errors import quoted
 from audita_check.record.entries import DEAF
 
@@ -35,10 +34,8 @@ class Translator:
         """The kinds that may have been sent before the start, in answer to something that was going on by then."""
         self._directory = Directory(plan, self.lines, began)
         self.principals = self._directory.principals
-        self._counters, self._clocks = Counters(), Clocks()
+        self._counters, self._time = Counters(), Dating(tally, began).time
         self._named_last = "", 0
-        self._times: dict[object, Interval] = {}
-        """For the message at hand."""
         self._introduced: set[tuple[Route, str, tuple[str, ...]]] = set()
         self._obliged: set[str] = set()
         self._used: set[Route] = set()
@@ -68,7 +65,6 @@ class Translator:
             (route, view) for route, view in candidates if not route.first or self._is_first(heard, route, view)
         ]
         facts: list[Fact] = []
-        self._times.clear()
         if not self._is_duplicate(heard, candidates, facts):
             facts += self._route(heard, candidates)
         return facts
@@ -100,7 +96,7 @@ class Translator:
                 self._decided.add(route)
             if views:
                 met.append((route, views))
-            elif route.on_change and not any(each is Fit.GARBLED for each, *_ in doubted):
+            elif (route.on_change or route.sample) and not any(each is Fit.GARBLED for each, *_ in doubted):
                 with suppress(Unreadable):
                     if how is Fit.NOT_MET or (how is Fit.ABSENT and route in self._decided):
                         self.changes.other(self._subject(heard, route, view), self._time(heard, route, view))
@@ -126,7 +122,7 @@ class Translator:
         for route, view in candidates[:1] if isinstance(heard.payload, Row) else ():
             with suppress(Unreadable):  # Each sort of row that is left out gets its own warning.
                 cause = about = "".join(f", with {quoted(view.text(each))}," for each in list(route.when)[:1])
-        warning = f"{_origin(heard)}{about} meets no route, so it is not recorded"
+        warning = f"{heard.origin}{about} meets no route, so it is not recorded"
         for route, view in candidates:
             if wider := met_by_another_item(view, route.when):  # A pause that is second in its list is still one.
                 warning, cause = f"{warning}; route {route.number} would take it with {quoted(wider)}", route
@@ -137,7 +133,7 @@ class Translator:
         """It may belong to any of these routes, so it is recorded by none of them."""
         route = garbled[0][0]
         reads = ", ".join(map(quoted, filter(None, [route.each, *route.when])))
-        warning = f"NOT RECORDED: {_origin(heard)}: route {route.number} cannot tell from {reads} whether it applies"
+        warning = f"NOT RECORDED: {heard.origin}: route {route.number} cannot tell from {reads} whether it applies"
         self.tally.note("lost", f"{warning}: the value is of another type, or is spelled a little differently", route)
         for each, its in [*garbled, *((later, views[0]) for later, views in met if later.number > route.number)]:
             yield from self._missed(heard, each, its, self._time(heard, each, its))
@@ -150,7 +146,7 @@ class Translator:
         if route in self._decided or route.each or route.kind not in self.plan.responses:
             return True
         lacking = [template for template in route.when if not view.has(template)]
-        warning = f"{_origin(heard)} lacks {quoted(lacking[0]) if lacking else 'a value'}, as all so far have"
+        warning = f"{heard.origin} lacks {quoted(lacking[0]) if lacking else 'a value'}, as all so far have"
         help = f"nobody is blamed for sending no {quoted(route.kind)} meanwhile; if it is optional, give it a `default`"
         self.tally.note("undecided", f"{warning}, so {help}", route)
         return False
@@ -160,13 +156,16 @@ class Translator:
     def _take(self, heard: Heard, route: Route, view: View) -> Iterator[Fact]:
         when = self._time(heard, route, view)
         if template := met_in_another_type(view, route.when):
-            warning = f"{_origin(heard)} gives {quoted(template)} as text or a number, which is read as a truth"
+            warning = f"{heard.origin} gives {quoted(template)} as text or a number, which is read as a truth"
             self.tally.note("retyped", warning, route)
         try:
+            if route.sample and not self.changes.is_due(self._subject(heard, route, view), when):
+                self.tally.counts["unchanged"] += 1
+                return
             said = self._said(heard, route, view, when)
             subject = self._subject(heard, route, view) if route.on_change else None
         except Unreadable as error:
-            warning = f"NOT RECORDED: {_origin(heard)}: {error.message}; {error.help}"
+            warning = f"NOT RECORDED: {heard.origin}: {error.message}; {error.help}"
             self.tally.note("lost", warning, (route, error.message))
             yield from self._missed(heard, route, view, when)
             return
@@ -215,7 +214,7 @@ class Translator:
             raise Unreadable(f"{quoted(author)} is not under [principals]", help)
         if senders and set(senders).isdisjoint(self.principals[author]):
             raise Unreadable(f"{quoted(author)} has no role that may send {quoted(route.kind)}", "correct its role")
-        said = Said(author, when, _origin(heard), _keys(view, [route.acknowledges] if route.acknowledges else []))
+        said = Said(author, when, heard.origin, _keys(view, [route.acknowledges] if route.acknowledges else []))
         if route.kind:
             said.kind, said.fields = route.kind, self._fields(heard, route, view)
             to = (self._directory.recipients(each, heard, view, when, author) for each in route.to)
@@ -235,7 +234,7 @@ class Translator:
                 fields[name] = filler.fill(view)
             except Unreadable as error:
                 fields[name] = None
-                warning = f"{_origin(heard)}: the field {quoted(name)} of a {quoted(route.kind)} is recorded as unknown"
+                warning = f"{heard.origin}: the field {quoted(name)} of a {quoted(route.kind)} is recorded as unknown"
                 self.tally.note("unknown_fields", f"{warning}: {error.message}; {error.help}", (route, name))
         return fields
 
@@ -255,12 +254,12 @@ class Translator:
             if not -(2**64) < number < 2**64:
                 raise Unreadable("the counter is beyond all range", "correct the source")
         except Unreadable as error:
-            self.tally.note("uncounted", f"{_origin(heard)} gives no counter: {error.message}", route)
+            self.tally.note("uncounted", f"{heard.origin} gives no counter: {error.message}", route)
             return False
         when = self._time(heard, route, view)
         step = self._counters.step((heard.source, heard.topic, author), int(number), heard.payload, when)
         if step.gap:
-            warning = f"{_origin(heard)} is number {number}, after {step.after}, so what lies between is left open"
+            warning = f"{heard.origin} is number {number}, after {step.after}, so what lies between is left open"
             self.tally.note("skips", warning, heard.topic or author)
             for each, its in candidates:  # Only the topic is known of the lost ones.
                 facts += self._missed(heard, each, View(its.levels, None), step.gap)
@@ -291,37 +290,6 @@ class Translator:
         )
         if route.to and own:
             yield Missed(self._directory.named(view, route.to), own, when)
-
-    def _time(self, heard: Heard, route: Route, view: View) -> Interval:
-        """The counter and each route ask for it, and most read the same member."""
-        asked = route.time, route.style, route.each and id(view.item)
-        if asked not in self._times:
-            self._times[asked] = self._read_time(heard, route, view)
-        return self._times[asked]
-
-    def _read_time(self, heard: Heard, route: Route, view: View) -> Interval:
-        """The publisher's own time shows a delay on the way. It can only widen the time of arrival."""
-        source, (since, arrived) = heard.source, heard.when
-        if heard.clock is not None or not route.time:
-            return heard.when
-        try:
-            given = read_time(view.value(route.time), route.style).time + source.offset + source.epoch
-        except Unreadable as error:
-            warning = f"{_origin(heard)} gives no usable time, so its time is left open: {error.message}; {error.help}"
-            self.tally.note("untimed", warning, route)
-            return Interval(min(since, self.began), arrived)
-        if not since:  # The broker kept it for the tap, and nothing says for how long.
-            return Interval(given if 0 <= given <= arrived else 0, arrived)
-        made = self._clocks.corrected((source, heard.topic), given, arrived)
-        if abs(arrived - given) > DEFAULT_GRACE:
-            warning = f"{_origin(heard)} bears a time that is {abs(arrived - given) // SECOND} s from its arrival"
-            self.tally.note("skewed", f"{warning}, which may leave deadlines open; check the publisher's clock", route)
-        return Interval(max(0, min(since, made - (source.tolerance or 0))), arrived)
-
-
-def _origin(heard: Heard) -> str:
-    topic = f"a message on {quoted(heard.topic)}" if heard.topic else "the row"
-    return f"{topic} at {heard.place}" if heard.place else topic
 
 
 def _keys(view: View, templates: Sequence[str]) -> list[Key]:

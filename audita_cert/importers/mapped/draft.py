@@ -22,7 +22,7 @@ from audita_cert.mapping.values import Cell, as_number, as_truth, column_key
 from audita_check.errors import InputError, printable
 from audita_check.registry.declarations import Registry
 
-SAMPLES, MOST_FIELDS, MOST_ROUTES = 50, 12, 30
+SAMPLES, MOST_FIELDS, MOST_ROUTES = 50, 16, 30
 _TIMES = ("timestamp", "time", "stamp", "header/stamp")
 _COUNTERS = ("headerId", "seq", "sequence", "counter")
 _DAY_FIRST = tuple(f"%d{mark}%m{mark}{year} %H:%M:%S" for mark in "/-." for year in ("%Y", "%y"))
@@ -107,7 +107,7 @@ def _from_topics(path: Path, format: Format) -> list[Sketch]:
                 keys[key] = _toml(f"{{{pointer}}}")
                 del leaves[pointer]
         fields: dict[str, tuple[str, str]] = {}
-        for pointer in sorted(leaves, key=lambda pointer: pointer.count("/"))[:MOST_FIELDS]:
+        for pointer in sorted(leaves, key=lambda pointer: ("*" in pointer, pointer.count("/")))[:MOST_FIELDS]:
             fields[_name(pointer.replace("*", "") or "value", fields)] = f"{{{pointer}}}", leaves[pointer]
         kind = _name(shape[2], sketches)
         sketches[kind] = Sketch(kind, keys, fields)

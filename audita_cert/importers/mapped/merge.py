@@ -1,6 +1,7 @@
 """Several files, one incident: their messages in one order, signed into one new record."""
 
 import heapq
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
@@ -20,7 +21,7 @@ from audita_cert.importers.mapped.traffic import NOT_JSON
 from audita_cert.importers.order import Timed, in_order
 from audita_cert.importers.provenance import Salts
 from audita_cert.importers.writer import Imported, Writer, new_record
-from audita_cert.mapping.facts import Heard, Missed, Said, Tally
+from audita_cert.mapping.facts import MOST_WARNINGS, Heard, Missed, Said, Tally
 from audita_cert.mapping.plan import Plan
 from audita_cert.mapping.reading import located
 from audita_cert.mapping.references import References
@@ -31,9 +32,11 @@ from audita_cert.record.signing.operator import Operator
 from audita_cert.record.signing.protocol import DEFAULT_GRACE
 from audita_check.duties.timing import Interval
 from audita_check.encoding import SECOND, Json, spell
-from audita_check.errors import InputError
+from audita_check.errors import InputError, quoted
 from audita_check.record.governance import Revision
 from audita_check.registry.declarations import Registry, read_registry
+
+CROWD = 32
 
 
 class Written(NamedTuple):
@@ -145,6 +148,7 @@ def _turns(files: Sequence[File], written: Sequence[Written], translator: Transl
         help = "compare the mapping with what `audita import FILE` drafts"
         raise InputError("no message of the files is recorded by any route", help, plan.mapping.where)
     translator.warn_of_unused_routes()
+    _warn_of_crowds([each.said for each in messages], plan, warn)
     fields = [list(each.event.fields.values()) for each in written if isinstance(each.event, MessageEvent)]
     respell([each.said for each in messages], plan.registry, [*translator.principals, *fields])
     bind_keys(messages, missed, plan.reports)
@@ -158,6 +162,20 @@ def _turns(files: Sequence[File], written: Sequence[Written], translator: Transl
     turns: list[Turn] = [((each.when.earliest, -1), each._replace(keys=())) for each in missed]
     turns += [(each.turn, each.said) for each in messages]
     return sorted([*turns, *_turns_of_events(written)], key=lambda turn: turn[0])
+
+
+def _warn_of_crowds(messages: Sequence[Said], plan: Plan, warn: Warn) -> None:
+    """Each message that a report may follow is one more way to answer the open questions, and an audit tries 256."""
+    for report in [each for each in messages if each.kind in plan.reports][-MOST_WARNINGS:]:
+        kinds, (start, end) = {link.kind for link in plan.registry.kind(report.kind).links}, report.when
+        rivals = (
+            each for each in messages if each.kind in kinds and start <= each.when.latest and each.when.earliest <= end
+        )
+        for (author, kind), count in Counter((each.author, each.kind) for each in rivals).most_common(1):
+            if count > CROWD:
+                doubt = f"{report.origin} may follow any of {count} {quoted(kind)} messages from {quoted(author)}"
+                period = spell(Fraction(max(1, (end - start) * 100 // SECOND // 10), 100))
+                warn(f'{doubt}, which may be too many to decide; give their route sample = "{period} s"')
 
 
 def _timed(file: File) -> Iterator[tuple[Interval, File, Entry]]:

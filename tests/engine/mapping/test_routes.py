@@ -116,6 +116,11 @@ def test_a_change_back_is_a_change(hear):
     assert [fact.kind for fact in hear(routes, *"001100")] == ["stopped", "speed", "speed", "stopped"]
 
 
+def test_a_sample_is_taken_in_each_period_and_after_any_other_message(hear):
+    routes = ['kind = "stopped"\nwhen = { "{}" = 0 }', 'kind = "flag"\nfields.it = true\nsample = "3 ns"']
+    assert [fact.when.latest for fact in hear(routes, *"1111101") if fact.kind == "flag"] == [1, 4, 7]
+
+
 def test_only_a_change_from_a_known_value_has_a_known_time(hear):
     route = 'kind = "speed"\nfields.it = "{}"\non_change = true'
     assert [tuple(fact.when) for fact in hear([route], *"112x23")] == [(0, 1), (3, 3), (3, 4), (3, 5), (6, 6)]
@@ -125,6 +130,8 @@ def test_only_a_change_from_a_known_value_has_a_known_time(hear):
     ("route", "words"),
     [
         ('kind = "speed"\nfields.it = { from = "{}", unit = "kg" }', '"kg" cannot be converted to "m/s"'),
+        ('kind = "stopped"\nsample = "1 s"', "could convict somebody"),
+        ('kind = "stopped"\nrepeats_within = "1 s"', "needs `on_change`"),
         ('kind = "speed"\nfields.it = { from = "{}", unit = "kmh" }', 'no unit "kmh"'),
         ('kind = "speed"\nfields.it = { form = "{}" }', 'did you mean "from"'),
         ('kind = "speed"\nfields.it = { from = "{}", default = "fast" }', "is not a number"),

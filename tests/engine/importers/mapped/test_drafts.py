@@ -20,7 +20,7 @@ def sample(name):
 
 
 @pytest.mark.parametrize(
-    ("name", "format", "messages"), [("bag", "ROS bag", 2), ("alarms.txt", "CSV", 9), ("saved", "mosquitto_sub", 18)]
+    ("name", "format", "messages"), [("bag", "ROS bag", 2), ("alarms.txt", "CSV", 9), ("saved", "mosquitto_sub", 16)]
 )
 def test_a_draft_imports_its_file_once_what_it_asks_for_is_given(audita, name, format, messages):
     sample(name)

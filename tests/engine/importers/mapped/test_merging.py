@@ -63,6 +63,15 @@ def test_a_bag_and_an_alarm_log_convict_the_robot_that_drove_on(load, audita, tm
     assert hashlib.sha256(ALARMS["alarms.csv"].encode()).hexdigest() not in source_in_words(alarms)
 
 
+def test_fast_telemetry_beside_a_coarse_alarm_log_is_decided_by_the_sample_that_is_advised(load, tmp_path):
+    alarms = {"alarms.csv": ALARMS["alarms.csv"].replace(",000", "").replace(":06", ":08")}
+    bag = write_bag(tmp_path / "bag", [(30 + tick / 25, 0.3) for tick in range(250)])
+    [advice] = [each for each in load(REGISTRY, MAPPING, alarms, [bag]).warnings if "may follow any of" in each]
+    mapping = MAPPING.replace('kind = "motion",', f'kind = "motion", {advice.partition("their route ")[2]},')
+    made = load(REGISTRY, mapping, alarms, [bag])
+    assert (made.imported.totals["unchanged"], made.findings()["amr"]) == (200, "culpable")
+
+
 @pytest.mark.parametrize(
     "messages",
     [driving(7, stop=2.5), [*driving(3), (33.2, 0), (37, 0)], driving(2.5), driving(7)[6:]],
