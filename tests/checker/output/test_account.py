@@ -48,6 +48,7 @@ def account(folder, rule):
         ("b.cost > 6 usd and b.cost < 8 usd", f"{BUY} with cost 7 usd, above 6 usd and below 8 usd."),
         ('if b.cost < 9 usd then b.item == "rum" else false', f"{BUY} (item rum) with cost 7 usd, below 9 usd."),
         ("sqrt(b.cost * b.cost) > 6 usd", f"{BUY} (cost 7 usd). The rule's formula is met by these values."),
+        ("14 usd / b.cost < 3", f"{BUY} (cost 7 usd). The rule's formula is met by these values."),
         ('b.note contains "drop table"', f"{BUY}. The note that it gave contains drop table."),
         ('b.item in ["gin", "rum"]', f"{BUY} (item rum). The item that it gave is among those that the rule lists."),
         ("exists r: banned where r.item == b.item", f"{BUY} (item rum). The table banned has a row with item rum."),

@@ -23,6 +23,7 @@ QUANTITIES = 10**8
 """A larger figure is more likely the number of an account or a telephone than a quantity."""
 SEARCHED = 200
 """The latest messages of a kind that are searched for such a figure."""
+FORMULA = "the rule's formula is met by these values"
 _OWN_FIELD = 3
 _ORDER = {
     ("<", True): "below",
@@ -45,6 +46,7 @@ class Bound(NamedTuple):
     value: str
     binding: bool
     """False if the comparison only chooses which part of the rule applies."""
+    is_zero: bool
 
 
 class Near(NamedTuple):
@@ -120,10 +122,10 @@ class Reasons:
             stands = stands.removeprefix("at or ")
         told = self.terms.amount(bound, limit, unit_of(subject))
         if self._ownness(subject) == _OWN_FIELD and self._ownness(bound) < _OWN_FIELD:
-            self.limits[subject.data].append(Bound(stands, told, node not in self.choosing))
+            self.limits[subject.data].append(Bound(stands, told, node not in self.choosing, limit == 0))
         elif is_formula(subject) or is_formula(bound):
             # The compiler may have squared or multiplied out both sides, so their values would mean nothing.
-            self._say("the rule's formula is met by these values")
+            self._say(FORMULA)
         else:
             stands = stands.replace("above", "after").replace("below", "before") if is_time(subject) else stands
             told = told if bound.op == "const" else f"{self.terms.term(bound, env)}, which is {told}"

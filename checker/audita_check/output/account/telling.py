@@ -12,7 +12,7 @@ from audita_check.duties.fast import FastEvaluator
 from audita_check.duties.history import OwnWord
 from audita_check.encoding import SECOND, spell
 from audita_check.output.account.deciding import judging
-from audita_check.output.account.reasons import Bound, Reasons
+from audita_check.output.account.reasons import FORMULA, Bound, Reasons
 from audita_check.output.account.terms import Terms
 from audita_check.output.clock import suited
 from audita_check.output.wording import PLAIN, Style, listed
@@ -90,6 +90,8 @@ class _Teller:
         self.reasons.follow(duty.when, env)
         yield from self._background(message)
         values, limits = self.reasons.values[message], self.reasons.limits
+        if FORMULA in self.reasons.clauses:  # To divide, the compiler asks for the divisor's sign. That is no limit.
+            limits = {field: bounds for field, bounds in limits.items() if not all(each.is_zero for each in bounds)}
         crossed = [
             f"{self.terms.field(field, values[field])}, {_crossed(bounds)}"
             for field, bounds in limits.items()
