@@ -14,13 +14,13 @@ from audita_cert.record.read.excerpt import Part
 from audita_cert.record.read.record import Record
 from audita_cert.record.storage.tallies import Counting
 from audita_check.encoding import canonical
-from audita_check.record.entries import TALLIES
+from audita_check.record.entries import OUTAGES, REPLAYS, TALLIES
 from audita_check.record.evidence import Evidence
 from audita_check.record.lacking import Lacking, Tallied
 from audita_check.record.statements import Message
 from audita_check.record.tally import NOBODY, Tally, read_tally
 from audita_check.registry.reads import received_kinds
-from audita_check.slice.scope import FLOOD, duties_of, shared_chains
+from audita_check.slice.scope import FLOOD, duties_of, safeguard_kinds
 from audita_check.verdict.analysis import Analysis
 
 WHOLE_BELOW = 10_000
@@ -93,8 +93,8 @@ class Scope:
         left = self._between(opening, self._closing)
         within = opening + 1, self._closing - 1
         positions = {opening, self._closing, self.report.position, *self._ends()} - {START}
-        for chain in shared_chains(self.evidence) & {key.chain for key in left.by}:
-            positions.update(self.store.in_chain(chain, *within))
+        for chain in {REPLAYS, OUTAGES, *safeguard_kinds(self.evidence)} & {key.chain for key in left.by}:
+            positions.update(self._shared(chain, left, within))
         if not sketch:
             for found in self._take(list(self._shares(left)), left, within):
                 positions.update(found)
@@ -112,6 +112,14 @@ class Scope:
                     opening = min(opening, needed)
                 further[kind] = needed
         return opening, {kind: since[kind] for kind, needed in further.items() if needed < opening}
+
+    def _shared(self, chain: str, left: Lacking, within: tuple[int, int]) -> set[int]:
+        """All of a chain that concerns everybody, but for a party's flood of safeguards."""
+        found = set(self.store.in_chain(chain, *within))
+        for (party, kind), size in left.by.items():
+            if kind == chain != REPLAYS and size > ROOM // 2:
+                found.difference_update(self.store.by_author(party, *within))
+        return found
 
     def _shares(self, left: Lacking) -> Iterator[Share]:
         for party in self.examined:

@@ -1,4 +1,4 @@
-"""Which statements a recorder takes: every one that the checker would not call suspect, and no other.
+"""Which statements a recorder takes: every one that the checker would not call suspect, but for a flood of governance.
 
 A slip, such as an unknown recipient, is refused only while its author is waiting to hear of it. The author then
 insists, and the statement is recorded: a refusal would otherwise let an operator keep a response out of the log.
@@ -16,6 +16,8 @@ from audita_check.record.governance import Governance
 from audita_check.registry.declarations import read_value
 
 RESYNC = "submit statements in the order of signing; after a refusal, call `resync()` and sign again"
+GOVERNANCE_PER_PARTY = 2**23
+"""In characters: about 10,000 handovers."""
 
 
 class History(Protocol):
@@ -58,6 +60,17 @@ def admit(
         if "format" not in statement:
             _check_sequence(statement, history.cursor(statement["author"]))
     return row
+
+
+def ration_governance(statement: Json, used: int, governance: Governance) -> None:
+    """Every certificate carries all of a log's acceptances and handovers (R8), so nobody may add them without end."""
+    if used <= GOVERNANCE_PER_PARTY or (principal := governance.principals.get(statement.get("author"))) is None:
+        return
+    if statement["type"] == "handover" or (
+        statement["type"] == "accept" and statement["registry"] in principal.accepted
+    ):
+        cause = f"{quoted(principal.name)} has filled its share of this log with acceptances and handovers"
+        raise Refused(cause, "accept each revision once; for a new key, have the operator enrol a new name")
 
 
 def private_parts(statement: Json, entry: Entry, submission: Submission, governance: Governance) -> Row:

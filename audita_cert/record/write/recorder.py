@@ -32,7 +32,7 @@ from audita_cert.record.storage.open import new_storage, open_storage, unlock_to
 from audita_cert.record.storage.sealed_log import own_trust
 from audita_cert.record.storage.tree import LostHash
 from audita_cert.record.write import tallying
-from audita_cert.record.write.admission import admit, authenticate
+from audita_cert.record.write.admission import admit, authenticate, ration_governance
 from audita_cert.record.write.attending import Present, Taken
 from audita_cert.record.write.heartbeats import Keeper, Rounds
 from audita_cert.record.write.resent import fill_in, holding
@@ -213,6 +213,7 @@ class Recorder:
         self, statement: Json, submission: Submission, id: str, verified: Verified, format: str = ENTRY_FORMAT
     ) -> Entry:
         self._tally_if_due(sealing=False)
+        ration_governance(statement, self._tip.governed_by[statement.get("author")], self._tip.governance)
         if statement["type"] in ("rotate", "revoke"):  # Its latest heartbeat could never be recorded afterwards.
             self._keeper.record(self._store.kept([statement["principal"]]))
         entry = self._tip.next(chain_of(statement), submission.signature, submission.statement)

@@ -1,5 +1,7 @@
 """The end of a log, as its recorder holds it in memory: all that the next entry depends on."""
 
+from collections import Counter
+
 from audita_cert.record.signing.protocol import (
     Clock,
     Row,
@@ -58,7 +60,7 @@ class Tip:
 
     def take(self, entry: Entry, statement: Json | None, row: Row, id: str | None = None) -> None:
         if entry.chain == GOVERNANCE:
-            self._governed = entry
+            self._take_governance(entry, statement)
         self.heads[entry.chain], self.size, self.time = entry.position, entry.position + 1, entry.time
         self._last = row.entry
         self.tail.add(item := Indexed(entry, statement, id or statement_id(entry.statement)), row)
@@ -67,6 +69,10 @@ class Tip:
         if entry.chain == TALLIES:
             self.untallied, self.added = 0, []
 
+    def _take_governance(self, entry: Entry, statement: Json) -> None:
+        self._governed = entry
+        self.governed_by[statement.get("author")] += len(entry.statement)
+
     def abandon(self) -> None:
         """What was added has been undone, so the next `catch_up` must load all afresh."""
         self.size, self.tail = -1, Tail(self._store, Frontier())
@@ -74,6 +80,8 @@ class Tip:
     def forget(self) -> None:
         self.governance = Governance(self._origin, self._trust)
         self._governed = None
+        self.governed_by: Counter[str | None] = Counter()
+        """The characters of each party's acceptances and handovers."""
         self.heads: dict[str, int] = {}
         self.size, self.time, self.untallied = 0, 0, 0
         self._last, self.added = None, []
@@ -113,7 +121,7 @@ class Tip:
                 statement = read_statement(entry.statement)
                 self.governance.check_signature(statement, entry.statement, entry.signature)
                 self.governance.apply(statement, entry)
-                self._governed = entry
+                self._take_governance(entry, statement)
         except LostHash:
             raise Unusable(self._store, "a hash of its tree is lost") from None
         except Rejected as fault:

@@ -15,7 +15,7 @@ from audita_check.duties.timing import Timing
 from audita_check.duties.truth import Truth, every, opposite, some
 from audita_check.errors import quoted
 from audita_check.record.evidence import Evidence
-from audita_check.record.statements import Message
+from audita_check.record.statements import Message, unseen_message
 from audita_check.record.tally import Key
 from audita_check.registry.declarations import Duty, Harm, Obligation, Prohibition
 from audita_check.registry.expressions import binders
@@ -83,6 +83,8 @@ class Incident:
                 self.judged[case.message].append(case)
         self.safeguards = {m: truth for m in in_period if is_safeguard(m) and (truth := self._in_time(m)) is not False}
         """S5. For each, whether it was sent before the harm."""
+        floods = set(_safeguards_left_out(evidence))
+        self.safeguards |= dict.fromkeys(sorted(floods, key=log_order))
         self.unsent: dict[Message, Unsent] = {}
         self.omissions: dict[Case, Message] = {}
         self.addressed: dict[str, list[Unsent]] = defaultdict(list)
@@ -94,7 +96,7 @@ class Incident:
         self.rank = {message: rank for rank, message in enumerate(pooled)}
         """S9. The order in which the harm rule visits messages."""
         for message in pooled:
-            many = message in self.unsent and self.unsent[message].is_sequel
+            many = message in floods or (message in self.unsent and self.unsent[message].is_sequel)
             pool[message.kind].append(untimed(message, many=many))
         self.evaluator = FastEvaluator(Pool(pool), self.budget, links=links)
 
@@ -229,6 +231,15 @@ class Incident:
                 ):
                     found.add(unsent.omission)
         return found
+
+
+def _safeguards_left_out(evidence: Evidence) -> Iterator[Message]:
+    """S15. For each author and kind, one unknown message stands for them all."""
+    for party, kind in evidence.lacking.by:
+        for revision in evidence.governance.revisions:
+            if revision.registry.kind(kind).safeguard:
+                yield unseen_message(f"{kind} {party}", "(left out)", kind, party, revision)
+                break
 
 
 def _heeds(duty: Duty, kind: str) -> bool:

@@ -31,8 +31,10 @@ class LeftOut(Rejected):
 
 def check_scope(incident: Incident, variables: Collection[Message]) -> None:
     evidence, lacking = incident.evidence, incident.evidence.lacking
-    if chains := shared_chains(evidence) & {key.chain for key in lacking.by}:
-        raise Rejected("S17", f"some {quoted(min(chains))} entries are left out, and they concern everybody")
+    safeguards = safeguard_kinds(evidence)
+    for (_, chain), size in lacking.by.items():
+        if chain in (REPLAYS, OUTAGES) or (chain in safeguards and size <= FLOOD):
+            raise Rejected("S17", f"some {quoted(chain)} entries are left out, and they concern everybody")
     # Those nearest to the harm come first. Once they are examined, the others may turn out to have no place.
     omissions = (each for each in variables if each in incident.unsent and not incident.unsent[each].trigger)
     nearest = {message.author for message in (incident.report, *incident.upstream, *omissions)}
@@ -56,7 +58,6 @@ def duties_of(evidence: Evidence, party: str) -> list[Duty]:
     return [duty for duty in duties if duty.role in principal.roles]
 
 
-def shared_chains(evidence: Evidence) -> set[str]:
-    """S17. The chains that concern every verdict, whoever wrote in them."""
+def safeguard_kinds(evidence: Evidence) -> set[str]:
     kinds = (each for revision in evidence.governance.revisions for each in revision.registry.kinds.items())
-    return {REPLAYS, OUTAGES, *(name for name, kind in kinds if kind.safeguard)}
+    return {name for name, kind in kinds if kind.safeguard}

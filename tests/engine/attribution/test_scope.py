@@ -5,11 +5,11 @@ import shutil
 
 import pytest
 
-from audita_cert import Record, Recorder, audit, exonerate
+from audita_cert import PrivateKey, Record, Recorder, audit, exonerate
 from audita_cert.attribution import scope
-from audita_cert.record.signing.protocol import Submission
+from audita_cert.record.signing.protocol import Refused, Submission
 from audita_cert.record.verify.run import verify_record
-from audita_cert.record.write import tallying
+from audita_cert.record.write import admission, tallying
 from audita_check import Rejected, check
 from audita_check.record.entries import TALLIES, read_entry
 from audita_check.record.evidence import open_evidence
@@ -74,6 +74,7 @@ def test_a_small_window_is_examined_whole(tmp_path, monkeypatch):
     ("flooder", "kind", "to", "doubted"),
     [
         ("amr-0", "motion", [], []),
+        ("amr-0", "stopped", [], []),
         ("amr-7", "motion", [], ["amr-7"]),
         ("planner-b", "drive", ["amr-7"], []),
         ("scanner", "presence", ["planner-a"], ["planner-a"]),
@@ -83,7 +84,7 @@ def test_a_flood_is_left_out_and_the_culprit_is_still_found(tmp_path, monkeypatc
     for name, size in ("slice.scope.FLOOD", 50_000), ("scope.FLOOD", 50_000), ("scope.ROOM", 200_000):
         monkeypatch.setattr(f"audita_{'check' if 'slice' in name else 'cert.attribution'}.{name}", size)
     world = fleet(tmp_path / "r")
-    fields = {"zone": "B", **({"occupied": False} if kind == "presence" else {"speed": 1})}
+    fields = {"zone": "B", **{"presence": {"occupied": False}, "stopped": {}}.get(kind, {"speed": 1})}
     with world.log.batch():
         for _ in range(40):
             world[flooder].send(kind, fields, to=to, pins={"note": "x" * 20_000})
@@ -91,6 +92,21 @@ def test_a_flood_is_left_out_and_the_culprit_is_still_found(tmp_path, monkeypatc
     certificate = audit(world.path)
     assert findings(certificate, world) == CONCERNED | dict.fromkeys(doubted, "undetermined")
     assert len(json.dumps(certificate)) < 300_000
+
+
+def test_no_party_can_fill_every_certificate_with_its_handovers(tmp_path, monkeypatch):
+    monkeypatch.setattr(admission, "GOVERNANCE_PER_PARTY", 3000)
+    world = World(tmp_path / "r")
+
+    def flood():
+        for _ in range(10):
+            world["planner-b"].hand_over(PrivateKey())
+
+    with pytest.raises(Refused, match="filled its share"):
+        flood()
+    world["planner-a"].hand_over(PrivateKey())
+    accident(world)
+    assert findings(audit(world.path), world).items() >= CONCERNED.items()
 
 
 def test_a_lost_entry_of_a_bystander_leaves_the_verdict_whole(tmp_path):

@@ -19,6 +19,7 @@ from tests.vectors.signing import canonical, digest, dsse
 from tests.vectors.yard import (
     HALT,
     HEED,
+    MOVING,
     SLOW,
     Yard,
     exists,
@@ -159,6 +160,20 @@ def flooded():
     yield from pair(log, right, LAWFUL | BOB_IS_OUT, "takes a flood for nothing", says=says, **options)
     log = bystander(by=lambda by: by | {"ann": {"go": 2**25}})
     yield valid(without_bob(log), "her own flood")
+
+
+@case("S15")
+def flood_of_safeguards():
+    """The tally says that Gus sent a flood of stops, and they are left out. One may have come in time, so he must be
+    examined, and Ann is not culpable. If only a stop of Gwen's counts, his make no difference."""
+    flood = {"by": lambda by: by | {"gus": {"stop": 2**24 + 1}}}
+    log = yard(staff=GUARDED).go(speed=2).close(**flood)
+    right = {"status": "open", "ann": undetermined("0..1", "slow")}
+    yield from pair(log, right, SPEEDING, "takes the flood for no stop", proofs=lone(0), **within(log, GUARDED))
+    yield invalid(without_bob(log, right | {"gus": UNEXAMINED}, without=()), "Gus is not examined", "S16")
+    by_gwen = exists("slice", "stop", ["==", ["author", "x"], text("gwen")])
+    log = yard(registry(when=["and", MOVING, ["not", by_gwen]]), GUARDED).go(speed=2).close(**flood)
+    yield valid(without_bob(log, SPEEDING | {"gus": UNEXAMINED}, without=()), "only Gwen's counts")
 
 
 @case("S15")
