@@ -15,6 +15,7 @@ from audita_check.files import own_trust
 from audita_check.output.case_text import case_lines
 from audita_check.output.keys import trust_fingerprint
 from audita_check.output.text import verdict_lines
+from audita_check.output.text.findings import NOT_EXAMINED
 from audita_check.reading import Reading, read
 from audita_check.record.trust import Trust
 from audita_check.verdict.results import Finding
@@ -114,11 +115,12 @@ def _pair_paragraphs(pair: Json) -> list[str]:
 
 
 def _side_by_side(readings: Sequence[Reading | None]) -> list[tuple[str, list[Json]]]:
-    """Each party, with what each certificate finds of it. Those whose findings differ come first."""
+    """Each party that some certificate examines, with what each finds of it. Those whose findings differ are first."""
     found: list[Json] = [each.verdict.get("principals", {}) if each else {} for each in readings]
     if sum(map(bool, found)) < 2:
         return []
-    names = Names(parties := sorted({name for each in found for name in each}), [])
+    names = Names({name for each in found for name in each}, [])
+    parties = sorted({name for each in found for name in each if each[name]["reason"] != NOT_EXAMINED})
 
     def urgency(name: str) -> tuple[bool, int]:
         findings = {each[name]["finding"] for each in found if name in each}

@@ -20,6 +20,7 @@ from audita_check.output.answerable import versions
 from audita_check.output.clock import suited
 from audita_check.output.disputes import Dispute, Disputes
 from audita_check.output.remarks import ends_of
+from audita_check.output.text.findings import unexamined
 from audita_check.output.wording import PLAIN, Style, listed
 from audita_check.record.statements import Message
 from audita_check.registry.expressions import Field
@@ -75,7 +76,11 @@ class Facts:
         self.time = analysis.window[1] if analysis.window else analysis.report.times.recorded
         """Of the harm, or of its report if that is unknown."""
         self.untimed, self._place = verdict["log"]["untimed"], suited(PLAIN, self.evidence).time
-        results = {} if isinstance(result, BlameShift) else result.principals
+        self.unexamined = unexamined(verdict)
+        """These are told together, and are in none of what follows."""
+        results = {} if isinstance(result, BlameShift) else dict(result.principals)
+        for name in self.unexamined:
+            del results[name]
         style = Style(self.names.party, self.when, fitted)
         disputes, self.accounts, self.terms = (
             Disputes(analysis, style),

@@ -20,6 +20,7 @@ from audita_check.encoding import Json, digest
 from audita_check.errors import Rejected, quoted
 from audita_check.output.keys import trust_fingerprint
 from audita_check.output.text import evidence, replays
+from audita_check.output.text.findings import organisations
 from audita_check.output.wording import listed, range_in_words
 from audita_check.reading import Reading, read
 from audita_check.record.trust import Trust
@@ -73,7 +74,7 @@ def _compact(source: str) -> str:
 
 
 def _incident(facts: Facts) -> dict[str, Any]:
-    events = timeline.events(facts)
+    events, authors = timeline.events(facts), {message.author for message in facts.evidence.messages.values()}
     return {
         "summary": summary.summary(facts),
         "findings": findings.findings(facts),
@@ -85,6 +86,9 @@ def _incident(facts: Facts) -> dict[str, Any]:
         "rules": rules.rules(facts),
         "plans": sorted(facts.verdict["plans"], key=lambda plan: _URGENCY.get(plan["outcome"], 1)),
         "names": facts.names,
+        "register": facts.names.register(set(facts.unexamined) - authors),
+        "unexamined": facts.unexamined,
+        "organisations": organisations(facts.verdict) if "organisations" in facts.verdict else [],
         "period": facts.period,
     }
 

@@ -139,6 +139,8 @@ def _attribution(facts: Facts) -> tuple[str, str, list[Reason], list[str]]:
             why = "For this harm the rules require a replay of the incident to confirm a cause, and none has."
         elif facts.having(Finding.UNDETERMINED):
             why = "The evidence does not settle every party's conduct, and no breach is established as a cause."
+        elif facts.unexamined:
+            why = "No party that was examined committed a breach that counts as a cause of this harm."
         elif facts.having(Finding.BREACH_ONLY):
             why = "No breach of a duty that guards against this harm was part of a cause of it."
         else:
@@ -208,6 +210,9 @@ def _others(facts: Facts) -> list[str]:
     ):
         if names := facts.having(finding):
             sentences.append(words.format(facts.names.parties(names, 5 if finding is Finding.COMPLIANT else 4)))
+    if facts.unexamined:
+        others = counted(len(facts.unexamined), "other party was", "other parties were")
+        sentences.append(f"{others} not examined, which neither accuses nor clears. Section 1 says why.")
     return sentences
 
 

@@ -186,9 +186,10 @@ class Names:
                 parts[at] = f"(entry {message.position})" if introduced else self.message(message)
         return "".join(parts)
 
-    def register(self) -> list[tuple[int, str, str]]:
-        """Each numbered party's name in full, and spelt in ASCII if it is not that already."""
-        whole = {number: quoted(name, len(name)) for name, number in self.numbers.items()}
+    def register(self, undrawn: Collection[str]) -> list[tuple[int, str, str]]:
+        """Each name that is shown with its number, in full, and spelt in ASCII if it is not that already."""
+        shown = (name for name in self.numbers if name in self.unclear or name not in undrawn)
+        whole = {self.numbers[name]: quoted(name, len(name)) for name in shown}
         return [(number, name, "" if name.isascii() else _spelt(name)) for number, name in whole.items()]
 
 

@@ -115,7 +115,9 @@ def check_drawn(page):
 
 def check_findings(page, verdict):
     """The page marks as culpable exactly whom the checker does."""
-    found = [each["finding"] for each in verdict.get("principals", {}).values()]
+    found = [each["finding"] for each in verdict.get("principals", {}).values() if each["reason"] != "not examined"]
+    if left_out := len(verdict.get("principals", ())) - len(found):
+        assert page.said("unexamined").startswith(f"{left_out:,} part") and "not examined" in page.said("summary")
     shown = [LABELS[row[-1].removesuffix(" (advisory)")] for row in page.findings().values()]
     assert sorted(set(shown) - {"compliant"}) == sorted(set(found) - {"compliant"})
     for finding in set(found) - {"compliant"}:

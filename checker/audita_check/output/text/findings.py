@@ -23,6 +23,7 @@ STANDINGS = {
     "unconfirmed": "The model makes it culpable, but this harm requires a replay, and none has confirmed the cause.",
     "unread": "The model makes it culpable, but the certificate does not show whether a replay refuted that.",
 }
+NOT_EXAMINED = "not examined"
 CONDUIT = "It only passed on what it was sent."
 ATTESTED = "This finding is attested, not proved: that the breach was part of a cause rests on the replayer's word."
 
@@ -122,6 +123,29 @@ def _gravity(result: Json) -> tuple[int, bool]:
     return [*FINDINGS].index(result["finding"]), not _silence(result)
 
 
+def unexamined(verdict: Json) -> list[str]:
+    """In a large fleet these are most of the parties, and there is one thing to say of them all."""
+    return [name for name, result in verdict.get("principals", {}).items() if result["reason"] == NOT_EXAMINED]
+
+
+def organisations(verdict: Json) -> list[tuple[str, dict[str, list[str]]]]:
+    """With only the parties that were examined. The list may be cut short, so the gravest findings come first."""
+    left_out, found = set(unexamined(verdict)), []
+    for name, findings in verdict["organisations"].items():
+        examined = {finding: [each for each in names if each not in left_out] for finding, names in findings.items()}
+        if groups := {finding: names for finding, names in examined.items() if names}:
+            found.append((name, groups))
+    return sorted(found, key=lambda item: min(map([*FINDINGS].index, item[1])))
+
+
+def _unexamined_lines(verdict: Json) -> Iterator[str]:
+    if names := unexamined(verdict):
+        dispute = verdict["principals"][names[0]]["dispute"]
+        yield from ("", f"  NOT EXAMINED, and so neither convicted nor cleared: {parties(names)}.")
+        yield f"    {'For each: ' * (len(names) > 1)}{dispute['what']}"
+        yield f"    What can settle it: {dispute['settled_by']}"
+
+
 def _organisation(item: Json) -> str:
     name, findings = item
     return f"{quoted(name)}: {'; '.join(f'{finding}: {parties(names)}' for finding, names in findings.items())}"
@@ -148,9 +172,9 @@ def finding_lines(verdict: Json) -> Iterator[str]:
         would = "Under this advisory standard, culpable" if verdict["advisory"] else "Culpable"
         yield f"{would}: {parties(culpable) if culpable else 'nobody is shown to be'}."
         yield from bullets([line for result in verdict["principals"].values() if (line := _silence(result))], indent="")
-        if verdict["organisations"]:
+        if named := organisations(verdict):
             yield "By organisation, as the log's operator names them:"
-            yield from bullets(list(verdict["organisations"].items()), _organisation, "  ")
+            yield from bullets(named, _organisation, "  ")
     if not verdict["incomplete"]:
         ending = "" if verdict["log"]["untimed"] else ", when the report was recorded"
         yield f"The period that is judged: {period_in_words(verdict)}{ending}."
@@ -160,10 +184,11 @@ def finding_lines(verdict: Json) -> Iterator[str]:
     for name, result in sorted(verdict["principals"].items(), key=lambda item: _gravity(item[1])):
         if (result["finding"], result["involvement"]) == ("compliant", ["0", "0"]):
             bystanders.append(party(name))
-        else:
+        elif result["reason"] != NOT_EXAMINED:
             yield from ("", *_principal(name, result, verdict, told))
     if bystanders:
         yield from ("", f"  COMPLIANT in that period, with involvement 0: {', '.join(bystanders)}.")
+    yield from _unexamined_lines(verdict)
     yield ""
     yield "Involvement is 1 where changing one of a party's acts would have prevented the harm, 1/2 where it takes two"
     yield "changes, and so on. It is not fault, and it is not a share of the damages."
