@@ -48,7 +48,8 @@ class Shown(NamedTuple):
     """For each item, what `audita-check --json` prints, or None if it could not be checked."""
 
 
-def show(files: Sequence[File]) -> Shown:
+def checked(files: Sequence[File]) -> tuple[list[Item], dict[Trust, str]]:
+    """What came of each certificate, and the name of each trust file."""
     trusts: dict[Trust, str] = {}
     faulty: list[Item] = []
     for file in filter(_is_trust_file, files):
@@ -57,7 +58,11 @@ def show(files: Sequence[File]) -> Shown:
         except InputError as error:
             faulty.append(Item(file.name, error=error))
     # As in the command, a faulty trust file stops every check: another might be used in its place.
-    items = faulty or [_check(file, [*trusts]) for file in files if not _is_trust_file(file)]
+    return faulty or [_check(file, [*trusts]) for file in files if not _is_trust_file(file)], trusts
+
+
+def show(files: Sequence[File]) -> Shown:
+    items, trusts = checked(files)
     readings = [item.reading for item in items]
     reports = [draw(each) if each and each.verified else None for each in readings]
     comparison = compare_all(readings) if sum(each is not None for each in readings) > 1 else None

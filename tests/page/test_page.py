@@ -89,6 +89,10 @@ def test_a_case_goes_from_files_to_a_printed_verdict_by_keyboard(desk, case, tmp
         tab.keyboard.press("Tab")
         tab.keyboard.press("Enter")
     assert saved.value.path().read_bytes() == made.html.encode()
+    with tab.expect_download() as saved:
+        tab.keyboard.press("Tab")
+        tab.keyboard.press("Enter")
+    assert json.loads(saved.value.path().read_bytes())["principals"]["billing"]["finding"] == "culpable"
     tab.pdf(path=tmp_path / "verdict.pdf", format="A4")
     printed = subprocess.run(["pdftotext", tmp_path / "verdict.pdf", "-"], capture_output=True, text=True, check=True)
     sheets = [" ".join(sheet.split()) for sheet in printed.stdout.split("\f")[:-1]]

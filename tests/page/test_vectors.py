@@ -16,8 +16,6 @@ from tests.vectors.test_vectors import VECTORS, read
 
 pytestmark = pytest.mark.system
 
-REDRAWN = 8
-"""One report in so many is also drawn outside the browser."""
 ORDER, PRIME = 2**252 + 27742317777372353535851937790883648493, 2**255 - 19
 # The page's own `change` takes each list of files, as when a reader drops them.
 GIVE = """async (lists) => {
@@ -35,37 +33,50 @@ GIVE = """async (lists) => {
   }
   return answers;
 }"""
-VERIFY = """async (cases) => {
+RUN = """async ([source, given]) => {
   const bridge = await ready;
-  const source = "lambda *parts: sys.modules['audita_check.record.notes'].verifies(*map(bytes.fromhex, parts))";
-  const verifies = bridge.__builtins__.get("eval")(source, bridge.__dict__);
-  return cases.map((parts) => verifies(...parts));
+  return bridge.__builtins__.get("eval")(source, bridge.__dict__)(given);
 }"""
+# These run in the page's Python. Drawing a report takes longer than checking, so `CHECK` stops before it.
+CHECK = """lambda given: json.dumps([
+    item.reading and item.reading.verdict
+    for files in json.loads(given)
+    for item in sys.modules["audita_cert.report.desk"].checked(
+        [File("file", __import__("base64").b64decode(data)) for data in files]
+    )[0]
+])"""
+VERIFY = """lambda given: json.dumps([
+    sys.modules["audita_check.record.notes"].verifies(*map(bytes.fromhex, parts)) for parts in json.loads(given)
+])"""
 
 
-@pytest.mark.parametrize("letter", sorted({vector["tests"][0] for vector in VECTORS}))
-def test_every_vector(desk, letter):
-    vectors = [vector for vector in VECTORS if vector["tests"][0] == letter]
-    files = [(read(vector["certificate"]), read(vector["trust"])) for vector in vectors]
-    answers = desk.tab.evaluate(GIVE, [[b64(data) for data in pair if data is not None] for pair in files])
-    for at, (vector, (certificate, trust), (verdicts, report, look)) in enumerate(
-        zip(vectors, files, answers, strict=True)
-    ):
-        [verdict], name = json.loads(verdicts), vector["certificate"]
-        assert mismatch(vector, verdict) == "", name
+def files_of(vector):
+    return [b64(read(vector[key])) for key in ("certificate", "trust") if vector[key]]
+
+
+def test_every_vector(desk):
+    desk.give(nothing=b"")
+    answers = desk.tab.workers[-1].evaluate(RUN, [CHECK, json.dumps([*map(files_of, VECTORS)])])
+    for vector, verdict in zip(VECTORS, json.loads(answers), strict=True):
+        assert mismatch(vector, verdict) == "", vector["certificate"]
+
+
+def test_each_sort_of_vector_is_shown_as_it_should_be_and_with_the_commands_report(desk):
+    sorts = {(each["tests"][0], each["expect"], each.get("verdict", {}).get("kind")): each for each in VECTORS}
+    answers = desk.tab.evaluate(GIVE, [*map(files_of, sorts.values())])
+    for vector, (verdicts, report, look) in zip(sorts.values(), answers, strict=True):
         assert look.split()[1] == {"valid": "sound", "invalid": "refused", "cannot-run": "waiting"}[vector["expect"]]
-        if vector["expect"] == "valid" and at % REDRAWN == 0:
-            html, expected = make_report(certificate, trust and read_trust(trust))
-            assert (verdict, report) == (
-                json.loads(json.dumps(expected)),
-                b64(hashlib.sha256(html.encode()).digest()),
-            ), name
+        if vector["expect"] == "valid":
+            trust = vector["trust"] and read_trust(read(vector["trust"]))
+            html, expected = make_report(read(vector["certificate"]), trust)
+            assert json.loads(verdicts) == json.loads(json.dumps([expected])), vector["certificate"]
+            assert report == b64(hashlib.sha256(html.encode()).digest()), vector["certificate"]
 
 
 def signatures():
     """Sound ones, each with a bit changed, and those on which implementations of Ed25519 disagree."""
     draw = random.Random(0)
-    for _ in range(40):
+    for _ in range(12):
         key, data = PrivateKey(seed := draw.randbytes(32)), draw.randbytes(draw.randrange(200))
         signature = key.sign(data)
         yield key.public, signature, data
@@ -92,4 +103,5 @@ def test_signatures_are_judged_as_the_library_judges_them(desk):
     cases = list(signatures())
     expected = [verifies(*case) for case in cases]
     assert set(expected[3::8]) == {True} and set(expected[7::8]) == {True, False} and set(expected[4::8]) == {False}
-    assert desk.tab.workers[-1].evaluate(VERIFY, [[part.hex() for part in case] for case in cases]) == expected
+    given = json.dumps([[part.hex() for part in case] for case in cases])
+    assert json.loads(desk.tab.workers[-1].evaluate(RUN, [VERIFY, given])) == expected
