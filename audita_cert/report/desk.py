@@ -116,7 +116,8 @@ def _is_enclosed(reading: Reading | None, report: str | None) -> bool | None:
 
 
 def _pair_paragraphs(pair: Json) -> list[str]:
-    return [line.strip().removeprefix("- ") for line in unwrapped(pair_lines(pair))]
+    lines = (line.strip().removeprefix("- ") for line in unwrapped(pair_lines(pair)))
+    return [line[0].upper() + line[1:] for line in lines]
 
 
 def _side_by_side(readings: Sequence[Reading | None]) -> list[tuple[str, list[Json]]]:

@@ -178,7 +178,7 @@ class Facts:
         """What `compliant` covers. Only a verdict with a window has one."""
         start, end = self.analysis.period or (0, self.analysis.report.times.recorded)
         if self.untimed:
-            return f"from {self.when(start)} to {self.when(end)}"
+            return "from the log's start to the report"
         if day(end) == day(start):
             return f"from {rough(start)} to {moment(end)}"
         return f"from {moment(start)} to {moment(end)}"

@@ -146,7 +146,7 @@ def _folded(facts: Facts, run: list[Event]) -> Row:
 
 
 def _dated(facts: Facts, event: Event) -> tuple[str, str]:
-    return ("", "") if facts.untimed else (day(event.time), clock(event.time))
+    return ("", facts.when(event.time)) if facts.untimed else (day(event.time), clock(event.time))
 
 
 class _Teller:
@@ -154,7 +154,8 @@ class _Teller:
         self.facts, self.names = facts, facts.names
         self.receipts: dict[Message, list[str]] = defaultdict(list)
         for holder, message, stamp in facts.evidence.receipts:
-            self.receipts[message].append(f"{self.names.party(holder)} at {facts.when(stamp.times.recorded)}")
+            when = "" if facts.untimed else f" at {facts.when(stamp.times.recorded)}"
+            self.receipts[message].append(self.names.party(holder) + when)
         self.unread: dict[Message, list[str]] = defaultdict(list)
         for name, message in unacknowledged(facts.incident.evidence) if facts.incident else ():
             self.unread[message].append(name)

@@ -30,11 +30,11 @@ def is_untimed(evidence: Evidence) -> bool:
 
 
 def suited(style: Style, evidence: Evidence) -> Style:
-    """Where a time is only a place in the order, it is told as the last entry up to it."""
+    """Where a time is only a place in the order, it is told as a numbered step."""
     if not is_untimed(evidence):
         return style
-    positions, times = [*evidence.times], [*evidence.times.values()]
-    return style._replace(time=lambda time: f"entry {positions[max(0, bisect_right(times, time) - 1)]}")
+    times = sorted({message.times.recorded for message in evidence.messages.values()})
+    return style._replace(time=lambda time: f"step {max(1, bisect_right(times, time))}")
 
 
 def is_far(vouching: Json) -> bool:

@@ -13,13 +13,17 @@ from audita_check.verdict.results import Finding
 
 def footing(result: IncidentResult, imported: bool) -> Json:
     proved = [f"every entry used is in the sealed log, signed by {'the custodian' if imported else 'its author'}"]
+    scoped = result.analysis.evidence.scope is not None
     if not result.analysis.incomplete:
         proved += [
-            "nothing sealed in the window is left out",
+            "nothing that the recorder lists as concerning an examined party is left out"
+            if scoped
+            else "nothing sealed in the window is left out",
             "each breach, from its holder's word alone",
             "each grade",
         ]
     attested = ["the recorder gave each entry its time, and its link to the last of its kind"]
+    attested += ["the recorder's tallies list all that each party sent or was sent"] * scoped
     attested += on_replayers_word(result)
     return {"proved": proved, "attested": attested, "assumed": [*_ended(result), *_assumed(result.analysis.evidence)]}
 

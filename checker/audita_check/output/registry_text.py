@@ -87,8 +87,7 @@ def _phrase(node: Node) -> tuple[int, str]:
             return RELATION, f"{right} is {'more than' if op == '<' else 'at least'} {left}"
         return RELATION, f"{left} {_RELATIONS[op][negated]} {right}"
     if op in FOLDS:
-        items, parts = _items(node.data), [condition(arg, TERM) for arg in args]
-        items += "" if node.data.where.data is True else f" for which {condition(node.data.where, RELATION)}"
+        items, parts = _selection(node.data), [condition(arg, TERM) for arg in args]
         if op == "exists":
             return CLAUSE, f"there is {'no' if negated else 'some'} {items}"
         otherwise = "".join(f", or {default} if there is none" for default in parts[1:])
@@ -114,6 +113,10 @@ def _items(binder: Binder) -> str:
     return text + ("" if binder.after is None else f" after {word(binder.after)}")
 
 
+def _selection(binder: Binder) -> str:
+    return _items(binder) + ("" if binder.where.data is True else f" for which {condition(binder.where, RELATION)}")
+
+
 def _clause(lead: str, node: Node | None, omit: bool | None = None) -> Iterator[str]:
     """A condition as an outline, with a line for each of its main parts. Nothing if it is the constant `omit`."""
     if node is None or (node.op == "const" and node.data is omit):
@@ -122,6 +125,9 @@ def _clause(lead: str, node: Node | None, omit: bool | None = None) -> Iterator[
     if search.op == "exists" and _unnegated(search.data.where).op in ("and", "or"):
         found = f"there is {'some' if search is node else 'no'} {_items(search.data)}"
         yield from _clause(f"{lead} {found} for which", search.data.where)
+    elif search.op == "last" and search.type == "bool" and search.args[1].data is False:
+        last = f"{'it is not so that ' * (search is not node)}there is a last {_selection(search.data)}"
+        yield from _clause(f"{lead} {last}, and for that one", search.args[0])
     elif search.op in ("and", "or") and len(search.args) > 1:
         yield f"  {lead} {_HOW_MANY[search.op][search is not node]} of these hold:"
         yield from (f"  {line}" for arg in search.args for line in _clause("-", arg))

@@ -87,6 +87,7 @@ def source(analysis: Analysis) -> Json:
             "origin": checkpoint.origin,
             "size": checkpoint.size,
             "range": [evidence.first, evidence.last],
+            "scoped": evidence.scope is not None,
             "complete_to": timestamp(evidence.times[last_held]),
             "witnesses": witnesses(checkpoint),
             "vouched": vouched(checkpoint, analysis.window.end if analysis.window else report.times.recorded),

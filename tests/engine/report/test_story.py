@@ -6,8 +6,10 @@ import re
 import pytest
 
 from audita_cert import PrivateKey, audit
+from audita_cert.attribution import scope
 from audita_cert.common.files import certificate_text
 from audita_cert.importers.file import import_file
+from audita_cert.record.write import tallying
 from audita_cert.report.page import make_report
 from audita_cert.report.text import marked
 from audita_check import read_trust
@@ -171,6 +173,21 @@ def test_a_saved_report_says_that_it_is_a_copy(page):
     assert "audita-check.html" in page("demo").said("again") and "accepted it" not in page("demo").own_words()
 
 
+def test_many_parties_that_were_not_examined_take_one_line(tmp_path, monkeypatch):
+    monkeypatch.setattr(scope, "WHOLE_BELOW", 10)
+    monkeypatch.setattr(tallying, "SPACING", 20_000)
+    monkeypatch.setattr(tallying, "SPACING_PER_PARTY", 0)
+    events = tmp_path / "events.jsonl"
+    idle = [json.dumps({"principal": f"a-planner-with-a-long-name-{n}", "role": "planner"}) for n in range(100)]
+    events.write_text("\n".join([*idle, (EXAMPLES / "warehouse/omission.jsonl").read_text()]))
+    page, report = imported(tmp_path, events, EXAMPLES / "warehouse/warehouse.duty")
+    lines = verdict_lines(report.verdict)
+    assert len([line for line in lines if "long-name" in line]) == 1 and len(lines) < 100
+    assert "nothing sealed in the window is left out" not in report.html and "tallies" in page.said("footing")
+    assert "101 other parties were not examined" in page.said("summary") and page.part("undetermined") is None
+    assert report.html.count("long-name-99") == 1 and len(page.findings()) < 10
+
+
 def imported(folder, source, duties, complaint=None):
     import_file(source, record := folder / "log.record", duties, complaint)
     return reported(audit(record), read_trust((folder / "log.record.trust").read_bytes()))
@@ -183,9 +200,7 @@ def test_a_chat_log_is_told_with_no_invented_date_and_by_the_words_that_were_mis
     starter = ROOT / "dsl/audita_dsl/starters/agents.duty"
     page, report = imported(tmp_path, tmp_path / "chat.json", starter, "cancel_booking")
     [account] = accounts(page)
-    assert re.match(
-        r"At entry \d+, assistant received the request .* There is no yes, yeah, .* in the phrases", account
-    )
+    assert re.match(r"At step \d, assistant received the request .* There is no yes, yeah, .* in the phrases", account)
     for said in (text(page.root), "\n".join(verdict_lines(report.verdict))):
         assert not re.search(rf"\b1970\b|00:00:00|{CARD}", said) and "source has no times" in said
 

@@ -63,6 +63,7 @@ def incident_lines(verdict: Json) -> Iterator[str]:
     (first, last), until = log["range"], "" if log["untimed"] else f", up to {log['complete_to']}"
     yield f"Log {quoted(log['origin'])}, when it had {log['size']} entries."
     yield f"The evidence runs from entry {first} to entry {last}{until}."
+    yield from ["Of those entries, it carries only what concerns the parties that were examined."] * log["scoped"]
     yield witnesses_in_words(log["witnesses"])
     yield whose_times(verdict)
     yield from map(source_in_words, log["sources"])
