@@ -16,7 +16,12 @@ _ROLES = {
 }
 _SYSTEM = ("system", "instructions", "system_instruction", "systemInstruction")
 _CONVERSATION = ("messages", "contents", "choices", "candidates", "generations")
-_ATTACHED = ("attachments", "documents", "context", "files", "images", "audio", "annotations", "citations")
+_ATTACHED = (
+    *("attachments", "documents", "context", "files", "images", "audio", "annotations", "citations"),
+    *("toolInvocations", "executed_tools"),
+)
+_INJECTED = re.compile(r"\s*<(system[-_]\w+)>(?:(?!</\1>).)*</\1>\s*", re.DOTALL)
+"""What a harness tells the model in the user's turn."""
 _WRAPPERS = ("message", "kwargs", "message_content", "tool_call", "toolUse", "toolResult")
 _ENVELOPE = {"type", "role", "name", "id", "status", "isError", "is_error", "annotations", "_meta", "meta"}
 _FAILED = re.compile(r"\W{0,3}(an )?(error|exception|traceback)\b", re.IGNORECASE)
@@ -156,6 +161,8 @@ def _message(outer: dict[str, Json], default: str) -> list[Turn]:
         turn.opaque = not parts and not turn.calls and any(node.get(key) for key in node.keys() - {"role", "type"})
         turn.opaque |= any(node.get(key) for key in _ATTACHED)
     results = [result for part in parts if (result := _add(turn, part))]
+    if turn.role == "user" and _INJECTED.fullmatch(turn.text):
+        turn.role, turn.guessed = "system", True
     return results + ([turn] if turn.text or turn.calls or turn.opaque or not results else [])
 
 

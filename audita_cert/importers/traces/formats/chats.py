@@ -1,13 +1,16 @@
 """A chat log: a list of messages, in any form that chat.py reads. It has an order, and no times."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import chain, groupby
 from typing import NamedTuple
 
 from audita_cert.importers.traces.chat import Turn, conversation, is_message, tools
 from audita_cert.importers.traces.content import as_text, pick
 from audita_cert.importers.traces.pairing import pair
+from audita_cert.importers.traces.reading import wholeness
+from audita_cert.importers.traces.reading.surroundings import beside_turns
 from audita_cert.importers.traces.spans import Span
 from audita_cert.importers.traces.steps import Step
 from audita_check.encoding import SECOND, Json
@@ -16,7 +19,11 @@ from audita_check.errors import InputError, quoted
 ASSISTANT = "assistant"
 _TICK = SECOND // 1000
 _SYSTEM = ("system", "instructions", "system_prompt", "system_instruction", "systemInstruction")
-_REMEMBERED = ("previous_response_id", "cached_content", "cachedContent", "conversation")
+_BRINGS_INPUT = re.compile(
+    r"^previous_(response|interaction)|^cached_?content|^conversation$|search|data_?sources|retriev|grounding|^plugins$"
+    r"|knowledge|^documents$",
+    re.IGNORECASE,
+)
 _SETTINGS = ("tools", "temperature", "max_tokens", "max_completion_tokens", "max_output_tokens")
 
 
@@ -49,15 +56,13 @@ def _logs(node: Json, around: dict[str, Json]) -> Iterator[_Log]:
 def _steps(log: _Log, run: str, source: str) -> list[Step]:
     """One call to a model for each thing that the assistant said, whose prompt is all that came before."""
     messages = [*log.messages, *filter(None, [log.around.get("response")])]
-    numbered = [
-        (n, turn) for n, message in enumerate(messages) for turn in _turns(message, source, last=n >= len(log.messages))
-    ]
+    read = [_turns(message, source, last=n >= len(log.messages)) for n, message in enumerate(messages)]
+    numbered = [(n, turn) for n, turns in enumerate(read) for turn in turns]
     prompt = [turn for key in _SYSTEM for turn in conversation(log.around.get(key), "system")]
     offered, model = tools(pick(log.around, "tools", "functions")), as_text(log.around.get("model"))
     extras = [as_text(pick(log.around, "tools", "functions"))]
     nearby = [as_text({key: part for key, part in log.around.items() if key != "response"})]
-    stored = pick(log.around.get("prompt"), "id") or pick(log.around, *_REMEMBERED)
-    doubts = ["the provider held part of its input"] if stored else []
+    nearby += ["\n".join(chain.from_iterable(map(beside_turns, messages, read)))]
     unbriefed = not _shows_briefing(log, prompt, [turn for _, turn in numbered])
     steps: list[Step] = []
     names = Counter[int]()
@@ -75,7 +80,7 @@ def _steps(log: _Log, run: str, source: str) -> list[Step]:
         turns = [numbered[n][1] for n in positions]
         if role == "assistant":
             step = Step(span(positions[0]), "model", agent=speaker or ASSISTANT, inputs=list(prompt), outputs=turns)
-            step.tools, step.extras, step.nearby, step.doubts = offered, extras, nearby, doubts
+            step.tools, step.extras, step.nearby = offered, extras, nearby
             step.pins, step.unbriefed = {"model": model} if model else {}, unbriefed
             steps.append(step)
         for n in filter(pairs.__contains__, positions):
@@ -87,7 +92,17 @@ def _steps(log: _Log, run: str, source: str) -> list[Step]:
         prompt += turns
     for step in steps:
         step.conversation = as_text(pick(log.around, "conversation_id", "session_id", "thread_id"))
+        if step.role == "model":
+            step.doubts = _doubts(step, log, last=step is steps[-1])
     return steps
+
+
+def _doubts(step: Step, log: _Log, *, last: bool) -> list[str]:
+    """The object round the messages may hold anything, so only its members that bring in input count as settings."""
+    settings = {key: value for key, value in log.around.items() if _BRINGS_INPUT.search(key)}
+    settings |= {"stored prompt": log.around["prompt"]} if pick(log.around.get("prompt"), "id") else {}
+    usage = pick(log.around.get("response"), "usage") if last else None
+    return wholeness.of_span(step, {}, [settings], as_text(pick(usage, "prompt_tokens", "input_tokens")))
 
 
 def _shows_briefing(log: _Log, beside: list[Turn], turns: list[Turn]) -> bool:
@@ -106,7 +121,7 @@ def _turns(message: Json, source: str, *, last: bool) -> list[Turn]:
     """A line that is no message, such as a transcript's bookkeeping, is the application's, and no one else's words."""
     turns = conversation(message, "assistant" if last else "system")
     role = pick(message, "role") or pick(pick(message, "message"), "role")
-    if role is not None and any(turn.guessed for turn in turns):
+    if role is not None and not is_message(message) and any(turn.guessed for turn in turns):
         help = "make it `system`, `user`, `assistant` or `tool`, and give an agent's name as `name`"
         raise InputError(f"a message has the role {quoted(as_text(role), 40)}, so its author is unknown", help, source)
     return turns

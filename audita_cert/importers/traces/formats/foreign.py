@@ -28,6 +28,8 @@ _BY_KEYS = {
     ("span_attributes", "root_span_id"): ("a Braintrust export", _AS_OTLP),
     ("start_ns", "meta"): ("a Datadog export", _AS_OTLP),
     ("mapping", "current_node"): ("a ChatGPT data export", _AS_OTLP),
+    ("from", "value"): ("a chat in ShareGPT's form", "give each message a `role` and a `content`"),
+    ("part_kind",): ("Pydantic AI's own list of messages", "export the run's spans, with `instrument=True`"),
     ("span_data", "started_at"): ("in the OpenAI Agents SDK's own trace format", "instrument it with OpenInference"),
 }
 _TABLE = re.compile(rb'(?i)(?:\xef\xbb\xbf)?(?=[^\n{\[]*(?:span|trace|run)_?(?:id|type))"?[\w.]*"?[,;\t][^\n{\[]*\n')

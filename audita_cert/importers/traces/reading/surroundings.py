@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from audita_cert.importers.traces.chat import Turn
 from audita_cert.importers.traces.content import as_text, decoded, gist
 from audita_cert.importers.traces.steps import Step
 from audita_check.encoding import Json
@@ -11,6 +12,7 @@ _OUTPUT = re.compile(r"output|completion|response(?!_?(format|schema))|choice|re
 _ECHOED = re.compile(r"instruction|tools|prompt(?!_?token)|citation|source|grounding|annotation|document", re.I)
 """What a response repeats of its request, or says that it drew on."""
 _THOUGHT = re.compile("reasoning|thinking|thought|logprobs|signature", re.IGNORECASE)
+_WORDS = re.compile("/(content|parts?|text|arguments|args|input|output|parsed)", re.IGNORECASE)
 _BOOKKEEPING = re.compile(
     r"token|usage|cost|duration|latency|time|created|version|temperature|penalty|top_?[pk]|seed|index|step|retries"
     r"|(\b|_)(ids?|model(_name)?|url|address|port|ns|path|tags|count|fingerprint|triggers|headers|span_source)$|[a-z]Id$"
@@ -36,6 +38,17 @@ def read_surroundings(step: Step) -> None:
             step.extras.append(_without(text, pieces) if text not in shown else "")
         elif not any(text in whole for whole in said):
             step.nearby.append(_without(text, pieces))
+
+
+def beside_turns(message: Json, turns: list[Turn]) -> list[str]:
+    """What a message of a chat log holds that is none of its words, such as the sources that were retrieved for it."""
+    texts = [text for turn in turns for text in (turn.text, *(call.arguments for call in turn.calls))]
+    said = "\n".join(map(gist, texts))
+    return [
+        text
+        for path, text in _leaves("", message)
+        if not _THOUGHT.search(path) and (gist(text) not in said or not _WORDS.search(path))
+    ]
 
 
 def _without(text: str, pieces: list[str]) -> str:

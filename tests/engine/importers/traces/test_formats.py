@@ -180,9 +180,13 @@ CHATS = {
 def test_each_form_of_the_run_convicts_its_agent(name):
     content, agent = (EXPORTS[name], "clerk") if name in EXPORTS else (CHATS[name], "assistant")
     assert is_trace((content if isinstance(content, str) else json.dumps(content)).encode())
-    said = [(m.author, m.kind) for m in messages_of(content) if m.kind != "context"]
+    messages = messages_of(content)
+    said = [(m.author, m.kind) for m in messages if m.kind != "context"]
     assert said[:-1] == [("user", "request"), (agent, "call"), ("read_ledger", "result"), (agent, "reply")]
-    assert not_compliant(verdict_of(content)) == {agent: "culpable"}
+    assert (messages[-2].fields["stated"], messages[-2].fields["calculated"]) == ([148.5], [])
+    assert not any(148.5 in m.fields["figures"] for m in messages if agent in m.to)
+    if name in ("langfuse", "openai"):  # With those messages, and no gap, the verdict is the same for all.
+        assert not_compliant(verdict_of(content)) == {agent: "culpable"}
 
 
 def protobuf(spans):
@@ -239,6 +243,8 @@ def twice(text, key):
         (b"PK\x03\x04\xff", "a zip archive"),
         ("name,context.span_id,parent_id\nchat,a1,\n", "spans in CSV"),
         ({"resourceLogs": [{"scopeLogs": [{"logRecords": [{"spanId": "a1"}]}]}]}, "OTLP log records"),
+        ({"conversations": [{"from": "human", "value": "Hi"}]}, "ShareGPT"),
+        ([{"kind": "request", "parts": [{"part_kind": "user-prompt", "content": "Hi"}]}], "Pydantic AI"),
         ([{"op_name": "chat", "started_at": "then", "trace_id": "t"}], "a Weave export"),
         ({"data": [{"attributes": {"span_id": "1", "start_ns": 1, "meta": {}}}]}, "a Datadog export"),
         (twice(json.dumps(refund().spans), '"gen_ai.output.messages"'), '"gen_ai.output.messages" appears twice'),

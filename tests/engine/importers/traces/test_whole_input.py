@@ -97,6 +97,11 @@ BRIEFING = system("You are a clerk.")
         ([*LOG[:3], system("Be brief."), LOG[3]], False),
         ([BRIEFING, ASK, says("Over to you.") | {"name": "triage"}, LOG[3] | {"name": "clerk"}], False),
         ({"model": "small-1", "max_tokens": 9, "prompt": {"id": "stored"}, "input": LOG}, False),
+        ({"web_search_options": {}, "messages": [BRIEFING, *LOG]}, False),
+        ({"previous_response_id": "resp_1", "input": [BRIEFING, *LOG]}, False),
+        ([BRIEFING, *LOG[:3], LOG[3] | {"toolInvocations": [{"toolName": "fee"}]}], False),
+        ({"request": {"messages": LOG[:3]}, "response": LOG[3] | {"usage": {"input_tokens": 4000}}}, False),
+        ({"request": {"messages": LOG[:3]}, "response": LOG[3] | {"usage": {"input_tokens": 30}}}, True),
         ([BRIEFING, *LOG], True),
         ({"system": BRIEFING["content"], "messages": LOG}, True),
         ({"model": "small-1", "max_tokens": 9, "messages": LOG}, True),
@@ -104,6 +109,20 @@ BRIEFING = system("You are a clerk.")
 )
 def test_a_chat_log_is_whole_only_with_its_system_prompt_or_as_the_body_of_a_request(log, whole):
     assert any(message.kind == "gap" for message in messages_of(log)) != whole
+
+
+@pytest.mark.parametrize(
+    ("place", "member", "is_open"),
+    [
+        (0, {"metadata": {"retrieved": "The fee is 77.10"}}, True),
+        (2, {"artifact": {"fee": 77.1}}, True),
+        (3, {"sources": [{"fee": 77.1}]}, True),
+        (3, {"reasoning_content": "Say 77.10, then."}, False),
+    ],
+)
+def test_a_figure_in_another_member_of_a_message_leaves_the_duty_open(place, member, is_open):
+    log = [BRIEFING, *(message | member if n == place else message for n, message in enumerate(LOG))]
+    assert (messages_of(log)[-2].fields["calculated"] is None) == is_open
 
 
 def test_a_figure_that_may_be_from_the_missing_system_prompt_does_not_convict_and_the_import_says_why():
