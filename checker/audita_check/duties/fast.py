@@ -18,6 +18,7 @@ from audita_check.duties.evaluate import Env, Evaluator, History, Linked, Pick, 
 from audita_check.duties.events import FIRST, LAST, LONG_AGO, NEVER, Event, Moment, is_earlier
 from audita_check.duties.ranges import Range
 from audita_check.duties.shortcuts import plan
+from audita_check.duties.sliding import Sliding
 from audita_check.duties.truth import every
 from audita_check.encoding import SECOND
 from audita_check.registry.expressions import HISTORY, NOW, Binder, Node
@@ -123,6 +124,7 @@ class FastEvaluator(Evaluator):
         self._lanes: dict[int, Lanes] = {}
         self._totals: dict[Hashable, tuple[int, Total]] = {}
         """For one question about a lane's core: how far it has been added up, and to what."""
+        self._sliding: dict[Hashable, Sliding] = {}
         self._skips: dict[Hashable, tuple[Event, dict[int, int]]] = {}
         """For one search of a lane: from which event on, and from which indexes to which, it may jump."""
 
@@ -212,7 +214,13 @@ class FastEvaluator(Evaluator):
     def _core_total(self, node: Node, lane: Lane, start: int, stop: int, env: Env) -> Total:
         """The same question, asked later, needs only the events that have come into the core since."""
         inputs = plan(node.data).inputs
-        if inputs is None or (node.data.within is not None and start > 0):
+        slides = node.data.within is not None and start > 0
+        if inputs is not None and slides and node.op in ("count", "sum"):
+            question = (node, id(lane), *(self.value(part, env) for part in inputs))
+            if sliding := self._sliding.get(question):
+                return sliding.total(start, stop, lambda index: self._add_from(node, Total(), lane, [index], env))
+            self._sliding[question] = Sliding()  # Many a question is asked only once, so nothing is kept until again.
+        if inputs is None or slides:
             return self._add_from(node, Total(), lane, self._worth_reading(node, lane, start, stop, env), env)
         key = (node, id(lane), start, *(self.value(part, env) for part in inputs))
         done, total = self._totals.get(key, (start, Total()))

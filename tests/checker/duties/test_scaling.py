@@ -3,11 +3,12 @@
 import random
 from collections import Counter
 from dataclasses import replace
+from fractions import Fraction
 from itertools import product
 
 import pytest
 
-from audita_check.budget import evaluation_budget
+from audita_check.budget import MAX_STEPS, evaluation_budget
 from audita_check.duties.breaches import as_received
 from audita_check.duties.evaluate import Evaluator
 from audita_check.duties.events import NEVER, between
@@ -31,6 +32,26 @@ def test_ten_times_the_messages_take_about_ten_times_the_steps(workload, many, d
     short, long = (generate(workload, core, size, many, doubt, pause=20) for size in (300, 3000))
     for name, part in parts.items():
         assert evaluate(long, part)[1] <= 1.5 * TARGET * evaluate(short, part)[1], name
+
+
+@pytest.mark.parametrize("blur", [0, 0.5], ids=["exact times", "intervals"])
+@pytest.mark.parametrize("fold", ["count(x: p sent {})", "sum(x.n for x: p sent {})"])
+def test_a_sliding_count_or_sum_takes_no_more_steps_for_a_longer_window(fold, blur):
+    """A message comes every 100 ms. Its time is known to within `blur` seconds."""
+    acts = []
+    for number in range(500):
+        time, fields = number * SECOND // 10, {FIELDS["n"]: Fraction(number % 7), FIELDS["f"]: number % 3 > 0}
+        message = Message(f"#{number}", "", number, Times(time, time), "", "p", (), (), fields, None)
+        acts.append(replace(between(message, time, time + int(blur * SECOND)), sent=True))
+    history, steps = History(acts), {}
+    for window in (3, 25):
+        when = fold.format(f"within {window} s where x.f")
+        core = compile_registry(f"{SOURCE}duty rule {{ actor must not send m: p when {when} > 0 }}")
+        node, fast = node_of(core["duties"]["rule"]["when"][2]), FastEvaluator(history, budget := evaluation_budget())
+        values = [fast.value(node, history.judging(act)) for act in acts]
+        assert values[-1] == Evaluator(history, evaluation_budget()).value(node, history.judging(acts[-1])) != 0
+        steps[window] = MAX_STEPS - budget.left
+    assert steps[25] < 1.5 * steps[3] < 150 * len(acts)
 
 
 def nested(chance):
@@ -59,10 +80,17 @@ def by_hand():
         f"{total}(x.n for x: q received where exists y: p received where y.k == x.k{default}) > 1"
         for total, default in [("sum", ""), ("max", " else 0")]
     ]
+    searches += [
+        f"{fold} x: q {source} within {window} s {where}) > 1"
+        for fold, source, window, where in product(
+            ["count(", "sum(x.n for"], ["received", "sent"], [1, 4], ["", "where x.f", "where x.n < m.n"]
+        )
+    ]
     for search in searches:
         when = f"latest z: p received satisfies {search}" if "after z" in search else search
         core = compile_registry(f"{SOURCE}duty rule {{ actor must not send m: p when {when} }}")
-        yield core["duties"]["rule"]["when"]
+        when = core["duties"]["rule"]["when"]
+        yield when[2] if when[0] == "<" else when  # The number itself shows more than a comparison with it.
 
 
 def compared(expression, seed):
