@@ -7,6 +7,7 @@ import pytest
 
 from audita_cert.attribution import smt_search
 from audita_cert.attribution.searching import Searcher
+from audita_cert.attribution.smt import smtlib
 from audita_cert.cli import main
 from audita_check.errors import InputError
 from audita_check.grades.check import check_grades
@@ -20,7 +21,7 @@ INCIDENTS = [
         for name in ("warehouse", "cell")
         for each in sorted(EXAMPLES.glob(f"{name}/*.jsonl"))
     ),
-    "agents/refund.trace.json --complaint final",
+    pytest.param("agents/refund.trace.json --complaint final", marks=pytest.mark.system),  # It has 208 models.
     "injection/chat.json --complaint final",
     "hall/amr7.mcap hall/alarms.csv --mapping hall/hall.toml --registry hall/hall.duty",
 ]
@@ -61,7 +62,9 @@ def test_its_grades_are_those_of_exhaustive_search(seed):
 
 
 def test_a_disagreement_is_an_error(monkeypatch):
-    monkeypatch.setattr(smt_search, "smtlib", lambda model: "(declare-const flip0 Bool)(assert flip0)")
+    monkeypatch.setattr(
+        smt_search, "smtlib", lambda model: smtlib(model).replace("(assert defeated)", "(assert flip0)")
+    )
     with pytest.raises(InputError, match='Z3 gives "a" the grade 1, and the default search proves 1/2 to 1/2'):
         Searcher(z3=True).prove(EITHER, [frozenset([0])])
 
