@@ -8,14 +8,15 @@ from typing import NamedTuple, Self
 
 from audita_cert.attribution.disclosure import least
 from audita_cert.attribution.evidence import Gatherer, Request
-from audita_cert.attribution.limits import too_much_work
+from audita_cert.attribution.limits import too_many_steps, too_much_work
 from audita_cert.attribution.own_acts import strikes
 from audita_cert.attribution.searching import Searcher
 from audita_cert.attribution.unsplit import certain_causes
 from audita_cert.common.files import StrPath
-from audita_cert.common.progress import Progress
+from audita_cert.common.progress import Progress, steps
 from audita_cert.common.spelling import suggest
 from audita_cert.record.read.record import Record, opened
+from audita_check.budget import PastLimit
 from audita_check.certificates.blame_shift import MAX_EXHAUSTIVE, Shift
 from audita_check.certificates.check import analyse, derive
 from audita_check.certificates.claim import claim_of
@@ -29,8 +30,8 @@ from audita_check.verdict.analysis import Analysis, Group, Problem
 from audita_check.verdict.findings import is_culpable
 from audita_check.verdict.grading import ZERO, grade, own_act_problems
 
-SHARES = 4
-"""The proofs to allow for in each completion: of the grades, of those by party, and of two own acts."""
+SHARES = 2, 4
+"""The proofs to allow for in each completion: of the grades and of those by party, or else of two own acts too."""
 
 
 class NotProvable(InputError):
@@ -56,7 +57,10 @@ class Auditor:
     ) -> None:
         self.request, self.searcher = request, Searcher(timeout, progress, z3)
         with opened(record) as source:
-            self.base, self.analysis = Gatherer(source, request).gather()
+            try:
+                self.base, self.analysis = Gatherer(source, request).gather()
+            except PastLimit as fault:
+                raise too_many_steps(fault) from None
 
     @classmethod
     def of_evidence(
@@ -81,13 +85,13 @@ class Auditor:
 
     def _within_limit(self, issue: Callable[[], Issued]) -> Issued:
         """P2. Proofs that are too much for the checker together are made again, each with a share of its limit."""
-        for share in (1, SHARES * len(self.analysis.slices)):
+        for share in (1, *(each * len(self.analysis.slices) for each in SHARES)):
             self.searcher.share = share
             try:
                 return issue()
-            except Rejected as fault:
+            except PastLimit as fault:
                 if fault.rule != "P2":
-                    raise
+                    raise too_many_steps(fault) from None
                 error = too_much_work(fault, (slice.model for slice in self.analysis.slices), incident=True)
         raise error
 
@@ -181,7 +185,9 @@ class Auditor:
         for problem, stakes in zip(self.analysis.posed, self.analysis.stakes, strict=True):
             breaches[problem].update(stake.breaches for stake in stakes.values())
         prove = partial(self.searcher.prove, models=len(problems))
-        proofs = [{"grades": prove(*problem, decisive=breaches[problem])} for problem in problems]
+        proofs = [
+            {"grades": prove(*problem, decisive=breaches[problem])} for problem in steps("Grading models", problems)
+        ]
         for problem, proof in zip(problems, proofs, strict=True):
             if groups := problem.party_groups:
                 proof["by_party"] = prove(problem.model, groups, by_party=True)

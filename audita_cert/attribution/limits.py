@@ -6,7 +6,7 @@ from audita_check.errors import InputError, Rejected, quoted
 from audita_check.grades.model import Expr, Model, Not
 
 LIGHTER_RULES = (
-    "save the rules with `audita duty show RECORD > lighter.duty`, {change}, and audit with --standard lighter.duty. "
+    "in a copy of the registry's file, {change}, and audit with --standard COPY. "
     "That verdict is advisory: `audita revise` seals the change for later incidents"
 )
 

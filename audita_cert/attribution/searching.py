@@ -52,7 +52,7 @@ class Searcher:
         effort = None if exact or self.timeout is not None else max(EFFORT // models, LEAST_EFFORT)
         if by_party:
             effort = min(effort or PARTY_EFFORT, PARTY_EFFORT)
-        return prove(effort=effort, decisive=decisive, progress=self.progress)
+        return prove(effort=effort, decisive=decisive, progress=self.progress if models == 1 else None)
 
     def _second_opinion(
         self, model: Model, groups: Sequence[frozenset[int]], proof: Json, by_party: bool

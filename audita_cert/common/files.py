@@ -10,7 +10,7 @@ import webencodings
 
 from audita_cert.common.drafts import staged
 from audita_cert.common.sizes import LOG, MOST_PIPED, TYPED, Size
-from audita_check.encoding import Json, canonical
+from audita_check.encoding import MAX_FILE_BYTES, Json, canonical
 from audita_check.errors import InputError
 
 CERTIFICATE_START = b'{\n"format":"audita-certificate/'
@@ -126,4 +126,10 @@ def check_output(path: Path, starts: tuple[bytes, ...] = (CERTIFICATE_START,), w
 def write_certificate(path: str | os.PathLike[str], certificate: Json) -> None:
     """Write a certificate whole or not at all, and over no file but another certificate."""
     check_output(Path(path))
-    write_text(Path(path), certificate_text(certificate))
+    if (size := len((text := certificate_text(certificate)).encode())) > MAX_FILE_BYTES:
+        raise InputError(
+            f"the certificate would take {size >> 20} MiB, and the checker reads {MAX_FILE_BYTES >> 20}",
+            "leave out the longest fields with --withhold-field, or give the harm a shorter window with --standard",
+            str(path),
+        )
+    write_text(Path(path), text)

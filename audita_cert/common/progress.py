@@ -9,6 +9,8 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TypeVar
 
+from audita_check.budget import watcher
+
 Progress = Callable[[int, int], None]
 """Called with how much is done, and out of how much."""
 
@@ -42,11 +44,12 @@ _shown: ContextVar[Bar | None] = ContextVar("bar", default=None)
 @contextmanager
 def showing_steps() -> Iterator[Bar]:
     """In this block `steps` draws a bar. A command opens it, and a program that calls the library sees nothing."""
-    token = _shown.set(bar := Bar())
+    token, checkers = _shown.set(bar := Bar()), watcher.set(bar.draw if bar.terminal else None)
     try:
         yield bar
     finally:
         _shown.reset(token)
+        watcher.reset(checkers)
         bar.clear()
 
 

@@ -27,6 +27,9 @@ class Budget:
     def spend(self, effort: int) -> None:
         self.spent += effort
         if self.progress:
-            self.progress(*self.settled)
+            done, total = self.settled
+            if self.effort < inf:  # It ends when all are settled or the effort is spent, whichever is sooner.
+                done, total = max(100 * done // total, min(int(100 * self.spent // (self.effort + 1)), 100)), 100
+            self.progress(done, total)
         if self.spent > self.effort or self.seconds() <= 0:
             raise Exhausted

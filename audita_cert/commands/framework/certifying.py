@@ -12,7 +12,7 @@ from audita_cert.attribution.export import slices_json, slices_smtlib
 from audita_cert.commands.framework.issuing import hand_out, refuse
 from audita_cert.commands.framework.output import counted, note
 from audita_cert.common.files import check_output, read_text, write_text
-from audita_cert.common.progress import progress_bar
+from audita_cert.common.progress import progress_bar, showing_steps
 from audita_check.errors import quoted
 from audita_check.reading import COLLECT_AFTER
 from audita_dsl import compile_registry
@@ -33,7 +33,7 @@ def certify(arguments: argparse.Namespace, issue: Callable[[Auditor], Issued], *
         arguments.incident, arguments.harm, arguments.withhold, arguments.all_fields, standard, arguments.withhold_field
     )._replace(examine=[*arguments.examine, *about], examine_all=arguments.examine_all)
     try:
-        with progress_bar("Grading") as progress:
+        with showing_steps(), progress_bar("Grading") as progress:
             auditor = Auditor(arguments.record, request, arguments.timeout, progress, z3=arguments.search == "z3")
             issued = issue(auditor)
     except NotProvable as refusal:

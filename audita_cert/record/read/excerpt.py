@@ -6,6 +6,7 @@ from contextlib import suppress
 from itertools import chain
 from typing import NamedTuple
 
+from audita_cert.common.progress import steps
 from audita_cert.common.values import is_text
 from audita_cert.record.storage.sealed_log import SealedLog, checked_opening, parse_entry, statement_of
 from audita_cert.record.storage.tree import LostHash
@@ -80,7 +81,9 @@ def cut_excerpt(
         raise InputError(message, "seal the record, or use a copy with a later checkpoint", log.store.where)
     if part is None and last - first >= MAX_ENTRIES:
         message = f"entries {first} to {last} are more than the {MAX_ENTRIES} that a certificate may carry"
-        raise InputError(message, "give the harm a shorter window", log.store.where)
+        raise InputError(
+            message, "audit with --standard, and rules that give the harm a shorter window", log.store.where
+        )
     wanted = sorted(part.positions) if part else range(first, last + 1)
     intact = log.intact_among(wanted) if part else log.intact(first, last + 1)
     carried: Carried = {entry.position: entry for entry in intact} or {p: log.entry(p) for p in wanted}
@@ -88,7 +91,7 @@ def cut_excerpt(
     carried |= {entry.position: entry for entry in log.governance(max(carried))}
     heads = _carry_chains(log, carried, first, since)
     read = _skim if hasty else statement_of
-    statements = {position: read(entry) for position, entry in carried.items() if entry}
+    statements = {position: read(entry) for position, entry in steps("Reading the record", carried.items()) if entry}
     for entry in () if part else _originals(log, carried, statements):
         carried[entry.position], statements[entry.position] = entry, statement_of(entry)
     end = max(carried)
@@ -106,7 +109,7 @@ def cut_excerpt(
     except LostHash as lost:
         raise log.lost(f"a tree hash within entries {lost.start} to {lost.end - 1}") from None
     hidden, in_place = set(withhold), {entry.position for entry in intact}
-    messages = (p for p in sorted(statements) if "fields" in statements[p] and p not in hidden)
+    messages = (p for p in steps("Reading fields", sorted(statements)) if "fields" in statements[p] and p not in hidden)
     shown = ((p, _shown(log, p, statements[p], reads, hasty)) for p in messages)
     opening, closing = part.tallied if part else (0, 0)
     return {

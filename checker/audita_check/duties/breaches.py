@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import NamedTuple
 
-from audita_check.budget import Budget
+from audita_check.budget import Budget, watched
 from audita_check.duties.alike import Alike
 from audita_check.duties.evaluate import Now
 from audita_check.duties.events import FIRST, LAST, NEVER, Doubt, Event, Moment, Places, precedes
@@ -77,10 +77,11 @@ def holders(timing: Timing, budget: Budget, *, settled: bool = True) -> dict[str
 
 def cases(everyone: dict[str, "Holder"], span: Span) -> list[Case]:
     """Every occasion on which a duty applied in the span, or may have."""
-    authored = (message for message in span.messages if message.author in everyone)
+    messages = watched("Judging messages", span.messages, len(span.messages))
+    authored = (message for message in messages if message.author in everyone)
     found = [case for message in authored for case in everyone[message.author].judge(message)]
     named = {message.id for message in span.messages if not message.recorded}
-    for holder in everyone.values():
+    for holder in watched("Judging obligations", everyone.values(), len(everyone)):
         found += [*holder.judge_unseen(span, named), *holder.obligations(span)]
     return found
 
@@ -102,6 +103,9 @@ class Holder:
         self.budget.spend(len(revision.registry.duties))
         return [duty for duty in revision.registry.duties if duty.role in self.principal.roles]
 
+    def _turn_to(self, duty: Duty) -> None:
+        self.budget.turn_to("the duty", duty.name)
+
     def _prohibitions(self, revision: Revision) -> list[Prohibition]:
         return [duty for duty in self.duties(revision) if isinstance(duty, Prohibition)]
 
@@ -119,6 +123,7 @@ class Holder:
         own, cited, seen = self.own.event_of("sent", message), self.evidence.cited(message), self.evidence.seen(message)
         sooner = own and self.own.but_for_the_gate(own)
         for duty in duties:
+            self._turn_to(duty)
             # A prohibition is broken by signing, so it does not matter whether the message was only an attempt.
             truth = in_own.value(duty.when, {duty.var: own, NOW: Now(own, cited, seen)}) if own else None
             if truth and sooner and not in_own.value(duty.when, {duty.var: sooner, NOW: Now(sooner, cited, seen)}):
@@ -143,6 +148,7 @@ class Holder:
         """
         for tenure in self.wide.tenures:
             for duty in self._prohibitions(tenure.revision):
+                self._turn_to(duty)
                 for event in self.wide.events("sent", duty.kind):
                     if event.message.recorded or not _may_fall_in(event, tenure):
                         continue
@@ -161,6 +167,7 @@ class Holder:
             for duty in self.duties(tenure.revision):
                 if not isinstance(duty, Obligation) or not only(duty):
                     continue
+                self._turn_to(duty)
                 since = span.start - int(duty.within * SECOND)
                 if tenure.ended and tenure.ended.latest.time < since:
                     continue
@@ -219,6 +226,7 @@ class Holder:
                     and trigger
                     and (trigger.source, trigger.kind) == ("received", supposed.kind)
                 ):
+                    self._turn_to(duty)
                     wide = Reading(Occasion(duty, tenure, arrival, supposed=True), self.wide, in_wide)
                     own = self._own_occasion(wide.occasion, supposed, span)
                     if case := self._decide(own and Reading(own, self.own, in_own), wide, supposed, span):

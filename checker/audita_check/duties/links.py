@@ -108,6 +108,7 @@ class Links:
         return EverybodysWord(word, self.timing, settled=word.principal.name not in self._on_their_way)
 
     def _follow(self, message: Message, link: Link, at: Interval | None) -> list[Choice]:
+        self.budget.turn_to("a link of the kind", message.kind)
         author = None if at else message.author
         if author not in self._readers:
             around = _Around(self, author)

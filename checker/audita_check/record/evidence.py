@@ -4,11 +4,13 @@ This establishes authorship and order, and that nothing sealed in the range is l
 recorder sealed everything that was sent.
 """
 
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import repeat
 from typing import Any, NamedTuple
 
+from audita_check.budget import watched
 from audita_check.encoding import SECOND, Json, digest, expect, expect_list, members, unb64
 from audita_check.errors import Rejected, quoted
 from audita_check.record.entries import (
@@ -194,7 +196,9 @@ def open_evidence(excerpt: Json, trust: Trust, *, vouching: bool = True, may_lac
     reader = EntryReader(evidence, evidence.openings)
     evidence.lost = [position for position, entry in entries.items() if entry is None]
     held = [entry for entry in entries.values() if entry]
-    for entry, signed in signed_entries(held, evidence.governance) if vouching else zip(held, repeat(None)):
+    pairs: Iterable[tuple[Entry, Signed | None]]
+    pairs = signed_entries(held, evidence.governance) if vouching else zip(held, repeat(None))
+    for entry, signed in watched("Checking entries", pairs, len(held)):
         reader.read(entry, signed)
     for message in evidence.messages.values():
         evidence.note_links(message)

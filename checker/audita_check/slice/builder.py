@@ -10,9 +10,10 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
+from audita_check.budget import PastLimit
 from audita_check.duties.events import untimed
 from audita_check.duties.truth import Truth, at_most_open, every, opposite, some
-from audita_check.errors import Rejected, quoted
+from audita_check.errors import quoted
 from audita_check.grades.model import (
     FALSE,
     TRUE,
@@ -63,6 +64,7 @@ class Slice:
         """Each message that is one, or may be."""
         if not answers.splits:
             self.add("an open question", FALSE)
+        incident.budget.turn_to("the harm", incident.harm.name)
         self._find_producers()
         for message in incident.ancestors:
             if message in self.producers:
@@ -75,7 +77,7 @@ class Slice:
     def add(self, name: str, equation: Expr, owner: str | None = None) -> int:
         self.incident.budget.spend(20)
         if len(self.variables) >= MAX_VARIABLES:
-            raise Rejected("E6", f"the slice has more than {MAX_VARIABLES} variables")
+            raise PastLimit("E6", f"the harm {quoted(self.incident.harm.name)} has more than {MAX_VARIABLES} variables")
         self.variables.append(Variable(name, equation, owner))
         return len(self.variables) - 1
 

@@ -44,6 +44,7 @@ class HarmCompiler:
         return self.gate(self.incident.harm.when, self.env, True)
 
     def gate(self, node: Node, env: Env, harms: bool) -> Expr:
+        self.incident.budget.turn_to("the harm", self.incident.harm.name)
         self.incident.budget.spend(5)
         op, args = node.op, node.args
         if not node.gated:
