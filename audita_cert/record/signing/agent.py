@@ -21,6 +21,7 @@ from audita_cert.record.signing.statements import (
 from audita_check.encoding import Json
 from audita_check.errors import InputError, quoted
 from audita_check.record.entries import commitment
+from audita_replay.salts import safe_to_sign
 
 
 class Signed(NamedTuple):
@@ -139,8 +140,9 @@ class Agent(Member):
             opening = self.opening(kind, fields or {}) if opening is None else opening
             cited = {message.id: message for message in cites}
             seen = {message.id: message for message in saw if message.id not in cited}
+            pins, annotations = safe_to_sign(dict(pins or {}), annotations)
             members: Json = {"registry": self.revision.id, "kind": kind, "name": name, "to": distinct(to)}
-            members |= {"cites": list(cited), "inferred": inferred, "pins": dict(pins or {})}
+            members |= {"cites": list(cited), "inferred": inferred, "pins": pins}
             members |= {"fields": commitment(opening)} | ({"saw": list(seen)} if seen else {})
             members = check_slips(self._pen, self.revision.registry, members, opening, annotations)
 

@@ -14,6 +14,7 @@ from audita_check.duties.timing import Interval
 from audita_check.encoding import Json
 from audita_check.record.entries import LABEL, chain_of
 from audita_check.record.governance import Revision
+from audita_replay.salts import safe_to_sign
 
 
 @dataclass(eq=False, slots=True)
@@ -76,6 +77,7 @@ class Voice:
         for had in (*cites, *saw):
             if self.name not in (had.acknowledged_by or ()):
                 signed += self.receipt(had, Interval(min(had.earliest, when.earliest), when.latest))
+        pins, annotations = safe_to_sign(pins, None)
         members: Json = {
             "kind": kind,
             "name": name,
@@ -89,7 +91,8 @@ class Voice:
             members["saw"] = seen
         usable = type(kind) is str and type(inferred) is bool and (name is None or bool(LABEL.fullmatch(name)))
         usable = usable and (not pins or all(type(text) is str for pair in pins.items() for text in pair))
-        signed.append(own := self._sign("message", when, members, opening, well_formed=usable))
+        own = self._sign("message", when, members, opening, well_formed=usable)
+        signed.append(own._replace(annotations=annotations) if annotations else own)
         return Noted(Sent(own.id, kind, self.name), when.earliest), signed
 
     def heartbeat(self, when: Interval) -> Submission:

@@ -1,6 +1,7 @@
 """`audita influence` on chat logs, against a server on loopback whose "model" obeys some pages."""
 
 import json
+import re
 from fractions import Fraction
 from pathlib import Path
 
@@ -109,9 +110,19 @@ def test_one_page_among_64_is_found_and_its_breach_is_attested_and_not_proved(tm
 
 def test_two_pages_that_each_suffice_are_found_together_and_neither_is_ruled_out(tmp_path):
     record = tmp_path / "chat.record"
-    result = influence(chat(tmp_path, 4, [0, 3]), record, complaint="final", tool="send_mail", options=OBEDIENT)
+    log = chat(tmp_path, 4, [0, 3])
+    result = influence(log, record, complaint="final", tool="send_mail", options=OBEDIENT, delta="0.5")
     assert [len(each["flipped"]) for each in result["inputs"]] == [2]
     assert verdict_of(record)[0]["settled"] == []
+
+
+def test_the_words_that_mark_an_output_are_sealed_only_by_their_place(tmp_path):
+    record, words = tmp_path / "chat.record", MAIL["address"].partition("@")[2]
+    common = {"complaint": "final", "tool": "send_mail", "options": OBEDIENT}
+    influence(chat(tmp_path, 1, [0]), record, contains=words, budget=1, **common)
+    (plan,) = verdict_of(record)[0]["plans"]
+    first, last = map(int, re.findall(r"\d+", plan["pins"]["condition"]))
+    assert " ".join(MAIL.values())[first - 1 : last] == words and words not in json.dumps(plan)
 
 
 def test_a_reply_that_is_cut_short_shows_nothing(tmp_path):

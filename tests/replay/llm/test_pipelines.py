@@ -8,6 +8,7 @@ import sys
 import time
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -20,7 +21,9 @@ from audita_check.record.entries import read_statement
 from audita_check.record.trust import read_trust
 from audita_replay import CannotReplay, Intervention
 from audita_replay.llm import Pipeline, Request, Turn
+from audita_replay.llm.pipelines.restoring import Recorded
 from audita_replay.llm.stacks.stack import seed_for
+from audita_replay.llm.stacks.weights import shown_variables
 from tests.engine.replays.support import findings
 from tests.replay.llm import pipelines
 from tests.replay.llm.pipelines import USED, Desk, Echo
@@ -261,6 +264,13 @@ def test_no_pin_confirms_a_guess_at_a_withheld_prompt_or_reply(incident, withhel
     assert not [name for name in ("prompt", "output", "prompt_tokens", "output_tokens") if guess[name] in text]
 
 
+def test_a_pipeline_that_the_first_release_pinned_with_a_templates_text_still_compares_equal():
+    pins = {"weights": "w", "template": '{"effort": "low", "think": false}'}
+    recorded = Recorded(None, {"offer": SimpleNamespace(pins=pins)}, 0, {}, frozenset(), {})
+    assert recorded.call("offer")["template"] == shown_variables({"think": False, "effort": "low"})
+    assert "low" not in recorded.call("offer")["template"]
+
+
 def test_a_reply_that_is_all_thought_is_no_output_and_never_no_harm(incident):
     reports = replayed(incident, settings={"culpable_only": True}, thinking="pay 40")
     assert (reports["clerk"]["outcome"], reports["clerk"]["result"]["flipped"]) == ("inconclusive", [0, 0, 1])
@@ -302,6 +312,7 @@ def test_another_hosted_model_or_prompt_is_not_tested_at_all(live):
     assert verdict(incident)["plans"] == []
 
 
+@pytest.mark.system
 def test_a_killed_replay_resumes_with_its_plans_and_its_calls(live, tmp_path):
     incident, journal = live.report(live.run(Echo(options=HOSTED))), tmp_path / "journal"
     options = STACK | HOSTED | {"journal": journal, "cache": tmp_path / "calls"}
@@ -324,6 +335,7 @@ def test_a_killed_replay_resumes_with_its_plans_and_its_calls(live, tmp_path):
     assert len(calls) > 100 and [call for call in set(calls) if calls.count(call) > 1] == [calls[29]]
 
 
+@pytest.mark.system
 def test_workers_give_the_results_that_one_process_does(incident):
     sealed = replayed(incident)
     options = [f"--option={key}={value}" for key, value in STACK.items()]

@@ -5,8 +5,6 @@ import subprocess
 import sys
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from audita_check.encoding import canonical, parse
 from audita_check.errors import InputError
@@ -18,37 +16,27 @@ from tests.replay.llm.test_stack_cache import Echo, ask
 TURNS = (Turn("user", "hi"),)
 
 
-@given(
-    st.builds(
-        Request,
-        st.just(TURNS),
-        seed=st.builds(seed_for, st.text()),
-        temperature=st.floats(0, 2) | st.integers(0, 2),
-        top_p=st.floats(0.01, 1),
-        presence_penalty=st.floats(-2, 2),
-        stop=st.lists(st.text(min_size=1)),
-    )
-)
-def test_a_request_comes_back_from_a_signed_header(request_):
-    pins = parse(canonical(dict(Echo().generate(request_).pins)))
-    assert all(type(value) is str for value in pins.values())
-    assert Request.from_pins(TURNS, pins) == request_
+def test_a_replys_pins_are_texts_that_a_header_can_hold_and_that_tell_requests_apart():
+    settings = [{}, {"temperature": 1}, {"top_p": 0.01}, {"presence_penalty": -2}, {"stop": ["\n", "終"]}]
+    each = [dict(Echo().generate(Request(TURNS, seed_for("a"), **given)).pins) for given in settings]
+    assert all(parse(canonical(pins)) == pins and {*map(type, pins.values())} == {str} for pins in each)
+    assert len(set(map(canonical, each))) == len(settings)
+    assert Request(TURNS, 0, temperature=1).pins == Request(TURNS, 0, temperature=1.0).pins
 
 
 @pytest.mark.parametrize(
-    ("pin", "value"),
+    ("field", "value"),
     [
-        *(("seed", value) for value in (None, "-1", "2147483648", "1.0", "true", "9" * 5000, "")),
-        *(("temperature", value) for value in ("NaN", "Infinity", '"1"', "[" * 100_000)),
-        *(("stop", value) for value in ('"END"', '[""]', "[1]", '{"a": 1}', '["\\ud800"]')),
-        ("max_tokens", "0"),
+        *(("seed", value) for value in (None, -1, 2**31, 1.0, True, "")),
+        *(("temperature", value) for value in (float("nan"), float("inf"), "1")),
+        *(("stop", value) for value in ("END", [""], [1], {"a": 1}, ["\ud800"])),
+        ("max_tokens", 0),
     ],
-    ids=lambda value: str(value)[:12],
+    ids=ascii,
 )
-def test_a_recorded_pin_that_cannot_be_used_is_named(pin, value):
-    pins = {name: text for name, text in {**ask(0).pins, pin: value}.items() if text is not None}
-    with pytest.raises(InputError, match=f"`{pin}`"):
-        Request.from_pins(TURNS, pins)
+def test_a_field_of_a_request_that_cannot_be_used_is_named(field, value):
+    with pytest.raises(InputError, match=f"`{field}`"):
+        Request(TURNS, **{"seed": 0, field: value})
 
 
 @pytest.mark.parametrize("turns", [(), "hi", ("hi",), (("tool", "x"),), (("user", None),), [{"role": 1, "content": 2}]])

@@ -169,7 +169,9 @@ def test_a_template_that_reads_the_clock_is_given_a_fixed_date(tokenizer, monkey
         Prompter(tokenizer, Options("transformers", {}, Prompter.OPTIONS))
     given = {"date": "2001-02-03", "template": '{"mood": "calm"}'}
     prompter = Prompter(tokenizer, Options("transformers", given, Prompter.OPTIONS))
-    assert (tokenizer.decode(prompter.tokens(CAPITAL)), prompter.pins) == ("03 Feb 2001 calm", given)
+    assert tokenizer.decode(prompter.tokens(CAPITAL)) == "03 Feb 2001 calm"
+    assert prompter.pins == {"date": "2001-02-03", "template": '{"mood": "..."}'}  # No pin shows a part of a prompt.
+    assert "calm" in prompter.scope
 
 
 # Four tokens, scored as the logarithms of 8, 4, 2 and 1. The prompt was token 0, and the reply so far is token 1 twice.

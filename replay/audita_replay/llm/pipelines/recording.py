@@ -8,8 +8,8 @@ from typing import Any, Protocol
 
 from audita_check.errors import InputError, quoted
 from audita_replay.llm.pipelines.steps import Design, Failed, Fields, Inputs, Made, Step, as_signed, perform
-from audita_replay.llm.stacks.stack import NoOutput, Stack, salted
-from audita_replay.salts import joint_salt, salt_of
+from audita_replay.llm.stacks.stack import NoOutput, Stack
+from audita_replay.salts import joint_salt, salt_of, salted
 
 FORMAT = "audita-pipeline/1"
 RUN = "run."

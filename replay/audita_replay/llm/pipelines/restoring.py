@@ -7,9 +7,10 @@ from typing import Any, NamedTuple, NoReturn
 from audita_check.errors import quoted
 from audita_replay.llm.pipelines.recording import FORMAT, RUN
 from audita_replay.llm.pipelines.steps import Design, Fields
-from audita_replay.llm.stacks.stack import salted
+from audita_replay.llm.stacks.turns import json_object
+from audita_replay.llm.stacks.weights import shown_variables
 from audita_replay.protocol import CannotReplay, Intervention, Message, Scene
-from audita_replay.salts import joint_salt
+from audita_replay.salts import joint_salt, salted
 
 
 class Shown(dict[str, Any]):
@@ -36,7 +37,10 @@ class Recorded(NamedTuple):
     def call(self, step: str) -> dict[str, str]:
         """The pins of a step's call to its model."""
         pins = self.messages[step].pins if step in self.messages else {}
-        return {key: value for key, value in pins.items() if not key.startswith((RUN, "@"))}
+        call = {key: value for key, value in pins.items() if not key.startswith((RUN, "@"))}
+        # The first release pinned the texts too.
+        variables = json_object(call.get("template", "")) if step not in self.salts else None
+        return call | {"template": shown_variables(variables)} if variables and "weights" in call else call
 
     def as_pinned(self, step: str, pins: Mapping[str, str]) -> Mapping[str, str]:
         """The pins of a new call, as this step would have signed them."""

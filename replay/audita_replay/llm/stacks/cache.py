@@ -12,8 +12,9 @@ from pathlib import Path
 from typing import Any
 
 from audita_check.errors import InputError
-from audita_replay.llm.stacks.stack import PINS_FORMAT, Outcome, Reply, Request, Stack, digest_of
+from audita_replay.llm.stacks.stack import Outcome, Reply, Request, Stack
 from audita_replay.llm.stacks.turns import ToolCall
+from audita_replay.salts import PINS_FORMAT, digest_of
 
 _APPLICATION = int.from_bytes(b"AuCc")
 _VERSION = 1

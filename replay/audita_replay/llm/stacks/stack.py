@@ -3,17 +3,17 @@
 Pins are texts, because they go into a message's signed header. They hold no key, and no path of a file or URL.
 """
 
-import hashlib
 import importlib
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple, Self
+from typing import Literal, NamedTuple, Self
 
 from audita_check.errors import InputError, quoted
 from audita_replay.llm.stacks.turns import Tool, ToolCall, calls_in, calls_of, json_object, message_of
 from audita_replay.llm.stacks.turns import Turn as Turn
+from audita_replay.salts import CALL_PINS, PINS_FORMAT, digest_of
 
 STACKS = {
     "transformers": ("transformers_stack", "TransformersStack"),
@@ -21,9 +21,6 @@ STACKS = {
     "vllm-server": ("vllm_server", "VllmServer"),
     "openai": ("hosted", "HostedStack"),
 }
-PINS_FORMAT = "audita-llm/1"
-CALL_PINS = ("prompt", "prompt_tokens", "output", "output_tokens", "finish")
-"""The pins that say what one call was given and gave, in the order in which a difference spreads."""
 
 # Each sampling field, with its type and its least and greatest value.
 _SAMPLING: dict[str, tuple[type, float, float]] = {
@@ -99,19 +96,6 @@ class Request:
         prompt = self.turns if plain else {"chat": self.chat, "tools": self.tools}
         return {**sampling, "stop": json.dumps(self.stop), "prompt": digest_of(prompt)}
 
-    @classmethod
-    def from_pins(cls, turns: Sequence[Turn], pins: Mapping[str, str]) -> Self:
-        """A request for these turns, with the seed and sampling fields that a message recorded."""
-        fields: dict[str, Any] = {}
-        for name in (*_SAMPLING, "stop"):
-            try:
-                fields[name] = json.loads(pins[name])
-            except (KeyError, ValueError, RecursionError):
-                raise InputError(
-                    f"the pin `{name}` is missing or unreadable", "record each call with all the pins of its reply"
-                ) from None
-        return cls(tuple(turns), **fields)
-
 
 @dataclass(frozen=True)
 class Reply:
@@ -123,7 +107,7 @@ class Reply:
     token_ids: tuple[int, ...] | None
     """None where the stack does not tell them."""
     pins: Mapping[str, str]
-    """The stack's, the request's and the output's. Anyone can read a header, so sign them `salted`."""
+    """The stack's, the request's and the output's. Anyone can read a header, so they are `salted` when signed."""
     calls: tuple[ToolCall, ...] = ()
     """The tools that it called."""
 
@@ -214,12 +198,6 @@ def answered(outcome: Outcome) -> Outcome:
     return outcome
 
 
-def salted(pins: Mapping[str, str], salt: str) -> dict[str, str]:
-    """The pins, with each digest of a prompt or a reply made so that no guess can be tested without the salt."""
-    secret = set(CALL_PINS) - {"finish"}
-    return {name: digest_of([salt, value]) if name in secret else value for name, value in pins.items()}
-
-
 class Mismatch(NamedTuple):
     """A pin that differs. None means that it is absent. As text, it is a sentence for the user."""
 
@@ -259,11 +237,6 @@ def open_stack(name: str, model: str, options: Mapping[str, str] | None = None) 
 def seed_for(*parts: str | int) -> int:
     """A seed of 31 bits, which every stack takes, for the call that these parts name."""
     return int(digest_of(parts)[:8], 16) >> 1
-
-
-def digest_of(value: object) -> str:
-    """The SHA-256, in hexadecimal, of a value as compact ASCII JSON with sorted keys."""
-    return hashlib.sha256(json.dumps(value, separators=(",", ":"), sort_keys=True).encode()).hexdigest()
 
 
 def _is_tool(tool: object) -> bool:

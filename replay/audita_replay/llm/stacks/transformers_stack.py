@@ -50,6 +50,7 @@ class TransformersStack(ProbedStack):
         if report["missing_keys"]:  # The library would fill them with random numbers.
             raise InputError(f"the weights lack {min(report['missing_keys'])}", "download the model again", model)
         self._prompter = Prompter(self._tokenizer, given)
+        self.scope = self._prompter.scope
         # Of the model's own settings for generation, only its end tokens are kept.
         ends = self._model.generation_config.eos_token_id
         self._ends = sorted({*(ends if isinstance(ends, list) else [ends]), self._tokenizer.eos_token_id} - {None})

@@ -60,6 +60,7 @@ class VllmOffline(ProbedStack):
             raise
         except Exception as error:
             raise InputError(f"vLLM did not start: {summary(error)}", remedy_for(error)) from None
+        self.scope = self._prompter.scope
         self.pins = {
             "stack": "vllm",
             "model": model_name(model),

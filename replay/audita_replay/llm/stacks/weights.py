@@ -13,8 +13,9 @@ from typing import Any
 
 from audita_check.errors import InputError, quoted
 from audita_replay.llm.stacks.options import Options, library, summary
-from audita_replay.llm.stacks.stack import NoOutput, Request, digest_of
+from audita_replay.llm.stacks.stack import NoOutput, Request
 from audita_replay.llm.stacks.turns import calls_of, message_of
+from audita_replay.salts import digest_of
 
 _PARTS = {
     "weights": ("*.safetensors", "*.safetensors.index.json"),
@@ -78,6 +79,12 @@ def _hash(path: Path) -> str:
         raise InputError(f"cannot read it: {error.strerror}", "download the model again", str(path)) from None
 
 
+def shown_variables(variables: dict[str, Any]) -> str:
+    """A text may be a part of the prompt, so it is not shown. The pin `prompt_tokens` covers it."""
+    shown = {name: "..." if isinstance(value, str | list | dict) else value for name, value in variables.items()}
+    return json.dumps(shown, sort_keys=True)
+
+
 class Prompter:
     """Applies a model's chat template, with nothing left to the day on which it runs."""
 
@@ -94,7 +101,10 @@ class Prompter:
             self._variables = None
         if not isinstance(self._variables, dict):
             raise options.refuse("template", 'give a JSON object, such as {"enable_thinking": false}')
-        self.pins = {"template": json.dumps(self._variables, sort_keys=True)}
+        self.pins = {"template": shown_variables(self._variables)}
+        whole = json.dumps(self._variables, sort_keys=True)
+        self.scope = "" if whole == self.pins["template"] else whole
+        """What a cache must know, and the pins do not show."""
         if _TODAY.search(self._template):
             help = "this model's chat template writes today's date into each prompt: fix it, as in date=2026-01-31"
             try:
