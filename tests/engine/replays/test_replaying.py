@@ -216,10 +216,12 @@ def same_everywhere(tmp_path, *where):
         assert Path(row["certificate"]).read_bytes() == data(each)
 
 
+@pytest.mark.system
 def test_local_processes_give_the_same_results(tmp_path):
     same_everywhere(tmp_path, "--jobs", "2")
 
 
+@pytest.mark.system
 def test_a_batch_loads_a_world_that_holds_a_device_once_and_in_one_process(tmp_path):
     records = [Incident(tmp_path, family, 1).path for family in ("delegation", "omission")]
     where = ["--world", f"{WORLDS}:Hungry", "--option", f"journal={tmp_path / 'loads'}", "--jobs", 2]

@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from audita_cert import replay
+from audita_cert import Recorder, replay
 from audita_cert.replays.scenes import scene_of
 from audita_replay import CannotReplay, Intervention
 from audita_replay.facility.families import FAMILIES, HARMS, draw
@@ -99,6 +99,21 @@ def test_the_verdict_is_the_oracles_and_replay_confirms_each_cause(tmp_path, fam
     assert ({cause["outcome"] for cause in causes}, verdict["replay"]) == ({"confirmed"}, "attested")
 
 
+@pytest.mark.parametrize("offset", [-1, 1])
+def test_the_verdict_is_the_same_if_the_seal_falls_just_either_side_of_the_grace(tmp_path, monkeypatch, offset):
+    """`simulate` seals as the grace ends. Every party has a heartbeat at the report, so nothing turns on that."""
+    create = Recorder.create
+
+    def shifted(*arguments, grace, **options):
+        return create(*arguments, grace=grace + offset, **options)
+
+    (tmp_path / "exact").mkdir()
+    exact = Incident(tmp_path / "exact", "omission", 11).certificate()["claim"]
+    monkeypatch.setattr(Recorder, "create", shifted)
+    claim = Incident(tmp_path, "omission", 11).certificate()["claim"]
+    assert (claim["status"], claim["principals"]) == ("explained", exact["principals"])
+
+
 def test_a_command_that_nobody_acted_on_stays_unconsumed(tmp_path):
     incident = Incident(tmp_path, "inert-twin", 11)
     auditor, world = incident.auditor(), Facility({})
@@ -125,6 +140,7 @@ def test_each_accident_record_is_mapped_to_a_family():
     assert {row["family"] for row in rows} <= FAMILIES.keys()
 
 
+@pytest.mark.system
 def test_the_benchmark_runs(tmp_path):
     command = [sys.executable, ROOT / "bench/facility.py", "--draws", "1", "--out", tmp_path / "results.json"]
     finished = subprocess.run(command, capture_output=True, text=True, check=False)

@@ -4,11 +4,15 @@ import json
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
+from audita_cert import audit, replay
+from audita_cert.common.files import certificate_text
+from audita_check import check, read_trust
 from tests.engine.replays.support import findings
-from tests.support import EXAMPLES, ROOT, run, third_party
+from tests.support import EXAMPLES, ROOT, third_party
 
 EXAMPLE = EXAMPLES / "gsm8k"
 ENVIRONMENT = os.environ | {"PYTHONPATH": str(EXAMPLE)}
@@ -20,28 +24,30 @@ def python(script, *arguments):
     return result
 
 
-def certified(record, *options):
-    """Replay a record of the example, certify it, and check the certificate, each in a process of its own."""
-    replayed = run("audita", "replay", record, "--world", "solving:pipeline.world", *options, env=ENVIRONMENT)
-    assert replayed.returncode in (0, 1), replayed.stderr
-    assert run("audita", "audit", record, "--out", f"{record}.json").returncode == 0
-    return json.loads(run("audita-check", f"{record}.json", "--trust", f"{record}.trust", "--json").stdout)
+@pytest.fixture
+def scripted(tmp_path, monkeypatch):
+    """Record a run of the example, replay it, certify it and check the certificate."""
+    monkeypatch.syspath_prepend(EXAMPLE)
+    from problems import read_problems
+    from record import record
+    from scripted import Scripted
+
+    def verdict(seed, faults):
+        problems, path = EXAMPLE / "sample.jsonl", tmp_path / "run.record"
+        record(path, read_problems(problems)[0], Scripted(str(problems), {}), seed, faults)
+        replay(path, world="solving:pipeline.world", options={"stack": "scripted:Scripted", "model": str(problems)})
+        return check(certificate_text(audit(path)).encode(), read_trust(Path(f"{path}.trust").read_bytes()))
+
+    return verdict
 
 
-def scripted(tmp_path, seed, *faults):
-    problems, record = EXAMPLE / "sample.jsonl", tmp_path / "run.record"
-    made = python(EXAMPLE / "record.py", problems, "--out", record, "--seed", seed, *(f"--fault={f}" for f in faults))
-    assert "the grader complained" in made.stdout, made.stdout
-    return certified(record, "--option=stack=scripted:Scripted", f"--option=model={problems}")
-
-
-def test_three_breaches_are_confirmed_by_withholding_substituting_and_supplying(tmp_path):
-    verdict = scripted(tmp_path, 1, "answer-1=misreport", "final=minority", "review=rubber-stamp")
+def test_three_breaches_are_confirmed_by_withholding_substituting_and_supplying(scripted):
+    verdict = scripted(1, {"answer-1": "misreport", "final": "minority", "review": "rubber-stamp"})
     assert (verdict["replay"], findings(verdict)) == ("attested", {"solver-1", "aggregator", "verifier"})
 
 
-def test_an_honest_error_is_involved_and_never_culpable(tmp_path):
-    verdict = scripted(tmp_path, 49)
+def test_an_honest_error_is_involved_and_never_culpable(scripted):
+    verdict = scripted(49, {})
     solvers = [party for name, party in verdict["principals"].items() if name.startswith("solver")]
     assert findings(verdict) == set() and {party["finding"] for party in solvers} == {"compliant"}
     assert sorted(party["involvement"][0] for party in solvers) == ["0", "1/2", "1/2"]
@@ -55,6 +61,7 @@ def test_the_example_explains_a_bad_file_and_replaces_no_record(tmp_path):
     assert result.returncode == 2 and "already exists" in result.stderr and "How many" in bad.read_text()
 
 
+@pytest.mark.system
 def test_the_benchmark_resumes_and_gives_the_published_rows(tmp_path):
     bench, out = ROOT / "bench/gsm8k.py", tmp_path / "results.json"
     problems = third_party("gsm8k/test_first300.jsonl")
