@@ -1,14 +1,13 @@
 """The entries outside an incident's range that can settle something in it: late statements, and old messages."""
 
-import json
 from collections.abc import Collection, Mapping
-from contextlib import suppress
 
 from audita_cert.record.read.excerpt import named_by
 from audita_cert.record.read.record import Record
 from audita_cert.record.storage.sealed_log import parse_entry, statement_of
+from audita_cert.record.storage.waiting import waiting_at
 from audita_check.encoding import canonical
-from audita_check.record.entries import REPLAYS, statement_id
+from audita_check.record.entries import REPLAYS
 from audita_check.record.statements import Message
 
 MAX_TRAIL = 5000
@@ -60,19 +59,8 @@ def unacknowledged(record: Record, readers: Mapping[str, Collection[str]], first
     """B3. The messages from before the range that may yet arrive in it, since an addressee has not acknowledged them.
 
     `readers` gives, for each kind, the principals with a duty that reads it. No chain can prove that these are all, so
-    the auditor vouches for that. This reads the whole log before the range, once for each kind.
+    the auditor vouches for that.
     """
-    found: set[int] = set()
-    for kind, names in readers.items():
-        waiting: dict[str, dict[str, int]] = {name: {} for name in names}
-        for position, text in record.sealed.store.entries(0, first - 1, containing=f'"kind":{canonical(kind)}'):
-            with suppress(ValueError, RecursionError, KeyError, TypeError):  # A damaged row is for `audita verify`.
-                statement = json.loads(signed := text.split(" ", 8)[-1])
-                if statement["type"] == "receipt":
-                    waiting.get(statement["author"], {}).pop(statement["message"], None)
-                elif statement["kind"] == kind:
-                    for name in waiting.keys() & set(statement["to"]) - {statement["author"]}:
-                        waiting[name][statement_id(signed)] = position
-        for positions in waiting.values():
-            found.update(list(positions.values())[-MAX_UNACKNOWLEDGED:])
-    return found
+    store = record.sealed.store
+    found = (waiting_at(store, first, kind, names, MAX_UNACKNOWLEDGED) for kind, names in readers.items() if names)
+    return {position for positions in found for position in positions}

@@ -21,7 +21,7 @@ from audita_check.registry.reads import conditions, received_kinds
 from audita_check.slice.trail import Trail
 from audita_check.verdict.analysis import Analysis
 
-SHORT_LOG = 3 * RECENT_ENTRIES
+SHORT_LOG = 3000
 """With no more entries than this before the range, a kind that may be read from the start is carried whole."""
 MAX_OLDER = 25_000
 """Once so many entries from before the range are carried, a hole stays one even if a finding turns on it."""

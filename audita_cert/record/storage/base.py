@@ -1,8 +1,8 @@
 """What a record keeps, in any SQL database. It stores and looks up; it decides nothing, and nothing in it is believed.
 
-`entries`, `openings`, `hashes` and `checkpoints` are the record. `chains`, `messages`, `receipts`, `early`, `numbers`
-and `authors` only make look-ups fast, and follow from the entries. `annotations` and `heartbeats` are outside the
-record: nothing seals them.
+`entries`, `openings`, `hashes` and `checkpoints` are the record. `chains`, `messages`, `receipts`, `early`, `numbers`,
+`waiting` and `authors` only make look-ups fast, and follow from the entries. `annotations` and `heartbeats` are outside
+the record: nothing seals them.
 """
 
 from abc import ABC, abstractmethod
@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from audita_cert.record.signing.protocol import Cursor, Row
+from audita_cert.record.storage import waiting
 from audita_cert.record.storage.tree import completed
 from audita_cert.record.storage.vault import ENCRYPTED, Vault
 from audita_check.encoding import Json, canonical
@@ -197,7 +198,7 @@ class Storage(ABC):
         self.extend([row], [Indexed(entry, statement, statement_id(entry.statement))], nodes)
 
     def clear_indexes(self) -> None:
-        for table in ("chains", "messages", "receipts", "early", "numbers", "authors"):
+        for table in ("chains", "messages", "receipts", "early", "numbers", "waiting", "authors"):
             self.run(f"DELETE FROM {table}")
 
     def index(self, entry: Entry, statement: Json | None) -> None:
@@ -228,6 +229,8 @@ class Storage(ABC):
         unknown = f"SELECT ?, ?, ? WHERE NOT EXISTS (SELECT 1 FROM messages WHERE {_HAS_ID})"
         early = [(id, author, position, id, id) for author, position, id, _ in receipts]
         self.run_many(f"INSERT INTO early {unknown} ON CONFLICT DO NOTHING", early)
+        statements = [(item.statement, item.id) for item in items]
+        waiting.note(self, items[0].entry.position, statements, f"SELECT position FROM messages WHERE {_HAS_ID}")
         self.run_many(
             "INSERT INTO authors VALUES (?, ?, ?, ?) ON CONFLICT (name) DO UPDATE"
             " SET seq = excluded.seq, id = excluded.id, clock = excluded.clock WHERE authors.seq < excluded.seq",
@@ -414,6 +417,11 @@ class Storage(ABC):
         """One that was recorded before its message."""
         position: int | None = self._value("SELECT position FROM early WHERE id = ? AND author = ?", id, author)
         return position
+
+    def waits_covered(self) -> int:
+        """For how many entries, from the first, the table `waiting` was kept."""
+        count = self._value("SELECT message FROM waiting WHERE reader = ''")
+        return count if type(count) is int else 0
 
     def acknowledged(self, author: str, id: str) -> bool:
         return self.receipt(author, id) is not None

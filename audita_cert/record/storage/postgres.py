@@ -35,6 +35,9 @@ _TABLES = {
     "receipts": f"(message BIGINT, author {_TEXT}, position BIGINT NOT NULL, PRIMARY KEY (message, author))",
     "early": f"(id {_TEXT}, author {_TEXT}, position BIGINT NOT NULL, PRIMARY KEY (id, author))",
     "numbers": f"(author {_TEXT}, number BIGINT, id {_TEXT}, position BIGINT, PRIMARY KEY (author, number, id))",
+    "waiting": (
+        f"(reader {_TEXT}, kind {_TEXT}, receipt BIGINT, message BIGINT, PRIMARY KEY (reader, kind, receipt, message))"
+    ),
     "heartbeats": f"(author {_TEXT} PRIMARY KEY, statement TEXT, signature TEXT, clock BIGINT, recorded BIGINT)",
     "authors": f"(name {_TEXT} PRIMARY KEY, seq BIGINT NOT NULL, id TEXT NOT NULL, clock BIGINT NOT NULL)",
 }
@@ -63,7 +66,7 @@ class PostgresStore(Storage):
         self._first_version = from_before and not self.writable
         if from_before and self.writable:
             with self.transaction():
-                for name in ("early", "numbers", "heartbeats"):
+                for name in ("early", "numbers", "waiting", "heartbeats"):
                     self.run(f"CREATE TABLE IF NOT EXISTS {name} {_TABLES[name]}")
 
     def require_second_version(self) -> None:
@@ -178,6 +181,9 @@ class PostgresStore(Storage):
 
     def _early_receipt(self, author: str, id: str) -> int | None:
         return None if self._first_version or "\0" in id else super()._early_receipt(author, id)
+
+    def waits_covered(self) -> int:
+        return 0 if self._first_version else super().waits_covered()
 
     def with_name(self, name: str) -> list[int]:
         return [] if "\0" in name else super().with_name(name)

@@ -29,6 +29,9 @@ _TABLES = {
     "receipts": "(message INTEGER, author TEXT, position INTEGER, PRIMARY KEY (message, author)) WITHOUT ROWID",
     "early": "(id TEXT, author TEXT, position INTEGER, PRIMARY KEY (id, author)) WITHOUT ROWID",
     "numbers": "(author TEXT, number INT, id TEXT, position INT, PRIMARY KEY (author, number, id)) WITHOUT ROWID",
+    "waiting": (
+        "(reader TEXT, kind TEXT, receipt INT, message INT, PRIMARY KEY (reader, kind, receipt, message)) WITHOUT ROWID"
+    ),
     "heartbeats": "(author TEXT PRIMARY KEY, statement TEXT, signature TEXT, clock INTEGER, recorded INTEGER)",
     "authors": "(name TEXT PRIMARY KEY, seq INTEGER NOT NULL, id TEXT NOT NULL, clock INTEGER NOT NULL) WITHOUT ROWID",
 }

@@ -6,6 +6,7 @@ from contextlib import suppress
 from audita_cert.record.read.equivocation import author_proof
 from audita_cert.record.storage.sealed_log import SealedLog, checked_opening, parse_entry, statement_of
 from audita_cert.record.storage.tallies import Counting
+from audita_cert.record.storage.waiting import left_out
 from audita_cert.record.verify.links import Links
 from audita_cert.record.verify.result import MAX_PROOFS, Verification
 from audita_cert.record.verify.rules import StatementVerifier
@@ -24,6 +25,7 @@ class EntrySorter:
     def __init__(self, log: SealedLog, trust: Trust, verifier: StatementVerifier, report: Verification) -> None:
         self.log, self.trust, self.verifier, self.report = log, trust, verifier, report
         self.links = Links()
+        self.rows_are_sealed = True
 
     def run(self, progress: Callable[[int, int], None]) -> None:
         log, report = self.log, self.report
@@ -34,6 +36,7 @@ class EntrySorter:
                 continue
             row = log.store.entry(start)
             text = row if row is not None and leaf_hash(row.encode()) == leaf else log.text(start, leaf)
+            self.rows_are_sealed &= row == text
             if row is not None and row != text:
                 report.add("suspect", start, f"its row holds something else: {self.explain(row)}")
             if text is None:
@@ -51,13 +54,22 @@ class EntrySorter:
             for gap in self.verifier.index.gaps(self.verifier.governance):
                 report.add("gaps", gap.position, gap.reason, author=gap.author)
             report.findings["gaps"].sort(key=lambda finding: finding.position or 0)
+        if self.rows_are_sealed:  # Otherwise they are no measure of the index, and are listed already.
+            self.check_waits()
         for text in log.store.outside(log.size):
             if self.is_pending(text):
                 report.counts["unsealed"] += 1
             else:
                 report.add("suspect", None, f"outside the sealed log: {self.explain(text)}")
 
+    def check_waits(self) -> None:
+        """An audit takes this index's word for which old messages may still be on their way."""
+        for wait in left_out(self.log.store, self.log.size):
+            reason = f"the record's index hides that {quoted(wait.reader)} acknowledged this message late or never"
+            self.report.add("faults", wait.message, f"{reason}: `audita merge` with any copy makes the index afresh")
+
     def lose(self, start: int, end: int, reason: str) -> None:
+        self.rows_are_sealed = False
         self.report.add("missing", start, reason, end - start)
         self.links.lose(start, end)
 

@@ -36,7 +36,7 @@ from audita_check.registry.declarations import read_value
 from audita_check.registry.expressions import Field
 
 MAX_ENTRIES = 1_000_000
-RECENT_ENTRIES = 1000
+RECENT_ENTRIES = 500
 UNRECORDED = "(not in the evidence)"
 
 

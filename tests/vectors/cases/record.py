@@ -369,7 +369,7 @@ def far_enough():
 
 @case("R12")
 def recent():
-    """A duty reads only the last second of alarms. An old one to Ann, never acknowledged, is among the 1,000 entries
+    """A duty reads only the last second of alarms. An old one to Ann, never acknowledged, is among the 500 entries
     before the range. It may have arrived just then, so it must be carried."""
     log = Yard(registry({"heed": prohibition(exists("received", "alarm", within="1"))}))
     log.send(1, "sam", "alarm", to="ann").seal(2).go().crash()
