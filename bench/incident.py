@@ -1,21 +1,24 @@
 """Times `audita audit` and `audita-check` on a small incident and on a large one, as multiples of U.
 
-    python bench/incident.py [--keep DIR]
+    python bench/incident.py [--entries N] [--runs N] [--keep DIR]
 
-The large incident has 1,000 producers in a window of 50,000 entries. It is recorded at the end of a log of 100,000
-entries and of one of 1,000,000, with each party's own key. Recording takes minutes, so `--keep` reuses the records.
+The large incident has 1,000 producers in a window of 50,000 entries. It is recorded at the end of a longer log,
+with each party's own key. Recording takes a minute, so `--keep` reuses the record.
 """
 
 import argparse
+import gc
+import hashlib
 import json
 import random
-import subprocess
 import sys
 import tempfile
 import time
 from decimal import Decimal
 from pathlib import Path
 from statistics import median
+
+from commands import cpu_of, cpu_unit
 
 from audita_cert import Agent, Journal, Operator, PrivateKey, Recorder
 from audita_cert.record.signing.protocol import DEFAULT_GRACE
@@ -95,46 +98,52 @@ def record(path, size):
     return path
 
 
-def command(program, *arguments):
-    start = time.perf_counter()
-    result = subprocess.run([Path(sys.executable).with_name(program), *arguments], capture_output=True, check=True)
-    return time.perf_counter() - start, result.stdout
+def parse_and_hash(certificate):
+    """The least that any checker does: read the file, hash each entry, and parse its statement. In CPU seconds."""
+    gc.disable()
+    start = time.process_time()
+    for entry in json.loads(certificate.read_bytes())["evidence"]["entries"]:
+        hashlib.sha256(entry.encode()).digest()
+        json.loads(entry.split(" ", 8)[8])
+    gc.enable()
+    return time.process_time() - start
 
 
-def measure(label, path, runs, unit):
-    certificate, audits, checks = path.with_suffix(".json"), [], []
+def measure(label, path, runs, unit, *flags):
+    certificate, audits, checks, floors = path.with_suffix(".json"), [], [], []
     for _ in range(runs):
-        audits.append(command("audita", "audit", path, "--out", certificate)[0])
-        seconds, output = command("audita-check", certificate, "--trust", f"{path}.trust", "--json")
+        audits.append(cpu_of("audita", "audit", path, "--out", certificate, *flags)[0])
+        seconds, output = cpu_of("audita-check", certificate, "--trust", f"{path}.trust", "--json")
         checks.append(seconds)
+        floors.append(parse_and_hash(certificate))
     verdict = json.loads(output)
     if verdict["status"] != "explained" or not verdict["tight"]:
         sys.exit(f"{label}: the verdict is not exact")
-    first, last = verdict["log"]["range"]
-    audit, check = median(audits) / unit, median(checks) / unit
-    size = certificate.stat().st_size / 1e6
-    print(f"| {label} | {last - first + 1:,} | {audit:.3f} U | {check:.3f} U | {audit + check:.3f} U | {size:.2f} MB |")
+    entries = len(json.loads(certificate.read_bytes())["evidence"]["entries"])
+    audit, check, size = median(audits) / unit, median(checks) / unit, certificate.stat().st_size / 1e6
+    print(f"| {label} | {entries:,} | {audit:.3f} | {check:.3f} | {audit + check:.3f} | {size:.2f} |", flush=True)
+    return median(checks) / median(floors)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--keep", metavar="DIR", type=Path, help="keep the large records here, and reuse them")
+    parser.add_argument("--entries", metavar="N", type=int, default=100_000, help="the size of the large record")
+    parser.add_argument("--runs", metavar="N", type=int, default=3, help="how often the large incident is timed")
+    parser.add_argument("--keep", metavar="DIR", type=Path, help="keep the large record here, and reuse it")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         folder = arguments.keep or Path(scratch)
         folder.mkdir(exist_ok=True)
-        large = {size: record(folder / f"{size}.record", size) for size in (100_000, 1_000_000)}
-        small = Path(scratch, "small.record")
+        large, small = record(folder / f"{arguments.entries}.record", arguments.entries), Path(scratch, "small.record")
         registry = WAREHOUSE / "warehouse.duty"
-        command("audita", "import", WAREHOUSE / "preemption.jsonl", "--registry", registry, "--out", small)
-        from unit import measure_unit
-
-        unit = measure_unit()
-        print(f"U = {unit:.2f} s\n\n| Incident | Entries in range | Audit | Check | Both | Certificate |")
-        print("| --- | --- | --- | --- | --- | --- |")
+        cpu_of("audita", "import", WAREHOUSE / "preemption.jsonl", "--registry", registry, "--out", small)
+        unit = cpu_unit()
+        print(f"U = {unit:.2f} s\n")
+        print("| Incident | Entries carried | `audit`, U | `audita-check`, U | Both, U | Certificate, MB |")
+        print("| --- | ---: | ---: | ---: | ---: | ---: |")
         measure("`preemption.jsonl`", small, 7, unit)
-        for size, path in large.items():
-            measure(f"1,000 producers, record of {size:,}", path, 3, unit)
+        ratio = measure("large, with `--examine-all`", large, arguments.runs, unit, "--examine-all")
+        print(f"\nChecking the large one takes {ratio:.1f} times as long as parsing and hashing it. The target is 5.")
 
 
 if __name__ == "__main__":
