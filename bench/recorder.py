@@ -18,8 +18,9 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
-from audita_cert import Journal, PrivateKey
-from audita_check.record.notes import verifies
+from unit import bare_check
+
+from audita_cert import Journal
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 from tests.engine.server.rig import DRIVE, Rig
@@ -27,7 +28,7 @@ from tests.engine.server.rig import DRIVE, Rig
 CLIENTS = 4
 STAGES = 10
 SINGLES = 500
-TARGET = 0.4
+TARGET = 0.8
 PAPER_BYTES = 393
 
 
@@ -57,16 +58,6 @@ def seconds(action, *arguments):
     return time.perf_counter() - start
 
 
-def bare(count=3000):
-    """Wall and CPU seconds for one check, with the library that the recorder and the checker use."""
-    key = PrivateKey()
-    signature = key.sign(message := bytes(400))
-    wall, cpu = time.perf_counter(), time.thread_time()
-    for _ in range(count):
-        verifies(key.public, signature, message)
-    return (time.perf_counter() - wall) / count, (time.thread_time() - cpu) / count
-
-
 def usage(server):
     """CPU seconds so far and megabytes in memory, of the recorder and of the processes that check signatures for it."""
     ticks = pages = 0
@@ -85,12 +76,12 @@ def p99(latencies):
 def stage(rig, lines, batches, rounds):
     """Entries, wall seconds, the recorder's CPU seconds, the bare check's two times, and each batch's latency."""
     signed = [[line.sign(rounds) for _ in range(batches)] for line in lines]
-    before, used = bare(), usage(rig.server)[0]
+    before, used = bare_check(), usage(rig.server)[0]
     start = time.perf_counter()
     with ThreadPoolExecutor(len(lines)) as threads:
         latencies = [each for sent in threads.map(Line.send, lines, signed) for each in sent]
     wall, cpu = time.perf_counter() - start, usage(rig.server)[0] - used
-    checks = map(statistics.mean, zip(before, bare(), strict=True))
+    checks = map(statistics.mean, zip(before, bare_check(), strict=True))
     return len(lines) * batches * rounds * 3, wall, cpu, *checks, latencies
 
 

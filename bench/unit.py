@@ -34,5 +34,18 @@ def measure_unit(ways: int = WAYS) -> float:
     return seconds
 
 
+def bare_check(count: int = 3000) -> tuple[float, float]:
+    """Wall and CPU seconds for one Ed25519 check, with the checker's library."""
+    from audita_cert import PrivateKey
+    from audita_check.record.notes import verifies
+
+    key = PrivateKey()
+    signature = key.sign(message := bytes(400))
+    wall, cpu = time.perf_counter(), time.thread_time()
+    for _ in range(count):
+        verifies(key.public, signature, message)
+    return (time.perf_counter() - wall) / count, (time.thread_time() - cpu) / count
+
+
 if __name__ == "__main__":
     print(f"U = {measure_unit():.2f} s")

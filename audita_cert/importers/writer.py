@@ -1,8 +1,8 @@
 """Writing events into a new record, signed by a custodian whose keys are then thrown away."""
 
 import secrets
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
 from pathlib import Path
 from types import MappingProxyType
 from typing import NamedTuple, cast
@@ -15,9 +15,10 @@ from audita_cert.common.values import is_text, make_opening
 from audita_cert.importers.events import Event, MessageEvent, PrincipalEvent, ReceiptEvent, StartEvent
 from audita_cert.importers.order import Timed, in_order, tolerance_of
 from audita_cert.importers.provenance import Salts
+from audita_cert.record.signing.ahead import Unsigned
 from audita_cert.record.signing.keys import PrivateKey, trust_text
 from audita_cert.record.signing.operator import Operator
-from audita_cert.record.signing.protocol import Clock, Submission
+from audita_cert.record.signing.protocol import Clock, Refused, Submission
 from audita_cert.record.signing.statements import check_name
 from audita_cert.record.signing.voice import Noted, Voice
 from audita_cert.record.write.recorder import Recorder
@@ -28,6 +29,8 @@ from audita_check.record.entries import LABEL, REPLAYER
 from audita_check.record.governance import Revision
 from audita_check.record.trust import Trust
 from audita_check.registry.declarations import Registry, read_registry
+
+MANY_EVENTS = 10_000
 
 
 class Imported(NamedTuple):
@@ -120,8 +123,7 @@ def import_events(
             writer.enroll(log, draft.key)
             if keys:
                 Operator(log, draft.key, clock=writer.now).enroll(REPLAYER, REPLAYER, keys.replayer.public)
-            for event in steps("Recording events", timed):
-                writer.write(log, event, writer.around(event.time))
+            writer.write_all(log, timed, draft.key)
             writer.finish(log, max(times))
     messages = sum(isinstance(event, MessageEvent) for event in timed)
     return draft.imported(len(writer.principals), messages, {})
@@ -193,12 +195,39 @@ class Writer:
             log.append(self.voices[name].accept(self.time, self.principals))
 
     def write(self, log: Recorder, event: Timed, when: Interval) -> None:
-        self.time = when.latest
+        for submission in self.compose(event, when):
+            self.record(log, event, when, submission.insist())
+
+    def write_all(self, log: Recorder, events: Collection[Timed], key: PrivateKey) -> None:
+        """The same for each in turn. If they are many, a second process signs."""
+        timed = ((event, self.around(event.time)) for event in steps("Recording events", events))
+        if len(events) < MANY_EVENTS:
+            for event, when in timed:
+                self.write(log, event, when)
+            return
+        self._sign_with(unsigned := Unsigned(key))
+        with closing(unsigned.signed((each, self.compose(*each)) for each in timed)) as signed:
+            for (event, when), submission in signed:
+                self.record(log, event, when, submission)
+        self._sign_with(key)
+
+    def _sign_with(self, key: PrivateKey) -> None:
+        for voice in self.voices.values():
+            voice.key = key
+
+    def compose(self, event: Timed, when: Interval) -> list[Submission]:
+        """This looks for each slip that a recorder would, so the statements can be insisted."""
         try:
-            for submission in self.receive(event, when) if isinstance(event, ReceiptEvent) else self.send(event, when):
-                log.append(submission.insist())  # Each slip that the recorder would look for has been looked for here.
+            return self.receive(event, when) if isinstance(event, ReceiptEvent) else self.send(event, when)
         except InputError as error:
             raise _placed(error, event) from None
+
+    def record(self, log: Recorder, event: Timed, when: Interval, submission: Submission) -> None:
+        self.time = when.latest
+        try:
+            log.append(submission)
+        except Refused as refusal:
+            raise _placed(refusal, event) from None
 
     def receive(self, event: ReceiptEvent, when: Interval) -> list[Submission]:
         (voice := self.voice(event.by)).miss(event.missed, when.latest)
@@ -256,6 +285,7 @@ class Writer:
             name=event.id,
             pins=event.pins,
             inferred=event.inferred,
+            typed=True,
         )
         if event.id is not None:
             self.sent[event.id] = noted

@@ -130,7 +130,7 @@ class Scribe:
             inferred=bool(cites),
         )
         self.add(signed[:-1], when)
-        self.pending.append((signed[-1]._replace(insisted=True), said))
+        self.pending.append((signed[-1].insist(), said))
         if said.key:
             self.references.remember(said.key, noted)
         if said.kind in self.plan.reports:  # The time of its entry ends the period that is judged.
@@ -152,7 +152,7 @@ class Scribe:
     def add(self, submissions: Iterable[Submission], when: Interval) -> None:
         """It happened, so the recorder is to take it even if the registry has just been revised."""
         self.clock.reach(when.latest)
-        self.pending += ((each._replace(insisted=True), None) for each in submissions)
+        self.pending += ((each.insist(), None) for each in submissions)
 
     # Holes
 
@@ -196,22 +196,15 @@ class Scribe:
         while self.pending:
             batch, self.pending = self.pending[:BATCH], self.pending[BATCH:]
             try:
-                self._append([submission for submission, _ in batch])
+                self.log.append(*(submission for submission, _ in batch))
             except Refused:
                 for submission, said in batch:
                     try:
-                        self._append([submission])
+                        self.log.append(submission)
                     except Refused as refusal:
                         if said:
                             self.tally.counts["recorded"] -= 1
                             self._refused(said, refusal.message)
-
-    def _append(self, submissions: list[Submission]) -> None:
-        if isinstance(self.log, Recorder):  # It need not verify what this process has just signed.
-            verified = {(each.signature, each.statement): self.key.public for each in submissions}
-            self.log.append_verified(submissions, verified)
-        else:
-            self.log.append(*submissions)
 
     def _refused(self, said: Said, cause: str) -> None:
         self.tally.note("lost", f"NOT RECORDED: {said.origin}: {cause}", (said.author, cause))

@@ -40,7 +40,7 @@ class PrivateKey:
 
     def save(self, path: StrPath) -> None:
         """Write a new file that only its owner can read."""
-        write_private(Path(path), f"{KEY_FORMAT} {b64(self._key[:32])} {b64(self.public)}\n".encode())
+        write_private(Path(path), f"{KEY_FORMAT} {b64(seed_of(self))} {b64(self.public)}\n".encode())
 
     @classmethod
     def load(cls, path: StrPath) -> Self:
@@ -65,6 +65,10 @@ def write_key_pair(private: Path, public: Path) -> bytes:
         draft.write_bytes(f"{b64(key.public)}\n".encode())
         key.save(private)
     return key.public
+
+
+def seed_of(key: PrivateKey) -> bytes:
+    return key._key[:32]
 
 
 def file_of(key: PrivateKey) -> Path | None:

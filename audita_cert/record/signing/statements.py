@@ -74,7 +74,7 @@ def sign_own(
     opening: Json | None = None,
     annotations: Mapping[str, str] | None = None,
     *,
-    typed: bool = True,
+    typed: bool,
 ) -> Submission:
     """The same, where the caller has made sure of R2, and changes no part of the statement afterwards.
 

@@ -32,7 +32,7 @@ class Voice:
 
     def __init__(self, log: Log, name: str, key: PrivateKey, revision: Revision) -> None:
         standing = log.standing(name)
-        self.name, self._key, self._revision, self._enrolment = name, key, revision, standing.enrolment
+        self.name, self.key, self._revision, self._enrolment = name, key, revision, standing.enrolment
         self._header: Json = {"format": 2, "log": log.origin, "author": name, "journal": secrets.token_urlsafe(9)}
         self._header |= {"registry": revision.id, "attempts": [], "waited": "0"}
         self._seq, self.clock = standing.unused, 0
@@ -68,10 +68,11 @@ class Voice:
         name: str | None = None,
         pins: Mapping[str, str],
         inferred: bool,
+        typed: bool = False,
     ) -> tuple[Noted, list[Submission]]:
         """What it cites or saw had arrived by then. With no receipt to say when, at any time since it was sent.
 
-        `opening` has each field of the kind in its signed form, as from `make_opening`. `to` names enrolled parties.
+        `to` names enrolled parties. `typed` says that the opening is from `make_opening`, and needs no further check.
         """
         signed = []
         for had in (*cites, *saw):
@@ -91,7 +92,7 @@ class Voice:
             members["saw"] = seen
         usable = type(kind) is str and type(inferred) is bool and (name is None or bool(LABEL.fullmatch(name)))
         usable = usable and (not pins or all(type(text) is str for pair in pins.items() for text in pair))
-        own = self._sign("message", when, members, opening, well_formed=usable)
+        own = self._sign("message", when, members, opening, well_formed=usable, typed=typed)
         signed.append(own._replace(annotations=annotations) if annotations else own)
         return Noted(Sent(own.id, kind, self.name), when.earliest), signed
 
@@ -120,7 +121,14 @@ class Voice:
         self._missed[chain] = time
 
     def _sign(
-        self, type: str, when: Interval, members: Json, opening: Json | None = None, *, well_formed: bool = True
+        self,
+        type: str,
+        when: Interval,
+        members: Json,
+        opening: Json = None,
+        *,
+        well_formed: bool = True,
+        typed: bool = False,
     ) -> Submission:
         """Unless the members are known to be `well_formed`, the recorder checks them."""
         # A clock that ran against the numbers would break the links. To raise it only widens the interval.
@@ -133,8 +141,10 @@ class Voice:
         statement = self._header | members
         statement["type"], statement["clock"], statement["earliest"] = type, str(clock), str(when.earliest)
         statement["seq"], statement["prev"], statement["latest"] = self._seq, self._prev, self._latest
-        signer = sign_own if well_formed and when.earliest >= 0 and clock < END_OF_CLOCKS else sign
-        submission = signer(statement, self._key, opening)
+        if well_formed and when.earliest >= 0 and clock < END_OF_CLOCKS:
+            submission = sign_own(statement, self.key, opening, typed=typed)
+        else:
+            submission = sign(statement, self.key, opening)
         if type != "heartbeat":
             self._latest = self._latest | {chain_of(statement): [self._seq, statement["clock"]]}
             self._seq, self._prev = self._seq + 1, submission.id
