@@ -65,7 +65,8 @@ def main():
     seconds = used.ru_utime + used.ru_stime
     print(f"With start-up, the tap used {seconds:.1f} s of CPU: {seconds / sent * 1e6:.0f} us a message,")
     print(f"or {seconds / sent / signature_check():.1f} times one Ed25519 check.")
-    return totals["recorded"] != sent or totals["backlogs"] > 0 or totals["longest_lag"] >= 1
+    found_unpaused = 2 * given.robots  # The starter notes that of each robot, with a receipt.
+    return totals["recorded"] != sent + found_unpaused or totals["backlogs"] > 0 or totals["longest_lag"] >= 1
 
 
 if __name__ == "__main__":

@@ -27,6 +27,11 @@ def test_each_culprit_is_found(findings):
     assert findings(fleet.capture(UNSENT)) == ("compliant", "culpable")
 
 
+def test_a_master_that_pauses_at_once_is_cleared(findings):
+    messages = [(1.02 if topic == "instantActions" else at, robot, topic, body) for at, robot, topic, body in IGNORED]
+    assert findings(fleet.capture(sorted(messages, key=lambda each: each[0]))) == ("culpable", "compliant")
+
+
 def test_a_capture_that_begins_after_the_order_still_convicts(findings):
     assert findings(fleet.capture(IGNORED)[4:])[0] == "culpable"
 
