@@ -260,7 +260,7 @@ class Holder:
         doubts = {fallback}
         for binder in binders(conditions):
             if binder.source in HISTORY:
-                back = now.earliest.time - int(binder.within * SECOND) if binder.within is not None else None
+                back = now.earliest.time - binder.reach if binder.reach is not None else None
                 since = Moment(back, FIRST) if back is not None else min(now.earliest, Moment(0, FIRST))
                 for history, evaluator in ((self.wide, self.in_wide), (self.own, self.in_own)):
                     lanes, holes = evaluator.lanes(history.events(binder.source, binder.of))

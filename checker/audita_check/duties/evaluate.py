@@ -287,15 +287,15 @@ class Evaluator:
 def in_view(binder: Binder, event: Event, env: Env) -> Truth:
     """D3. Whether the holder had seen an event before now, and within the binder's bounds."""
     now = env[NOW].event
-    recent = binder.within is None or at_most_before(event, now, int(binder.within * SECOND))
+    recent = binder.reach is None or at_most_before(event, now, binder.reach)
     return every([precedes(event, now), recent, binder.after is None or precedes(env[binder.after], event)])
 
 
 def looks_back_to(binder: Binder, env: Env) -> int:
     """Nothing that was certainly seen before this time is in view."""
     times = [LONG_AGO]
-    if binder.within is not None:
-        times.append(env[NOW].event.earliest.time - int(binder.within * SECOND))
+    if binder.reach is not None:
+        times.append(env[NOW].event.earliest.time - binder.reach)
     if binder.after is not None:
         times.append(env[binder.after].earliest.time)
     return max(times)

@@ -20,7 +20,6 @@ from audita_check.duties.ranges import Range
 from audita_check.duties.shortcuts import plan
 from audita_check.duties.sliding import Sliding
 from audita_check.duties.truth import every
-from audita_check.encoding import SECOND
 from audita_check.registry.expressions import HISTORY, NOW, Binder, Node
 
 _BEFORE_ALL = FIRST - 1
@@ -59,8 +58,7 @@ class Lane:
     def view(self, binder: Binder, env: Env) -> View:
         now: Event = env[NOW].event
         may_follow = must_follow = Moment(LONG_AGO, _BEFORE_ALL)
-        if binder.within is not None:
-            back = int(binder.within * SECOND)
+        if (back := binder.reach) is not None:
             may_follow, must_follow = (Moment(each.time - back, _BEFORE_ALL) for each in (now.earliest, now.latest))
         if binder.after is not None:
             may_follow = max(may_follow, env[binder.after].earliest)

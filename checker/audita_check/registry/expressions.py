@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from audita_check.encoding import NAME, Json, expect, members, number
+from audita_check.encoding import NAME, SECOND, Json, expect, members, number
 from audita_check.errors import Rejected, quoted
 
 HISTORY = ("received", "sent")
@@ -75,6 +75,11 @@ class Binder:
     """What a `sum`, a `max` or a `last` reads of each item."""
     plan: Any = field(default=None, init=False)
     """Its shortcuts, once the evaluator has needed them."""
+    reach: int | None = field(init=False)
+    """`within`, in nanoseconds."""
+
+    def __post_init__(self) -> None:
+        self.reach = None if self.within is None else int(self.within * SECOND)
 
 
 def operands(node: Node) -> list[Node]:
