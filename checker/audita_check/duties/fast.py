@@ -98,14 +98,12 @@ def _lanes(events: Sequence[Event]) -> Lanes:
     single = [event for event in events if not event.many]
     unsure = [event for event in single if not event.sure]
     unarrived = sorted((event for event in unsure if event.latest.time >= NEVER), key=attrgetter("earliest"))
-    lanes = [
-        Lane([event for event in single if event.sure and event.earliest.time > LONG_AGO], True),
-        # One that is only cited may have come at any earlier time. Among the others, it would leave them no core.
-        Lane([event for event in single if event.sure and event.earliest.time <= LONG_AGO], True),
-        Lane([event for event in unsure if event.latest.time < NEVER], False),
-        Unarrived(unarrived),
-    ]
-    return Lanes([lane for lane in lanes if lane.events], [event for event in events if event.many])
+    timed = [event for event in single if event.sure and event.earliest.time > LONG_AGO]
+    # One that is only cited may have come at any earlier time. Among the others, it would leave them no core.
+    cited = [event for event in single if event.sure and event.earliest.time <= LONG_AGO]
+    doubtful = [event for event in unsure if event.latest.time < NEVER]
+    lanes = [Lane(each, sure) for each, sure in ((timed, True), (cited, True), (doubtful, False)) if each]
+    return Lanes([*lanes, Unarrived(unarrived)] if unarrived else lanes, [event for event in events if event.many])
 
 
 def _is_known(key: tuple[Any, ...]) -> bool:
