@@ -63,8 +63,9 @@ class Entry(NamedTuple):
     format: str = ENTRY_FORMAT
 
     def __str__(self) -> str:
-        *parts, format = self
-        return " ".join([str(format), *("-" if part is None else str(part) for part in parts)])
+        position, time, governance, chain, link, heads, signature, statement, format = self
+        in_force, earlier = "-" if governance is None else governance, "-" if link is None else link
+        return f"{format} {position} {time} {in_force} {chain} {earlier} {heads} {signature} {statement}"
 
     @property
     def is_mark(self) -> bool:
