@@ -3,9 +3,11 @@
 import os
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from fractions import Fraction
+from functools import lru_cache
 
 from audita_cert.common.spelling import suggest
 from audita_check.encoding import SECOND, Json, b64, number, spell
@@ -18,6 +20,7 @@ EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _TIME = re.compile(
     r"(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d)(?:(:\d\d)(?:[.,](\d+))?)? ?(Z|UTC|[+-]\d\d(?::?[0-5]\d)?)?", re.ASCII | re.I
 )
+_USUAL_TIME = re.compile(r"([-0-9]{10}T\d\d:\d\d:\d\d)\.(\d{1,9})(Z|[+-]\d\d:\d\d)", re.ASCII)
 _PLAIN_NUMBERS = {("number", Decimal), ("number", float)}
 _PLAIN_NUMBER = re.compile(r"(0|-?[1-9][0-9]{0,39})(?:\.0*)?|(-?(?:0|[1-9][0-9]{0,39})\.[0-9]{0,39}[1-9])0*")
 """A number whose signed form is its own text, less any zeros after the point. Most are, and need no arithmetic."""
@@ -33,6 +36,9 @@ _WANTED = {
 
 def parse_time(text: str) -> int:
     """Nanoseconds since 1970, from an RFC 3339 date and time."""
+    if usual := _USUAL_TIME.fullmatch(text):  # The lines of a log share their seconds.
+        with suppress(InputError):
+            return _whole_second(usual[1] + usual[3]) + int(usual[2].ljust(9, "0"))
     example = 'write it like "2026-03-02T10:00:00.250Z" or "2026-03-02T11:00:00.250+01:00"'
     if not (match := _TIME.fullmatch(text.strip())):
         raise InputError(f"{quoted(text)} is not a date and time", example)
@@ -46,6 +52,11 @@ def parse_time(text: str) -> int:
     except ValueError as error:
         raise InputError(f"{quoted(text)} is not a date and time: {error}", example) from None
     return _nanoseconds(moment) + int(fraction[:9].ljust(9, "0"))
+
+
+@lru_cache(16)
+def _whole_second(text: str) -> int:
+    return parse_time(text)
 
 
 def _nanoseconds(moment: datetime) -> int:
@@ -91,6 +102,12 @@ def _encode(field: Field, type: str, value: object, what: str) -> Json:
     wanted, help = _WANTED[field.type]
     unit = f"; the registry declares it in {field.unit}" if field.unit else ""
     raise InputError(f"{what} must be {wanted}, and holds {describe_value(value)}", help + unit)
+
+
+def is_signed_number(value: object) -> bool:
+    """Whether the checker's `number` reads it. This takes a third of the time."""
+    plain = _PLAIN_NUMBER.fullmatch(value) if type(value) is str else None
+    return plain is not None and value in plain.groups()
 
 
 def encode_field(kind: str, field: Field, value: object) -> Json:

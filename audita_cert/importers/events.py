@@ -29,8 +29,10 @@ class PrincipalEvent:
     organisation: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class MessageEvent:
+    """Nothing changes one. It is not frozen only because that takes four times as long to make."""
+
     place: str
     id: str | None
     time: int

@@ -184,5 +184,8 @@ class Sequencer:
         self.metrics.appended.inc(len(placed.entries) - placed.resent)
         self.metrics.repeated.inc(placed.resent)
         texts = list(map(str, placed.entries))
-        heads = [" ".join(text.split(" ", 7)[:7]) for text in texts]
+        heads = [
+            text[: -len(each.signature) - len(each.statement) - 2]
+            for text, each in zip(texts, placed.entries, strict=True)
+        ]
         return Acknowledged(heads, sign_acknowledgement(self.recorder.origin, texts, self._key))

@@ -22,7 +22,7 @@ def _leaves(entries: Iterable[str]) -> list[Leaf]:
 
 
 def sign_acknowledgement(origin: str, entries: Iterable[str], key: PrivateKey) -> str:
-    lines = (f"{position} {b64(hash)}\n" for position, hash in _leaves(entries))
+    lines = (f"{entry[:40].split(' ')[1]} {b64(leaf_hash(entry.encode()))}\n" for entry in entries)
     return sign_note(f"{HEADING}\n{origin}\n{''.join(lines)}", origin, key)
 
 

@@ -61,7 +61,8 @@ class Kept(NamedTuple):
 
 def last_number(statement: Json) -> int:
     """The last number that a format-2 statement shows to be used. A heartbeat has the next one."""
-    return int(statement["seq"]) - int(statement["type"] == "heartbeat")
+    number: int = statement["seq"] - (statement["type"] == "heartbeat")
+    return number
 
 
 class Storage(ABC):
@@ -224,6 +225,10 @@ class Storage(ABC):
         self.run_many("INSERT INTO numbers VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING", numbers)
         update = "ON CONFLICT (position) DO UPDATE SET id = excluded.id, name = excluded.name"
         self.run_many(f"INSERT INTO messages VALUES (?, ?, ?) {update}", messages)
+        near = {id: position for position, id, _ in messages}  # Most receipts closely follow their message.
+        found = [(near[id], author, position) for author, position, id, _ in receipts if id in near]
+        self.run_many("INSERT INTO receipts VALUES (?, ?, ?) ON CONFLICT DO NOTHING", found)
+        receipts = [receipt for receipt in receipts if receipt[2] not in near]
         acknowledged = f"SELECT position, ?, ? FROM messages WHERE {_HAS_ID}"
         self.run_many(f"INSERT INTO receipts {acknowledged} ON CONFLICT DO NOTHING", receipts)
         unknown = f"SELECT ?, ?, ? WHERE NOT EXISTS (SELECT 1 FROM messages WHERE {_HAS_ID})"

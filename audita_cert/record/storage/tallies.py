@@ -3,6 +3,7 @@
 import json
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from audita_cert.record.storage.base import Indexed
@@ -16,6 +17,7 @@ Find = Callable[[str], Iterable[int]]
 """The positions that may hold the statement with an id. They are hints, and each is checked."""
 _Sent = tuple[int, str, str]
 """When a message was recorded, its author, and the time that it signed."""
+_key = lru_cache(2**14)(Key)
 
 
 class Counted(NamedTuple):
@@ -43,7 +45,7 @@ class Counting:
                 if entry.statement == OUTAGE:
                     yield entry.position, Key(NOBODY, OUTAGES), len(entry.statement), [], None
             elif "author" in statement:
-                key = Key(statement["author"], entry.chain)
+                key = _key(statement["author"], entry.chain)
                 yield entry.position, key, len(entry.statement), statement.get("to", []), self._odd_for(*item)
 
     def add(self, tally: Tally, entries: Iterable[Entry]) -> Tally:

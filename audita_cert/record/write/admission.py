@@ -4,9 +4,11 @@ A slip, such as an unknown recipient, is refused only while its author is waitin
 insists, and the statement is recorded: a refusal would otherwise let an operator keep a response out of the log.
 """
 
+import re
 from typing import Protocol
 
 from audita_cert.common.spelling import suggest
+from audita_cert.common.values import is_signed_number
 from audita_cert.record.signing.protocol import Cursor, Refused, Row, Submission, Verified
 from audita_cert.record.signing.statements import REMEDIES, annotations_text, check_name, commit, opening_text, refusal
 from audita_check.encoding import SECOND, Json, members, unb64
@@ -15,6 +17,7 @@ from audita_check.record.entries import GOVERNANCE, SALT_BYTES, Entry
 from audita_check.record.governance import Governance
 from audita_check.registry.declarations import read_value
 
+_SALT = re.compile(r"[A-Za-z0-9+/]{21}[AQgw]==")
 RESYNC = "submit statements in the order of signing; after a refusal, call `resync()` and sign again"
 GOVERNANCE_PER_PARTY = 2**23
 """In characters: about 10,000 handovers."""
@@ -117,17 +120,22 @@ def _check_sequence(statement: Json, cursor: Cursor) -> None:
 def _checked_fields(statement: Json, submission: Submission, governance: Governance) -> str:
     opening: Json = submission.opening
     fields = governance.by_id[statement["registry"]].registry.kinds[statement["kind"]].fields
-    members(opening, fields, "R9", "the set of fields")
+    if type(opening) is not dict or opening.keys() != fields.keys():
+        members(opening, fields, "R9", "the set of fields")
     # A party knows its own fields. A custodian may have to say that it does not.
     by_custodian = governance.imported is not None or not governance.principals[statement["author"]].own_keys
     for name, field in fields.items():
         if type(opening[name]) is not list or len(opening[name]) != 2:
             raise Refused(f"the field {quoted(name)} is not shown to the recorder", "submit its salt and value")
-        unb64(opening[name][0], SALT_BYTES)
-        if opening[name][1] is None and (by_custodian or submission.insisted):
+        salt, value = opening[name]
+        if type(salt) is not str or not _SALT.fullmatch(salt):
+            unb64(salt, SALT_BYTES)
+        if value is None and (by_custodian or submission.insisted):
             continue  # D8. A custodian's source may not have captured it.
+        if field.type == "number" and is_signed_number(value):
+            continue
         try:
-            read_value(field.type, opening[name][1])
+            read_value(field.type, value)
         except Rejected as fault:
             raise Refused(f"the field {quoted(name)} is ill-typed: {fault.reason}", f"send {field.type}") from None
     text = opening_text(opening)

@@ -23,7 +23,7 @@ class Tail:
         self._names: set[tuple[str, str]] = set()
         self._by_id: dict[str, Entry] = {}
         """These five are not yet written."""
-        self._cursors: dict[str, Cursor] = {}
+        self._cursors: dict[str, tuple[int, str | None, int | str]] = {}
         self._unused: dict[str, int] = {}
 
     def add(self, item: Indexed, row: Row) -> None:
@@ -36,8 +36,8 @@ class Tail:
         author, self._by_id[id] = statement["author"], entry
         if "format" in statement and (number := last_number(statement)) >= self.unused(author):
             self._unused[author] = number + 1
-        if "kind" in statement and statement["seq"] >= self.cursor(author).seq:
-            self._cursors[author] = Cursor(statement["seq"] + 1, id, int(statement["clock"]))
+        if "kind" in statement and statement["seq"] >= (self._cursors.get(author) or self.cursor(author))[0]:
+            self._cursors[author] = statement["seq"] + 1, id, statement["clock"]
         if statement.get("name") is not None:
             self._names.add((author, statement["name"]))
 
@@ -48,7 +48,8 @@ class Tail:
     def cursor(self, author: str) -> Cursor:
         if author not in self._cursors:
             self._cursors[author] = self._store.cursor(author)
-        return self._cursors[author]
+        seq, prev, clock = self._cursors[author]
+        return Cursor(seq, prev, int(clock))
 
     def unused(self, author: str) -> int:
         """The least number above all that the log shows an author to have used in format 2."""

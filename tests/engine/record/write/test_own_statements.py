@@ -1,6 +1,7 @@
 """A recorder checks less of what its own process signed. It still stores only what it would take from a stranger."""
 
 import json
+from contextlib import suppress
 from decimal import Decimal
 from enum import Enum
 from fractions import Fraction
@@ -10,13 +11,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from audita_cert import Agent, PrivateKey, Refused
-from audita_cert.common.values import encode_field, salted
+from audita_cert.common.values import encode_field, is_signed_number, salted
 from audita_cert.record.signing.statements import commit, spelled
 from audita_cert.record.signing.voice import Voice
 from audita_cert.record.verify.run import verify_record
 from audita_check.duties.timing import Interval
 from audita_check.encoding import canonical, number
-from audita_check.errors import InputError
+from audita_check.errors import InputError, Rejected
 from audita_check.record.entries import commitment, read_entry
 from audita_check.registry.expressions import Field
 
@@ -40,11 +41,17 @@ def test_every_ascii_character_has_the_checkers_spelling():
     assert spelled({text: text}) == canonical({text: text})
 
 
+def reads(text):
+    with suppress(Rejected):
+        return number(text)
+
+
 @pytest.mark.parametrize("sort", [Decimal, float])
 def test_a_number_is_signed_in_its_shortest_form(sort):
     wholes, parts = ["0", "1", "10", "100", "9" * 40, "1" + "0" * 40], ["", ".0", ".50", ".05", ".000", "." + "1" * 41]
     for text in (sign + whole + part for sign in ("", "-") for whole in wholes for part in [*parts, "e2", "e-9"]):
         exact = Fraction(str(value := sort(text)))
+        assert is_signed_number(text) == (reads(text) is not None)
         field = Field("x", "number", "")
         if abs(exact) < 10**40 and 10**40 % exact.denominator == 0:
             assert number(encode_field("k", field, value)) == exact
