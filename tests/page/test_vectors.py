@@ -45,6 +45,8 @@ CHECK = """lambda given: json.dumps([
         [File("file", __import__("base64").b64decode(data)) for data in files]
     )[0]
 ])"""
+# The vectors share most of their signatures, so the page's arithmetic is done once for each.
+REMEMBER = "lambda _: globals().update(commitment=__import__('functools').cache(commitment))"
 VERIFY = """lambda given: json.dumps([
     sys.modules["audita_check.record.notes"].verifies(*map(bytes.fromhex, parts)) for parts in json.loads(given)
 ])"""
@@ -56,6 +58,7 @@ def files_of(vector):
 
 def test_every_vector(desk):
     desk.give(nothing=b"")
+    desk.tab.workers[-1].evaluate(RUN, [REMEMBER, None])
     answers = desk.tab.workers[-1].evaluate(RUN, [CHECK, json.dumps([*map(files_of, VECTORS)])])
     for vector, verdict in zip(VECTORS, json.loads(answers), strict=True):
         assert mismatch(vector, verdict) == "", vector["certificate"]

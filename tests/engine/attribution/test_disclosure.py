@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import audita_cert
+from audita_cert.attribution import disclosure, grounds
 
 DUTIES = """
 registry bank
@@ -81,6 +82,15 @@ def test_a_field_that_was_asked_for_and_decided_nothing_is_closed(audita, condit
     assert (findings(ran)["ann"], json.loads(ran.out)["missing"]) == ("culpable", [])
     [line] = [line for line in ran.err.splitlines() if '"pay.account"' in line]
     assert set(re.findall('"(.+?)"', line)[1:]) == accounts
+
+
+@pytest.mark.parametrize(
+    ("module", "name", "value"), [(grounds, "STEPS", 0), (disclosure, "grounds", lambda *_: set())]
+)
+def test_grounds_that_are_not_traced_or_fall_short_change_no_finding(audit, monkeypatch, module, name, value):
+    monkeypatch.setattr(module, name, value)
+    assert findings(audit()) == {"ann": "culpable", "bob": "compliant"}
+    assert "bystander" not in (certificate := Path("cert.json").read_text()) and '"5000"' in certificate
 
 
 def test_a_program_withholds_single_fields_as_the_command_does(audit):
