@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from contextlib import closing
+from contextlib import closing, contextmanager
 from functools import cache
 
 from audita_cert import Agent, Operator, PrivateKey, Record, Recorder
@@ -106,7 +106,28 @@ class Forger:
     """A recorder that checks nothing. Do not go on using the honest one on the same file afterwards."""
 
     def __init__(self, path, key, clock):
-        self.path, self.key, self.clock = path, key, clock
+        self.path, self.key, self.clock, self._store = path, key, clock, None
+
+    @contextmanager
+    def at_work(self):
+        """All that it does in the block is one transaction, which does not wait for the disk."""
+        if self._store:
+            yield self._store
+            return
+        with Store(self.path, writable=True) as self._store:
+            self._store.run("PRAGMA synchronous = OFF")
+            try:
+                with self._store.transaction():
+                    yield self._store
+            finally:
+                self._store = None
+
+    def record(self, submissions):
+        """Append them, and seal."""
+        with self.at_work():
+            for submission in submissions:
+                self.append(submission)
+            self.seal()
 
     def append(self, submission, **lies):
         """Store any submission as the next entry. `lies` replace parts of the `Entry`: time, link, heads, chain..."""
@@ -114,7 +135,7 @@ class Forger:
             statement = read_statement(submission.statement)
         except Rejected:
             statement = None
-        with Store(self.path, writable=True) as store, store.transaction():
+        with self.at_work() as store:
             position = store.size()
             heads = store.heads(position)
             chain = lies.pop("chain", chain_of(statement) if statement else "malformed")
@@ -125,8 +146,8 @@ class Forger:
         return entry
 
     def seal(self):
-        size = self.append(Submission(SEAL, "-"), chain=SEALS).position + 1
-        with Store(self.path, writable=True) as store:
+        with self.at_work() as store:
+            size = self.append(Submission(SEAL, "-"), chain=SEALS).position + 1
             note = sign_checkpoint(store.about("origin"), size, fold(store.hash, 0, size), self.key)
             store.put_checkpoint(note)
         return note

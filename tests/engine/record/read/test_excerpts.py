@@ -264,12 +264,16 @@ def test_the_work_for_an_excerpt_does_not_grow_with_the_record(tmp_path, monkeyp
 
     def work(filler):
         world = World(tmp_path / str(filler))
+        for agent in world.agents.values():  # A heartbeat at a seal never enters the log, and takes time.
+            agent.beats = False
         with world.log.batch():
             for number in range(filler):
                 world.clock.advance(1)
                 world["supervisor"].send("halt", HALT, name=f"h{number}")
                 if number % 10 == 0:
                     world.log.seal()
+        for agent in world.agents.values():
+            agent.beats = True
         world.clock.advance(100)
         accident(world)
         with monkeypatch.context() as patch:

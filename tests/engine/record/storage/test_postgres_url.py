@@ -2,6 +2,7 @@
 
 import socket
 import traceback
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -90,7 +91,8 @@ def test_a_mistaken_address_is_refused_and_not_repeated(form, filled, printed, t
     assert list(tmp_path.iterdir()) == []
 
 
-def test_no_argument_of_any_command_repeats_an_address(filled, printed):
+def test_no_argument_of_any_command_repeats_an_address(filled, printed, monkeypatch):
+    monkeypatch.setattr("audita_cert.cli.build_parser", cache(build_parser))  # It would be built for every line.
     url = filled("postgresql://admin:sesame@{at}/log")
     lines = [[url], ["log", "record", url], ["log", "host=127.0.0.1", "password=sesame"]]
     for parser in (each for each in build_parser().walk() if not each.commands):

@@ -175,9 +175,7 @@ def test_verify_and_the_checker_call_the_same_sealed_entries_suspect(tmp_path):
     @given(st.lists(st.sampled_from(pool), max_size=6))
     def check(submissions):
         (path := tmp_path / "forged").write_bytes(original)
-        for submission in submissions:
-            world.forger(path).append(submission)
-        world.forger(path).seal()
+        world.forger(path).record(submissions)
         report, evidence = verify_record(path, world.trust), world.evidence(path)
         suspect = [item.position + n for item in report.findings["suspect"] for n in range(item.span)]
         assert suspect == [item.position for item in evidence.suspects]
@@ -227,9 +225,7 @@ def test_the_order_of_recording_makes_no_gap(world, sent):
     @given(st.permutations(pool))
     def check(submissions):
         (path := world.path.with_name("shuffled")).write_bytes(original)
-        for submission in submissions:
-            world.forger(path).append(submission)
-        world.forger(path).seal()
+        world.forger(path).record(submissions)
         assert verify_record(path).counts == {"certified": SIZE + len(pool) + 1}
 
     check()
