@@ -3,13 +3,17 @@
 from collections.abc import Iterable
 from heapq import heappop, heappush
 
+from audita_cert.solver.budget import Budget
 from audita_cert.solver.trees import Trees
+
+VISITS_PER_CONFLICT = 500
 
 
 class Simulator:
     """If `hopeful`, negated inputs count as true: what fails then fails with fewer flips, whatever is held."""
 
-    def __init__(self, trees: Trees, *, hopeful: bool) -> None:
+    def __init__(self, trees: Trees, budget: Budget, *, hopeful: bool) -> None:
+        self._budget, self._visits = budget, 0
         self._defeat = trees.defeat
         self._readers: dict[int, list[tuple[int, int]]] = {}
         self._short: dict[int, int] = {}
@@ -31,10 +35,13 @@ class Simulator:
                 continue
             true ^= {atom}
             sign = 1 if atom in true else -1
-            for reader, weight in self._readers.get(atom, ()):
+            self._visits += 4 + len(readers := self._readers.get(atom, ()))
+            for reader, weight in readers:
                 short[reader] -= sign * weight
                 if (short[reader] <= 0) != (reader in true):
                     heappush(queue, reader)
+        self._budget.spent += self._visits // VISITS_PER_CONFLICT
+        self._visits %= VISITS_PER_CONFLICT
         return self._defeat in true
 
     def defeats(self, units: set[int]) -> bool:

@@ -67,7 +67,7 @@ class Packer:
         excess = sum(self.weights[unit] for unit in units if unit != wanted) - self.need + 1
         for _ in range(SWAPS if excess > 0 else 0):
             if (trade := swap(inside, outside, excess, self.weights[wanted])) is None:
-                self.budget.spend(FAILED_SWAP_EFFORT)
+                self.budget.spend(min(len(outside), FAILED_SWAP_EFFORT))
                 break
             traded = units.difference(trade[0]).union(trade[1])
             if simulator.defeats(traded) and self._is_needed(wanted):

@@ -25,6 +25,8 @@ from audita_cert.solver.z3_causes import Finder
 from audita_check.grades.kernel import TRUE_LITERAL
 
 PACKINGS = 12
+PACKING_EFFORT = 20_000
+"""Past this, packing is only for groups that have no cause yet."""
 SURVEY_CALLS = 200
 SURVEY_WORK = 100_000
 """The survey also stops once its calls, times the size of the circuit, come to this."""
@@ -52,8 +54,8 @@ class Search:
         self.holds = theory.circuit.holds.intersection(trees.units)
         self.flips = [unit for unit in trees.units if unit not in self.holds]
         self.monotone = all(lit > 0 for gate in trees.core.values() for lit in gate.lits)
-        self.exact = Simulator(trees, hopeful=False)
-        self.hopeful = self.exact if self.monotone else Simulator(trees, hopeful=True)
+        self.exact = Simulator(trees, budget, hopeful=False)
+        self.hopeful = self.exact if self.monotone else Simulator(trees, budget, hopeful=True)
         self.blockers: list[Blocker] = []
         soft = {unit: trees.price.get(unit, 1) for unit in trees.units if unit in trees.price or unit in self.holds}
         soft |= {party: 1 for party, own in theory.parties.items() if len(own) > 1}
@@ -124,13 +126,25 @@ class Search:
         return [unit for unit in units if self.best(unit).floor < self.causes.target(unit)]
 
     def _pack(self, packer: Packer) -> None:
-        """For each group, try the units that promise most, until a cause meets their bound."""
-        for number, group in enumerate(self.causes.groups):
+        """The groups take turns to try their most promising units, until a cause meets their bound."""
+        limit, promising = self.budget.spent + PACKING_EFFORT, []
+        for group in self.causes.groups:
             places = map(self.trees.place.__getitem__, group)
             hopes = {(self.best(unit).floor + extra, -packer.weights.get(unit, 0), unit) for unit, extra in places}
-            for hope, _, unit in nsmallest(PACKINGS, hopes):
-                if hope < self.causes.goal(number) and (found := packer.needing(unit)):
-                    self._cause_within(found, {unit})
+            promising.append(nsmallest(PACKINGS, hopes))
+        for turn in range(PACKINGS):
+            for number, tries in enumerate(promising):
+                for hope, _, unit in tries[turn : turn + 1]:
+                    worthwhile = self.budget.spent < limit or self.causes.costs[number] == inf
+                    if worthwhile and hope < self.causes.goal(number) and (found := packer.needing(unit)):
+                        self._note(found, unit)
+
+    def _note(self, packed: set[int], wanted: int) -> None:
+        cost = self.causes.cost(packed, set())
+        if self.monotone and cost == self.common().floor and packed <= self.trees.price.keys():
+            self.causes.add(Cause(cost, packed, set()))  # A cause within it would cost less than any can.
+        else:
+            self._cause_within(packed, {wanted})
 
     def _survey(self) -> None:
         """Find a cause for each group, however dear, so that a search cut short still shows who is a cause."""
