@@ -1,4 +1,4 @@
-"""Times `audita solve` and `audita-check`, as whole commands, in multiples of U (see unit.py).
+"""Times `audita solve` and `audita-check`, as whole commands, by CPU time in multiples of U (see unit.py).
 
     python bench/solver.py [--models DIR] [--plot FILE]
 
@@ -8,8 +8,6 @@ The exit status is 1 if a target is missed.
 
 import argparse
 import json
-import os
-import subprocess
 import sys
 import tempfile
 import time
@@ -18,7 +16,9 @@ from pathlib import Path
 from statistics import median
 from typing import Any, NamedTuple
 
-from families import FAMILIES, redundancy, relays, tree
+import sums
+from commands import Cost, cost_of, cpu_unit
+from families import FAMILIES, redundancy, relays, tree, vote
 from unit import WAYS, measure_unit
 
 MEMORY_MB = 2048
@@ -28,7 +28,7 @@ TARGETS = [
     ("backups", 100, 1),
     *((family, 10_000, 12) for family in ("redundancy", "chain", "tree")),
 ]
-SIZES = range(4, 21)
+SIZES = range(4, 21, 2)
 
 
 class Run(NamedTuple):
@@ -42,34 +42,41 @@ class Run(NamedTuple):
         return self.solve + self.check
 
 
-def command(program: str, *arguments: object) -> tuple[float, float, str]:
-    """The seconds, peak megabytes and output of a command that must succeed."""
-    start = time.perf_counter()
-    line = [str(Path(sys.executable).with_name(program)), *map(str, arguments)]
-    with tempfile.TemporaryFile("w+") as output, subprocess.Popen(line, stdout=output) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - start
-        if status:
-            raise SystemExit(f"failed: {' '.join(line)}")
-        output.seek(0)
-        return seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10), output.read()
-
-
 def run(model: Any, grades: dict[str, str] | None) -> Run:
     with tempfile.TemporaryDirectory() as folder:
         source, certificate = Path(folder, "model.json"), Path(folder, "cert.json")
         source.write_text(json.dumps(model))
-        solve, solve_memory, _ = command("audita", "solve", source, "--out", certificate)
-        check, check_memory, output = command("audita-check", certificate, "--json")
-        verdict = json.loads(output)
+        solve = cost_of("audita", "solve", source, "--out", certificate)
+        check = cost_of("audita-check", certificate, "--json")
+        verdict = json.loads(check.output)
         if not verdict["tight"] or grades not in (None, verdict["grades"]):
             raise SystemExit("a grade is wrong, or not tight")
-        return Run(solve, check, certificate.stat().st_size / 1000, max(solve_memory, check_memory))
+        return _run(solve, check, certificate)
+
+
+def overspend(size: int) -> Run:
+    """An incident, so `audita audit` takes the place of `audita solve`. Its import is not timed."""
+    registry, events = sums.spending(size)
+    with tempfile.TemporaryDirectory() as folder:
+        rules, source, record, certificate = (Path(folder, name) for name in ("a.duty", "a.jsonl", "record", "cert"))
+        rules.write_text(registry)
+        source.write_text("".join(json.dumps(event) + "\n" for event in events))
+        cost_of("audita", "import", source, "--registry", rules, "--out", record)
+        audit = cost_of("audita", "audit", record, "--out", certificate)
+        check = cost_of("audita-check", certificate, "--trust", f"{record}.trust", "--json")
+        for name, party in json.loads(check.output)["principals"].items():
+            if party["finding"] != ("culpable" if name.startswith("agent") else "compliant"):
+                raise SystemExit(f"the finding for {name} is wrong, or not settled")
+        return _run(audit, check, certificate)
+
+
+def _run(solve: Cost, check: Cost, certificate: Path) -> Run:
+    return Run(solve.seconds, check.seconds, certificate.stat().st_size / 1000, max(solve.megabytes, check.megabytes))
 
 
 def exhaustive(size: int) -> float:
     """The seconds to grade a redundancy by trying each set of flips. It is spared the search for what to hold."""
-    start, causes = time.perf_counter(), list[set[int]]()
+    start, causes = time.process_time(), list[set[int]]()
     for count in range(1, size + 1):
         for flipped in map(set, combinations(range(size), count)):
             values = [variable not in flipped for variable in range(size)]
@@ -77,7 +84,13 @@ def exhaustive(size: int) -> float:
                 causes.append(flipped)
     if causes != [set(range(size))]:
         raise SystemExit("the exhaustive search is wrong")
-    return time.perf_counter() - start
+    return time.process_time() - start
+
+
+def peer_seconds(size: int) -> float:
+    start = time.process_time()
+    measure_unit(size)
+    return time.process_time() - start
 
 
 def plot(path: Path, curves: dict[str, dict[int, float]]) -> None:
@@ -89,7 +102,7 @@ def plot(path: Path, curves: dict[str, dict[int, float]]) -> None:
     axes = figure.subplots()
     for (label, points), marker in zip(curves.items(), "os^", strict=True):
         axes.plot(list(points), list(points.values()), marker=marker, markersize=4, label=label)
-    axes.set(xscale="log", yscale="log", xlabel="candidate causes, k", ylabel="seconds", title="A k-way redundancy")
+    axes.set(xscale="log", yscale="log", xlabel="candidate causes, k", ylabel="CPU seconds", title="A k-way redundancy")
     axes.set_xticks([4, 10, 20, 100, 1000, 10_000], ["4", "10", "20", "100", "1,000", "10,000"])
     axes.grid(alpha=0.3)
     axes.legend(loc="lower right")
@@ -126,10 +139,13 @@ def main() -> int:
     rows.append(("tree 10,000, an owner for each leaf", run(*tree(10_000, 10_000)), None))
     rows += [(f"relays {size:,}", run(*relays(size)), None) for size in (1000, 10_000)]
     rows += models(arguments.models) if arguments.models else []
+    rows.append(("count 1,000", run(sums.count(1000), None), 6))
+    rows.append(("debate 51", run(sums.debate(51), {f"agent {n}": "1/26" for n in range(51)}), 6))
+    rows += [("spending 10,000", overspend(10_000), 6), ("vote 100,000", run(*vote(100_000)), 12)]
     ours = {size: run(*redundancy(size)).seconds for size in (*SIZES, 100, 1000, 10_000)}
     measure_unit(4)  # The first call also pays for setting up.
-    peer = {size: measure_unit(size) for size in SIZES if size < WAYS}
-    peer[WAYS] = unit = median(measure_unit() for _ in range(3))
+    peer = {size: peer_seconds(size) for size in SIZES if size < WAYS}
+    peer[WAYS] = unit = cpu_unit()
     naive = {size: exhaustive(size) for size in SIZES}
 
     print(f"U = {unit:.2f} s\n")
@@ -143,7 +159,7 @@ def main() -> int:
         goal = f"{target:g}" if target else "none"
         print(f"| {name} | {times} | {goal} | {result.kilobytes:,.0f} | {result.megabytes:,.0f} |")
     print("\n| k | Exhaustive, s | `actualcauses`, s | Solve and check, s |\n|" + " ---: |" * 4)
-    for size in SIZES[::2]:
+    for size in SIZES:
         print(f"| {size} | {naive[size]:.2g} | {f'{peer[size]:.2g}' if size in peer else ''} | {ours[size]:.2g} |")
     if arguments.plot:
         plot(arguments.plot, {"exhaustive search": naive, "actualcauses, exact": peer, "audita solve and check": ours})
