@@ -42,12 +42,12 @@ def record_flood(path):
     warehouse.log.seal()
 
 
-def measure(record):
+def measure(record, culprits):
     certificate = record.with_suffix(".json")
     audit = cost_of("audita", "audit", record, "--out", certificate)
     check = cost_of("audita-check", certificate, "--trust", f"{record}.trust", "--json")
     principals = json.loads(check.output)["principals"]
-    if [name for name, each in principals.items() if each["finding"] == "culpable"] != ["planner-0"]:
+    if [name for name, each in principals.items() if each["finding"] == "culpable"] != culprits:
         sys.exit(f"{record}: the wrong parties are culpable")
     examined = sum(each["reason"] != "not examined" for each in principals.values())
     return f"{examined} of {len(principals):,}", audit, check, certificate.stat().st_size / 1e6
@@ -62,12 +62,14 @@ def main():
         return record_flood(arguments.record_flood)
     with tempfile.TemporaryDirectory() as scratch:
         (folder := arguments.keep or Path(scratch)).mkdir(exist_ok=True)
-        records = {f"{robots:,} robots for {seconds} s": fleet(folder, robots, seconds) for robots, seconds in FLEETS}
+        rows = {}
+        for robots, seconds in FLEETS:
+            record = fleet(folder, robots, seconds)
+            rows[f"{robots:,} robots for {seconds} s"] = measure(record, ["planner-0", "supervisor"])
         if not (flood := folder / "flood.record").exists():
             cost_of("python", HERE, "--record-flood", flood)
-        records[f"a flood of {FLOOD * PIN // 10**6} MB"] = flood
-        # A child starts with its parent's peak of memory, so U, which takes much, comes last.
-        rows, unit = {label: measure(record) for label, record in records.items()}, cpu_unit()
+        rows[f"a flood of {FLOOD * PIN // 10**6} MB"] = measure(flood, ["planner-0"])
+    unit = cpu_unit()  # A child starts with its parent's peak of memory, so this comes last.
     print(f"U = {unit:.2f} s\n")
     print("| Window | Parties examined | `audit`, U | `audita-check`, U | Both, U | Certificate, MB | Memory, MB |")
     print("| --- | ---: | ---: | ---: | ---: | ---: | ---: |")

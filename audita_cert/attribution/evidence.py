@@ -21,7 +21,10 @@ from audita_check.record.evidence import Evidence, ShortChain, open_evidence
 from audita_check.record.governance import Governance
 from audita_check.record.statements import Message
 from audita_check.registry.declarations import Harm, Registry, read_registry
-from audita_check.slice.scope import LeftOut, OutOfScope
+from audita_check.slice.builder import Slice
+from audita_check.slice.completions import NoAnswers
+from audita_check.slice.incident import Incident
+from audita_check.slice.scope import LeftOut, OutOfScope, check_scope
 from audita_check.slice.window import find_report, rules_for, window
 from audita_check.verdict.analysis import Analysis
 from audita_check.verdict.replay import open_sequel, shared_entries, take_in
@@ -135,10 +138,14 @@ class Gatherer:
         return None
 
     def _sketch(self, stretch: Stretch, scope: Scope) -> None:
-        """Take in those nearest to the harm, before anybody's word is read."""
-        back = self._lookback(stretch, ())
+        """Take in those nearest to the harm, before anybody's word is read. Too much is open then to split on."""
+        _, evidence = self._cut(stretch, self._lookback(stretch, ()), scope, sketch=True)
+        report, harm, _ = find_report(evidence, stretch.report.position, stretch.harm.name)
+        if evidence.lost or (timed := window(report, harm)) is None:
+            return
         try:
-            self._once(stretch, back, scope, sketch=True)
+            incident = Incident(evidence, report, harm, timed)
+            check_scope(incident, Slice(incident, NoAnswers()).index)
         except OutOfScope as outside:
             scope.examined |= outside.names
         except (LeftOut, ShortChain):
@@ -156,22 +163,23 @@ class Gatherer:
         """With evidence from as far back as decides the findings."""
         back = self._lookback(stretch, scope.examined if scope else self.at_end.governance.principals)
         while True:
+            excerpt, evidence = self._cut(stretch, back, scope)
             try:
-                excerpt, analysis = self._once(stretch, back, scope)
+                analysis = Analysis(evidence, stretch.report.position, stretch.harm.name)
             except ShortChain as short:
                 back.meet(short)
             else:
                 if not back.goes_further_for(analysis):
                     return excerpt, analysis
 
-    def _once(
+    def _cut(
         self, stretch: Stretch, back: Lookback, scope: Scope | None, *, sketch: bool = False
-    ) -> tuple[Json, Analysis]:
+    ) -> tuple[Json, Evidence]:
         part, since = scope.cut(back.since, sketch=sketch) if scope else (None, back.since)
         excerpt, evidence = self._open(stretch.first, stretch.last, since, back.further, part)
         evidence.short = back.short(evidence)
         evidence.scope = frozenset(scope.examined & evidence.governance.principals.keys()) if scope else None
-        return excerpt, Analysis(evidence, stretch.report.position, stretch.harm.name)
+        return excerpt, evidence
 
     def _ending(self, report: Message, harm: Harm) -> Json | None:
         """The last entry, with every plan and result, unless some is lost. What their worlds read is shown."""

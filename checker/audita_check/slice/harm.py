@@ -70,7 +70,7 @@ class HarmCompiler:
     def _ask(self, node: Node, parts: list[Node], join: Callable[[Iterator[Truth]], Truth], env: Env) -> Truth:
         """The parts of a condition that presence cannot change make one question."""
         items = [env[var] for var in sorted({var for part in parts for var in part.free})]
-        names = [quoted(item.message.name) for item in items if isinstance(item, Event)]
+        names = (quoted(item.message.name) for item in items if isinstance(item, Event))
         return self.slice.answers.ask(
             (node, *map(_identity, items)),
             lambda: join(self.incident.evaluator.value(part, env) for part in parts),
