@@ -4,7 +4,9 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from audita_cert.common.files import require_size
 from audita_cert.common.memory import seldom_collecting
+from audita_cert.common.sizes import TYPED
 from audita_cert.importers.file import compiled, import_file
 from audita_cert.importers.mapped.draft import draft_mapping
 from audita_cert.importers.mapped.formats import Format, format_of, not_readable, whole_bag
@@ -33,6 +35,8 @@ def import_or_draft(
     complaint: str | None,
     warn: Callable[[str], None],
 ) -> Imported | Drafted:
+    if duties is not None:  # It is compiled only once the log is read, which may take long.
+        require_size(duties, TYPED)
     merging = mapping is not None or len(files) > 1
     if complaint is not None and merging:
         raise InputError("--complaint is for one trace, which needs no mapping", "leave out the one or the other")

@@ -13,6 +13,7 @@ from typing import Any
 import numpy
 
 from audita_cert.common.files import read_text, temporary_folder_is_full
+from audita_cert.common.progress import counted, stage
 from audita_cert.importers.mapped.entries import Contents, Entry, Warn
 from audita_cert.mapping.times import Reading
 from audita_cert.mapping.values import decode_payload
@@ -101,9 +102,12 @@ class _Bag:
 
         schemas: dict[int, Schema] = {}
         channels: dict[int, tuple[str, Decode | None]] = {}
+        show, size = stage("Reading kB"), path.stat().st_size
         with path.open("rb") as file:
             try:
                 for record in StreamReader(file, validate_crcs=True).records:
+                    if show:
+                        show(file.tell() // 1000, size // 1000)
                     if isinstance(record, Schema):
                         schemas[record.id] = record
                     elif isinstance(record, Channel) and record.id not in channels:
@@ -128,7 +132,7 @@ class _Bag:
             for connection in reader.connections:
                 make = partial(_ros_decoder, reader.typestore, connection.msgtype, cdr=reader.is2)
                 decoders[connection.topic] = self.open_topic(connection.topic, make)
-            for connection, time, data in reader.messages():
+            for connection, time, data in counted("Reading messages", reader.messages(), reader.message_count):
                 self.add(connection.topic, time, decoders[connection.topic], data)
         if path.suffix == ".db3":  # The library sorts by time, which would hide a clock that was set back.
             written = list(_times_as_written(path))

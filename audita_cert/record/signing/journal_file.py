@@ -203,10 +203,11 @@ class JournalFile:
         earlier = [path for age in range(EARLIER_FILES, 0, -1) if (path := self._earlier(age)).exists()]
         for path in (*earlier, self.path):
             try:
-                data = path.read_bytes()
+                with path.open("rb") as file:
+                    _generation(head := file.read(START), path)  # First, since another file may be of any size.
+                    data = file.read()
             except OSError as error:
                 raise InputError(f"cannot read the journal: {error.strerror}", "check the path", str(path)) from None
-            _generation(data[:START], path)
-            yield from _lines(data[START:], START)
-            if heartbeat := _event(data[BLOCK:START].rstrip()):
+            yield from _lines(data, START)
+            if heartbeat := _event(head[BLOCK:].rstrip()):
                 yield Line(heartbeat)
