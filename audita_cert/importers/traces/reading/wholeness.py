@@ -59,6 +59,7 @@ def of_conversation(step: Step, *, relayed: bool) -> list[str]:
         "the start of its conversation is not shown": any(turn.role == "user" for turn in talk),
         "the end of its conversation is not shown": not talk or talk[-1].role != "assistant" or relayed,
         "a call or a result is missing from its input": is_paired(talk),
+        "a call in its input names no tool": all(call.tool for turn in talk for call in turn.calls),
         "a turn of its input is empty": all(
             turn.text or turn.opaque for turn in turns if turn.role in ("system", "user")
         ),

@@ -55,6 +55,7 @@ NOT_SHOWN_WHOLE = {
     "unknown sort of tool": one_call(**{"gen_ai.tool.definitions": '[{"type": "lookup_2031", "name": "lookup"}]'}),
     "model that searches": one_call(**{"gen_ai.request.model": "small-1-search"}),
     "call with no result": prompted(ASK, RATE, user("Well?")),
+    "call with no name": prompted(ASK, calls("c1", ""), returns("c1", "none")),
     "result with no call": prompted(ASK, returns("c1", "none")),
     "one result twice": prompted(ASK, RATE, calls("c2", "rate"), returns("c2", "none"), returns("c2", "none")),
     "call in the user's turn": prompted(ASK, chat(RATE)[0] | {"role": "user", "content": "Hi"}, returns("c1", "none")),
