@@ -9,7 +9,8 @@ try:
     from audita_cert.adapters.langgraph.graph import RecordedGraph
     from audita_cert.adapters.langgraph.origins import RecordedState
     from audita_cert.adapters.langgraph.reading import seen, sources
+    from audita_cert.adapters.langgraph.tool_loop import request
 except ImportError as error:
     raise ImportError("this adapter needs LangGraph: pip install 'audita-cert[langgraph]'") from error
 
-__all__ = ["RecordedGraph", "RecordedState", "seen", "sources"]
+__all__ = ["RecordedGraph", "RecordedState", "request", "seen", "sources"]

@@ -21,6 +21,7 @@ from audita_cert.adapters.langgraph.reading import Watched
 from audita_cert.adapters.langgraph.survival import writer_of
 from audita_cert.adapters.tool_calls import Input, Scribe, Unreadable, refusal, require_kinds, used_by
 from audita_cert.gate.decision import Denied, Gatekeeper, policy_of
+from audita_cert.importers.traces.registry import binders
 from audita_cert.record.signing.agent import Agent
 from audita_cert.record.signing.protocol import Sent
 from audita_check.errors import InputError, quoted
@@ -49,6 +50,26 @@ def _prompt(watched: Watched, key: str, before: BaseMessage | None = None) -> li
     return inputs
 
 
+def request(user: Agent, text: str, *, to: str, thread_id: str = "") -> Sent:
+    """Record a user's turn, with the fields that an import would give it. Pass the result to the graph's `inputs`."""
+    return Scribe(user, thread_id).say("request", text, to=[to], cites=(), saw=())
+
+
+def _require_recorded(watched: Watched, key: str, agent: Agent) -> None:
+    """The agent would sign that it had no such turn, and be convicted for want of a consent that it was given."""
+    duties = [duty for duty, kind, _ in binders(agent.revision.registry) if kind == "request"]
+    value = watched.state.get(key)
+    for turn in [message for message in _chat(value) if message.type == "human"][-1:] if duties else ():
+        origin = watched.origins.get(key)
+        source = writer_of(origin, value, turn) if origin else None
+        may_be_rewritten = origin and not source and origin["rule"] != "known"  # By a reducer of the user's own.
+        if not may_be_rewritten and not (source and behind_write(source).messages):
+            help = "record it with `request(user, text, to=AGENT)`, and give that to the graph's `inputs`"
+            raise InputError(
+                f"the duty {quoted(duties[0])} reads the user's turns, and the latest is not recorded", help
+            )
+
+
 @dataclass(frozen=True)
 class Model:
     """A node that calls a chat model. Its calls are signed when a `ToolNode` comes to run them."""
@@ -71,6 +92,8 @@ class Model:
             raise InputError(f"the node {quoted(self.node)} has no `kind`, and returned no message of a model", help)
         # A model has its whole prompt before it. That it used a part of it takes more evidence than that.
         chats = [key for key in reads if _chat(watched.state.get(key))]
+        for key in chats:
+            _require_recorded(watched, key, self.agent)
         behind = Behind.all(each.doubted() if key in chats else each for key, each in reads.items())
         kind = "note" if said.tool_calls else "reply"
         if not said.text or kind not in self.agent.revision.registry.kinds:

@@ -46,7 +46,7 @@ class Loop:
 
         return [lookup_order, refund, remember]
 
-    def build(self, script, gate=None, route=None, **options):
+    def build(self, script, gate=None, route=None, asks=True, **options):
         from langchain_core.language_models.fake_chat_models import GenericFakeChatModel
         from langchain_core.messages import AIMessage
         from langgraph.graph import MessagesState
@@ -66,8 +66,9 @@ class Loop:
         graph.add_node("model", lambda state: {"messages": [model.invoke(state["messages"])]}, agent=self.bot)
         graph.add_node("tools", ToolNode(self.tools(), **options), agent=self.shop, gate=gate)
         graph.add_edge("__start__", "model").add_conditional_edges("model", route or tools_condition)
-        asked = self.user.send("request", {"text": "Please refund my order."}, to="bot")
-        self.inputs = graph.inputs({"messages": [("user", "Please refund my order.")]}, asked)
+        if asks:
+            asked = self.user.send("request", {"text": "Please refund my order."}, to="bot")
+            self.inputs = graph.inputs({"messages": [("user", "Please refund my order.")]}, asked)
         return graph.add_edge("tools", "model")
 
     def run(self, *script, **options):
@@ -115,6 +116,32 @@ def test_a_long_loop_lists_few_messages_and_has_a_path_to_the_rest(loop):
     calls = [each for each in loop.site.messages() if each["kind"] in ("call", "reply")]
     assert len(calls[-1]["saw"]) == len(calls[-2]["saw"]) == RECENT + 1
     assert all(later["saw"][-1] is earlier for earlier, later in pairwise(calls[-5:]))
+
+
+CONSENT = """duty consent {
+  agent must not send r: refund when not latest q: request received satisfies "yes" in q.phrases per conversation
+}"""
+
+
+def test_the_gate_hears_the_users_yes_and_a_turn_that_is_not_recorded_stops_the_run(build):
+    from langchain_core.messages import HumanMessage
+    from langgraph.checkpoint.memory import InMemorySaver
+
+    from audita_cert.adapters.langgraph import request
+
+    duties = GATED.replace("by user { text: text }", "by user { conversation: text, phrases: list of text }")
+    loop = Loop(build(duties + CONSENT))
+    graph = loop.build([[LOOKUP], [ENOUGH], "Done."] * 2 + ["Hm."] * 9, gate=loop.gate(), asks=False)
+    app, config = graph.compile(InMemorySaver()), {"configurable": {"thread_id": "t1"}}
+    for text, refunds in ("Wait.", []), ("Yes, please.", [84.5]):
+        asked = request(loop.user, text, to="bot", thread_id="t1")
+        app.invoke(graph.inputs({"messages": [("user", text)]}, asked), config)
+        assert loop.refunds == refunds
+    for turns in "One", ["Two"], [HumanMessage("Three")], [{"role": "user", "content": "Four"}], ("user", "Five"):
+        app.invoke(graph.inputs({"messages": turns}, asked), config)
+    for inputs in {"messages": [("user", "Yes?")]}, graph.inputs({"messages": [("user", "Yes.")]}):
+        with pytest.raises(InputError, match="the latest is not recorded"):
+            app.invoke(inputs, config)
 
 
 def each_call_apart(state):
