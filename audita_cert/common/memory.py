@@ -4,7 +4,7 @@ import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-COLLECT_AFTER = 50_000
+COLLECT_AFTER = 1_000_000
 
 
 @contextmanager

@@ -31,6 +31,7 @@ def import_file(
             raise InputError("an event file needs a registry", "add --registry with its .duty file", source)
         registry = compiled(duties)
     sha256, keyed = hashlib.sha256(data).hexdigest(), keying.FIELDS if hidden else ()
+    del data  # A long log needs the room.
     imported = import_events(
         hidden or events, registry, out, source=file.name, sha256=sha256, keys=keys, keyed=keyed, untimed=not timed
     )

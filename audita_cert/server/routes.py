@@ -10,7 +10,7 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from audita_cert.client.credentials import Readers
-from audita_cert.client.limits import BODY_SECONDS, Limits
+from audita_cert.client.limits import BODY_SECONDS, MAX_HELD_BYTES, Limits
 from audita_cert.record.copies.sources import OutOfRange, StoredSource
 from audita_cert.record.signing.keys import PrivateKey
 from audita_cert.record.signing.protocol import Refused
@@ -50,6 +50,7 @@ class Service:
         self.sealer = Sealer(self.sequencer, witnesses, interval)
         self.door, self.verifiers = Door(self.sequencer, readers, limits), Verifiers()
         self.offers, self._key = Offers(self.sequencer), key
+        self._discarded = 0
 
     async def run(self, listener: Listener, posts: Mapping[str, Handler] | None = None) -> None:
         """`posts` are further routes, by their paths."""
@@ -67,6 +68,7 @@ class Service:
         gc.set_threshold(COLLECT_AFTER)
         try:
             await self._start()
+            gc.freeze()  # No collection need look at what lasts.
             await listener.serve(app, self.sealer.run)
             await self.sealer.seal()
         finally:
@@ -117,6 +119,7 @@ class Service:
         with ExitStack() as held:
             held.enter_context(self.door.room(share, request.content_length or 0))
             body = bytearray()
+            held.push(lambda _, error, __: self._discard(len(body)) if error else None)
             async with _arriving():
                 async for part in request.content.iter_any():
                     if request.content_length is None:
@@ -124,6 +127,13 @@ class Service:
                         held.enter_context(self.door.room(share, len(part), places=0))
                     body += part
             yield bytes(body)
+
+    def _discard(self, size: int) -> None:
+        """The error of a failed request holds its body in a cycle, and the collector counts objects, not bytes."""
+        self._discarded += size
+        if self._discarded > MAX_HELD_BYTES // 4:
+            self._discarded = 0
+            gc.collect()
 
     # For those who sign
 

@@ -1,9 +1,12 @@
 """No party can crowd another out of a recorder. No test here reads a clock: each compares the order of answers."""
 
 import json
+import mmap
 import socket
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
 
@@ -95,6 +98,18 @@ def test_a_request_of_too_many_values_is_refused_before_it_is_parsed(live, quiet
         assert (status, f"more than {MAX_VALUES} values" in text) == (413, True), data[:40]
     table = '\\",[{' * 90_000
     party.send("drive", DRIVE | {"zone": table}, pins={"table": table})  # Each is one value.
+
+
+@pytest.mark.system
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads the recorder's memory from /proc")
+def test_refused_requests_do_not_pile_up_in_memory(live, quiet):
+    def megabytes():
+        return int(Path(f"/proc/{live.server.process.pid}/statm").read_text().split()[1]) * mmap.PAGESIZE / 10**6
+
+    party, body = quiet(), json.dumps({"statements": [["x", "y", "z" * 8 * 10**6, None]]}).encode()
+    before = megabytes()
+    assert {live.server.request("/v1/append", body, bearer(party.key))[0] for _ in range(30)} == {422}
+    assert megabytes() < before + 200  # All of them would take 480.
 
 
 def test_a_party_with_a_long_queue_does_not_go_first(live, quiet):
