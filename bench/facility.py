@@ -1,6 +1,7 @@
 """The AUDITA paper's facility results, measured on this implementation.
 
     python bench/facility.py [--draws 300] [--jobs 1] [--out bench/results/facility.json]
+    python bench/facility.py --only deletions      # measure one part again, and keep the rest
     python bench/facility.py --tables      # rewrite the tables in docs/facility.md from the artifact
 
 Every incident is simulated, signed, sealed and audited as a user's would be. An *error* is the L1 distance between
@@ -12,6 +13,7 @@ import json
 import platform
 import random
 import re
+import shutil
 import statistics
 import sys
 import tempfile
@@ -32,6 +34,8 @@ from audita_cert import replay, reproduce
 from audita_cert.attribution.certify import Auditor
 from audita_cert.attribution.evidence import Request
 from audita_cert.common.files import certificate_text
+from audita_cert.record.copies.summaries import verification_json
+from audita_cert.record.verify.run import verify_record
 from audita_cert.replays.plan import Settings, experiment, stage_for
 from audita_cert.replays.simulate import facility_duties, simulate
 from audita_cert.solver import prove_grades
@@ -192,12 +196,17 @@ def deletion(number):
     """One message in the aisle of the harm, the report included, loses all its fields."""
     with incident(CORE[number % len(CORE)], number) as (path, draw, sent):
         name = random.Random(number).choice([step.name for step in sent if step.fields["zone"] == "A"])
+        shutil.copy(path, intact := path.with_name("intact"))
         attacks.delete_fields(path, name)
-        verdict = audited(path).verdict
+        verdict, damage = audited(path).verdict, verification_json(verify_record(path, trust_of(path)))
+        named = any(f'of "{name}"' in item["what"] for item in verdict["missing"])
+        idle = not named and verdict["principals"] == audited(intact).verdict["principals"]
     true, responsibility = oracles.by_physics(draw, sent)
     bounds = {party: list(map(Fraction, one["involvement"])) for party, one in verdict["principals"].items()}
     return {
-        "detected": any(f'of "{name}"' in item["what"] for item in verdict["missing"]),
+        "detected": any(f'"{name}"' in item["reason"] for item in damage["missing"]),
+        "named": named,
+        "idle": idle,
         "covered": all(bounds[party][0] <= grade <= bounds[party][1] for party, grade in true.items()),
         "falsely_accused": any(responsibility[party] == 0 for party in culpable(verdict)),
         "widened": any(low != high for low, high in bounds.values()),
@@ -259,10 +268,14 @@ def timed(name, part, *arguments):
     return result, time.process_time() - started
 
 
-def measure(draws, jobs):
-    """The other counts are in the paper's proportion to its 300 draws."""
+def parts(draws):
+    """The counts are in the paper's proportion to its 300 draws."""
     counts = {forgeries: draws * 3 // 2, deletions: draws * 3 // 2, wrong_rule: draws // 10, noisy: draws * 10 // 3}
-    tasks = [(part.__name__, part, max(count, 1)) for part, count in counts.items()]
+    return {part.__name__: (part, max(count, 1)) for part, count in counts.items()}
+
+
+def measure(draws, jobs):
+    tasks = [(name, *task) for name, task in parts(draws).items()]
     tasks += [(family, family_results, family, draws) for family in FAMILIES]
     with ProcessPoolExecutor(jobs) as pool:
         futures = {task[0]: pool.submit(timed, *task) for task in tasks}
@@ -280,8 +293,13 @@ def main():
     parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument("--out", type=Path, default=ROOT / "bench/results/facility.json")
     parser.add_argument("--tables", action="store_true")
+    parser.add_argument("--only", choices=parts(1))
     arguments = parser.parse_args()
-    if not arguments.tables:
+    if arguments.only:
+        part, count = parts(arguments.draws)[arguments.only]
+        results = json.loads(arguments.out.read_text()) | {arguments.only: part(count)}
+        arguments.out.write_text(json.dumps(results, indent=1) + "\n")
+    elif not arguments.tables:
         results = measure(max(arguments.draws, 1), arguments.jobs)
         arguments.out.parent.mkdir(parents=True, exist_ok=True)
         arguments.out.write_text(json.dumps(results, indent=1) + "\n")
