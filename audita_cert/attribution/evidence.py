@@ -129,8 +129,8 @@ class Gatherer:
                     excerpt, analysis = self._analyse(stretch, scope)
                 except OutOfScope as outside:
                     scope.examined |= outside.names
-                except LeftOut:
-                    if not scope.takes_every_word():
+                except LeftOut as left:
+                    if not scope.insists_on(left.shares):
                         raise
                 else:
                     if not scope.grows_for(analysis):

@@ -67,7 +67,8 @@ class Lookback:
         """The checker's code asks for more: a clock ran far behind, an old message is judged, or a link leads back."""
         if short.kind in self.since and self.since[short.kind] <= max(short.time, -1):
             raise short
-        if short.time < 0 and self.first > SHORT_LOG:
+        further = self.first - (self.record.last_before(short.time) or 0)
+        if further > (SHORT_LOG if short.time < 0 else MAX_OLDER):  # A clock far in the past must not bring it all in.
             self._deepen(short.kind)
         else:  # Twice as far, so that few rounds do.
             self.since[short.kind] = max(2 * short.time - self.reported, -1)

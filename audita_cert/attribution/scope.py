@@ -8,11 +8,10 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cache
 from itertools import pairwise
-from typing import NamedTuple
 
 from audita_cert.record.read.excerpt import Part
 from audita_cert.record.read.record import Record
-from audita_cert.record.storage.tallies import Counting
+from audita_cert.record.storage.tallies import Counted, Counting
 from audita_check.encoding import canonical
 from audita_check.record.entries import OUTAGES, REPLAYS, TALLIES
 from audita_check.record.evidence import Evidence
@@ -20,7 +19,7 @@ from audita_check.record.lacking import Lacking, Tallied
 from audita_check.record.statements import Message
 from audita_check.record.tally import NOBODY, Tally, read_tally
 from audita_check.registry.reads import received_kinds
-from audita_check.slice.scope import FLOOD, duties_of, safeguard_kinds
+from audita_check.slice.scope import FLOOD, Share, duties_of, flood_size, safeguard_kinds
 from audita_check.verdict.analysis import Analysis
 
 WHOLE_BELOW = 10_000
@@ -34,14 +33,6 @@ SHORT_WORD = 2**18
 START = -1
 
 
-class Share(NamedTuple):
-    """What one party said, or what was sent to it in one kind, between the tallies."""
-
-    size: int
-    party: str
-    kind: str | None = None
-
-
 class Scope:
     def __init__(self, record: Record, evidence: Evidence, report: Message, first: int, last: int) -> None:
         """`evidence` has the governance up to the end of the log."""
@@ -51,6 +42,8 @@ class Scope:
         self._doubted: set[str] = set()
         """Those outside the scope whose odd receipts are carried."""
         self._every_word = False
+        self._insisted: set[Share] = set()
+        self._flood = FLOOD
         self._tally = cache(lambda position: Tally() if position == START else read_tally(record.entry(position)))
         self._closing = self._tally_after(last)
 
@@ -79,10 +72,11 @@ class Scope:
             self._every_word = True
         return before != (len(self.examined), len(self._doubted), self._every_word)
 
-    def takes_every_word(self) -> bool:
-        """S17 asks for that if the trail is broken. False if it did already."""
-        did, self._every_word = self._every_word, True
-        return not did
+    def insists_on(self, shares: Collection[Share]) -> bool:
+        """What S17 finds lacking is less than a flood, so it can all be carried. False if that was tried already."""
+        new = not self._insisted.issuperset(shares)
+        self._insisted.update(shares)
+        return new
 
     def cut(self, since: Mapping[str, int], *, sketch: bool) -> tuple[Part, dict[str, int]]:
         """What to carry of the range, and the kinds to carry for everybody before it.
@@ -92,14 +86,15 @@ class Scope:
         opening, rare = self._opening(since)
         left = self._between(opening, self._closing)
         within = opening + 1, self._closing - 1
+        self._flood = flood_size(opening, self._closing, self.first, self.last)
         positions = {opening, self._closing, self.report.position, *self._ends()} - {START}
         for chain in {REPLAYS, OUTAGES, *safeguard_kinds(self.evidence)} & {key.chain for key in left.by}:
             positions.update(self._shared(chain, left, within))
         if not sketch:
-            for found in self._take(list(self._shares(left)), left, within):
+            for found in self._take(left, within):
                 positions.update(found)
             positions.update(self._odd_receipts(opening, left))
-        return Part(Tallied(opening, self._closing), positions), rare
+        return Part(Tallied(opening, self._closing), positions, ROOM // 2), rare
 
     def _opening(self, since: Mapping[str, int]) -> tuple[int, dict[str, int]]:
         """The latest tally that is as far back as the busy kinds are read."""
@@ -117,27 +112,29 @@ class Scope:
         """All of a chain that concerns everybody, but for a party's flood of safeguards."""
         found = set(self.store.in_chain(chain, *within))
         for (party, kind), size in left.by.items():
-            if kind == chain != REPLAYS and size > ROOM // 2:
+            if kind == chain != REPLAYS and size > max(ROOM // 2, self._flood):
                 found.difference_update(self.store.by_author(party, *within))
         return found
 
     def _shares(self, left: Lacking) -> Iterator[Share]:
+        yield from self._insisted
         for party in self.examined:
             duties = duties_of(self.evidence, party)
             if duties or self._every_word or left.words[party] <= SHORT_WORD:
-                yield Share(left.words[party], party)
-            for kind in {kind for duty in duties for kind in received_kinds(duty)}:
-                yield Share(left.mail(party, kind), party, kind)
+                yield Share(party)
+            yield from (Share(party, kind) for duty in duties for kind in received_kinds(duty))
 
-    def _take(self, shares: list[Share], left: Lacking, within: tuple[int, int]) -> Iterator[Iterable[int]]:
+    def _take(self, left: Lacking, within: tuple[int, int]) -> Iterator[Iterable[int]]:
         """All of each share, but of a flood only its shortest entries."""
-        total = sum(share.size for share in shares)
+        sizes = {share: size for share in self._shares(left) if (size := share.size(left))}
+        total = sum(sizes.values())
         readers: dict[str, set[str]] = defaultdict(set)
-        for size, party, kind in sorted((each for each in shares if each.size), key=lambda each: -each.size):
-            if total > ROOM and size > 2 * FLOOD:
-                total -= size
+        for share in sorted(sizes, key=lambda each: (-sizes[each], each.party, each.kind or "")):
+            party, kind = share
+            if total > ROOM and sizes[share] > self._flood + FLOOD and share not in self._insisted:
+                total -= sizes[share]
                 found = self._mail(kind, {party}, left, within) if kind else self.store.by_author(party, *within)
-                yield self._shortest(found)
+                yield self.store.shortest(found, FLOOD, near=self.report.position)
             elif kind:
                 readers[kind].add(party)
             else:
@@ -154,23 +151,20 @@ class Scope:
             if entry and not set(json.loads(entry.statement).get("to", ())).isdisjoint(parties):
                 yield position
 
-    def _shortest(self, positions: Iterable[int]) -> Iterator[int]:
-        room = FLOOD
-        sizes = {position: len(self.store.entry(position) or "") for position in positions}
-        for position in sorted(sizes, key=lambda each: (sizes[each] // 4096, abs(each - self.report.position))):
-            if (room := room - sizes[position]) < 0:
-                return
-            yield position
-
     def _odd_receipts(self, opening: int, left: Lacking) -> Iterator[int]:
-        """No index has these. Each stretch in which a tally shows some is read again."""
+        """No index has these. Each stretch in which a tally shows some is read again. A flood of them stays a hole."""
         if not (parties := set(filter(left.odd_receipts, self.examined | self._doubted))):
             return
         counting = Counting(self.log, self.evidence.governance, self.store.with_id)
+        found: dict[str | None, list[Counted]] = {party: [] for party in (NOBODY, *sorted(parties))}
         for one, next in pairwise([opening, *self.store.in_chain(TALLIES, opening + 1, self._closing)]):
             if any(map(self._between(one, next).odd_receipts, parties)):
-                counted = counting.each(self.log.intact(one + 1, next))
-                yield from (each.position for each in counted if each.odd_for in (NOBODY, *parties))
+                for each in counting.each(self.log.intact(one + 1, next)):
+                    found.get(each.odd_for, []).append(each)
+        room = ROOM // 2
+        for receipts in sorted(found.values(), key=len):
+            if (room := room - sum(each.size for each in receipts)) >= 0:
+                yield from (each.position for each in receipts)
 
     def _ends(self) -> Iterator[int]:
         """R7. And S10: until the grace has passed, each party's last statement shows that none is on its way."""

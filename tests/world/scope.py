@@ -73,7 +73,7 @@ def cheated(hearing, whole, chance):
     """It is refused, or it accuses and clears nobody anew. A culprit that it leaves out shows as a broken trail."""
     try:
         # Half the time whatever is left out passes for a flood, so that only the holes stand in its way.
-        with patch("audita_check.slice.scope.FLOOD", chance.choice([0, FLOOD])):
+        with patch("audita_check.slice.scope.flood_size", return_value=chance.choice([0, FLOOD])):
             auditor = Auditor.of_evidence(cut_down(hearing, chance), hearing.trust)
             verdict = checked(auditor.attribution().certificate, hearing.trust)
     except Rejected:

@@ -21,7 +21,6 @@ from audita_check.record.trust import Trust
 MAX_OFFERED = 10_000
 MAX_OFFERED_CHARACTERS = 2**25
 """Junk in a record must not make its certificates too large to check."""
-MAX_REFERRED_CHARACTERS = 2**26
 
 Reads = Collection[tuple[str, str]]
 Carried = dict[int, Entry | None]
@@ -32,6 +31,8 @@ class Part(NamedTuple):
 
     tallied: Tallied
     positions: Collection[int]
+    room: int
+    """So many characters of other entries may be added, and as many again of what these refer to."""
 
 
 def open_excerpt(
@@ -87,6 +88,8 @@ def cut_excerpt(
     wanted = sorted(part.positions) if part else range(first, last + 1)
     intact = log.intact_among(wanted) if part else log.intact(first, last + 1)
     carried: Carried = {entry.position: entry for entry in intact} or {p: log.entry(p) for p in wanted}
+    if part:
+        further = list(log.store.shortest(set(further) - carried.keys(), part.room, near=last))
     carried |= {position: log.entry(position) for position in further if position not in carried}
     carried |= {entry.position: entry for entry in log.governance(max(carried))}
     heads = _carry_chains(log, carried, first, since)
@@ -95,8 +98,10 @@ def cut_excerpt(
     for entry in () if part else _originals(log, carried, statements):
         carried[entry.position], statements[entry.position] = entry, statement_of(entry)
     end = max(carried)
-    referred = log.with_ids(_referred_to(carried, statements, first), log.size - 1)
-    for entry in _within_room(referred) if part else referred:
+    referred = log.with_ids(
+        _referred_to(carried, statements, min(first, part.tallied.opening) if part else first), log.size - 1
+    )
+    for entry in _within_room(referred, part.room) if part else referred:
         carried[entry.position], statements[entry.position] = entry, statement_of(entry)
     for entry in _old_receipts(log, carried, statements, first):
         carried[entry.position], statements[entry.position] = entry, statement_of(entry)
@@ -191,9 +196,8 @@ def _referred_to(carried: Carried, statements: Mapping[int, Json], first: int) -
     return ids - {statement_id(entry.statement) for entry in carried.values() if entry}
 
 
-def _within_room(entries: list[Entry]) -> Iterator[Entry]:
+def _within_room(entries: list[Entry], room: int) -> Iterator[Entry]:
     """The shortest first. A party acknowledges a flood like anything else, and that must not bring it all in."""
-    room = MAX_REFERRED_CHARACTERS
     for entry in sorted(entries, key=lambda each: len(each.statement)):
         if (room := room - len(entry.statement)) < 0:
             return

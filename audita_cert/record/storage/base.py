@@ -24,6 +24,7 @@ LOCK_SECONDS = 60
 PAGE_ROWS = 1000
 PAGE_CHARACTERS = 2**22
 MOST_SOUGHT = 100
+SHORT_ENTRY = 4096
 MERGE = "fill the gap from another party's copy with `audita merge`; `audita verify` lists all the damage"
 
 PRIVATE_TABLES = {"openings": "opening", "annotations": "annotations"}
@@ -392,6 +393,14 @@ class Storage(ABC):
             "SELECT position FROM numbers WHERE author = ? AND position BETWEEN ? AND ?", author, first, last
         )
         return [position for (position,) in rows if type(position) is int]
+
+    def shortest(self, positions: Iterable[int], room: int, near: int) -> Iterator[int]:
+        """As many as fit in so many characters: the short entries first, and of those the nearest to a position."""
+        sql = "SELECT length(entry) FROM entries WHERE position = ?"
+        sizes = {position: self._value(sql, position) or 0 for position in positions}
+        for position in sorted(sizes, key=lambda each: (sizes[each] // SHORT_ENTRY, abs(each - near), each)):
+            if (room := room - sizes[position]) >= 0:
+                yield position
 
     def latest_by(self, author: str, last: int) -> int | None:
         sql = "SELECT position FROM numbers WHERE author = ? AND position <= ?"

@@ -10,6 +10,7 @@ from audita_check.encoding import Json, canonical
 from audita_check.record.trust import Checkpoint, Trust
 from audita_check.slice.window import waited_out
 from audita_check.verdict.analysis import Analysis
+from audita_check.verdict.results import Obstacle
 
 COMPARISON_FORMAT = "audita-comparison/1"
 
@@ -68,11 +69,15 @@ def _beyond_the_range(mine: Analysis, theirs: Analysis) -> Iterator[str]:
         yield "answers"
     if any(here.messages[id].position < here.first for id in there.unrecorded.keys() & here.messages.keys()):
         yield "citations"
+    if there.scope is not None and any(there.first < at < there.last and at not in there.times for at in here.times):
+        yield "scope"
 
 
 def _opposed(one: Side, other: Side, party: str, key: str, *, same_statements: bool) -> bool:
     """K7. A statement that only one side holds can move any figure. To convict and to clear is a conflict even so."""
     here, there = (side.results[party][key] for side in (one, other))
+    if any(side.results[party].get("reason") == Obstacle.NOT_EXAMINED for side in (one, other)):
+        return key == "finding" and "culpable" in (here, there)  # S16 says that such a party could not be.
     if one.admits(party, key, there) and other.admits(party, key, here):
         return False
     return same_statements or (key == "finding" and "culpable" in (here, there))
@@ -105,7 +110,7 @@ def _findings(one: Side, other: Side, forked: bool) -> Json:
     more: list[list[str]] = [[], []]
     if one_standard and not forked:
         more = [list(_advantages(one, other)), list(_advantages(other, one))]
-    same_statements = {"answers", "citations"}.isdisjoint(more[0] + more[1])
+    same_statements = {"answers", "citations", "scope"}.isdisjoint(more[0] + more[1])
     differences = []
     for party in parties:
         for key in ("finding", "involvement", "by_party", "breaches"):

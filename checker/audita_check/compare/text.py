@@ -26,6 +26,7 @@ _MORE = {
     "entries": "has no gap where the other lacks a whole entry",
     "answers": "holds statements that were recorded late, such as a party's answer, which the other does not",
     "citations": "holds an earlier message that is cited, which the other does not",
+    "scope": "holds entries of the window that the other leaves out",
     "own-acts": "grades a breach as its author's own act, where the other does not",
     "range": "reads on after the report, where the other stops before late messages could arrive",
     "replays": "shows replays that the other does not, or that there are no more",

@@ -165,7 +165,7 @@ class Holder:
         """B6. Each obligation that may have arisen by the span's end, and may fall due after its start."""
         for tenure in self.wide.tenures:
             for duty in self.duties(tenure.revision):
-                if not isinstance(duty, Obligation) or not only(duty):
+                if not isinstance(duty, Obligation):
                     continue
                 self._turn_to(duty)
                 since = span.start - int(duty.within * SECOND)
@@ -173,6 +173,8 @@ class Holder:
                     continue
                 source, kind = (duty.trigger.source, duty.trigger.kind) if duty.trigger else ("sent", duty.kind)
                 self.wide.reach(kind, max(since, tenure.began.earliest.time))
+                if not only(duty):  # This comes after the demand, so that it sees all that could trigger the duty.
+                    continue
                 if duty.trigger is None:
                     yield from self._periods(Occasion(duty, tenure, _watched_from(tenure, since)), None, span)
                 events = self.wide.events(source, kind)

@@ -169,7 +169,7 @@ class OwnWord:
         if not self._is_inferred(receipt, message):
             return event
         # B4. The custodian saw no arrival. It came between the sending and the citing, and no later than agreed.
-        sent = self.timing.made(message)
+        sent = self._made(message)
         earliest, latest = min(sent.earliest, event.earliest.time), event.latest.time
         delay = self._delivery(message)
         if delay is not None and self._back_in_reach(Interval(sent.earliest, sent.latest + delay)) is None:
@@ -184,7 +184,7 @@ class OwnWord:
         holes = self._gaps_of(receipt.chain)
         count = bisect_right(holes, self._place[receipt], key=lambda hole: self._place[hole.before or receipt])
         behind = max(0, receipt.stamp.times.recorded - receipt.clock)  # At most, on the holder's clock.
-        made = self.timing.made(event.message).earliest - behind
+        made = self._made(event.message).earliest - behind
         if not count or self._extent(holes[count - 1]).latest < made:
             return event
         earliest = Moment(min(made, event.earliest.time), FIRST)
@@ -216,7 +216,7 @@ class OwnWord:
     def _unacknowledged(self, message: Message) -> Event | None:
         """B4. What a party's own word has of a message that is addressed to it, and has no receipt."""
         delay = self._delivery(message) if self.evidence.shows_receipts(message, self.holder) else None
-        sent = self.timing.made(message)
+        sent = self._made(message)
         if self.word.custodial:
             if delay is None or message.revision.id not in self.word.principal.accepted:
                 return self._perhaps_arrived(message)  # That a custodian saw no arrival does not show there was none.
@@ -245,7 +245,7 @@ class OwnWord:
         return ends[begun - 1] if begun and ends[begun - 1] >= delivery.earliest else None
 
     def _perhaps_arrived(self, message: Message) -> Event:
-        event = between(message, self.timing.made(message).earliest, NEVER)
+        event = between(message, self._made(message).earliest, NEVER)
         return replace(event, sure=False, doubt=Doubt.UNACKNOWLEDGED)
 
     def _holes(self, kind: str, *, sent: bool) -> Iterator[Event]:
@@ -266,17 +266,29 @@ class OwnWord:
             yield self._hole_event(kind, sent, extent, self._places(end), doubt)
 
     def _is_left_out(self, kind: str, *, sent: bool) -> bool:
-        """S15. Whether the recorder's tallies show that the evidence lacks something of this history."""
+        """S15. Whether the recorder's tallies show that the evidence may lack something of this history."""
         lacking = self.evidence.lacking
+        if not sent and (self.holder in lacking.words or (kind in lacking.chains and self._names_the_unknown)):
+            return True  # To name a message is to have had it (B2), and no link in a word shows that one is missing.
         if not self.trusts_recorder and not self.word.custodial:
-            return False  # Its own links show its gaps, and nothing that others said is in its word.
-        if lacking.of_word(self.holder):
-            return True
-        if sent:
-            return False
-        # An odd receipt may show that a message to the holder was sent sooner than its author says.
-        senders = {message.author for message in self.timing.addressed.get((self.holder, kind), ())}
-        return lacking.mail(self.holder, kind) > 0 or any(map(lacking.odd_receipts, senders))
+            return False  # Its own links show its other gaps, and nothing else that others said is in its word.
+        return lacking.of_word(self.holder) or (not sent and lacking.mail(self.holder, kind) > 0)
+
+    @cached_property
+    def _names_the_unknown(self) -> bool:
+        """Whether, since the opening tally, it cited or saw something that has neither an entry nor its receipt."""
+        messages, receipts = self.evidence.messages, {said.acknowledges for said in self.word.statements}
+        own = (messages[said.id] for said in self.word.statements if said.id in messages)
+        named = (id for message in own if message.position > self.evidence.lacking.opening for id in message.named)
+        return any(id not in messages and id not in receipts for id in named)
+
+    def _made(self, message: Message) -> Interval:
+        """S15. An odd receipt that is left out may show that a message was sent sooner than its author says."""
+        made = self.timing.made(message)
+        in_doubt = (
+            self.evidence.lacking.odd_receipts(message.author) and not self.timing.words[message.author].custodial
+        )
+        return made._replace(earliest=LONG_AGO) if in_doubt else made
 
     def _cut_reaches(self, kind: str, *, sent: bool) -> int:
         """R18. The latest time at which the holder may have seen a message of a kind that is not carried."""
@@ -393,7 +405,7 @@ class EverybodysWord(OwnWord):
 
     def _acknowledged(self, receipt: Said, message: Message) -> Event:
         """A party chooses when to sign a receipt. Unless that was prompt, the message may have been there sooner."""
-        event, sent = super()._acknowledged(receipt, message), self.timing.made(message).earliest
+        event, sent = super()._acknowledged(receipt, message), self._made(message).earliest
         prompt = event.latest.time - sent <= self.evidence.governance.latency
         if self.word.custodial or prompt or self.holder not in message.to:
             return event

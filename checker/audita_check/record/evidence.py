@@ -246,7 +246,7 @@ def _count_on(evidence: Evidence, entries: dict[int, Entry | None], tallied: Tal
         if opening < position < closing:
             tally.count(governance, position, Key(NOBODY, OUTAGES), len(OUTAGE))
     newcomers = {name for name, each in governance.principals.items() if each.keys[0][0].position > opening}
-    evidence.lacking = Lacking(tally, read_tally(entries.get(closing)), newcomers)
+    evidence.lacking = Lacking(tally, read_tally(entries.get(closing)), newcomers, tallied)
     # Whatever is missing after the opening tally is a hole of its own (S15), so no chain counts as cut there.
     if opening < 0:
         evidence.cuts = {}

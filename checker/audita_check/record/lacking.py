@@ -58,12 +58,16 @@ def count_said(tally: Tally, governance: Governance, party: str, said: Said, mes
 class Lacking:
     """R20. What an excerpt leaves out between two tallies. One that names no tallies leaves out nothing."""
 
-    def __init__(self, carried: Tally, closing: Tally, newcomers: Collection[str] = ()) -> None:
+    def __init__(
+        self, carried: Tally, closing: Tally, newcomers: Collection[str] = (), tallied: Tallied | None = None
+    ) -> None:
         """`carried` is the opening tally, counted on over the excerpt. The `newcomers` were enrolled after it."""
+        self.opening, self.closing = tallied or (-1, -1)
         if carried.since != closing.since or carried.by - closing.by or carried.to - closing.to:
             raise Rejected("R20", "the two tallies do not agree with the entries between them")
         self.by, self._to, self._newcomers = closing.by - carried.by, closing.to - carried.to, newcomers
         self._odd = {party for party, _ in carried.odd.items() ^ closing.odd.items()}
+        self.chains = {key.chain for key in self.by}
         self.words: Counter[str] = Counter()
         """For each party, the size of its statements that are left out."""
         for (party, _), size in self.by.items():

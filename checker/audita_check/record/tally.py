@@ -20,6 +20,8 @@ from audita_check.record.governance import Governance, Times
 
 NOBODY = ""
 """Stands for the author of a mark, and for any name that is not enrolled yet."""
+UNDECLARED = ""
+"""A receipt may give any kind. If each had a count of its own, a party could make a tally too long to write."""
 
 
 class Key(NamedTuple):
@@ -47,7 +49,7 @@ class Tally:
 
     def count(self, governance: Governance, position: int, key: Key, size: int, to: Collection[str] = ()) -> None:
         if key.chain != GOVERNANCE:  # R8 lets none of that be left out.
-            self.by[key] += size
+            self.by[key if _is_declared(governance, key.chain, position) else Key(key.party, UNDECLARED)] += size
         for name in {_enrolled(governance, name, position) for name in to}:
             self.to[Key(name, key.chain)] += size
 
@@ -63,6 +65,13 @@ def odd_for(
     if original is None:
         return _enrolled(governance, sender or NOBODY, position)
     return original.author if clock < max(original.times) - governance.latency else None
+
+
+def _is_declared(governance: Governance, chain: str, position: int) -> bool:
+    for revision in governance.revisions:
+        if chain in revision.registry.kinds:
+            return revision.sealed.position < position
+    return chain.startswith("@")
 
 
 def _enrolled(governance: Governance, name: str, position: int) -> str:

@@ -83,8 +83,8 @@ class Incident:
                 self.judged[case.message].append(case)
         self.safeguards = {m: truth for m in in_period if is_safeguard(m) and (truth := self._in_time(m)) is not False}
         """S5. For each, whether it was sent before the harm."""
-        floods = set(_safeguards_left_out(evidence))
-        self.safeguards |= dict.fromkeys(sorted(floods, key=log_order))
+        floods = dict.fromkeys(_safeguards_left_out(evidence))
+        self.safeguards |= dict.fromkeys([*floods, *filter(self._is_unplaced, evidence.messages.values())])
         self.unsent: dict[Message, Unsent] = {}
         self.omissions: dict[Case, Message] = {}
         self.addressed: dict[str, list[Unsent]] = defaultdict(list)
@@ -124,12 +124,14 @@ class Incident:
         """S3. One that was recorded after the report may have been made before it."""
         if message is self.report or message.times.recorded < self.window.start:
             return False
-        if message.position < self.report.position:
-            return True
-        return self._is_unplaced(message) or self.timing.made(message).earliest < self.report.times.recorded
+        return (
+            message.position < self.report.position or self.timing.made(message).earliest < self.report.times.recorded
+        )
 
     def _is_unplaced(self, message: Message) -> bool:
         """S15. What is left out of a safeguard's word may show that it was sent sooner, or never."""
+        if message is self.report or message.times.recorded < self.window.start:
+            return False
         return is_safeguard(message) and self.evidence.lacking.of_word(message.author)
 
     def _unexamined_cases(self) -> Iterator[Case]:
@@ -145,15 +147,15 @@ class Incident:
                 yield from holder.obligations(self.span, partial(may_matter, name))
 
     def _has_met(self, party: str, kind: str) -> bool:
-        """S15. Whether a statement of a kind is by a party or to it, among those that are carried or counted."""
+        """S15. Whether a statement of a kind is by a party or to it, or may be."""
         lacking = self.evidence.lacking
+        if kind in self.evidence.short.kinds:
+            return True
         if Key(party, kind) in lacking.by or lacking.mail(party, kind) or self.timing.addressed.get((party, kind)):
             return True
         return any(said.chain == kind for said in self.timing.words[party].statements)
 
     def _in_time(self, safeguard: Message) -> Truth:
-        if self._is_unplaced(safeguard):
-            return None
         made, sent = self.timing.placed(safeguard), self.holders[safeguard.author].wide.event_of("sent", safeguard)
         if made.earliest > last_moment(self.report, self.window):
             return False

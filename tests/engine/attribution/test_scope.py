@@ -7,15 +7,18 @@ import pytest
 
 from audita_cert import PrivateKey, Record, Recorder, audit, exonerate
 from audita_cert.attribution import scope
-from audita_cert.record.signing.protocol import Refused, Submission
+from audita_cert.record.signing.protocol import Refused, Sent, Submission
 from audita_cert.record.verify.run import verify_record
 from audita_cert.record.write import admission, tallying
 from audita_check import Rejected, check
+from audita_check.encoding import digest
 from audita_check.record.entries import TALLIES, read_entry
 from audita_check.record.evidence import open_evidence
 from audita_check.record.tally import read_tally
 from tests.engine.record.forger import STAFF, Editor, World, accident
+from tests.support import run
 
+LONG = {"note": "x" * 20_000}
 BUSY = [f"amr-{number}" for number in range(4)]
 CONCERNED = {"amr-7": "compliant", "dispatch": "compliant", "planner-a": "compliant", "scanner": "compliant"}
 CONCERNED |= {"supervisor": "culpable"}
@@ -26,6 +29,14 @@ def small_scale(monkeypatch):
     monkeypatch.setattr(tallying, "SPACING", 20_000)
     monkeypatch.setattr(tallying, "SPACING_PER_PARTY", 0)
     monkeypatch.setattr(scope, "WHOLE_BELOW", 100)
+
+
+@pytest.fixture
+def little_room(monkeypatch):
+    monkeypatch.setattr("audita_check.slice.scope.FLOOD", 50_000)
+    monkeypatch.setattr("audita_check.slice.scope.PER_ENTRY", 0)
+    monkeypatch.setattr(scope, "FLOOD", 50_000)
+    monkeypatch.setattr(scope, "ROOM", 200_000)
 
 
 def fleet(path):
@@ -80,18 +91,66 @@ def test_a_small_window_is_examined_whole(tmp_path, monkeypatch):
         ("scanner", "presence", ["planner-a"], ["planner-a"]),
     ],
 )
-def test_a_flood_is_left_out_and_the_culprit_is_still_found(tmp_path, monkeypatch, flooder, kind, to, doubted):
-    for name, size in ("slice.scope.FLOOD", 50_000), ("scope.FLOOD", 50_000), ("scope.ROOM", 200_000):
-        monkeypatch.setattr(f"audita_{'check' if 'slice' in name else 'cert.attribution'}.{name}", size)
+def test_a_flood_is_left_out_and_the_culprit_is_still_found(tmp_path, little_room, flooder, kind, to, doubted):
     world = fleet(tmp_path / "r")
     fields = {"zone": "B", **{"presence": {"occupied": False}, "stopped": {}}.get(kind, {"speed": 1})}
     with world.log.batch():
         for _ in range(40):
-            world[flooder].send(kind, fields, to=to, pins={"note": "x" * 20_000})
+            world[flooder].send(kind, fields, to=to, pins=LONG)
     accident(world)
     certificate = audit(world.path)
     assert findings(certificate, world) == CONCERNED | dict.fromkeys(doubted, "undetermined")
     assert len(json.dumps(certificate)) < 300_000
+
+
+def false_receipts(world):
+    for number in range(400):
+        world["amr-0"].acknowledge(Sent(digest(str(number)), "order", "dispatch"))
+
+
+def undeclared_kinds(world):
+    for number in range(200):
+        world["amr-0"].acknowledge(Sent(digest(str(number)), f"kind_{number:0120}", "amr-1"))
+
+
+def old_mail(world):
+    for _ in range(40):
+        world["scanner"].send("presence", {"zone": "B", "occupied": False}, to="planner-a", pins=LONG)
+    for _ in range(550):
+        world["amr-0"].send("motion", {"zone": "B", "speed": 0})
+    world.clock.advance(1000)
+
+
+def mail_to_two(world):
+    for _ in range(6):
+        world["scanner"].send("presence", {"zone": "B", "occupied": False}, to=["planner-a", "supervisor"], pins=LONG)
+    world["scanner"].send("presence", {"zone": "B", "occupied": False}, to="planner-a", pins=LONG)
+
+
+@pytest.mark.parametrize("flood", [false_receipts, undeclared_kinds, old_mail, mail_to_two])
+def test_no_other_flood_makes_a_certificate_large(tmp_path, little_room, flood):
+    world = fleet(tmp_path / "r")
+    with world.log.batch():
+        flood(world)
+        for _ in range(110):
+            world["amr-0"].send("motion", {"zone": "B", "speed": 0})
+    accident(world)
+    certificate = audit(world.path)
+    assert findings(certificate, world)["supervisor"] == "culpable"
+    assert "amr-0" not in certificate["scope"]
+    assert len(json.dumps(certificate)) < 350_000
+    assert max(len(each.statement) for each in tallies(world.path)) < 2000
+
+
+def test_an_audit_of_everybody_does_not_contradict_one_in_scope(tmp_path, audita):
+    world = fleet(tmp_path / "r")
+    world["amr-0"].send("motion", {"zone": "B", "speed": 5})
+    accident(world)
+    world.log.write_trust(tmp_path / "trust")
+    assert audita("audit", "r", "--out", "some").status == audita("audit", "r", "--examine-all", "--out", "all").status
+    compared = run("audita-check", "some", "all", "--trust", "trust")
+    assert compared.returncode == 0
+    assert "that the other leaves out" in compared.stdout
 
 
 def test_no_party_can_fill_every_certificate_with_its_handovers(tmp_path, monkeypatch):

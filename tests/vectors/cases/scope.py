@@ -47,7 +47,8 @@ class Tallied(Yard):
             if statement["type"] == "enrol":
                 enrolled.add(statement["principal"])
             if chain not in ("@governance", "@seal", "@tally"):
-                by[statement.get("author", "")][chain] += len(text)
+                declared = chain in self.registry["kinds"] or chain.startswith("@")
+                by[statement.get("author", "")][chain if declared else ""] += len(text)
             if statement["type"] == "message":
                 messages[digest(dsse(text))] = statement["author"], max(int(statement["clock"]), self.times[position])
                 for addressee in {each if each in enrolled else "" for each in statement["to"]}:
@@ -91,6 +92,8 @@ def counted():
     """The tally counts a message under its author and each addressee, and a receipt under its own author."""
     log = yard().go(speed=2, to="bob nobody no-one").receive(101, "bob", "go").close()
     yield valid(without_bob(log, without=["bob has go"]))
+    log = yard().go(speed=2).receive(101, "sam", "go", header={"kind": "junk"}).receive(101, "bob", "go").close()
+    yield valid(without_bob(log, without=["bob has go"]), "a receipt gives a kind that is not declared")
     yield invalid(without_bob(bystander(by=lambda _: [])), "sizes that are no object")
     yield invalid(without_bob(bystander(odd=lambda _: {"ann": 1})), "a digest that is no text")
 
@@ -154,7 +157,7 @@ def odd_receipt():
 def flooded():
     """The tally says that a flood of alarms went to Ann, and they are left out. She is not cleared of ignoring them. A
     flood of her own does not save her from what her word shows."""
-    log = yard(registry(HEED)).go().close(to=lambda to: {"ann": {"alarm": 2**24 + 1}})
+    log = yard(registry(HEED)).go().close(to=lambda to: {"ann": {"alarm": 2**25}})
     says = {"principals": {"ann": {"reason": "left out"}}}
     right, options = {"ann": undetermined("1")} | BOB_IS_OUT, {"proofs": lone(0), **within(log, "ann sam")}
     yield from pair(log, right, LAWFUL | BOB_IS_OUT, "takes a flood for nothing", says=says, **options)
@@ -166,7 +169,7 @@ def flooded():
 def flood_of_safeguards():
     """The tally says that Gus sent a flood of stops, and they are left out. One may have come in time, so he must be
     examined, and Ann is not culpable. If only a stop of Gwen's counts, his make no difference."""
-    flood = {"by": lambda by: by | {"gus": {"stop": 2**24 + 1}}}
+    flood = {"by": lambda by: by | {"gus": {"stop": 2**25}}}
     log = yard(staff=GUARDED).go(speed=2).close(**flood)
     right = {"status": "open", "ann": undetermined("0..1", "slow")}
     yield from pair(log, right, SPEEDING, "takes the flood for no stop", proofs=lone(0), **within(log, GUARDED))
@@ -174,6 +177,60 @@ def flood_of_safeguards():
     by_gwen = exists("slice", "stop", ["==", ["author", "x"], text("gwen")])
     log = yard(registry(when=["and", MOVING, ["not", by_gwen]]), GUARDED).go(speed=2).close(**flood)
     yield valid(without_bob(log, SPEEDING | {"gus": UNEXAMINED}, without=()), "only Gwen's counts")
+
+
+PERMIT = {"permit": prohibition(["not", exists("received", "alarm", within="30")])}
+
+
+@case("S15")
+def named_and_left_out():
+    """Ann may go only on an alarm. She names one, and signs no receipt. It does not convict her to leave that alarm
+    out, nor to leave out a flood of hers."""
+    log = yard(registry(PERMIT), "ann sam").join(60, "sue", "sensor").send(99, "sue", "alarm")
+    log.go(name="other", header={"saw": [log["alarm"].id]}).close(cites=())
+    right, wrong = {"status": "unexplained", "ann": undetermined("0")}, {"status": "unexplained"}
+    wrong |= {"ann": undetermined("0", "permit")}
+    options, sue = {"proofs": [], **within(log, "ann sam")}, {"sue": UNEXAMINED}
+    yield from pair(log, right | sue, wrong | sue, "takes her to have had no alarm", without="alarm", **options)
+    log = yard(registry(PERMIT), "ann sam").send(99, "sam", "alarm", to="ann")
+    log.go(header={"cites": [log["alarm"].id]}).close(by=lambda by: by | {"ann": by["ann"] | Counter(note=2**25)})
+    yield valid(
+        attribution(log, {"ann": undetermined("1"), "sam": compliant("1")}, **within(log, "ann sam")), "a flood of hers"
+    )
+
+
+@case("S15")
+def delivered_sooner():
+    """Sam dates an alarm later than he sent it, and Bob's receipt, which shows that, is left out. The agreed time of
+    delivery then does not convict Ann, a custodian's party, of going within 3 s of it."""
+    duties = {"wait": prohibition(exists("received", "alarm", within="3"))}
+    log = yard(registry(duties, kinds={"alarm": kind("sensor", delivered="1")}), "bob sam")
+    log.join(60, "ann", custodian=True).heartbeat(61, "ann").send(
+        96, "sam", "alarm", to="ann", signed=100, dropped=True
+    )
+    log.receive(96, "bob", "alarm").record(100, "alarm").go(102).close()
+    yield valid(without_bob(log, {"ann": undetermined("1")} | BOB_IS_OUT, without=["bob has alarm"]))
+
+
+@case("S15")
+def later_safeguard():
+    """Gus's word is lacking, so a stop of his from long after the report may have come in time. It is not judged."""
+    duties = {"quiet": prohibition(True, role="guard", kind="stop")}
+    log = yard(registry(duties, when=MOVING), GUARDED).go().close(odd=lambda _: {"gus": "another"}).stop(5000)
+    options = {"beyond": ["stop"], **within(log, GUARDED)}
+    yield valid(attribution(log, LAWFUL | {"gus": undetermined("0")}, **options))
+
+
+@case("S15")
+def old_trigger():
+    """Gus had an alarm just before the opening tally, and his stop fell due in the window. Leaving that alarm out does
+    not take him out of scope."""
+    log = Tallied(registry({"halt": obligation(within="20")}), GUARDED).alarm(45).tally(46, "opening").seal(47).seal(60)
+    log.go().close()
+    options = {"without": ["alarm", "gus has alarm"], **within(log, "ann sam", "opening")}
+    certificate = attribution(log, LAWFUL | {"gus": UNEXAMINED}, lone(0), **options)
+    yield invalid(certificate, "it is not carried", "R12")
+    yield invalid(certificate | {"short": {"kinds": ["alarm"], "end": False}}, "it is declared short", "S16")
 
 
 @case("S15")
@@ -230,9 +287,29 @@ def unheard():
 
 
 @case("S17")
+def no_flood():
+    """The count starts six positions before the range, so a flood is more than 2^24 + 6 * 2,048 characters."""
+    for more, accepted in ((0, False), (1, True)):
+        flood = Counter(note=2**24 + 6 * 2048 + more)
+        log = yard(staff="ann sam").go(speed=2).close(by=lambda by, flood=flood: by | {"ann": by["ann"] | flood})
+        certificate = attribution(log, SPEEDING, lone(0), **within(log, "ann sam"))
+        yield valid(certificate, "just more") if accepted else invalid(certificate, "just that much")
+
+
+@case("S17")
+def unnamed():
+    """The report cites an alarm of Sue's, and no receipt says whose that is. Without it Ann would be culpable, so
+    where such a message is missing, nothing may be left out."""
+    core = registry(when=["and", MOVING, ["not", exists("slice", "alarm")]])
+    log = yard(core, "ann sam").join(60, "sue", "sensor").send(99, "sue", "alarm").go(speed=2)
+    log.report(header={"cites": [log["go"].id, log["alarm"].id]}).tally(111).seal(120)
+    yield invalid(without_bob(log, SPEEDING | {"sue": UNEXAMINED}, without="alarm"), "it is left out")
+
+
+@case("S17")
 def whole_word():
     """Nothing of an examined party's may be left out, and nor may anybody's safeguard."""
     log = yard().go().go(101, name="fast", speed=2).close()
     yield invalid(without_bob(log, LAWFUL | BOB_IS_OUT, without="fast"), "her breach is left out")
     log = yard(staff=GUARDED).go(speed=2).stop().close()
-    yield invalid(without_bob(log, SPEEDING | {"gus": UNEXAMINED}, without="stop"), "a stop is left out")
+    yield invalid(without_bob(log, SPEEDING, GUARDED, without="stop"), "a stop is left out")
