@@ -2,6 +2,9 @@
 
 import pytest
 
+from audita_cert import audit
+from audita_cert.common.files import certificate_text
+from audita_cert.report.page import make_report
 from audita_check.slice import echoes
 from tests.checker.site import Site, summary
 
@@ -42,7 +45,10 @@ def test_a_culprit_whom_the_relay_does_not_concern_is_still_convicted(tmp_path):
 def test_what_only_a_response_that_is_left_out_would_do_neither_clears_nor_convicts(tmp_path, monkeypatch, limit):
     monkeypatch.setattr(echoes, limit, 0)
     only_the_last = GOSSIP.replace('a.author != "eye"', 'a.author == "peer-5"')
-    assert summary(silent_peer(tmp_path, registry=only_the_last).verdict(), "peer-0")[0] == "undetermined"
+    site = silent_peer(tmp_path, registry=only_the_last)
+    certificate = audit(site.path)
+    assert summary(site.check(certificate), "peer-0")[0] == "undetermined"
+    assert "would have been owed" in make_report(certificate_text(certificate).encode(), site.trust).html
 
 
 def test_a_sequel_counts_as_any_number_of_messages(tmp_path):

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from audita_cert.solver import prove_grades
+from audita_cert.attribution.searching import Searcher
 from audita_check.certificates.claim import claim_of
 from audita_check.certificates.model import grade_model
 from audita_check.encoding import parse
@@ -18,11 +18,12 @@ EXPECTED = {
 }
 
 
+@pytest.mark.system
 @pytest.mark.parametrize("name", EXPECTED)
-def test_each_is_graded_exactly(name):
+def test_each_is_graded_exactly_within_the_default_effort(name):
     source = parse((MODELS / name).read_bytes())
     model = read_model(source)
-    result = claim_of(grade_model(source, model, prove_grades(model, list(owners(model).values()))))
+    result = claim_of(grade_model(source, model, Searcher().prove(model, list(owners(model).values()))))
     assert result["tight"]
     assert EXPECTED[name] in (None, result["grades"])
 

@@ -21,7 +21,7 @@ INCIDENTS = [
         for name in ("warehouse", "cell")
         for each in sorted(EXAMPLES.glob(f"{name}/*.jsonl"))
     ),
-    pytest.param("agents/refund.trace.json --complaint final", marks=pytest.mark.system),  # It has 208 models.
+    "agents/refund.trace.json --complaint final",
     "injection/chat.json --complaint final",
     "hall/amr7.mcap hall/alarms.csv --mapping hall/hall.toml --registry hall/hall.duty",
 ]
@@ -37,6 +37,7 @@ def same_claim(folder, *command):
     assert claims[0] == claims[1]
 
 
+@pytest.mark.system
 @pytest.mark.parametrize("source", INCIDENTS, ids=lambda source: source.split()[0])
 def test_each_example_incident(source, tmp_path, monkeypatch):
     monkeypatch.chdir(EXAMPLES)
