@@ -14,7 +14,8 @@ def check_keyed(core: Json, imported: Mapping[str, str] | None) -> None:
     """C9. Refuse to judge a record by other rules that would take its digests for quantities."""
     if (names := (imported or {}).get("keyed", "").split()) and not only_matches(core, names):
         fields = ", ".join(map(quoted, names))
-        raise Rejected("C9", f"this record has keyed digests in {fields}, and a rule does more than match them")
+        fault = "a rule does more than match them, or a table has a column of such a name"
+        raise Rejected("C9", f"this record has keyed digests in {fields}, and {fault}")
 
 
 def only_matches(core: Json, names: Collection[str]) -> bool:
@@ -22,6 +23,9 @@ def only_matches(core: Json, names: Collection[str]) -> bool:
 
     Variables go by name alone, so an answer of False may be too careful.
     """
+    # A column is read as a field is, and would pass for a keyed list. But no digest is among its plain numbers.
+    if any(name in table["columns"] for table in core["tables"].values() for name in names):
+        return False
 
     def is_list(expression: Json) -> bool:
         return type(expression) is list and len(expression) == 3 and expression[0] == "field" and expression[2] in names

@@ -42,6 +42,7 @@ from tests.vectors.yard import (
     registry,
     sent_by,
     speeding,
+    table,
 )
 
 
@@ -259,3 +260,10 @@ def keyed():
         standard = registry({"slow": prohibition(exists("list", figures, condition))}, kinds=kinds)
         certificate = attribution(log, SPEEDING, lone(0), kind="advisory", members={"standard": standard})
         yield (valid if sound else invalid)(certificate, about)
+    # Her one figure is 42, which the table allows. Its digest is not in the table.
+    allowed = exists("table", "allowed", ["in", ["var", "x"], field("row", "figures")], "row")
+    duties = {"slow": prohibition(exists("list", figures, ["not", allowed]))}
+    standard = registry(duties, kinds=kinds, tables={"allowed": table({"figures": "numbers"}, [["42"]])})
+    log = Yard(registry({}, kinds=kinds), imported={"keyed": "figures"}).send(100, "ann", "go", figures=[str(10**39)])
+    certificate = attribution(log.crash(), SPEEDING, lone(0), kind="advisory", members={"standard": standard})
+    yield invalid(certificate, "a table has a column of that name")

@@ -158,3 +158,10 @@ def test_no_rule_ever_takes_a_digest_for_a_quantity(audita):
 def test_which_rules_only_match_figures(condition, matches):
     core = compile_registry(f'{STOCK} duty other "." {{ agent must not send r: reply when {condition} }}', "test")
     assert only_matches(core, keying.FIELDS) is matches
+
+
+@pytest.mark.parametrize(("column", "matches"), [("amounts", True), ("figures", False), ("stated", False)])
+def test_a_column_of_plain_numbers_does_not_pass_for_a_keyed_list(column, matches):
+    core = compile_registry(STOCK, "test")
+    core["tables"]["approved"] = {"columns": {column: {"type": "numbers"}}, "rows": [{column: ["42"]}]}
+    assert only_matches(core, keying.FIELDS) is matches
