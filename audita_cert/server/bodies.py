@@ -10,6 +10,8 @@ from audita_cert.server.access import Denied
 from audita_check.encoding import Json, expect, members
 from audita_check.errors import Rejected
 
+SHORT_STATEMENT = 1024
+
 
 def _values(data: bytes, enough: int) -> int:
     """About how many values some JSON holds. Below `enough`, the commas within its texts may count too."""
@@ -49,8 +51,8 @@ def read_submissions(body: bytes) -> list[Submission]:
             case [str(), str(), _, _] | [str(), str(), _, _, bool()]:
                 continue
         raise Rejected("E1", "each item must be [statement, signature, opening, annotations, insisted]")
-    if len(body) > MAX_VALUES:  # Each statement is JSON too, and is parsed in its turn.
-        _require_few_values(sum(_values(item[0].encode(), MAX_VALUES // len(items)) for item in items))
+    long = [item[0] for item in items if len(item[0]) > SHORT_STATEMENT]  # Each is JSON too, and is parsed later.
+    _require_few_values(sum(_values(statement.encode(), MAX_VALUES // len(long)) for statement in long))
     return [Submission(*item) for item in items]
 
 
