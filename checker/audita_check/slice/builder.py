@@ -70,7 +70,10 @@ class Slice:
             if message in self.producers:
                 self._variable(message)
         self.compiler = HarmCompiler(self)
-        outcome = self.add(f"the harm {quoted(incident.harm.name)}", self.compiler.harm())
+        harm = self.compiler.harm()
+        for message, other in incident.trail.circular:  # S12. No equation can hold that tie, so nothing is known.
+            harm = gate_of(self._depends(message, other, Basis.LINK))
+        outcome = self.add(f"the harm {quoted(incident.harm.name)}", harm)
         self.model = Model(tuple(self.variables), outcome)
         self.explained: Truth = (actual_values if answers.splits else open_values)(self.model)[outcome]
 
@@ -144,6 +147,17 @@ class Slice:
 
     def rests_on(self, message: Message, tie: Tie) -> Truth:
         """S12, S13. Only a citation, or a link that leaves no choice, says that a message depended on another."""
+        truth = self._follows(message, tie)
+        if truth is False or message is not self.incident.report or tie.basis is Basis.LINK:
+            return truth
+        in_time = not self.incident.trail.may_be_after_the_harm(tie.message) or self.answers.ask(
+            ("before the harm", tie.message),
+            lambda: None,
+            lambda: f"whether {quoted(tie.message.name)} came before the harm",
+        )
+        return every([truth, in_time])
+
+    def _follows(self, message: Message, tie: Tie) -> Truth:
         if tie.sure:
             return True
         if tie.choice is None:

@@ -1,5 +1,6 @@
 """What stands in for the responses to an omission, where they are too many to assume (spec/slice.md, S14)."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -17,12 +18,14 @@ class Allowance:
     """How many more responses may be assumed. Parties that must answer each other would go on until the harm."""
 
     def __init__(self) -> None:
-        self.echoes = self.recipients = 0
+        self.recipients = 0
+        self.echoes: Counter[Case] = Counter()
+        """For each omission. If they shared one count, a bystander could use it up."""
 
-    def admits(self, recipients: int, *, is_echo: bool) -> bool:
-        if self.recipients >= MAX_RECIPIENTS or (is_echo and self.echoes >= MAX_ECHOES):
+    def admits(self, omission: Case, recipients: int, *, is_echo: bool) -> bool:
+        if self.recipients >= MAX_RECIPIENTS or (is_echo and self.echoes[omission] >= MAX_ECHOES):
             return False
-        self.echoes += is_echo
+        self.echoes[omission] += is_echo
         self.recipients += max(recipients, 1)
         return True
 

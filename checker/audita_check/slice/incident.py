@@ -23,7 +23,7 @@ from audita_check.registry.reads import reaching_kinds
 from audita_check.slice.echoes import Allowance, sequels
 from audita_check.slice.report_links import follow_report
 from audita_check.slice.trail import Trail, log_order
-from audita_check.slice.window import Pool, Window, find_report, last_moment, waited_out
+from audita_check.slice.window import Pool, Window, find_report, harms_time, waited_out
 
 
 @dataclass(eq=False)
@@ -63,13 +63,16 @@ class Incident:
     def __init__(self, evidence: Evidence, report: Message, harm: Harm, window: Window) -> None:
         self.evidence, self.report, self.harm, self.window = evidence, report, harm, window
         self.budget = evaluation_budget()
+        self.last_moment = (harms_time(report, harm) or window)[-1]
+        duties = [duty for revision in evidence.governance.revisions for duty in revision.registry.duties]
+        self.reaching = reaching_kinds(duties, harm)
         self.timing = Timing(evidence, until=report.times.recorded)
         self.on_their_way = self._on_their_way()
         """S10. The principals that may have made a statement before the report which is not recorded yet."""
         links = Links(self.timing, self.budget, self.on_their_way)
         follow_report(links, find_report(evidence, report.position, harm.name))
         self.holders = {name: Holder(name, links, settled=name not in self.on_their_way) for name in self.timing.words}
-        self.trail = Trail(links, report, window, harm_is_timed=harm.at is not None)
+        self.trail = Trail(links, report, window, self.last_moment if harm.at else None)
         self.upstream, self.ancestors = self.trail.upstream, self.trail.ancestors
         in_period = [message for message in evidence.messages.values() if self._in_period(message)]
         # V3. The period ends when the report was recorded. Otherwise a friendly reporter could cut it short.
@@ -136,11 +139,9 @@ class Incident:
 
     def _unexamined_cases(self) -> Iterator[Case]:
         """S15. What those outside the scope may have omitted. Nobody is judged for it: it only serves S16."""
-        revisions = self.evidence.governance.revisions
-        reaching = reaching_kinds([duty for each in revisions for duty in each.registry.duties], self.harm)
 
         def may_matter(party: str, duty: Obligation) -> bool:
-            return duty.kind in reaching and (duty.trigger is None or self._has_met(party, duty.trigger.kind))
+            return duty.kind in self.reaching and (duty.trigger is None or self._has_met(party, duty.trigger.kind))
 
         for name, holder in self.holders.items():
             if not self.evidence.examines(name):
@@ -157,7 +158,7 @@ class Incident:
 
     def _in_time(self, safeguard: Message) -> Truth:
         made, sent = self.timing.placed(safeguard), self.holders[safeguard.author].wide.event_of("sent", safeguard)
-        if made.earliest > last_moment(self.report, self.window):
+        if made.earliest > self.last_moment:
             return False
         return True if made.latest <= self.window.end and sent and sent.sure else None
 
@@ -165,7 +166,8 @@ class Incident:
         """S1. The harm's time is the reporter's word, and may be too early by as much as the report's own time may."""
         report = self.report
         given = report.times.signed if report.earliest is None else report.earliest
-        return min(self.window.end + max(0, self.timing.made(report).latest - given), report.times.recorded)
+        latest = self.window.end + max(0, self.timing.made(report).latest - given)
+        return min(max(latest, self.last_moment), report.times.recorded)
 
     def _suppose(self) -> None:
         """S6. Each omission that there may be, and each response that it would have set off in time."""
@@ -183,7 +185,7 @@ class Incident:
                 continue
             owed = {name: every([due, truth]) for name, truth in case.owed.items()}
             names = tuple(name for name, truth in owed.items() if truth is not False and name != ANYONE)
-            if trigger and not allowance.admits(len(names), is_echo=trigger.echoes(case.duty)):
+            if trigger and not allowance.admits(trigger.omission, len(names), is_echo=trigger.echoes(case.duty)):
                 left_out[trigger.omission].append(case.required)
                 continue
             unknown = {"to"} if len(owed) > 1 and None in case.owed.values() else set()
@@ -193,7 +195,8 @@ class Incident:
             self.omissions[case] = message
             for name in names:
                 self.addressed[name].append(unsent)
-                waiting += [(reply, unsent) for reply in self.holders[name].responses(message, before_harm)]
+                replies = self.holders[name].responses(message, before_harm) if message.kind in self.reaching else ()
+                waiting += [(reply, unsent) for reply in replies if reply.duty.kind in self.reaching]
         for omitted in [each for each in self.unsent.values() if each.case in left_out]:
             if latest > self.window.end:
                 self.near_the_harm.add(omitted.case)

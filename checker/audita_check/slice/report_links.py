@@ -11,7 +11,7 @@ from audita_check.duties.timing import Interval
 from audita_check.encoding import canonical
 from audita_check.record.governance import Revision
 from audita_check.registry.expressions import binders
-from audita_check.slice.window import Report, last_moment, window
+from audita_check.slice.window import Report, harms_time
 
 
 def follow_report(links: Links, report: Report) -> None:
@@ -52,8 +52,8 @@ def _harms_time(revision: Revision, report: Report) -> Interval | None:
     message, harm = report.message, revision.registry.harms.get(report.harm.name)
     if not (harm and harm.at and harm.kind == message.kind):
         return None
-    if timed := window(message, harm):
-        return Interval(timed.end, last_moment(message, timed))
+    if time := harms_time(message, harm):
+        return time
     # An auditor must not get past an earlier rule by withholding the field that it reads.
     then, now = (each.registry.kind(message.kind).fields.values() for each in (revision, message.revision))
     withheld = any(message.read(field) is None for field in then if field in now)

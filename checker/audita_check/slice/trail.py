@@ -10,7 +10,7 @@ from audita_check.duties.links import Choice, Links
 from audita_check.record.evidence import ShortChain
 from audita_check.record.statements import Message
 from audita_check.slice.circles import circles
-from audita_check.slice.window import Window, last_moment
+from audita_check.slice.window import Window
 
 
 class Basis(StrEnum):
@@ -33,9 +33,10 @@ class Tie(NamedTuple):
 
 
 class Trail:
-    def __init__(self, links: Links, report: Message, window: Window, *, harm_is_timed: bool) -> None:
+    def __init__(self, links: Links, report: Message, window: Window, timed_until: int | None) -> None:
+        """`timed_until` is the harm's last moment, if the harm has `at`."""
         self.links, self.timing, self.evidence, self.budget = links, links.timing, links.timing.evidence, links.budget
-        self.report, self.window, self.harm_is_timed = report, window, harm_is_timed
+        self.report, self.window, self.timed_until = report, window, timed_until
         self._ties: dict[Message, list[Tie]] = {}
         self.short: ShortChain | None = None
         """Set if the evidence does not go back far enough to say what an old message follows."""
@@ -56,6 +57,21 @@ class Trail:
         for message in filter(self.is_followed, (self.report, *self.upstream)):
             kinds |= self.evidence.short.kinds & {each.kind for each in self.links.choices(message) if each.hidden}
         return {chain for chain in self.evidence.cuts if chain in kinds or ("" in kinds and not chain.startswith("@"))}
+
+    @cached_property
+    def circular(self) -> list[tuple[Message, Message]]:
+        """S12. Each message that may follow another, where the order within a circle gives the model no such tie."""
+        found = []
+        for message in filter(self.is_followed, (self.report, *self.ancestors)):
+            for other in (each for choice in self.links.choices(message) for each in choice.messages):
+                untied = other is not self.report and not self._may_follow(message, other)
+                if untied and message not in self._reached(self._named, other):  # Nothing follows what names it.
+                    found.append((message, other))
+        return found
+
+    def may_be_after_the_harm(self, message: Message) -> bool:
+        """S4. By its author's own word, or its custodian's."""
+        return self.timed_until is not None and message.times.signed > self.window.end
 
     def is_followed(self, message: Message) -> bool:
         """Whether what a producer rests on can be a producer too. A standing message stays in force, however old."""
@@ -125,7 +141,7 @@ class Trail:
         """What the report descends from came before it, whatever the clocks say. With `at`, that is not enough."""
         if not message.recorded:
             return bool(message.kind)
-        return not self.harm_is_timed or self.timing.placed(message).earliest <= last_moment(self.report, self.window)
+        return self.timed_until is None or self.timing.placed(message).earliest <= self.timed_until
 
     def _all_behind(self, message: Message) -> list[Message]:
         """Links can lead back through a whole log, so the evidence need not carry what only an old message follows."""
@@ -139,8 +155,8 @@ class Trail:
         self.hiders.update(*(choice.hiding for choice in choices))
         return [*self._named(message), *(each for choice in choices for each in choice.messages)]
 
-    def _reached(self, behind: Callable[[Message], list[Message]]) -> set[Message]:
-        reached, waiting = {self.report}, [self.report]
+    def _reached(self, behind: Callable[[Message], list[Message]], start: Message | None = None) -> set[Message]:
+        reached, waiting = {start or self.report}, [start or self.report]
         while waiting:
             self.budget.spend(1 + len(found := behind(waiting.pop())))
             waiting += (fresh := [each for each in dict.fromkeys(found) if each not in reached])

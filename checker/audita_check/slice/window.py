@@ -10,6 +10,7 @@ from audita_check.budget import evaluation_budget
 from audita_check.duties.evaluate import Evaluator
 from audita_check.duties.events import Event, untimed
 from audita_check.duties.ranges import Range
+from audita_check.duties.timing import Interval
 from audita_check.encoding import SECOND
 from audita_check.errors import Rejected, quoted
 from audita_check.record.evidence import Evidence
@@ -63,29 +64,28 @@ def rules_for(evidence: Evidence, report: Message) -> list[Revision]:
     return sealed[sum(revision.sealed.position < acted for revision in sealed) - 1 :]
 
 
-def window(report: Message, harm: Harm) -> Window | None:
-    """S1. None if a field that gives the harm's time is missing. No harm is later than the sealing of its report."""
-    end = report.times.signed if report.earliest is None else report.earliest
+def harms_time(report: Message, harm: Harm) -> Interval | None:
+    """S1. From the harm's time to its last moment. None if a field that it needs is missing."""
+    vague = 0 if report.earliest is None else report.times.signed - report.earliest
+    earliest, latest = report.times.signed - vague, report.times.signed
     if harm.at:
         seconds = Evaluator(Pool(), evaluation_budget()).value(harm.at, {harm.var: untimed(report)})
         if isinstance(seconds, Fraction):  # A field is by its source's clock, and may be as wrong either way.
-            seconds -= Fraction(_vagueness(report), 2 * SECOND)
-        elif isinstance(seconds, Range):  # What is due before the harm must be due before its earliest time.
-            seconds = None if isinstance(seconds.low, float) else seconds.low
-        if seconds is None:
+            earliest, latest = floor(seconds * SECOND) - vague, floor(seconds * SECOND) + vague
+        elif isinstance(seconds, Range) and (seconds.high - seconds.low) * SECOND <= vague:
+            earliest = floor(seconds.low * SECOND)
+            latest = earliest + vague
+        else:  # A wider range comes of a missing field, and whoever withheld that could choose the time.
             return None
-        end = floor(seconds * SECOND)
-    end = max(0, min(end, report.times.recorded))
-    return Window(max(0, end - int(harm.window * SECOND)), end)
+    # No harm is later than the sealing of its report.
+    return Interval(*(max(0, min(time, report.times.recorded)) for time in (earliest, latest)))
 
 
-def last_moment(report: Message, window: Window) -> int:
-    """S1. A custodian knows the harm's time only to within an interval, which ends here."""
-    return min(window.end + _vagueness(report), report.times.recorded)
-
-
-def _vagueness(report: Message) -> int:
-    return 0 if report.earliest is None else report.times.signed - report.earliest
+def window(report: Message, harm: Harm) -> Window | None:
+    """S1. What is due before the harm must be due before its earliest time, so the window ends there."""
+    if (time := harms_time(report, harm)) is None:
+        return None
+    return Window(max(0, time.earliest - int(harm.window * SECOND)), time.earliest)
 
 
 def check_range(evidence: Evidence, report: Message, start: int) -> None:

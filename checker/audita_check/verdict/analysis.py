@@ -110,6 +110,8 @@ class Analysis:
     def _complete(self, incident: Incident) -> None:
         known = [((Basis.SAW, *pair), answer) for pair, answer in self.settled.items()]
         try:
+            if incident.trail.circular:
+                raise TooOpen
             self.slices = complete(lambda answers: Slice(incident, answers), known)
         except TooOpen:
             self.slices = [Slice(incident, NoAnswers(known))]

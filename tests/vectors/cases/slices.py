@@ -676,7 +676,64 @@ def vague_time():
     kinds = {"crash": kind("sensor", {"happened": "time"}, links=linked())}
     log = Yard(registry(kinds=kinds, at=field("r", "happened")), TWO, imported=FILE).go(speed=2)
     log.go(105, "bob", "second").crash(cites=(), header=since(106), happened=START + 104)
-    yield from pair(log, EITHER | {"bob": compliant("0..1")}, SPEEDING, "takes the field to be exact", start=42)
+    yield from pair(log, EITHER | {"bob": compliant("0..1")}, SPEEDING, "takes the field to be exact", start=40)
+
+
+@case("S1")
+def cut_off():
+    """An imported report is true to a second, and puts the harm at 104 s, so perhaps 104.9. Gus stopped at 104.7."""
+    core = registry(kinds={"crash": kind("sensor", {"happened": "time"})}, at=field("r", "happened"))
+    log = Yard(core, "ann gus sam", imported=FILE).go(speed=2).stop(104.7)
+    log.crash(happened=START + 104, header=since(109))
+    yield from pair(log, EITHER, SPEEDING, "centres the interval on the field", start=43)
+
+
+@case("S1")
+def time_by_a_table():
+    """The harm came 0 or 8 s before the report, by a field that is withheld. Gus stopped in between."""
+    row = each("table", "lags", ["==", field("d", "probe"), field("r", "probe")], "d")
+    lags = {"lags": table({"probe": "text", "lag": "number"}, ["quick", "0"], ["slow", "8"])}
+    at = ["-", ["time", "r"], ["last", row, field("d", "lag"), num(0)]]
+    core = registry(kinds={"crash": kind("sensor", {"probe": "text"})}, tables=lags, at=at)
+    log = Yard(core, "ann gus sam").go(speed=2).stop(105).crash(probe="quick").withhold("crash", "probe")
+    yield from pair(log, INCOMPLETE, SPEEDING, "takes the earlier time", start=42)
+
+
+@case("S4")
+def perhaps_after():
+    """An imported report is true to 2 s either way, and puts the harm at 104 s. It cites Ann's `go` of 105.5 s."""
+    core = registry(kinds={"crash": kind("sensor", {"happened": "time"})}, at=field("r", "happened"))
+    log = Yard(core, imported=FILE).go(105.5, speed=2).crash(happened=START + 104, header=since(106))
+    yield from pair(log, EITHER, SPEEDING, "takes what may have come before the harm to have", start=40)
+
+
+@case("S12")
+def circular():
+    """The harm is a `go` with no permit behind it. Each follows the latest of the other, and their times overlap."""
+    kinds = {"go": go(links=linked(of="permit")), "permit": kind("guard", links=linked())}
+    core = registry(when=["and", MOVING, ["not", exists("slice", "permit")]], kinds=kinds)
+    log = Yard(core, "ann gus sam", imported=FILE).go(speed=2).send(101, "gus", "permit", header=since(99)).crash()
+    right = EITHER | dict.fromkeys(["gus", "sam"], compliant("0..1"))
+    yield from pair(log, right, SPEEDING, "lets the order of the log say which followed which")
+
+
+@case("S14")
+def idle_echoes():
+    """Gus omits a relay whose second return calls for a stop. He also ignores 50 notes that they would have
+    passed back and forth without end. Those take nothing from the relay's echoes."""
+    onward, hops = {"to": ["role", "guard"], "within": "0.1"}, field("t", "hops")
+    again = {"trigger": trigger("relay", ["<", hops, num(2)]), "fields": {"hops": ["+", hops, num(1)]}}
+    duties = {
+        "relay": obligation(kind="relay", **onward, fields={"hops": num(0)}),
+        "again": obligation(kind="relay", **onward, **again),
+        "halt": obligation(trigger=trigger("relay", ["==", hops, num(2)])),
+        "chat": obligation(kind="note", **onward, trigger=trigger("note")),
+    }
+    kinds = {"relay": kind("guard", {"hops": "number"}), "note": kind("guard")}
+    log = Yard(registry(duties, kinds=kinds), "ann gus gwen sam")
+    for number in range(50):
+        log.send(60, "gwen", "note", f"note {number}", to="gus").receive(60, "gus", f"note {number}")
+    yield valid(attribution(log.go().alarm().crash(), LAWFUL | {"gus": culpable("chat relay")}))
 
 
 @case("S5")

@@ -91,8 +91,8 @@ def cautions(verdict: Json) -> list[str]:
         "NOT TIGHT: the search stopped early. The ranges are proved, and the findings rest only on them.": (
             not verdict.get("tight", True) and not verdict["unsplit"]
         ),
-        "UNSPLIT: there are too many open questions to try every answer. A cause counts only if it is one whatever "
-        "the answers, so a culprit may be left undetermined, and the ranges are wide.": verdict["unsplit"],
+        "UNSPLIT: the open questions are too many, or too entangled, to try every answer. A cause counts only if it is "
+        "one whatever the answers, so a culprit may be left undetermined, and the ranges are wide.": verdict["unsplit"],
         "BROKEN TRAIL: the report descends from a message that is not in the evidence. Anything may lie behind it, "
         "so nobody can be exonerated.": verdict["trail_broken"],
         f"ANOTHER KEY signed for {parties([each['party'] for each in verdict['other_keys']])}. A key that a party was "
