@@ -162,11 +162,15 @@ class Slice:
             return True
         if tie.choice is None:
             return self._depends(message, tie.message, tie.basis)
-        rivals = tie.choice.messages
-        self.incident.budget.spend(len(rivals))
+        # A yes to a message's own question does not say by which tie, so it rules out nothing in this choice.
+        ties = self.incident.trail.ties(message)
+        apart = {each.message for each in ties if each.choice is None and not each.sure}
+        rivals = [each for each in tie.choice.messages if each not in apart]
+        one_for_sure = tie.choice.one_for_sure and len(rivals) == len(tie.choice.messages)
+        self.incident.budget.spend(len(ties) + len(rivals))
         # It follows one at most. So it follows this one if it follows no later one, and this is the last or is chosen.
         truth = every(opposite(self._depends(message, each, tie.basis)) for each in rivals[: rivals.index(tie.message)])
-        if truth is False or (tie.choice.one_for_sure and tie.message is rivals[-1]):
+        if truth is False or (one_for_sure and tie.message is rivals[-1]):
             return truth
         return every([truth, self._depends(message, tie.message, tie.basis)])
 

@@ -708,6 +708,17 @@ def perhaps_after():
 
 
 @case("S12")
+def two_links():
+    """The report follows the latest slow `go` and the latest fast one, and the harm is exactly one. Ann's first is
+    fast. The speed of her second is withheld, so the report may follow both."""
+    slow, fast = ["==", field("x", "speed"), num(1)], ["<", num(1), field("x", "speed")]
+    kinds = {"crash": kind("sensor", links=[*linked(slow), *linked(fast)])}
+    core = registry({"slow": prohibition(True)}, ["==", count("slice", "go"), num(1)], kinds=kinds)
+    log = Yard(core).go(speed=2).go(105, name="second").withhold("second").crash(cites=())
+    yield from pair(log, EITHER, SPEEDING | {"status": "open"}, "lets one link's answer rule out the other's")
+
+
+@case("S12")
 def circular():
     """The harm is a `go` with no permit behind it. Each follows the latest of the other, and their times overlap."""
     kinds = {"go": go(links=linked(of="permit")), "permit": kind("guard", links=linked())}
