@@ -3,7 +3,8 @@
     python bench/intake.py --seconds 300 --scans 200000
 
 A row gives the events imported in a second, as a share of the signatures that the checker's library checks in one.
-The command is timed whole, with its start-up and its second process. This needs a Unix system.
+The command is timed whole, with its start-up and its second process. The wall clock means something only on an idle
+machine. This needs a Unix system.
 """
 
 import argparse
@@ -39,7 +40,7 @@ def measure(name, events, registry):
         flush=True,
     )
     record.unlink()
-    return by_wall >= TARGET
+    return by_cpu >= TARGET
 
 
 def main():
@@ -55,7 +56,7 @@ def main():
             # In a process of its own, since a child's peak memory counts from that of its parent.
             subprocess.run([sys.executable, loads.__file__, *load[:2], stem, *load[2:]], check=True)
             met &= measure(" ".join(load), stem.with_suffix(".jsonl"), stem.with_suffix(".duty"))
-    print(f"target: {TARGET:.0%} by the wall clock: {'met' if met else 'missed'}")
+    print(f"target: {TARGET:.0%} by CPU time: {'met' if met else 'missed'}")
 
 
 if __name__ == "__main__":

@@ -155,7 +155,7 @@ def main():
         assert rig.server.stop() == 0
         report = traffic.check()
     print(f"{arguments.kills} kills, {torn} of them in the middle of a commit, and a full disk:")
-    print(f"all {report.counts['acknowledged']} acknowledged entries are among the {report.size} that are sealed,")
+    print(f"every acknowledged entry is among the {report.size} that are sealed,")
     print(f"and the log extends all {len(traffic.checkpoints)} checkpoints that a reader saw.")
 
 
