@@ -3,6 +3,7 @@ import Lean
 /-!
 Audits a built project, given its root modules. Every Lean file under the current folder must be reached from a root,
 and no declaration in one may rest on an axiom but the standard three. `sorry` and `native_decide` are axioms.
+Outside the tests' oracle, the code that runs must be the code that the kernel sees.
 -/
 open Lean System
 
@@ -38,6 +39,13 @@ def axiomsOf (env : Environment) (names : Array Name) : Array (Name × Name) := 
 def hasExample (source : String) : Bool :=
   (source.splitOn "\n").any fun line => ["example ", "example:"].any (line.trimAsciiStart.startsWith ·)
 
+/-- The first word by which a file could run other code than its theorems are about. -/
+def unchecked (source : String) : Option String :=
+  (source.splitOn "\n").findSome? fun line =>
+    let start := line.trimAsciiStart.copy
+    (["partial def", "unsafe def", "while "].find? fun word => start.startsWith word && (word != "while " || start.endsWith " do")) <|>
+      ["implemented_by", "[extern"].find? fun word => (line.splitOn word).length > 1
+
 def main (roots : List String) : IO UInt32 := do
   initSearchPath (← findSysroot)
   let files ← sourceFiles
@@ -57,6 +65,8 @@ def main (roots : List String) : IO UInt32 := do
   for (name, file) in files do
     unless reached.contains name do faults := faults.push s!"{file} is left out of the build: import it from a root"
     if hasExample (← IO.FS.readFile file) then faults := faults.push s!"{file} has an `example`: make it a theorem"
+    if let some word := unchecked (← IO.FS.readFile file) then
+      unless (`Audita.Oracle).isPrefixOf name do faults := faults.push s!"{file} has `{word.trimAscii}`: make it a total definition"
   for fault in faults do IO.eprintln s!"error: {fault}"
   unless faults.isEmpty do return 1
   IO.println s!"{files.size} files and {count} declarations rest on no axiom but {standardAxioms}"

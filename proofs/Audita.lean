@@ -1,5 +1,6 @@
 import Audita.Theorems.Barrier
 import Audita.Theorems.BlameShift
+import Audita.Theorems.Certificate
 import Audita.Theorems.Checker
 import Audita.Theorems.Clearing
 import Audita.Theorems.Completions

@@ -17,6 +17,8 @@ structure Span where
   messages : List String
   /-- S3. Whether any older message that the evidence lacks may belong among them. -/
   anyAge : Bool := false
+  /-- The harm's time, from which B10 limits the periods of an obligation that recurs. -/
+  harm : Option Int := none
 
 /-- One duty, on one occasion. -/
 structure Case where
@@ -36,6 +38,10 @@ structure Case where
   undisputed : Bool := true
   /-- If it is owed to a role: the holders that have been revoked, and do not count. -/
   revoked : List String := []
+  /-- S6. For an obligation, the message that it requires, with the deadline as its time. -/
+  required : Message := {}
+  /-- For an obligation, what started its time running, in everybody's word. -/
+  start : Option Event := none
   deriving DecidableEq
 
 def Case.breached (case : Case) : Truth := judgment case.ownWord case.everybodysWord
@@ -43,6 +49,32 @@ def Case.breached (case : Case) : Truth := judgment case.ownWord case.everybodys
 /-- Whether a prohibition's condition holds of an event. It is broken by signing, so an attempt counts. -/
 def History.forbids (history : History) (duty : Duty) (when : Term) (event : Event) : Truth :=
   ((history.scope event (history.cited event.message)).bind duty.var (.held event)).holds when
+
+/-- B9. The message as it would have been sent, had its author not waited for the recorder since it asked a gate. -/
+def History.withoutWaiting (history : History) (event : Event) : Option Event := do
+  let word := history.word
+  let answers := event.message.citations.map word.message
+  let decisions := (answers.filterMap id).filter (·.kind = "decision")
+  guard (!word.custodial ∧ (none ∈ answers ∨ decisions ≠ []))
+  let said ← history.owned.find? (·.id = event.message.id)
+  let proposals := word.statements.filter fun each =>
+    each.sort = .message ∧ each.chain = "proposal" ∧ !each.void ∧ each.place < said.place
+  let last ← proposals.getLast?
+  let answered := (proposals.find? fun each => decisions.any (each.id ∈ ·.citations)).getD last
+  -- An answer that is not recorded may be to any proposal.
+  let (first, last) := if none ∈ answers then (proposals.headD last, last) else (answered, answered)
+  let wait (proposal : Statement) := max 0 (min (said.waited - proposal.waited) (said.clock - proposal.clock))
+  guard (0 < wait first)
+  let times : Bounds := ⟨said.clock - wait first, said.clock - wait last⟩
+  return { event with
+    message := { event.message with time := times }
+    earliest := ⟨times.earliest, first.place + 1⟩, latest := ⟨times.latest, said.place - 1⟩
+    places := ⟨first.place + 1, said.place - 1⟩ }
+
+/-- A slow answer from a gate must not convict the party that waited for it. -/
+def History.convicts (history : History) (duty : Duty) (when : Term) (event : Event) : Truth :=
+  (history.forbids duty when event).filter fun broken =>
+    !broken || (history.withoutWaiting event).all (history.forbids duty when · = some true)
 
 def Tenure.mayHold (tenure : Tenure) (event : Event) : Bool :=
   tenure.began.precedes event ≠ some false ∧ tenure.ended.all (event.precedes · ≠ some false)
@@ -86,7 +118,7 @@ def judged : List Case :=
   let sent := h.own.word.governance.kinds.flatMap (h.wide.events .sent)
   (sent.filter fun event => event.message.recorded ∧ event.message.id ∈ h.span.messages).flatMap fun event =>
     ((h.prohibitions event.message.revision).filter (·.1.kind = event.message.kind)).map fun (duty, when) =>
-      h.case duty event.message.id ((h.own.eventOf .sent duty.kind event.message).bind (h.own.forbids duty when))
+      h.case duty event.message.id ((h.own.eventOf .sent duty.kind event.message).bind (h.own.convicts duty when))
         (h.wide.forbids duty when event)
 
 /-- What a hole may hide, and what others say that the holder sent, can be open and never a breach. -/
@@ -99,7 +131,10 @@ def unseen : List Case :=
       -- What follows a word's end is in the span only if it can have been made before the report.
       else event.overlaps h.span.start (if never ≤ event.latest.time then h.span.stop - 1 else h.span.stop) ∧
         h.wide.forbids duty when (event.clip h.span.start h.span.stop) ≠ some false
-    (events.filter old ++ events.filter mayBreak).map fun event => h.case duty event.message.id none none
+    -- What a certificate says that it lacks was recorded before the window (R18).
+    let lacking (event : Event) : Bool :=
+      event.many ∧ event.places = anywhere ∧ h.wide.word.short true .sent duty.kind = event.times
+    (events.filter old ++ (events.eraseP lacking).filter mayBreak).map fun event => h.case duty event.message.id none none
 
 /-- The same occasion in the holder's own word, if that has it. `message` is what started the time running. -/
 def ownOccasion (wide : Occasion) (message : Option Message) : Option Occasion :=
@@ -117,8 +152,10 @@ def omission (wide : Occasion) (own : Option Occasion) (message : Option Message
   let revoked := h.own.word.governance.principals.filter fun peer =>
     (if let .role role := wide.terms.to then peer.roles.contains role else false) && peer.keys.any (·.2 = []) &&
       (owed.lookup peer.name).isNone
+  let shown := (own.filter fun _ => ownWord = some true).getD wide
   { h.case wide.duty (message.map (·.id)) ownWord (wide.breached h.span.stop) with
     period := wide.period, owed, revoked := revoked.map (·.name)
+    required := shown.required shown.deadline, start := wide.start
     undisputed := (ownWord = some true → own.all fun own => own.deadline = wide.deadline ∧ own.fields = wide.fields) ∧
       owed.all (·.2 ≠ none) }
 
@@ -130,8 +167,12 @@ def periods (h : Holder) (message : Option Message) (wide : Occasion) : (remaini
     if wide.arises = some false ∧ own.all (·.arises ≠ some true) then [] else
       let isLast := wide.terms.trigger.isSome ∨ wide.met ∨ h.span.stop ≤ wide.deadline.earliest ∨
         wide.tenure.ended.any (·.latest.time ≤ wide.deadline.earliest)
+      -- A report may be recorded months after its harm. The periods from here on are one case, which is open.
+      let isFar := wide.terms.trigger.isNone ∧ !wide.met ∧ wide.deadline.earliest < h.span.stop ∧
+        h.span.harm.any (· + 1000 * wide.terms.within < wide.deadline.earliest)
       h.omission wide own message ::
-        if isLast then [] else h.periods message { wide with period := wide.period + 1 } remaining
+        if isFar then [{ h.case wide.duty (message.map (·.id)) none none with period := some (wide.period + 1) }]
+        else if isLast then [] else h.periods message { wide with period := wide.period + 1 } remaining
 
 /-- Each occasion of an obligation that may have arisen by the span's end, and may fall due after its start. -/
 def occasions (tenure : Tenure) (duty : Duty) (terms : Obligation) : List (Option Message × Event) :=

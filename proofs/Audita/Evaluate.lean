@@ -97,11 +97,22 @@ def Fold.over {α : Type} (picks latest : List (Pick α)) (body : α → Shown) 
   | .max => .ofRange (Pick.greatest picks body default)
   | .last => Pick.whichever latest body default
 
+/-- S12. What the links of a message give it, of a kind. -/
+abbrev Links := Message → String → List (Pick Message)
+
+/-- Whether one message cites another, or follows it by a link. A hole in a choice hides no certified message. -/
+def Message.restsOn (links : Links) (one other : Message) : Truth :=
+  Truth.or ({ one with linked := [] }.doesCite other) <| Truth.any one.linked fun kind =>
+    Truth.any (links one kind) fun pick =>
+      if pick.many ∧ other.recorded then some false else (Truth.trueIf pick.sure).and ({ pick.item with kind }.same other)
+
 /-- The messages that one cites and those that it only saw, and the kinds for which a link applies to it. -/
 structure Citations where
   cited : List Message := []
   seen : List Message := []
   linked : List String := []
+  /-- What those links give, unless that is unknown. -/
+  given : Option (String → List (Pick Message)) := none
 
 /-- All that an expression can see. -/
 structure Scope where
@@ -112,6 +123,8 @@ structure Scope where
   /-- What the message at hand cites, or `none` if that is unknown. -/
   cited : Option Citations := some {}
   env : String → Item := fun _ => .row []
+  /-- Without these, a link may give anything. -/
+  links : Option Links := none
 
 def Event.pick (event : Event) : Pick Event := ⟨event, event.sure, event.many⟩
 
@@ -121,9 +134,10 @@ def Message.pick (message : Message) (sure : Bool) : Pick Message :=
 
 def anyMessages : List (Pick Message) := [⟨{}, false, true⟩]
 
-/-- B9. A link is not the party's word, so it may give anything. -/
+/-- B9. -/
 def Citations.picks (shown : Citations) (kind : String) : List (Pick Message) :=
-  shown.cited.map (·.pick true) ++ (if kind ∈ shown.linked then anyMessages else []) ++ shown.seen.map (·.pick false)
+  shown.cited.map (·.pick true) ++ (if kind ∈ shown.linked then shown.given.elim anyMessages (· kind) else []) ++
+    shown.seen.map (·.pick false)
 
 namespace Scope
 
@@ -144,14 +158,19 @@ def items (s : Scope) : Source → List (Pick Item)
   | .history direction kind within after =>
     (Pick.select (s.inView within after) ((s.events direction kind).map (·.pick))).map (·.map .held)
 
+def relate (s : Scope) (relation : Relation) (one other : Item) : Truth :=
+  match s.links, relation with
+  | some links, .cites => one.message.bind fun a => other.message.bind (a.restsOn links)
+  | _, _ => one.relate other relation
+
 def eval (s : Scope) : Term → Shown
   | .const value => .exactly value
   | .read var part => (s.env var).read part
-  | .relate relation one other => .ofTruth ((s.env one).relate (s.env other) relation)
+  | .relate relation one other => .ofTruth (s.relate relation (s.env one) (s.env other))
   | .holder => .exactly (.text s.holder)
   | .now => s.now.times.seconds
   | .unary op a => .unary op (s.eval a)
-  | .binary op a b => .binary op (s.eval a) (s.eval b)
+  | .binary op a b => (Shown.binary op (s.eval a) (s.eval b)).capped
   | .and a b => .ofTruth ((s.eval a).truth.and (s.eval b).truth)
   | .or a b => .ofTruth ((s.eval a).truth.or (s.eval b).truth)
   | .ite condition a b => (s.eval condition).truth.elim .unknown fun known => if known then s.eval a else s.eval b

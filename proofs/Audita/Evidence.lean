@@ -3,7 +3,7 @@ import Audita.Events
 /-! # A log, once it is verified (spec/record.md)
 
 These definitions start where signatures, hashes and governance have been checked. A revision is named by its number,
-and a key by any text. The log is carried whole: no chain is cut.
+and a key by any text.
 -/
 namespace Audita
 
@@ -76,12 +76,42 @@ def Said.follows (said before : Said) : Bool :=
 
 def Said.asSigned (said : Said) : Bounds := ⟨said.earliest.getD said.clock, said.clock⟩
 
-/-- What a format-1 custodian's word needs of the recorder, for want of heartbeats. -/
+/-- R12. The evidence holds all of a chain that is after this position, or later than this time. -/
+structure Cut where
+  position : Int
+  time : Int
+  /-- R18. The certificate says that it lacks what came before. -/
+  short : Bool := false
+
+/-- R20. What a certificate with a scope leaves out of one party's traffic, by the recorder's tallies. -/
+structure Lacking where
+  /-- The size of what it said in each chain, and of what it was sent of each kind. None is 0. -/
+  said : List (String × Int) := []
+  sentTo : List (String × Int) := []
+  odd : Bool := false
+  /-- S15. The kinds of which it may have had a message that is left out, since it names one that is not certified. -/
+  unseen : List String := []
+
+/-- S15. -/
+def Lacking.word (lacking : Lacking) : Bool := !lacking.said.isEmpty || lacking.odd
+
+/-- How much of the log is carried. -/
 structure Coverage where
   /-- The position at which the range starts, and the time at which it ends. -/
   first : Int := 0
   lastTime : Int
   lastOutage : Option Int := none
+  cuts : List (String × Cut) := []
+  leftOut : List (String × Lacking) := []
+
+def Coverage.lacking (coverage : Coverage) (name : String) : Lacking := (coverage.leftOut.lookup name).getD {}
+
+/-- Whether an older message of that chain may be on its way still. -/
+def Coverage.isRecent (coverage : Coverage) (cut : Cut) : Bool := coverage.first - 500 ≤ cut.position
+
+/-- Whether the evidence would carry a party's receipt for a message, if there were one (R12, S15). -/
+def Coverage.wouldShowReceipt (coverage : Coverage) (name : String) (message : Message) : Bool :=
+  (coverage.cuts.lookup message.kind).all (·.position < message.position) && (coverage.lacking name).said.isEmpty
 
 structure Evidence where
   governance : Governance
@@ -96,6 +126,10 @@ def Governance.kinds (governance : Governance) : List String := (governance.revi
 
 def Governance.delivery (governance : Governance) (message : Message) : Option Int :=
   governance.revisions[message.revision]?.bind (·.delivered.lookup message.kind)
+
+/-- R12. By how much an event of a kind can be later than the recording of its message. -/
+def Governance.lag (governance : Governance) (kind : String) : Int :=
+  governance.grace + (governance.revisions.filterMap (·.delivered.lookup kind)).foldr max 0
 
 /-- A principal holds the duties of its roles, in the revisions that were accepted in its name. -/
 def Governance.duties (governance : Governance) (holder : Principal) (revision : Nat) : List Duty :=

@@ -27,6 +27,8 @@ structure History where
   wide : Bool
   events : Direction → String → List Event
   tenures : List Tenure
+  /-- A link is nobody's word, so only everybody's word says what one gives. -/
+  links : Option Links
 
 def Event.doubtful (event : Event) : Event := { event with sure := false }
 
@@ -45,7 +47,7 @@ def holder : String := r.word.principal.name
 def reads (said : Statement) : Bool := !said.void && (r.reading.wide || r.word.owns said)
 
 def when (said : Statement) : Bounds :=
-  if r.reading.wide then r.timing.find (·.stamp = said.stamp) else said.asSigned
+  if r.reading.wide then r.timing.find (·.stamp = said.stamp) else r.word.times said
 
 /-- B3. A link proves an order. Past a break in the links only the wider times do, and not the party's own clock. -/
 def outOfStep (said : Statement) : Bool :=
@@ -125,9 +127,15 @@ def isInferred (receipt : Statement) (message : Message) : Bool :=
 def _root_.Audita.Event.since (event : Event) (time : Int) : Event :=
   { event with earliest := ⟨min time event.earliest.time, firstPlace⟩, places := ⟨firstPlace, event.places.latest⟩ }
 
+/-- When a message was made, for its arrival. A receipt that is left out may put that at any earlier time (S15). -/
+def sent (message : Message) : Bounds :=
+  let isUnbounded := message.author.any fun author => (r.word.coverage.lacking author).odd &&
+    r.word.governance.principals.any fun each => each.name = author ∧ each.ownKeys ≠ []
+  ⟨if isUnbounded then longAgo else (r.timing.made message).earliest, (r.timing.made message).latest⟩
+
 /-- B2. If a hole may hide an earlier receipt for the same message, this is the earliest time of that one. -/
 def perhapsAgain (receipt : Statement) (message : Message) : Option Int :=
-  let made := (r.timing.made message).earliest - max 0 (receipt.stamp.time - receipt.clock)
+  let made := (r.sent message).earliest - max 0 (receipt.stamp.time - receipt.clock)
   let hole := ((r.gaps receipt.chain).filter (·.before.all (·.place ≤ receipt.place))).getLast?
   if receipt.journal.isSome ∧ hole.any (fun hole => made ≤ (r.extent hole).latest) then made else none
 
@@ -138,7 +146,7 @@ def backInReach (earliest latest : Int) : Option Int :=
 
 def acknowledged (receipt : Statement) (message : Message) : Event :=
   let event := r.event receipt message
-  let sent := r.timing.made message
+  let sent := r.sent message
   if r.word.custodial then
     -- An inferred arrival came between the sending and the citing, and no later than agreed.
     let agreed := (r.word.governance.delivery message).elim never fun delay =>
@@ -170,12 +178,13 @@ def justBefore (said : Statement) (message : Message) : Event :=
 def onlyCited (kind : String) : List Event :=
   (r.word.statements.filter fun said => said.sort = .message ∧ r.reads said).flatMap fun said =>
     let named := (said.message.elim [] (·.named)).filterMap r.word.message
-    (named.filter fun m => m.kind = kind ∧ m.author ≠ some r.holder).map (r.justBefore said)
+    (named.filter fun m => m.kind = kind ∧ m.author ≠ some r.holder ∧ r.word.coverage.wouldShowReceipt r.holder m).map
+      (r.justBefore said)
 
 /-- B3 and B4. A message that is addressed to the holder, and has no receipt. -/
 def unacknowledged (message : Message) : Option Event :=
-  let sent := r.timing.made message
-  let delay := r.word.governance.delivery message
+  let sent := r.sent message
+  let delay := (r.word.governance.delivery message).filter fun _ => r.word.coverage.wouldShowReceipt r.holder message
   if r.word.custodial ∧ message.revision ∈ r.word.principal.accepted ∧ delay.isSome then
     delay.map fun delay => match r.backInReach sent.earliest (sent.latest + delay) with
       | none => .between message sent.earliest (sent.latest + delay)
@@ -202,6 +211,12 @@ def hidden (direction : Direction) (kind : String) (times places : Bounds) : Eve
     earliest := ⟨times.earliest, places.earliest⟩, latest := ⟨times.latest, places.latest⟩
     places, direction, sure := false, many := true }
 
+/-- S15. Whether anything may lie in what a certificate with a scope leaves out. -/
+def isLeftOut (direction : Direction) (kind : String) : Bool :=
+  let lacking := r.word.coverage.lacking r.holder
+  (direction = .received && (!lacking.said.isEmpty || kind ∈ lacking.unseen)) ||
+    (r.reading.wide || r.word.custodial) && (lacking.word || direction = .received && (lacking.sentTo.lookup kind).isSome)
+
 def holes (direction : Direction) (kind : String) : List Event :=
   let tail : Hole := ⟨r.word.linked.getLast?, none, none⟩
   let afterEnd := if r.word.isOldImport then ⟨r.word.coverage.lastTime + 1, never⟩ else r.extent tail
@@ -210,13 +225,14 @@ def holes (direction : Direction) (kind : String) : List Event :=
     r.reading.wide ∧ said.void ∧ said.chain = kind ∧ said.sort = if direction = .sent then .message else .receipt
   (r.gaps kind).map (fun hole => r.hidden direction kind (r.extent hole) (r.places hole)) ++
     (if r.endsInHole then [r.hidden direction kind afterEnd (r.places tail)] else []) ++
-    void.map fun said => r.hidden direction kind (r.when said) anywhere
+    (void.map r.when ++ (r.word.short r.reading.wide direction kind).toList ++
+      if r.isLeftOut direction kind then [Bounds.mk longAgo never] else []).map (r.hidden direction kind · anywhere)
 
 def events : Direction → String → List Event
   | .sent, kind => r.signed kind ++ r.claimed kind ++ r.holes .sent kind
   | .received, kind => r.received kind ++ r.holes .received kind
 
-def history : History := ⟨r.word, r.reading.wide, r.events, r.tenures⟩
+def history : History := ⟨r.word, r.reading.wide, r.events, r.tenures, none⟩
 
 end Reader
 
@@ -235,10 +251,10 @@ def eventOf (direction : Direction) (kind : String) (message : Message) : Option
 /-- What one of the holder's messages cites. Of one that is not recorded, that shows only the id. -/
 def cited (message : Message) : Option Citations :=
   let find (id : String) := (history.word.message id).getD { id }
-  message.cites.map fun ids => ⟨ids.map find, message.saw.map find, message.linked⟩
+  message.cites.map fun ids => ⟨ids.map find, message.saw.map find, message.linked, history.links.map (· message)⟩
 
 def scope (now : Event) (cited : Option Citations := some {}) : Scope :=
-  { holder := history.holder, events := history.events, now, cited }
+  { holder := history.holder, events := history.events, now, cited, links := history.links }
 
 def owned : List Statement := history.word.statements.filter history.word.owns
 

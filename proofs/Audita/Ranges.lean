@@ -118,5 +118,12 @@ def binary (op : Binary) : Shown → Shown → Shown
   | exactly a, exactly b => exactly (op.apply a b)
   | a, b => onRanges a.range b.range op
 
+/-- A number of more than 4,096 bits is unknown, or a short registry could square one until it filled the memory. -/
+def capped (shown : Shown) : Shown :=
+  let huge : Bound → Bool
+    | .finite n => 4096 ≤ n.num.natAbs.log2 || 4096 ≤ n.den.log2
+    | _ => false
+  if huge shown.range.low || huge shown.range.high then unknown else shown
+
 end Shown
 end Audita

@@ -52,9 +52,12 @@ structure Timing where
   /-- Each unrecorded message that a receipt puts in the holder's name, with the time by which it existed. -/
   claimed : List (Message × Int)
 
+abbrev Evidence.widened (evidence : Evidence) : List (Said × Bounds) :=
+  evidence.governance.principals.flatMap fun principal => evidence.widen (evidence.word principal)
+
 /-- Receipts for unrecorded messages count up to the time `upTo`. -/
-def Evidence.timing (evidence : Evidence) (holder : String) (upTo : Int) : Timing where
-  widened := evidence.governance.principals.flatMap fun principal => evidence.widen (evidence.word principal)
+def Evidence.timing (evidence : Evidence) (holder : String) (upTo : Int) (widened := evidence.widened) : Timing where
+  widened
   addressed := evidence.messages.filter fun message => holder ∈ message.recipients ∧ message.author ≠ holder
   -- Every receipt counts. If only the first did, a false one could take a message off its author.
   claimed := List.eraseDups <| evidence.said.filterMap fun said => said.acknowledges.bind fun id =>

@@ -43,11 +43,13 @@ structure Word where
   coverage : Coverage
   /-- The recorded message that has an id. -/
   message : String → Option Message
+  /-- When each statement was made, in the own word. Only a link (S12) takes that for other than what was signed. -/
+  times : Statement → Bounds
 
 def Evidence.word (evidence : Evidence) (principal : Principal) : Word :=
   let said := evidence.said.filter (·.author = principal.name)
   ⟨principal, (sortBy (ownOrder said) said).zipIdx.map fun each => evidence.resolve each.1 each.2,
-    evidence.governance, evidence.coverage, evidence.message⟩
+    evidence.governance, evidence.coverage, evidence.message, (·.asSigned)⟩
 
 /-- A stretch in which the party may have sent or received anything of some kind. `none` is no bound. -/
 structure Hole where
@@ -154,6 +156,11 @@ def pieces (kind : String) (trustingRecorder : Bool) : List Hole :=
 def gaps (kind : String) (trustingRecorder : Bool) : List Hole :=
   if word.custodial then word.beforeLastOutage.toList ++ joinHoles (word.pieces kind trustingRecorder)
   else word.pieces kind trustingRecorder
+
+/-- R18. The times of the hole that stands for what a certificate says that it lacks. -/
+def short (wide : Bool) (direction : Direction) (kind : String) : Option Bounds :=
+  ((word.coverage.cuts.lookup kind).filter (·.short)).map fun cut =>
+    ⟨longAgo, if wide ∧ direction = .received ∧ word.coverage.isRecent cut then never else cut.time + word.governance.lag kind⟩
 
 end Word
 end Audita

@@ -60,13 +60,14 @@ def audit(evidence, span, unsettled):
     said = [_said(author, each, revisions) for author, statements in evidence.said.items() for each in statements]
     outage = max((evidence.times[position] for position in evidence.outages), default=None)
     judged = [each.id for each in span.messages]
+    whole = {"first": evidence.first, "cuts": [], "leftOut": []}
     return {
         "grace": governance.grace,
         "latency": governance.latency,
         "imported": governance.imported is not None,
         "principals": [_principal(each, revisions) for each in governance.principals.values()],
         "revisions": [each.registry.core for each in revisions],
-        "coverage": {"first": evidence.first, "lastTime": evidence.times[evidence.last], "lastOutage": outage},
+        "coverage": whole | {"lastTime": evidence.times[evidence.last], "lastOutage": outage},
         "said": sorted(said, key=lambda each: each["stamp"]["position"]),
         "messages": [_message(each, revisions) for each in evidence.messages.values()],
         "span": {"start": span.start, "stop": span.end, "messages": judged, "anyAge": span.any_age},

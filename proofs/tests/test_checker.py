@@ -8,7 +8,6 @@ import subprocess
 from collections import Counter
 from contextlib import suppress
 from itertools import pairwise
-from pathlib import Path
 
 import pytest
 
@@ -28,37 +27,22 @@ from bench.families import FAMILIES
 from tests.engine.solver.generate import random_groups, random_model, to_product
 from tests.support import EXAMPLES, run, third_party
 
+from .conftest import PROGRAM
 from .forgeries import accuse, edit, overstep, spoil_text, wander
 
-PROGRAM = Path(__file__).resolve().parent.parent / ".lake" / "build" / "bin" / "verified-check"
 MODELS = max(int(os.environ.get("AUDITA_CASES", "120")), 120)
 EDITS = 24
 VALID, INVALID, OTHER_BOUNDS = "valid", "invalid", "other bounds"
 
 
 @pytest.fixture
-def verified(tmp_path):
+def verified(second_checker):
     """What the compiled checker says of each document, or of each file's bytes."""
-    if not PROGRAM.exists():
-        pytest.fail("the Lean programs are not built: run `make proofs`")
 
-    def answer(line):
-        return VALID if line.startswith("valid ") else OTHER_BOUNDS if line.endswith("other bounds") else INVALID
+    def answer(found):
+        return VALID if found["valid"] else OTHER_BOUNDS if found["reason"].endswith("other bounds") else INVALID
 
-    def answers(documents):
-        for number, each in enumerate(documents):
-            (tmp_path / str(number)).write_bytes(each if type(each) is bytes else json.dumps(each).encode())
-        names, found = list(map(str, range(len(documents)))), []
-        for first in range(0, len(names), 2000):
-            command = [PROGRAM, *names[first : first + 2000]]
-            result = subprocess.run(command, cwd=tmp_path, capture_output=True, encoding="utf-8", check=False)
-            batch = list(map(answer, result.stdout.split("\n")[:-1]))
-            assert (result.returncode, result.stderr) == (int(set(batch) != {VALID}), "")
-            found += batch
-        assert len(found) == len(documents)
-        return found
-
-    return answers
+    return lambda documents: [*map(answer, second_checker(documents))]
 
 
 def differences(found, expected):

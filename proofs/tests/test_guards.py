@@ -32,8 +32,10 @@ def test_a_sound_project_builds(tmp_path):
         ("private axiom unused : 1 = 2", "rests on the axiom _private.Small.0.unused"),
         ("theorem fast : 1 + 1 = 2 := by native_decide", "rests on the axiom fast._native.native_decide"),
         ("example : 1 + 1 = 2 := by native_decide", "Small.lean has an `example`"),
+        ("partial def spin (n : Nat) : Nat := spin n", "Small.lean has `partial def`"),
+        ("def one := 1\n@[implemented_by one] def two := 2", "Small.lean has `implemented_by`"),
     ],
-    ids=["sorry", "silenced sorry", "axiom", "native_decide", "example"],
+    ids=["sorry", "silenced sorry", "axiom", "native_decide", "example", "partial", "implemented_by"],
 )
 def test_an_unproved_claim_fails(tmp_path, source, message):
     status, output = build(tmp_path, {"Small.lean": f"{SOUND}{source}\n"})

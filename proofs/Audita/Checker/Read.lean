@@ -1,6 +1,5 @@
-import Audita.Checker.Digest
+import Audita.Bytes.Spelling
 import Audita.Checker.Grades
-import Audita.Checker.Json
 import Std.Data.HashMap
 import Std.Data.TreeSet
 
@@ -37,14 +36,14 @@ def readStep : Json → Parse Step
   | .list [.text "split", hints] => .split <$> hints.asList asInt
   | _ => throw "P9: a step has an unknown name or the wrong parts"
 
-def readProof (json : Json) : Parse Proof := do
+def readProof (json : Json) : Parse Proof := under "P1" do
   json.only ["version", "alone", "causes", "steps"]
   require ((← json.member "version") matches .int 1) "P1: the proof is not of version 1"
   let readCause (cause : Json) : Parse (List Nat × List Nat) := do
     cause.only ["flip", "hold"]
     return (← (← cause.member "flip").asList asNat, ← (← cause.member "hold").asList asNat)
   return ⟨← (← json.member "alone").asList asNat, ← (← json.member "causes").asList readCause,
-    ← (← json.member "steps").asList readStep⟩
+    ← (← json.member "steps").asList (under "P9" <| readStep ·)⟩
 
 /-- A fraction in its one spelling. -/
 def readGrade (json : Json) : Parse Rat := do
@@ -62,22 +61,24 @@ def readBounds : Json → Parse Bounds
 /-- Says why a check failed. The answer itself is `accepted`, which the verified checker gave. -/
 def conclude (accepted : Bool) (m : Model) (counting : Counting) (proof : Proof) : Parse Unit :=
   if accepted then pure ()
+  else if !m.actual m.outcome then throw "M7: the outcome is false"
   else if (checkProof m counting proof).isSome then throw "the proof is valid, but shows other bounds"
-  else throw "the proof is invalid"
+  else throw "P: the proof is invalid"
 
 /-! ## Model files (M1 to M6) -/
 
 abbrev Names := Std.HashMap String Nat
 
-partial def readExpr (names : Names) : Json → Parse Expr
-  | .text name => names[name]?.elim (throw "M4: a name is that of no variable") (pure <| .var ·)
-  | .bool value => return .const value
-  | .list [.text "not", operand] => .not <$> readExpr names operand
-  | .list (.text "and" :: operands) => .all <$> operands.mapM (readExpr names)
-  | .list (.text "or" :: operands) => .any <$> operands.mapM (readExpr names)
-  | .list (.text "atleast" :: need :: operands) =>
-    return .gate (← need.asNat) ((← operands.mapM (readExpr names)).map (1, ·))
-  | _ => throw "M3: this is not an expression"
+def readExpr (names : Names) (json : Json) (depth : Nat := 100) : Parse Expr :=
+  match json, depth with
+  | .text name, _ => names[name]?.elim (throw "M4: a name is that of no variable") (pure <| .var ·)
+  | .bool value, _ => return .const value
+  | .list [.text "not", operand], depth + 1 => .not <$> readExpr names operand depth
+  | .list (.text "and" :: operands), depth + 1 => .all <$> operands.mapM (readExpr names · depth)
+  | .list (.text "or" :: operands), depth + 1 => .any <$> operands.mapM (readExpr names · depth)
+  | .list (.text "atleast" :: need :: operands), depth + 1 =>
+    return .gate (← under "M3" need.asNat) ((← operands.mapM (readExpr names · depth)).map (1, ·))
+  | _, _ => throw "M3: this is not an expression"
 
 /-- M5. Again and again, take the first variable whose inputs have all been taken. A cycle is never taken. -/
 def order (reads : Array (List Nat)) : Array Nat := Id.run do
@@ -85,7 +86,8 @@ def order (reads : Array (List Nat)) : Array Nat := Id.run do
   let mut waiting := reads.map (·.length)
   let mut ready := Std.TreeSet.ofList ((List.range reads.size).filter (waiting[·]! == 0))
   let mut taken := #[]
-  while let some first := ready.min? do
+  for _ in reads do
+    let some first := ready.min? | break
     ready := ready.erase first
     taken := taken.push first
     for reader in readers.get first do
@@ -98,10 +100,10 @@ def readName (json : Json) : Parse String := do
   require (name != "" && name.length ≤ 200) "M2: a name or an owner is empty, or longer than 200 characters"
   return name
 
-def readModel (json : Json) : Parse Model := do
+def readModel (json : Json) : Parse Model := under "M1" do
   json.only ["format", "variables", "outcome"]
   require (json.member? "format" matches none | some (.text "audita-model/1")) "M1: the model has another format"
-  let listed ← (← json.member "variables").asList fun item => do
+  let listed ← (← json.member "variables").asList fun item => under "M2" do
     item.only ["name", "equation", "owner"]
     return (← readName (← item.member "name"), ← item.member "equation", ← (item.member? "owner").mapM readName)
   require (listed.length ≤ 200000) "M1: the model has too many variables"
@@ -117,10 +119,11 @@ def readModel (json : Json) : Parse Model := do
   | outcome => return ⟨variables ++ [⟨outcome, none⟩], variables.length⟩
 
 /-- M10 and M11. -/
-def checkCertificate (json : Json) : Parse Unit := do
-  json.only ["format", "kind", "claim", "model", "proof"]
-  require ((← json.member "kind") matches .text "model") "this is not a model certificate: export its proofs first"
-  let (source, claim) := (← json.member "model", ← json.member "claim")
+def checkCertificate (json : Json) : Parse Unit := under "M11" do
+  let (source, proof, claim) ← under "M10" do
+    json.only ["format", "kind", "claim", "model", "proof"]
+    return (← json.member "model", ← json.member "proof", ← json.member "claim")
+  let (m, proof) := (← readModel source, ← readProof proof)
   claim.only ["model", "grades", "bounds", "tight"]
   require ((← (← claim.member "model").asText) == digest source.canonical) "M11: the claim is about another model"
   let tight ← (← (← claim.member "grades").asObject).mapM fun (owner, grade) =>
@@ -129,21 +132,21 @@ def checkCertificate (json : Json) : Parse Unit := do
   require ((← (← claim.member "tight").asBool) == loose.isEmpty &&
     loose.all fun (_, bounds) => bounds.low != bounds.high)
     "M11: the claim does not say which grades are tight"
-  let (m, proof) := (← readModel source, ← readProof (← json.member "proof"))
   conclude (checkOwners m proof (tight ++ loose)) m .byVariable proof
 
 /-! ## Exported proofs -/
 
 def readDigits (json : Json) : Parse Nat := do (← json.asText).toNat?.elim (throw "a weight must be digits") pure
 
-partial def readEquation : Json → Parse Expr
-  | .list [.text "not", operand] => .not <$> readEquation operand
-  | .list [.text "gate", need, inputs] => do
+def readEquation (json : Json) (depth : Nat := 1000) : Parse Expr :=
+  match json, depth with
+  | .list [.text "not", operand], depth + 1 => .not <$> readEquation operand depth
+  | .list [.text "gate", need, inputs], depth + 1 => do
     let readInput : Json → Parse (Nat × Expr)
-      | .list [weight, input] => return (← readDigits weight, ← readEquation input)
+      | .list [weight, input] => return (← readDigits weight, ← readEquation input depth)
       | _ => throw "an input must be a weight and an equation"
     return .gate (← readDigits need) (← inputs.asList readInput)
-  | position => .var <$> position.asNat
+  | position, _ => .var <$> position.asNat
 
 def checkExported (json : Json) : Parse Unit := do
   json.only ["format", "variables", "outcome", "by_party", "groups", "bounds", "proof"]
@@ -158,15 +161,5 @@ def checkExported (json : Json) : Parse Unit := do
   require (groups.length == bounds.length) "each group needs its bounds"
   let (m, proof) := (Model.mk variables (← (← json.member "outcome").asNat), ← readProof (← json.member "proof"))
   conclude (checkGroups m counting proof (groups.zip bounds)) m counting proof
-
-def checkFile (bytes : ByteArray) : Parse Unit := do
-  require (bytes.size ≤ 512 * 2 ^ 20) "E6: the file is too large"
-  -- An export spends three levels on each level of an equation, so it may nest deeper than a certificate.
-  let (json, shallow) ← (·, true) <$> parse bytes 100 <|> (·, false) <$> parse bytes 1000
-  match ← (← json.member "format").asText with
-  | "audita-certificate/1" | "audita-certificate/2" =>
-    require shallow "E6: the JSON nests too deep" *> checkCertificate json
-  | "audita-grades/1" => checkExported json
-  | _ => throw "C1: the format is unknown"
 
 end Audita.Checker

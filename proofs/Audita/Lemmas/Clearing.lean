@@ -212,7 +212,7 @@ theorem obligation (soon : span.stop ≤ never) (broke : p.IgnoredTrigger made e
   have means : o.Means _ ⟨p.conduct, evidence.governance.holders p.principal.name, duty, terms, a.instant, a, 1⟩ :=
     ⟨fits, rfl, rfl, rfl, rfl, fits.marks covers,
       by simp [o, triggered], fun _ _ => ⟨a, rfl, covers, rfl⟩, within, Nat.le_refl _,
-      Int.le_trans (Int.le_of_lt due) soon⟩
+      Int.le_trans (Int.le_of_lt due) soon, rfl⟩
   have after : tenure.began.precedes e ≠ some false := began ▸ ((h.marks first ..).follows _ _ covers).ne_false
     (decide_eq_true (by simp only [Instant.lt_def] at since earlier ⊢; omega))
   have before (ended) (is : tenure.ended = some ended) : e.precedes ended ≠ some false ∧

@@ -253,14 +253,16 @@ theorem picks_listed {shown : List Message} {ids : List (String × Bool)} {sure 
 
 theorem cites {shown : Option Citations} {letter : Letter} (h : ∀ each ∈ shown,
     each.cited.map (·.id) = letter.cites ∧ each.seen.map (·.id) = letter.saw.map (·.1) ∧
-      (∀ link ∈ letter.followed, link.1 ∈ each.linked) ∧ (∀ m ∈ each.cited, c.Has m) ∧ ∀ m ∈ each.seen, c.Has m) :
+      (∀ link ∈ letter.followed, link.1 ∈ each.linked) ∧ (∀ m ∈ each.cited, c.Has m) ∧ ∀ m ∈ each.seen, c.Has m)
+    (unknown : ∀ each ∈ shown, each.given = none) :
     c.Cites wanted shown (c.cited letter) := by
   intro kind
   cases shown with
   | none => exact possible.picks_any _
   | some shown =>
     obtain ⟨cited, seen, linked, has, has'⟩ := h shown rfl
-    simp only [Option.elim_some, Citations.picks, Conduct.cited, Letter.restsOn, List.filterMap_append]
+    simp only [Option.elim_some, Citations.picks, Conduct.cited, Letter.restsOn, List.filterMap_append,
+      unknown shown rfl, Option.elim_none]
     refine .append (.append ?_ ?_) (possible.picks_listed has' seen nofun)
     · have := possible.picks_listed (wanted := wanted) (ids := letter.cites.map (·, true)) (sure := true) has
         (by simp [cited, Function.comp_def]) (by simp)
@@ -281,6 +283,7 @@ structure Conduct.Reads (c : Conduct) (place : Act → Int) (wanted : String) (s
   now : ∃ past, σ.past = c.acts.filter past ∧ c.Divides place s.now past σ.now
   cited : c.Cites wanted s.cited σ.cited
   env : ∀ var, c.Stands place wanted (s.env var) (σ.env var)
+  unlinked : s.links = none
 
 namespace Conduct.Reads
 variable {s : Scope} {σ : Situation} (h : c.Reads place wanted s σ)
@@ -292,7 +295,7 @@ theorem bind {item : Item} {thing : Thing} (stands : c.Stands place wanted item 
     simp only [Scope.bind, Situation.bind]
     split
     · exact stands
-    · exact h.env name⟩
+    · exact h.env name, h.unlinked⟩
 
 theorem cited_items (kind : String) :
     Accounts (c.Stands place wanted) (s.items (.cited kind)) (σ.items (.cited kind)) := by
@@ -362,11 +365,17 @@ theorem eval (term : Term) : (s.eval term).Allows (σ.value term) := by
   induction term generalizing s σ with
   | const => exact rfl
   | read var part => exact (h.env var).read part
-  | relate relation one other => exact Shown.allows_ofTruth ((h.env one).relate h.fits (h.env other) relation)
+  | relate relation one other =>
+    simp only [Scope.eval, Scope.relate, h.unlinked]
+    exact Shown.allows_ofTruth ((h.env one).relate h.fits (h.env other) relation)
   | holder => exact congrArg Value.text h.holder.symm
   | now => exact h.now.choose_spec.2.time.seconds
   | unary op _ a => exact (a h).unary op
-  | binary op _ _ a b => exact (a h).binary (b h) op
+  | binary op _ _ a b =>
+    simp only [Scope.eval, Shown.capped]
+    split
+    · trivial
+    · exact (a h).binary (b h) op
   | and _ _ a b => exact Shown.allows_ofTruth ((a h).truth.and (b h).truth)
   | or _ _ a b => exact Shown.allows_ofTruth ((a h).truth.or (b h).truth)
   | ite condition _ _ test a b =>

@@ -93,11 +93,16 @@ theorem Conduct.Fits.any (fits : c.Fits place events) {test : Event → Truth} {
 /-- An expression at one of the holder's acts. -/
 theorem History.reads_doing {history : History} (fits : c.Fits place history.events)
     (holder : history.holder = c.holder)
-    (signed : c.Signed history.word.message) (x : c.Covers place e a) (var : String) :
+    (signed : c.Signed history.word.message) (x : c.Covers place e a) (var : String)
+    (unlinked : history.links = none := by rfl) :
     c.Reads place "" ((history.scope e (history.cited e.message)).bind var (.held e)) (c.doing a var) := by
-  refine Conduct.Reads.bind ⟨holder, fits, ⟨_, rfl, fits.divides x⟩, fits.possible.cites fun shown is => ?_,
-    fun _ => .row _⟩
+  refine Conduct.Reads.bind ⟨holder, fits, ⟨_, rfl, fits.divides x⟩, fits.possible.cites (fun shown is => ?_) ?_,
+    fun _ => .row _, unlinked⟩
     (.held x) var
+  rotate_left
+  · intro shown is
+    obtain ⟨_, -, rfl⟩ := Option.map_eq_some_iff.1 is
+    simp [unlinked]
   obtain ⟨ids, cites, rfl⟩ := Option.map_eq_some_iff.1 is
   obtain ⟨rfl, saw, links⟩ := x.shows.cites ids cites
   have found (id : String) : ((history.word.message id).getD { id }).id = id ∧
@@ -160,6 +165,7 @@ structure Means (o : Occasion) (place : Act → Int) (d : Demand) : Prop where
   within : 0 < o.terms.within
   counted : 1 ≤ o.period
   soon : d.deadline ≤ never
+  unlinked : o.history.links = none
 
 theorem extension_nonneg (o : Occasion) : 0 ≤ o.history.extension o.start o.allowed := by
   unfold History.extension
@@ -180,7 +186,7 @@ theorem deadline : d.deadline = d.start.time + o.allowed ∧ o.terms.within ≤ 
 
 theorem reads : d.conduct.Reads place o.duty.kind o.scope d.atStart := by
   have bare : d.conduct.Reads place o.duty.kind (o.history.scope o.start) (d.conduct.before d.start) :=
-    ⟨h.holder, h.fits, ⟨_, rfl, h.marks.divides⟩, fun _ => .nil, fun _ => .row _⟩
+    ⟨h.holder, h.fits, ⟨_, rfl, h.marks.divides⟩, fun _ => .nil, fun _ => .row _, h.unlinked⟩
   rw [scope, Demand.atStart, h.terms]
   cases is : o.terms.trigger with
   | none => exact bare
@@ -274,7 +280,10 @@ theorem excusedAt (to : ∀ to ∈ o.addressees, to = d.recipients.filter (· �
     (σ := { d.atStart with past := d.conduct.acts.filter past, now := time, cited := d.conduct.cited (d.required time) })
     ⟨h.reads.holder, h.reads.fits, ⟨past, rfl, possible.divides ⟨many, .inr rfl⟩ holds before after
       fun b done mem => ?_⟩,
-      possible.cites fun shown is => ?_, h.reads.env⟩
+      possible.cites (fun shown is => ?_) fun shown is => by
+        simp only [Occasion.cited] at is
+        (repeat' split at is) <;> cases is <;> rfl,
+      h.reads.env, h.reads.unlinked⟩
     (.cited shows (.inr ⟨rfl, congrArg (·.kind) h.duty⟩)) _).holds _
   · have mem := shows.cited mem
     cases trigger : o.terms.trigger with

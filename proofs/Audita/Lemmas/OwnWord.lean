@@ -37,7 +37,7 @@ theorem reads : s ∈ (evidence.word p.principal).statements ∧
   rw [h.mem_shown, same]
 
 theorem when (mem : s ∈ p.shown evidence) : (p.own evidence timing).when s = ⟨s.clock, s.clock⟩ := by
-  simp [Reader.when, Said.asSigned, (h.form (h.signed mem)).2.2.2.1]
+  simp [Reader.when, Evidence.word, Said.asSigned, (h.form (h.signed mem)).2.2.2.1]
 
 theorem event (mem : s ∈ p.shown evidence) (m : Message) : (p.own evidence timing).event s m = s.event m := by
   simp [Reader.event, h.when mem, h.not_custodial, Reader.lastPlaceOf, (h.mem_shown.1 mem).2, Statement.event]

@@ -81,7 +81,7 @@ theorem only_cited (had : p.CitesWhatItHad) {timing reading kind}
   obtain ⟨m, cited, event⟩ := List.mem_map.1 among
   refine ⟨s, said, (of_decide_eq_true test).1, (of_decide_eq_true test).2, m, event.symm, fun b sent way id => ?_⟩
   obtain ⟨recorded, sorted⟩ := List.mem_filter.1 cited
-  obtain ⟨sort, other⟩ := of_decide_eq_true sorted
+  obtain ⟨sort, other, -⟩ := of_decide_eq_true sorted
   obtain ⟨name, names, found⟩ := List.mem_filterMap.1 recorded
   have cites : name ∈ b.letter.named := by
     rw [(Evidence.statement said).2.2.1] at names

@@ -7,16 +7,20 @@ theorem Case.ownWord_of_breached {case : Case} (h : case.breached = some true) :
   of_decide_eq_true (Truth.settle_eq_true.1 h)
 
 theorem Holder.mem_periods {h : Holder} {message : Option Message} {case : Case} {n : Nat} {wide : Occasion}
-    (mem : case ∈ h.periods message wide n) :
+    (mem : case ∈ h.periods message wide n) (known : case.ownWord ≠ none) :
       ∃ period ≥ wide.period, (wide.terms.trigger.isSome → period = wide.period) ∧
       case = h.omission { wide with period } (h.ownOccasion { wide with period } message) message := by
   induction n generalizing wide with
   | zero => cases mem
   | succ n ih =>
     simp only [Holder.periods, List.mem_ite_nil_left, List.mem_cons] at mem
-    obtain rfl | ⟨more, rest⟩ := mem.2
+    obtain rfl | later := mem.2
     · exact ⟨wide.period, Nat.le_refl _, fun _ => rfl, rfl⟩
-    · obtain ⟨period, later, -, is⟩ := ih rest
+    split at later
+    · cases List.mem_singleton.1 later
+      exact absurd rfl known
+    · obtain ⟨more, rest⟩ := List.mem_ite_nil_left.1 later
+      obtain ⟨period, later, -, is⟩ := ih rest
       exact ⟨period, Nat.le_of_succ_le later, fun triggered => absurd (.inl triggered) more, is⟩
 
 theorem Governance.mem_duties {governance : Governance} {holder : Principal} {revision : Nat} {duty : Duty}
@@ -155,7 +159,7 @@ theorem not_omitted {stop : Int} (keeps : p.KeepsDuties evidence.governance stop
       simp only [d, Demand.deadline]
       omega
     have means : o.Means (p.place evidence) d :=
-      ⟨h.fits, rfl, rfl, rfl, rfl, marks, recurs, triggered, within, counted, by omega⟩
+      ⟨h.fits, rfl, rfl, rfl, rfl, marks, recurs, triggered, within, counted, by omega, rfl⟩
     exact ⟨means, due, means.not_met rfl (fun _ _ mem active => h.knew ends mem active) breached⟩
   obtain ⟨recurs, time, rfl⟩ | listed := starts
   · obtain ⟨instant, marks, since, ends⟩ := h.marks_watched shown sort began time
@@ -204,7 +208,7 @@ theorem no_breach {span : Span} (keeps : p.KeepsDuties evidence.governance span.
       obtain ⟨duty, held, is⟩ := List.mem_filterMap.1 (List.mem_filter.1 applies).1
       obtain ⟨when, rule, rfl⟩ := Option.map_eq_some_iff.1 is
       obtain ⟨e, found, forbids⟩ := Option.bind_eq_some_iff.1 yes
-      exact h.not_forbidden keeps.prohibitions held rule found forbids
+      exact h.not_forbidden keeps.prohibitions held rule found (Option.filter_eq_some_iff.1 forbids).1
     · obtain ⟨_, -, inTenure⟩ := List.mem_flatMap.1 unseen
       obtain ⟨_, -, ofDuty⟩ := List.mem_flatMap.1 inTenure
       obtain ⟨_, -, rfl⟩ := List.mem_map.1 ofDuty
@@ -213,7 +217,7 @@ theorem no_breach {span : Span} (keeps : p.KeepsDuties evidence.governance span.
   obtain ⟨duty, held, ofDuty⟩ := List.mem_flatMap.1 inTenure
   obtain ⟨terms, rule, ofTerms⟩ := List.mem_flatMap.1 ofDuty
   obtain ⟨⟨message, start⟩, occasion, ofStart⟩ := List.mem_flatMap.1 ofTerms
-  obtain ⟨period, counted, first, rfl⟩ := Holder.mem_periods ofStart
+  obtain ⟨period, counted, first, rfl⟩ := Holder.mem_periods ofStart (by simp [yes])
   obtain ⟨o, own, breached⟩ := Option.bind_eq_some_iff.1 yes
   obtain ⟨mine, found, started⟩ := Option.bind_eq_some_iff.1 own
   obtain ⟨begins, is, rfl⟩ := Option.map_eq_some_iff.1 started

@@ -104,8 +104,11 @@ theorem when (mem : s ∈ p.statements evidence) :
     dsimp only; omega
 
 theorem made_before (done : a ∈ p.acts) (way : a.direction = .received) (id : m.id = a.letter.id) :
-    ((p.wide evidence upTo settled).timing.made m).earliest ≤ a.instant.time := by
+    ((p.wide evidence upTo settled).sent m).earliest ≤ a.instant.time := by
   obtain ⟨-, -, -, old, -, dated⟩ := h.arrivals a done way
+  simp only [Reader.sent]
+  split
+  · exact old
   obtain none | ⟨_, -, said, test, recorded, -, widened⟩ :=
     evidence.timing_find p.principal.name upTo fun said => said.id = m.id ∧ !said.void
   · exact Int.le_trans (Int.le_of_eq (congrArg Bounds.earliest none)) old
@@ -184,7 +187,7 @@ theorem receipt_event {kind : String} (listed : e ∈ (p.wide evidence upTo sett
   refine ⟨a, way, same.symm.trans chain, ?_⟩
   rw [← is]
   simp only [Instant.eq_iff, Instant.lt_def] at delay
-  by_cases slow : evidence.governance.latency < last - ((p.wide evidence upTo settled).timing.made m).earliest <;>
+  by_cases slow : evidence.governance.latency < last - ((p.wide evidence upTo settled).sent m).earliest <;>
     cases (p.wide evidence upTo settled).perhapsAgain s m <;>
     simp only [Option.elim_none, Option.elim_some, Event.since, slow, ↓reduceIte, true_and] <;>
     refine h.covers mem done shows id way.symm ?_ <;>
@@ -203,7 +206,7 @@ theorem cited_event {kind : String} (listed : e ∈ (p.wide evidence upTo settle
       .inr ⟨instant ▸ before, rfl, rfl, Int.le_refl _, Int.sub_le_sub_right wider _⟩⟩⟩
 
 theorem unacknowledged (m : Message) : (p.wide evidence upTo settled).unacknowledged m =
-    some (Event.between m ((p.wide evidence upTo settled).timing.made m).earliest never).doubtful := by
+    some (Event.between m ((p.wide evidence upTo settled).sent m).earliest never).doubtful := by
   simp [Reader.unacknowledged, h.not_custodial]
 
 theorem shown (done : a ∈ p.acts) :
@@ -224,7 +227,7 @@ theorem shown (done : a ∈ p.acts) :
     have truly := (h.ids.of_act h.possible done among id).1
     let r := p.wide evidence upTo settled
     let unheard := (r.timing.addressed.filter (·.kind = a.letter.kind)).filterMap r.unacknowledged
-    have listed : (Event.between m (r.timing.made m).earliest never).doubtful ∈ unheard :=
+    have listed : (Event.between m (r.sent m).earliest never).doubtful ∈ unheard :=
       List.mem_filterMap.2 ⟨m, List.mem_filter.2 ⟨List.mem_filter.2 ⟨among,
         by simp [Message.recipients, truly.2.2.1, truly.2.1, addressed, other]⟩, decide_eq_true truly.1⟩,
           h.unacknowledged m⟩

@@ -137,7 +137,7 @@ def registry (json : Json) : Parse Registry := do
   let delivered ← kinds.filterMapM fun (name, kind) => maybe kind "delivered" fun delay => (name, ·) <$> duration delay
   return ⟨kinds.map (·.1), delivered, ← (← members (← get json "duties")).mapM fun (name, spec) => duty json name spec⟩
 
-deriving instance FromJson for Stamp, Bounds, Earlier, Said.Sort, Said, Principal, Coverage, Span
+deriving instance FromJson for Stamp, Bounds, Earlier, Said.Sort, Said, Principal, Cut, Lacking, Coverage, Span
 
 def message (registries : List Json) (json : Json) : Parse Message := do
   let (kind, revision) := (← get json "kind", ← get json "revision")

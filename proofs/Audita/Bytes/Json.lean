@@ -1,5 +1,5 @@
-/-! Strict JSON (spec/encoding.md). Nothing here is proved. -/
-namespace Audita.Checker
+/-! # Strict JSON (spec/encoding.md, E1 to E3) -/
+namespace Audita
 
 inductive Json where
   | null
@@ -10,9 +10,19 @@ inductive Json where
   | object (members : List (String × Json))
   deriving Inhabited
 
+/-- A value, or why a file is rejected. The reason starts with the number of a rule, once that is known. -/
 abbrev Parse := Except String
 
-def require (condition : Bool) (fault : String) : Parse Unit := if condition then pure () else throw fault
+@[macro_inline] def require (condition : Bool) (fault : String) : Parse Unit := if condition then pure () else throw fault
+
+@[macro_inline] def need {α : Type} (value : Option α) (fault : String) : Parse α :=
+  match value with
+  | some value => pure value
+  | none => throw fault
+
+/-- Blames a fault on a rule, unless it names an inner one. -/
+def under {α : Type} (rule : String) (reading : Parse α) : Parse α :=
+  reading.mapError fun fault => if fault.front.isUpper then fault else s!"{rule}: {fault}"
 
 namespace Json
 
@@ -24,8 +34,12 @@ abbrev Reader := ReaderT ByteArray (EStateM String Nat)
 @[inline] def advance : Reader Unit := modify (· + 1)
 @[inline] def next : Reader Char := peek <* advance
 
+/-- Enough turns for any loop that takes a byte at each. -/
+@[inline] def turns : Reader Nat := do return (← read).size + 1
+
 def skipSpace : Reader Unit := do
-  while (← peek).isWhitespace do advance
+  for _ in [:← turns] do
+    if (← peek).isWhitespace then advance else break
 
 def expect (word : String) : Reader Unit := do
   for c in word.toList do
@@ -37,10 +51,12 @@ def readInteger : Reader Int := do
   let first ← peek
   let mut value := 0
   let mut digits := 0
-  while (← peek).isDigit && digits ≤ 17 do
+  for _ in [:18] do
+    unless (← peek).isDigit do break
     value := 10 * value + ((← next).toNat - '0'.toNat)
     digits := digits + 1
-  if digits == 0 || first == '0' && (negative || digits > 1) || value ≥ 2 ^ 53 then
+  if digits == 0 && first != 'N' && first != 'I' || first == '0' && digits > 1 then throw "E1: this is not JSON"
+  if digits == 0 || first == '0' && negative || value ≥ 2 ^ 53 || ['.', 'e', 'E'].contains (← peek) then
     throw "E3: a value is not an integer within 2^53"
   return if negative then -value else value
 
@@ -65,18 +81,19 @@ def readEscape : Reader Char := do
 def readText : Reader String := do
   expect "\""
   let mut bytes := ByteArray.empty
-  while (← peek) != '"' do
+  for _ in [:← turns] do
     let c ← next
+    if c == '"' then break
     if c < ' ' then throw "E1: text has a control character, or no end"
     if c == '\\' then bytes := bytes ++ (← readEscape).toString.toUTF8 else bytes := bytes.push c.toUInt8
-  advance
   (String.fromUTF8? bytes).elim (throw "E1: text is not UTF-8") pure
 
 @[specialize] def readItems {α : Type} (close : Char) (item : Reader α) : Reader (List α) := do
   advance
   skipSpace
   let mut items := #[]
-  while (← peek) != close do
+  for _ in [:← turns] do
+    if (← peek) == close then break
     unless items.isEmpty do expect ","
     items := items.push (← skipSpace *> item <* skipSpace)
   advance
@@ -86,6 +103,12 @@ def readText : Reader String := do
 def units (key : String) : List Nat := key.toList.flatMap fun c =>
   if c.toNat < 0x10000 then [c.toNat] else [0xd800 + (c.toNat - 0x10000) / 0x400, 0xdc00 + c.toNat % 0x400]
 
+def inOrder (members : List (String × Json)) : List (String × Json) :=
+  ((members.map fun member => (units member.1, member)).mergeSort (·.1 ≤ ·.1)).map (·.2)
+
+/-- An object, with its members in the order that `canonical` needs. -/
+def of (members : List (String × Json)) : Json := .object (inOrder members)
+
 /-- The members of each object are put in order. -/
 def readValue (depth : Nat) : Reader Json := do
   match ← peek, depth with
@@ -93,7 +116,7 @@ def readValue (depth : Nat) : Reader Json := do
   | '[', depth + 1 => .list <$> readItems ']' (readValue depth)
   | '{', depth + 1 =>
     let members ← readItems '}' do return (← readText <* skipSpace <* expect ":" <* skipSpace, ← readValue depth)
-    let sorted := ((members.map fun member => (units member.1, member)).mergeSort (·.1 ≤ ·.1)).map (·.2)
+    let sorted := inOrder members
     if (sorted.zip sorted.tail).any fun (a, b) => a.1 == b.1 then throw "E2: an object has the same key twice"
     return .object sorted
   | '"', _ => .text <$> readText
@@ -102,7 +125,7 @@ def readValue (depth : Nat) : Reader Json := do
   | 'n', _ => expect "null" *> pure .null
   | _, _ => .int <$> readInteger
 
-def parse (bytes : ByteArray) (depth : Nat) : Parse Json :=
+def parse (bytes : ByteArray) (depth : Nat := 100) : Parse Json :=
   let start := if bytes.extract 0 3 == "\uFEFF".toUTF8 then 3 else 0
   match (skipSpace *> readValue depth <* skipSpace) bytes start with
   | .ok value stop => if stop == bytes.size then pure value else throw "E1: there is more after the JSON"
@@ -110,20 +133,29 @@ def parse (bytes : ByteArray) (depth : Nat) : Parse Json :=
 
 def quote (text : String) : String :=
   let escape (out : String) (c : Char) : String :=
-    if let some (letter, _) := escapes.find? (·.2 == c) then (out.push '\\').push letter
-    else if c < ' ' then ((out ++ "\\u00").push (c.toNat / 16).digitChar).push (c.toNat % 16).digitChar
-    else out.push c
+    if ' ' ≤ c && c != '"' && c != '\\' then out.push c
+    else if let some (letter, _) := escapes.find? (·.2 == c) then (out.push '\\').push letter
+    else ((out ++ "\\u00").push (c.toNat / 16).digitChar).push (c.toNat % 16).digitChar
   (text.foldl escape "\"").push '"'
 
-/-- The RFC 8785 form of a value that `parse` returned. -/
-partial def canonical : Json → String
+mutual
+/-- The RFC 8785 form of a value whose members are in order. -/
+def canonical : Json → String
   | .null => "null"
   | .bool value => toString value
   | .int value => toString value
   | .text value => quote value
-  | .list items => "[" ++ ",".intercalate (items.map canonical) ++ "]"
-  | .object members =>
-    "{" ++ ",".intercalate (members.map fun (key, value) => quote key ++ ":" ++ canonical value) ++ "}"
+  | .list items => "[" ++ ",".intercalate (canonicalItems items) ++ "]"
+  | .object members => "{" ++ ",".intercalate (canonicalMembers members) ++ "}"
+
+def canonicalItems : List Json → List String
+  | [] => []
+  | item :: rest => canonical item :: canonicalItems rest
+
+def canonicalMembers : List (String × Json) → List String
+  | [] => []
+  | (key, value) :: rest => (quote key ++ ":" ++ canonical value) :: canonicalMembers rest
+end
 
 /-! ## Values of a required shape -/
 
@@ -154,8 +186,24 @@ def asObject : Json → Parse (List (String × Json))
 def member? (json : Json) (key : String) : Option Json := json.asObject.toOption.bind (·.lookup key)
 def member (json : Json) (key : String) : Parse Json := (json.member? key).elim (throw s!"an object lacks {key}") pure
 
+def orNull {α : Type} (read : Json → Parse α) : Json → Parse (Option α)
+  | .null => pure none
+  | value => some <$> read value
+
+/-- A member that must be there. -/
+def get {α : Type} (json : Json) (key : String) (read : Json → Parse α) : Parse α := json.member key >>= read
+
+/-- A member that may be left out. -/
+def get? {α : Type} (json : Json) (key : String) (read : Json → Parse α) : Parse (Option α) := (json.member? key).mapM read
+
+/-- An object whose keys pass one test, and whose values are all of one shape. -/
+def asMap {α : Type} (key : Json → Parse String) (read : Json → Parse α) (json : Json) : Parse (List (String × α)) := do
+  (← json.asObject).mapM fun (name, value) => return (← key (.text name), ← read value)
+
+def texts (items : List String) : Json := .list (items.map .text)
+
 def only (json : Json) (keys : List String) : Parse Unit := do
   require ((← json.asObject).all (keys.contains ·.1)) "an object has an unknown member"
 
 end Json
-end Audita.Checker
+end Audita

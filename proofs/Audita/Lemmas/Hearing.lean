@@ -1,0 +1,186 @@
+import Audita.Incident.Findings
+import Audita.Lemmas.Verdict
+
+/-! What the running checker has made of a record, in terms of the plain definitions. -/
+namespace Audita
+
+/-- Remembering a history's events changes nothing. -/
+theorem History.remembered_eq (history : History) : history.remembered = history := by
+  unfold History.remembered
+  dsimp only
+  congr
+  funext direction kind
+  induction history.word.governance.kinds with
+  | nil => rfl
+  | cons first rest ih =>
+    rw [List.map_cons, List.lookup_cons]
+    cases same : kind == first
+    · exact ih
+    · cases eq_of_beq same
+      cases direction <;> rfl
+
+/-- Stopping at too many completions changes none of them. -/
+theorem Builder.explore_of_exploreUpTo {Question Slice : Type} [DecidableEq Question] {builder : Builder Question Slice}
+    {truth : Question → Truth} {most : Nat} {slices : List Slice} (h : builder.exploreUpTo truth most = some slices) :
+    builder.explore truth = slices := by
+  induction builder generalizing truth most slices with
+  | done slice =>
+    unfold exploreUpTo at h
+    split at h <;> cases h
+    rfl
+  | ask question next ih =>
+    unfold exploreUpTo at h
+    unfold explore
+    split at h
+    next known => rw [known]; exact ih _ h
+    next unknown =>
+      split at h
+      · cases h
+      simp only [Option.bind_eq_bind, Option.bind_eq_some_iff, Option.pure_def, Option.some.injEq] at h
+      obtain ⟨_, yes, _, no, rfl⟩ := h
+      rw [unknown, ih _ yes, ih _ no]
+
+theorem mem_of_mapM_id {α : Type} : ∀ {items : List (Option α)} {all : List α}, items.mapM id = some all →
+    ∀ item ∈ items, ∃ each ∈ all, item = some each
+  | first :: rest, _, h, item, mem => by
+    simp only [List.mapM_cons, id, Option.bind_eq_bind, Option.bind_eq_some_iff, Option.pure_def, Option.some.injEq] at h
+    obtain ⟨head, is, tail, others, rfl⟩ := h
+    obtain rfl | mem := List.mem_cons.1 mem
+    · exact ⟨head, .head _, is⟩
+    · exact (mem_of_mapM_id others item mem).imp fun _ => .imp_left (.tail _)
+
+/-- The span in which an incident's duties are judged (S3). -/
+def Facts.period (f : Facts) : Span := f.span f.trail
+
+/-- What `Record.hear` has made sure of. -/
+structure Analysis.IsHeard (a : Analysis) : Prop where
+  sound : a.IsSound
+  widened : a.widened = a.evidence.widened
+  parties : a.parties = a.governance.principals.map a.readings
+  judged : a.judged = a.judge a.period
+  completions : a.split → ∃ drafts, a.toFacts.completions (a.depended a.trials) = some drafts ∧
+    a.completions = drafts.map (a.completion a.trials true)
+
+variable {record : Record} {position : Int} {harm name : String} {a : Analysis}
+
+theorem Record.isHeard (h : record.hear position harm = .ok (.complete a)) : a.IsHeard := by
+  obtain ⟨s, widened, sound, found⟩ : ∃ s : Setting, s.widened = s.evidence.widened ∧ s.IsSound ∧
+      s.inquiry.facts.bind (·.analysis) = some a := by
+    unfold Record.hear at h
+    dsimp only at h
+    (repeat' split at h) <;> cases h
+    exact ⟨_, rfl, Decidable.not_not.1 ‹_›, ‹_›⟩
+  obtain ⟨f, facts, analysis⟩ := Option.bind_eq_some_iff.1 found
+  obtain ⟨_, -, is⟩ := Option.map_eq_some_iff.1 facts
+  unfold Facts.analysis at analysis
+  dsimp only at analysis
+  split at analysis
+  next drafts listed =>
+    cases analysis
+    refine ⟨?_, ?_, ?_, ?_, fun _ => ⟨drafts, listed, rfl⟩⟩ <;> subst is <;> first | assumption | rfl
+  next =>
+    obtain ⟨_, -, rfl⟩ := Option.map_eq_some_iff.1 analysis
+    refine ⟨?_, ?_, ?_, ?_, nofun⟩ <;> subst is <;> first | assumption | rfl
+
+namespace Analysis.IsHeard
+variable (h : a.IsHeard)
+include h
+
+/-- A principal's cases are those of the plain definitions, with what links give added to everybody's word. -/
+theorem cases {principal : Principal} (enrolled : principal ∈ a.governance.principals) :
+    let holder := a.evidence.holder principal a.period (a.settled principal)
+    a.cases principal.name =
+      if a.record.examines principal.name then { holder with wide.links := a.links principal.ownKeys.isEmpty }.cases else [] := by
+  have found : a.governance.principals.find? (·.name = principal.name) = some principal := by
+    obtain ⟨front, back, split⟩ := List.append_of_mem enrolled
+    have distinct : a.governance.principals.Pairwise (·.name ≠ ·.name) := h.sound.2.1.2.1
+    refine List.find?_eq_some_iff_append.2 ⟨by simp, front, back, split, fun other mem => ?_⟩
+    simpa using (List.pairwise_append.1 (split ▸ distinct)).2.2 other mem principal (.head _)
+  simp only [Facts.cases, h.judged, Inquiry.judge, h.parties, List.find?_map, Function.comp_def, Setting.readings, found,
+    Option.map_some, Option.elim_some, Inquiry.holder, History.remembered_eq, Setting.reader, h.widened]
+  rfl
+
+/-- However the open questions are truly answered, the slice that those answers give is one of the completions. -/
+theorem has_slice (split : a.split) (answer : Question → Bool) :
+    ∃ completion ∈ a.completions, (Brief.builder ⟨a.toFacts, true, a.depended a.trials⟩).run answer = some completion.draft ∧
+      completion.slice.model = completion.draft.model := by
+  obtain ⟨drafts, listed, is⟩ := h.completions split
+  obtain ⟨built, explored, all⟩ := Option.bind_eq_some_iff.1 listed
+  have sub := Builder.explore_subset (builder := Brief.builder ⟨a.toFacts, true, a.depended a.trials⟩)
+    (less := fun _ => none) (more := (some <| answer ·)) nofun
+  rw [Builder.explore_known, Builder.explore_of_exploreUpTo explored] at sub
+  obtain ⟨draft, mem, ran⟩ := mem_of_mapM_id all _ (sub (.head _))
+  exact ⟨_, is ▸ List.mem_map_of_mem mem, ran, rfl⟩
+
+end Analysis.IsHeard
+
+theorem Analysis.breached_of_mem {slice : Slice} {i : Nat} (mem : i ∈ a.breaches slice name) :
+    ∃ case ∈ a.cases name, case.breached = some true :=
+  have ⟨case, listed, is⟩ := List.any_eq_true.1 (List.mem_filter.1 mem).2
+  ⟨case, listed, (of_decide_eq_true is).1⟩
+
+theorem cheapest_nil (causes : List Cause) : cheapest causes [] = none := by
+  rw [cheapest, List.filter_eq_nil_iff.2 (by simp)]
+  simp
+
+/-- A positive bound on the grade of a party's breaches shows that it has one. -/
+theorem Analysis.breached_of_shares {struck completion problem grading}
+    (positive : 0 < (a.shares struck completion problem name grading).breaches.low ∨
+      0 < (a.shares struck completion problem name grading).ownAct.low) : ∃ case ∈ a.cases name, case.breached = some true := by
+  false_or_by_contra
+  next none =>
+    have empty (slice : Slice) : a.breaches slice name = [] :=
+      List.eq_nil_iff_forall_not_mem.2 fun _ mem => none (breached_of_mem mem)
+    cases grading
+    · cases is : a.struckFor struck completion name <;> simp [shares, empty, Problem.bounds, is, Rat.lt_irrefl] at positive
+    · simp [shares, empty, cheapest_nil, Rat.lt_irrefl] at positive
+
+/-- Replay clears nobody, and convicts only a party with a breach. -/
+theorem Analysis.afterReplay_cases (shown : List (Completion × Shares)) (finding : Finding) :
+    a.afterReplay name shown finding ∈ [finding, .undetermined] ∨
+      (a.afterReplay name shown finding = .culpable ∧ ∃ case ∈ a.cases name, case.breached = some true) := by
+  unfold afterReplay
+  dsimp only
+  split
+  next is => split <;> simp [is]
+  split
+  next found =>
+    obtain ⟨some, all⟩ := Bool.and_eq_true_iff.1 found.2.2.2
+    obtain ⟨each, mem⟩ := List.exists_mem_of_ne_nil shown (by simpa using some)
+    obtain ⟨plan, attests, -⟩ := List.any_eq_true.1 (List.all_eq_true.1 all each mem)
+    obtain ⟨i, -, breach⟩ := List.any_eq_true.1 (Bool.and_eq_true_iff.1 (Bool.and_eq_true_iff.1 (List.mem_filter.1 attests).2).1).1
+    exact .inr ⟨rfl, breached_of_mem (of_decide_eq_true breach)⟩
+  next => simp
+
+theorem Incident.positive_of_culpable {incident : Incident} {cases graded} (h : incident.finding cases graded = .culpable) :
+    graded ≠ [] ∧ ∀ each ∈ graded, 0 < each.breaches ∨ 0 < each.ownAct := by
+  unfold Incident.finding at h
+  (repeat' split at h) <;> first | assumption | cases h
+
+/-- What each finding says of a principal's cases. -/
+theorem Analysis.of_finding (struck grading incident posed) :
+    let finding := (a.ruling struck grading incident posed name).finding
+    (finding = .culpable ∨ finding = .breachOnly → ∃ case ∈ a.cases name, case.breached = some true) ∧
+      (finding = .compliant → a.record.examines name ∧ ∀ case ∈ a.cases name, case.breached = some false) := by
+  simp only [ruling]
+  split
+  case isFalse => simp
+  next examined =>
+    generalize plain : incident.finding _ _ = finding
+    obtain same | ⟨is, breach⟩ := a.afterReplay_cases (name := name)
+      (posed.map fun x => (x.1, a.shares struck x.1 x.2 name grading)) finding
+    case inr => exact ⟨fun _ => breach, by simp [is]⟩
+    simp only [List.mem_cons, List.not_mem_nil, or_false] at same
+    obtain same | same := same <;> rw [same]
+    case inr => simp
+    refine ⟨fun convicted => ?_, fun is => ⟨examined, Incident.of_compliant (plain.trans is)⟩⟩
+    obtain is | is := convicted
+    · obtain ⟨some, positive⟩ := Incident.positive_of_culpable (plain.trans is)
+      obtain ⟨each, mem⟩ := List.exists_mem_of_ne_nil _ some
+      have positive := positive each mem
+      obtain ⟨_, shown, rfl⟩ := List.mem_map.1 mem
+      obtain ⟨_, -, rfl⟩ := List.mem_map.1 shown
+      exact breached_of_shares positive
+    · exact Incident.of_breachOnly (plain.trans is)
+
+end Audita

@@ -1,0 +1,108 @@
+import Audita.Lemmas.Accepted
+import Audita.Lemmas.Clearing
+
+/-! # From the bytes of a certificate to the world
+
+`checkFile` is the function that `verified-check` runs. These theorems hold of every file and every trust file.
+-/
+namespace Audita
+variable {bytes : ByteArray} {trust : Trust} {kind : String} {claim : Json}
+
+/-- If a file is accepted, the claim that it states is the one that the definitions give for its verified evidence. -/
+theorem accepted_claim_is_the_defined_one (valid : checkFile bytes (some trust) = .valid kind claim)
+    (about : kind ∈ ["attribution", "advisory", "exoneration"]) :
+    ∃ accepted : Accepted bytes trust, accepted.kind = kind ∧ accepted.Gives claim ∧
+      ∃ stated, accepted.json.member "claim" = .ok stated ∧ stated.canonical = claim.canonical := by
+  have others : kind ≠ "model" ∧ kind ≠ "grades" ∧ kind ≠ "blame-shift" := by
+    simp only [List.mem_cons, List.not_mem_nil, or_false] at about
+    obtain rfl | rfl | rfl := about <;> decide
+  obtain ⟨json, parsed, checked⟩ := checkFile_incident valid others.1 others.2.1
+  simp only [checkIncident, under_eq_ok, bind_eq_ok, pure_eq_ok, require_eq_ok, decide_eq_true_eq] at checked
+  obtain ⟨_, -, stated, states, heard, hears, _, derived, _, same, rfl⟩ := checked
+  obtain ⟨report, harm, record, verified, hears⟩ : ∃ (report : Nat) (harm : String) (record : Record),
+      (∃ sealed, readRecord trust json report = .ok sealed ∧ (kind ≠ "advisory" → record = sealed)) ∧
+        record.hear report harm = .ok heard := by
+    simp only [hearCertificate, bind_eq_ok] at hears
+    obtain ⟨report, -, harm, -, sealed, verified, hears⟩ := hears
+    split at hears
+    next advisory =>
+      obtain ⟨record, -, hears⟩ := bind_eq_ok.1 hears
+      exact ⟨report, harm, record, ⟨sealed, verified, (absurd advisory ·)⟩, hears⟩
+    next => exact ⟨report, harm, sealed, ⟨sealed, verified, fun _ => rfl⟩, hears⟩
+  simp only [derivedClaim, others.2.2, if_false, bind_eq_ok] at derived
+  obtain ⟨proofs, -, struck, -, grading, graded, gives⟩ := derived
+  refine ⟨⟨json, kind, record, report, harm, heard, struck.getD [], proofs, grading, parsed, verified, hears, graded⟩, rfl, ?_,
+    stated, states, same⟩
+  unfold Accepted.Gives
+  split at gives
+  next is => rw [if_pos is]; exact (bind_eq_ok.1 gives).imp fun _ => (·.2)
+  next is => rw [if_neg is]; exact (pure_eq_ok.1 gives).symm
+
+variable (accepted : Accepted bytes trust) {a : Analysis} {ruling : Ruling} (ruled : ruling ∈ accepted.rulings)
+include ruled
+
+/-- An incomplete verdict convicts nobody and clears nobody. The other theorems are about one that is complete. -/
+theorem incomplete_verdict_decides_nothing {record report} (incomplete : accepted.heard = .incomplete record report) :
+    ruling.finding = .undetermined ∧ ruling.breaches = [] ∧ ruling.involvement = ⟨0, 1⟩ := by
+  rw [Accepted.rulings, incomplete] at ruled
+  obtain ⟨_, -, rfl⟩ := List.mem_map.1 ruled
+  exact ⟨rfl, rfl, rfl⟩
+
+variable (complete : accepted.heard = .complete a)
+include complete
+
+/-- Whatever the true answers to the open questions are, the stated interval holds the principal's involvement in the
+slice that spec/slice.md builds from those answers. -/
+theorem accepted_interval_holds_true_grade (split : a.split) (answer : Question → Bool) :
+    ∃ draft, (Brief.builder ⟨a.toFacts, true, a.depended a.trials⟩).run answer = some draft ∧
+      ruling.involvement.low ≤ draft.model.involvement .byVariable ruling.name ∧
+      draft.model.involvement .byVariable ruling.name ≤ ruling.involvement.high := by
+  obtain ⟨completion, mem, built, model⟩ := (accepted.isHeard complete).has_slice split answer
+  obtain ⟨grades, _, _, graded⟩ := accepted.grading_eq complete split
+  refine ⟨_, built, ?_⟩
+  rw [congrArg (·.involvement) (accepted.ruling_eq complete ruled), graded, ← model]
+  exact Interval.hull_holds (List.mem_map_of_mem (List.mem_map_of_mem (List.mem_map_of_mem mem)))
+    (Problem.bounds_hold (a.problem completion.slice) grades _)
+
+variable {party : Party} (enrolled : party.principal ∈ a.governance.principals) (named : ruling.name = party.principal.name)
+include enrolled named
+
+/-- **Safe.** No accepted certificate convicts a careful party that kept its duties, or lists a breach of its. -/
+theorem accepted_certificate_spares_the_dutiful (possible : party.conduct.Possible) (journal : party.KeepsJournal)
+    (signs : party.SignsItsActs) (cites : party.CitesWhatItHad) (key : party.AloneHoldsItsKey a.evidence)
+    (ids : party.ChecksIds a.evidence) (dutiful : party.KeepsDuties a.governance a.stop) :
+    ruling.finding ∈ [.compliant, .undetermined] ∧ ruling.breaches = [] := by
+  have heard := accepted.isHeard complete
+  have careful : party.Careful a.evidence := ⟨possible, heard.sound.1, journal, signs, cites, key, ids⟩
+  have unbroken : ∀ case ∈ a.cases ruling.name, case.breached ≠ some true := by
+    rw [named, heard.cases enrolled]
+    exact fun case mem breached => careful.no_breach (span := a.period) dutiful heard.sound.2.2 _ case
+      (List.mem_ite_nil_right.1 mem).2 (Case.ownWord_of_breached breached)
+  have convicted := (a.of_finding (name := ruling.name) accepted.struck accepted.grading a.asIncident a.posed).1
+  rw [← accepted.ruling_eq complete ruled] at convicted
+  constructor
+  · cases is : ruling.finding <;> simp [is] at convicted ⊢ <;> exact convicted.elim fun case h => unbroken case h.1 h.2
+  · rw [accepted.ruling_eq complete ruled]
+    simp only [Analysis.ruling, List.filter_eq_nil_iff.2 fun case mem => mt of_decide_eq_true (unbroken case mem)]
+    simp
+
+/-- **No false clearing.** No accepted certificate calls a party `compliant` that broke a prohibition or ignored a
+trigger in the period, if no link applies to any message. -/
+theorem accepted_certificate_clears_no_culprit {made : Said → Instant} (observed : party.Observed made a.evidence)
+    (unlinked : ∀ message ∈ a.evidence.messages, message.linked = [])
+    (broke : party.BrokeProhibition a.evidence a.period ∨ party.IgnoredTrigger made a.evidence a.period) :
+    ruling.finding ≠ .compliant := by
+  have heard := accepted.isHeard complete
+  intro compliant
+  rw [accepted.ruling_eq complete ruled] at compliant
+  obtain ⟨examined, kept⟩ := (a.of_finding ..).2 compliant
+  have noLinks (sure : Bool) : a.links sure = none := if_pos (by simpa using unlinked)
+  rw [named] at examined
+  rw [named, heard.cases enrolled, if_pos examined, noLinks] at kept
+  obtain forbidden | ignored := broke
+  · obtain ⟨case, mem, open_⟩ := observed.prohibition (settled := a.settled party.principal) forbidden
+    exact open_ (Case.everybodysWord_of_kept (kept case (List.mem_append_left _ (List.mem_append_left _ mem))))
+  · obtain ⟨case, mem, open_⟩ := observed.obligation (settled := a.settled party.principal) heard.sound.2.2 ignored
+    exact open_ (Case.everybodysWord_of_kept (kept case (List.mem_append_right _ mem)))
+
+end Audita
