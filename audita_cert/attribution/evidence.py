@@ -134,7 +134,7 @@ class Gatherer:
                         raise
                 else:
                     if not scope.grows_for(analysis):
-                        return excerpt, analysis
+                        return None if scope.gives_way(analysis) else (excerpt, analysis)
         return None
 
     def _sketch(self, stretch: Stretch, scope: Scope) -> None:

@@ -48,10 +48,14 @@ class Scope:
         self._closing = self._tally_after(last)
 
     def is_worth_having(self) -> bool:
-        if self._closing < self.first:
-            return False
-        size = self._between(self._tally_before(self.first), self._closing).words.total()
-        return self.last - self.first >= WHOLE_BELOW or size > 2 * FLOOD
+        return self._closing >= self.first and (self.last - self.first >= WHOLE_BELOW or self._size() > 2 * FLOOD)
+
+    def gives_way(self, analysis: Analysis) -> bool:
+        """S15. Only the whole window shows that a missing message was never recorded. That is carried if it fits."""
+        return any(each.incident.trail.may_lack_an_act for each in analysis.slices) and self._size() < 2 * ROOM
+
+    def _size(self) -> int:
+        return self._between(self._tally_before(self.first), self._closing).words.total()
 
     def grows_for(self, analysis: Analysis) -> bool:
         """Whether more of the range could settle something for those in the scope. If so, it is now asked for."""

@@ -173,7 +173,9 @@ class Holder:
                     continue
                 source, kind = (duty.trigger.source, duty.trigger.kind) if duty.trigger else ("sent", duty.kind)
                 self.wide.reach(kind, max(since, tenure.began.earliest.time))
-                if not only(duty):  # This comes after the demand, so that it sees all that could trigger the duty.
+                if source == "received":
+                    self.evidence.reach_recent(kind)
+                if not only(duty):  # This comes after the demands, so that it sees all that could trigger the duty.
                     continue
                 if duty.trigger is None:
                     yield from self._periods(Occasion(duty, tenure, _watched_from(tenure, since)), None, span)

@@ -276,10 +276,10 @@ class OwnWord:
 
     @cached_property
     def _names_the_unknown(self) -> bool:
-        """Whether, since the opening tally, it cited or saw something that has neither an entry nor its receipt."""
+        """Whether it cited or saw something that has neither an entry nor its receipt."""
         messages, receipts = self.evidence.messages, {said.acknowledges for said in self.word.statements}
         own = (messages[said.id] for said in self.word.statements if said.id in messages)
-        named = (id for message in own if message.position > self.evidence.lacking.opening for id in message.named)
+        named = (id for message in own if self.evidence.is_counted(message) for id in message.named)
         return any(id not in messages and id not in receipts for id in named)
 
     def _made(self, message: Message) -> Interval:

@@ -149,6 +149,10 @@ class Evidence:
     def examines(self, party: str) -> bool:
         return self.scope is None or party in self.scope
 
+    def is_counted(self, message: Message) -> bool:
+        """S15. Whether it is in the range, or after the opening tally. What an older one names need not be carried."""
+        return message.position > min(self.lacking.opening, self.first - 1)
+
     def shows_receipts(self, message: Message, holder: str) -> bool:
         """Whether a party's receipt for a message would be in the evidence: receipts are in the chain of its kind."""
         if holder in self.lacking.words:

@@ -1,9 +1,9 @@
-"""Which kinds of message a rule reads, from its text alone."""
+"""Which kinds and fields a rule reads, from its text alone."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from audita_check.registry.declarations import Duty, Harm, Obligation, Prohibition
-from audita_check.registry.expressions import Node, binders
+from audita_check.registry.expressions import Field, Node, binders, operands
 
 
 def conditions(duty: Duty) -> list[Node]:
@@ -29,6 +29,14 @@ def reaching_kinds(duties: list[Duty], harm: Harm) -> set[str]:
     while more := {each.kind for each, kind in triggered if each.source == "received" and kind in kinds} - kinds:
         kinds |= more
     return kinds
+
+
+def fields_read(node: Node) -> Iterator[Field]:
+    """The fields of messages that an expression names, whether or not a reading of it comes to them."""
+    if node.op == "field":
+        yield node.data
+    for operand in operands(node):
+        yield from fields_read(operand)
 
 
 def _kinds(nodes: Iterable[Node], source: str) -> set[str]:

@@ -71,8 +71,8 @@ class Slice:
                 self._variable(message)
         self.compiler = HarmCompiler(self)
         harm = self.compiler.harm()
-        for message, other in incident.trail.circular:  # S12. No equation can hold that tie, so nothing is known.
-            harm = gate_of(self._depends(message, other, Basis.LINK))
+        if question := incident.trail.unmodelled:
+            harm = gate_of(answers.ask(question, lambda: None, lambda: question))
         outcome = self.add(f"the harm {quoted(incident.harm.name)}", harm)
         self.model = Model(tuple(self.variables), outcome)
         self.explained: Truth = (actual_values if answers.splits else open_values)(self.model)[outcome]
@@ -148,9 +148,9 @@ class Slice:
     def rests_on(self, message: Message, tie: Tie) -> Truth:
         """S12, S13. Only a citation, or a link that leaves no choice, says that a message depended on another."""
         truth = self._follows(message, tie)
-        if truth is False or message is not self.incident.report or tie.basis is Basis.LINK:
+        if truth is False or not self.incident.trail.may_be_after_the_harm(message, tie):
             return truth
-        in_time = not self.incident.trail.may_be_after_the_harm(tie.message) or self.answers.ask(
+        in_time = self.answers.ask(
             ("before the harm", tie.message),
             lambda: None,
             lambda: f"whether {quoted(tie.message.name)} came before the harm",
@@ -163,11 +163,10 @@ class Slice:
         if tie.choice is None:
             return self._depends(message, tie.message, tie.basis)
         # A yes to a message's own question does not say by which tie, so it rules out nothing in this choice.
-        ties = self.incident.trail.ties(message)
-        apart = {each.message for each in ties if each.choice is None and not each.sure}
+        apart = self.incident.trail.asked_apart(message)
         rivals = [each for each in tie.choice.messages if each not in apart]
         one_for_sure = tie.choice.one_for_sure and len(rivals) == len(tie.choice.messages)
-        self.incident.budget.spend(len(ties) + len(rivals))
+        self.incident.budget.spend(len(tie.choice.messages))
         # It follows one at most. So it follows this one if it follows no later one, and this is the last or is chosen.
         truth = every(opposite(self._depends(message, each, tie.basis)) for each in rivals[: rivals.index(tie.message)])
         if truth is False or (one_for_sure and tie.message is rivals[-1]):

@@ -78,10 +78,6 @@ def _needed(incident: Incident) -> Iterator[Share]:
         if duties or incident.trail.broken:
             yield Share(party)
         yield from (Share(party, kind) for kind in sorted({kind for duty in duties for kind in received_kinds(duty)}))
-    # Where none does, that message could be anybody's, and the model would lack an act.
-    recent = (each for each in (incident.report, *incident.upstream) if each.position > evidence.lacking.opening)
-    if any(not each.author for message in recent for each in (*evidence.cited(message), *evidence.seen(message))):
-        yield from map(Share, sorted(evidence.lacking.words))
 
 
 def duties_of(evidence: Evidence, party: str) -> list[Duty]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from audita_check.duties.events import NEVER
 from audita_check.duties.links import Choice, Links
+from audita_check.errors import quoted
 from audita_check.record.evidence import ShortChain
 from audita_check.record.statements import Message
 from audita_check.slice.circles import circles
@@ -38,6 +39,7 @@ class Trail:
         self.links, self.timing, self.evidence, self.budget = links, links.timing, links.timing.evidence, links.budget
         self.report, self.window, self.timed_until = report, window, timed_until
         self._ties: dict[Message, list[Tie]] = {}
+        self._apart: dict[Message, set[Message]] = {}
         self.short: ShortChain | None = None
         """Set if the evidence does not go back far enough to say what an old message follows."""
         self._hidden = False
@@ -59,19 +61,40 @@ class Trail:
         return {chain for chain in self.evidence.cuts if chain in kinds or ("" in kinds and not chain.startswith("@"))}
 
     @cached_property
-    def circular(self) -> list[tuple[Message, Message]]:
-        """S12. Each message that may follow another, where the order within a circle gives the model no such tie."""
-        found = []
+    def unmodelled(self) -> str | None:
+        """S12, S15. A question that no equation can hold, if there is one. Then nothing is known of the harm."""
+        if self.may_lack_an_act:
+            return "what a message was that the report descends from, and that may be among those left out"
         for message in filter(self.is_followed, (self.report, *self.ancestors)):
             for other in (each for choice in self.links.choices(message) for each in choice.messages):
                 untied = other is not self.report and not self._may_follow(message, other)
                 if untied and message not in self._reached(self._named, other):  # Nothing follows what names it.
-                    found.append((message, other))
-        return found
+                    return f"whether {quoted(message.name)} follows {quoted(other.name)}, which may also follow it"
+        return None
 
-    def may_be_after_the_harm(self, message: Message) -> bool:
-        """S4. By its author's own word, or its custodian's."""
-        return self.timed_until is not None and message.times.signed > self.window.end
+    @property
+    def may_lack_an_act(self) -> bool:
+        """S15. No receipt says whose a missing message is, so it could be any that the certificate leaves out."""
+        recent = filter(self.evidence.is_counted, (self.report, *self.upstream)) if self.evidence.lacking.words else ()
+        return any(not each.author for message in recent for each in self._named(message))
+
+    def may_be_after_the_harm(self, message: Message, tie: Tie) -> bool:
+        """S4. What the report names is doubted unless it came in time, and what lies behind that if it came too late.
+
+        A link from the report is read at the harm's time already.
+        """
+        if self.timed_until is None or not tie.message.recorded:
+            return False
+        made = self.timing.placed(tie.message)
+        if message is not self.report:
+            return made.earliest > self.window.end
+        return tie.basis is not Basis.LINK and min(tie.message.times.signed, made.latest) > self.window.end
+
+    def asked_apart(self, message: Message) -> set[Message]:
+        """S12. Those on which it may rest by a question of their own, and not by one choice."""
+        if message not in self._apart:
+            self._apart[message] = {tie.message for tie in self.ties(message) if tie.choice is None and not tie.sure}
+        return self._apart[message]
 
     def is_followed(self, message: Message) -> bool:
         """Whether what a producer rests on can be a producer too. A standing message stays in force, however old."""

@@ -17,6 +17,7 @@ from audita_check.record.evidence import Evidence
 from audita_check.record.governance import Revision
 from audita_check.record.statements import Message
 from audita_check.registry.declarations import Harm
+from audita_check.registry.reads import fields_read
 
 
 class Window(NamedTuple):
@@ -72,10 +73,12 @@ def harms_time(report: Message, harm: Harm) -> Interval | None:
         seconds = Evaluator(Pool(), evaluation_budget()).value(harm.at, {harm.var: untimed(report)})
         if isinstance(seconds, Fraction):  # A field is by its source's clock, and may be as wrong either way.
             earliest, latest = floor(seconds * SECOND) - vague, floor(seconds * SECOND) + vague
+        elif any(report.read(each) is None for each in fields_read(harm.at)):
+            return None  # Even if that leaves a range, whoever withheld the field could choose the time.
         elif isinstance(seconds, Range) and (seconds.high - seconds.low) * SECOND <= vague:
             earliest = floor(seconds.low * SECOND)
             latest = earliest + vague
-        else:  # A wider range comes of a missing field, and whoever withheld that could choose the time.
+        else:
             return None
     # No harm is later than the sealing of its report.
     return Interval(*(max(0, min(time, report.times.recorded)) for time in (earliest, latest)))

@@ -110,7 +110,7 @@ class Analysis:
     def _complete(self, incident: Incident) -> None:
         known = [((Basis.SAW, *pair), answer) for pair, answer in self.settled.items()]
         try:
-            if incident.trail.circular:
+            if incident.trail.unmodelled:
                 raise TooOpen
             self.slices = complete(lambda answers: Slice(incident, answers), known)
         except TooOpen:

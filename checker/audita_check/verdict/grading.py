@@ -135,7 +135,7 @@ def _grade_unsplit(analysis: Analysis, proofs: Json, struck: Struck, budget: Bud
     )
     for name in analysis.principals:
         stake = stakes.get(name, Stake())
-        doubtful = UNKNOWN if name in maybe_omitted or slice.incident.trail.circular else ZERO
+        doubtful = UNKNOWN if name in maybe_omitted or slice.incident.trail.unmodelled else ZERO
         own, suspected = (max(of(group), doubtful) for group in (stake.own, stake.suspected))
         own_act = of(stake.breaches, name) if name in struck else ZERO
         graded[name] = [Graded(slice, own, of(stake.breaches), suspected, own, own_act)]

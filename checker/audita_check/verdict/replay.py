@@ -55,6 +55,10 @@ def take_in(analysis: Analysis, sequel: Evidence | None) -> None:
     With no `sequel`, a range that ends at the checkpoint is its own.
     """
     sequel = sequel or analysis.sequel
+    reports = (each.statement.get("report") for each in sequel.replays) if sequel else ()
+    if analysis.evidence.scope is not None and analysis.report.id in reports:
+        # A refutation must fit the model, and an auditor could change that by what it leaves out.
+        raise Rejected("S17", "a replay is planned for this report, so the certificate must examine everybody")
     analysis.sequel = sequel if sequel and is_whole(sequel, analysis) else None
     if settled := settle(plans_of(analysis), analysis.evidence):
         analysis.settle(settled)

@@ -3,6 +3,7 @@
 import json
 from collections import Counter, defaultdict
 
+from tests.vectors.cases.replay import Replayed
 from tests.vectors.catalogue import GONE, case, edited, invalid, pair, valid
 from tests.vectors.claims import (
     LAWFUL,
@@ -296,14 +297,32 @@ def no_flood():
         yield valid(certificate, "just more") if accepted else invalid(certificate, "just that much")
 
 
-@case("S17")
+@case("S15")
 def unnamed():
-    """The report cites an alarm of Sue's, and no receipt says whose that is. Without it Ann would be culpable, so
-    where such a message is missing, nothing may be left out."""
+    """Ann's go cites an alarm of Sue's, and no receipt says whose that is. The alarm is recorded later, after the
+    opening tally, and is left out. A model without it would convict her."""
     core = registry(when=["and", MOVING, ["not", exists("slice", "alarm")]])
-    log = yard(core, "ann sam").join(60, "sue", "sensor").send(99, "sue", "alarm").go(speed=2)
-    log.report(header={"cites": [log["go"].id, log["alarm"].id]}).tally(111).seal(120)
-    yield invalid(without_bob(log, SPEEDING | {"sue": UNEXAMINED}, without="alarm"), "it is left out")
+    log = yard(core, "ann sam").join(60, "sue", "sensor").send(99, "sue", "alarm", dropped=True)
+    log.go(speed=2, header={"cites": [log["alarm"].id]}).tally(101, "opening").record(102, "alarm").close()
+    right = {
+        "status": "open",
+        "ann": undetermined("0..1", "slow"),
+        "sam": compliant("0..1"),
+        "sue": undetermined("0..1"),
+    }
+    options = {"proofs": [], "without": "alarm", **within(log, "ann sam", "opening")}
+    yield from pair(log, right, SPEEDING | {"sue": UNEXAMINED}, "builds the model without it", **options)
+
+
+@case("S17")
+def replayed():
+    """A replay is planned for the report, so the certificate may have no scope."""
+
+    class Both(Tallied, Replayed):
+        pass
+
+    log = Both(registry(), "ann bob sam rex").seal(60).go(speed=2).report().plan().tally(111).seal(120)
+    yield invalid(without_bob(log, without=()), "it has one")
 
 
 @case("S17")

@@ -697,6 +697,8 @@ def time_by_a_table():
     core = registry(kinds={"crash": kind("sensor", {"probe": "text"})}, tables=lags, at=at)
     log = Yard(core, "ann gus sam").go(speed=2).stop(105).crash(probe="quick").withhold("crash", "probe")
     yield from pair(log, INCOMPLETE, SPEEDING, "takes the earlier time", start=42)
+    log = Yard(core, "ann gus sam", imported=FILE).go(speed=2).stop(105).crash(probe="quick", header=since(101))
+    yield valid(attribution(log.withhold("crash", "probe"), INCOMPLETE, start=42), "the report is vaguer than that")
 
 
 @case("S4")
@@ -705,6 +707,11 @@ def perhaps_after():
     core = registry(kinds={"crash": kind("sensor", {"happened": "time"})}, at=field("r", "happened"))
     log = Yard(core, imported=FILE).go(105.5, speed=2).crash(happened=START + 104, header=since(106))
     yield from pair(log, EITHER, SPEEDING, "takes what may have come before the harm to have", start=40)
+    log = Yard(core, imported=FILE).join(60, "sue", "sensor").go(105.5, speed=2)
+    log.send(106, "sue", "alarm", cites="go", signed=101).crash(cites="alarm", happened=START + 104, header=since(108))
+    yield valid(attribution(log, EITHER, start=42), "by way of an alarm that is dated early")
+    log = Yard(core).go(100, speed=2, signed=104.5).crash(happened=START + 104)
+    yield valid(attribution(log, SPEEDING, start=44), "she dates it after the harm, and it is recorded before")
 
 
 @case("S12")
