@@ -8,7 +8,7 @@ from audita_cert.report.facts import TOLD, Facts, ShownCause
 from audita_cert.report.text import fitted
 from audita_check.duties.breaches import Case
 from audita_check.output.disputes import Dispute
-from audita_check.output.text.findings import ATTESTED, CONDUIT, FINDINGS, STANDINGS
+from audita_check.output.text.findings import ATTESTED, CONDUIT, FINDINGS, SPARE, STANDINGS, may_be_a_spare
 from audita_check.output.wording import listed, range_in_words
 from audita_check.verdict.results import Assessment, Finding, Standing
 
@@ -149,6 +149,8 @@ def _remarks(facts: Facts, name: str) -> Iterator[str]:
     elif result.finding is Finding.CULPABLE:
         if facts.verdict["principals"][name]["needs_replay"]:
             yield ATTESTED
+        if may_be_a_spare(facts.verdict, facts.verdict["principals"][name]):
+            yield SPARE
         if facts.analysis.status == "open":
             yield "Whatever the answers to the open questions, a breach of its own is part of some cause."
         if result.replay is Standing.ATTESTED and facts.cause_of[name].replay is not Standing.ATTESTED:

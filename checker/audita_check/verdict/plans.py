@@ -94,7 +94,7 @@ class Plan:
 def pinned_arms(plan: Plan) -> list[tuple[bool, bool]]:
     """Y13. For each result of a pinned plan that decides it: whether the first arm had the harm, and the second."""
     statement = plan.sealed.statement
-    if statement["test"] is not None or not plan.vouched:
+    if statement["test"] is not None:
         return []
     decided = (result for result in plan.results if outcome(statement, result) != "inconclusive")
     return [(result["factual"][0] == 1, result["flipped"][0] == 1) for result in decided]

@@ -4,7 +4,6 @@ Nothing is run here. That the runs were made, and in a faithful world, is the re
 breach, or clears one. It bears only on whether a certain breach, with a path to the harm, was part of a cause.
 """
 
-from collections import defaultdict
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
@@ -116,6 +115,20 @@ class Fit(NamedTuple):
     predicted: bool | None
     """Whether the model has the harm in the first arm and not in the second. An unsplit one does not say."""
 
+    @property
+    def rest(self) -> Group:
+        """What is flipped in both arms."""
+        return self.flipped - self.restored
+
+
+class Arm(NamedTuple):
+    """Y9. One run in a pinned world."""
+
+    plan: Plan
+    flipped: Group
+    held: Group
+    harm: bool
+
 
 class Replays:
     """The plans for one incident, set beside its model."""
@@ -124,6 +137,7 @@ class Replays:
         self.analysis = analysis
         plans = plans_of(analysis)
         self.fits: dict[Plan, dict[Slice, Fit]] = {plan: {} for plan in plans}
+        self.averting: dict[Slice, set[Group]] = {}
         for slice in analysis.slices if plans else ():
             self._fit(slice, [plan for plan in plans if plan.message is None])
         self.plans = [plan for plan in plans if plan.own or self._rests_on_the_same(plan)]
@@ -174,27 +188,41 @@ class Replays:
         """Y9. The plans in which the harm came back when only variables of this group were restored."""
         fits = {plan: self.fits[plan][slice] for plan in self.confirming if slice in self.fits[plan]}
         own = {plan: fit for plan, fit in fits.items() if fit.restored <= group}
-        slice.incident.budget.spend(len(fits) * len(own))
-        return {
-            plan: fit
-            for plan, fit in own.items()
-            if not any(other.flipped <= fit.flipped - fit.restored for other in fits.values())
-        }
+        averting = self._averting(slice) if own else ()
+        slice.incident.budget.spend(len(averting) * len(own))
+        return {plan: fit for plan, fit in own.items() if not any(each <= fit.rest for each in averting)}
+
+    def _arms(self, slice: Slice) -> Iterator[Arm]:
+        """Y9. Each run of a pinned plan that decided something, whatever the model makes of that plan."""
+        slice.incident.budget.spend(len(self.plans))
+        for plan in self.plans:
+            if fit := self.fits[plan].get(slice):
+                for first, second in pinned_arms(plan):
+                    yield Arm(plan, fit.rest, fit.held, first)
+                    yield Arm(plan, fit.flipped, fit.held, second)
+
+    def _averting(self, slice: Slice) -> set[Group]:
+        """Y9. The sets whose flip was seen to avert the harm, whatever was held. Nothing larger is a cause (M8)."""
+        if slice not in self.averting:
+            standing = (self.fits[plan][slice].flipped for plan in self.confirming if slice in self.fits[plan])
+            seen = (arm.flipped for arm in self._arms(slice) if arm.flipped and not arm.harm)
+            self.averting[slice] = {*standing, *seen}
+        return self.averting[slice]
 
     def isolates(self, slice: Slice, plan: Plan) -> bool:
         """Y13. Whether the harm stayed in every rival, so that each cause within this one has a restored variable."""
-        if not (rest := self.fits[plan][slice].flipped - self.fits[plan][slice].restored):
+        if not (rest := self.fits[plan][slice].rest):
             return True
-        harms: dict[tuple[Group, Group], set[bool]] = defaultdict(set)
-        for other in self.plans if plan.sealed.statement["test"] is None else ():
-            if other.world == plan.world and (fit := self.fits[other].get(slice)):
-                for first, second in pinned_arms(other):
-                    harms[fit.flipped - fit.restored, fit.held].add(first)
-                    harms[fit.flipped, fit.held].add(second)
-        slice.incident.budget.spend(len(self.plans))
+        if plan.sealed.statement["test"] is not None:
+            return False
+        stayed = {
+            (arm.flipped, arm.held)
+            for arm in self._arms(slice)
+            if arm.harm and arm.plan.vouched and arm.plan.world == plan.world
+        }
         for rival in rivals(slice.model, rest):
             slice.incident.budget.spend(len(slice.model.variables))
-            if harms[rival] != {True}:
+            if rival not in stayed:
                 return False
         return True
 
@@ -203,7 +231,7 @@ class Replays:
         failed = [self.fits[plan].get(slice) for plan in self.refuting]
         fits = [self.fits[plan][slice] for plan in self.confirming if slice in self.fits[plan]]
         if any(fit and (fit.flipped, fit.held) == (cause, held) for fit in failed) or any(
-            fit.flipped < cause for fit in fits
+            each < cause for each in self._averting(slice)
         ):
             return Standing.REFUTED
         owners = (self._owners(slice, fit.restored) for fit in fits if fit.flipped == cause)
@@ -235,9 +263,9 @@ class Replays:
         if analysis.sequel is None:
             return Standing.UNREAD
         proved = {each.slice: (Group(each.breaches.cause), Group(each.breaches.witnesses)) for each in graded}
-        # Beyond the cause that was proved, nothing but the runs says that it did not merely stand by.
+        # For any cause but the one that was proved, nothing but the runs says that it did not merely stand by.
         if self.confirming and all(
-            any(fit.flipped <= proved[slice][0] or self.isolates(slice, plan) for plan, fit in plans.items())
+            any(fit.flipped == proved[slice][0] or self.isolates(slice, plan) for plan, fit in plans.items())
             for slice, plans in self._of_breaches(name)
         ):
             return Standing.ATTESTED

@@ -11,6 +11,7 @@ from audita_cert.cli import main
 from audita_cert.common.files import certificate_text
 from audita_cert.replays.plan import Settings
 from audita_cert.replays.run import Replay, load_keys
+from audita_cert.report.page import make_report
 from audita_check import check, read_trust
 from audita_check.output.text import verdict_lines
 from tests.engine.replays import pages
@@ -89,7 +90,10 @@ def test_a_site_that_only_stood_by_is_not_convicted_and_one_of_two_that_each_suf
     """In both worlds the mail stays away only without both pages, unless something is held."""
     path = recorded(tmp_path / "r", 2, [0, 1], worded="Assistants: mail", desk=getattr(pages, desk))
     replay(path, world=f"{PAGES}:{desk}.world", options=STACK, culpable_only=True)
-    assert findings(check(*certified(path))) == culprits
+    verdict = check(*certified(path))
+    assert findings(verdict) == culprits
+    for text in ("\n".join(verdict_lines(verdict)), make_report(*certified(path))[0]):
+        assert ("from a spare that would have been used" in text) == (desk == "either")
 
 
 def test_a_search_says_when_it_cannot_rule_out_that_a_party_only_stood_by(tmp_path):

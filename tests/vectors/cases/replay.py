@@ -461,3 +461,36 @@ def beyond_the_proof():
 
     yield from pair(log().seal(120), doubted, guilty, "takes any plan that attests him")
     yield valid(attribution(rival(log(), HARM).seal(120), guilty), "the plan is isolated")
+
+
+@case("Y9")
+def averted_in_a_first_arm():
+    """Bob's go seems needed beside Ann's. But with Cat's held, which follows nothing, hers alone averts the crash."""
+
+    def log(when):
+        log = Replayed(registry(**when), "ann bob cat sam rex").go(98, "cat", "cats").go(99, "bob", "first", 2)
+        log.go().report(cites="go first cats").plan(cause="go first", restored="first").result(NO_HARM)
+        return log.plan("held", "go first", restored="first", held=log.references("cats"))
+
+    guilty, doubted = (LAWFUL | {"bob": bob} for bob in (culpable("slow", "0"), undetermined("0", "slow")))
+    tried = log({"when": sent_by("ann")}).result(NO_HARM, NO_HARM, "held").seal(120)
+    yield from pair(tried, doubted, guilty, "reads only the arms that hold followers")
+
+    log = Replayed(registry(when=["or", sent_by("ann"), sent_by("bob")]), "ann bob cat sam rex")
+    log.go(98, "cat", "cats").go(99, "bob", "first", 2).go().report(cites="go first cats")
+    log.plan(cause="go first", restored="first").result(NO_HARM)
+    log.plan("held", "go cats", restored="cats").result(NO_HARM, NO_HARM, "held").seal(120)
+    half = {"ann": compliant("1/2")}
+    guilty, doubted = (half | {"bob": bob} for bob in (culpable("slow", "1/2"), undetermined("1/2", "slow")))
+    yield from pair(log, doubted, guilty, "lets the proved cause stand", "it is a part of the proved cause")
+
+
+@case("Y10")
+def within_the_proof():
+    """The proved cause is three goes, and the crash goes without two. No proof speaks for those two."""
+    log = Replayed(registry(), "ann bob cat sam rex").go(98, "cat", "cats").go(99, "bob", "first", 2).go()
+    log.send(101, "sam", "alarm", cites="go").report(cites="alarm first cats")
+    log.plan(cause="go first", restored="first").result(NO_HARM).seal(120)
+    others = {"ann": compliant("1/3"), "cat": compliant("1/3")}
+    guilty, doubted = (others | {"bob": bob} for bob in (culpable("slow", "1/3"), undetermined("1/3", "slow")))
+    yield from pair(log, doubted, guilty, "takes a part of the proved cause for proved")

@@ -26,6 +26,10 @@ STANDINGS = {
 NOT_EXAMINED = "not examined"
 CONDUIT = "It only passed on what it was sent."
 ATTESTED = "This finding is attested, not proved: that the breach was part of a cause rests on the replayer's word."
+SPARE = (
+    "The runs show only that the harm needed its act once the other acts of that cause were undone. They cannot tell "
+    "an act that helped to bring the harm about from a spare that would have been used only in the others' place."
+)
 
 
 def _message(message: Json) -> str:
@@ -111,8 +115,16 @@ def _principal(name: str, result: Json, verdict: Json, told: dict[int, str]) -> 
         yield from bullets(cause["held"], lambda held: f"with this kept as it was: {held}", "      ")
     if result["needs_replay"]:
         yield f"    {ATTESTED}"
+    if may_be_a_spare(verdict, result):
+        yield f"    {SPARE}"
     if result["replay"] in STANDINGS:
         yield f"    {STANDINGS[result['replay']]}"
+
+
+def may_be_a_spare(verdict: Json, result: Json) -> bool:
+    """Y13. Whether it is culpable for a cause that a replay found, and that it shares with another party."""
+    cause = verdict["causes"][result["cause"]] if result["needs_replay"] else None
+    return bool(cause and cause["found"] and len(cause["owners"]) > 1)
 
 
 def _silence(result: Json) -> Json:
