@@ -18,7 +18,7 @@ from audita_cert.common.files import StrPath
 from audita_cert.common.http import Transport, Unreachable
 from audita_cert.record.signing.acknowledgements import KEPT_START, acknowledges, kept_line
 from audita_cert.record.signing.journal import state_folder
-from audita_cert.record.signing.keys import PrivateKey, load_trust, only_origin
+from audita_cert.record.signing.keys import PrivateKey, only_origin
 from audita_cert.record.signing.protocol import (
     Attendant,
     Checkpoints,
@@ -32,6 +32,7 @@ from audita_cert.record.signing.protocol import (
 )
 from audita_check.encoding import Json, b64, expect, expect_list, parse, unb64
 from audita_check.errors import InputError, Rejected
+from audita_check.files import load_trust
 from audita_check.record.entries import Entry, read_entry, read_statement, statement_id
 from audita_check.record.governance import Governance, Revision, Stamp, Times
 from audita_check.record.trust import Trust

@@ -1,5 +1,6 @@
 """The files that a person names on the command line."""
 
+from os import PathLike
 from pathlib import Path, PurePath
 
 from audita_check.case import COPY_MARK, TRUST_COPY
@@ -17,8 +18,9 @@ def read_file(path: Path) -> bytes:
         raise InputError(f"cannot read the file: {error.strerror}", "check the path", str(path)) from None
 
 
-def load_trust(path: Path) -> Trust:
-    return own_trust(read_file(path), path)
+def load_trust(path: str | PathLike[str]) -> Trust:
+    """Every command and client reads a trust file through this, so that none takes the copy from a case (Z5)."""
+    return own_trust(read_file(Path(path)), Path(path))
 
 
 def is_enclosed(data: bytes, path: PurePath) -> bool:

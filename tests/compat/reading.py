@@ -8,9 +8,10 @@ from audita_cert import Agent, PrivateKey, Record, Recorder
 from audita_cert.client.credentials import Readers
 from audita_cert.mapping.plan import Plan
 from audita_cert.mapping.reading import read_mapping
-from audita_cert.record.signing.keys import load_public_key, load_trust
+from audita_cert.record.signing.keys import load_public_key
 from audita_cert.server.witness import Witness
 from audita_check.encoding import b64, canonical, digest
+from audita_check.files import load_trust
 from audita_check.record.trust import open_checkpoint
 from audita_check.registry.declarations import read_registry
 from audita_dsl import compile_registry

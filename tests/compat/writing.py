@@ -9,11 +9,11 @@ from pathlib import Path
 from audita_cert import Agent, Operator, Record, Recorder, Secret
 from audita_cert.gate import Denied, Gate, act, verify
 from audita_cert.record.signing.acknowledgements import kept_line, sign_acknowledgement
-from audita_cert.record.signing.keys import load_trust
 from audita_cert.record.storage.open import new_storage, open_storage
 from audita_cert.record.storage.vault import HEADER_BYTES, KEY_BYTES
 from audita_cert.server.witness import Witness
 from audita_check.encoding import b64
+from audita_check.files import load_trust
 from audita_dsl import compile_registry
 from audita_replay.llm import CachedStack
 from tests.compat.program import (

@@ -5,7 +5,7 @@ import argparse
 from audita_cert.adapters.spans import extract
 from audita_cert.commands.framework.output import counted, show, typed
 from audita_cert.record.read.record import Record
-from audita_cert.record.signing.keys import load_trust
+from audita_check.files import load_trust
 
 
 def run(arguments: argparse.Namespace) -> int:

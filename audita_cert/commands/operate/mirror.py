@@ -8,8 +8,8 @@ import threading
 from audita_cert.commands.framework.copying import open_source, show_copied, show_fork
 from audita_cert.record.copies.mirror import mirror
 from audita_cert.record.copies.replica import Copied, Forked
-from audita_cert.record.signing.keys import load_trust
 from audita_check.errors import InputError
+from audita_check.files import load_trust
 
 
 def run(arguments: argparse.Namespace) -> int:

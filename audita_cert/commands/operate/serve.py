@@ -7,12 +7,13 @@ from audita_cert.adapters.otlp import PATH, Intake, read_token
 from audita_cert.client.credentials import Readers
 from audita_cert.client.limits import Limits
 from audita_cert.commands.framework.listening import listen
-from audita_cert.record.signing.keys import PrivateKey, load_trust
+from audita_cert.record.signing.keys import PrivateKey
 from audita_cert.record.write.recorder import Recorder
 from audita_cert.server.routes import Service
 from audita_cert.server.setup import prepare
 from audita_cert.server.witness_client import WitnessLink
 from audita_check.errors import InputError
+from audita_check.files import load_trust
 
 
 def run(arguments: argparse.Namespace) -> int:

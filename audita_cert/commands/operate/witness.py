@@ -5,8 +5,9 @@ import asyncio
 from contextlib import closing
 
 from audita_cert.commands.framework.listening import listen
-from audita_cert.record.signing.keys import PrivateKey, load_trust, witness_key
+from audita_cert.record.signing.keys import PrivateKey, witness_key
 from audita_cert.server.witness import Witness, logs_to_follow
+from audita_check.files import load_trust
 
 
 def run(arguments: argparse.Namespace) -> int:

@@ -12,12 +12,13 @@ from audita_cert.commands.framework.output import counted, note, show, warn
 from audita_cert.common.addresses import is_web_url
 from audita_cert.record.read.listing import entry_item, entry_line
 from audita_cert.record.signing.journal import Contents, Journal
-from audita_cert.record.signing.keys import key_beside, load_trust
+from audita_cert.record.signing.keys import key_beside
 from audita_cert.record.signing.protocol import Refused
 from audita_cert.record.storage.open import open_storage
 from audita_cert.record.storage.sealed_log import own_trust
 from audita_check.encoding import Json
 from audita_check.errors import InputError, quoted
+from audita_check.files import load_trust
 from audita_check.record.trust import open_checkpoint
 
 LISTED = 20

@@ -6,7 +6,7 @@ from audita_cert.commands.framework.copying import open_source, show_copied, sho
 from audita_cert.commands.framework.output import note
 from audita_cert.record.copies.mirror import fetch
 from audita_cert.record.copies.replica import Forked
-from audita_cert.record.signing.keys import load_trust
+from audita_check.files import load_trust
 
 
 def run(arguments: argparse.Namespace) -> int:

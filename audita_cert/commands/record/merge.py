@@ -6,7 +6,7 @@ from audita_cert.commands.framework.forks import fork_path, proof_lines, write_p
 from audita_cert.commands.framework.output import show
 from audita_cert.common.progress import progress_bar
 from audita_cert.record.copies.merge import merge
-from audita_cert.record.signing.keys import load_trust
+from audita_check.files import load_trust
 
 
 def run(arguments: argparse.Namespace) -> int:

@@ -9,9 +9,9 @@ from audita_cert.common.files import read_text
 from audita_cert.common.progress import progress_bar
 from audita_cert.record.copies.archive import Damaged, is_archive, verify_archive
 from audita_cert.record.copies.summaries import copied_json, copied_lines, verification_json, verification_lines
-from audita_cert.record.signing.keys import load_trust
 from audita_cert.record.verify.run import verify_record
 from audita_check.errors import InputError
+from audita_check.files import load_trust
 from audita_check.record.trust import Trust
 
 

@@ -133,10 +133,6 @@ def new_trust(
     return read_trust(trust_text(Trust(recording, operating, tuple(witnesses), quorum)).encode(), "the keys")
 
 
-def load_trust(path: StrPath) -> Trust:
-    return read_trust(read_text(Path(path)).encode(), str(path))
-
-
 def only_origin(trust: Trust) -> str:
     if len(origins := {key.name for key in trust.recorders}) != 1:
         raise InputError("the trust file names several logs", "give one that has the keys of this log alone")

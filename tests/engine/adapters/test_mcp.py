@@ -13,9 +13,9 @@ import pytest
 
 from audita_cert import Record
 from audita_cert.gate import conformance
-from audita_cert.record.signing.keys import load_trust
 from audita_check import check
 from audita_check.encoding import b64
+from audita_check.files import load_trust
 from tests.engine.adapters.shop import DUTIES, GATED
 
 pytestmark = pytest.mark.system

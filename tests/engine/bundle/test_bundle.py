@@ -102,6 +102,14 @@ def test_the_enclosed_trust_file_is_never_trusted(site, packed, tmp_path):
     assert read(packed, [site.trust]).verdict["case"]["same_keys"] is False
 
 
+@pytest.mark.parametrize("command", ["verify", "merge", "fetch"])
+def test_no_command_on_a_record_takes_the_enclosed_trust_file(site, tmp_path, capsys, command):
+    (copy := tmp_path / case.TRUST_COPY).write_text(trust_text(site.trust))
+    more = {"merge": [shutil.copy(site.path, tmp_path / "other")], "fetch": ["--out", tmp_path / "fetched"]}
+    assert audita([*map(str, [command, site.path, *more.get(command, ()), "--trust", copy])]) == 2
+    assert "the auditor's copy of a trust file" in capsys.readouterr().err
+
+
 @pytest.mark.parametrize("name", [name for name in case.NAMES if name not in (case.SUMS, case.TIME_STAMP)])
 def test_a_change_to_any_file_is_refused_even_if_the_sums_are_mended(site, packed, name):
     files = dict(case.unpack(packed))
