@@ -10,13 +10,14 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
-from audita_cert.attribution.grounds import Opened, grounds
+from audita_cert.attribution.grounds import grounds
 from audita_cert.common.spelling import suggest
 from audita_cert.record.read.record import Record
 from audita_cert.record.storage.sealed_log import statement_of
 from audita_check.encoding import Json
 from audita_check.errors import InputError, Rejected, quoted
-from audita_check.output.remarks import at_issue, conduits
+from audita_check.output.at_issue import Opened, at_issue
+from audita_check.output.remarks import conduits
 from audita_check.record.entries import field_digest
 from audita_check.record.evidence import Evidence
 from audita_check.record.statements import Message
@@ -52,11 +53,10 @@ def least(excerpt: Json, analysis: Analysis, suffices: Callable[[Analysis], bool
     """
     if _has_a_world(analysis):
         return excerpt
-    evidence, repeated, wanted = analysis.evidence, _repetitions(analysis), at_issue(analysis)
+    evidence, repeated = analysis.evidence, _repetitions(analysis)
     opened = {(message, name) for message, name in _opened(excerpt, evidence) if message not in repeated}
     asked = {(message, name) for message, name in opened if name in message.asked}
-    kept = {(message, name) for message, name in asked if (message.kind, name) in wanted}
-    spare = opened - kept - (grounds(analysis, asked) if asked - kept else set())
+    spare = opened - _needed(analysis, asked)
 
     def without(closed: set[Opened]) -> Json | None:
         shorter, fewer = narrowed(excerpt, evidence, lambda message, name: (message, name) not in closed)
@@ -79,13 +79,31 @@ def least(excerpt: Json, analysis: Analysis, suffices: Callable[[Analysis], bool
     return shortest
 
 
+def _needed(analysis: Analysis, asked: set[Opened]) -> set[Opened]:
+    """Of the fields that the rules asked for, those that are at issue or that settled something."""
+    before = {message: message.asked for message in analysis.evidence.messages.values()}
+    needed = set(filter(at_issue(analysis).__contains__, asked))
+    if analysis.slices and asked - needed:
+        needed.update(filter(grounds(analysis.slices[0].incident, asked).__contains__, asked))
+    for message, names in before.items():  # What was asked for here must not be opened in a later certificate.
+        message.asked = names
+    return needed
+
+
 def _truths(analysis: Analysis) -> object:
     """What a verdict tells and a claim leaves out."""
     cases = [case for cases in analysis.cases.values() for case in cases]
     occasions = [
-        (case.duty, case.holder, case.message and case.message.id, case.breached, case.doubt) for case in cases
+        (case.duty, case.holder, case.message and case.message.id, case.breached, case.doubt, case.met, case.pending)
+        for case in cases
     ]
-    return occasions, [[*slice.answers.questions] for slice in analysis.slices]
+    ties = {
+        (message.id, tie.message.id, tie.sure)
+        for incident in (slice.incident for slice in analysis.slices[:1])
+        for message in (incident.report, *incident.ancestors)
+        for tie in incident.trail.ties(message)
+    }
+    return occasions, ties, [[*slice.answers.questions] for slice in analysis.slices]
 
 
 def _has_a_world(analysis: Analysis) -> bool:

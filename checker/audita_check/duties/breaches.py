@@ -61,6 +61,8 @@ class Case:
     period: int = 1
     undisputed: bool = True
     """Whether everybody's word gives an omission the same deadline, fields and recipients as the holder's own."""
+    unseen: Event | None = None
+    """V5. What a prohibition was read of, if that is in no entry. This is only reported, and decides nothing."""
 
 
 def decide(own_word: Truth, everybodys_word: Truth) -> Truth:
@@ -159,7 +161,7 @@ class Holder:
                             continue
                         event = _from(event, span.start, span.end)
                     if self.in_wide.value(duty.when, {duty.var: event, NOW: Now(event, None)}) is not False:
-                        yield Case(duty, self.name, event.message, None, event.doubt)
+                        yield Case(duty, self.name, event.message, None, event.doubt, unseen=event)
 
     def obligations(self, span: Span, only: Callable[[Obligation], bool] = lambda _: True) -> Iterator[Case]:
         """B6. Each obligation that may have arisen by the span's end, and may fall due after its start."""

@@ -14,7 +14,7 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from audita_check.budget import Budget
-from audita_check.duties.evaluate import Now, Pick, looks_back_to
+from audita_check.duties.evaluate import Env, History, Now, Pick, looks_back_to
 from audita_check.duties.events import FIRST, LAST, NEVER, Event, Moment, Places, between, untimed
 from audita_check.duties.fast import FastEvaluator
 from audita_check.duties.history import EverybodysWord, OwnWord
@@ -45,10 +45,20 @@ class Choice(NamedTuple):
         return True if self.one_for_sure and len(self.messages) == 1 else None
 
 
+class Search(NamedTuple):
+    """V5. How a link was read for one message. This is only reported, and decides nothing."""
+
+    link: Link
+    history: History
+    env: Env
+    picks: list[Pick]
+
+
 class Links:
     def __init__(self, timing: Timing, budget: Budget, on_their_way: Collection[str] = ()) -> None:
         """`on_their_way` names the principals whose latest statements may not be recorded yet (S10)."""
         self.timing, self.budget, self._on_their_way = timing, budget, on_their_way
+        self.searches: list[Search] = []
         self._holes: dict[str, list[Event]] = {}
         self._choices: dict[Message, list[Choice]] = {}
         self._readers: dict[str | None, tuple[_Around, FastEvaluator]] = {}
@@ -122,6 +132,7 @@ class Links:
         else:
             picks = list(evaluator.last_picks(link.search, env))
             since = max([since, *(pick.item.earliest.time for pick in picks if pick.sure)])
+        self.searches.append(Search(link, around, env, picks))
         self.timing.evidence.reach(link.kind, since)  # Or an auditor could leave out the one that it does follow.
         # If it cites a message that the evidence lacks, that may be of this kind, and the link may not apply at all.
         applies = all(id in self.timing.evidence.messages for id in message.cites)

@@ -7,12 +7,12 @@ from audita_check.duties.breaches import Case
 from audita_check.encoding import SECOND, Json, timestamp
 from audita_check.errors import quoted
 from audita_check.output.answerable import versions
+from audita_check.output.at_issue import Fields, at_issue
 from audita_check.output.clock import is_untimed, vouched
 from audita_check.output.registry_text import literal, unit
 from audita_check.record.evidence import Evidence
 from audita_check.record.statements import Message
 from audita_check.record.trust import Checkpoint
-from audita_check.registry.declarations import read_registry
 from audita_check.registry.expressions import binders
 from audita_check.slice.builder import Citation
 from audita_check.slice.incident import Incident
@@ -149,21 +149,6 @@ def other_keys(analysis: Analysis) -> list[Json]:
     return found
 
 
-def at_issue(analysis: Analysis) -> set[tuple[str, str]]:
-    """V5. Each kind and field that a rule reads, leaving out the prohibitions that are settled on every occasion."""
-    registries = dict.fromkeys(revision.registry for revision in analysis.evidence.governance.revisions)
-    questions = analysis.unsplit or len(analysis.slices) > 1
-    if not analysis.slices or (questions and analysis.slices[0].incident.unsent):  # S7 reads the prohibitions again.
-        return {field for registry in registries for field in registry.reads}
-    open = {case.duty.name for cases in analysis.cases.values() for case in cases if case.breached is None}
-    found = set()
-    for core in (registry.core for registry in registries):
-        settled = {name: duty for name, duty in core["duties"].items() if "when" in duty and name not in open}
-        duties = core["duties"] | {name: duty | {"when": False} for name, duty in settled.items()}
-        found |= read_registry(core | {"duties": duties}).reads
-    return found
-
-
 def missing(analysis: Analysis) -> list[Json]:
     """V5. Whole entries that are gone, and the unknown fields that a rule asked for and that may matter."""
     evidence, citers = analysis.evidence, defaultdict(set)
@@ -173,10 +158,10 @@ def missing(analysis: Analysis) -> list[Json]:
     found = [
         {"what": f"entry {each}", "why": "lost", "author": None, "cited_by": list[str]()} for each in evidence.lost
     ]
-    wanted = at_issue(analysis) if analysis.unknown else set()
+    wanted = at_issue(analysis) if analysis.unknown else Fields()
     for message, names in analysis.unknown.items():
         reasons = defaultdict(list)
-        for name in sorted(name for name in names if (message.kind, name) in wanted):
+        for name in sorted(name for name in names if (message, name) in wanted):
             reasons[_why_unknown(evidence, message, name)].append(name)
         for why, gone in reasons.items():
             what = f"the fields {', '.join(map(quoted, gone))} of {quoted(message.name)}"

@@ -8,6 +8,7 @@ import pytest
 
 import audita_cert
 from audita_cert.attribution import disclosure, grounds
+from audita_check.output.at_issue import Fields
 
 DUTIES = """
 registry bank
@@ -85,7 +86,7 @@ def test_a_field_that_was_asked_for_and_decided_nothing_is_closed(audita, condit
 
 
 @pytest.mark.parametrize(
-    ("module", "name", "value"), [(grounds, "STEPS", 0), (disclosure, "grounds", lambda *_: set())]
+    ("module", "name", "value"), [(grounds, "STEPS", 0), (disclosure, "grounds", lambda *_: Fields())]
 )
 def test_grounds_that_are_not_traced_or_fall_short_change_no_finding(audit, monkeypatch, module, name, value):
     monkeypatch.setattr(module, name, value)
