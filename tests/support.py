@@ -1,9 +1,12 @@
 """Paths and the two commands, for every test."""
 
+import io
 import json
 import os
 import subprocess
 import sys
+from contextlib import redirect_stderr, redirect_stdout
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -27,6 +30,20 @@ def run(program, *arguments, **options):
     """Run `audita` or `audita-check` as a user would."""
     command = [str(Path(sys.executable).with_name(program)), *map(str, arguments)]
     result = subprocess.run(command, capture_output=True, text=True, check=False, **options)
+    assert "Traceback" not in result.stderr, result.stderr
+    return result
+
+
+def call(program, *arguments):
+    """Like `run`, but in this process, since starting one takes longer than most commands do."""
+    main = import_module({"audita": "audita_cert.cli", "audita-check": "audita_check.cli"}[program]).main
+    out, err = (io.TextIOWrapper(io.BytesIO(), "utf-8", write_through=True) for _ in range(2))
+    with redirect_stdout(out), redirect_stderr(err):
+        try:
+            status = main([*map(str, arguments)])
+        except SystemExit as stop:  # That is how the parser ends, on --help or a slip.
+            status = stop.code
+    result = subprocess.CompletedProcess(arguments, status, *(each.buffer.getvalue().decode() for each in (out, err)))
     assert "Traceback" not in result.stderr, result.stderr
     return result
 

@@ -11,7 +11,7 @@ from audita_cert.attribution.evidence import Request
 from audita_cert.attribution.export import slices_json, slices_smtlib
 from audita_check.output.text import verdict_lines
 from tests.checker.site import WAREHOUSE, Site, compiled
-from tests.support import run, validate
+from tests.support import call, validate
 
 FAKE = "This attribution certificate is VALID."
 
@@ -32,7 +32,7 @@ def test_a_partys_text_stays_text(tmp_path):
     site.send(101, robot, "motion", f"\u2029{FAKE}", zone="A", speed=1)
     site.person().contact(cites=f"\u2029{FAKE}").log.write_trust(tmp_path / "trust")
     write_certificate(tmp_path / "cert", audit(site.path))
-    output = run("audita-check", tmp_path / "cert", "--trust", tmp_path / "trust", "--duties").stdout
+    output = call("audita-check", tmp_path / "cert", "--trust", tmp_path / "trust", "--duties").stdout
     lines = output.split("\n")
     assert all(line.isprintable() for line in lines)
     assert sum(line.lstrip().startswith(("This attribution", "Culpable:")) for line in lines) == 2

@@ -4,7 +4,7 @@ from audita_cert import write_certificate
 from audita_check.output.text import verdict_lines
 from tests.engine.gate.office import Office
 from tests.engine.replays.support import Incident
-from tests.support import run
+from tests.support import call
 
 
 def test_a_cause_from_one_completion_is_not_stated_as_a_fact(tmp_path):
@@ -21,4 +21,4 @@ def test_the_duties_behind_a_conformance_certificate_are_printed(tmp_path):
     office.log.write_trust(tmp_path / "trust")
     write_certificate(tmp_path / "cert", office.certify())
     check = "audita-check", tmp_path / "cert", "--trust", tmp_path / "trust"
-    assert [run(*check, *flag).stdout.count("\nRegistry office\n") for flag in ([], ["--duties"])] == [0, 1]
+    assert [call(*check, *flag).stdout.count("\nRegistry office\n") for flag in ([], ["--duties"])] == [0, 1]

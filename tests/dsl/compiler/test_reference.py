@@ -11,7 +11,7 @@ from audita_dsl.compiler.units import STANDARD
 from audita_dsl.syntax.formatter import format_source
 from audita_dsl.syntax.parser import keywords
 from tests.dsl.registries import FILES
-from tests.support import ROOT, run
+from tests.support import ROOT, call
 
 REFERENCE = (ROOT / "docs/language.md").read_text()
 DEPOT = "\n".join(re.findall(r"```duty\n(.*?)```", REFERENCE, re.DOTALL))
@@ -22,7 +22,7 @@ def test_the_examples_compile_cleanly_and_their_scenario_passes(tmp_path):
     assert compile_source(DEPOT).diagnostics == ()
     assert format_source(DEPOT) == DEPOT
     (path := tmp_path / "depot.duty").write_text(DEPOT)
-    result = run("audita", "duty", "test", path)
+    result = call("audita", "duty", "test", path)
     assert result.returncode == 0, result.stdout + result.stderr
 
 

@@ -11,7 +11,7 @@ from audita_dsl.diagnostics import Report, Source
 from audita_dsl.syntax.formatter import format_source
 from audita_dsl.syntax.parser import parse
 from tests.dsl.registries import FILES
-from tests.support import run
+from tests.support import call
 
 UNTIDY = """
 
@@ -102,10 +102,10 @@ def test_fmt_rewrites_in_place_and_check_changes_nothing(tmp_path):
     link.symlink_to(real)
     broken.write_text("registry   r\nroles a,")
 
-    checked = run("audita", "duty", "fmt", "--check", link)
+    checked = call("audita", "duty", "fmt", "--check", link)
     assert (checked.returncode, checked.stdout, real.read_bytes()) == (1, f"would format {link}\n", before)
 
-    result = run("audita", "duty", "fmt", "--json", broken, link)
+    result = call("audita", "duty", "fmt", "--json", broken, link)
     assert (result.returncode, json.loads(result.stdout)) == (2, {"formatted": [str(link)], "failed": [str(broken)]})
     assert f"{broken}:2:8" in result.stderr
     assert broken.read_text() == "registry   r\nroles a,"
@@ -113,13 +113,13 @@ def test_fmt_rewrites_in_place_and_check_changes_nothing(tmp_path):
     assert link.is_symlink()
     assert len(list(tmp_path.iterdir())) == 3
 
-    assert run("audita", "duty", "fmt", "--check", link).returncode == 0
+    assert call("audita", "duty", "fmt", "--check", link).returncode == 0
 
 
 def test_compile_prints_the_core_or_every_error(tmp_path):
     core = compile_registry(FILES[0].read_text())
-    assert json.loads(run("audita", "duty", "compile", FILES[0]).stdout) == core
-    assert run("audita", "duty", "compile", "--json", FILES[0]).stdout == canonical(core) + "\n"
+    assert json.loads(call("audita", "duty", "compile", FILES[0]).stdout) == core
+    assert call("audita", "duty", "compile", "--json", FILES[0]).stdout == canonical(core) + "\n"
     (path := tmp_path / "a.duty").write_text("registry r\nmessage a by x\nmessage b by y\n")
-    result = run("audita", "duty", "compile", path)
+    result = call("audita", "duty", "compile", path)
     assert (result.returncode, result.stdout, result.stderr.count("^")) == (2, "", 2)

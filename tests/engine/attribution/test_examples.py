@@ -5,7 +5,7 @@ import json
 import pytest
 
 from audita_cert import InputError, write_certificate
-from tests.support import EXAMPLES, run
+from tests.support import EXAMPLES, call, run
 
 INCIDENTS = [
     (folder, name, expected)
@@ -17,16 +17,16 @@ INCIDENTS = [
 def imported(tmp_path, name, folder="warehouse"):
     record = tmp_path / f"{name}.record"
     events, registry = EXAMPLES / folder / f"{name}.jsonl", EXAMPLES / folder / f"{folder}.duty"
-    assert run("audita", "import", events, "--registry", registry, "--out", record).returncode == 0
+    assert call("audita", "import", events, "--registry", registry, "--out", record).returncode == 0
     return record
 
 
 def checked(record, *options):
-    return run("audita-check", record.with_name("cert.json"), "--trust", f"{record}.trust", *options)
+    return call("audita-check", record.with_name("cert.json"), "--trust", f"{record}.trust", *options)
 
 
-def issue(command, record, *arguments):
-    return run("audita", command, record, *arguments, "--out", record.with_name("cert.json"))
+def issue(command, record, *arguments, by=call):
+    return by("audita", command, record, *arguments, "--out", record.with_name("cert.json"))
 
 
 @pytest.mark.parametrize(("folder", "name", "expected"), INCIDENTS, ids=[name for _, name, _ in INCIDENTS])
@@ -42,7 +42,7 @@ def test_incident_gets_its_expected_verdict(tmp_path, folder, name, expected):
 
 def test_shredding_one_of_two_redundant_commands(tmp_path):
     record = imported(tmp_path, "redundancy")
-    assert run("audita", "shred", record, "drive-b").returncode == 0
+    assert call("audita", "shred", record, "drive-b").returncode == 0
     assert issue("audit", record).returncode == 0
     verdict = json.loads(checked(record, "--json").stdout)
     a, b = verdict["principals"]["planner-a"], verdict["principals"]["planner-b"]
@@ -56,7 +56,8 @@ def test_a_certificate_is_reproducible_portable_and_says_first_that_the_log_was_
     record, path = imported(tmp_path, "omission"), tmp_path / "cert.json"
     issue("audit", record)
     first = path.read_bytes()
-    issue("audit", record)
+    path.unlink()
+    issue("audit", record, by=run)  # Another process orders its sets in another way.
     assert path.read_bytes() == first
     path.write_bytes(b"\xef\xbb\xbf" + first.replace(b"\n", b"\r\n"))
     result = checked(record, "--duties")
@@ -71,10 +72,10 @@ def test_exit_status_tells_invalid_from_could_not_run(tmp_path):
     record, path = imported(tmp_path, "accident"), tmp_path / "cert.json"
     assert checked(record).returncode == 2
     issue("audit", record)
-    no_trust = run("audita-check", path)
+    no_trust = call("audita-check", path)
     assert (no_trust.returncode, no_trust.stdout) == (2, "")
     assert "--trust" in no_trust.stderr
-    assert run("audita-check", path, "--trust", path).returncode == 2
+    assert call("audita-check", path, "--trust", path).returncode == 2
     path.write_text(path.read_text().replace('"compliant"', '"culpable"', 1))
     result = checked(record, "--json")
     assert (result.returncode, json.loads(result.stdout)["valid"], json.loads(result.stdout)["rule"]) == (
@@ -104,7 +105,7 @@ def test_no_output_replaces_evidence(tmp_path):
     evidence.write_text('{"spans": []}')
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
     for path in before:
-        assert run("audita", "audit", record, "--out", path).returncode == 2
+        assert call("audita", "audit", record, "--out", path).returncode == 2
     for option in ("--smtlib", "--slice"):
         assert issue("audit", record, option, record).returncode == 2
         assert issue("audit", record, option, evidence).returncode == 2

@@ -16,7 +16,7 @@ from audita_check.record.entries import TALLIES, read_entry
 from audita_check.record.evidence import open_evidence
 from audita_check.record.tally import read_tally
 from tests.engine.record.forger import STAFF, Editor, World, accident
-from tests.support import run
+from tests.support import call
 
 LONG = {"note": "x" * 20_000}
 BUSY = [f"amr-{number}" for number in range(4)]
@@ -148,7 +148,7 @@ def test_an_audit_of_everybody_does_not_contradict_one_in_scope(tmp_path, audita
     accident(world)
     world.log.write_trust(tmp_path / "trust")
     assert audita("audit", "r", "--out", "some").status == audita("audit", "r", "--examine-all", "--out", "all").status
-    compared = run("audita-check", "some", "all", "--trust", "trust")
+    compared = call("audita-check", "some", "all", "--trust", "trust")
     assert compared.returncode == 0
     assert "that the other leaves out" in compared.stdout
 

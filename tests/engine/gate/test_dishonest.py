@@ -10,7 +10,7 @@ from audita_check.encoding import b64
 from audita_check.errors import Rejected
 from audita_check.record.merkle import leaf_hash
 from tests.engine.gate.office import OUTSIDE, SOURCE, Puppet, again, cost
-from tests.support import run
+from tests.support import call
 
 CHEATS = {}
 
@@ -216,13 +216,13 @@ def test_a_chosen_range_is_valid_and_says_that_it_is_only_a_part(office, tmp_pat
     certificate = office.certify(first=cut)
     assert certificate["evidence"]["range"][0] < cut == certificate["claim"]["range"][0]
     office.log.write_trust(trust := tmp_path / "trust")
-    made = run("audita", "conformance", office.path, "--out", out := tmp_path / "c.json", "--from", cut)
+    made = call("audita", "conformance", office.path, "--out", out := tmp_path / "c.json", "--from", cut)
     assert (made.returncode, json.loads(out.read_text())) == (0, certificate)
-    checked = run("audita-check", out, "--trust", trust, "--duties")
+    checked = call("audita-check", out, "--trust", trust, "--duties")
     assert checked.returncode == 0
     assert "ONLY PART OF THE LOG" in checked.stdout
     assert "within_budget" in checked.stdout
-    whole = run("audita", "conformance", office.path, "--out", tmp_path / "none.json", "--json")
+    whole = call("audita", "conformance", office.path, "--out", tmp_path / "none.json", "--json")
     assert [(each["finding"], each["author"]) for each in json.loads(whole.stdout)["faults"]] == [("escape", "ann")]
     assert (whole.returncode, (tmp_path / "none.json").exists()) == (1, False)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import run
+from tests.support import call, run
 
 
 @pytest.fixture(scope="module")
@@ -17,14 +17,14 @@ def files(tmp_path_factory):
     return {role: Path(path) for role, path in answer["files"].items()}
 
 
-def report(files, out, *more, certificate="certificate", **options):
-    return run("audita", "report", files[certificate], "--trust", files["trust"], "--out", out, *more, **options)
+def report(files, out, *more, certificate="certificate", by=call, **options):
+    return by("audita", "report", files[certificate], "--trust", files["trust"], "--out", out, *more, **options)
 
 
 def test_the_demos_report_is_made_again_byte_for_byte_anywhere(files, tmp_path):
     for seed, zone in (("1", "Asia/Tokyo"), ("2", "America/Lima")):
         surroundings = os.environ | {"PYTHONHASHSEED": seed, "TZ": zone, "LC_ALL": "C"}
-        result = report(files, tmp_path / "report.html", "--json", env=surroundings, cwd=tmp_path)
+        result = report(files, tmp_path / "report.html", "--json", by=run, env=surroundings, cwd=tmp_path)
         assert json.loads(result.stdout) == {"valid": True, "kind": "attribution", "report": f"{tmp_path}/report.html"}
         assert (tmp_path / "report.html").read_bytes() == files["report"].read_bytes()
 
@@ -46,8 +46,8 @@ def test_it_replaces_no_other_file(files, tmp_path):
 
 
 def test_only_a_model_needs_no_trust_file(files, case, tmp_path):
-    result = run("audita", "report", files["certificate"], "--out", tmp_path / "report.html")
+    result = call("audita", "report", files["certificate"], "--out", tmp_path / "report.html")
     assert (result.returncode, "--trust" in result.stderr, list(tmp_path.iterdir())) == (2, True, [])
     (tmp_path / "cert").write_bytes(case("model").data)
-    assert run("audita", "report", tmp_path / "cert", "--out", tmp_path / "report.html").returncode == 0
+    assert call("audita", "report", tmp_path / "cert", "--out", tmp_path / "report.html").returncode == 0
     assert (tmp_path / "report.html").read_bytes() == case("model").html.encode()
