@@ -1,3 +1,4 @@
+import gc
 import os
 from typing import NamedTuple
 
@@ -19,6 +20,13 @@ settings.load_profile("seeded")
 
 # Hundreds of tests start a program. Where this is set, each would compile all of the source again.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+
+# Left alone, the garbage collector takes a fifth of the time, mostly in looking again at modules and tests, which last.
+gc.set_threshold(50_000)
+
+
+def pytest_collection_finish():
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True, scope="session")

@@ -8,6 +8,7 @@ from tests.engine.server.crashes import OFTEN, Traffic, fill_the_disk, kill_repe
 from tests.engine.server.rig import Rig
 
 
+@pytest.mark.system
 def test_kills_under_concurrent_writers(tmp_path, location):
     with Rig(tmp_path, location=location) as rig:
         with Traffic(rig.start(*OFTEN)).flowing() as traffic:
