@@ -182,7 +182,7 @@ def test_a_range_includes_both_its_ends(desk):
     ("error", "status", "words"),
     [
         (KeyError("\x1b[2J"), 70, "this is a bug"),
-        (MemoryError(), 70, "gave no answer"),
+        (MemoryError(), 2, "not enough memory"),
         (PermissionError(13, "Permission denied", "aisle.record"), 2, "Permission denied"),
         (KeyboardInterrupt(), 130, "interrupted"),
     ],
