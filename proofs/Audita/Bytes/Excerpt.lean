@@ -104,7 +104,7 @@ def readRecord (trust : Trust) (certificate : Json) (report : Nat) : Parse Recor
   let [first, last] ← json.get "range" (asList asNat) | throw "a range has two ends"
   let tallies ← json.get? "tallies" (readTallies first last)
   let excerpt ← readExcerpt trust checkpoint (← json.get "entries" (asList readItem)) first last json tallies
-  let leftOut ← tallies.mapM (·.lacking excerpt.entries excerpt.log excerpt.lost)
+  let leftOut ← tallies.mapM (·.lacking excerpt.entries excerpt.log first excerpt.lost)
   let excerpt := { excerpt with cuts := tallies.elim excerpt.cuts (·.cuts excerpt.entries first excerpt.cuts) }
   let scope ← readScope excerpt.log tallies.isSome certificate
   let offered ← json.get "offered" (asList asText)

@@ -69,7 +69,8 @@ def readTallies (first last : Nat) (json : Json) : Parse Tallies := under "R20" 
   return tallies
 
 /-- R20. What the closing tally has beyond the entries that are carried, for each principal and for `""`. -/
-def Tallies.lacking (tallies : Tallies) (entries : List Entry) (log : Log) (lost : Bool) : Parse (List (String × Lacking)) := do
+def Tallies.lacking (tallies : Tallies) (entries : List Entry) (log : Log) (first : Int) (lost : Bool) :
+    Parse (List (String × Lacking)) := do
   if lost then return []
   let read (position : Nat) := need (entries.find? (·.stamp.position.toNat = position)) "R20: a tally is not carried" >>= readTally
   let (opening, closing) := ((← tallies.opening.mapM read).getD {}, ← read tallies.closing)
@@ -81,7 +82,7 @@ def Tallies.lacking (tallies : Tallies) (entries : List Entry) (log : Log) (lost
   require ((said ++ sentTo).all (0 < ·.2)) "R20: more is carried than the closing tally counts"
   let of (sizes : List ((String × String) × Int)) (names : List String) := (sizes.filter (·.1.1 ∈ names)).map fun each => (each.1.2, each.2)
   let namesUnseen (name : String) := log.messages.any fun (message, _) =>
-    message.author = some name ∧ opened < message.position ∧ message.named.any fun id =>
+    message.author = some name ∧ (opened < message.position ∨ first ≤ message.position) ∧ message.named.any fun id =>
       log.messages.all (·.1.id ≠ id) && log.said.all fun said => said.void ∨ said.author ≠ name ∨ said.acknowledges ≠ some id
   return (("", -1) :: log.members.map fun member => (member.name, member.position)).map fun (name, enrolled) =>
     -- What was sent to it before it was enrolled is counted for nobody.

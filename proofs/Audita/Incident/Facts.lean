@@ -45,7 +45,8 @@ def safeguard (message : Message) : Truth := f.safeguards.getD message.id (some 
 
 def trailIsBroken : Bool := (f.report :: f.trail).any f.breaksTrail
 
-def isCircular : Bool := (f.report :: f.line).any f.losesTie
+/-- S12 and S15. Whether what really happened may have no place in the model. -/
+def isUnmodelled : Bool := (f.report :: f.line).any f.losesTie || f.mayLackAnAct (f.report :: f.trail)
 
 /-- R12. A kind that the evidence does not hold as far back as a duty or a followed link reads it. -/
 def lacks : Option String :=

@@ -52,6 +52,8 @@ def Record.hear (record : Record) (position : Int) (name : String) : Except Stri
   let some report := record.evidence.messages.find? fun each => each.position = position ∧ record.range.any (·.position = position)
     | throw "S1: the report is not a certified message in the range"
   let some (revision, harm) := record.harmRule report name | throw "S1: no revision declares this harm for the report's kind"
+  if record.scope.isSome ∧ record.replays.any (·.plans.any (·.report = report.id)) then
+    Except.error "S17: a plan names this report, so the certificate may not have a scope" else
   let some time := (harm.timeOf report).filter fun _ => !record.lost | return .incomplete record report
   let setting := record.setting report name revision harm time
   if !setting.hasFixedRange then throw "S2: the range is not the one that the report fixes"
@@ -59,7 +61,7 @@ def Record.hear (record : Record) (position : Int) (name : String) : Except Stri
   else if setting.isUnsettled then return .incomplete record report
   else
     let some analysis := setting.inquiry.facts.bind (·.analysis) | throw "E6: the slice has too many variables"
-    if setting.hidesTooMuch analysis.trail analysis.trailIsBroken then throw "S17: the evidence leaves out what its scope needs"
+    if setting.hidesTooMuch analysis.trailIsBroken then throw "S17: the evidence leaves out what its scope needs"
     else if let some name := analysis.concerned.find? (!record.examines ·) then throw s!"S16: {Json.quote name} must be examined"
     else match analysis.lacks with
     | some kind => throw s!"R12: the evidence does not go back far enough for {Json.quote kind}"
@@ -78,7 +80,7 @@ def afterReplay (name : String) (shown : List (Completion × Shares)) (finding :
   let attested (test : Completion → Shares → Fitted → Bool) : Bool :=
     !shown.isEmpty && shown.all fun each => (attesting each.1).any (test each.1 each.2)
   let confirmed := attested fun completion shares plan =>
-    shares.cause.any (fun cause => plan.cause.all (· ∈ cause.1)) || a.isIsolated completion plan
+    shares.cause.any (fun cause => sameItems plan.cause cause.1) || a.isIsolated completion plan
   let refuted := a.refutesAnActOf name || shown.any fun (completion, shares) =>
     shares.cause.any (fun cause => a.causeIsRefuted completion cause.1 cause.2) ||
       a.citesIdly completion (a.breaches completion.slice name)

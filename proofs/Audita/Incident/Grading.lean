@@ -112,7 +112,7 @@ def shares (struck : Struck) (completion : Completion) (problem : Problem) (name
     let owes := completion.draft.nodes.any fun
       | .unsent number => a.unsents[number]?.any (·.holder = name)
       | _ => false
-    let most : Rat := if completion.harm = some false ∨ (owned = [] ∧ !owes ∧ !a.isCircular) then 0 else 1
+    let most : Rat := if completion.harm = some false ∨ (owned = [] ∧ !owes ∧ !a.isUnmodelled) then 0 else 1
     ⟨⟨least none owned, most⟩, ⟨least none owned, most⟩, ⟨least none breaches, most⟩, ⟨least name breaches, most⟩,
       best none breaches⟩
 

@@ -62,7 +62,7 @@ def Facts.analysis (f : Facts) : Option Analysis :=
   | some drafts => some ⟨f, true, drafts.map (f.completion trials true), trials⟩
   | none => (f.unsplit depended).map fun draft => ⟨f, false, [f.completion trials false draft], trials⟩
 
-/-- Y13. What it flips and does not restore. -/
+/-- Y9. What it flips and does not restore. -/
 def Fitted.rest (plan : Fitted) : List Nat := plan.cause.filter (· ∉ plan.restored)
 
 /-- Y13. The variables but the harm that read one of a set, or another such. -/
@@ -85,23 +85,29 @@ def isRefuted (trial : Trial) : Bool :=
 def standing (completion : Completion) : List Fitted :=
   completion.fitted.filter fun each => each.trial.confirmed && each.trial.isUnchallenged a.trials
 
+/-- Y9. The arms of the pinned plans that fit a completion: each with its plan, what it flips, and whether it had the harm. -/
+def arms (completion : Completion) : List (Fitted × List Nat × Bool) :=
+  (completion.fitted.filter fun plan => plan.trial.test.isNone ∧ (plan.trial.isOwn ∨ a.isRefuted plan.trial)).flatMap fun plan =>
+    (plan.trial.results.filter (plan.trial.isBorneOut · |>.isSome)).flatMap fun result =>
+      [(plan, plan.rest, result.factual.harm == 1), (plan, plan.cause, result.flipped.harm == 1)]
+
+/-- Y9. The sets that were seen to avert the harm. -/
+def averting (completion : Completion) : List (List Nat) :=
+  ((a.standing completion).map (·.cause) ++ ((a.arms completion).filter (!·.2.2)).map (·.2.1)).filter (· ≠ [])
+
 /-- Y9. The standing plans that attest a group of variables. -/
 def attesting (completion : Completion) (group : List Nat) : List Fitted :=
   (a.standing completion).filter fun plan => plan.restored.any (· ∈ group) && plan.restored.all (· ∈ group) &&
-    !(a.standing completion).any (·.cause.all fun i => i ∈ plan.cause ∧ i ∉ plan.restored)
+    !(a.averting completion).any (·.all (· ∈ plan.rest))
 
 /-- Y13. Whether runs show that no part of the plan's rest defeats the harm, whatever is held. -/
 def isIsolated (completion : Completion) (plan : Fitted) : Bool :=
-  let alike := completion.fitted.filter fun other =>
-    other.trial.test.isNone ∧ other.trial.world = plan.trial.world ∧ other.trial.underOwnKeys ∧ (other.trial.isOwn ∨ a.isRefuted other.trial)
-  let arms := alike.flatMap fun other => (other.trial.results.filter (other.trial.isBorneOut · |>.isSome)).flatMap fun result =>
-    [(other.rest, other.held, result.factual), (other.cause, other.held, result.flipped)]
+  let arms := (a.arms completion).filter fun (other, _, harm) => harm ∧ other.trial.world = plan.trial.world ∧ other.trial.underOwnKeys
   -- Each set needs an arm of its own, so there is no need to list more sets than there are arms.
   let everySet (items : List Nat) (test : List Nat → Bool) := 2 ^ items.length ≤ arms.length + 1 && (subsets items).all test
   plan.rest.isEmpty || plan.trial.test.isNone && everySet plan.rest fun part => part.isEmpty ||
     everySet (completion.slice.model.followers part) fun held =>
-      let rivals := arms.filter fun arm => sameItems arm.1 part && sameItems arm.2.1 held
-      !rivals.isEmpty && rivals.all (·.2.2.harm = 1)
+      arms.any fun (other, flipped, _) => sameItems flipped part && sameItems other.held held
 
 def modelIsRefuted : Bool :=
   a.trials.any fun trial => a.isRefuted trial || a.completions.all fun completion =>
@@ -109,7 +115,7 @@ def modelIsRefuted : Bool :=
 
 def causeIsRefuted (completion : Completion) (flip hold : List Nat) : Bool :=
   (completion.fitted.any fun plan => a.isRefuted plan.trial && sameItems plan.cause flip && sameItems plan.held hold) ||
-    (a.standing completion).any fun plan => plan.cause.all (· ∈ flip) && !sameItems plan.cause flip
+    (a.averting completion).any fun part => part.all (· ∈ flip) && !sameItems part flip
 
 /-- Y10. Whether a refuted plan flips a message that a party wrote, or an omission of its own. -/
 def refutesAnActOf (name : String) : Bool :=

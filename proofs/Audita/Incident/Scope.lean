@@ -55,12 +55,15 @@ def lackingSafeguards : List Message :=
   s.evidence.coverage.leftOut.flatMap fun (author, lacking) => lacking.said.filterMap fun (kind, _) =>
     (s.safeguardSince kind).map fun revision => { id := s!"{kind} {author}", kind, author, revision }
 
+/-- S15. Whether one of these names a message that may be anybody's, and may be among those that are left out. -/
+def mayLackAnAct (messages : List Message) : Bool :=
+  s.evidence.coverage.leftOut.any (!·.2.said.isEmpty) && messages.any fun message =>
+    (s.evidence.coverage.first ≤ message.position ∨ s.record.opened < message.position) ∧
+      message.named.any (s.message · |>.author.isNone)
+
 /-- S17. A party that floods the log may be left out, or it could make every certificate too large to check. -/
-def hidesTooMuch (trail : List Message) (trailIsBroken : Bool) : Bool :=
+def hidesTooMuch (trailIsBroken : Bool) : Bool :=
   let isHidden (sizes : List (String × Int)) : Bool := !sizes.isEmpty && (sizes.map (·.2)).sum ≤ s.record.flood
-  let mayBeAnybodys := trail.any fun unknown => unknown.author.isNone ∧
-    s.evidence.messages.any fun message => s.record.opened < message.position ∧ unknown.id ∈ message.named
-  (mayBeAnybodys && s.evidence.coverage.leftOut.any (isHidden ·.2.said)) ||
   (s.evidence.coverage.leftOut.any fun each => each.2.said.any fun (chain, size) =>
     chain = "@replay" ∨ chain = "@outage" ∨ ((s.safeguardSince chain).isSome ∧ isHidden [(chain, size)])) ||
   (s.governance.principals.filter (s.record.examines ·.name)).any fun principal =>

@@ -18,6 +18,15 @@ def History.remembered (history : History) : History :=
 def Scope.bare (links : Option Links := none) : Scope :=
   { holder := "", events := fun _ _ => [], now := .between {} longAgo never, links }
 
+/-- The fields of one variable that an expression names. -/
+def Term.fieldsOf (var : String) : Term → List Field
+  | .read name (.field field) => if name = var then [field] else []
+  | .unary _ a => a.fieldsOf var
+  | .binary _ a b | .and a b | .or a b => a.fieldsOf var ++ b.fieldsOf var
+  | .ite a b c | .fold _ _ _ a b c => a.fieldsOf var ++ b.fieldsOf var ++ c.fieldsOf var
+  | .foldList _ _ list a b c => list.fieldsOf var ++ a.fieldsOf var ++ b.fieldsOf var ++ c.fieldsOf var
+  | _ => []
+
 /-- S1. The harm's time and its last moment, unless they are unknown. -/
 def Harm.timeOf (harm : Harm) (report : Message) : Option Bounds :=
   -- A field is no truer than its source's clock.
@@ -27,8 +36,9 @@ def Harm.timeOf (harm : Harm) (report : Message) : Option Bounds :=
     | ⟨.finite low, .finite high⟩ =>
       let time := (low * 1000000000).floor
       if low = high then some ⟨time - vague, time + vague⟩
-      -- A longer range comes of a missing field, and whoever withheld that would choose the time.
-      else if high - low ≤ seconds vague then some ⟨time, time + vague⟩ else none
+      -- Any other range comes of a missing field, and whoever withheld that would choose the time.
+      else if high - low ≤ seconds vague ∧ (term.fieldsOf harm.var).all (report.fields.lookup · |>.isSome)
+      then some ⟨time, time + vague⟩ else none
     | _ => none
   let held (time : Int) := max 0 (min time report.recordedAt)
   given.map fun times => ⟨held times.earliest, held times.latest⟩

@@ -122,7 +122,7 @@ def slice : Build Unit := do
   findProducers
   for each in f.line do
     if (← get).producer each.id ≠ some false then discard (message each (f.candidates.length + 1))
-  let harm ← if f.isCircular then inexact .unknown else
+  let harm ← if f.isUnmodelled then inexact .unknown else
     condition { scope := (Scope.bare (f.links true)).bind f.harm.var (.cited f.report) } f.harm.when
   discard (add .harm harm none)
 

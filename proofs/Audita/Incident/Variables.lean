@@ -95,8 +95,8 @@ def follows (message other : String) (forSure : Bool) : (among : List String) �
     let yes : Truth ← if earlier.isEmpty ∧ forSure then pure (some true) else settle (.restsOn message next) none
     if next = other then return yes else both (pure yes.not) (follows message other forSure earlier)
 
-/-- S12 and S13. Whether a message rests on one to which it is tied. -/
-def restsOn (message : Message) (other : String) : Build Truth := do
+/-- S12 and S13. Whether a message acted on one to which it is tied. -/
+def actedOn (message : Message) (other : String) : Build Truth := do
   if other ∈ message.citations then return true
   let f ← facts
   let choices := if f.isFollowed message then (f.linksOf message).choices.filter (·.messages.any (·.id = other)) else []
@@ -111,6 +111,14 @@ def restsOn (message : Message) (other : String) : Build Truth := do
     follows message.id other (choice.forSure && among.length = choice.messages.length) among.reverse
   | _ => settle (.restsOn message.id other) none
 
+/-- S4. If the harm has a time of its own, nothing that came after that led to it. -/
+def restsOn (message : Message) (other : String) : Build Truth := do
+  let f ← facts
+  let mayBeLate := f.harm.time.isSome && (f.line.find? fun each => each.id = other ∧ each.recorded).any fun ancestor =>
+    if message.id ≠ f.report.id then f.time < (f.made ancestor).earliest
+    else f.time < min ancestor.signed.latest (f.made ancestor).latest ∧ (f.linksOf message).messages.all (·.id ≠ other)
+  both (actedOn message other) (settle (.cameBefore other) (.trueIf !mayBeLate))
+
 /-- For each ancestor, the producers that descend from it and the report, with whether each certainly does. -/
 abbrev Descendants := Std.HashMap String (List (Message × Truth))
 
@@ -118,9 +126,7 @@ abbrev Descendants := Std.HashMap String (List (Message × Truth))
 def passUp (below : Descendants) (message : Message) (certain : Truth) : Build Descendants := do
   let f ← facts
   ((f.modelTies message).filter fun id => f.line.any (·.id = id)).foldlM (init := below) fun below other => do
-    let isLate : Bool := message.id = f.report.id ∧ f.harm.time.isSome ∧ (f.message other).time.any (f.time < ·.latest) ∧
-      (f.linksOf message).messages.all (·.id ≠ other)
-    let tie := certain.and (← both (restsOn message other) (settle (.cameBefore other) (.trueIf !isLate)))
+    let tie := certain.and (← restsOn message other)
     if tie = some false ∨ !f.isFollowed message then return below
     if message.id = f.report.id then modify fun draft => { draft with reported := other :: draft.reported }
     let all := below.getD other [] ++ ((message, some true) :: below.getD message.id []).map fun each => (each.1, Truth.and each.2 tie)
