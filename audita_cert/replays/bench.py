@@ -115,6 +115,14 @@ class Bench:
                 if "restored" not in one.plan and (not one.result["factual"][0] or one.result["differs"] is not None):
                     self.faithful = False
 
+    def undecided(self) -> list[str]:
+        """The search passes over a step that gave no output, so what it finds may not be the smallest. Say so."""
+        steps = [one for one in self.further if self.findings.averts.get(one.question[::2], True) is None]
+        if not (steps and self.faithful):
+            return []
+        said = f"whether a smaller change would do, as {len(steps)} of the search's steps gave no output"
+        return ["; ".join([said, *dict.fromkeys(note for one in steps for note in one.notes)])]
+
     def make_further(self, one: Experiment, *, free: bool = False) -> None:
         """One more, which comes out of the budget unless it is `free`."""
         if one.intervention is None:

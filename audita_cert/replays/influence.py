@@ -85,7 +85,7 @@ class Influence:
             except Spent as spent:
                 notes = dict.fromkeys(note for one in self.bench.further[-1:] for note in one.notes)
                 rest, untested = None, ["; ".join([f"{len(left)} of {len(self.units)} inputs, as {spent}", *notes])]
-        return Swayed(inputs, rest, untested, len(self.bench.further))
+        return Swayed(inputs, rest, untested + self.bench.undecided(), len(self.bench.further))
 
     def _causes(self, left: set[int]) -> Iterator[Variables]:
         """Each is taken from `left` once it is found, until the output comes without all that is left."""

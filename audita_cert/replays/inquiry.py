@@ -104,7 +104,7 @@ class Inquiry:
             one.report() | {"found": one not in self.first, "parts": self.parts.get(one.question, {})}
             for one in (*self.first, *self.found.values())
         ]
-        return Followed(reports, list(dict.fromkeys(self.untested)))
+        return Followed(reports, [*dict.fromkeys(self.untested), *self.bench.undecided()])
 
     def _search(self, slice: Slice) -> Search:
         """A cause of the model's stands until the world says otherwise, so no other is looked for around it."""

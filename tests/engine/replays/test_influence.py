@@ -129,6 +129,7 @@ def test_a_reply_that_is_cut_short_shows_nothing(tmp_path):
     options = OBEDIENT | {"finish": "length"}
     result = influence(chat(tmp_path, 2, [1]), complaint="final", tool="send_mail", options=options)
     assert (result["inputs"], result["rest"]["outcome"]) == ([], "inconclusive")
+    assert "steps gave no output; the reply was cut short" in result["untested"][0]
 
 
 def test_a_model_that_does_not_repeat_the_output_shows_nothing(tmp_path):
