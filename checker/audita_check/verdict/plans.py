@@ -42,7 +42,7 @@ def beyond_chance(gap: Fraction, runs: int, alpha: Fraction) -> bool:
 
 def outcome(plan: Json, result: Json) -> Outcome:
     """Y5 and Y6. A run with no output counts against whichever conclusion is being tested."""
-    runs, (harm, _, silent), (still, averted, lost) = plan["runs"], result["factual"], result["flipped"]
+    runs, (harm, _, silent), (still, gone, lost) = plan["runs"], result["factual"], result["flipped"]
     if sum(result["factual"]) != runs or sum(result["flipped"]) != runs:
         return "inconclusive"
     # If the incident as it happened brings no harm, the world is wrong. But if the harm stays away with only a part of
@@ -51,7 +51,7 @@ def outcome(plan: Json, result: Json) -> Outcome:
     if plan["test"] is None:
         if runs != 1 or result["differs"] is not None or silent or lost or not (harm or partial):
             return "inconclusive"
-        return "confirmed" if harm and averted else "refuted"
+        return "confirmed" if harm and gone else "refuted"
     alpha, delta = map(Fraction, plan["test"])
     if beyond_chance(Fraction(harm - still - lost, runs) - delta, runs, alpha):
         return "confirmed"
@@ -91,17 +91,31 @@ class Plan:
         return canonical([self.sealed.statement["world"], self.sealed.statement["pins"]])
 
 
-def pinned_arms(plan: Plan) -> list[tuple[bool, bool]]:
-    """Y13. For each result of a pinned plan that decides it: whether the first arm had the harm, and the second."""
+def averted(plan: Plan) -> tuple[bool, bool]:
+    """Y9. Whether the harm was seen to go in the first arm, and in the second, whatever became of the other arm.
+
+    This can only take a finding away, so no key, alpha or report is asked for.
+    """
+    statement, first, second = plan.sealed.statement, False, False
+    no_harm = [0, statement["runs"], 0]
+    for result in plan.results:
+        # A world that does not repeat the incident says nothing of it.
+        if result["differs"] is None and (result["factual"][0] or plan.restored != plan.cause):
+            first |= result["factual"] == no_harm
+            second |= result["flipped"] == no_harm or outcome(statement, result) == "confirmed"
+    return first, second
+
+
+def stayed(plan: Plan) -> tuple[bool, bool]:
+    """Y13. Whether a result that decides a pinned plan had the harm in the first arm, and in the second."""
     statement = plan.sealed.statement
-    if statement["test"] is not None:
-        return []
-    decided = (result for result in plan.results if outcome(statement, result) != "inconclusive")
-    return [(result["factual"][0] == 1, result["flipped"][0] == 1) for result in decided]
+    results = plan.results if statement["test"] is None and plan.vouched else ()
+    decided = [result for result in results if outcome(statement, result) != "inconclusive"]
+    return any(result["factual"][0] for result in decided), any(result["flipped"][0] for result in decided)
 
 
 def read_plans(evidence: Evidence, harm: str, report: Message) -> list[Plan]:
-    """Y3. The plans for this report, and those for other reports of this harm that a result refutes."""
+    """Y3. The plans for this harm, under any report."""
     plans: dict[str, Plan] = {}
     strange = {
         said.id
@@ -125,7 +139,12 @@ def read_plans(evidence: Evidence, harm: str, report: Message) -> list[Plan]:
         if outcomes := [outcome(plan.sealed.statement, result) for result in plan.results]:
             plan.shows = "refuted" if "refuted" in outcomes else outcomes[0]
     _bar_fishing([plan for plan in plans.values() if plan.own])
-    return [plan for plan in plans.values() if plan.own or plan.shows == "refuted"]
+    return list(plans.values())
+
+
+def bearing(plans: list[Plan]) -> list[Plan]:
+    """Y3. Those for this report, and those for others that a result refutes."""
+    return [plan for plan in plans if plan.own or plan.shows == "refuted"]
 
 
 def _bar_fishing(plans: list[Plan]) -> None:

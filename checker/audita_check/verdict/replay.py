@@ -18,7 +18,7 @@ from audita_check.slice.incident import Unsent
 from audita_check.verdict.analysis import Analysis, Group
 from audita_check.verdict.grading import Graded
 from audita_check.verdict.influence import done_without, reference, settle
-from audita_check.verdict.plans import Acts, Plan, confirming, pinned_arms, read_plans
+from audita_check.verdict.plans import Acts, Plan, averted, bearing, confirming, read_plans, stayed
 from audita_check.verdict.results import Assessment, DecidedPlan, Disclosure, Outcome, Standing
 from audita_check.verdict.rivals import rivals
 
@@ -64,6 +64,10 @@ def take_in(analysis: Analysis, sequel: Evidence | None) -> None:
 
 
 def plans_of(analysis: Analysis) -> list[Plan]:
+    return bearing(_under_any_report(analysis))
+
+
+def _under_any_report(analysis: Analysis) -> list[Plan]:
     return read_plans(analysis.sequel, analysis.harm.name, analysis.report) if analysis.sequel else []
 
 
@@ -121,25 +125,17 @@ class Fit(NamedTuple):
         return self.flipped - self.restored
 
 
-class Arm(NamedTuple):
-    """Y9. One run in a pinned world."""
-
-    plan: Plan
-    flipped: Group
-    held: Group
-    harm: bool
-
-
 class Replays:
     """The plans for one incident, set beside its model."""
 
     def __init__(self, analysis: Analysis) -> None:
         self.analysis = analysis
-        plans = plans_of(analysis)
-        self.fits: dict[Plan, dict[Slice, Fit]] = {plan: {} for plan in plans}
+        every = _under_any_report(analysis)
+        plans = bearing(every)
+        self.fits: dict[Plan, dict[Slice, Fit]] = {plan: {} for plan in every}
         self.averting: dict[Slice, set[Group]] = {}
-        for slice in analysis.slices if plans else ():
-            self._fit(slice, [plan for plan in plans if plan.message is None])
+        for slice in analysis.slices if every else ():
+            self._fit(slice, [plan for plan in every if plan.message is None])
         self.plans = [plan for plan in plans if plan.own or self._rests_on_the_same(plan)]
         self.confirming = [plan for plan in confirming(plans) if self.fits[plan]]
         self.refuting = [plan for plan in self.plans if self.outcome(plan) == "refuted"]
@@ -158,9 +154,10 @@ class Replays:
             named.setdefault(canonical(name), set()).add(index)
         model = slice.model
         for plan in plans if slice.explained is not False else ():
-            slice.incident.budget.spend(STEPS * len(model.variables))
+            slice.incident.budget.spend(1 + len(plan.cause) + len(plan.held))
             if not (named.keys() >= plan.cause | plan.held and plan.restored and plan.restored <= plan.cause):
-                continue
+                continue  # Such as a plan for another incident, of which a log may have many.
+            slice.incident.budget.spend(STEPS * len(model.variables))
             flipped, restored, held = (frozenset().union(*(named[act] for act in part)) for part in plan.question)
             if flipped & held or any(model.variables[index].owner is None for index in flipped):
                 continue
@@ -192,21 +189,16 @@ class Replays:
         slice.incident.budget.spend(len(averting) * len(own))
         return {plan: fit for plan, fit in own.items() if not any(each <= fit.rest for each in averting)}
 
-    def _arms(self, slice: Slice) -> Iterator[Arm]:
-        """Y9. Each run of a pinned plan that decided something, whatever the model makes of that plan."""
-        slice.incident.budget.spend(len(self.plans))
-        for plan in self.plans:
-            if fit := self.fits[plan].get(slice):
-                for first, second in pinned_arms(plan):
-                    yield Arm(plan, fit.rest, fit.held, first)
-                    yield Arm(plan, fit.flipped, fit.held, second)
-
     def _averting(self, slice: Slice) -> set[Group]:
         """Y9. The sets whose flip was seen to avert the harm, whatever was held. Nothing larger is a cause (M8)."""
         if slice not in self.averting:
-            standing = (self.fits[plan][slice].flipped for plan in self.confirming if slice in self.fits[plan])
-            seen = (arm.flipped for arm in self._arms(slice) if arm.flipped and not arm.harm)
-            self.averting[slice] = {*standing, *seen}
+            self.averting[slice] = {
+                flipped
+                for plan, fits in self.fits.items()
+                if (fit := fits.get(slice))
+                for flipped, gone in zip((fit.rest, fit.flipped), averted(plan), strict=True)
+                if flipped and gone
+            }
         return self.averting[slice]
 
     def isolates(self, slice: Slice, plan: Plan) -> bool:
@@ -215,14 +207,17 @@ class Replays:
             return True
         if plan.sealed.statement["test"] is not None:
             return False
-        stayed = {
-            (arm.flipped, arm.held)
-            for arm in self._arms(slice)
-            if arm.harm and arm.plan.vouched and arm.plan.world == plan.world
+        slice.incident.budget.spend(len(self.plans))
+        harmful = {
+            (flipped, fit.held)
+            for other in self.plans
+            if other.world == plan.world and (fit := self.fits[other].get(slice))
+            for flipped, harm in zip((fit.rest, fit.flipped), stayed(other), strict=True)
+            if harm
         }
         for rival in rivals(slice.model, rest):
             slice.incident.budget.spend(len(slice.model.variables))
-            if rival not in stayed:
+            if rival not in harmful:
                 return False
         return True
 

@@ -475,6 +475,15 @@ def averted_in_a_first_arm():
     guilty, doubted = (LAWFUL | {"bob": bob} for bob in (culpable("slow", "0"), undetermined("0", "slow")))
     tried = log({"when": sent_by("ann")}).result(NO_HARM, NO_HARM, "held").seal(120)
     yield from pair(tried, doubted, guilty, "reads only the arms that hold followers")
+    tried = log({"when": sent_by("ann")}).result(NO_OUTPUT, NO_HARM, "held").seal(120)
+    yield valid(attribution(tried, doubted), "the other arm has no output")
+    for label, members, first in (("its first arm", {"restored": "first"}, NO_HARM), ("it is confirmed", {}, HARM)):
+        tried = Replayed(registry(when=sent_by("ann")), "ann bob cat sam rex").go(98, "cat", "cats")
+        tried.go(99, "bob", "first", 2).go().report(cites="go first cats")
+        tried.plan("held", "go first" if members else "go", held=tried.references("cats"), **members)
+        tried.result(NO_HARM, first, "held").report(112, cites="go first cats")
+        tried.plan(cause="go first", restored="first").result(NO_HARM).seal(122)
+        yield valid(attribution(tried, doubted), f"under an earlier report, {label}")
 
     log = Replayed(registry(when=["or", sent_by("ann"), sent_by("bob")]), "ann bob cat sam rex")
     log.go(98, "cat", "cats").go(99, "bob", "first", 2).go().report(cites="go first cats")
