@@ -82,6 +82,12 @@ abbrev BrokeProhibition (span : Span) : Prop :=
     ∃ revision ∈ said.revision, ∃ duty ∈ evidence.governance.duties p.principal revision, duty.kind = act.letter.kind ∧
       ∃ when ∈ duty.prohibition, (p.conduct.doing act duty.var).holds when
 
+/-- The same, of one message and one duty. -/
+abbrev SentAgainst (id : String) (duty : Duty) : Prop :=
+  ∃ said ∈ p.journal, said.sort = .message ∧ said.id = id ∧ ∃ act ∈ p.acts, act.letter.id = said.id ∧
+    ∃ revision ∈ said.revision, duty ∈ evidence.governance.duties p.principal revision ∧ duty.kind = act.letter.kind ∧
+      ∃ when ∈ duty.prohibition, (p.conduct.doing act duty.var).holds when
+
 /-- A trigger came while it held a revision, and the message that fell due in the span did not go to anybody, or not to
 some active principal to whom it was owed. -/
 abbrev IgnoredTrigger (span : Span) : Prop :=

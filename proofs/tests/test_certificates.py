@@ -12,6 +12,7 @@ from random import Random
 from audita_cert import NotProvable
 from audita_cert.attribution.certify import Auditor
 from audita_check import Rejected, read_trust
+from tests.support import run
 from tests.vectors.claims import PLAIN
 from tests.vectors.running import outcome
 from tests.vectors.signing import b64, verifier
@@ -138,10 +139,18 @@ def test_they_agree_on_random_rules_and_unruly_logs(second_checker):
     assert seen.keys() >= {"attribution", "exoneration", "blame-shift", "incomplete", "unexplained", "open", *FINDINGS}
 
 
+def test_they_agree_on_the_demo(second_checker, tmp_path):
+    demo, seen = tmp_path / "demo", Counter()
+    assert run("audita", "demo", "--out", demo).returncode == 0
+    labelled = [(path.name, json.loads(path.read_bytes())) for path in sorted(demo.glob("*.cert.json"))]
+    compare(second_checker, labelled, (demo / "incident.record.trust").read_bytes(), seen)
+    assert (seen["culpable"], seen["invalid"]) == (3, 1)
+
+
 def test_it_prints_each_finding_and_loads_no_library_of_lean(tmp_path):
     command = [PROGRAM, VECTORS / "V11" / "own-act.valid.json", "--trust", VECTORS / "trust" / "plain.trust"]
     result = subprocess.run(command, env={}, cwd=tmp_path, capture_output=True, text=True, check=True)
     assert result.stdout.splitlines()[1:] == ['  "ann": culpable', '  "bob": culpable', '  "sam": compliant']
     libraries = subprocess.run(["ldd", PROGRAM], capture_output=True, text=True, check=False).stdout
     assert "libgmp" in libraries
-    assert not any(name in libraries for name in ("liblean", "libInit", "libStd"))
+    assert not any(name in libraries for name in ("liblean", "libInit", "libStd", "libstdc++"))

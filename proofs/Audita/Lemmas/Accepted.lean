@@ -82,6 +82,10 @@ theorem ruling_eq (mem : ruling ∈ accepted.rulings) :
   obtain ⟨_, -, rfl⟩ := List.mem_map.1 mem
   rfl
 
+theorem finding_eq (mem : ruling ∈ accepted.rulings) :
+    (a.ruling accepted.struck accepted.grading a.asIncident a.posed ruling.name).finding = ruling.finding :=
+  congrArg (·.finding) (accepted.ruling_eq complete mem).symm
+
 theorem grading_eq (split : a.split) : ∃ grades byParty ownActs, accepted.grading = .split grades byParty ownActs := by
   have graded := accepted.graded
   simp only [complete, Heard.readGrading, Analysis.readGrading, split, if_true, bind_eq_ok, pure_eq_ok] at graded

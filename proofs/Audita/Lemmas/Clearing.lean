@@ -112,9 +112,10 @@ variable {p : Party} {made : Said → Instant} {evidence : Evidence} {settled : 
   (h : p.Observed made evidence)
 include h
 
-theorem prohibition (broke : p.BrokeProhibition evidence span) :
-    ∃ case ∈ (evidence.holder p.principal span settled).judged, case.everybodysWord ≠ some false := by
-  obtain ⟨said, own, sort, judged, a, done, id, revision, names, duty, held, kind, when, rule, forbidden⟩ := broke
+theorem against {sent : String} {duty : Duty} (broke : p.SentAgainst evidence sent duty) (judged : sent ∈ span.messages) :
+    ∃ case ∈ (evidence.holder p.principal span settled).judged, case.everybodysWord ≠ some false ∧
+      case.message = some sent ∧ case.guards = duty.guards ∧ case.period = none := by
+  obtain ⟨said, own, sort, rfl, a, done, id, revision, names, held, kind, when, rule, forbidden⟩ := broke
   obtain ⟨s, mem, rfl⟩ := h.statement own
   obtain ⟨b, also, -, same, chain, m, among, message, under, named, covers⟩ :=
     h.sent (upTo := span.stop) (settled := settled) mem sort
@@ -133,10 +134,15 @@ theorem prohibition (broke : p.BrokeProhibition evidence span) :
     decide_eq_true ⟨formed.1, (named.trans id).symm ▸ judged⟩⟩,
       List.mem_map_of_mem (a := (duty, when)) (List.mem_filter.2
       ⟨List.mem_filterMap.2 ⟨duty, held, by rw [Option.mem_def.1 rule]; rfl⟩, decide_eq_true (kind.trans sort'.symm)⟩)⟩,
-        ?_⟩
+        ?_, congrArg some (named.trans id), rfl, rfl⟩
   exact ((History.reads_doing (history := (p.wide evidence span.stop settled).history) h.fits rfl
     (h.ids.signed h.possible) covered
     duty.var).holds when).ne_false forbidden
+
+theorem prohibition (broke : p.BrokeProhibition evidence span) :
+    ∃ case ∈ (evidence.holder p.principal span settled).judged, case.everybodysWord ≠ some false :=
+  have ⟨said, own, sort, judged, a, done, id, revision, names, _, held, rest⟩ := broke
+  (h.against ⟨said, own, sort, rfl, a, done, id, revision, names, held, rest⟩ judged).imp fun _ => .imp_right (·.1)
 
 theorem marks (mem : s ∈ p.statements evidence) (upTo : Int) (revision : Nat) :
     p.conduct.Marks (fun act => p.placeAt made evidence act.instant)

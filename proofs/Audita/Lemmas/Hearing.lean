@@ -100,6 +100,12 @@ theorem cases {principal : Principal} (enrolled : principal ∈ a.governance.pri
     Option.map_some, Option.elim_some, Inquiry.holder, History.remembered_eq, Setting.reader, h.widened]
   rfl
 
+theorem plain_cases {principal : Principal} (enrolled : principal ∈ a.governance.principals) (examined : a.record.examines principal.name)
+    (unlinked : ∀ message ∈ a.evidence.messages, message.linked = []) :
+    a.cases principal.name = (a.evidence.holder principal a.period (a.settled principal)).cases := by
+  rw [h.cases enrolled, if_pos examined, show a.links _ = none from if_pos (by simpa using unlinked)]
+  rfl
+
 /-- However the open questions are truly answered, the slice that those answers give is one of the completions. -/
 theorem has_slice (split : a.split) (answer : Question → Bool) :
     ∃ completion ∈ a.completions, (Brief.builder ⟨a.toFacts, true, a.depended a.trials⟩).run answer = some completion.draft ∧
@@ -135,10 +141,10 @@ theorem Analysis.breached_of_shares {struck completion problem grading}
     · cases is : a.struckFor struck completion name <;> simp [shares, empty, Problem.bounds, is, Rat.lt_irrefl] at positive
     · simp [shares, empty, cheapest_nil, Rat.lt_irrefl] at positive
 
-/-- Replay clears nobody, and convicts only a party with a breach. -/
+/-- Replay clears nobody. It convicts only a party with a breach, and only where it refutes the model. -/
 theorem Analysis.afterReplay_cases (shown : List (Completion × Shares)) (finding : Finding) :
     a.afterReplay name shown finding ∈ [finding, .undetermined] ∨
-      (a.afterReplay name shown finding = .culpable ∧ ∃ case ∈ a.cases name, case.breached = some true) := by
+      (a.afterReplay name shown finding = .culpable ∧ a.modelIsRefuted ∧ ∃ case ∈ a.cases name, case.breached = some true) := by
   unfold afterReplay
   dsimp only
   split
@@ -149,7 +155,7 @@ theorem Analysis.afterReplay_cases (shown : List (Completion × Shares)) (findin
     obtain ⟨each, mem⟩ := List.exists_mem_of_ne_nil shown (by simpa using some)
     obtain ⟨plan, attests, -⟩ := List.any_eq_true.1 (List.all_eq_true.1 all each mem)
     obtain ⟨i, -, breach⟩ := List.any_eq_true.1 (Bool.and_eq_true_iff.1 (Bool.and_eq_true_iff.1 (List.mem_filter.1 attests).2).1).1
-    exact .inr ⟨rfl, breached_of_mem (of_decide_eq_true breach)⟩
+    exact .inr ⟨rfl, found.2.2.1, breached_of_mem (of_decide_eq_true breach)⟩
   next => simp
 
 theorem Incident.positive_of_culpable {incident : Incident} {cases graded} (h : incident.finding cases graded = .culpable) :
@@ -157,30 +163,51 @@ theorem Incident.positive_of_culpable {incident : Incident} {cases graded} (h : 
   unfold Incident.finding at h
   (repeat' split at h) <;> first | assumption | cases h
 
-/-- What each finding says of a principal's cases. -/
-theorem Analysis.of_finding (struck grading incident posed) :
-    let finding := (a.ruling struck grading incident posed name).finding
-    (finding = .culpable ∨ finding = .breachOnly → ∃ case ∈ a.cases name, case.breached = some true) ∧
-      (finding = .compliant → a.record.examines name ∧ ∀ case ∈ a.cases name, case.breached = some false) := by
-  simp only [ruling]
-  split
-  case isFalse => simp
+theorem Incident.harmless_of_breachOnly {incident : Incident} {cases graded} (h : incident.finding cases graded = .breachOnly) :
+    ∀ case ∈ cases, case.breached ≠ some false → !incident.mayBearOnHarm graded case := by
+  unfold Incident.finding at h
+  (repeat' split at h) <;> cases h
+  next cleared => exact cleared.2.2.2
+
+variable {struck : Struck} {grading : Grading} {incident : Incident} {posed : List (Completion × Problem)} {finding : Finding}
+
+/-- A finding that decides anything is that of V3, or is one that a replay found. -/
+theorem Analysis.of_finding (h : (a.ruling struck grading incident posed name).finding = finding) (decides : finding ≠ .undetermined) :
+    a.record.examines name ∧
+      ((finding = .culpable ∧ a.modelIsRefuted ∧ ∃ case ∈ a.cases name, case.breached = some true) ∨
+        ∃ graded : Completion × Problem → Graded, incident.finding (a.cases name) (posed.map graded) = finding ∧ ∀ each,
+          (graded each).breaches = (a.shares struck each.1 each.2 name grading).breaches.low ∧
+            (graded each).ownAct = (a.shares struck each.1 each.2 name grading).ownAct.low) := by
+  simp only [ruling, List.map_map] at h
+  split at h
+  case isFalse => exact absurd h.symm decides
   next examined =>
-    generalize plain : incident.finding _ _ = finding
-    obtain same | ⟨is, breach⟩ := a.afterReplay_cases (name := name)
-      (posed.map fun x => (x.1, a.shares struck x.1 x.2 name grading)) finding
-    case inr => exact ⟨fun _ => breach, by simp [is]⟩
-    simp only [List.mem_cons, List.not_mem_nil, or_false] at same
-    obtain same | same := same <;> rw [same]
-    case inr => simp
-    refine ⟨fun convicted => ?_, fun is => ⟨examined, Incident.of_compliant (plain.trans is)⟩⟩
-    obtain is | is := convicted
-    · obtain ⟨some, positive⟩ := Incident.positive_of_culpable (plain.trans is)
-      obtain ⟨each, mem⟩ := List.exists_mem_of_ne_nil _ some
-      have positive := positive each mem
-      obtain ⟨_, shown, rfl⟩ := List.mem_map.1 mem
-      obtain ⟨_, -, rfl⟩ := List.mem_map.1 shown
-      exact breached_of_shares positive
-    · exact Incident.of_breachOnly (plain.trans is)
+    refine ⟨examined, ?_⟩
+    obtain same | found := h ▸ a.afterReplay_cases (name := name) _ _
+    case inr => exact .inl found
+    simp only [List.mem_cons, List.not_mem_nil, or_false, decides] at same
+    exact .inr ⟨_, same.symm, fun _ => ⟨rfl, rfl⟩⟩
+
+theorem Analysis.breached_of_convicted (h : (a.ruling struck grading incident posed name).finding = finding)
+    (convicted : finding = .culpable ∨ finding = .breachOnly) : ∃ case ∈ a.cases name, case.breached = some true := by
+  obtain ⟨-, found | ⟨graded, plain, bounds⟩⟩ := of_finding h (by rintro rfl; simp at convicted)
+  · exact found.2.2
+  obtain rfl | rfl := convicted
+  · obtain ⟨some, positive⟩ := Incident.positive_of_culpable plain
+    obtain ⟨_, mem⟩ := List.exists_mem_of_ne_nil _ some
+    obtain ⟨each, -, rfl⟩ := List.mem_map.1 mem
+    exact breached_of_shares ((bounds each).1 ▸ (bounds each).2 ▸ positive _ mem)
+  · exact Incident.of_breachOnly plain
+
+/-- A party is cleared only if each case that is not false is harmless, and is `compliant` only if there is none. -/
+theorem Analysis.of_cleared (h : (a.ruling struck grading incident posed name).finding = finding)
+    (cleared : finding = .compliant ∨ finding = .breachOnly) : a.record.examines name ∧
+      ∀ case ∈ a.cases name, case.breached ≠ some false → finding = .breachOnly ∧ ∃ graded, !incident.mayBearOnHarm graded case := by
+  obtain ⟨examined, ⟨rfl, -⟩ | ⟨graded, plain, -⟩⟩ := of_finding h (by rintro rfl; simp at cleared)
+  · simp at cleared
+  refine ⟨examined, fun case mem open_ => ?_⟩
+  obtain rfl | rfl := cleared
+  · exact absurd (Incident.of_compliant plain case mem) open_
+  · exact ⟨rfl, _, Incident.harmless_of_breachOnly plain case mem open_⟩
 
 end Audita

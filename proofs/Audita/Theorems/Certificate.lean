@@ -64,6 +64,24 @@ theorem accepted_interval_holds_true_grade (split : a.split) (answer : Question 
   exact Interval.hull_holds (List.mem_map_of_mem (List.mem_map_of_mem (List.mem_map_of_mem mem)))
     (Problem.bounds_hold (a.problem completion.slice) grades _)
 
+/-- Unless a replay refuted the model, a culprit's breaches are part of a cause in every completion: as they stand, or
+with the citations of its own struck out that the certificate names. -/
+theorem accepted_culprit_was_a_cause (split : a.split) (unrefuted : ¬a.modelIsRefuted) (culpable : ruling.finding = .culpable) :
+    ∀ completion ∈ a.completions, ∃ slice, (slice = completion.slice ∨ slice ∈ a.struckFor accepted.struck completion ruling.name) ∧
+      0 < slice.model.grade .byVariable (a.breaches slice ruling.name) := by
+  intro completion mem
+  obtain ⟨-, found | ⟨graded, plain, bounds⟩⟩ := Analysis.of_finding ((accepted.finding_eq complete ruled).trans culpable) nofun
+  · exact absurd found.2.1 unrefuted
+  obtain ⟨grades, _, ownActs, is⟩ := accepted.grading_eq complete split
+  have positive := (Incident.positive_of_culpable plain).2 _ (List.mem_map_of_mem (List.mem_map_of_mem mem))
+  rw [(bounds _).1, (bounds _).2, is] at positive
+  obtain positive | positive := positive
+  · exact ⟨_, .inl rfl, Std.lt_of_lt_of_le positive (Problem.bounds_hold (a.problem completion.slice) grades _).1⟩
+  cases struck : a.struckFor accepted.struck completion ruling.name <;> simp only [Analysis.shares, struck] at positive
+  · exact absurd positive Rat.lt_irrefl
+  next slice =>
+    exact ⟨slice, .inr rfl, Std.lt_of_lt_of_le positive (Problem.bounds_hold (a.ownActProblem slice ruling.name) ownActs _).1⟩
+
 variable {party : Party} (enrolled : party.principal ∈ a.governance.principals) (named : ruling.name = party.principal.name)
 include enrolled named
 
@@ -78,31 +96,46 @@ theorem accepted_certificate_spares_the_dutiful (possible : party.conduct.Possib
     rw [named, heard.cases enrolled]
     exact fun case mem breached => careful.no_breach (span := a.period) dutiful heard.sound.2.2 _ case
       (List.mem_ite_nil_right.1 mem).2 (Case.ownWord_of_breached breached)
-  have convicted := (a.of_finding (name := ruling.name) accepted.struck accepted.grading a.asIncident a.posed).1
-  rw [← accepted.ruling_eq complete ruled] at convicted
+  have convicted := Analysis.breached_of_convicted (accepted.finding_eq complete ruled)
   constructor
   · cases is : ruling.finding <;> simp [is] at convicted ⊢ <;> exact convicted.elim fun case h => unbroken case h.1 h.2
   · rw [accepted.ruling_eq complete ruled]
     simp only [Analysis.ruling, List.filter_eq_nil_iff.2 fun case mem => mt of_decide_eq_true (unbroken case mem)]
     simp
 
+variable {made : Said → Instant} (observed : party.Observed made a.evidence) (unlinked : ∀ message ∈ a.evidence.messages, message.linked = [])
+include observed unlinked
+
 /-- **No false clearing.** No accepted certificate calls a party `compliant` that broke a prohibition or ignored a
 trigger in the period, if no link applies to any message. -/
-theorem accepted_certificate_clears_no_culprit {made : Said → Instant} (observed : party.Observed made a.evidence)
-    (unlinked : ∀ message ∈ a.evidence.messages, message.linked = [])
+theorem accepted_certificate_clears_no_culprit
     (broke : party.BrokeProhibition a.evidence a.period ∨ party.IgnoredTrigger made a.evidence a.period) :
     ruling.finding ≠ .compliant := by
   have heard := accepted.isHeard complete
   intro compliant
-  rw [accepted.ruling_eq complete ruled] at compliant
-  obtain ⟨examined, kept⟩ := (a.of_finding ..).2 compliant
-  have noLinks (sure : Bool) : a.links sure = none := if_pos (by simpa using unlinked)
-  rw [named] at examined
-  rw [named, heard.cases enrolled, if_pos examined, noLinks] at kept
-  obtain forbidden | ignored := broke
-  · obtain ⟨case, mem, open_⟩ := observed.prohibition (settled := a.settled party.principal) forbidden
-    exact open_ (Case.everybodysWord_of_kept (kept case (List.mem_append_left _ (List.mem_append_left _ mem))))
-  · obtain ⟨case, mem, open_⟩ := observed.obligation (settled := a.settled party.principal) heard.sound.2.2 ignored
-    exact open_ (Case.everybodysWord_of_kept (kept case (List.mem_append_right _ mem)))
+  obtain ⟨examined, harmless⟩ := Analysis.of_cleared ((accepted.finding_eq complete ruled).trans compliant) (.inl rfl)
+  rw [named, heard.plain_cases enrolled (named ▸ examined) unlinked] at harmless
+  obtain ⟨case, mem, open_⟩ : ∃ case ∈ (a.evidence.holder party.principal a.period (a.settled party.principal)).cases,
+      case.everybodysWord ≠ some false := by
+    obtain forbidden | ignored := broke
+    · exact (observed.prohibition forbidden).imp fun _ => .imp_left fun mem => List.mem_append_left _ (List.mem_append_left _ mem)
+    · exact (observed.obligation heard.sound.2.2 ignored).imp fun _ => .imp_left (List.mem_append_right _)
+  cases (harmless case mem (mt Case.everybodysWord_of_kept open_)).1
+
+/-- Nor is a party `breach-only`, and so nor is it exonerated, if the report is or descends from a message of its that
+broke a prohibition which guards this harm. -/
+theorem accepted_certificate_clears_nobody_on_the_path {message : Message} {duty : Duty} (led : message ∈ a.report :: a.trail)
+    (broke : party.SentAgainst a.evidence message.id duty) (guards : duty.guards.all (a.name ∈ ·)) :
+    ¬(ruling.finding = .compliant ∨ ruling.finding = .breachOnly) := by
+  intro cleared
+  obtain ⟨examined, harmless⟩ := Analysis.of_cleared (accepted.finding_eq complete ruled) cleared
+  rw [named, (accepted.isHeard complete).plain_cases enrolled (named ▸ examined) unlinked] at harmless
+  have judged : message.id ∈ a.period.messages := List.mem_map_of_mem <| (List.mem_cons.1 led).elim
+    (fun is => is ▸ List.mem_append_left _ (.head _)) (List.mem_append_right _)
+  obtain ⟨case, mem, open_, about, guarding, prohibits⟩ := observed.against (settled := a.settled party.principal) broke judged
+  obtain ⟨-, _, harmless⟩ := harmless case (List.mem_append_left _ (List.mem_append_left _ mem)) (mt Case.everybodysWord_of_kept open_)
+  have upstream : message.id ∈ a.asIncident.upstream := List.mem_map_of_mem led
+  have guarded : case.guardsHarm a.asIncident.harm := by rw [Case.guardsHarm, guarding]; exact guards
+  simp [Incident.mayBearOnHarm, about, prohibits, upstream, guarded] at harmless
 
 end Audita
