@@ -36,15 +36,21 @@ TICK = 100_000_000
 
 class Log:
     def __init__(self, core, principals, doubt):
-        """A share `doubt` of the messages is never acknowledged, and as many are acknowledged late."""
+        """A share `doubt` of the messages is never acknowledged, and as many are acknowledged late.
+
+        A duty with nothing in doubt is read once and not twice. So the first of each kind is late, in a short log too.
+        """
         self.sketch, self.time = Sketch(read_registry(core), principals, latency=TICK // 2), 0
-        self.random, self.doubt = random.Random(1), doubt
+        self.random, self.doubt, self.kinds = random.Random(1), doubt, set()
 
     def say(self, author, kind, recipients=(), cites=(), **fields):
         self.time += TICK
         message = self.sketch.send(self.time, author, kind, fields, recipients, cites)
         for name in recipients:
             fate = self.random.random() if self.doubt else 1
+            if self.doubt and (name, kind) not in self.kinds:
+                self.kinds.add((name, kind))
+                fate = 0
             self.time += TICK * (fate < self.doubt)
             if not self.doubt <= fate < 2 * self.doubt:
                 self.sketch.receive(self.time, name, message)

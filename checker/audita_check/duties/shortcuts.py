@@ -10,6 +10,8 @@ from typing import NamedTuple
 
 from audita_check.registry.expressions import HISTORY, NOW, Binder, Node, binders, operands
 
+_READS = ("field", "column", "author")
+
 
 class Shortcuts(NamedTuple):
     keys: list[tuple[Node, Node]]
@@ -52,7 +54,7 @@ def _plan(binder: Binder) -> Shortcuts:
             lapsing.append(part)
             outer += others
     kinds = frozenset(each.of for each in binders(body) if each.source in HISTORY)
-    return Shortcuts(keys, inputs, ceiling, lapsing, outer, _readings(body, frozenset([var])), kinds)
+    return Shortcuts(keys, inputs, ceiling, lapsing, outer, _traits(body, var), kinds)
 
 
 def _conjuncts(node: Node) -> list[Node]:
@@ -102,6 +104,21 @@ def _stays(node: Node, truth: bool) -> bool:
     return NOW not in node.free
 
 
+def _traits(body: list[Node], var: str) -> list[Node] | None:
+    """A test of the item alone is one trait, so items differ only by its answer, and not by what it reads."""
+    if _readings(body, frozenset([var])) is None:
+        return None
+    found, waiting = [], list(body)
+    while waiting:
+        if var not in (node := waiting.pop()).free:
+            continue
+        if node.op in _READS or (node.type == "bool" and node.free == {var}):
+            found.append(node)
+        else:
+            waiting += operands(node)
+    return found
+
+
 def _readings(nodes: list[Node], variables: frozenset[str]) -> list[Node] | None:
     """Each field, column or author that is read of these variables, or None if they are used in any other way."""
     found = []
@@ -109,7 +126,7 @@ def _readings(nodes: list[Node], variables: frozenset[str]) -> list[Node] | None
     while waiting:
         if not (node := waiting.pop()).free & variables:
             continue
-        if node.op in ("field", "column", "author"):
+        if node.op in _READS:
             found.append(node)
         elif node.op == "var" or (isinstance(node.data, Binder) and node.data.after in variables):
             return None

@@ -34,6 +34,13 @@ def test_ten_times_the_messages_take_about_ten_times_the_steps(workload, many, d
         assert evaluate(long, part)[1] <= 1.5 * TARGET * evaluate(short, part)[1], name
 
 
+def test_lost_messages_that_pass_the_same_test_are_read_as_one():
+    """Each lost position names a zone of its own, and all that the duty asks is whether that is narrow."""
+    core, parts = subjects("catalogue/robots")
+    short, long = (generate("catalogue/robots", core, size, many=True, doubt=0.1, pause=20) for size in (300, 3000))
+    assert evaluate(long, parts["slow_when_narrow"])[1] <= 1.5 * TARGET * evaluate(short, parts["slow_when_narrow"])[1]
+
+
 @pytest.mark.parametrize("blur", [0, 0.5], ids=["exact times", "intervals"])
 @pytest.mark.parametrize("fold", ["count(x: p sent {})", "sum(x.n for x: p sent {})"])
 def test_a_sliding_count_or_sum_takes_no_more_steps_for_a_longer_window(fold, blur):
