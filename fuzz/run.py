@@ -36,7 +36,7 @@ with atheris.instrument_imports(include=["audita_check"]):
         signed_bytes,
         statement_id,
     )
-    from audita_check.record.evidence import open_evidence
+    from audita_check.record.excerpt import open_evidence
     from audita_check.record.merkle import leaf_hash, node_hash, split
     from audita_check.registry.declarations import read_registry
     from audita_check.verdict.analysis import Analysis

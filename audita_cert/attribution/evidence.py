@@ -17,7 +17,8 @@ from audita_check.certificates.check import CERTIFICATE_FORMAT, adopt
 from audita_check.encoding import Json
 from audita_check.errors import InputError, Rejected, quoted
 from audita_check.record.entries import REPLAYS
-from audita_check.record.evidence import Evidence, ShortChain, open_evidence
+from audita_check.record.evidence import Evidence, ShortChain
+from audita_check.record.excerpt import open_evidence
 from audita_check.record.governance import Governance
 from audita_check.record.statements import Message
 from audita_check.registry.declarations import Harm, Registry, read_registry

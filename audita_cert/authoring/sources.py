@@ -8,7 +8,8 @@ from audita_cert.common.values import format_time
 from audita_cert.record.read.record import Record
 from audita_check.errors import InputError, Rejected, printable, quoted
 from audita_check.files import load_trust
-from audita_check.record.evidence import Evidence, open_evidence
+from audita_check.record.evidence import Evidence
+from audita_check.record.excerpt import open_evidence
 from audita_check.registry.declarations import Registry, read_registry
 from audita_dsl import Compilation, compile_source
 

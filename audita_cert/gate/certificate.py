@@ -17,7 +17,8 @@ from audita_check.encoding import Json, b64, canonical
 from audita_check.errors import InputError, Rejected
 from audita_check.output.verdict_json import verdict_json
 from audita_check.record.entries import read_entry
-from audita_check.record.evidence import ShortChain, open_evidence
+from audita_check.record.evidence import ShortChain
+from audita_check.record.excerpt import open_evidence
 from audita_check.record.governance import Governance
 
 

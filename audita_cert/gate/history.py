@@ -10,7 +10,8 @@ from audita_check.certificates.gate_rules import allow_of
 from audita_check.encoding import Json, parse
 from audita_check.errors import InputError, Rejected, quoted
 from audita_check.record.entries import Entry, read_entry, read_statement, statement_id
-from audita_check.record.evidence import EntryReader, Evidence
+from audita_check.record.entry_reader import EntryReader
+from audita_check.record.evidence import Evidence
 from audita_check.record.governance import Governance
 from audita_check.record.statements import DECISION, Message
 from audita_check.record.trust import Checkpoint, Trust

@@ -15,7 +15,8 @@ from audita_check.encoding import Json, canonical, expect, expect_list
 from audita_check.errors import InputError, Rejected, quoted
 from audita_check.output.verdict_json import verdict_json
 from audita_check.record.entries import read_entry
-from audita_check.record.evidence import Evidence, ShortChain, open_evidence
+from audita_check.record.evidence import Evidence, ShortChain
+from audita_check.record.excerpt import open_evidence
 from audita_check.record.trust import Trust
 from audita_check.slice.window import find_report, window
 

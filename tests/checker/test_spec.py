@@ -40,4 +40,4 @@ def test_only_the_verifier_makes_evidence():
     shipped = [path for folder in ("audita_cert", "checker", "dsl", "replay") for path in (ROOT / folder).rglob("*.py")]
     makers = {"/".join(path.parts[-2:]) for path in shipped if re.search(r"\bEvidence\(", path.read_text())}
     # The gate feeds its own through the same reader.
-    assert makers <= {"record/evidence.py", "evaluation/memory_log.py", "gate/history.py"}
+    assert makers <= {"record/excerpt.py", "evaluation/memory_log.py", "gate/history.py"}

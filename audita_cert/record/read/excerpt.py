@@ -13,7 +13,8 @@ from audita_cert.record.storage.tree import LostHash
 from audita_check.encoding import Json, b64, parse
 from audita_check.errors import InputError, Rejected
 from audita_check.record.entries import MAX_ENTRY_CHARACTERS, Entry, field_digest, statement_id
-from audita_check.record.evidence import MAX_ENTRIES, Evidence, open_evidence
+from audita_check.record.evidence import Evidence
+from audita_check.record.excerpt import MAX_ENTRIES, open_evidence
 from audita_check.record.lacking import Tallied
 from audita_check.record.merkle import leaf_hash
 from audita_check.record.trust import Trust

@@ -7,7 +7,9 @@ them. Nothing that a client can do clears the write-ahead log, whose old segment
 import time
 from contextlib import suppress
 
-from audita_cert.record.storage.base import LOCK_SECONDS, PAGE_ROWS, PRIVATE_TABLES, Storage
+from audita_cert.record.storage.base import PAGE_ROWS, Storage
+from audita_cert.record.storage.database import LOCK_SECONDS
+from audita_cert.record.storage.private_fields import PRIVATE_TABLES
 from audita_cert.record.storage.vault import ENCRYPTED
 from audita_check.errors import InputError
 

@@ -9,8 +9,10 @@ from typing import Any
 
 import psycopg
 
-from audita_cert.record.storage.base import LOCK_SECONDS, SHORT_ID, Storage
+from audita_cert.record.storage.base import Storage
+from audita_cert.record.storage.database import LOCK_SECONDS
 from audita_cert.record.storage.encryption import VAULT_PATH
+from audita_cert.record.storage.indexes import SHORT_ID
 from audita_cert.record.storage.plaintext import BEYOND_REACH, sweep, was_plain
 from audita_cert.record.storage.postgres_url import printable_url
 from audita_cert.record.storage.vault import IF_LOST

@@ -8,7 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from audita_cert.common.durable import SQLITE_FULL_SYNC
-from audita_cert.record.storage.base import LOCK_SECONDS, SHORT_ID, Storage
+from audita_cert.record.storage.base import Storage
+from audita_cert.record.storage.database import LOCK_SECONDS
+from audita_cert.record.storage.indexes import SHORT_ID
 from audita_check.errors import InputError
 
 APPLICATION_ID = int.from_bytes(b"AUDT")

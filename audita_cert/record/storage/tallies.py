@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from audita_cert.record.storage.base import Indexed
+from audita_cert.record.storage.indexes import Indexed
 from audita_cert.record.storage.sealed_log import SealedLog, statement_of
 from audita_check.encoding import Json, canonical
 from audita_check.record.entries import OUTAGE, OUTAGES, Entry, statement_id

@@ -19,8 +19,11 @@ NO_RECEIPT = 2**62
 class Tables(Protocol):
     def run(self, sql: str, *values: object) -> list[Any]: ...
     def run_many(self, sql: str, rows: Sequence[Sequence[object]]) -> None: ...
-    def entries(self, first: int, last: int, *, containing: str = "") -> Iterator[tuple[int, str]]: ...
     def waits_covered(self) -> int: ...
+
+
+class Log(Tables, Protocol):
+    def entries(self, first: int, last: int, *, containing: str = "") -> Iterator[tuple[int, str]]: ...
 
 
 class Wait(NamedTuple):
@@ -79,7 +82,7 @@ def note(store: Tables, first: int, statements: Sequence[tuple[Json | None, str]
     store.run_many("INSERT INTO waiting VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING", rows)
 
 
-def from_entries(store: Tables, stop: int, kind: str | None = None) -> list[Wait]:
+def from_entries(store: Log, stop: int, kind: str | None = None) -> list[Wait]:
     """What the table would hold if the log ended before `stop`. This reads every entry up to there."""
     waits = Waits()
     for position, text in store.entries(0, stop - 1, containing='"kind":' + (canonical(kind) if kind else "")):
@@ -88,7 +91,7 @@ def from_entries(store: Tables, stop: int, kind: str | None = None) -> list[Wait
     return waits.kept()
 
 
-def waiting_at(store: Tables, stop: int, kind: str, readers: Collection[str], most: int) -> Iterable[int]:
+def waiting_at(store: Log, stop: int, kind: str, readers: Collection[str], most: int) -> Iterable[int]:
     """For each reader, the latest `most` messages that still wait at `stop`. A short wait may be left out."""
     if store.waits_covered() >= stop + RECENT_ENTRIES:  # `left_out` checks no later wait.
         sql = "SELECT message FROM waiting WHERE reader = ? AND kind = ? AND receipt >= ? AND message < ?"
@@ -102,7 +105,7 @@ def waiting_at(store: Tables, stop: int, kind: str, readers: Collection[str], mo
     return [message for messages in found.values() for message in messages[-most:]]
 
 
-def left_out(store: Tables, size: int) -> list[Wait]:
+def left_out(store: Log, size: int) -> list[Wait]:
     """The long waits among the first `size` entries that the table would hide from an audit."""
     if not (stop := min(size, store.waits_covered())):
         return []

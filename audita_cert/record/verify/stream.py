@@ -9,7 +9,8 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
 from audita_cert.record.signing.protocol import Row
-from audita_cert.record.storage.base import Indexed, Node
+from audita_cert.record.storage.base import Node
+from audita_cert.record.storage.indexes import Indexed
 from audita_cert.record.storage.sealed_log import authenticate, parse_entry
 from audita_cert.record.storage.tree import Frontier
 from audita_cert.record.storage.vault import ENCRYPTED

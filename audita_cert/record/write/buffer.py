@@ -1,7 +1,8 @@
 """The newest entries of a log, in memory in front of its storage, so that a batch takes a few writes and few reads."""
 
 from audita_cert.record.signing.protocol import Cursor, Row
-from audita_cert.record.storage.base import Indexed, Node, Storage, last_number
+from audita_cert.record.storage.base import Node, Storage
+from audita_cert.record.storage.indexes import Indexed, last_number
 from audita_cert.record.storage.sealed_log import parse_entry, statement_of
 from audita_cert.record.storage.tree import Frontier
 from audita_check.encoding import Json, canonical

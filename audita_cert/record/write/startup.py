@@ -2,7 +2,8 @@
 
 import itertools
 
-from audita_cert.record.storage.base import MERGE, Storage, last_number
+from audita_cert.record.storage.base import MERGE, Storage
+from audita_cert.record.storage.indexes import last_number
 from audita_cert.record.storage.sealed_log import SealedLog, authentic, latest_checkpoint
 from audita_cert.record.storage.tree import SealedTree, stored_tree
 from audita_check.encoding import Json

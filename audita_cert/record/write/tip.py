@@ -7,7 +7,8 @@ from audita_cert.record.signing.protocol import (
     Row,
 )
 from audita_cert.record.signing.statements import digest_of
-from audita_cert.record.storage.base import Indexed, Storage
+from audita_cert.record.storage.base import Storage
+from audita_cert.record.storage.indexes import Indexed
 from audita_cert.record.storage.tree import Frontier, LostHash, SealedTree
 from audita_cert.record.write.buffer import Tail
 from audita_cert.record.write.startup import Unusable, extending_tree, stored_entry

@@ -22,7 +22,8 @@ from audita_check.certificates.model import check_model_certificate
 from audita_check.certificates.results import Attribution, Conformance, Exoneration, IncidentResult, Result
 from audita_check.encoding import Json, canonical, expect, members, parse
 from audita_check.errors import InputError, NeedsTrust, Rejected, quoted
-from audita_check.record.evidence import Evidence, open_evidence, read_scope, read_short
+from audita_check.record.evidence import Evidence
+from audita_check.record.excerpt import open_evidence, read_scope, read_short
 from audita_check.record.trust import Trust
 from audita_check.registry.declarations import read_registry
 from audita_check.registry.keyed import check_keyed

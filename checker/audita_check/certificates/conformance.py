@@ -30,7 +30,8 @@ from audita_check.duties.timing import Timing
 from audita_check.encoding import Json, canonical, expect, members, spell
 from audita_check.errors import Rejected, quoted
 from audita_check.record.entries import read_entry, read_statement
-from audita_check.record.evidence import Evidence, open_evidence
+from audita_check.record.evidence import Evidence
+from audita_check.record.excerpt import open_evidence
 from audita_check.record.statements import DECISION, PROPOSAL, Message
 from audita_check.record.trust import Trust
 from audita_check.registry.declarations import Prohibition

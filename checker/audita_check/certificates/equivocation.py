@@ -12,7 +12,8 @@ from audita_check.certificates.results import (
 from audita_check.encoding import Json, expect, expect_list, members, unb64
 from audita_check.errors import Rejected
 from audita_check.record.acknowledgement import open_acknowledgement
-from audita_check.record.evidence import Evidence, open_evidence
+from audita_check.record.evidence import Evidence
+from audita_check.record.excerpt import open_evidence
 from audita_check.record.merkle import check_consistency, check_inclusion
 from audita_check.record.notes import open_note
 from audita_check.record.statements import Number, Said

@@ -6,7 +6,8 @@ This changes no value. It only spares the second reading of a condition that is 
 from operator import attrgetter
 
 from audita_check.duties.events import Event
-from audita_check.duties.history import EverybodysWord, OwnWord
+from audita_check.duties.everybodys_word import EverybodysWord
+from audita_check.duties.own_word import OwnWord
 from audita_check.registry.expressions import HISTORY, Node, binders
 
 _all_that_is_read = attrgetter("message.id", "message.position", "earliest", "latest", "places", "sent", "sure", "many")

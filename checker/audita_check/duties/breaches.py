@@ -13,10 +13,11 @@ from audita_check.budget import Budget, watched
 from audita_check.duties.alike import Alike
 from audita_check.duties.evaluate import Now
 from audita_check.duties.events import FIRST, LAST, NEVER, Doubt, Event, Moment, Places, precedes
+from audita_check.duties.everybodys_word import EverybodysWord
 from audita_check.duties.fast import FastEvaluator
-from audita_check.duties.history import EverybodysWord, OwnWord, Tenure
 from audita_check.duties.links import Doubted, Links
 from audita_check.duties.obligation import Occasion, Reading, Truths
+from audita_check.duties.own_word import OwnWord, Tenure
 from audita_check.duties.timing import Interval, Timing
 from audita_check.duties.truth import Truth, every, some
 from audita_check.encoding import SECOND

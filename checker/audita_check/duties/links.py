@@ -16,8 +16,9 @@ from typing import NamedTuple
 from audita_check.budget import Budget
 from audita_check.duties.evaluate import Env, History, Now, Pick, looks_back_to
 from audita_check.duties.events import FIRST, LAST, NEVER, Event, Moment, Places, between, untimed
+from audita_check.duties.everybodys_word import EverybodysWord
 from audita_check.duties.fast import FastEvaluator
-from audita_check.duties.history import EverybodysWord, OwnWord
+from audita_check.duties.own_word import OwnWord
 from audita_check.duties.timing import Interval, Timing, as_signed
 from audita_check.duties.truth import Truth, at_most_open, some
 from audita_check.record.governance import Revision

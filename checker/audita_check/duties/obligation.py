@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from audita_check.duties.evaluate import Env, Now
 from audita_check.duties.events import FIRST, LAST, LONG_AGO, NEVER, Doubt, Event, Moment, Places, precedes
 from audita_check.duties.fast import FastEvaluator
-from audita_check.duties.history import OwnWord, Tenure
+from audita_check.duties.own_word import OwnWord, Tenure
 from audita_check.duties.ranges import Range
 from audita_check.duties.timing import Interval
 from audita_check.duties.truth import Truth, at_most_open, every, opposite, some

@@ -11,7 +11,8 @@ from audita_check.encoding import Json, canonical, digest, expect_list, members,
 from audita_check.errors import Rejected
 from audita_check.grades.model import Model, actual_values, holds
 from audita_check.record.entries import GOVERNANCE, REPLAYS, read_entry
-from audita_check.record.evidence import Evidence, open_evidence
+from audita_check.record.evidence import Evidence
+from audita_check.record.excerpt import open_evidence
 from audita_check.record.trust import Trust
 from audita_check.slice.builder import Slice
 from audita_check.slice.incident import Unsent

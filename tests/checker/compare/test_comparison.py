@@ -17,7 +17,7 @@ from audita_check.certificates.claim import claim_of
 from audita_check.cli import main
 from audita_check.compare.histories import History, compare_histories
 from audita_check.encoding import b64
-from audita_check.record.evidence import open_evidence
+from audita_check.record.excerpt import open_evidence
 from audita_check.record.notes import SIGNER, NoteKey
 from bench import families
 from tests.checker.site import WAREHOUSE, Site, compiled

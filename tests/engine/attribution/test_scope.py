@@ -13,7 +13,7 @@ from audita_cert.record.write import admission, tallying
 from audita_check import Rejected, check
 from audita_check.encoding import digest
 from audita_check.record.entries import TALLIES, read_entry
-from audita_check.record.evidence import open_evidence
+from audita_check.record.excerpt import open_evidence
 from audita_check.record.tally import read_tally
 from tests.engine.record.forger import STAFF, Editor, World, accident
 from tests.support import call

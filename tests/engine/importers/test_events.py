@@ -10,7 +10,7 @@ from audita_cert.importers.writer import import_events
 from audita_cert.record.verify.run import verify_record
 from audita_check import check
 from audita_check.encoding import SECOND
-from audita_check.record.evidence import open_evidence
+from audita_check.record.excerpt import open_evidence
 from audita_check.record.trust import read_trust
 from audita_dsl import compile_registry
 from tests.engine.record.forger import EVENT_FILES, START, warehouse

@@ -24,7 +24,7 @@ from audita_check.record.entries import (
     read_entry,
     read_statement,
 )
-from audita_check.record.evidence import open_evidence
+from audita_check.record.excerpt import open_evidence
 from audita_dsl import compile_registry
 from tests.support import EXAMPLES
 

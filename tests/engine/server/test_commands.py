@@ -9,7 +9,7 @@ from audita_cert.record.signing.keys import witness_key
 from audita_cert.record.signing.secret import Secret
 from audita_check.encoding import b64
 from audita_check.files import load_trust
-from audita_check.record.evidence import open_evidence
+from audita_check.record.excerpt import open_evidence
 from tests.engine.server.rig import DRIVE, REGISTRY, Rig
 from tests.support import run
 

@@ -5,7 +5,7 @@ from fractions import Fraction
 from typing import Any
 
 from audita_check.duties.evaluate import Env, Evaluator, Now, Pick, in_view
-from audita_check.duties.history import OwnWord
+from audita_check.duties.own_word import OwnWord
 from audita_check.record.statements import Message
 from audita_check.registry.declarations import Prohibition
 from audita_check.registry.expressions import HISTORY, NOW, Binder, Field, Node

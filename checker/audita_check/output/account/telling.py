@@ -9,7 +9,7 @@ from audita_check.duties.breaches import Case, Holder
 from audita_check.duties.evaluate import Now
 from audita_check.duties.events import NEVER, Event, between, precedes
 from audita_check.duties.fast import FastEvaluator
-from audita_check.duties.history import OwnWord
+from audita_check.duties.own_word import OwnWord
 from audita_check.encoding import SECOND, spell
 from audita_check.output.account.deciding import judging
 from audita_check.output.account.reasons import FORMULA, Bound, Reasons

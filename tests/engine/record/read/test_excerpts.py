@@ -8,7 +8,8 @@ from audita_cert import InputError, PrivateKey, Record
 from audita_cert.record.read.excerpt import open_excerpt
 from audita_cert.record.signing.protocol import Submission
 from audita_check.encoding import SECOND, canonical
-from audita_check.record.evidence import ShortChain, open_evidence
+from audita_check.record.evidence import ShortChain
+from audita_check.record.excerpt import open_evidence
 from tests.engine.record.forger import ACCIDENT_SIZE, START, Editor, World, accident, altered
 
 HALT = {"zone": "A"}
