@@ -72,6 +72,6 @@ def _lines(report: dict[str, Any]) -> Iterator[str]:
     restored = set(report["restored"])
     yield from (f"  - {name}{' (restored in the first arm)' * (name in restored)}" for name in report["flipped"])
     if report["result"]:
-        yield f"  {runs_in_words(report, report['result'])}"
+        yield f"  {runs_in_words(report | {'partial': bool(report['restored'])}, report['result'])}"
     yield from (f"  The part of {quoted(party)}: {_PARTS[shown]}." for party, shown in report.get("parts", {}).items())
     yield from (f"  Note: {text}" for text in report["notes"])

@@ -35,13 +35,18 @@ class Fields:
     def __contains__(self, field: Opened) -> bool:
         return field in self.of_messages or (field[0].kind, field[1]) in self.of_kinds
 
-    def add_reads(self, nodes: Iterable[Node], among: Mapping[str, Collection[Message]] | None = None) -> None:
-        """What these expressions read. `among` has the only messages for which some of their variables stand."""
+    def add_reads(
+        self,
+        nodes: Iterable[Node],
+        among: Mapping[str, Collection[Message]] | None = None,
+        others: Collection[Message] | None = None,
+    ) -> None:
+        """What these expressions read. Some variables stand only for messages `among`, and the rest for `others`."""
         for var, kind, name in set(_reads(nodes)):
-            if among and var in among:
-                self.of_messages.update((message, name) for message in among[var])
-            else:
+            if (messages := (among or {}).get(var, others)) is None:
                 self.of_kinds.add((kind, name))
+            else:
+                self.of_messages.update((message, name) for message in messages if message.kind == kind)
 
     def add_response(self, duty: Obligation, responses: Collection[Message], triggers: Collection[Message]) -> None:
         """What it takes to tell whether these messages meet an obligation."""
@@ -75,20 +80,34 @@ def at_issue(analysis: Analysis) -> Fields:
     for case in dict.fromkeys([*incident.cases, *(unsent.case for unsent in incident.unsent.values())]):
         cases[case.duty].append(case)
     questions = analysis.unsplit or len(analysis.slices) > 1
-    unsent = {message.kind for message in incident.unsent} if questions else set()
     for duty, occasions in cases.items():
         if isinstance(duty, Obligation):
             _add_obligation(found, duty, occasions, incident)
         elif isinstance(duty, Prohibition):
             _add_prohibition(found, duty, [case for case in occasions if case.breached is None], incident)
-            if unsent & received_kinds(duty):  # S7 reads it again, as if such a message had arrived.
-                found.add_reads([duty.when], {duty.var: {*incident.upstream, *incident.rank}})
+            if questions:
+                _add_supposed(found, duty, incident)
     for search in incident.trail.links.searches:
         if unsure := [pick.item.message for pick in search.picks if not pick.sure]:
             binder, source = search.link.search.data, search.link.source
             found.add_reads([binder.where], {source: [search.env[source].message], binder.var: unsure})
     _add_model(found, registries, incident)
     return found
+
+
+def _add_supposed(found: Fields, duty: Prohibition, incident: Incident) -> None:
+    """S7 reads a prohibition again, as if an unsent message had reached the author of one on the trail."""
+    kinds, evidence = received_kinds(duty), incident.evidence
+    told = {name for name, owed in incident.addressed.items() if any(each.message.kind in kinds for each in owed)}
+    if judged := {
+        each for each in (*incident.upstream, *incident.rank) if each.author in told and each.kind == duty.kind
+    }:
+        authors = {message.author for message in judged}
+        sent = [message for message in evidence.messages.values() if message.author in authors]
+        ids = {said.acknowledges for name in authors for said in evidence.said.get(name, ())}
+        ids.update(id for message in sent for id in message.named)
+        had = (each for each in evidence.messages.values() if each.id in ids or not authors.isdisjoint(each.to))
+        found.add_reads([duty.when], {duty.var: judged}, {*sent, *had, *incident.upstream})
 
 
 def _add_model(found: Fields, registries: Iterable[Registry], incident: Incident) -> None:

@@ -18,6 +18,7 @@ from audita_check.output.unexplained import failed_part
 from audita_check.output.wording import MOST
 from audita_check.record.evidence import Evidence
 from audita_check.slice.builder import Citation, Slice
+from audita_check.verdict.plans import acts
 from audita_check.verdict.results import Cause, DecidedPlan
 
 
@@ -149,7 +150,9 @@ def _plan(plan: DecidedPlan) -> Json:
         "replayer": statement["author"],
         "flipped": _names(plan.slice, plan.flipped) if plan.slice else [],
         "restored": _names(plan.slice, plan.restored) if plan.slice and plan.restored != plan.flipped else [],
+        "partial": acts(statement.get("restored", statement["cause"])) != acts(statement["cause"]),
         "another_key": not plan.vouched,
+        "another_report": not plan.own,
         "outcome": plan.outcome,
         "results": [
             {"replayer": result["author"], **_copied(result, ("factual", "flipped", "matched", "differs"))}

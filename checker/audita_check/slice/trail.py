@@ -74,9 +74,9 @@ class Trail:
 
     @property
     def may_lack_an_act(self) -> bool:
-        """S15. No receipt says whose a missing message is, so it could be any that the certificate leaves out."""
+        """S15. Anybody can sign a receipt that miscalls a missing message, so it could be any that is left out."""
         recent = filter(self.evidence.is_counted, (self.report, *self.upstream)) if self.evidence.lacking.words else ()
-        return any(not each.author for message in recent for each in self._named(message))
+        return any(not each.recorded for message in recent for each in self._named(message))
 
     def may_be_after_the_harm(self, message: Message, tie: Tie) -> bool:
         """S4. What the report names is doubted unless it came in time, and what lies behind that if it came too late.

@@ -91,21 +91,6 @@ class Plan:
         return canonical([self.sealed.statement["world"], self.sealed.statement["pins"]])
 
 
-def averted(plan: Plan) -> tuple[bool, bool]:
-    """Y9. Whether the harm was seen to go in the first arm, and in the second, whatever became of the other arm.
-
-    This can only take a finding away, so no key, alpha or report is asked for.
-    """
-    statement, first, second = plan.sealed.statement, False, False
-    no_harm = [0, statement["runs"], 0]
-    for result in plan.results:
-        # A world that does not repeat the incident says nothing of it.
-        if result["differs"] is None and (result["factual"][0] or plan.restored != plan.cause):
-            first |= result["factual"] == no_harm
-            second |= result["flipped"] == no_harm or outcome(statement, result) == "confirmed"
-    return first, second
-
-
 def stayed(plan: Plan) -> tuple[bool, bool]:
     """Y13. Whether a result that decides a pinned plan had the harm in the first arm, and in the second."""
     statement = plan.sealed.statement
@@ -138,7 +123,7 @@ def read_plans(evidence: Evidence, harm: str, report: Message) -> list[Plan]:
     for plan in plans.values():
         if outcomes := [outcome(plan.sealed.statement, result) for result in plan.results]:
             plan.shows = "refuted" if "refuted" in outcomes else outcomes[0]
-    _bar_fishing([plan for plan in plans.values() if plan.own])
+    _bar_fishing(list(plans.values()))
     return list(plans.values())
 
 
@@ -149,11 +134,11 @@ def bearing(plans: list[Plan]) -> list[Plan]:
 
 def _bar_fishing(plans: list[Plan]) -> None:
     """Y8. However many things a search tries, the chance that it confirms any by luck is at most `ALPHA`."""
-    noisy, spent = {plan.world for plan in plans if plan.sealed.statement["test"]}, Fraction(0)
+    noisy, spent = {plan.world for plan in plans if plan.own and plan.sealed.statement["test"]}, Fraction(0)
     for plan in plans:
         test = plan.sealed.statement["test"]
-        spent += Fraction(test[0]) if test else 0
-        plan.covered = plan.vouched and (spent <= ALPHA if test else plan.world not in noisy)
+        spent += Fraction(test[0]) if test and plan.own else 0
+        plan.covered = plan.own and plan.vouched and (spent <= ALPHA if test else plan.world not in noisy)
         if plan.shows == "confirmed" and not plan.covered:
             plan.shows = "inconclusive"
 

@@ -17,9 +17,10 @@ from audita_check.record.trust import Trust
 from audita_check.slice.builder import Slice
 from audita_check.slice.incident import Unsent
 from audita_check.verdict.analysis import Analysis, Group
+from audita_check.verdict.averting import Averted, Named, averted, variables
 from audita_check.verdict.grading import Graded
 from audita_check.verdict.influence import done_without, reference, settle
-from audita_check.verdict.plans import Acts, Plan, averted, bearing, confirming, read_plans, stayed
+from audita_check.verdict.plans import Acts, Plan, bearing, confirming, read_plans, stayed
 from audita_check.verdict.results import Assessment, DecidedPlan, Disclosure, Outcome, Standing
 from audita_check.verdict.rivals import rivals
 
@@ -126,6 +127,23 @@ class Fit(NamedTuple):
         return self.flipped - self.restored
 
 
+def fit_of(plan: Plan, slice: Slice, named: Named) -> Fit | None:
+    """Y7. Less is asked of a plan for another report, or a refutation could be shed by citing or showing less."""
+    needed = plan.cause | plan.held if plan.own else plan.cause
+    if not (named.keys() >= needed and plan.restored and plan.restored <= plan.cause):
+        return None
+    model, splits = slice.model, slice.answers.splits
+    slice.incident.budget.spend(STEPS * len(model.variables))
+    flipped, restored, held = (variables(part, named) for part in plan.question)
+    ownerless = any(model.variables[index].owner is None for index in flipped)
+    if flipped & held or (ownerless and (plan.own or splits)):
+        return None
+    predicted = None
+    if splits:
+        predicted = harm_under(model, flipped - restored, held) and not harm_under(model, flipped, held)
+    return Fit(flipped, restored, held, predicted)
+
+
 class Replays:
     """The plans for one incident, set beside its model."""
 
@@ -134,14 +152,18 @@ class Replays:
         every = _under_any_report(analysis)
         plans = bearing(every)
         self.fits: dict[Plan, dict[Slice, Fit]] = {plan: {} for plan in every}
-        self.averting: dict[Slice, set[Group]] = {}
+        self.averted: dict[Slice, list[Averted]] = {slice: [] for slice in analysis.slices}
         for slice in analysis.slices if every else ():
-            self._fit(slice, [plan for plan in every if plan.message is None])
+            if slice.explained is not False:
+                self._set_beside(slice, [plan for plan in every if plan.message is None])
         self.plans = [plan for plan in plans if plan.own or self._rests_on_the_same(plan)]
         self.confirming = [plan for plan in confirming(plans) if self.fits[plan]]
         self.refuting = [plan for plan in self.plans if self.outcome(plan) == "refuted"]
         self.refuted = bool(self.refuting) or any(map(self._is_unforeseen, self.confirming))
         """Y9. Whether the world has differed from the model."""
+        listed = {*self.plans, *(arm.plan for arms in self.averted.values() for arm in arms)}
+        self.listed = [plan for plan in every if plan in listed]
+        """Y11. Whatever can take a finding away is shown, with who signed it."""
 
     def _rests_on_the_same(self, plan: Plan) -> bool:
         """Y3. For a plan that was refuted under another report."""
@@ -149,23 +171,16 @@ class Replays:
             return plan.message in self.analysis.evidence.messages
         return bool(self.fits[plan]) and self.outcome(plan) == "refuted"
 
-    def _fit(self, slice: Slice, plans: list[Plan]) -> None:
-        named: dict[str, set[int]] = {}
+    def _set_beside(self, slice: Slice, plans: list[Plan]) -> None:
+        named: dict[str, Group] = {}
         for index, name in references(slice).items():
-            named.setdefault(canonical(name), set()).add(index)
-        model = slice.model
-        for plan in plans if slice.explained is not False else ():
-            slice.incident.budget.spend(1 + len(plan.cause) + len(plan.held))
-            if not (named.keys() >= plan.cause | plan.held and plan.restored and plan.restored <= plan.cause):
-                continue  # Such as a plan for another incident, of which a log may have many.
-            slice.incident.budget.spend(STEPS * len(model.variables))
-            flipped, restored, held = (frozenset().union(*(named[act] for act in part)) for part in plan.question)
-            if flipped & held or any(model.variables[index].owner is None for index in flipped):
-                continue
-            predicted = None
-            if slice.answers.splits:
-                predicted = harm_under(model, flipped - restored, held) and not harm_under(model, flipped, held)
-            self.fits[plan][slice] = Fit(flipped, restored, held, predicted)
+            key = canonical(name)
+            named[key] = named.get(key, Group()) | {index}
+        for plan in plans:
+            slice.incident.budget.spend(1 + len(plan.cause) + len(plan.held) + len(plan.results))
+            self.averted[slice] += averted(plan, named)
+            if fit := fit_of(plan, slice, named):
+                self.fits[plan][slice] = fit
 
     def _is_unforeseen(self, plan: Plan) -> bool:
         """Whether it fits every completion, and none predicts it."""
@@ -186,21 +201,13 @@ class Replays:
         """Y9. The plans in which the harm came back when only variables of this group were restored."""
         fits = {plan: self.fits[plan][slice] for plan in self.confirming if slice in self.fits[plan]}
         own = {plan: fit for plan, fit in fits.items() if fit.restored <= group}
-        averting = self._averting(slice) if own else ()
-        slice.incident.budget.spend(len(averting) * len(own))
-        return {plan: fit for plan, fit in own.items() if not any(each <= fit.rest for each in averting)}
+        slice.incident.budget.spend(len(arms := self.averted[slice]) * len(own))
+        return {plan: fit for plan, fit in own.items() if not any(arm.flipped <= fit.rest for arm in arms)}
 
-    def _averting(self, slice: Slice) -> set[Group]:
-        """Y9. The sets whose flip was seen to avert the harm, whatever was held. Nothing larger is a cause (M8)."""
-        if slice not in self.averting:
-            self.averting[slice] = {
-                flipped
-                for plan, fits in self.fits.items()
-                if (fit := fits.get(slice))
-                for flipped, gone in zip((fit.rest, fit.flipped), averted(plan), strict=True)
-                if flipped and gone
-            }
-        return self.averting[slice]
+    def _has_smaller(self, slice: Slice, cause: Group) -> bool:
+        """Y9. Whether a smaller part of it was seen to avert the harm."""
+        slice.incident.budget.spend(len(self.averted[slice]))
+        return any(arm.flipped < cause for arm in self.averted[slice])
 
     def isolates(self, slice: Slice, plan: Plan) -> bool:
         """Y13. Whether the harm stayed in every rival, so that each cause within this one has a restored variable."""
@@ -212,7 +219,7 @@ class Replays:
         harmful = {
             (flipped, fit.held)
             for other in self.plans
-            if other.world == plan.world and (fit := self.fits[other].get(slice))
+            if other.own and other.world == plan.world and (fit := self.fits[other].get(slice))
             for flipped, harm in zip((fit.rest, fit.flipped), stayed(other), strict=True)
             if harm
         }
@@ -226,9 +233,7 @@ class Replays:
         """Y11. It is refuted if it does not avert the harm, or if a smaller part of it does."""
         failed = [self.fits[plan].get(slice) for plan in self.refuting]
         fits = [self.fits[plan][slice] for plan in self.confirming if slice in self.fits[plan]]
-        if any(fit and (fit.flipped, fit.held) == (cause, held) for fit in failed) or any(
-            each < cause for each in self._averting(slice)
-        ):
+        if any(fit and (fit.flipped, fit.held) == (cause, held) for fit in failed) or self._has_smaller(slice, cause):
             return Standing.REFUTED
         owners = (self._owners(slice, fit.restored) for fit in fits if fit.flipped == cause)
         needed = {owner for each in owners if len(each) == 1 for owner in each}
@@ -259,9 +264,10 @@ class Replays:
         if analysis.sequel is None:
             return Standing.UNREAD
         proved = {each.slice: (Group(each.breaches.cause), Group(each.breaches.witnesses)) for each in graded}
-        # For any cause but the one that was proved, nothing but the runs says that it did not merely stand by.
+        # For any cause but a proved one that the world bore out, only the runs say that it did not merely stand by.
+        least = {slice: cause for slice, (cause, _) in proved.items() if not self._has_smaller(slice, cause)}
         if self.confirming and all(
-            any(fit.flipped == proved[slice][0] or self.isolates(slice, plan) for plan, fit in plans.items())
+            any(fit.flipped == least.get(slice) or self.isolates(slice, plan) for plan, fit in plans.items())
             for slice, plans in self._of_breaches(name)
         ):
             return Standing.ATTESTED
@@ -269,9 +275,22 @@ class Replays:
             self.of_cause(slice, *cause) is Standing.REFUTED for slice, cause in proved.items()
         ):
             return Standing.REFUTED
+        if any(self._own_act_was_idle(name, each) for each in graded):
+            return Standing.REFUTED
         if any(self._cited_idly(analysis.stakes[at][name].breaches, each.slice) for at, each in enumerate(graded)):
             return Standing.REFUTED
         return Standing.UNCONFIRMED if analysis.harm.replay else Standing.NOT_REPLAYED
+
+    def _own_act_was_idle(self, name: str, graded: Graded) -> bool:
+        """Y10. Whether the harm went with a smaller part of its own act's cause, while its other acts there were held.
+
+        Unless they are held, they go with what they cite, and so the model itself says that the harm goes.
+        """
+        cause, model = Group(graded.own_act.cause), graded.slice.model
+        own = {index for index in cause if model.variables[index].owner == name}
+        return not graded.breaches.low and any(
+            arm.flipped < cause and own <= arm.flipped | arm.held for arm in self.averted[graded.slice]
+        )
 
     def _cited_idly(self, breaches: Group, slice: Slice) -> bool:
         """Y12. The model takes a message to need what it cites. Here one was sent again without such a breach."""
@@ -302,9 +321,13 @@ class Replays:
             standing = Standing.ATTESTED
         else:
             standing = Standing.NOT_REPLAYED
-        return Disclosure(standing, tuple(map(self._decided, self.plans)))
+        return Disclosure(standing, tuple(map(self._decided, self.listed)))
 
     def _decided(self, plan: Plan) -> DecidedPlan:
         slice, fit = next(iter(self.fits[plan].items()), (None, None))
         flipped, restored = (tuple(sorted(part)) for part in (fit[:2] if fit else ((), ())))
-        return DecidedPlan(plan.sealed, tuple(plan.results), self.outcome(plan), slice, flipped, restored, plan.vouched)
+        if fit is None:  # What averted the harm is shown all the same.
+            seen = ((each, arm) for each, arms in self.averted.items() for arm in arms if arm.plan is plan)
+            slice, flipped = next(((each, tuple(sorted(arm.flipped))) for each, arm in seen), (None, ()))
+        results, outcome = tuple(plan.results), self.outcome(plan)
+        return DecidedPlan(plan.sealed, results, outcome, slice, flipped, restored, plan.vouched, plan.own)

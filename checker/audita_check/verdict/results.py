@@ -104,12 +104,14 @@ class DecidedPlan:
     results: tuple[Json, ...]
     outcome: Outcome
     slice: Slice | None
-    """The first completion that it fits, if there is one."""
+    """The first completion that it fits, or else the first in which it was seen to avert the harm, or None."""
     flipped: tuple[int, ...]
     restored: tuple[int, ...]
     """Both are positions in that completion's model."""
     vouched: bool
     """Y1. False if it, or a result, is signed with a key that its replayer did not hand over to."""
+    own: bool
+    """Y3. False if it is for another report of the harm."""
 
 
 @dataclass(frozen=True)

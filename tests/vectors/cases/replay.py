@@ -2,7 +2,7 @@
 
 from tests.vectors.cases.record import suspect
 from tests.vectors.catalogue import case, edited, invalid, pair, valid
-from tests.vectors.claims import LAWFUL, SPEEDING, attribution, compliant, culpable, lone, undetermined
+from tests.vectors.claims import LAWFUL, SPEEDING, attribution, compliant, culpable, lone, striking, undetermined
 from tests.vectors.signing import canonical, digest, inclusion
 from tests.vectors.yard import (
     HALT,
@@ -499,7 +499,54 @@ def within_the_proof():
     """The proved cause is three goes, and the crash goes without two. No proof speaks for those two."""
     log = Replayed(registry(), "ann bob cat sam rex").go(98, "cat", "cats").go(99, "bob", "first", 2).go()
     log.send(101, "sam", "alarm", cites="go").report(cites="alarm first cats")
-    log.plan(cause="go first", restored="first").result(NO_HARM).seal(120)
+    log.plan(cause="go first", restored="first").result(NO_HARM)
     others = {"ann": compliant("1/3"), "cat": compliant("1/3")}
     guilty, doubted = (others | {"bob": bob} for bob in (culpable("slow", "1/3"), undetermined("1/3", "slow")))
-    yield from pair(log, doubted, guilty, "takes a part of the proved cause for proved")
+    yield from pair(log.seal(120), doubted, guilty, "takes a part of the proved cause for proved")
+    log.plan("all", "go first cats", restored="first").result(NO_HARM, plan="all").seal(140)
+    yield from pair(
+        log, doubted, guilty, "lets a refuted proof stand for isolation", "the whole cause is confirmed too"
+    )
+
+
+@case("Y10")
+def idle_own_act():
+    """Ann's fast go cites Bob's. The crash goes without his while hers is held, so hers was no cause."""
+
+    def log(held):
+        log = Replayed(registry(), "ann bob sam rex").go(99, "bob", "first", 2).go(speed=2, cites="first")
+        return log.report(cites="first go").plan(cause="first", held=log.references(held)).result(NO_HARM).seal(120)
+
+    bob = {"bob": culpable("slow")}
+    guilty = bob | {"ann": culpable("slow", "0", own_act="1/2")}
+    doubted = bob | {"ann": undetermined("0", "slow", own_act="1/2")}
+    for held, right, wrong in (("go", doubted, guilty), ("", guilty, doubted)):
+        tried, label = log(held), "hers is held" if held else "hers goes with his"
+        yield from pair(tried, right, wrong, "misreads the arm", label, members=striking(tried, "ann", "go first"))
+
+
+@case("Y9")
+def averted_in_a_plan_that_does_not_fit():
+    """Either go would do, by the harm rule. But an arm showed the crash gone without Ann's alone."""
+
+    def log(first=NO_HARM, **members):
+        log = Replayed(registry(when=["or", sent_by("ann"), sent_by("bob")]), "ann bob cat sam rex")
+        log.go(98, "cat", "cats").go(99, "bob", "first", 2).go().report(cites="go first cats")
+        second = [0, sum(first), 0]
+        log.plan(cause="go cats", restored="cats", **members).result(second, first)
+        return log.report(112, cites="go first").seal(122)
+
+    half = {"ann": compliant("1/2")}
+    guilty, doubted = (half | {"bob": bob} for bob in (culpable("slow", "1/2"), undetermined("1/2", "slow")))
+    listed = {"plans": [{"another_report": True, "partial": True, "replayer": "rex"}]}
+    yield from pair(log(), doubted, guilty, "lets a report that cites less be rid of it", says=listed)
+    yield valid(attribution(log([5, 90, 5], test=["0.01", "0.5"]), doubted), "in nine runs of ten")
+    yield valid(attribution(log([6, 89, 5], test=["0.01", "0.5"]), guilty), "in fewer")
+
+
+@case("Y7")
+def held_and_cited_no_more():
+    """Rex refuted Ann's go with Cat's held. Sam reports again, and does not cite Cat's."""
+    log = Replayed(registry(when=sent_by("ann")), "ann cat sam rex").go(98, "cat", "cats").go(speed=2)
+    log.report(cites="go cats").plan(held=log.references("cats")).result(HARM).report(112)
+    yield from falls(log, "wants each held reference to name a variable", "", "refuted")

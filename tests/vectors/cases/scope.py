@@ -314,6 +314,21 @@ def unnamed():
     yield from pair(log, right, SPEEDING | {"sue": UNEXAMINED}, "builds the model without it", **options)
 
 
+@case("S15")
+def miscalled():
+    """Bob signs a receipt that calls his own fast go an alarm of Sam's, and the auditor leaves the go out."""
+    log = yard().go(100, "bob", "go", 2).receive(100, "bob", "go", header={"sender": "sam", "kind": "alarm"})
+    log.go(101, "ann", "other", 2).close(cites="go other")
+    right = {
+        "status": "open",
+        "ann": undetermined("0..1", "slow"),
+        "bob": undetermined("0..1"),
+        "sam": compliant("0..1"),
+    }
+    options = {"proofs": [], "without": "go", **within(log, "ann sam")}
+    yield from pair(log, right, right | SPEEDING, "believes the receipt", **options)
+
+
 @case("S17")
 def replayed():
     """A replay is planned for the report, so the certificate may have no scope."""

@@ -7,6 +7,7 @@ from audita_check.errors import quoted
 from audita_check.output.wording import MOST, bullets, party
 
 ANOTHER_KEY = "It is signed with a key that the operator chose, and may not be the replayer's. It confirms nothing."
+ANOTHER_REPORT = "It is for another report of this harm. It confirms nothing here, and can take a finding away."
 _REPLAYS = {
     "attested": "A replayer ran the incident again to test them. The results are its word.",
     "refuted": "A replayer ran the incident again, and what came of it is not what the model says.",
@@ -18,17 +19,17 @@ def runs_in_words(plan: Json, result: Json) -> str:
     (harm, _, silent), (still, _, lost), (agreed, aligned) = result["factual"], result["flipped"], result["matched"]
     if plan.get("message"):
         return _call_in_words(plan, result)
-    first = "with a part restored" if plan["restored"] else "as recorded"
+    first = "with a part restored" if plan["partial"] else "as recorded"
     if plan["test"] is not None:
         return (
             f"Of {plan['runs']} runs in each arm, {harm} had the harm {first} and {still} when flipped; "
             f"{silent} and {lost} gave no output. "
             f"Alpha {plan['test'][0]}, delta {plan['test'][1]}{f', action match {agreed}/{aligned}' * bool(aligned)}."
         )
-    if result["differs"] is not None or not (harm or plan["restored"]):
+    if result["differs"] is not None or not (harm or plan["partial"]):
         return "The factual run did not reproduce the record."
     ending = "still had the harm" if still else "gave no output" if lost else "had no harm"
-    if plan["restored"]:
+    if plan["partial"]:
         back = "had the harm" if harm else "gave no output" if silent else "had no harm"
         return f"The flipped run {ending}, and with a part restored it {back}."
     return f"The factual run reproduced the record, and the flipped run {ending}."
@@ -52,6 +53,8 @@ def _plan_lines(plan: Json) -> Iterator[str]:
     yield f"  {plan['outcome'].upper()}: {who}."
     if plan["another_key"]:
         yield f"    {ANOTHER_KEY}"
+    if plan["another_report"]:
+        yield f"    {ANOTHER_REPORT}"
     yield from bullets(plan["flipped"], lambda name: f"{'left out' if plan['message'] else 'flipped'}: {name}", "    ")
     yield from bullets(plan["restored"], lambda name: f"then restored: {name}", "    ")
     yield from bullets(
