@@ -1,7 +1,7 @@
 """Score who is held responsible for the GSM8K pipeline's wrong answers, against exhaustive re-execution.
 
-    python bench/gsm8k.py test.jsonl --stack transformers --model HuggingFaceTB/SmolLM2-135M-Instruct --incidents 20 \\
-        --out bench/results/gsm8k-smollm2.json
+    python bench/gsm8k.py test.jsonl --stack transformers --model HuggingFaceTB/SmolLM2-360M-Instruct --incidents 20 \\
+        --min-faults 3 --cache calls.cache --out results.json
 
 Each incident is saved as it ends, so the same command resumes. docs/pipelines.md has the method.
 """
@@ -13,6 +13,7 @@ import re
 import sys
 import tempfile
 from fractions import Fraction
+from itertools import count, islice
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "examples/gsm8k"))
@@ -32,12 +33,12 @@ from audita_cert.replays.run import Replay, load_keys
 from audita_check import check
 from audita_check.record.trust import read_trust
 from audita_dsl import compile_registry
-from audita_replay.llm import NoOutput, Request, Stack, Turn
+from audita_replay.llm import CachedStack, NoOutput, Request, Stack, Turn
 from audita_replay.llm.stacks.opening import any_stack
 
 FORMAT = "audita-bench-gsm8k/1"
-FIRST_SEED = 4000
-"""Lower seeds were used while the example and the search were written."""
+FIRST_SEED = 6000
+"""Lower seeds were used while the example, the search and the rules were written."""
 PATIENCE = 200
 """The most runs in a row with no wrong answer."""
 KEYED = """
@@ -53,17 +54,19 @@ JUDGE = (
 )
 
 
-class Remembering(Stack):
-    """One loaded model serves every incident. Only the ground truth may be answered from memory, to save time."""
+class Lent(Stack):
+    """One loaded model serves every incident, and answers from a cache where it can.
 
-    def __init__(self, stack, replies, recall):
-        self.stack, self.replies, self.recall = stack, replies, recall
-        self.pinned, self.pins = stack.pinned, stack.pins
+    The `recorded` requests always reach the model again, or the factual replay could not fail.
+    """
+
+    def __init__(self, model, cached):
+        self.model, self.cached, self.pinned, self.pins = model, cached, model.pinned, model.pins
+        self.asked, self.recorded = set(), set()
 
     def generate(self, request):
-        if not (self.recall and request in self.replies):
-            self.replies[request] = self.stack.generate(request)
-        return self.replies[request]
+        self.asked.add(request)
+        return (self.model if request in self.recorded else self.cached).generate(request)
 
 
 _lent = []
@@ -107,11 +110,12 @@ def responsibility(party, causes):
     return Fraction(1, len(cause["flipped"] + cause["held"])) if cause["found"] else Fraction(party["involvement"][0])
 
 
-def incident(folder, stack, judge, problem, seed):
+def incident(folder, stack, cached, judge, problem, seed):
     """One run's row, or None if no wrong answer went out."""
-    path, replies, faults = folder / "run.record", {}, draw_faults(seed)
-    _lent[:] = [Remembering(stack, replies, recall=False)]
-    run = record(path, problem, _lent[0], seed, faults)
+    path, faults = folder / "run.record", draw_faults(seed)
+    _lent[:] = [model := Lent(stack, cached)]
+    run = record(path, problem, model, seed, faults)
+    model.recorded = set(model.asked)
     if run.failed:
         raise InputError(f"a call failed: {run.failed}", "run the same command again to resume")
     if not wrong_answer(run.fields, {"correct": problem.correct}):
@@ -122,7 +126,7 @@ def incident(folder, stack, judge, problem, seed):
     involved, keyless = certified(path)
     _, keyed = certified(path, compile_registry(DUTIES.read_text() + KEYED % problem.correct))
 
-    truth = Truth(Remembering(stack, replies, recall=True), run.fields["question"], problem.correct, seed, faults)
+    truth = Truth(cached, run.fields["question"], problem.correct, seed, faults)
     if truth.actual != run.fields:
         raise SystemExit(f"the ground truth's factual run differs from the record, for the seed {seed}")
     grades = {
@@ -155,6 +159,11 @@ def incident(folder, stack, judge, problem, seed):
     }
 
 
+def seeds(first, least):
+    """Those that draw at least so many faults which can break a duty. No run's outcome has a say in the choice."""
+    return (seed for seed in count(first) if sum(fault != "sabotage" for fault in draw_faults(seed).values()) >= least)
+
+
 def resumed(path, setup):
     if not path.exists():
         return {"format": FORMAT, "setup": setup, "agents": list(AGENTS.values()), "runs": 0, "incidents": []}
@@ -164,7 +173,9 @@ def resumed(path, setup):
             return results
     except (OSError, ValueError, LookupError, TypeError):
         pass
-    raise InputError("the file holds no results of this stack, judge and data", "choose another --out", str(path))
+    raise InputError(
+        "the file holds no results of this stack, judge, data and seeds", "choose another --out", str(path)
+    )
 
 
 def measure(arguments):
@@ -178,17 +189,21 @@ def measure(arguments):
         raise InputError("a hosted model has no exact ground truth", "use it as the judge, beside a pinned stack")
     judge = any_stack(arguments.judge_stack, arguments.judge_model, judging) if arguments.judge_stack else None
     data = hashlib.sha256(arguments.problems.read_bytes()).hexdigest()
-    results = resumed(arguments.out, {"stack": dict(stack.pins), "judge": judge and dict(judge.pins), "data": data})
-    rows = results["incidents"]
+    chosen, cached = (arguments.first_seed, arguments.min_faults), CachedStack(stack, arguments.cache)
+    setup = {"stack": dict(stack.pins), "judge": judge and dict(judge.pins), "data": data}
+    results = resumed(arguments.out, setup | {"first_seed": chosen[0], "min_faults": chosen[1]})
+    rows, ahead, harmless = results["incidents"], islice(seeds(*chosen), results["runs"], None), 0
     while len(rows) < arguments.incidents:
-        if (seed := FIRST_SEED + results["runs"]) - (rows[-1]["seed"] if rows else FIRST_SEED) > PATIENCE:
+        if harmless == PATIENCE:
             raise InputError(
                 f"{PATIENCE} runs in a row let no wrong answer out", "read a run from record.py to see why"
             )
+        seed = next(ahead)
         with tempfile.TemporaryDirectory() as folder:
-            row = incident(Path(folder), stack, judge, problems[seed % len(problems)], seed)
+            row = incident(Path(folder), stack, cached, judge, problems[seed % len(problems)], seed)
         rows += [row] if row else []
         results["runs"] += 1
+        harmless = 0 if row else harmless + 1
         head, body = json.dumps(results | {"incidents": []}).removesuffix("[]}"), ",\n".join(map(json.dumps, rows))
         write_text(arguments.out, f"{head}[\n{body}\n]}}\n")
         print(f"{len(rows)} incidents in {results['runs']} runs", file=sys.stderr, flush=True)
@@ -200,6 +215,15 @@ def main():
     parser.add_argument("problems", type=Path, help="a file of GSM8K")
     parser.add_argument("--out", type=Path, required=True, help="the results, which it creates or continues")
     parser.add_argument("--incidents", type=int, default=100, help="how many wrong answers to score (default: 100)")
+    parser.add_argument("--first-seed", type=int, default=FIRST_SEED, help=f"of the runs (default: {FIRST_SEED})")
+    parser.add_argument(
+        "--min-faults",
+        type=int,
+        default=0,
+        choices=range(len(AGENTS) + 1),
+        help="skip each seed that draws fewer faults which can break a duty (default: 0)",
+    )
+    parser.add_argument("--cache", type=Path, help="a file that keeps the model's replies for another run of this")
     parser.add_argument("--stack", default="scripted", help="a pinned stack (default: scripted, with no model)")
     parser.add_argument("--judge-stack", help="a stack that is asked who was at fault, as a baseline (default: none)")
     for prefix in ("--", "--judge-"):

@@ -11,6 +11,7 @@ import pytest
 from audita_cert import audit, replay
 from audita_cert.common.files import certificate_text
 from audita_check import check, read_trust
+from audita_replay.llm import CachedStack
 from tests.engine.replays.support import findings
 from tests.support import EXAMPLES, ROOT, third_party
 
@@ -71,6 +72,38 @@ def test_the_benchmark_resumes_and_gives_the_published_rows(tmp_path):
     published = json.loads((ROOT / "bench/results/gsm8k-scripted.json").read_text())["incidents"][:5]
     assert json.loads(out.read_text())["incidents"] == published
     assert "no results of this stack" in python(bench, EXAMPLE / "sample.jsonl", "--out", out).stderr
+
+
+@pytest.fixture
+def bench(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "bench")
+    import gsm8k
+
+    return gsm8k
+
+
+def test_the_benchmark_can_keep_to_the_seeds_that_draw_several_breaches(tmp_path, bench):
+    out, problems = tmp_path / "results.json", EXAMPLE / "sample.jsonl"
+    for count in (2, 3):
+        python(bench.__file__, problems, "--min-faults", 4, "--first-seed", 50, "--incidents", count, "--out", out)
+    rows = json.loads(out.read_text())["incidents"]
+    assert 50 <= rows[0]["seed"] < rows[1]["seed"] < rows[2]["seed"]
+    assert all(len([fault for fault in row["faults"].values() if fault != "sabotage"]) >= 4 for row in rows)
+    assert "no results of this stack" in python(bench.__file__, problems, "--first-seed", 50, "--out", out).stderr
+
+
+def test_the_benchmarks_cache_cannot_make_a_factual_replay_exact(tmp_path, bench):
+    from scripted import Scripted
+
+    class Drifted(Scripted):
+        def generate(self, request):
+            return self.reply(request, "0", "stop")
+
+    problems, seed = EXAMPLE / "sample.jsonl", 1
+    problem, cached = bench.read_problems(problems)[0], CachedStack(Scripted(str(problems), {}))
+    for model, exact in ((Scripted, True), (Drifted, False)):
+        (folder := tmp_path / model.__name__).mkdir()
+        assert bench.incident(folder, model(str(problems), {}), cached, None, problem, seed)["exact"] is exact
 
 
 def test_the_manual_shows_the_published_results():
