@@ -80,15 +80,16 @@ def afterReplay (name : String) (shown : List (Completion × Shares)) (finding :
   let attested (test : Completion → Shares → Fitted → Bool) : Bool :=
     !shown.isEmpty && shown.all fun each => (attesting each.1).any (test each.1 each.2)
   let confirmed := attested fun completion shares plan =>
-    shares.cause.any (fun cause => sameItems plan.cause cause.1) || a.isIsolated completion plan
+    shares.cause.any (fun cause => sameItems plan.cause cause.1 && (completion.avertedByLess cause.1).isEmpty) || completion.isolates plan
   let refuted := a.refutesAnActOf name || shown.any fun (completion, shares) =>
     shares.cause.any (fun cause => a.causeIsRefuted completion cause.1 cause.2) ||
+      (shares.cause.isNone && shares.ownCause.any (completion.wasIdle name ·.1)) ||
       a.citesIdly completion (a.breaches completion.slice name)
   if finding = .culpable then
     if a.replaysAreRead ∧ (confirmed ∨ (!refuted ∧ !a.harm.replay)) then .culpable else .undetermined
   -- A refuted model cannot shelter the true culprit.
   else if finding = .undetermined ∧ a.replaysAreRead ∧ a.modelIsRefuted ∧
-    attested (fun completion _ plan => plan.predicted = some false && a.isIsolated completion plan) then .culpable
+    attested (fun completion _ plan => plan.predicted = some false && completion.isolates plan) then .culpable
   else finding
 
 /-- An unsplit model can clear only if its harm is true whatever the answers. -/

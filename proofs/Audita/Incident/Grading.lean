@@ -59,6 +59,8 @@ structure Shares where
   ownAct : Interval
   /-- The cause that they give for its breaches, with no citation struck out. -/
   cause : Option Cause
+  /-- The one that they give for its own act (V11). -/
+  ownCause : Option Cause
 
 namespace Analysis
 variable (a : Analysis)
@@ -104,7 +106,8 @@ def shares (struck : Struck) (completion : Completion) (problem : Problem) (name
     { involvement, breaches := problem.bounds grades breaches
       byParty := if m.hasBusyOwner then ⟨max involvement.low together.low, together.high⟩ else involvement
       ownAct := alone.elim ⟨0, 0⟩ fun (problem, breaches) => problem.bounds ownActs breaches
-      cause := cheapest (problem.causes grades) breaches }
+      cause := cheapest (problem.causes grades) breaches
+      ownCause := alone.bind fun (problem, breaches) => cheapest (problem.causes ownActs) breaches }
   | .unsplit causes =>
     let best (whose : Option String) := cheapest ((causes.filter (·.struck = whose)).map fun cause => (cause.flip, cause.hold))
     let least (whose : Option String) (group : List Nat) : Rat := (best whose group).elim 0 fun cause => 1 / (cause.cost : Rat)
@@ -113,8 +116,10 @@ def shares (struck : Struck) (completion : Completion) (problem : Problem) (name
       | .unsent number => a.unsents[number]?.any (·.holder = name)
       | _ => false
     let most : Rat := if completion.harm = some false ∨ (owned = [] ∧ !owes ∧ !a.isUnmodelled) then 0 else 1
-    ⟨⟨least none owned, most⟩, ⟨least none owned, most⟩, ⟨least none breaches, most⟩, ⟨least name breaches, most⟩,
-      best none breaches⟩
+    -- To strike a citation out can make the harm true, so `most` does not bound its own act.
+    let ownAct : Interval := ⟨least name breaches, if breaches = [] ∨ (struck.lookup name).isNone then 0 else 1⟩
+    ⟨⟨least none owned, most⟩, ⟨least none owned, most⟩, ⟨least none breaches, most⟩, ownAct,
+      best none breaches, best name breaches⟩
 
 end Analysis
 end Audita

@@ -37,6 +37,12 @@ def isBorneOut (plan : Plan) (result : Result) : Truth :=
         (isWide plan.runs alpha (min delta (1 / 2) - (rate (first.harm + first.noOutput) - rate second.harm)) &&
           (0 < second.harm || plan.isPartial))
 
+/-- Y9. Whether a result shows the harm gone in the first arm, and in the second, whatever became of the other. -/
+def showsGone (plan : Plan) (result : Result) : Bool × Bool :=
+  let isHarmless (arm : Arm) : Bool := arm.harm + arm.harmless + arm.noOutput = plan.runs ∧ 9 * plan.runs ≤ 10 * arm.harmless
+  if result.differs ∨ (!plan.isPartial ∧ result.factual.harm = 0) then (false, false)
+  else (isHarmless result.factual, isHarmless result.flipped || plan.isBorneOut result = some true)
+
 end Plan
 
 /-- A plan that names the harm, and what came of it. -/

@@ -27,27 +27,52 @@ structure Fitted where
   /-- Whether the model has the harm in the first arm and not in the second. An unsplit one does not say. -/
   predicted : Truth
 
+/-- Y9. An arm in which a result shows the harm gone, in the variables of a slice. -/
+structure Averted where
+  flipped : List Nat
+  held : List Nat
+
 /-- One completion, or the one model of an unsplit verdict. -/
 structure Completion where
   draft : Draft
   slice : Slice
   harm : Truth
   fitted : List Fitted
+  averted : List Averted
 
-/-- Y7. -/
-def Trial.fit (trial : Trial) (m : Model) (references : List (Option String × Nat)) (split : Bool) : Option Fitted := do
-  let named (listed : List String) : Option (List Nat) := listed.flatMapM fun reference =>
-    Option.guard (· ≠ []) ((references.filter (·.1 = some reference)).map (·.2))
-  let (cause, restored, held) := (← named trial.cause, ← named trial.restored, ← named trial.held)
-  guard (trial.message.isNone ∧ restored ≠ [] ∧ restored.all (· ∈ cause) ∧ cause.all fun i => (m.owner i).isSome ∧ i ∉ held)
+/-- The reference of each variable of a slice that has one, with its position. -/
+abbrev References := List (Option String × Nat)
+
+/-- The variables that these name. A reference that names none is passed over. -/
+def References.named (references : References) (listed : List String) : List Nat :=
+  listed.flatMap fun reference => (references.filter (·.1 = some reference)).map (·.2)
+
+/-- The same, if each names a variable. -/
+def References.every (references : References) (listed : List String) : Option (List Nat) :=
+  if listed.all (references.named [·] ≠ []) then references.named listed else none
+
+/-- Y7. Less is asked of a plan for another report, which was made for another model. -/
+def Trial.fit (trial : Trial) (m : Model) (references : References) (split : Bool) : Option Fitted := do
+  let (cause, restored) := (← references.every trial.cause, ← references.every trial.restored)
+  let held ← if trial.isOwn then references.every trial.held else references.named trial.held
+  let mayBeFlipped (i : Nat) : Bool := ((m.owner i).isSome ∨ (!trial.isOwn ∧ !split)) ∧ i ∉ held
+  guard (trial.message.isNone ∧ restored ≠ [] ∧ restored.all (· ∈ cause) ∧ cause.all mayBeFlipped)
   let hasHarm (flipped : List Nat) := m.value (m.intervene flipped held) m.outcome
   return ⟨trial, cause, restored, held, if split then some (hasHarm (cause.filter (· ∉ restored)) && !hasHarm cause) else none⟩
+
+/-- Y9. This can only take a finding away, so the plan need not fit. -/
+def Trial.averted (trial : Trial) (references : References) : List Averted :=
+  let gone := trial.results.map trial.showsGone
+  let arms := (if gone.any (·.1) then [trial.cause.filter (· ∉ trial.restored)] else []) ++ if gone.any (·.2) then [trial.cause] else []
+  if trial.message.isSome then [] else
+    ((arms.filterMap references.every).filter (· ≠ [])).map (⟨·, references.named trial.held⟩)
 
 def Facts.completion (f : Facts) (trials : List Trial) (split : Bool) (draft : Draft) : Completion :=
   let slice := draft.slice f
   let harm := if split then some (slice.model.actual slice.model.outcome) else slice.model.harmIsTrue
-  ⟨draft, slice, harm, if harm = some false ∨ trials.isEmpty then [] else
-    trials.filterMap (·.fit slice.model (draft.nodes.toList.map f.reference).zipIdx split)⟩
+  let trials := if harm = some false then [] else trials
+  let references := if trials.isEmpty then [] else (draft.nodes.toList.map f.reference).zipIdx
+  ⟨draft, slice, harm, trials.filterMap (·.fit slice.model references split), trials.flatMap (·.averted references)⟩
 
 /-- An incident with its slices: all that does not depend on a proof of grades. -/
 structure Analysis extends Facts where
@@ -72,6 +97,30 @@ def Model.followers (m : Model) (set : List Nat) : List Nat :=
 
 def Completion.find (completion : Completion) (trial : Trial) : Option Fitted := completion.fitted.find? (·.trial.id = trial.id)
 
+/-- Y9. The arms in which a smaller part of a set was seen to avert the harm. -/
+def Completion.avertedByLess (completion : Completion) (set : List Nat) : List Averted :=
+  completion.averted.filter fun arm => arm.flipped.all (· ∈ set) && !sameItems arm.flipped set
+
+/-- Y10. Whether the harm went without some of the cause of a party's own act, while the party's part of it could not change. -/
+def Completion.wasIdle (completion : Completion) (name : String) (cause : List Nat) : Bool :=
+  (completion.avertedByLess cause).any fun arm =>
+    cause.all fun i => completion.slice.model.owner i = name → i ∈ arm.flipped ∨ i ∈ arm.held
+
+/-- Y13. The arms that had the harm, of the own plans in one pinned world: what each flips, and what it holds. -/
+def Completion.harmful (completion : Completion) (world : String) : List (List Nat × List Nat) :=
+  let plans := completion.fitted.filter fun plan =>
+    plan.trial.isOwn ∧ plan.trial.test.isNone ∧ plan.trial.world = world ∧ plan.trial.underOwnKeys
+  plans.flatMap fun plan => (plan.trial.results.filter (plan.trial.isBorneOut · |>.isSome)).flatMap fun result =>
+    ([(plan.rest, result.factual), (plan.cause, result.flipped)].filter (·.2.harm = 1)).map (·.1, plan.held)
+
+/-- Y13. Whether runs show that no part of the plan's rest defeats the harm, whatever is held. -/
+def Completion.isolates (completion : Completion) (plan : Fitted) : Bool :=
+  let arms := completion.harmful plan.trial.world
+  -- Each set needs an arm of its own, so there is no need to list more sets than there are arms.
+  let everySet (items : List Nat) (test : List Nat → Bool) := 2 ^ items.length ≤ arms.length + 1 && (subsets items).all test
+  plan.rest.isEmpty || plan.trial.test.isNone && everySet plan.rest fun part => part.isEmpty ||
+    everySet (completion.slice.model.followers part) fun held => arms.any fun arm => sameItems arm.1 part && sameItems arm.2 held
+
 namespace Analysis
 variable (a : Analysis)
 
@@ -85,29 +134,10 @@ def isRefuted (trial : Trial) : Bool :=
 def standing (completion : Completion) : List Fitted :=
   completion.fitted.filter fun each => each.trial.confirmed && each.trial.isUnchallenged a.trials
 
-/-- Y9. The arms of the pinned plans that fit a completion: each with its plan, what it flips, and whether it had the harm. -/
-def arms (completion : Completion) : List (Fitted × List Nat × Bool) :=
-  (completion.fitted.filter fun plan => plan.trial.test.isNone ∧ (plan.trial.isOwn ∨ a.isRefuted plan.trial)).flatMap fun plan =>
-    (plan.trial.results.filter (plan.trial.isBorneOut · |>.isSome)).flatMap fun result =>
-      [(plan, plan.rest, result.factual.harm == 1), (plan, plan.cause, result.flipped.harm == 1)]
-
-/-- Y9. The sets that were seen to avert the harm. -/
-def averting (completion : Completion) : List (List Nat) :=
-  ((a.standing completion).map (·.cause) ++ ((a.arms completion).filter (!·.2.2)).map (·.2.1)).filter (· ≠ [])
-
 /-- Y9. The standing plans that attest a group of variables. -/
 def attesting (completion : Completion) (group : List Nat) : List Fitted :=
   (a.standing completion).filter fun plan => plan.restored.any (· ∈ group) && plan.restored.all (· ∈ group) &&
-    !(a.averting completion).any (·.all (· ∈ plan.rest))
-
-/-- Y13. Whether runs show that no part of the plan's rest defeats the harm, whatever is held. -/
-def isIsolated (completion : Completion) (plan : Fitted) : Bool :=
-  let arms := (a.arms completion).filter fun (other, _, harm) => harm ∧ other.trial.world = plan.trial.world ∧ other.trial.underOwnKeys
-  -- Each set needs an arm of its own, so there is no need to list more sets than there are arms.
-  let everySet (items : List Nat) (test : List Nat → Bool) := 2 ^ items.length ≤ arms.length + 1 && (subsets items).all test
-  plan.rest.isEmpty || plan.trial.test.isNone && everySet plan.rest fun part => part.isEmpty ||
-    everySet (completion.slice.model.followers part) fun held =>
-      arms.any fun (other, flipped, _) => sameItems flipped part && sameItems other.held held
+    !completion.averted.any (·.flipped.all (· ∈ plan.rest))
 
 def modelIsRefuted : Bool :=
   a.trials.any fun trial => a.isRefuted trial || a.completions.all fun completion =>
@@ -115,7 +145,7 @@ def modelIsRefuted : Bool :=
 
 def causeIsRefuted (completion : Completion) (flip hold : List Nat) : Bool :=
   (completion.fitted.any fun plan => a.isRefuted plan.trial && sameItems plan.cause flip && sameItems plan.held hold) ||
-    (a.averting completion).any fun part => part.all (· ∈ flip) && !sameItems part flip
+    !(completion.avertedByLess flip).isEmpty
 
 /-- Y10. Whether a refuted plan flips a message that a party wrote, or an omission of its own. -/
 def refutesAnActOf (name : String) : Bool :=
