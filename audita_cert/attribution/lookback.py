@@ -87,12 +87,13 @@ class Lookback:
         """A link can lead to an old message, and so to what that cites or follows in turn."""
         lacking = {message.id for message in behind.upstream if not message.recorded} - self._sought
         self._sought |= lacking
+        doubted = behind.left_out | behind.opposing_left_out
         if found := trail(self.record, lacking, self.first) - self.further - behind.evidence.times.keys():
             self.further |= found
         elif behind.short and self.since.get(behind.short.kind) != -1:
             self.meet(behind.short)
-        elif self.first < MAX_TRAIL and any(self.since.get(kind) != -1 for kind in behind.left_out):
-            self.since |= dict.fromkeys(behind.left_out, -1)  # This shows that a message never was recorded.
+        elif self.first < MAX_TRAIL and any(self.since.get(kind) != -1 for kind in doubted):
+            self.since |= dict.fromkeys(doubted, -1)  # This shows that a message never was recorded.
         else:
             return False
         return True

@@ -114,7 +114,7 @@ class Replay:
         self.stage = stage_for(certificate, self.analysis, settings, loaded=loaded)
         self.targets = targets_of(certificate, self.analysis, settings)
         self.findings, replays = Findings(settings), Replays(self.analysis)
-        for plan in replays.plans:
+        for plan in filter(lambda plan: plan.own, replays.plans):  # Y13. No other can isolate a cause.
             self.findings.recall(plan, in_world(plan, self.stage))
         # No plan can be taken back, so a search must leave the checker enough work to reach a verdict.
         each = STEPS * sum(len(slice.model.variables) for slice in self.analysis.slices)

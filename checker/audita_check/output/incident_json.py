@@ -151,6 +151,7 @@ def _plan(plan: DecidedPlan) -> Json:
         "flipped": _names(plan.slice, plan.flipped) if plan.slice else [],
         "restored": _names(plan.slice, plan.restored) if plan.slice and plan.restored != plan.flipped else [],
         "partial": acts(statement.get("restored", statement["cause"])) != acts(statement["cause"]),
+        "outside_the_model": plan.unnamed,
         "another_key": not plan.vouched,
         "another_report": not plan.own,
         "outcome": plan.outcome,

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from audita_check.registry.declarations import Duty, Harm, Obligation, Prohibition
-from audita_check.registry.expressions import Field, Node, binders, operands
+from audita_check.registry.expressions import Binder, Field, Node, binders, operands
 
 
 def conditions(duty: Duty) -> list[Node]:
@@ -29,6 +29,24 @@ def reaching_kinds(duties: list[Duty], harm: Harm) -> set[str]:
     while more := {each.kind for each, kind in triggered if each.source == "received" and kind in kinds} - kinds:
         kinds |= more
     return kinds
+
+
+def opposing_kinds(harm: Harm) -> set[str]:
+    """S3. The kinds whose presence works against the harm somewhere in its rule, if no weight is negative."""
+    found, seen, waiting = set[str](), set[tuple[Node, bool]](), [(harm.when, False)]
+    while waiting:
+        node, opposed = place = waiting.pop()
+        if place in seen or not node.gated:
+            continue
+        seen.add(place)
+        if opposed and isinstance(node.data, Binder) and node.data.source == "slice":
+            found.add(node.data.of)
+        if node.op == "state":
+            waiting.append((harm.states[node.data], opposed))
+        for at, operand in enumerate(operands(node)):
+            negated = (node.op, at) in (("not", 0), ("<", 0), ("<=", 0), ("-", 1))
+            waiting += [(operand, way) for way in ((False, True) if node.op == "==" else (opposed != negated,))]
+    return found
 
 
 def fields_read(node: Node) -> Iterator[Field]:

@@ -5,6 +5,7 @@ breach, or clears one. It bears only on whether a certain breach, with a path to
 """
 
 from collections.abc import Collection, Iterator
+from itertools import chain
 from typing import NamedTuple
 
 from audita_check.encoding import Json, canonical, digest, expect_list, members, parse
@@ -17,12 +18,12 @@ from audita_check.record.trust import Trust
 from audita_check.slice.builder import Slice
 from audita_check.slice.incident import Unsent
 from audita_check.verdict.analysis import Analysis, Group
-from audita_check.verdict.averting import Averted, Named, averted, variables
+from audita_check.verdict.arms import Arm, Each, Named, averted, harm_stayed, variables
 from audita_check.verdict.grading import Graded
 from audita_check.verdict.influence import done_without, reference, settle
 from audita_check.verdict.plans import Acts, Plan, bearing, confirming, read_plans, stayed
 from audita_check.verdict.results import Assessment, DecidedPlan, Disclosure, Outcome, Standing
-from audita_check.verdict.rivals import rivals
+from audita_check.verdict.rivals import followers, rivals
 
 STEPS = 10
 """E6. What it costs, for each variable, to try one plan in one completion."""
@@ -118,8 +119,12 @@ class Fit(NamedTuple):
     flipped: Group
     restored: Group
     held: Group
-    predicted: bool | None
-    """Whether the model has the harm in the first arm and not in the second. An unsplit one does not say."""
+    harmful: Each | None
+    """Whether the model has the harm in each arm. An unsplit one does not say."""
+
+    @property
+    def predicted(self) -> bool | None:
+        return None if self.harmful is None else self.harmful == (True, False)
 
     @property
     def rest(self) -> Group:
@@ -129,8 +134,10 @@ class Fit(NamedTuple):
 
 def fit_of(plan: Plan, slice: Slice, named: Named) -> Fit | None:
     """Y7. Less is asked of a plan for another report, or a refutation could be shed by citing or showing less."""
-    needed = plan.cause | plan.held if plan.own else plan.cause
-    if not (named.keys() >= needed and plan.restored and plan.restored <= plan.cause):
+    all_named = named.keys() >= plan.cause | plan.held
+    if not (plan.restored and plan.restored <= plan.cause and (all_named or not plan.own)):
+        return None
+    if named.keys().isdisjoint(plan.cause):
         return None
     model, splits = slice.model, slice.answers.splits
     slice.incident.budget.spend(STEPS * len(model.variables))
@@ -138,10 +145,8 @@ def fit_of(plan: Plan, slice: Slice, named: Named) -> Fit | None:
     ownerless = any(model.variables[index].owner is None for index in flipped)
     if flipped & held or (ownerless and (plan.own or splits)):
         return None
-    predicted = None
-    if splits:
-        predicted = harm_under(model, flipped - restored, held) and not harm_under(model, flipped, held)
-    return Fit(flipped, restored, held, predicted)
+    harmful = Each(harm_under(model, flipped - restored, held), harm_under(model, flipped, held)) if splits else None
+    return Fit(flipped, restored, held, harmful)
 
 
 class Replays:
@@ -152,17 +157,21 @@ class Replays:
         every = _under_any_report(analysis)
         plans = bearing(every)
         self.fits: dict[Plan, dict[Slice, Fit]] = {plan: {} for plan in every}
-        self.averted: dict[Slice, list[Averted]] = {slice: [] for slice in analysis.slices}
+        self.averted: dict[Slice, list[Arm]] = {slice: [] for slice in analysis.slices}
+        self.stayed: dict[Slice, set[Arm]] = {slice: set() for slice in analysis.slices}
+        self.named: dict[Slice, Named] = {}
         for slice in analysis.slices if every else ():
             if slice.explained is not False:
                 self._set_beside(slice, [plan for plan in every if plan.message is None])
         self.plans = [plan for plan in plans if plan.own or self._rests_on_the_same(plan)]
         self.confirming = [plan for plan in confirming(plans) if self.fits[plan]]
         self.refuting = [plan for plan in self.plans if self.outcome(plan) == "refuted"]
-        self.refuted = bool(self.refuting) or any(map(self._is_unforeseen, self.confirming))
+        self.refuted = (
+            bool(self.refuting) or any(map(self._is_unforeseen, self.confirming)) or any(map(self._outlasted, every))
+        )
         """Y9. Whether the world has differed from the model."""
-        listed = {*self.plans, *(arm.plan for arms in self.averted.values() for arm in arms)}
-        self.listed = [plan for plan in every if plan in listed]
+        kept = set(self.plans)
+        self.listed = [plan for plan in every if plan in kept or self._shown_in(plan)]
         """Y11. Whatever can take a finding away is shown, with who signed it."""
 
     def _rests_on_the_same(self, plan: Plan) -> bool:
@@ -176,11 +185,26 @@ class Replays:
         for index, name in references(slice).items():
             key = canonical(name)
             named[key] = named.get(key, Group()) | {index}
+        self.named[slice] = named
         for plan in plans:
             slice.incident.budget.spend(1 + len(plan.cause) + len(plan.held) + len(plan.results))
             self.averted[slice] += averted(plan, named)
             if fit := fit_of(plan, slice, named):
                 self.fits[plan][slice] = fit
+                arms = zip((fit.rest, fit.flipped), harm_stayed(plan), strict=True)
+                self.stayed[slice] |= {Arm(flipped, fit.held) for flipped, stays in arms if stays and flipped}
+
+    def _shown_in(self, plan: Plan) -> Slice | None:
+        """The first completion that it fits, or else in which it flips a variable."""
+        touched = (slice for slice, named in self.named.items() if not named.keys().isdisjoint(plan.cause))
+        return next(chain(self.fits[plan], touched), None) if plan.message is None else None
+
+    def _outlasted(self, plan: Plan) -> bool:
+        """Whether the harm stayed in an arm in which every completion has it go."""
+        said = [fit.harmful for fit in self.fits[plan].values() if fit.harmful is not None]
+        if not said or len(said) < len(self.analysis.slices):
+            return False
+        return any(stays and not any(each[arm] for each in said) for arm, stays in enumerate(harm_stayed(plan)))
 
     def _is_unforeseen(self, plan: Plan) -> bool:
         """Whether it fits every completion, and none predicts it."""
@@ -233,7 +257,9 @@ class Replays:
         """Y11. It is refuted if it does not avert the harm, or if a smaller part of it does."""
         failed = [self.fits[plan].get(slice) for plan in self.refuting]
         fits = [self.fits[plan][slice] for plan in self.confirming if slice in self.fits[plan]]
-        if any(fit and (fit.flipped, fit.held) == (cause, held) for fit in failed) or self._has_smaller(slice, cause):
+        if any(fit and (fit.flipped, fit.held) == (cause, held) for fit in failed):
+            return Standing.REFUTED
+        if Arm(cause, held) in self.stayed[slice] or self._has_smaller(slice, cause):
             return Standing.REFUTED
         owners = (self._owners(slice, fit.restored) for fit in fits if fit.flipped == cause)
         needed = {owner for each in owners if len(each) == 1 for owner in each}
@@ -282,15 +308,15 @@ class Replays:
         return Standing.UNCONFIRMED if analysis.harm.replay else Standing.NOT_REPLAYED
 
     def _own_act_was_idle(self, name: str, graded: Graded) -> bool:
-        """Y10. Whether the harm went with a smaller part of its own act's cause, while its other acts there were held.
+        """Y10. Whether the harm went with a smaller part of its own act's cause, while its other acts there stayed.
 
-        Unless they are held, they go with what they cite, and so the model itself says that the harm goes.
+        Unless they are held, they go with what they follow, and so the model itself says that the harm goes.
         """
         cause, model = Group(graded.own_act.cause), graded.slice.model
         own = {index for index in cause if model.variables[index].owner == name}
-        return not graded.breaches.low and any(
-            arm.flipped < cause and own <= arm.flipped | arm.held for arm in self.averted[graded.slice]
-        )
+        smaller = [] if graded.breaches.low else [arm for arm in self.averted[graded.slice] if arm.flipped < cause]
+        graded.slice.incident.budget.spend(len(smaller) * len(model.variables))
+        return any((own - arm.held).isdisjoint(followers(model, arm.flipped)) for arm in smaller)
 
     def _cited_idly(self, breaches: Group, slice: Slice) -> bool:
         """Y12. The model takes a message to need what it cites. Here one was sent again without such a breach."""
@@ -324,10 +350,9 @@ class Replays:
         return Disclosure(standing, tuple(map(self._decided, self.listed)))
 
     def _decided(self, plan: Plan) -> DecidedPlan:
-        slice, fit = next(iter(self.fits[plan].items()), (None, None))
-        flipped, restored = (tuple(sorted(part)) for part in (fit[:2] if fit else ((), ())))
-        if fit is None:  # What averted the harm is shown all the same.
-            seen = ((each, arm) for each, arms in self.averted.items() for arm in arms if arm.plan is plan)
-            slice, flipped = next(((each, tuple(sorted(arm.flipped))) for each, arm in seen), (None, ()))
+        slice = self._shown_in(plan)
+        named = self.named[slice] if slice else {}
+        flipped, restored = (tuple(sorted(variables(part, named))) for part in (plan.cause, plan.restored))
+        unnamed = len((plan.cause | plan.held) - named.keys()) if slice else 0
         results, outcome = tuple(plan.results), self.outcome(plan)
-        return DecidedPlan(plan.sealed, results, outcome, slice, flipped, restored, plan.vouched, plan.own)
+        return DecidedPlan(plan.sealed, results, outcome, slice, flipped, restored, unnamed, plan.vouched, plan.own)

@@ -104,10 +104,12 @@ class DecidedPlan:
     results: tuple[Json, ...]
     outcome: Outcome
     slice: Slice | None
-    """The first completion that it fits, or else the first in which it was seen to avert the harm, or None."""
+    """The first completion that it fits, or else the first in which it flips a variable, or None."""
     flipped: tuple[int, ...]
     restored: tuple[int, ...]
     """Both are positions in that completion's model."""
+    unnamed: int
+    """How many of its references name no variable there."""
     vouched: bool
     """Y1. False if it, or a result, is signed with a key that its replayer did not hand over to."""
     own: bool

@@ -211,7 +211,7 @@ def test_a_result_that_names_no_earlier_plan_and_a_plan_for_another_harm_count_f
     required.result(required.plan(BREACH, harm="another"), AVERTED)
     required.result(required.plan(BREACH, report=required.id(DRIVE)), AVERTED)
     verdict = required.verdict()
-    assert (verdict["plans"], findings(verdict)) == ([], set())
+    assert ([plan["another_report"] for plan in verdict["plans"]], findings(verdict)) == ([True], set())
 
 
 def test_a_plan_under_a_forged_signature_is_ignored(single):

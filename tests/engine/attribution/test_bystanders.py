@@ -36,9 +36,9 @@ def bank(folder, *, link="", duty="", harm=""):
     return site
 
 
-def harmed(site, **options):
+def harmed(site, cites=(), **options):
     """The verdict, which must be what every field would give, and whether the bystander's account is open."""
-    site.send(30, "ann", "pay", account="b", amount=5000)
+    site.send(30, "ann", "pay", cites=cites, account="b", amount=5000)
     site.send(31, "eve", "complaint", cites="pay")
     site.seal(32).seal(60)
     certificate = audit(site.path, **options)
@@ -114,3 +114,31 @@ def test_an_open_case_names_each_of_several_earlier_messages_that_may_be_the_lat
     verdict, is_open = harmed(site, withhold_fields=["again.account", "more-17.amount", "more-18.amount"])
     named = [f'the fields "amount" of "more-{time}"' for time in (17, 18)]
     assert (missing(verdict), is_open) == ([*named, 'the fields "account" of "again"'], False)
+
+
+GUARDED = """registry bank
+roles clerk, customer, guard
+message order by customer { account: text, amount: number }
+message pay by clerk { account: text, amount: number }
+message alarm by customer { }
+message hold by guard { }
+message complaint by customer { }
+duty small { clerk must not send p: pay when p.amount > 1000 }
+duty warn { when guard receives a: alarm must send hold to clerk within 2 s }
+duty held {
+  clerk must not send p: pay
+  when (exists o: order received where o.account == p.account) and (exists h: hold received)
+}
+harm loss { reported by c: complaint window 1 min when exists p: pay }"""
+
+
+def test_supposing_that_a_message_had_come_opens_nothing_of_a_party_off_the_trail(tmp_path):
+    site = Site(tmp_path, GUARDED, {"eve": "customer", "gus": "guard"} | dict.fromkeys(["ann", "bob", "cat"], "clerk"))
+    for time, (clerk, account) in enumerate([("bob", "BYSTANDER"), ("cat", "c")], 10):
+        site.send(time, "eve", "order", f"order-{clerk}", to=clerk, account=account, amount=1)
+        site.receive(time, clerk, f"order-{clerk}")
+    site.send(15, "bob", "pay", "pay-b", account="b", amount=1)
+    site.send(20, "eve", "alarm", to="gus")
+    site.send(25, "cat", "pay", "pay-c", account="c", amount=1)
+    verdict, is_open = harmed(site, cites="pay-c")
+    assert (verdict["status"], is_open, missing(verdict)) == ("open", False, [])

@@ -7,6 +7,7 @@ import pytest
 from audita_cert import audit
 from audita_check import check, read_trust
 from audita_check.record.evidence import RECENT_ENTRIES
+from tests.checker.site import Site
 from tests.support import EXAMPLES
 
 ROLES = {"planner": "planner", "supervisor": "supervisor", "amr-7": "robot", "scanner": "sensor"}
@@ -122,3 +123,24 @@ def test_a_report_that_comes_months_later_does_not_multiply_a_recurring_duty(aud
     assert audita("import", "events.jsonl", "--registry", "yard.duty", "--out", "r").status == 0
     found = json.loads(audita("audit", "r", "--out", "c", "--json").out)["principals"]
     assert (found["amr"]["finding"], found["lidar"]["finding"]) == ("culpable", "breach-only")
+
+
+PRE_EMPTING = """registry yard
+roles driver, sensor
+message go by driver { speed: number }
+message crash by sensor { }
+duty slow { driver must not send g: go when g.speed > 1 }
+harm crash {
+  reported by c: crash
+  window 1 min
+  when (exists g: go where g.speed > 1) and not exists g: go where g.speed > 5
+}"""
+
+
+def test_a_culprit_gains_nothing_by_citing_what_was_never_recorded_where_one_act_can_pre_empt_another(tmp_path):
+    site = Site(tmp_path, PRE_EMPTING, {"ann": "driver", "bob": "driver", "sam": "sensor"})
+    site.send(10, "bob", "go", "old", speed=1)
+    site.seal(20).seal(100).unrecorded("bob", "go", "made up")
+    site.send(200, "ann", "go", cites="made up", speed=2)
+    site.send(201, "sam", "crash", cites="go")
+    assert site.seal(202).seal(220).verdict()["principals"]["ann"]["finding"] == "culpable"

@@ -2,7 +2,17 @@
 
 from tests.vectors.cases.record import suspect
 from tests.vectors.catalogue import case, edited, invalid, pair, valid
-from tests.vectors.claims import LAWFUL, SPEEDING, attribution, compliant, culpable, lone, striking, undetermined
+from tests.vectors.claims import (
+    LAWFUL,
+    SPEEDING,
+    attribution,
+    breach_only,
+    compliant,
+    culpable,
+    lone,
+    striking,
+    undetermined,
+)
 from tests.vectors.signing import canonical, digest, inclusion
 from tests.vectors.yard import (
     HALT,
@@ -138,7 +148,9 @@ def second_report():
 @case("Y3")
 def confirmed_elsewhere():
     """A confirmation under another report counts for nothing, since each report has its own alpha."""
-    yield from falls(required().plan().result(NO_HARM).report(112), "takes it over", ann="unconfirmed")
+    yield from falls(
+        required().plan().result(NO_HARM).report(112), "takes it over", "", "inconclusive", ann="unconfirmed"
+    )
 
 
 def _with_sequel(log, findings, without=()):
@@ -497,15 +509,18 @@ def averted_in_a_first_arm():
 @case("Y10")
 def within_the_proof():
     """The proved cause is three goes, and the crash goes without two. No proof speaks for those two."""
-    log = Replayed(registry(), "ann bob cat sam rex").go(98, "cat", "cats").go(99, "bob", "first", 2).go()
-    log.send(101, "sam", "alarm", cites="go").report(cites="alarm first cats")
-    log.plan(cause="go first", restored="first").result(NO_HARM)
+
+    def log():
+        log = Replayed(registry(), "ann bob cat sam rex").go(98, "cat", "cats").go(99, "bob", "first", 2).go()
+        log.send(101, "sam", "alarm", cites="go").report(cites="alarm first cats")
+        return log.plan(cause="go first", restored="first").result(NO_HARM)
+
     others = {"ann": compliant("1/3"), "cat": compliant("1/3")}
     guilty, doubted = (others | {"bob": bob} for bob in (culpable("slow", "1/3"), undetermined("1/3", "slow")))
-    yield from pair(log.seal(120), doubted, guilty, "takes a part of the proved cause for proved")
-    log.plan("all", "go first cats", restored="first").result(NO_HARM, plan="all").seal(140)
+    yield from pair(log().seal(120), doubted, guilty, "takes a part of the proved cause for proved")
+    both = log().plan("all", "go first cats", restored="first").result(NO_HARM, plan="all").seal(120)
     yield from pair(
-        log, doubted, guilty, "lets a refuted proof stand for isolation", "the whole cause is confirmed too"
+        both, doubted, guilty, "lets a refuted proof stand for isolation", "the whole cause is confirmed too"
     )
 
 
@@ -523,6 +538,56 @@ def idle_own_act():
     for held, right, wrong in (("go", doubted, guilty), ("", guilty, doubted)):
         tried, label = log(held), "hers is held" if held else "hers goes with his"
         yield from pair(tried, right, wrong, "misreads the arm", label, members=striking(tried, "ann", "go first"))
+
+
+@case("Y10")
+def own_act_beside_the_cause():
+    """Ann's fast go cites Cat's. The crash goes without Bob's alone, which hers does not follow."""
+    log = Replayed(registry(), "ann bob cat sam rex").go(98, "cat", "cats", 2).go(99, "bob", "first", 2)
+    log.go(speed=2, cites="cats").report(cites="cats first go").plan(cause="first").result(NO_HARM).seal(120)
+    others = {"bob": culpable("slow", "1/2"), "cat": undetermined("1/2", "slow")}
+    doubted = others | {"ann": undetermined("0", "slow", own_act="1/3")}
+    guilty = others | {"ann": culpable("slow", "0", own_act="1/3")}
+    yield from pair(log, doubted, guilty, "wants hers held", members=striking(log, "ann", "go cats"))
+
+
+@case("Y7")
+def flipped_and_cited_no_more():
+    """Only Bob's go matters in the world, as either plan shows. Sam reports again, and cites only Ann's."""
+    guilty = {"ann": culpable("slow"), "bob": breach_only("slow")}
+    doubted = {"ann": undetermined("1", "slow"), "bob": undetermined("0", "slow")}
+    for label, restored, first in ("hers was not needed", "go", NO_HARM), ("it stayed without hers", "first", HARM):
+        log = two().plan(cause="go first", restored=restored).result(NO_HARM, first).report(112).seal(122)
+        says = {"replay": "refuted", "plans": [{"another_report": True, "outside_the_model": 1}]}
+        yield from pair(log, doubted, guilty, "wants each flipped reference to name a variable", label, says=says)
+
+
+@case("Y9")
+def outlasted():
+    """By the harm rule Ann's go is the cause. The crash stays in a first arm that flips only that."""
+    guilty = {"ann": culpable("slow"), "bob": breach_only("slow")}
+    doubted = {"ann": undetermined("1", "slow"), "bob": undetermined("0", "slow")}
+
+    def log(counts, **members):
+        log = Replayed(registry(when=sent_by("ann")), "ann bob cat sam rex").go(98, "cat", "cats")
+        log.go(99, "bob", "first", 2).go(speed=2).report(cites="cats go")
+        return log.plan(cause="go cats", restored="cats", **members).result(counts, counts).seal(120)
+
+    yield from pair(log(HARM), doubted, guilty, "reads only what the plan compares")
+    yield valid(attribution(log([90, 5, 5], test=["0.01", "0.5"]), doubted), "in nine runs of ten")
+    yield valid(attribution(log([89, 6, 5], test=["0.01", "0.5"]), guilty), "in fewer")
+
+
+@case("Y9")
+def rare_harm():
+    """Either go gives the crash in 9 runs of 100, and it never comes without both."""
+    log = two()
+    for act in "go", "first":
+        log.plan(f"without {act}", "go first", restored=act, test=["0.01", "0.02"], runs=10000)
+        log.result([0, 10000, 0], [900, 9100, 0], f"without {act}")
+    yield from pair(log.seal(120), halves("ann", "bob"), halves(), "takes a rare harm for none")
+    log = two().plan(test=["0.01", "0.05"]).result([10, 90, 0], [2, 98, 0]).seal(120)
+    yield from pair(log, halves("ann", "bob"), halves(), "takes a rare harm for none", "a flip makes it likelier")
 
 
 @case("Y9")

@@ -549,6 +549,22 @@ def left_off_the_trail():
     yield from pair(log, right, wrong, "judges only the period", without=["old", "bob has old"])
 
 
+@case("S3")
+def pre_empted_by_what_is_left_out():
+    """The report cites Ann's `go`, and an old one of Bob's. The auditor leaves out his, with its receipt."""
+
+    def log(when):
+        log = Yard(registry(when=when), TWO).go(10, "bob", "old", 2).receive(10, "sam", "old").heartbeat(11, "bob")
+        return log.seal(20).go(speed=2).crash(cites="old go")
+
+    without = ["old", "sam has old"]
+    guilty = {"ann": culpable("slow"), "bob": undetermined("0")}
+    anyone = {"ann": undetermined("0..1", "slow"), "bob": undetermined("0..1"), "sam": compliant("0..1")}
+    pre_empted = log(["and", sent_by("ann"), ["not", sent_by("bob")]])
+    yield from pair(pre_empted, anyone | {"status": "open"}, guilty, "grades without it", proofs=[], without=without)
+    yield valid(attribution(log(sent_by("ann")), guilty, without=without), "no `go` works against the harm")
+
+
 @case("S5")
 def a_slow_clock():
     """Gus stops after the crash. Bob acknowledges that with a clock from before it."""

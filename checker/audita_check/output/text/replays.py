@@ -8,6 +8,7 @@ from audita_check.output.wording import MOST, bullets, party
 
 ANOTHER_KEY = "It is signed with a key that the operator chose, and may not be the replayer's. It confirms nothing."
 ANOTHER_REPORT = "It is for another report of this harm. It confirms nothing here, and can take a finding away."
+OUTSIDE_THE_MODEL = "It also flips or holds acts that have no place in this model, and that are not listed here."
 _REPLAYS = {
     "attested": "A replayer ran the incident again to test them. The results are its word.",
     "refuted": "A replayer ran the incident again, and what came of it is not what the model says.",
@@ -55,6 +56,8 @@ def _plan_lines(plan: Json) -> Iterator[str]:
         yield f"    {ANOTHER_KEY}"
     if plan["another_report"]:
         yield f"    {ANOTHER_REPORT}"
+    if plan["outside_the_model"]:
+        yield f"    {OUTSIDE_THE_MODEL}"
     yield from bullets(plan["flipped"], lambda name: f"{'left out' if plan['message'] else 'flipped'}: {name}", "    ")
     yield from bullets(plan["restored"], lambda name: f"then restored: {name}", "    ")
     yield from bullets(
