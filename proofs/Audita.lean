@@ -6,8 +6,10 @@ import Audita.Theorems.Clearing
 import Audita.Theorems.Completions
 import Audita.Theorems.Contraction
 import Audita.Theorems.Evaluator
+import Audita.Theorems.Intervals
 import Audita.Theorems.Monotone
 import Audita.Theorems.Production
 import Audita.Theorems.Safe
+import Audita.Theorems.Shift
 import Audita.Worlds.Clearing
 import Audita.Worlds.Safe

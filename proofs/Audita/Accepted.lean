@@ -3,6 +3,8 @@ import Audita.Bytes.File
 /-! # What it is for a file to be accepted with a verdict -/
 namespace Audita
 
+abbrev Interval.Holds (interval : Interval) (grade : Rat) : Prop := interval.low ≤ grade ∧ grade ≤ interval.high
+
 /-- Each step from the bytes of an attribution, an advisory certificate or an exoneration to its rulings. -/
 structure Accepted (bytes : ByteArray) (trust : Trust) where
   json : Json

@@ -16,7 +16,7 @@ def undo (undone : List Nat) : Model :=
 subset does. -/
 abbrev ShiftsBlame (victim : String) (switches listed : List Nat) : Prop :=
   let involvement (undone : List Nat) := (m.undo omissions undone).involvement .byVariable victim
-  listed ≠ [] ∧ listed ∈ subsets switches ∧ involvement listed ≤ involvement switches ∧
+  listed ≠ [] ∧ (∀ i ∈ listed, i ∈ switches) ∧ involvement listed ≤ involvement switches ∧
     ∀ fewer ∈ subsets listed, fewer ≠ listed → involvement switches < involvement fewer
 
 end Audita.Model

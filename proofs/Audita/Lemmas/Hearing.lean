@@ -60,6 +60,8 @@ structure Analysis.IsHeard (a : Analysis) : Prop where
   judged : a.judged = a.judge a.period
   completions : a.split → ∃ drafts, a.toFacts.completions (a.depended a.trials) = some drafts ∧
     a.completions = drafts.map (a.completion a.trials true)
+  unsplit : a.split = false → ∃ draft, a.unsplit (a.depended a.trials) = some draft ∧
+    a.completions = [a.completion a.trials false draft]
 
 variable {record : Record} {position : Int} {harm name : String} {a : Analysis}
 
@@ -77,10 +79,10 @@ theorem Record.isHeard (h : record.hear position harm = .ok (.complete a)) : a.I
   split at analysis
   next drafts listed =>
     cases analysis
-    refine ⟨?_, ?_, ?_, ?_, fun _ => ⟨drafts, listed, rfl⟩⟩ <;> subst is <;> first | assumption | rfl
+    refine ⟨?_, ?_, ?_, ?_, fun _ => ⟨drafts, listed, rfl⟩, nofun⟩ <;> subst is <;> first | assumption | rfl
   next =>
-    obtain ⟨_, -, rfl⟩ := Option.map_eq_some_iff.1 analysis
-    refine ⟨?_, ?_, ?_, ?_, nofun⟩ <;> subst is <;> first | assumption | rfl
+    obtain ⟨draft, built, rfl⟩ := Option.map_eq_some_iff.1 analysis
+    refine ⟨?_, ?_, ?_, ?_, nofun, fun _ => ⟨draft, built, rfl⟩⟩ <;> subst is <;> first | assumption | rfl
 
 namespace Analysis.IsHeard
 variable (h : a.IsHeard)

@@ -33,7 +33,7 @@ theorem blame_shift_set_exists (happened : ∀ i ∈ m.positions, (m.owner i).is
       (m.undo omissions undone).involvement .byVariable victim ≤
         (m.undo omissions switches).involvement .byVariable victim)
       switches Rat.le_refl
-    refine ⟨listed, ?_, mem_subsets.2 sub, down, fun fewer mem other => ?_⟩
+    refine ⟨listed, ?_, fun _ mem => sub.subset mem, down, fun fewer mem other => ?_⟩
     · rintro rfl
       exact Rat.not_le.2 raised (nothing ▸ down)
     · exact Rat.not_le.1 fun le => other (least fewer (mem_subsets.1 mem) le)

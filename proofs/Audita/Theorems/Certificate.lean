@@ -51,37 +51,6 @@ theorem incomplete_verdict_decides_nothing {record report} (incomplete : accepte
 variable (complete : accepted.heard = .complete a)
 include complete
 
-/-- Whatever the true answers to the open questions are, the stated interval holds the principal's involvement in the
-slice that spec/slice.md builds from those answers. -/
-theorem accepted_interval_holds_true_grade (split : a.split) (answer : Question → Bool) :
-    ∃ draft, (Brief.builder ⟨a.toFacts, true, a.depended a.trials⟩).run answer = some draft ∧
-      ruling.involvement.low ≤ draft.model.involvement .byVariable ruling.name ∧
-      draft.model.involvement .byVariable ruling.name ≤ ruling.involvement.high := by
-  obtain ⟨completion, mem, built, model⟩ := (accepted.isHeard complete).has_slice split answer
-  obtain ⟨grades, _, _, graded⟩ := accepted.grading_eq complete split
-  refine ⟨_, built, ?_⟩
-  rw [congrArg (·.involvement) (accepted.ruling_eq complete ruled), graded, ← model]
-  exact Interval.hull_holds (List.mem_map_of_mem (List.mem_map_of_mem (List.mem_map_of_mem mem)))
-    (Problem.bounds_hold (a.problem completion.slice) grades _)
-
-/-- Unless a replay refuted the model, a culprit's breaches are part of a cause in every completion: as they stand, or
-with the citations of its own struck out that the certificate names. -/
-theorem accepted_culprit_was_a_cause (split : a.split) (unrefuted : ¬a.modelIsRefuted) (culpable : ruling.finding = .culpable) :
-    ∀ completion ∈ a.completions, ∃ slice, (slice = completion.slice ∨ slice ∈ a.struckFor accepted.struck completion ruling.name) ∧
-      0 < slice.model.grade .byVariable (a.breaches slice ruling.name) := by
-  intro completion mem
-  obtain ⟨-, found | ⟨graded, plain, bounds⟩⟩ := Analysis.of_finding ((accepted.finding_eq complete ruled).trans culpable) nofun
-  · exact absurd found.2.1 unrefuted
-  obtain ⟨grades, _, ownActs, is⟩ := accepted.grading_eq complete split
-  have positive := (Incident.positive_of_culpable plain).2 _ (List.mem_map_of_mem (List.mem_map_of_mem mem))
-  rw [(bounds _).1, (bounds _).2, is] at positive
-  obtain positive | positive := positive
-  · exact ⟨_, .inl rfl, Std.lt_of_lt_of_le positive (Problem.bounds_hold (a.problem completion.slice) grades _).1⟩
-  cases struck : a.struckFor accepted.struck completion ruling.name <;> simp only [Analysis.shares, struck] at positive
-  · exact absurd positive Rat.lt_irrefl
-  next slice =>
-    exact ⟨slice, .inr rfl, Std.lt_of_lt_of_le positive (Problem.bounds_hold (a.ownActProblem slice ruling.name) ownActs _).1⟩
-
 variable {party : Party} (enrolled : party.principal ∈ a.governance.principals) (named : ruling.name = party.principal.name)
 include enrolled named
 
