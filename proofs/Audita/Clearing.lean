@@ -20,6 +20,14 @@ abbrev Evidence.WellFormed (evidence : Evidence) : Prop :=
 def Governance.holders (governance : Governance) (holder role : String) (time : Int) : List String :=
   ((governance.peers holder role).filter (·.active time)).map (·.name)
 
+/-- The same two histories, with what links give (S12) added to everybody's word. -/
+def Holder.withLinks (holder : Holder) (links : Option Links) : Holder := { holder with wide.links := links }
+
+/-- What the checker makes sure of, for a party with a key: links are found by id, and give nothing for sure. -/
+structure Links.AreDoubtful (links : Links) : Prop where
+  byId : ∀ message, links message = links { id := message.id }
+  doubtful : ∀ message kind, ∀ pick ∈ links message kind, pick.sure = false
+
 namespace Party
 variable (p : Party) (made : Said → Instant) (evidence : Evidence)
 
@@ -33,11 +41,13 @@ abbrev HandsOver : Prop :=
 abbrev StampedTruly : Prop :=
   ∀ said ∈ p.journal, (made said).time ≤ said.stamp.time ∧ (made said).time ≤ evidence.mentioned said.id
 
-/-- The time that it signs is the true one, or is earlier by more than the latency. -/
+/-- It signs no time that has not yet come. -/
+abbrev NeverPostdates : Prop := ∀ said ∈ p.journal, said.clock ≤ (made said).time
+
+/-- A time that it signs is no earlier than the true one, or is earlier by more than the latency. -/
 abbrev BackdatesOrNot : Prop :=
   ∀ said ∈ p.journal, longAgo ≤ said.clock ∧
-    (said.clock = (made said).time ∨
-      (said.clock ≤ (made said).time ∧ said.clock + evidence.governance.latency < (made said).time))
+    ((made said).time ≤ said.clock ∨ said.clock + evidence.governance.latency < (made said).time)
 
 /-- It signs the messages that it sends, and no others. -/
 abbrev SignsItsMessages : Prop :=
@@ -60,13 +70,20 @@ abbrev HearsOnlyTheRecord : Prop :=
       longAgo ≤ act.instant.time ∧ act.instant.time ≤ never ∧
       ∀ said ∈ evidence.said, said.id = act.letter.id → said.clock ≤ act.instant.time
 
-/-- All that **No false clearing** assumes. -/
+/-- Beside what it cites or saw, a message acted only on recorded ones among those that its links may give. That is so
+whatever the links are, if everybody cites what they act on. -/
+abbrev FollowsOnly (links : Links) : Prop :=
+  ∀ letter ∈ p.letters, ∀ link ∈ letter.followed, ((letter.follows link.1).map evidence.message).Sublist
+    (((links { id := letter.id } link.1).filter (!·.many)).map (some ·.item))
+
+/-- All that **No false clearing** assumes, apart from that. -/
 structure Observed : Prop where
   possible : p.conduct.Possible
   verified : evidence.Verified
   formed : evidence.WellFormed
   whole : p.HandsOver made evidence
   stamps : p.StampedTruly made evidence
+  early : p.NeverPostdates made
   clock : p.BackdatesOrNot made evidence
   signs : p.SignsItsMessages made
   receipts : p.AcknowledgesOrDelays made evidence
@@ -88,8 +105,12 @@ abbrev SentAgainst (id : String) (duty : Duty) : Prop :=
     ∃ revision ∈ said.revision, duty ∈ evidence.governance.duties p.principal revision ∧ duty.kind = act.letter.kind ∧
       ∃ when ∈ duty.prohibition, (p.conduct.doing act duty.var).holds when
 
-/-- A trigger came while it held a revision, and the message that fell due in the span did not go to anybody, or not to
-some active principal to whom it was owed. -/
+/-- Its message did not go to anybody, or not to some active principal to whom it was owed, and nothing excuses that. -/
+abbrev _root_.Audita.Demand.Unmet (demand : Demand) (governance : Governance) : Prop :=
+  ∃ name ∈ anyone :: demand.recipients, demand.Omitted name ∧
+    (name = anyone ∨ (governance.principals.find? (·.name = name)).any (·.active demand.start.time))
+
+/-- A trigger came while it held a revision, and the message that fell due in the span was omitted. -/
 abbrev IgnoredTrigger (span : Span) : Prop :=
   ∃ accept ∈ p.journal, accept.sort = .accept ∧
     ∃ revision ∈ accept.revision, ∃ act ∈ p.acts, made accept < act.instant ∧
@@ -97,9 +118,29 @@ abbrev IgnoredTrigger (span : Span) : Prop :=
     ∃ duty ∈ evidence.governance.duties p.principal revision, ∃ terms ∈ duty.obligation, ∃ trigger ∈ terms.trigger,
       let demand : Demand := ⟨p.conduct, evidence.governance.holders p.principal.name, duty, terms, act.instant, act, 1⟩
       act.direction = trigger.direction ∧ act.letter.kind = trigger.kind ∧ demand.atStart.holds trigger.test ∧
-        span.start ≤ demand.deadline ∧ demand.deadline < span.stop ∧ ∃ name ∈ anyone :: demand.recipients,
-          demand.Omitted name ∧
-            (name = anyone ∨ (evidence.governance.principals.find? (·.name = name)).any (·.active act.instant.time))
+        span.start ≤ demand.deadline ∧ demand.deadline < span.stop ∧ demand.Unmet evidence.governance
+
+/-- B10. A recurring obligation's time runs from its acceptance, or from a later message that met it. What came before the
+time `since` starts nothing, and the time runs from the very beginning of `since` instead. -/
+abbrev RunsFrom (demand : Demand) (accepted : Instant) (since : Int) : Prop :=
+  since ≤ demand.start.time ∧ (demand.start = accepted ∨
+    (accepted < demand.start ∧ ∃ act ∈ p.acts, act.instant = demand.start ∧ act.direction = .sent ∧
+      act.letter.kind = demand.duty.kind ∧ demand.matching act.letter) ∨
+    (accepted.time < since ∧ demand.start.time = since ∧ ∀ act ∈ p.acts, act.instant.time = since → demand.start < act.instant))
+
+/-- It held a recurring obligation from `start` until past a deadline in the span, and that period's message was omitted. -/
+abbrev LetLapse (span : Span) (start : Instant) (period : Nat) : Prop :=
+  ∃ accept ∈ p.journal, accept.sort = .accept ∧ ∃ revision ∈ accept.revision,
+    ∃ duty ∈ evidence.governance.duties p.principal revision, ∃ terms ∈ duty.obligation, terms.trigger.isNone ∧
+      let demand : Demand := ⟨p.conduct, evidence.governance.holders p.principal.name, duty, terms, start, none, period⟩
+      (∀ other ∈ p.journal, other.sort = .accept → ∀ next ∈ other.revision,
+        (next = revision → ¬made other < made accept) ∧ (revision < next → demand.deadline < (made other).time)) ∧
+      p.RunsFrom demand (made accept) (span.start - terms.within) ∧
+        1 ≤ period ∧ demand.deadline < span.stop ∧ demand.Unmet evidence.governance
+
+/-- Every duty is a prohibition, an obligation with a trigger, or one that recurs. -/
+def BrokeDuty (span : Span) : Prop :=
+  p.BrokeProhibition evidence span ∨ p.IgnoredTrigger made evidence span ∨ ∃ start period, p.LetLapse made evidence span start period
 
 end Party
 end Audita

@@ -25,12 +25,21 @@ structure Message.Shows (message : Message) (letter : Letter) : Prop where
   to : ∀ to ∈ message.to, to = letter.to
   cites : ∀ cites ∈ message.cites,
     cites = letter.cites ∧ message.saw = letter.saw.map (·.1) ∧ ∀ link ∈ letter.followed, link.1 ∈ message.linked
+  /-- What it cites is shown only with its id. -/
+  identified : message.cites.isSome → message.id = letter.id
   time : ∀ time ∈ message.time, time.Holds letter.time
   fields : ∀ field value, message.fields.lookup field = some value → letter.fields.lookup field = some value
 
 /-- Each recorded message was really signed, and is shown truly. -/
 def Conduct.Signed (c : Conduct) (recorded : String → Option Message) : Prop :=
   ∀ id, ∀ message ∈ recorded id, message.id = id ∧ ∃ letter ∈ c.named id, message.Shows letter
+
+/-- S12. The links allow for what each message really followed: they give those messages in order, and are sure of none. -/
+structure Conduct.Follows (c : Conduct) (links : Links) : Prop where
+  doubtful : ∀ message kind, ∀ pick ∈ links message kind, pick.sure = false
+  given : ∀ letter ∈ c.letters, ∀ message : Message, message.id = letter.id → ∀ kind, ∃ picks : List (Pick Message),
+    picks.Sublist (links message kind) ∧ picks.map (·.item.id) = letter.follows kind ∧
+      ∀ pick ∈ picks, pick.many = false ∧ ∃ followed ∈ c.named pick.item.id, pick.item.Shows followed
 
 /-- An event may stand for an act. `place` says where each act came among the holder's statements (B1). -/
 structure Conduct.Covers (c : Conduct) (place : Act → Int) (event : Event) (act : Act) : Prop where

@@ -14,7 +14,7 @@ structure Party where
   acts : List Act
   /-- Every message that anybody signed. -/
   letters : List Letter
-  /-- All that its keys ever signed, in order. The stamps mean nothing. -/
+  /-- All that its keys ever signed, in order. The stamps mean nothing, and nor does which of its keys it was. -/
   journal : List Said
 
 def Said.instant (said : Said) : Instant := ⟨said.clock, said.number⟩
@@ -73,7 +73,7 @@ abbrev CitesWhatItHad : Prop :=
 /-- It has a key, and nobody else can sign with a key of its word. -/
 abbrev AloneHoldsItsKey (evidence : Evidence) : Prop :=
   p.principal.ownKeys ≠ [] ∧ ∀ said ∈ evidence.said, said.author = p.principal.name → said.void = false →
-    said.key.any (· ∈ p.principal.ownKeys) → ∃ own ∈ p.journal, { said with stamp := own.stamp } = own
+    said.key.any (· ∈ p.principal.ownKeys) → ∃ own ∈ p.journal, { said with stamp := own.stamp, key := own.key } = own
 
 /-- The message that the evidence shows under an id is the one that the party had under it. That is so if hashes do not
 collide, and the party checks each message against its id. -/

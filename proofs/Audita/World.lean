@@ -26,9 +26,12 @@ structure Letter where
 
 def Letter.named (letter : Letter) : List String := letter.cites ++ letter.saw.map (·.1)
 
+/-- The ids of the messages of a kind that it followed by a link. -/
+def Letter.follows (letter : Letter) (kind : String) : List String := (letter.followed.filter (·.1 = kind)).map (·.2)
+
 /-- The ids on which it depended, as far as they may be of this kind. -/
 def Letter.restsOn (letter : Letter) (kind : String) : List String :=
-  letter.cites ++ (letter.followed.filter (·.1 = kind)).map (·.2) ++ (letter.saw.filter (·.2)).map (·.1)
+  letter.cites ++ letter.follows kind ++ (letter.saw.filter (·.2)).map (·.1)
 
 /-- A time on the party's own clock. Its `turn` orders what happened at one time. -/
 structure Instant where

@@ -79,41 +79,64 @@ theorem recipient {name : String} (mem : name ∈ anyone :: d.recipients)
       exact ⟨_, .tail _ (List.mem_map_of_mem (List.mem_of_find?_eq_some found)), by simp,
         .inr (by simpa using List.find?_some found)⟩
 
+/-- Where a message was really not sent, some recipient may count and may have had no response. -/
+theorem unanswered {name : String} (mem : name ∈ anyone :: d.recipients) (silent : d.answered name = false)
+    (counts : name = anyone ∨ (o.history.word.governance.principals.find? (·.name = name)).any (·.active d.start.time)) :
+    ∃ each ∈ o.unmet, each.2 ≠ some false := by
+  obtain ⟨each, mem, open_, same⟩ := h.recipient holders mem counts
+  refine ⟨_, List.mem_map_of_mem mem, fun no => ?_⟩
+  simp only [Truth.and_eq_false, Truth.not_eq, Truth.trueIf_ne_false, open_, Bool.not_false, false_or, or_false] at no
+  obtain ⟨act, done, response⟩ := List.any_eq_true.1 (h.answered _ _ no)
+  refine List.any_eq_false.1 silent act done ?_
+  simp only [Bool.and_eq_true, decide_eq_true_eq] at response ⊢
+  exact ⟨response.1, same.elim .inl (· ▸ response.2.1), response.2.2⟩
+
 /-- A real omission is not false in any history that the true one fits. -/
-theorem not_kept {name : String} {stop : Int} (triggered : o.terms.trigger.isSome) (arises : o.arises ≠ some false)
-    (due : d.deadline < stop) (omitted : d.Omitted name)
-    (counts : name = anyone ∨ (o.history.word.governance.principals.find? (·.name = name)).any
-      (·.active d.start.time)) :
-    o.breached stop ≠ some false := by
-  obtain ⟨each, mem, open_, same⟩ := h.recipient holders omitted.1 counts
+theorem not_kept {stop : Int} (held : o.stillHeld ≠ some false) (arises : o.arises ≠ some false) (due : d.deadline < stop)
+    (unmet : d.Unmet o.history.word.governance) : o.breached stop ≠ some false := by
+  obtain ⟨name, mem, omitted, counts⟩ := unmet
+  obtain ⟨each, mem, open_⟩ := h.unanswered holders mem omitted.2.1 counts
   intro no
   rw [breached, owed, if_neg arises] at no
-  have no := Truth.any_eq_false.1 no _ (List.mem_map_of_mem (List.mem_map_of_mem mem))
-  have held : o.stillHeld ≠ some false := by
-    simp only [stillHeld, Option.isNone_eq_false_iff.2 triggered, Bool.false_eq_true, if_false]
-    exact Truth.trueIf_ne_false
-  simp only [Truth.and_eq_false, Truth.not_eq, Truth.settle_eq_false, Truth.trueIf_ne_false, arises, held, open_,
-    Bool.not_false,
-    false_or, or_false, decide_eq_true_eq] at no
-  obtain (⟨-, pending⟩ | excused) | answered := no
+  have no := Truth.any_eq_false.1 no _ (List.mem_map_of_mem mem)
+  simp only [Truth.and_eq_false, Truth.not_eq, Truth.settle_eq_false, arises, held, open_, Bool.not_false, false_or, or_false,
+    decide_eq_true_eq] at no
+  obtain ⟨-, pending⟩ | excused := no
   · have := h.deadline.1; have early := h.marks.divides.time.1
     simp only [Occasion.deadline, Event.times] at pending early
     omega
   · simpa [omitted.2.2] using h.excused (h.every_addressee holders) _ excused
-  · obtain ⟨act, done, response⟩ := List.any_eq_true.1 (h.answered _ _ answered)
-    refine List.any_eq_false.1 omitted.2.1 act done ?_
-    simp only [Bool.and_eq_true, decide_eq_true_eq] at response ⊢
-    exact ⟨response.1, same.elim .inl (· ▸ response.2.1), response.2.2⟩
 
 end Occasion.Means
 
 namespace Party.Observed
 variable {p : Party} {made : Said → Instant} {evidence : Evidence} {settled : Bool} {s : Statement} {span : Span}
-  (h : p.Observed made evidence)
+  {links : Option Links} (h : p.Observed made evidence)
 include h
 
-theorem against {sent : String} {duty : Duty} (broke : p.SentAgainst evidence sent duty) (judged : sent ∈ span.messages) :
-    ∃ case ∈ (evidence.holder p.principal span settled).judged, case.everybodysWord ≠ some false ∧
+theorem follows {links : Links} (doubtful : links.AreDoubtful) (only : p.FollowsOnly evidence links) : p.conduct.Follows links := by
+  refine ⟨doubtful.doubtful, fun letter signed message id kind => ?_⟩
+  by_cases none : letter.follows kind = []
+  · exact ⟨[], List.nil_sublist _, none.symm, nofun⟩
+  obtain ⟨link, mem⟩ := List.exists_mem_of_ne_nil _ (mt List.map_eq_nil_iff.2 none)
+  obtain rfl := of_decide_eq_true (List.mem_filter.1 mem).2
+  obtain ⟨picks, sub, same⟩ := List.sublist_map_iff.1 (only letter signed link (List.mem_filter.1 mem).1)
+  refine ⟨picks, doubtful.byId message ▸ id ▸ sub.trans List.filter_sublist, ?_, fun pick mem => ?_⟩
+  · clear sub
+    generalize letter.follows link.1 = ids at same
+    induction picks generalizing ids with
+    | nil => simpa using same.symm
+    | cons pick _ ih =>
+      obtain ⟨first, rest, rfl, found, same⟩ := List.map_eq_cons_iff.1 same
+      rw [List.map_cons, ih rest same, (Evidence.message_mem found).2]
+  · obtain ⟨_, -, found⟩ := List.mem_map.1 (show some pick.item ∈ (letter.follows link.1).map evidence.message from
+      same ▸ List.mem_map_of_mem mem)
+    obtain ⟨rfl, followed, named, -, shows⟩ := h.ids.message h.possible found
+    exact ⟨by simpa using (List.mem_filter.1 (sub.subset mem)).2, followed, named, shows⟩
+
+theorem against {sent : String} {duty : Duty} (follows : ∀ given ∈ links, p.conduct.Follows given)
+    (broke : p.SentAgainst evidence sent duty) (judged : sent ∈ span.messages) :
+    ∃ case ∈ ((evidence.holder p.principal span settled).withLinks links).judged, case.everybodysWord ≠ some false ∧
       case.message = some sent ∧ case.guards = duty.guards ∧ case.period = none := by
   obtain ⟨said, own, sort, rfl, a, done, id, revision, names, held, kind, when, rule, forbidden⟩ := broke
   obtain ⟨s, mem, rfl⟩ := h.statement own
@@ -135,14 +158,14 @@ theorem against {sent : String} {duty : Duty} (broke : p.SentAgainst evidence se
       List.mem_map_of_mem (a := (duty, when)) (List.mem_filter.2
       ⟨List.mem_filterMap.2 ⟨duty, held, by rw [Option.mem_def.1 rule]; rfl⟩, decide_eq_true (kind.trans sort'.symm)⟩)⟩,
         ?_, congrArg some (named.trans id), rfl, rfl⟩
-  exact ((History.reads_doing (history := (p.wide evidence span.stop settled).history) h.fits rfl
+  exact ((History.reads_doing (history := { (p.wide evidence span.stop settled).history with links }) h.fits rfl
     (h.ids.signed h.possible) covered
-    duty.var).holds when).ne_false forbidden
+    duty.var follows).holds when).ne_false forbidden
 
-theorem prohibition (broke : p.BrokeProhibition evidence span) :
-    ∃ case ∈ (evidence.holder p.principal span settled).judged, case.everybodysWord ≠ some false :=
+theorem prohibition (follows : ∀ given ∈ links, p.conduct.Follows given) (broke : p.BrokeProhibition evidence span) :
+    ∃ case ∈ ((evidence.holder p.principal span settled).withLinks links).judged, case.everybodysWord ≠ some false :=
   have ⟨said, own, sort, judged, a, done, id, revision, names, _, held, rest⟩ := broke
-  (h.against ⟨said, own, sort, rfl, a, done, id, revision, names, held, rest⟩ judged).imp fun _ => .imp_right (·.1)
+  (h.against follows ⟨said, own, sort, rfl, a, done, id, revision, names, held, rest⟩ judged).imp fun _ => .imp_right (·.1)
 
 theorem marks (mem : s ∈ p.statements evidence) (upTo : Int) (revision : Nat) :
     p.conduct.Marks (fun act => p.placeAt made evidence act.instant)
@@ -160,7 +183,7 @@ theorem marks (mem : s ∈ p.statements evidence) (upTo : Int) (revision : Nat) 
 theorem tenure (mem : s ∈ p.statements evidence) (sort : s.sort = .accept) {revision : Nat}
     (names : s.revision = some revision)
     (upTo : Int) : ∃ tenure ∈ (p.wide evidence upTo settled).tenures, tenure.revision = revision ∧
-      (∃ t ∈ p.statements evidence, ¬made s.toSaid < made t.toSaid ∧
+      (∃ t ∈ p.statements evidence, (t.sort = .accept ∧ t.revision = some revision ∧ ¬made s.toSaid < made t.toSaid) ∧
         tenure.began = (p.wide evidence upTo settled).acceptance t revision) ∧
       ∀ ended ∈ tenure.ended, ∃ t ∈ p.statements evidence, ∃ next > revision,
         t.sort = .accept ∧ t.revision = some next ∧ ended = (p.wide evidence upTo settled).acceptance t next := by
@@ -170,7 +193,8 @@ theorem tenure (mem : s ∈ p.statements evidence) (sort : s.sort = .accept) {re
   let firsts := sortBy (fun each => [(each.1 : Int)]) (firstBy (·.1) accepted)
   obtain ⟨front, back, split⟩ := List.append_of_mem mem
   obtain ⟨first, kept, same, t, early, before, began⟩ : ∃ first ∈ firstBy (·.1) accepted, first.1 = revision ∧
-      ∃ t ∈ p.statements evidence, ¬made s.toSaid < made t.toSaid ∧ first.2 = r.acceptance t first.1 := by
+      ∃ t ∈ p.statements evidence, (t.sort = .accept ∧ t.revision = some revision ∧ ¬made s.toSaid < made t.toSaid) ∧
+        first.2 = r.acceptance t first.1 := by
     have halves : r.word.statements = (front ++ [s]) ++ back := by simpa [r] using split
     simp only [accepted]
     rw [halves, List.filter_append, List.filterMap_append]
@@ -178,12 +202,13 @@ theorem tenure (mem : s ∈ p.statements evidence) (sort : s.sort = .accept) {re
       ⟨s, List.mem_filter.2 ⟨by simp, decide_eq_true ⟨sort, h.reads mem⟩⟩, by rw [names]; rfl⟩))
       fun first ⟨among, kept, same⟩ => ⟨first, kept, same, ?_⟩
     obtain ⟨t, chosen, is⟩ := List.mem_filterMap.1 among
-    obtain ⟨_, -, rfl⟩ := Option.map_eq_some_iff.1 is
+    obtain ⟨_, number, rfl⟩ := Option.map_eq_some_iff.1 is
     obtain earlier | itself := List.mem_append.1 (List.mem_filter.1 chosen).1
     · exact ⟨t, split ▸ List.mem_append_left _ earlier,
-        Instant.asymm ((List.pairwise_append.1 (split ▸ h.sorted)).2.2 t earlier s (.head _)).2, rfl⟩
+        ⟨(of_decide_eq_true (List.mem_filter.1 chosen).2).1, number.trans (congrArg some same),
+          Instant.asymm ((List.pairwise_append.1 (split ▸ h.sorted)).2.2 t earlier s (.head _)).2⟩, rfl⟩
     · cases List.mem_singleton.1 itself
-      exact ⟨s, mem, Instant.irrefl _, rfl⟩
+      exact ⟨s, mem, ⟨sort, names, Instant.irrefl _⟩, rfl⟩
   obtain ⟨index, within, is⟩ := List.getElem_of_mem (l := firsts) ((sortBy_perm ..).mem_iff.2 kept)
   refine ⟨⟨firsts[index].1, firsts[index].2, firsts[index + 1]?.map (·.2)⟩, List.mem_mapIdx.2 ⟨index, within, rfl⟩,
     is ▸ same, ⟨t, early, before, by rw [is, ← same]; exact began⟩, fun ended ends => ?_⟩
@@ -200,17 +225,17 @@ theorem tenure (mem : s ∈ p.statements evidence) (sort : s.sort = .accept) {re
   exact ⟨u, (List.mem_filter.1 chosen).1, number,
     by omega, (of_decide_eq_true (List.mem_filter.1 chosen).2).1, accepts, rfl⟩
 
-theorem obligation (soon : span.stop ≤ never) (broke : p.IgnoredTrigger made evidence span) :
-    ∃ case ∈ (evidence.holder p.principal span settled).obligations, case.everybodysWord ≠ some false := by
+theorem obligation (follows : ∀ given ∈ links, p.conduct.Follows given) (soon : span.stop ≤ never) (broke : p.IgnoredTrigger made evidence span) :
+    ∃ case ∈ ((evidence.holder p.principal span settled).withLinks links).obligations, case.everybodysWord ≠ some false := by
   obtain ⟨accept, own, sort, revision, names, a, done, since, holding, duty, held, terms, rule, trigger, triggered, way,
     kind,
-    test, inSpan, due, name, -, omitted, counts⟩ := broke
+    test, inSpan, due, unmet⟩ := broke
   have triggered : terms.trigger = some trigger := triggered
   obtain ⟨s, mem, rfl⟩ := h.statement own
-  obtain ⟨tenure, listed, rfl, ⟨t, first, earlier, began⟩, ends⟩ :=
+  obtain ⟨tenure, listed, rfl, ⟨t, first, ⟨-, -, earlier⟩, began⟩, ends⟩ :=
     h.tenure (settled := settled) mem sort names span.stop
   obtain ⟨e, event, one, covers⟩ := h.shown (upTo := span.stop) (settled := settled) done
-  let o : Occasion := ⟨(p.wide evidence span.stop settled).history, duty, terms, tenure, e, 1⟩
+  let o : Occasion := ⟨{ (p.wide evidence span.stop settled).history with links }, duty, terms, tenure, e, 1⟩
   have within : 0 < terms.within :=
     have ⟨registry, sealed, mem⟩ := Governance.mem_duties held
     h.verified.2.2.2 registry sealed duty mem terms rule
@@ -218,7 +243,7 @@ theorem obligation (soon : span.stop ≤ never) (broke : p.IgnoredTrigger made e
   have means : o.Means _ ⟨p.conduct, evidence.governance.holders p.principal.name, duty, terms, a.instant, a, 1⟩ :=
     ⟨fits, rfl, rfl, rfl, rfl, fits.marks covers,
       by simp [o, triggered], fun _ _ => ⟨a, rfl, covers, rfl⟩, within, Nat.le_refl _,
-      Int.le_trans (Int.le_of_lt due) soon, rfl⟩
+      Int.le_trans (Int.le_of_lt due) soon, follows⟩
   have after : tenure.began.precedes e ≠ some false := began ▸ ((h.marks first ..).follows _ _ covers).ne_false
     (decide_eq_true (by simp only [Instant.lt_def] at since earlier ⊢; omega))
   have before (ended) (is : tenure.ended = some ended) : e.precedes ended ≠ some false ∧
@@ -239,7 +264,7 @@ theorem obligation (soon : span.stop ≤ never) (broke : p.IgnoredTrigger made e
   have times := covers.times
   simp only [Demand.deadline, Event.times, Bounds.Holds, Int.natCast_one, Int.one_mul] at inSpan times
   have late : a.instant.time + terms.within < span.stop := by simpa [Demand.deadline] using due
-  have occasion : (some e.message, e) ∈ (evidence.holder p.principal span settled).occasions tenure duty terms := by
+  have occasion : (some e.message, e) ∈ ((evidence.holder p.principal span settled).withLinks links).occasions tenure duty terms := by
     refine List.mem_ite_nil_left.2 ⟨fun over =>
       ?_, List.mem_append_right _ (List.mem_map.2 ⟨e, List.mem_filter.2 ⟨?_, ?_⟩, ?_⟩)⟩
     · obtain ⟨ended, is, old⟩ := (Option.any_eq_true ..).1 over
@@ -254,11 +279,11 @@ theorem obligation (soon : span.stop ≤ never) (broke : p.IgnoredTrigger made e
       · rfl
       · exact decide_eq_true (before _ is).1
     · simp [one, triggered]
-  refine ⟨(evidence.holder p.principal span settled).omission o
-    ((evidence.holder p.principal span settled).ownOccasion o e.message) e.message,
+  refine ⟨((evidence.holder p.principal span settled).withLinks links).omission o
+    (((evidence.holder p.principal span settled).withLinks links).ownOccasion o e.message) e.message,
     List.mem_flatMap.2 ⟨tenure, listed,
       List.mem_flatMap.2 ⟨duty, held, List.mem_flatMap.2 ⟨terms, Option.mem_toList.2 rule,
-      List.mem_flatMap.2 ⟨_, occasion, ?_⟩⟩⟩⟩, means.not_kept rfl (by simp [o, triggered]) arises due omitted counts⟩
+      List.mem_flatMap.2 ⟨_, occasion, ?_⟩⟩⟩⟩, means.not_kept rfl (by simp [Occasion.stillHeld, o, triggered]) arises due unmet⟩
   rw [Holder.periods]
   exact List.mem_ite_nil_left.2 ⟨fun both => arises both.1, .head _⟩
 

@@ -54,7 +54,7 @@ theorem Message.Shows.doesCite {m n : Message} {k l : Letter} (one : m.Shows k) 
         obtain ⟨unseen, rest⟩ := of_decide_eq_true rest
         have uncited := of_decide_eq_false uncited
         refine decide_eq_false ?_
-        rw [Letter.restsOn, unlinked rest]
+        rw [Letter.restsOn, Letter.follows, unlinked rest]
         obtain ⟨cites, saw⟩ | same := known
         · simp [cites, saw]
         · rw [same] at uncited unseen
@@ -114,7 +114,7 @@ end Conduct.Fits
 
 /-- It was signed, or it is the message of kind `wanted` that an obligation asks for. -/
 def Conduct.Real (c : Conduct) (wanted : String) (letter : Letter) : Prop :=
-  c.named letter.id = some letter ∨ (letter.id = requiredId ∧ letter.kind = wanted)
+  c.named letter.id = some letter ∨ (letter.id = requiredId ∧ letter.kind = wanted ∧ letter.followed = [])
 
 theorem Conduct.Real.kind_eq {wanted : String} {k l : Letter} (possible : c.Possible) (one : c.Real wanted k)
     (other : c.Real wanted l) (same : k.id = l.id) : k.kind = l.kind := by
@@ -143,6 +143,34 @@ theorem Message.Shows.read {m : Message} {l : Letter} (h : m.Shows l) (part : Pa
   | _ => trivial
 
 variable {wanted : String}
+
+theorem Conduct.Follows.restsOn {links : Links} (h : c.Follows links) {m n : Message} {k l : Letter} (one : m.Shows k)
+    (real : c.Real wanted k) (other : n.Shows l) : (m.restsOn links n).Allows (l.id ∈ k.restsOn l.kind) := by
+  have cited := Message.Shows.doesCite (m := { m with linked := [] }) (k := { k with followed := [] })
+    ⟨one.id, one.kind, one.author, one.to, fun ids is => ⟨(one.cites ids is).1, (one.cites ids is).2.1, nofun⟩, one.identified,
+      one.time, one.fields⟩ other
+  have split : l.id ∈ k.restsOn l.kind ↔ l.id ∈ Letter.restsOn { k with followed := [] } l.kind ∨ l.id ∈ k.follows l.kind := by
+    simp only [Letter.restsOn, Letter.follows, List.mem_append, List.filter_nil, List.map_nil, List.not_mem_nil]
+    grind
+  refine Truth.allows_iff.2 ⟨fun yes => decide_eq_true (split.2 (.inl ?_)), fun no => decide_eq_false fun rests => ?_⟩
+  · refine of_decide_eq_true (cited _ ((Truth.or_eq_true.1 yes).resolve_right fun linked => ?_))
+    obtain ⟨kind, -, linked⟩ := Truth.any_eq_true.1 linked
+    obtain ⟨pick, mem, sure⟩ := Truth.any_eq_true.1 linked
+    split at sure <;> simp [h.doubtful _ _ _ mem] at sure
+  obtain ⟨uncited, unlinked⟩ := Truth.or_eq_false.1 no
+  have followed := (split.1 rests).resolve_left (of_decide_eq_false (cited _ uncited))
+  obtain ⟨ids, shown, -⟩ := Option.bind_eq_some_iff.1 uncited
+  obtain ⟨link, listed, -⟩ := List.mem_map.1 followed
+  have signed := real.resolve_right fun required => by simp [required.2.2] at listed
+  obtain ⟨picks, sub, same, single⟩ := h.given k (List.mem_of_find?_eq_some signed) m (one.identified (Option.isSome_of_mem shown)) l.kind
+  obtain ⟨pick, mem, id⟩ := List.mem_map.1 (same ▸ followed)
+  have applies := (one.cites ids shown).2.2 link (List.mem_filter.1 listed).1
+  rw [of_decide_eq_true (List.mem_filter.1 listed).2] at applies
+  have differs := Truth.any_eq_false.1 (Truth.any_eq_false.1 unlinked _ applies) pick (sub.subset mem)
+  have := other.id; have := other.kind
+  simp only [(single pick mem).1, Bool.false_eq_true, false_and, if_false, Truth.and_eq_false, Truth.trueIf_ne_false, false_or,
+    Message.same] at differs
+  grind
 
 namespace Conduct.Stands
 variable {i j : Item} {s t : Thing}
@@ -194,6 +222,20 @@ theorem relate (fits : c.Fits place events) (x : c.Stands place wanted i s) (y :
     · simp [Item.relate, none]
     simp only [Item.relate, Thing.relate, hm, hk, hn, hl, Option.bind_some, Option.any_some]
     exact one.doesCite other
+
+theorem linked {scope : Scope} (fits : c.Fits place events) (follows : ∀ links ∈ scope.links, c.Follows links)
+    (x : c.Stands place wanted i s) (y : c.Stands place wanted j t) (relation : Relation) :
+    (scope.relate relation i j).Allows (s.relate t relation) := by
+  unfold Scope.relate
+  split
+  case h_2 => exact x.relate fits y _
+  next links given =>
+    obtain none | ⟨m, k, hm, hk, one, real⟩ := x.message fits.possible
+    · simp [none]
+    obtain none | ⟨n, l, hn, hl, other, -⟩ := y.message fits.possible
+    · simp [none]
+    simp only [Thing.relate, hm, hk, hn, hl, Option.bind_some, Option.any_some]
+    exact (follows links given).restsOn one real other
 
 end Conduct.Stands
 
@@ -251,27 +293,44 @@ theorem picks_listed {shown : List Message} {ids : List (String × Bool)} {sure 
         | none => exact rest.skip rfl
         | some letter => exact rest.one ⟨by constructor <;> simp [(possible.ids _ _ is).1], possible.real is⟩
 
+theorem picks_followed {links : Links} (h : c.Follows links) {letter : Letter} (signed : letter ∈ c.letters) {message : Message}
+    (id : message.id = letter.id) (kind : String) : c.Picks wanted (links message kind) ((letter.follows kind).filterMap c.named) := by
+  obtain ⟨picks, sub, same, shows⟩ := h.given letter signed message id kind
+  have doubtful := h.doubtful message kind
+  rw [← same]
+  clear same
+  generalize links message kind = all at sub doubtful
+  induction sub with
+  | slnil => exact .nil
+  | cons pick _ ih => exact (ih shows fun _ mem => doubtful _ (.tail _ mem)).skip (doubtful pick (.head _))
+  | cons_cons pick _ ih =>
+    obtain ⟨-, followed, named, truly⟩ := shows pick (.head _)
+    rw [List.map_cons, List.filterMap_cons, Option.mem_def.1 named]
+    exact (ih (fun _ mem => shows _ (.tail _ mem)) fun _ mem => doubtful _ (.tail _ mem)).one ⟨truly, possible.real named⟩
+
 theorem cites {shown : Option Citations} {letter : Letter} (h : ∀ each ∈ shown,
     each.cited.map (·.id) = letter.cites ∧ each.seen.map (·.id) = letter.saw.map (·.1) ∧
       (∀ link ∈ letter.followed, link.1 ∈ each.linked) ∧ (∀ m ∈ each.cited, c.Has m) ∧ ∀ m ∈ each.seen, c.Has m)
-    (unknown : ∀ each ∈ shown, each.given = none) :
+    (given : ∀ each ∈ shown, ∀ picks ∈ each.given, ∀ kind, c.Picks wanted (picks kind) ((letter.follows kind).filterMap c.named)) :
     c.Cites wanted shown (c.cited letter) := by
   intro kind
   cases shown with
   | none => exact possible.picks_any _
   | some shown =>
     obtain ⟨cited, seen, linked, has, has'⟩ := h shown rfl
-    simp only [Option.elim_some, Citations.picks, Conduct.cited, Letter.restsOn, List.filterMap_append,
-      unknown shown rfl, Option.elim_none]
+    simp only [Option.elim_some, Citations.picks, Conduct.cited, Letter.restsOn, List.filterMap_append]
     refine .append (.append ?_ ?_) (possible.picks_listed has' seen nofun)
     · have := possible.picks_listed (wanted := wanted) (ids := letter.cites.map (·, true)) (sure := true) has
         (by simp [cited, Function.comp_def]) (by simp)
       rwa [List.filter_eq_self.2 (by simp), List.map_map, show (Prod.fst ∘ fun x : String => (x, true)) = id from rfl,
         List.map_id] at this
     · split
-      next => exact possible.picks_any _
+      next =>
+        cases is : shown.given
+        · exact possible.picks_any _
+        · exact given shown rfl _ is kind
       next no =>
-        rw [show letter.followed.filter (·.1 = kind) = [] from
+        rw [Letter.follows, show letter.followed.filter (·.1 = kind) = [] from
           List.filter_eq_nil_iff.2 fun link mem same => no (of_decide_eq_true same ▸ linked link mem)]
         exact .nil
 
@@ -283,7 +342,7 @@ structure Conduct.Reads (c : Conduct) (place : Act → Int) (wanted : String) (s
   now : ∃ past, σ.past = c.acts.filter past ∧ c.Divides place s.now past σ.now
   cited : c.Cites wanted s.cited σ.cited
   env : ∀ var, c.Stands place wanted (s.env var) (σ.env var)
-  unlinked : s.links = none
+  links : ∀ links ∈ s.links, c.Follows links
 
 namespace Conduct.Reads
 variable {s : Scope} {σ : Situation} (h : c.Reads place wanted s σ)
@@ -295,7 +354,7 @@ theorem bind {item : Item} {thing : Thing} (stands : c.Stands place wanted item 
     simp only [Scope.bind, Situation.bind]
     split
     · exact stands
-    · exact h.env name, h.unlinked⟩
+    · exact h.env name, h.links⟩
 
 theorem cited_items (kind : String) :
     Accounts (c.Stands place wanted) (s.items (.cited kind)) (σ.items (.cited kind)) := by
@@ -365,9 +424,7 @@ theorem eval (term : Term) : (s.eval term).Allows (σ.value term) := by
   induction term generalizing s σ with
   | const => exact rfl
   | read var part => exact (h.env var).read part
-  | relate relation one other =>
-    simp only [Scope.eval, Scope.relate, h.unlinked]
-    exact Shown.allows_ofTruth ((h.env one).relate h.fits (h.env other) relation)
+  | relate relation one other => exact Shown.allows_ofTruth ((h.env one).linked h.fits h.links (h.env other) relation)
   | holder => exact congrArg Value.text h.holder.symm
   | now => exact h.now.choose_spec.2.time.seconds
   | unary op _ a => exact (a h).unary op

@@ -49,6 +49,12 @@ theorem mem_of_mapM_id {α : Type} : ∀ {items : List (Option α)} {all : List 
     · exact ⟨head, .head _, is⟩
     · exact (mem_of_mapM_id others item mem).imp fun _ => .imp_left (.tail _)
 
+theorem Inquiry.links_doubtful {q : Inquiry} {links : Links} (given : links ∈ q.links false) : links.AreDoubtful := by
+  obtain ⟨-, rfl⟩ := Option.ite_none_left_eq_some.1 given |>.imp_right Option.some.inj
+  refine ⟨fun _ => rfl, fun message kind pick mem => ?_⟩
+  simp only [Linked.picks, anyMessages, List.mem_append, List.mem_map, List.mem_ite_nil_right, List.mem_singleton] at mem
+  obtain ⟨_, -, rfl⟩ | ⟨-, rfl⟩ := mem <;> rfl
+
 /-- The span in which an incident's duties are judged (S3). -/
 def Facts.period (f : Facts) : Span := f.span f.trail
 
@@ -102,10 +108,10 @@ theorem cases {principal : Principal} (enrolled : principal ∈ a.governance.pri
     Option.map_some, Option.elim_some, Inquiry.holder, History.remembered_eq, Setting.reader, h.widened]
   rfl
 
-theorem plain_cases {principal : Principal} (enrolled : principal ∈ a.governance.principals) (examined : a.record.examines principal.name)
-    (unlinked : ∀ message ∈ a.evidence.messages, message.linked = []) :
-    a.cases principal.name = (a.evidence.holder principal a.period (a.settled principal)).cases := by
-  rw [h.cases enrolled, if_pos examined, show a.links _ = none from if_pos (by simpa using unlinked)]
+theorem keyed_cases {principal : Principal} (enrolled : principal ∈ a.governance.principals) (examined : a.record.examines principal.name)
+    (keyed : principal.ownKeys ≠ []) :
+    a.cases principal.name = ((a.evidence.holder principal a.period (a.settled principal)).withLinks (a.links false)).cases := by
+  rw [h.cases enrolled, if_pos examined, List.isEmpty_eq_false_iff.2 keyed]
   rfl
 
 /-- However the open questions are truly answered, the slice that those answers give is one of the completions. -/

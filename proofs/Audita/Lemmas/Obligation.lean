@@ -94,15 +94,17 @@ theorem Conduct.Fits.any (fits : c.Fits place events) {test : Event → Truth} {
 theorem History.reads_doing {history : History} (fits : c.Fits place history.events)
     (holder : history.holder = c.holder)
     (signed : c.Signed history.word.message) (x : c.Covers place e a) (var : String)
-    (unlinked : history.links = none := by rfl) :
+    (follows : ∀ links ∈ history.links, c.Follows links := by nofun) :
     c.Reads place "" ((history.scope e (history.cited e.message)).bind var (.held e)) (c.doing a var) := by
   refine Conduct.Reads.bind ⟨holder, fits, ⟨_, rfl, fits.divides x⟩, fits.possible.cites (fun shown is => ?_) ?_,
-    fun _ => .row _, unlinked⟩
+    fun _ => .row _, follows⟩
     (.held x) var
   rotate_left
-  · intro shown is
-    obtain ⟨_, -, rfl⟩ := Option.map_eq_some_iff.1 is
-    simp [unlinked]
+  · intro shown is picks given
+    obtain ⟨_, cites, rfl⟩ := Option.map_eq_some_iff.1 is
+    obtain ⟨links, linked, rfl⟩ := Option.map_eq_some_iff.1 given
+    exact fits.possible.picks_followed (follows links linked) (List.mem_of_find?_eq_some (fits.possible.signed a x.done))
+      (x.shows.identified (Option.isSome_of_mem cites))
   obtain ⟨ids, cites, rfl⟩ := Option.map_eq_some_iff.1 is
   obtain ⟨rfl, saw, links⟩ := x.shows.cites ids cites
   have found (id : String) : ((history.word.message id).getD { id }).id = id ∧
@@ -165,7 +167,7 @@ structure Means (o : Occasion) (place : Act → Int) (d : Demand) : Prop where
   within : 0 < o.terms.within
   counted : 1 ≤ o.period
   soon : d.deadline ≤ never
-  unlinked : o.history.links = none
+  links : ∀ links ∈ o.history.links, d.conduct.Follows links
 
 theorem extension_nonneg (o : Occasion) : 0 ≤ o.history.extension o.start o.allowed := by
   unfold History.extension
@@ -186,7 +188,7 @@ theorem deadline : d.deadline = d.start.time + o.allowed ∧ o.terms.within ≤ 
 
 theorem reads : d.conduct.Reads place o.duty.kind o.scope d.atStart := by
   have bare : d.conduct.Reads place o.duty.kind (o.history.scope o.start) (d.conduct.before d.start) :=
-    ⟨h.holder, h.fits, ⟨_, rfl, h.marks.divides⟩, fun _ => .nil, fun _ => .row _, h.unlinked⟩
+    ⟨h.holder, h.fits, ⟨_, rfl, h.marks.divides⟩, fun _ => .nil, fun _ => .row _, h.links⟩
   rw [scope, Demand.atStart, h.terms]
   cases is : o.terms.trigger with
   | none => exact bare
@@ -240,7 +242,7 @@ theorem answered (name : String) : (o.answered name).Allows (d.answered name) :=
 theorem required (to : ∀ to ∈ o.addressees, to = d.recipients.filter (· ≠ anyone)) {times : Bounds} {time : Int}
     (holds : times.Holds time) : (o.required times).Shows (d.required time) := by
   refine ⟨.inr rfl, .inr (congrArg (·.kind) h.duty.symm), fun _ is => Option.some.inj is ▸ h.holder, to,
-    fun ids is => ⟨?_, rfl, nofun⟩, fun _ is => Option.some.inj is ▸ holds, fun field value is => ?_⟩
+    fun ids is => ⟨?_, rfl, nofun⟩, fun _ => rfl, fun _ is => Option.some.inj is ▸ holds, fun field value is => ?_⟩
   · simp only [Occasion.required, Demand.required] at is ⊢
     cases trigger : o.terms.trigger with
     | none => simpa [trigger, h.recurs trigger, eq_comm] using is
@@ -282,9 +284,9 @@ theorem excusedAt (to : ∀ to ∈ o.addressees, to = d.recipients.filter (· �
       fun b done mem => ?_⟩,
       possible.cites (fun shown is => ?_) fun shown is => by
         simp only [Occasion.cited] at is
-        (repeat' split at is) <;> cases is <;> rfl,
-      h.reads.env, h.reads.unlinked⟩
-    (.cited shows (.inr ⟨rfl, congrArg (·.kind) h.duty⟩)) _).holds _
+        (repeat' split at is) <;> cases is <;> nofun,
+      h.reads.env, h.reads.links⟩
+    (.cited shows (.inr ⟨rfl, congrArg (·.kind) h.duty, rfl⟩)) _).holds _
   · have mem := shows.cited mem
     cases trigger : o.terms.trigger with
     | none => simp [Letter.named, Demand.required, h.recurs trigger] at mem

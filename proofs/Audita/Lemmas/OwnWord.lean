@@ -226,7 +226,7 @@ theorem in_hole (done : a ∈ p.acts) (missing : ∀ s ∈ p.shown evidence, ¬s
   refine ⟨done, ?_, rfl, by simp [Reader.hidden], ?_, ?_, ⟨first.2, last.2⟩, fun sure => Bool.noConfusion sure⟩
   · refine ⟨.inl rfl, .inr rfl,
       fun name is => ?_, by simp [Reader.hidden], by simp [Reader.hidden], by simp [Reader.hidden],
-      by simp [Reader.hidden]⟩
+      by simp [Reader.hidden], by simp [Reader.hidden]⟩
     simp only [Reader.hidden] at is
     split at is <;> cases is
     exact (author ‹_›).symm

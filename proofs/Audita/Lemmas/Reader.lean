@@ -6,7 +6,7 @@ variable {evidence : Evidence} {e : Event} {m : Message} {a : Act}
 
 theorem Message.Is.shows {m : Message} {l : Letter} (h : m.Is l) (id : m.id = l.id) : m.Shows l := by
   obtain ⟨kind, author, to, cites, saw, links, time, fields⟩ := h
-  refine ⟨.inr id, .inr kind, by simp [author], by simp [to], ?_, time, fun field value is => fields (field, value) ?_⟩
+  refine ⟨.inr id, .inr kind, by simp [author], by simp [to], ?_, fun _ => id, time, fun field value is => fields (field, value) ?_⟩
   · exact fun ids is => ⟨by simpa [cites, eq_comm] using is, saw, links⟩
   · obtain ⟨_, _, split, -⟩ := List.lookup_eq_some_iff.1 is
     simp [split]

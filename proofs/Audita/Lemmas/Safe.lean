@@ -159,7 +159,7 @@ theorem not_omitted {stop : Int} (keeps : p.KeepsDuties evidence.governance stop
       simp only [d, Demand.deadline]
       omega
     have means : o.Means (p.place evidence) d :=
-      ⟨h.fits, rfl, rfl, rfl, rfl, marks, recurs, triggered, within, counted, by omega, rfl⟩
+      ⟨h.fits, rfl, rfl, rfl, rfl, marks, recurs, triggered, within, counted, by omega, nofun⟩
     exact ⟨means, due, means.not_met rfl (fun _ _ mem active => h.knew ends mem active) breached⟩
   obtain ⟨recurs, time, rfl⟩ | listed := starts
   · obtain ⟨instant, marks, since, ends⟩ := h.marks_watched shown sort began time

@@ -73,16 +73,18 @@ theorem position (mem : s ∈ p.statements evidence) (i : Instant) :
   · obtain rfl | order | order := pairwise_cases h.sorted mem also <;> split at is <;> split at above <;>
       simp only [Instant.lt_def] at * <;> omega
 
-theorem bounded (i : Instant) : firstPlace ≤ p.placeAt made evidence i ∧ p.placeAt made evidence i ≤ lastPlace := by
+theorem bounded (i : Instant) : firstPlace ≤ p.placeAt made evidence i ∧ p.placeAt made evidence i < lastPlace := by
   obtain ⟨low, -, first | ⟨t, mem, -, is⟩⟩ := placeAt_spec (p := p) (made := made) (evidence := evidence) i
   · rw [first]; decide
-  · have := (h.verified.place mem).2
+  · have := (Evidence.statement mem).2.2.2.2; have := h.verified.2.1
+    simp only [lastPlace]
     omega
 
 theorem when (mem : s ∈ p.statements evidence) :
     ((p.wide evidence upTo settled).when s).Holds (made s.toSaid).time := by
   have stamps := h.stamps _ (h.own mem)
   have clock := h.clock _ (h.own mem)
+  have never_ahead := h.early _ (h.own mem)
   rw [Reader.when, wide_wide, if_pos rfl]
   obtain none | ⟨principal, enrolled, said, stamp, recorded, author, widened⟩ :=
     evidence.timing_find p.principal.name upTo (·.stamp = s.stamp)
@@ -251,14 +253,14 @@ theorem shown (done : a ∈ p.acts) :
     have early := h.made_before (upTo := upTo) (settled := settled) (m := n) done way same
     have bounds := h.bounded a.instant
     refine ⟨rfl, done, (h.ids.of_act h.possible done (List.mem_filter.1 (List.mem_filter.1 sent).1).1 same).2, way.symm,
-      fun _ => same, ?_, ?_, bounds, fun sure => Bool.noConfusion sure⟩
+      fun _ => same, ?_, ?_, bounds.imp_right Int.le_of_lt, fun sure => Bool.noConfusion sure⟩
     all_goals simp only [Moment.lt_def, Event.doubtful, Event.between]; omega
 
 theorem fits : p.conduct.Fits (fun act => p.placeAt made evidence act.instant)
     (p.wide evidence upTo settled).events where
   possible := h.possible
   ordered _ _ _ _ := placeAt_mono
-  bounded _ _ := h.bounded _
+  bounded _ _ := (h.bounded _).imp_right Int.le_of_lt
   shown _ done := (h.shown done).imp fun _ => .imp_right (·.2)
   distinct := h.verified.distinct _ _ _
   happened direction kind e listed sure := by

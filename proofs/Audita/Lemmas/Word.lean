@@ -55,7 +55,7 @@ namespace Party
 variable {p : Party} {evidence : Evidence} {s t : Statement} {a b : Act}
 
 /-- The party signed it, whatever stamp it bears. -/
-def Signed (p : Party) (said : Said) : Prop := ∃ stamp, { said with stamp } ∈ p.journal
+def Signed (p : Party) (said : Said) : Prop := ∃ own : Said, { said with stamp := own.stamp, key := own.key } ∈ p.journal
 
 /-- The part of its word that the evidence shows. -/
 abbrev shown (p : Party) (evidence : Evidence) : List Statement := (evidence.word p.principal).linked
@@ -91,7 +91,7 @@ theorem signed_of_owns (mem : s ∈ (evidence.word p.principal).statements) (own
     p.Signed s.toSaid ∧ s.void = false := by
   simp only [Word.owns, h.not_custodial, Bool.false_or, Bool.and_eq_true, Bool.not_eq_true'] at owns
   obtain ⟨own, mem, same⟩ := h.key.2 _ (Evidence.statement mem).1 (Evidence.statement mem).2.1 owns.1 owns.2
-  exact ⟨⟨own.stamp, same.symm ▸ mem⟩, owns.1⟩
+  exact ⟨⟨own, same.symm ▸ mem⟩, owns.1⟩
 
 theorem mem_shown : s ∈ p.shown evidence ↔ s ∈ (evidence.word p.principal).statements ∧
     (evidence.word p.principal).owns s := by
@@ -108,11 +108,11 @@ theorem place_bounds (mem : s ∈ p.shown evidence) : 0 ≤ s.place ∧ s.place 
   h.verified.place (h.mem_shown.1 mem).1
 
 theorem compare {x y : Said} (one : p.Signed x) (other : p.Signed y) :
-    { x with stamp := y.stamp } = y ∨ x.LinksTo y ∨ y.LinksTo x := by
+    { x with stamp := y.stamp, key := y.key } = y ∨ x.LinksTo y ∨ y.LinksTo x := by
   obtain ⟨_, one⟩ := one
   obtain ⟨_, other⟩ := other
   exact (pairwise_cases h.journal.1 one other).imp_left fun same =>
-    congrArg (fun z : Said => { z with stamp := y.stamp }) same
+    congrArg (fun z : Said => { z with stamp := y.stamp, key := y.key }) same
 
 theorem one_journal {x y : Said} (one : p.Signed x) (other : p.Signed y) : x.journal = y.journal := by
   obtain same | links | links := h.compare one other
@@ -176,7 +176,7 @@ theorem act_compare (done : a ∈ p.acts) {said : Said} (signed : p.Signed said)
   obtain ⟨z, mem, records⟩ := h.signs.1 a done
   have acts : z.sort ≠ .heartbeat := by obtain is | is := records.sort <;> simp [is]
   have next := z.next_cases.resolve_left (acts ·.1) |>.2
-  obtain same | links | links := h.compare (x := z) ⟨z.stamp, mem⟩ signed
+  obtain same | links | links := h.compare (x := z) ⟨z, mem⟩ signed
   · exact .inr (.inr (same ▸ records))
   · rw [records.1, ← records.2.1]
     exact .inr (.inl ⟨by have := links.2.2.1; simp only [Said.instant]; omega, links.2.1, links.2.2.2 acts⟩)
@@ -210,7 +210,7 @@ theorem ordered (x : a ∈ p.acts) (y : b ∈ p.acts) (lt : p.place evidence a <
   obtain ⟨z, mem, records⟩ := h.signs.1 b y
   have := records.numbers
   rw [Instant.lt_def]
-  obtain ⟨_, -⟩ | ⟨-, _, -⟩ | also := h.act_compare x (said := z) ⟨z.stamp, mem⟩
+  obtain ⟨_, -⟩ | ⟨-, _, -⟩ | also := h.act_compare x (said := z) ⟨z, mem⟩
   · omega
   · omega
   · have := also.numbers; omega

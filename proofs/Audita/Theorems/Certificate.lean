@@ -1,5 +1,5 @@
 import Audita.Lemmas.Accepted
-import Audita.Lemmas.Clearing
+import Audita.Lemmas.Recurring
 
 /-! # From the bytes of a certificate to the world
 
@@ -72,23 +72,18 @@ theorem accepted_certificate_spares_the_dutiful (possible : party.conduct.Possib
     simp only [Analysis.ruling, List.filter_eq_nil_iff.2 fun case mem => mt of_decide_eq_true (unbroken case mem)]
     simp
 
-variable {made : Said → Instant} (observed : party.Observed made a.evidence) (unlinked : ∀ message ∈ a.evidence.messages, message.linked = [])
-include observed unlinked
+variable {made : Said → Instant} (observed : party.Observed made a.evidence)
+  (linked : ∀ links ∈ a.links false, party.FollowsOnly a.evidence links)
+include observed linked
 
-/-- **No false clearing.** No accepted certificate calls a party `compliant` that broke a prohibition or ignored a
-trigger in the period, if no link applies to any message. -/
-theorem accepted_certificate_clears_no_culprit
-    (broke : party.BrokeProhibition a.evidence a.period ∨ party.IgnoredTrigger made a.evidence a.period) :
-    ruling.finding ≠ .compliant := by
+/-- **No false clearing.** No accepted certificate calls a party `compliant` that broke a duty in the period. -/
+theorem accepted_certificate_clears_no_culprit (broke : party.BrokeDuty made a.evidence a.period) : ruling.finding ≠ .compliant := by
   have heard := accepted.isHeard complete
   intro compliant
   obtain ⟨examined, harmless⟩ := Analysis.of_cleared ((accepted.finding_eq complete ruled).trans compliant) (.inl rfl)
-  rw [named, heard.plain_cases enrolled (named ▸ examined) unlinked] at harmless
-  obtain ⟨case, mem, open_⟩ : ∃ case ∈ (a.evidence.holder party.principal a.period (a.settled party.principal)).cases,
-      case.everybodysWord ≠ some false := by
-    obtain forbidden | ignored := broke
-    · exact (observed.prohibition forbidden).imp fun _ => .imp_left fun mem => List.mem_append_left _ (List.mem_append_left _ mem)
-    · exact (observed.obligation heard.sound.2.2 ignored).imp fun _ => .imp_left (List.mem_append_right _)
+  rw [named, heard.keyed_cases enrolled (named ▸ examined) observed.whole.2.1] at harmless
+  obtain ⟨case, mem, open_⟩ := observed.broken (settled := a.settled party.principal)
+    (fun links is => observed.follows (Inquiry.links_doubtful is) (linked links is)) heard.sound.2.2 broke
   cases (harmless case mem (mt Case.everybodysWord_of_kept open_)).1
 
 /-- Nor is a party `breach-only`, and so nor is it exonerated, if the report is or descends from a message of its that
@@ -98,10 +93,11 @@ theorem accepted_certificate_clears_nobody_on_the_path {message : Message} {duty
     ¬(ruling.finding = .compliant ∨ ruling.finding = .breachOnly) := by
   intro cleared
   obtain ⟨examined, harmless⟩ := Analysis.of_cleared (accepted.finding_eq complete ruled) cleared
-  rw [named, (accepted.isHeard complete).plain_cases enrolled (named ▸ examined) unlinked] at harmless
+  rw [named, (accepted.isHeard complete).keyed_cases enrolled (named ▸ examined) observed.whole.2.1] at harmless
   have judged : message.id ∈ a.period.messages := List.mem_map_of_mem <| (List.mem_cons.1 led).elim
     (fun is => is ▸ List.mem_append_left _ (.head _)) (List.mem_append_right _)
-  obtain ⟨case, mem, open_, about, guarding, prohibits⟩ := observed.against (settled := a.settled party.principal) broke judged
+  obtain ⟨case, mem, open_, about, guarding, prohibits⟩ := observed.against (settled := a.settled party.principal)
+    (fun links is => observed.follows (Inquiry.links_doubtful is) (linked links is)) broke judged
   obtain ⟨-, _, harmless⟩ := harmless case (List.mem_append_left _ (List.mem_append_left _ mem)) (mt Case.everybodysWord_of_kept open_)
   have upstream : message.id ∈ a.asIncident.upstream := List.mem_map_of_mem led
   have guarded : case.guardsHarm a.asIncident.harm := by rw [Case.guardsHarm, guarding]; exact guards

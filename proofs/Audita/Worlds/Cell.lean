@@ -17,7 +17,7 @@ def halt (n : Int := 5) : Letter := { id := "h", kind := "halt", author := "sam"
 /-- A message as the log shows it. -/
 def recorded (letter : Letter) : Message :=
   { id := letter.id, kind := letter.kind, author := letter.author, to := letter.to, cites := letter.cites
-    time := some ⟨letter.time, letter.time⟩, fields := letter.fields
+    linked := letter.followed.map (·.1), time := some ⟨letter.time, letter.time⟩, fields := letter.fields
     stamp := some ⟨letter.time / second 1, letter.time⟩ }
 
 def alerts : Said := saying "eye" 3 .message "entry" "e"

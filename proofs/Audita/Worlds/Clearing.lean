@@ -14,7 +14,7 @@ namespace Audita.Examples
 def unobservedBy (party : Party) (made : Said → Instant) (evidence : Evidence) : List String := failing [
   ("possible", party.conduct.Possible), ("checked", evidence.Verified ∧ evidence.WellFormed),
   ("whole", party.HandsOver made evidence), ("stamps", party.StampedTruly made evidence),
-  ("clock", party.BackdatesOrNot made evidence), ("signs", party.SignsItsMessages made),
+  ("early", party.NeverPostdates made), ("clock", party.BackdatesOrNot made evidence), ("signs", party.SignsItsMessages made),
   ("receipts", party.AcknowledgesOrDelays made evidence), ("arrivals", party.HearsOnlyTheRecord evidence),
   ("cites", party.CitesWhatItHad), ("ids", party.ChecksIds evidence),
   ("broke", party.BrokeProhibition evidence span ∨ party.IgnoredTrigger made evidence span)]
@@ -33,7 +33,7 @@ def tardy : Party :=
 theorem a_late_receipt_clears_nobody (incident : Incident) (graded : List Graded) :
     incident.finding ((log tardy.journal tardy.letters).holder supervisor span true).cases graded ≠ .compliant :=
   culprit_is_never_compliant (party := tardy) (made := asStamped) (evidence := log tardy.journal tardy.letters)
-    (span := span) (by constructor <;> decide +kernel) (by decide) (.inr (by decide +kernel)) true incident graded
+    (span := span) (links := none) (by constructor <;> decide +kernel) nofun (by decide) (.inr (.inl (by decide +kernel))) true incident graded
 
 /-- He never acknowledges it, and falls silent. -/
 def deaf (warning := entry) : Party := ⟨supervisor, [arrives 4 warning], [warning], [accepts]⟩
@@ -82,6 +82,85 @@ theorem acts_must_be_handed_over :
     let journal := linked [saying "arm" 2 .accept "@governance" "a", saying "arm" 8 .message "motion" "m"]
     ClearedWithout "whole" ⟨robot, [arrives 6 halt, sends 8 motion], [entry, halt, motion], journal⟩ asStamped
       (log (halts :: journal.take 1) [entry, halt]) := by
+  decide +kernel
+
+/-! ## Under other duties -/
+
+/-- The same log, had the cell had only this duty. -/
+def _root_.Audita.Evidence.under (evidence : Evidence) (duty : Duty) : Evidence :=
+  { evidence with governance.revisions := [⟨["entry", "halt", "motion"], [], [duty]⟩] }
+
+def anyOf (source : Source) : Term := .fold .exists "x" source (.const (.bool true)) (.const (.bool true)) (.const (.bool true))
+def mustNotMove (when : Term) : Duty := { stayHalted with rule := .prohibition when }
+def moves (n : Int) : Letter := { id := "m", kind := "motion", author := "arm", time := second n }
+def joins : Said := saying "arm" 2 .accept "@governance" "a"
+
+/-- The arm may move only once it has heard from the eye. It has not, and cites the eye's message all the same. -/
+theorem citations_must_have_arrived :
+    let motion := { moves 8 with cites := ["e"] }
+    let journal := linked [joins, saying "arm" 8 .message "motion" "m"]
+    ClearedWithout "cites" ⟨robot, [sends 8 motion], [entry, motion], journal⟩ asStamped
+      ((log journal [entry, motion]).under (mustNotMove (.unary .not (anyOf (.history .received "entry" none none))))) := by
+  decide +kernel
+
+/-- The arm must keep still for 2 s after a halt, which reaches it at 6. It moves at 7, signs 9, and hands that over at 9. -/
+theorem clocks_must_not_be_ahead :
+    let journal := linked [joins, saying "arm" 6 .receipt "halt" "r" "h", saying "arm" 9 .message "motion" "m"]
+    ClearedWithout "early" ⟨robot, [arrives 6 halt, sends 7 (moves 9)], [entry, halt, moves 9], journal⟩
+      (fun said => if said.id = "m" then ⟨second 7, 0⟩ else asStamped said)
+      ((log (halts :: journal) [entry, halt, moves 9]).under
+        (mustNotMove (anyOf (.history .received "halt" (some (second 2)) none)))) := by
+  decide +kernel
+
+/-! ## With a link
+
+The arm must not move on the strength of a warning. It does, and cites nothing.
+-/
+
+def follower : Party :=
+  let motion := { moves 8 with followed := [("entry", "e")] }
+  ⟨robot, [sends 8 motion], [entry, motion], linked [joins, saying "arm" 8 .message "motion" "m"]⟩
+
+def followed : Evidence := (log follower.journal follower.letters).under (mustNotMove (anyOf (.cited "entry")))
+
+/-- Links that give every message these. -/
+def giving (messages : List Message) : Links := fun _ _ => messages.map (⟨·, false, false⟩)
+
+theorem giving_doubtful (messages : List Message) : (giving messages).AreDoubtful :=
+  ⟨fun _ => rfl, fun _ _ => List.forall_mem_map.2 fun _ _ => rfl⟩
+
+theorem leaving_a_citation_out_clears_nobody (incident : Incident) (graded : List Graded) :
+    incident.finding ((followed.holder robot span true).withLinks (giving [recorded entry])).cases graded ≠ .compliant :=
+  culprit_is_never_compliant (party := follower) (made := asStamped) (by constructor <;> decide +kernel)
+    (fun _ is => Option.some.inj is ▸ ⟨giving_doubtful _, by decide +kernel⟩) (by decide) (.inl (by decide +kernel)) true incident graded
+
+/-- The link does not lead to the warning. -/
+theorem links_must_be_true :
+    unobservedBy follower asStamped followed = [] ∧ ¬follower.FollowsOnly followed (giving []) ∧
+      ∀ case ∈ ((followed.holder robot span true).withLinks (giving [])).cases, case.breached = some false := by
+  decide +kernel
+
+/-! ## With a duty that recurs
+
+Sam must halt the arm every 2 s, unless he was warned in the last 2 s. He accepts that at 1, is warned at 4, and never
+halts it. So he is in breach at 3 and at 9.
+-/
+
+def haltOften : Duty :=
+  { haltOnEntry with rule := .obligation ⟨none, [], .const (.bool true), .anyone, second 2, anyOf (.history .received "entry" (some (second 2)) none)⟩ }
+
+def idle : Party := ⟨supervisor, [arrives 4], [entry], linked [accepts, acknowledges, beats]⟩
+def lapsed : Evidence := (log idle.journal [entry] (second 1)).under haltOften
+
+theorem a_lapse_clears_nobody (incident : Incident) (graded : List Graded) :
+    incident.finding (lapsed.holder supervisor span true).cases graded ≠ .compliant :=
+  culprit_is_never_compliant (party := idle) (made := asStamped) (evidence := lapsed) (span := span) (links := none)
+    (by constructor <;> decide +kernel) nofun (by decide) (.inr (.inr ⟨⟨second 1, 0⟩, 4, by decide +kernel⟩)) true incident graded
+
+/-- `RunsFrom` cannot be widened to an older start. If the span begins at 8, B10 counts his periods from 6, when he is
+excused, and so clears him of the breach at 9. -/
+theorem an_old_start_is_forgotten :
+    idle.LetLapse asStamped lapsed span ⟨second 1, 0⟩ 4 ∧ lapsed.Clears supervisor { span with start := second 8 } := by
   decide +kernel
 
 end Audita.Examples

@@ -1,0 +1,192 @@
+import Audita.Lemmas.Clearing
+
+/-! B10. A recurring obligation that a party really let lapse is a case that is not false in everybody's word. -/
+namespace Audita
+
+/-- The periods go on until the one that is not false, or until an open case stands for it. -/
+theorem Holder.periods_reach {h : Holder} {message : Option Message} {wide : Occasion} {last remaining : Nat}
+    (recurs : wide.terms.trigger = none) (arises : wide.arises ≠ some false) (from_ : wide.period ≤ last)
+    (enough : last < wide.period + remaining)
+    (goesOn : ∀ period, wide.period ≤ period → period < last → let o := { wide with period }
+      o.met = false ∧ o.deadline.earliest < h.span.stop ∧ ∀ ended ∈ wide.tenure.ended, o.deadline.earliest < ended.latest.time)
+    (open_ : { wide with period := last }.breached h.span.stop ≠ some false) :
+    ∃ case ∈ h.periods message wide remaining, case.everybodysWord ≠ some false := by
+  induction remaining generalizing wide with
+  | zero => omega
+  | succ remaining ih =>
+    rw [Holder.periods]
+    simp only [arises, false_and, if_false]
+    by_cases now : wide.period = last
+    · exact ⟨_, .head _, by subst now; exact open_⟩
+    split
+    next => exact ⟨_, .tail _ (.head _), nofun⟩
+    obtain ⟨unmet, due, held⟩ : wide.met = false ∧ wide.deadline.earliest < h.span.stop ∧
+      ∀ ended ∈ wide.tenure.ended, wide.deadline.earliest < ended.latest.time := goesOn wide.period (Nat.le_refl _) (by omega)
+    rw [if_neg (by simpa [recurs, unmet, due, Option.any_eq_false] using held)]
+    exact (ih (wide := { wide with period := wide.period + 1 }) recurs arises (by dsimp only; omega) (by dsimp only; omega)
+      (fun period le => goesOn period (Nat.le_of_succ_le le)) open_).imp fun _ => .imp_left (.tail _)
+
+theorem Conduct.Covers.clip {c : Conduct} {place : Act → Int} {e : Event} {a : Act} {start stop : Int} (x : c.Covers place e a)
+    (times : start ≤ a.instant.time ∧ a.instant.time ≤ stop) (bounded : firstPlace ≤ place a ∧ place a < lastPlace) :
+    c.Covers place (e.clip start stop) a := by
+  refine ⟨x.done, x.shows, x.direction, x.named, ?_, ?_, x.places,
+    fun sure other done same => (x.alone sure other done same).imp_right (.imp_left fun before => ?_)⟩ <;>
+    simp only [Event.clip, Max.max, Min.min] <;> split
+  any_goals first | exact x.earliest | exact x.latest | exact before
+  all_goals simp only [Moment.lt_def]; omega
+
+namespace Party.Observed
+variable {p : Party} {made : Said → Instant} {evidence : Evidence} {settled : Bool} {t : Statement} {span : Span}
+  {links : Option Links} (h : p.Observed made evidence)
+include h
+
+/-- The event from which a tenure is watched stands for its acceptance, or for the very beginning of `since`. -/
+theorem watched (mem : t ∈ p.statements evidence) {tenure : Tenure} {upTo since : Int} {start : Instant}
+    (began : tenure.began = (p.wide evidence upTo settled).acceptance t tenure.revision) (recent : since ≤ start.time)
+    (is : start = made t.toSaid ∨ ((made t.toSaid).time < since ∧ start.time = since ∧
+      ∀ act ∈ p.acts, act.instant.time = since → start < act.instant)) :
+    p.conduct.Marks (fun act => p.placeAt made evidence act.instant) (tenure.watchedFrom since) start ∧
+      (tenure.watchedFrom since).places.earliest ≤ p.placeAt made evidence start ∧
+        (tenure.watchedFrom since).direction = .received := by
+  have marks := h.marks (settled := settled) mem upTo tenure.revision
+  obtain ⟨first, last, place, sure, early, late, wider, event⟩ := h.event (upTo := upTo) (settled := settled) mem
+  simp only [Reader.acceptance, wide_word, h.not_custodial, Bool.false_eq_true, if_false, event] at began marks
+  have low := (h.verified.place mem).1
+  have placed : t.place ≤ p.placeAt made evidence start := by
+    have position := h.position mem start
+    simp only [Instant.lt_def, Instant.eq_iff] at position is
+    omega
+  simp only [Tenure.watchedFrom, began]
+  split
+  next => exact ⟨is.resolve_right (by omega) ▸ marks, placed, rfl⟩
+  refine ⟨h.possible.marks rfl rfl rfl ?_ fun f a x => ?_, placed, rfl⟩
+  · simp only [Event.times, Bounds.Holds, Max.max, Instant.eq_iff] at is ⊢
+    split <;> simp only [Moment.lt_def, firstPlace] at * <;> omega
+  have position := h.position mem a.instant
+  have bounded := h.bounded a.instant
+  have is := is.imp_right (And.imp_right (And.imp_right fun all => all a x.done))
+  have from_ := x.earliest; have to := x.latest; have places := x.places
+  by_cases wide : Moment.mk since (firstPlace - 1) < ⟨last, t.place⟩ <;>
+    simp only [Event.IsEarlier, Max.max, wide, if_true, if_false] <;>
+    simp only [Moment.lt_def, Instant.lt_def, Instant.eq_iff, Bounds.Holds, firstPlace] at position bounded is from_ to places wide ⊢ <;>
+    omega
+
+theorem recurring (follows : ∀ given ∈ links, p.conduct.Follows given) (soon : span.stop ≤ never) {start : Instant} {period : Nat}
+    (broke : p.LetLapse made evidence span start period) :
+    ∃ case ∈ ((evidence.holder p.principal span settled).withLinks links).obligations, case.everybodysWord ≠ some false := by
+  obtain ⟨accept, own, sort, revision, names, duty, held, terms, rule, recurs, holding, ⟨recent, runs⟩, counted, due, unmet⟩ := broke
+  have recurs := Option.isNone_iff_eq_none.1 recurs
+  obtain ⟨s, mem, rfl⟩ := h.statement own
+  obtain ⟨tenure, listed, rfl, ⟨t, first, ⟨accepts, number, earlier⟩, began⟩, ends⟩ := h.tenure (settled := settled) mem sort names span.stop
+  have same : made s.toSaid = made t.toSaid := by
+    have later := (holding _ (h.own first) accepts _ number).1 rfl
+    simp only [Instant.lt_def, Instant.eq_iff] at earlier later ⊢
+    omega
+  rw [same] at runs
+  have within : 0 < terms.within :=
+    have ⟨registry, sealed, mem⟩ := Governance.mem_duties held
+    h.verified.2.2.2 registry sealed duty mem terms rule
+  let holder := (evidence.holder p.principal span settled).withLinks links
+  let o (e : Event) (n : Nat) : Occasion := ⟨holder.wide, duty, terms, tenure, e, n⟩
+  let d (n : Nat) : Demand := ⟨p.conduct, evidence.governance.holders p.principal.name, duty, terms, start, none, n⟩
+  have sooner {n : Nat} (le : n ≤ period) : start.time + n * terms.within ≤ start.time + period * terms.within :=
+    Int.add_le_add_left (Int.mul_le_mul_of_nonneg_right (by omega) (Int.le_of_lt within)) _
+  have long : (period : Int) ≤ period * terms.within := by
+    simpa using Int.mul_le_mul_of_nonneg_left (a := 1) (b := terms.within) (c := period) within (by omega)
+  have due : start.time + period * terms.within < span.stop := due
+  have recent : span.start - terms.within ≤ start.time := recent
+  have fits := h.fits (upTo := span.stop) (settled := settled)
+  have means {e n} (marks : p.conduct.Marks (fun act => p.placeAt made evidence act.instant) e start) (one : 1 ≤ n) (le : n ≤ period) :
+      (o e n).Means _ (d n) :=
+    ⟨fits, rfl, rfl, rfl, rfl, marks, fun _ => rfl, by simp [o, recurs], within, one,
+      Int.le_trans (sooner le) (by omega), follows⟩
+  -- A later acceptance came after the last deadline, and so after the start.
+  have outlasts (ended) (is : tenure.ended = some ended) : start.time + period * terms.within < ended.latest.time ∧
+      p.placeAt made evidence start < ended.places.latest ∧ ended.message.id = "" ∧
+        ∀ e a, p.Covered made evidence e a → a.instant = start → e.precedes ended ≠ some false := by
+    obtain ⟨u, said, next, larger, accepts, number, rfl⟩ := ends ended is
+    have later : start.time + period * terms.within < _ := (holding _ (h.own said) accepts next number).2 larger
+    have after : start < made u.toSaid := .inl (by omega)
+    have divides := (h.marks (settled := settled) said span.stop next).divides
+    obtain ⟨_, _, _, _, -, late, wider, event⟩ := h.event (upTo := span.stop) (settled := settled) said
+    have position := h.position said start
+    refine and_assoc.1 (and_assoc.1 ⟨?_, fun e a covers is no => by simpa [is, after] using divides.after _ _ covers no⟩)
+    simp only [Reader.acceptance, wide_word, h.not_custodial, Bool.false_eq_true, if_false, event, and_true]
+    simp only [Instant.lt_def, Instant.eq_iff] at position
+    omega
+  obtain ⟨message, e, occasion, marks, placed, arises⟩ : ∃ message e,
+      (message, e) ∈ holder.occasions tenure duty terms ∧ p.conduct.Marks (fun act => p.placeAt made evidence act.instant) e start ∧
+        e.places.earliest ≤ p.placeAt made evidence start ∧ (o e 1).arises ≠ some false := by
+    have lasts : ¬tenure.ended.any (·.latest.time < holder.span.start - terms.within) := fun over => by
+      obtain ⟨ended, is, old⟩ := (Option.any_eq_true ..).1 over
+      have old : ended.latest.time < span.start - terms.within := of_decide_eq_true old
+      have := (outlasts ended is).1
+      omega
+    obtain ⟨since, a, done, instant, way, kind, matching⟩ | unmessaged := or_left_comm.1 runs
+    case inr =>
+      obtain ⟨marks, placed, way⟩ := h.watched first began recent unmessaged
+      exact ⟨none, _, List.mem_ite_nil_left.2 ⟨lasts, List.mem_append_left _ (by simp [recurs]; rfl)⟩, marks, placed,
+        by simp [Occasion.arises, o, recurs, way]⟩
+    obtain rfl : a.instant = start := instant
+    obtain ⟨e, event, one, covers⟩ := h.shown (upTo := span.stop) (settled := settled) done
+    have after {e} (covers : p.Covered made evidence e a) : tenure.began.precedes e ≠ some false :=
+      began ▸ ((h.marks first ..).follows _ _ covers).ne_false (decide_eq_true since)
+    have times := covers.times
+    simp only [Event.times, Bounds.Holds] at times
+    have clipped : p.Covered made evidence
+        (if e.earliest.time < span.start - terms.within then e.clip (span.start - terms.within) never else e) a := by
+      split
+      · exact covers.clip ⟨recent, by omega⟩ (h.bounded _)
+      · exact covers
+    refine ⟨e.message, _, List.mem_ite_nil_left.2 ⟨lasts, List.mem_append_right _ (List.mem_map.2 ⟨e, List.mem_filter.2 ⟨?_, ?_⟩, ?_⟩)⟩,
+      fits.marks clipped, clipped.places.1, ?_⟩
+    · simp only [Obligation.startedBy, recurs, Option.elim_none]
+      exact way ▸ (show a.letter.kind = duty.kind from kind) ▸ event
+    · refine decide_eq_true ⟨decide_eq_true (show span.start - _ ≤ _ ∧ _ ≤ span.stop by omega), decide_eq_true ⟨after covers, ?_⟩⟩
+      cases is : tenure.ended
+      · rfl
+      · exact decide_eq_true ((outlasts _ is).2.2.2 e a covers rfl)
+    · simp only [one, recurs, Bool.false_eq_true, if_false, Option.isNone_none, true_and]
+      rfl
+    · have meets := ((means (fits.marks clipped) (Nat.le_refl 1) counted).matching clipped).ne_false matching
+      simp only [Occasion.arises, o, recurs, clipped.direction, way, if_true, ne_eq, Truth.and_eq_false, not_or]
+      exact ⟨Truth.trueIf_ne_false, after clipped, meets⟩
+  have early : e.earliest.time ≤ start.time := marks.divides.time.1
+  have stillHeld : (o e period).stillHeld ≠ some false := by
+    simp only [Occasion.stillHeld, o, recurs, Option.isNone_none, if_true]
+    cases is : tenure.ended with
+    | none => simp
+    | some ended =>
+      obtain ⟨late, behind, blank, -⟩ := outlasts ended is
+      intro no
+      have earlier := (Event.of_precedes (Truth.not_eq.1 no)).resolve_right (·.2.1 blank)
+      simp only [Event.IsEarlier, Moment.lt_def, Occasion.due, Occasion.deadline, Occasion.allowed] at earlier
+      omega
+  obtain ⟨case, among, open_⟩ := Holder.periods_reach (h := holder) (message := message) (wide := o e 1) (last := period)
+    (remaining := (span.stop - e.earliest.time).toNat + 1) recurs arises counted (by dsimp only [o]; omega)
+    (fun n one lt => by
+      have sooner := sooner (Nat.le_of_lt lt)
+      obtain ⟨name, mem, ⟨-, silent, -⟩, counts⟩ := unmet
+      have silent : (d n).answered name = false := List.any_eq_false.2 fun act done response => List.any_eq_false.1 silent act done <| by
+        simp only [Bool.and_eq_true, decide_eq_true_eq] at response ⊢
+        exact ⟨response.1, response.2.1, response.2.2.1, Int.le_trans response.2.2.2.1 sooner, response.2.2.2.2⟩
+      obtain ⟨each, listed, open_⟩ := (means marks one (Nat.le_of_lt lt)).unanswered rfl mem silent counts
+      refine ⟨decide_eq_false fun met => open_ (of_decide_eq_true (List.all_eq_true.1 met.2 each listed)), ?_, fun ended is => ?_⟩
+      · show e.earliest.time + n * terms.within < span.stop
+        omega
+      · have := (outlasts ended is).1
+        show e.earliest.time + n * terms.within < _
+        omega)
+    ((means marks counted (Nat.le_refl _)).not_kept rfl stillHeld arises due unmet)
+  exact ⟨case, List.mem_flatMap.2 ⟨tenure, listed, List.mem_flatMap.2 ⟨duty, held, List.mem_flatMap.2
+    ⟨terms, Option.mem_toList.2 rule, List.mem_flatMap.2 ⟨_, occasion, among⟩⟩⟩⟩, open_⟩
+
+theorem broken (follows : ∀ given ∈ links, p.conduct.Follows given) (soon : span.stop ≤ never) (broke : p.BrokeDuty made evidence span) :
+    ∃ case ∈ ((evidence.holder p.principal span settled).withLinks links).cases, case.everybodysWord ≠ some false := by
+  obtain forbidden | ignored | ⟨_, _, lapsed⟩ := broke
+  · exact (h.prohibition follows forbidden).imp fun _ => .imp_left fun mem => List.mem_append_left _ (List.mem_append_left _ mem)
+  · exact (h.obligation follows soon ignored).imp fun _ => .imp_left (List.mem_append_right _)
+  · exact (h.recurring follows soon lapsed).imp fun _ => .imp_left (List.mem_append_right _)
+
+end Party.Observed
+end Audita
