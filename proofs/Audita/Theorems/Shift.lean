@@ -45,7 +45,7 @@ theorem accepted_blame_shift_is_true (valid : checkFile bytes (some trust) = .va
   next a =>
   split at shift
   case h_2 => cases shift
-  next _ _ slice _ _ both =>
+  next slice _ _ _ both =>
   obtain ⟨explained, only⟩ := Prod.mk.inj both
   simp only [bind_eq_ok, pure_eq_ok, require_eq_ok, decide_eq_true_eq, List.all_eq_true, List.any_eq_true] at shift
   obtain ⟨_, ⟨_, ruled, rfl, compliant⟩, _, -, _, -, _, ⟨some, -, among⟩, ⟨checked, _⟩, -, _, down, _, needed, rfl⟩ := shift
