@@ -181,7 +181,7 @@ class Holder:
                 if not only(duty):  # This comes after the demands, so that it sees all that could trigger the duty.
                     continue
                 if duty.trigger is None:
-                    yield from self._periods(Occasion(duty, tenure, _watched_from(tenure, since)), None, span)
+                    yield from self._periods(_watched(duty, tenure, since), None, span)
                 events = self.wide.events(source, kind)
                 self.budget.spend(len(events))
                 for event in sorted(events, key=lambda event: (event.message.position, event.earliest)):
@@ -214,10 +214,10 @@ class Holder:
         tenure = next((each for each in self.own.tenures if each.revision is occasion.tenure.revision), None)
         if tenure is None:
             return None
-        start: Event | None = occasion.start
         if message is None:
-            start = _watched_from(tenure, span.start - int(duty.within * SECOND))
-        elif not occasion.supposed:
+            return _watched(duty, tenure, span.start - int(duty.within * SECOND))._replace(period=occasion.period)
+        start: Event | None = occasion.start
+        if not occasion.supposed:
             start = self.own.event_of(duty.trigger.source if duty.trigger else "sent", message)
         return occasion._replace(tenure=tenure, start=start) if start else None
 
@@ -316,18 +316,18 @@ def _from(event: Event, start: int, end: int) -> Event:
 
 
 def _start_of(duty: Obligation, event: Event, since: int, end: int) -> Event:
-    """B10. A message of no known age would start periods without end. `_watched_from` covers those before `since`."""
+    """B10. A message of no known age would start periods without end. `_watched` covers those before `since`."""
     if event.many:
         return _from(event, since, end)
     return _from(event, since, NEVER) if duty.trigger is None and event.earliest.time < since else event
 
 
-def _watched_from(tenure: Tenure, time: int) -> Event:
+def _watched(duty: Obligation, tenure: Tenure, time: int) -> Occasion:
     """B10. A recurring duty's time runs from its acceptance, or from one period before the span if that is later."""
     began = tenure.began
     if began.earliest.time >= time:
-        return began
+        return Occasion(duty, tenure, began)
     earliest = Moment(time, FIRST - 1)
-    return replace(
-        began, earliest=earliest, latest=max(earliest, began.latest), places=Places(began.places.first, LAST)
-    )
+    places = Places(began.places.first, LAST)
+    start = replace(began, earliest=earliest, latest=max(earliest, began.latest), places=places)
+    return Occasion(duty, tenure, start, moved=True)

@@ -27,6 +27,7 @@ class Doubt(StrEnum):
     TIME = "time in dispute"
     RECIPIENT = "unknown recipient"
     REVISED = "duty revised"
+    PHASE = "deadline unknown"
     FIELDS = "fields not shown"
 
 

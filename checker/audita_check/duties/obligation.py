@@ -33,6 +33,8 @@ class Occasion(NamedTuple):
     period: int = 1
     supposed: bool = False
     """Whether the trigger was never sent. Then no actual message answers it."""
+    moved: bool = False
+    """B10. Whether the start stands for an older one, so that the true deadlines may fall anywhere between its own."""
 
 
 class Reading:
@@ -214,22 +216,28 @@ class Reading:
         duty, start = self.duty, self.start
         if duty.unless.op == "const":
             return bool(duty.unless.data)
-        if self.occasion.period == 1:
-            earliest, latest = (moment._replace(place=moment.place + 1) for moment in (start.earliest, start.latest))
-            opens = Event(start.message, earliest, latest, Places(start.places.first + 1, start.places.last + 1))
-        else:
-            earliest, latest = (Moment(time - int(duty.within * SECOND), FIRST - 1) for time in self.deadline)
-            opens = Event(start.message, earliest, latest, due.places)
         # Who holds a role is the operator's word. It could take an excuse away by enrolling or revoking somebody.
         known = all(recipients.values()) and (self.history.trusts_recorder or not isinstance(duty.to, str))
         to = tuple(name for name in recipients if name != ANYONE) if known else None
         cited = ([start.message] if start.message.id else None) if duty.trigger else []
         excuses = []
-        for moment in (opens, due):
+        for moment in self._moments_of_excuse(due):
             required = self.required(Interval(moment.earliest.time, moment.latest.time), to)
             then = replace(moment, message=required, sent=True)
             excuses.append(self.evaluator.value(duty.unless, self.env | {duty.var: then, NOW: Now(then, cited)}))
+        if self.occasion.moved and excuses == [None]:
+            self.doubt = self.doubt or Doubt.PHASE
         return some(excuses)
+
+    def _moments_of_excuse(self, due: Event) -> list[Event]:
+        start, within = self.start, int(self.duty.within * SECOND)
+        if self.occasion.moved:  # The true period that ends within this one may open a whole period before it.
+            return [Event(start.message, Moment(self.deadline.earliest - 2 * within, FIRST - 1), due.latest)]
+        if self.occasion.period == 1:
+            earliest, latest = (moment._replace(place=moment.place + 1) for moment in (start.earliest, start.latest))
+            return [Event(start.message, earliest, latest, Places(start.places.first + 1, start.places.last + 1)), due]
+        earliest, latest = (Moment(time - within, FIRST - 1) for time in self.deadline)
+        return [Event(start.message, earliest, latest, due.places), due]
 
 
 def _keeps(new: Registry, old: Registry, duty: Obligation) -> bool:

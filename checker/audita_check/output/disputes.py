@@ -168,6 +168,13 @@ class Disputes:
                     f"{_NO_RECORD} Whether that lifted what it already owed is a question of the parties' agreement.",
                     [],
                 )
+            case Doubt.PHASE:
+                return Matter(
+                    "Its last message under a recurring duty was before what is judged, so the deadlines are not "
+                    "known. It may have had an excuse at some moments and not at others.",
+                    "Whoever holds the record, by counting the periods from that message.",
+                    [],
+                )
             case Doubt.FIELDS:
                 return self._fields("A field that a duty reads is not shown.") or Matter(_UNKNOWN_VALUE, _NO_RECORD, [])
 

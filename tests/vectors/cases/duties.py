@@ -489,6 +489,25 @@ def recurs():
 
 
 @case("B10")
+def out_of_phase():
+    """Gus must stop every 40 s unless he had an alarm in the last 3 s. He last stopped at 1 s, so his true deadlines
+    are 41 s and 81 s. The window is from 50 s, so those that are read are 50 s and 90 s."""
+
+    def log(*alarms):
+        duty = obligation(trigger=None, within="40", unless=exists("received", "alarm", within="3"))
+        log = Yard(registry({"halt": duty}, MOVING), "ann gus sam").stop(1)
+        for time in alarms:
+            log.alarm(time)
+        return log.go().crash()
+
+    mistake = "reads `unless` at the window's edge"
+    says = {"principals": {"gus": {"reason": "deadline unknown"}}}
+    yield from pair(log(40), OPEN, BROKEN, mistake, "an alarm at 40 s excused him", says=says)
+    yield from pair(log(49), OPEN, KEPT, mistake, "an alarm at 49 s did not")
+    yield from pair(log(), BROKEN, OPEN, "leaves every such period open", "there was no alarm")
+
+
+@case("B10")
 def before_his_tenure():
     """Gus stops at 20 s. At 80 s he accepts the duty to stop every 40 s. The operator then gives him another key, with
     which it signs the same acceptance and dates it 10 s."""
