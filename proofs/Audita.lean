@@ -11,5 +11,6 @@ import Audita.Theorems.Monotone
 import Audita.Theorems.Production
 import Audita.Theorems.Safe
 import Audita.Theorems.Shift
+import Audita.Theorems.Signing
 import Audita.Worlds.Clearing
 import Audita.Worlds.Safe

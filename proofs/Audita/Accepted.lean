@@ -17,7 +17,8 @@ structure Accepted (bytes : ByteArray) (trust : Trust) where
   proofs : List Json
   grading : Grading
   parsed : Json.parse bytes = .ok json
-  verified : ∃ sealed, readRecord trust json report = .ok sealed ∧ (kind ≠ "advisory" → record = sealed)
+  verified : ∃ sealed, readRecord trust json report = .ok sealed ∧
+    (record = sealed ∨ (kind = "advisory" ∧ ∃ standard, record = sealed.under standard))
   hears : record.hear report harm = .ok heard
   graded : heard.readGrading struck proofs = .ok grading
 

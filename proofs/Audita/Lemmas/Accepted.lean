@@ -12,6 +12,9 @@ variable {α β : Type}
 
 @[simp] theorem pure_eq_ok {a b : α} : (pure a : Parse α) = .ok b ↔ a = b := by simp [pure, Except.pure]
 
+@[simp] theorem map_eq_ok {first : Parse α} {f : α → β} {b : β} : f <$> first = .ok b ↔ ∃ a, first = .ok a ∧ f a = b := by
+  cases first <;> simp [Functor.map, Except.map]
+
 @[simp] theorem under_eq_ok {rule : String} {reading : Parse α} {a : α} : under rule reading = .ok a ↔ reading = .ok a := by
   cases reading <;> simp [under, Except.mapError]
 

@@ -71,13 +71,16 @@ structure Analysis.IsHeard (a : Analysis) : Prop where
 
 variable {record : Record} {position : Int} {harm name : String} {a : Analysis}
 
-theorem Record.isHeard (h : record.hear position harm = .ok (.complete a)) : a.IsHeard := by
-  obtain ⟨s, widened, sound, found⟩ : ∃ s : Setting, s.widened = s.evidence.widened ∧ s.IsSound ∧
-      s.inquiry.facts.bind (·.analysis) = some a := by
-    unfold Record.hear at h
-    dsimp only at h
-    (repeat' split at h) <;> cases h
-    exact ⟨_, rfl, Decidable.not_not.1 ‹_›, ‹_›⟩
+theorem Record.of_hear (h : record.hear position harm = .ok (.complete a)) : ∃ report revision rule times,
+    let s := record.setting report harm revision rule times
+    s.IsSound ∧ s.inquiry.facts.bind (·.analysis) = some a := by
+  unfold Record.hear at h
+  dsimp only at h
+  (repeat' split at h) <;> cases h
+  exact ⟨_, _, _, _, Decidable.not_not.1 ‹_›, ‹_›⟩
+
+theorem Setting.isHeard {s : Setting} (widened : s.widened = s.evidence.widened) (sound : s.IsSound)
+    (found : s.inquiry.facts.bind (·.analysis) = some a) : a.toSetting = s ∧ a.IsHeard := by
   obtain ⟨f, facts, analysis⟩ := Option.bind_eq_some_iff.1 found
   obtain ⟨_, -, is⟩ := Option.map_eq_some_iff.1 facts
   unfold Facts.analysis at analysis
@@ -85,10 +88,22 @@ theorem Record.isHeard (h : record.hear position harm = .ok (.complete a)) : a.I
   split at analysis
   next drafts listed =>
     cases analysis
-    refine ⟨?_, ?_, ?_, ?_, fun _ => ⟨drafts, listed, rfl⟩, nofun⟩ <;> subst is <;> first | assumption | rfl
+    subst is
+    exact ⟨rfl, sound, widened, rfl, rfl, fun _ => ⟨drafts, listed, rfl⟩, nofun⟩
   next =>
     obtain ⟨draft, built, rfl⟩ := Option.map_eq_some_iff.1 analysis
-    refine ⟨?_, ?_, ?_, ?_, nofun, fun _ => ⟨draft, built, rfl⟩⟩ <;> subst is <;> first | assumption | rfl
+    subst is
+    exact ⟨rfl, sound, widened, rfl, rfl, nofun, fun _ => ⟨draft, built, rfl⟩⟩
+
+theorem Record.isHeard (h : record.hear position harm = .ok (.complete a)) : a.IsHeard :=
+  have ⟨_, _, _, _, sound, found⟩ := Record.of_hear h
+  (Setting.isHeard rfl sound found).2
+
+/-- The evidence that is judged is the record's, with each message marked by the links that apply to it. -/
+theorem Record.heard_evidence (h : record.hear position harm = .ok (.complete a)) : ∃ kinds : Message → List String,
+    a.evidence = { record.evidence with messages := record.evidence.messages.map fun each => { each with linked := kinds each } } :=
+  have ⟨_, _, _, _, sound, found⟩ := Record.of_hear h
+  ⟨_, congrArg (·.evidence) (Setting.isHeard rfl sound found).1⟩
 
 namespace Analysis.IsHeard
 variable (h : a.IsHeard)

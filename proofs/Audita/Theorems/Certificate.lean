@@ -20,15 +20,17 @@ theorem accepted_claim_is_the_defined_one (valid : checkFile bytes (some trust) 
   simp only [checkIncident, under_eq_ok, bind_eq_ok, pure_eq_ok, require_eq_ok, decide_eq_true_eq] at checked
   obtain ⟨_, -, stated, states, heard, hears, _, derived, _, same, rfl⟩ := checked
   obtain ⟨report, harm, record, verified, hears⟩ : ∃ (report : Nat) (harm : String) (record : Record),
-      (∃ sealed, readRecord trust json report = .ok sealed ∧ (kind ≠ "advisory" → record = sealed)) ∧
+      (∃ sealed, readRecord trust json report = .ok sealed ∧
+        (record = sealed ∨ (kind = "advisory" ∧ ∃ standard, record = sealed.under standard))) ∧
         record.hear report harm = .ok heard := by
     simp only [hearCertificate, bind_eq_ok] at hears
     obtain ⟨report, -, harm, -, sealed, verified, hears⟩ := hears
     split at hears
     next advisory =>
-      obtain ⟨record, -, hears⟩ := bind_eq_ok.1 hears
-      exact ⟨report, harm, record, ⟨sealed, verified, (absurd advisory ·)⟩, hears⟩
-    next => exact ⟨report, harm, sealed, ⟨sealed, verified, fun _ => rfl⟩, hears⟩
+      obtain ⟨_, revised, hears⟩ := bind_eq_ok.1 hears
+      obtain ⟨standard, -, rfl⟩ := map_eq_ok.1 revised
+      exact ⟨report, harm, _, ⟨sealed, verified, .inr ⟨advisory, standard, rfl⟩⟩, hears⟩
+    next => exact ⟨report, harm, sealed, ⟨sealed, verified, .inl rfl⟩, hears⟩
   simp only [derivedClaim, others.2.2, if_false, bind_eq_ok] at derived
   obtain ⟨proofs, -, struck, -, grading, graded, gives⟩ := derived
   refine ⟨⟨json, kind, record, report, harm, heard, struck.getD [], proofs, grading, parsed, verified, hears, graded⟩, rfl, ?_,
