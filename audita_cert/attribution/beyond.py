@@ -6,7 +6,7 @@ from audita_cert.record.read.excerpt import named_by
 from audita_cert.record.read.record import Record
 from audita_cert.record.storage.sealed_log import parse_entry, statement_of
 from audita_cert.record.storage.waiting import waiting_at
-from audita_check.encoding import canonical
+from audita_check.encoding import Json, canonical
 from audita_check.record.entries import REPLAYS
 from audita_check.record.statements import Message
 
@@ -29,7 +29,7 @@ def late_statements(record: Record, report: Message, last: int, among: Collectio
     for entry in record.sealed.span(report.position + 1, last + 1):
         if not silent:
             break
-        if int((statement := statement_of(entry)).get("clock", 0)) > time:
+        if _reaches_past(statement := statement_of(entry), time):
             silent.discard(statement.get("author"))
     found = set()
     for name in silent:
@@ -37,9 +37,14 @@ def late_statements(record: Record, report: Message, last: int, among: Collectio
             statement = statement_of(row) if (row := parse_entry(text)) and row.chain != REPLAYS else {}
             if statement.get("author") == name and record.entry(position):
                 found.add(position)
-                if int(statement["clock"]) > time:
+                if _reaches_past(statement, time):
                     break
     return found
+
+
+def _reaches_past(statement: Json, time: int) -> bool:
+    """A receipt does not, since its message may have arrived at any time after it was made (B3)."""
+    return statement.get("type") != "receipt" and int(statement.get("clock", 0)) > time
 
 
 def trail(record: Record, ids: Collection[str], first: int) -> set[int]:

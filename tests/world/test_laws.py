@@ -29,7 +29,7 @@ def test_seeded_incidents_break_no_law():
 
 def test_scope_changes_no_finding_and_hides_no_culprit():
     applied = set()
-    for seed in range(25):
+    for seed in [*range(25), 100_631, 101_318]:  # The last two: an old act behind a gap, and a late receipt.
         found = scope.outcome(seed)
         assert not found["error"], f"incident {seed}: {found['error']}"
         assert all(holds for _, _, holds in found["claims"]), f"incident {seed}: {found['claims']}"

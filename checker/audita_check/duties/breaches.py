@@ -37,7 +37,7 @@ class Span(NamedTuple):
     """In nanoseconds. A deadline at or after `end` is pending."""
     messages: Sequence[Message]
     any_age: bool = False
-    """S3. Whether any older message that the evidence lacks may belong among them."""
+    """S3. Whether any older message may belong among them, since a part of the trail may be left out."""
     harm: int = NEVER
     """The harm's time, if there is one."""
 
@@ -152,6 +152,8 @@ class Holder:
         for tenure in self.wide.tenures:
             for duty in self._prohibitions(tenure.revision):
                 self._turn_to(duty)
+                if span.any_age and (older := self._latest_unjudged(duty.kind, tenure, span)):
+                    yield Case(duty, self.name, older, None, Doubt.NOT_CARRIED)
                 for event in self.wide.events("sent", duty.kind):
                     if event.message.recorded or not _may_fall_in(event, tenure):
                         continue
@@ -163,6 +165,14 @@ class Holder:
                         event = _from(event, span.start, span.end)
                     if self.in_wide.value(duty.when, {duty.var: event, NOW: Now(event, None)}) is not False:
                         yield Case(duty, self.name, event.message, None, event.doubt, unseen=event)
+
+    def _latest_unjudged(self, kind: str, tenure: Tenure, span: Span) -> Message | None:
+        """S3. An old message that is carried may be behind what is left out, just as one that is not carried may."""
+        judged, events = set(span.messages), self.wide.events("sent", kind)
+        self.budget.spend(len(judged) + len(events))
+        sent = (event.message for event in events if event.message.recorded and _may_fall_in(event, tenure))
+        older = (message for message in sent if message.times.recorded < span.start and message not in judged)
+        return max(older, key=lambda message: message.position, default=None)
 
     def obligations(self, span: Span, only: Callable[[Obligation], bool] = lambda _: True) -> Iterator[Case]:
         """B6. Each obligation that may have arisen by the span's end, and may fall due after its start."""

@@ -79,7 +79,8 @@ class Incident:
         in_period = [message for message in evidence.messages.values() if self._in_period(message)]
         # V3. The period ends when the report was recorded. Otherwise a friendly reporter could cut it short.
         judged = list(dict.fromkeys([*in_period, *self.upstream]))
-        self.span = Span(window.start, report.times.recorded, judged, bool(self.trail.left_out), window.end)
+        any_age = bool(self.trail.left_out) or self.trail.may_lack_an_act
+        self.span = Span(window.start, report.times.recorded, judged, any_age, window.end)
         examined = {name: holder for name, holder in self.holders.items() if evidence.examines(name)}
         self.cases = cases(examined, self.span._replace(messages=[*self.span.messages, report]))
         self.judged: dict[Message | None, list[Case]] = defaultdict(list)

@@ -550,6 +550,15 @@ def left_off_the_trail():
 
 
 @case("S3")
+def behind_what_is_left_out():
+    """Bob's `go` cites an old alarm, which cites Ann's fast `go`. The auditor carries hers, and not the alarm."""
+    log = Yard(registry(when=sent_by("bob")), TWO).go(10, name="old", speed=2).send(11, "sam", "alarm", cites="old")
+    log.heartbeat(12, "ann").seal(20).go(100, "bob", cites="alarm").crash()
+    right, wrong = ({"ann": ann, "bob": compliant("1")} for ann in (undetermined("0"), compliant()))
+    yield from pair(log, right, wrong, "doubts only holes", without=["alarm"])
+
+
+@case("S3")
 def pre_empted_by_what_is_left_out():
     """The report cites Ann's `go`, and an old one of Bob's. The auditor leaves out his, with its receipt."""
 
