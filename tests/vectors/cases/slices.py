@@ -554,7 +554,8 @@ def behind_what_is_left_out():
     """Bob's `go` cites an old alarm, which cites Ann's fast `go`. The auditor carries hers, and not the alarm."""
     log = Yard(registry(when=sent_by("bob")), TWO).go(10, name="old", speed=2).send(11, "sam", "alarm", cites="old")
     log.heartbeat(12, "ann").seal(20).go(100, "bob", cites="alarm").crash()
-    right, wrong = ({"ann": ann, "bob": compliant("1")} for ann in (undetermined("0"), compliant()))
+    others = {"status": "open", "bob": compliant("1"), "sam": compliant("0..1")}  # Bob's receipt names the alarm.
+    right, wrong = (others | {"ann": ann} for ann in (undetermined("0"), compliant()))
     yield from pair(log, right, wrong, "doubts only holes", without=["alarm"])
 
 
