@@ -46,6 +46,24 @@ def Json.binds (json : Json) (source : String) : List String :=
     guard ((binder.get "from" asText).toOption = some source)
     (binder.get "of" asText).toOption
 
+/-- S3. Each kind that an expression reads in `slice`, with whether that is under an odd number of negations. `states` has
+the same for each state. -/
+def Json.signs (states : List (String × List (String × Bool))) (json : Json) : (depth : Nat := 100) → List (String × Bool)
+  | 0 => []
+  | depth + 1 =>
+    let plain (part : Json) := part.signs states depth
+    let negated (signs : List (String × Bool)) := signs.map fun (kind, odd) => (kind, !odd)
+    List.eraseDups <| match json with
+      | .list [.text "not", operand] => negated (plain operand)
+      | .list [.text "<", less, other] | .list [.text "<=", less, other] | .list [.text "-", other, less] =>
+        negated (plain less) ++ plain other
+      | .list [.text "==", one, other] => let both := plain one ++ plain other; both ++ negated both
+      | .list [.text "state", .text name] => (states.lookup name).getD []
+      | .list parts => parts.flatMap plain
+      | binder => (binder.member? "where").elim [] plain ++ match binder.member? "from", binder.member? "of" with
+        | some (.text "slice"), some (.text kind) => [(kind, false)]
+        | _, _ => []
+
 /-- S12. A spelling of a part of a registry, and of the tables that it reads. -/
 def withTables (registry part : Json) : String :=
   (Json.list (part :: (part.binds "table").filterMap fun name => (registry.member? "tables").bind (·.member? name))).canonical
@@ -135,8 +153,11 @@ def readHarm (registry : Json) (place : Place) (json : Json) : Parse Harm := do
     let name ← state.get "name" asName
     require (place.states.lookup name).isNone "D2: a state is declared twice"
     return { place with states := (name, ← condition place state) :: place.states }
+  let signs ← (← json.get "states" (asList pure)).foldlM (init := []) fun signs state =>
+    return (← state.get "name" asName, (← state.member "when").signs signs) :: signs
+  let negated := (((← json.member "when").signs signs).filter (·.2)).map (·.1)
   return ⟨var, kind, ← json.get "window" asDuration, ← json.get "at" (orNull (place.term .number)),
-    ← condition withStates json, ← json.flag "replay", json.binds "slice", withTables registry json⟩
+    ← condition withStates json, ← json.flag "replay", json.binds "slice", negated, withTables registry json⟩
 
 def readRegistry (json : Json) : Parse Rules := under "D1" do
   json.only ["format", "name", "roles", "kinds", "tables", "duties", "harms"]

@@ -45,8 +45,13 @@ def safeguard (message : Message) : Truth := f.safeguards.getD message.id (some 
 
 def trailIsBroken : Bool := (f.report :: f.trail).any f.breaksTrail
 
-/-- S12 and S15. Whether what really happened may have no place in the model. -/
-def isUnmodelled : Bool := (f.report :: f.line).any f.losesTie || f.mayLackAnAct (f.report :: f.trail)
+/-- S3. Whether an old message that is left out may have done the harm in another's place. -/
+def mayBePreempted : Bool :=
+  (f.harm.negated.any fun kind => (f.safeguardSince kind).isNone && (f.evidence.coverage.cuts.lookup kind).isSome) &&
+    (f.report :: f.line.filter f.isFollowed).any (·.named.any (f.evidence.message · |>.isNone))
+
+/-- S3, S12 and S15. Whether what really happened may have no place in the model. -/
+def isUnmodelled : Bool := (f.report :: f.line).any f.losesTie || f.mayLackAnAct (f.report :: f.trail) || f.mayBePreempted
 
 /-- R12. A kind that the evidence does not hold as far back as a duty or a followed link reads it. -/
 def lacks : Option String :=

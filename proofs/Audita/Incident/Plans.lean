@@ -37,11 +37,14 @@ def isBorneOut (plan : Plan) (result : Result) : Truth :=
         (isWide plan.runs alpha (min delta (1 / 2) - (rate (first.harm + first.noOutput) - rate second.harm)) &&
           (0 < second.harm || plan.isPartial))
 
-/-- Y9. Whether a result shows the harm gone in the first arm, and in the second, whatever became of the other. -/
-def showsGone (plan : Plan) (result : Result) : Bool × Bool :=
-  let isHarmless (arm : Arm) : Bool := arm.harm + arm.harmless + arm.noOutput = plan.runs ∧ 9 * plan.runs ≤ 10 * arm.harmless
-  if result.differs ∨ (!plan.isPartial ∧ result.factual.harm = 0) then (false, false)
-  else (isHarmless result.factual, isHarmless result.flipped || plan.isBorneOut result = some true)
+/-- Y9. What a result shows of the harm in one arm: true if it stayed, and false if it went. -/
+def showsHarm (plan : Plan) (result : Result) (second : Bool) : Truth :=
+  let mostly (count : Arm → Nat) (arm : Arm) : Bool := arm.harm + arm.harmless + arm.noOutput = plan.runs ∧ 9 * plan.runs ≤ 10 * count arm
+  let (isHarmful, isHarmless, confirms) := (mostly (·.harm), mostly (·.harmless), plan.isBorneOut result == some true)
+  if result.differs ∨ (!plan.isPartial ∧ result.factual.harm = 0) then none
+  else if second then
+    .settle (isHarmful result.flipped && !confirms) (confirms || isHarmless result.flipped && (plan.isPartial || !isHarmless result.factual))
+  else .settle (isHarmful result.factual) (isHarmless result.factual && !confirms)
 
 end Plan
 
@@ -62,6 +65,13 @@ def Trial.confirmed (trial : Trial) : Bool :=
 /-- Y9. No own plan that repeats it lacks a result, and none that repeats it was refuted. -/
 def Trial.isUnchallenged (trial : Trial) (trials : List Trial) : Bool :=
   trials.all fun other => trial.repeats other.toPlan → !other.refuted ∧ (other.isOwn → !other.results.isEmpty)
+
+/-- Y9. The references that its first arm flips, or its second. -/
+def Trial.flips (trial : Trial) (second : Bool) : List String := if second then trial.cause else trial.cause.filter (· ∉ trial.restored)
+
+/-- Y9. The arms in which a result shows that the harm stayed, or that it went. Each is given by whether it is the second. -/
+def Trial.armsWhere (trial : Trial) (stayed : Bool) : List Bool :=
+  [false, true].filter fun second => trial.message.isNone && trial.results.any (trial.showsHarm · second = some stayed)
 
 /-- Y12. Whether it shows that its message was made without its `cause`. -/
 def Trial.showsDoneWithout (trial : Trial) : Bool :=

@@ -26,6 +26,9 @@ structure Fitted where
   held : List Nat
   /-- Whether the model has the harm in the first arm and not in the second. An unsplit one does not say. -/
   predicted : Truth
+  /-- Y9. What each arm flips that the harm outlasted, and the arms among those in which the model has it go. -/
+  outlasted : List (List Nat)
+  belied : List Bool
 
 /-- Y9. An arm in which a result shows the harm gone, in the variables of a slice. -/
 structure Averted where
@@ -51,21 +54,22 @@ def References.named (references : References) (listed : List String) : List Nat
 def References.every (references : References) (listed : List String) : Option (List Nat) :=
   if listed.all (references.named [·] ≠ []) then references.named listed else none
 
-/-- Y7. Less is asked of a plan for another report, which was made for another model. -/
+/-- Y7. Less is asked of a plan for another report, or a reporter could be rid of it by citing less. -/
 def Trial.fit (trial : Trial) (m : Model) (references : References) (split : Bool) : Option Fitted := do
-  let (cause, restored) := (← references.every trial.cause, ← references.every trial.restored)
-  let held ← if trial.isOwn then references.every trial.held else references.named trial.held
+  let named (listed : List String) := if trial.isOwn then references.every listed else some (references.named listed)
+  let (cause, restored, held) := (← named trial.cause, ← named trial.restored, ← named trial.held)
   let mayBeFlipped (i : Nat) : Bool := ((m.owner i).isSome ∨ (!trial.isOwn ∧ !split)) ∧ i ∉ held
-  guard (trial.message.isNone ∧ restored ≠ [] ∧ restored.all (· ∈ cause) ∧ cause.all mayBeFlipped)
-  let hasHarm (flipped : List Nat) := m.value (m.intervene flipped held) m.outcome
-  return ⟨trial, cause, restored, held, if split then some (hasHarm (cause.filter (· ∉ restored)) && !hasHarm cause) else none⟩
+  guard (trial.message.isNone ∧ cause ≠ [] ∧ trial.restored ≠ [] ∧ trial.restored.all (· ∈ trial.cause) ∧ cause.all mayBeFlipped)
+  let flipped (second : Bool) := references.named (trial.flips second)
+  let hasHarm (second : Bool) := m.value (m.intervene (flipped second) held) m.outcome
+  let stayed := trial.armsWhere (stayed := true)
+  return ⟨trial, cause, restored, held, if split then some (hasHarm false && !hasHarm true) else none, stayed.map flipped,
+    if split then stayed.filter (!hasHarm ·) else []⟩
 
 /-- Y9. This can only take a finding away, so the plan need not fit. -/
 def Trial.averted (trial : Trial) (references : References) : List Averted :=
-  let gone := trial.results.map trial.showsGone
-  let arms := (if gone.any (·.1) then [trial.cause.filter (· ∉ trial.restored)] else []) ++ if gone.any (·.2) then [trial.cause] else []
-  if trial.message.isSome then [] else
-    ((arms.filterMap references.every).filter (· ≠ [])).map (⟨·, references.named trial.held⟩)
+  let flipped := (trial.armsWhere (stayed := false)).filterMap (references.every <| trial.flips ·)
+  (flipped.filter (· ≠ [])).map (⟨·, references.named trial.held⟩)
 
 def Facts.completion (f : Facts) (trials : List Trial) (split : Bool) (draft : Draft) : Completion :=
   let slice := draft.slice f
@@ -104,7 +108,7 @@ def Completion.avertedByLess (completion : Completion) (set : List Nat) : List A
 /-- Y10. Whether the harm went without some of the cause of a party's own act, while the party's part of it could not change. -/
 def Completion.wasIdle (completion : Completion) (name : String) (cause : List Nat) : Bool :=
   (completion.avertedByLess cause).any fun arm =>
-    cause.all fun i => completion.slice.model.owner i = name → i ∈ arm.flipped ∨ i ∈ arm.held
+    (completion.slice.model.followers arm.flipped).all fun i => i ∈ cause ∧ completion.slice.model.owner i = name → i ∈ arm.held
 
 /-- Y13. The arms that had the harm, of the own plans in one pinned world: what each flips, and what it holds. -/
 def Completion.harmful (completion : Completion) (world : String) : List (List Nat × List Nat) :=
@@ -139,13 +143,15 @@ def attesting (completion : Completion) (group : List Nat) : List Fitted :=
   (a.standing completion).filter fun plan => plan.restored.any (· ∈ group) && plan.restored.all (· ∈ group) &&
     !completion.averted.any (·.flipped.all (· ∈ plan.rest))
 
+/-- Y9. A plan was refuted, or showed the opposite of what every completion says. -/
 def modelIsRefuted : Bool :=
-  a.trials.any fun trial => a.isRefuted trial || a.completions.all fun completion =>
-    (a.standing completion).any fun plan => plan.trial.id = trial.id ∧ plan.predicted = some false
+  a.trials.any fun trial => a.isRefuted trial ||
+    (a.completions.all fun completion => (a.standing completion).any fun plan => plan.trial.id = trial.id ∧ plan.predicted = some false) ||
+    [false, true].any fun second => a.completions.all fun completion => (completion.find trial).any (second ∈ ·.belied)
 
 def causeIsRefuted (completion : Completion) (flip hold : List Nat) : Bool :=
-  (completion.fitted.any fun plan => a.isRefuted plan.trial && sameItems plan.cause flip && sameItems plan.held hold) ||
-    !(completion.avertedByLess flip).isEmpty
+  !(completion.avertedByLess flip).isEmpty || completion.fitted.any fun plan =>
+    sameItems plan.held hold && ((a.isRefuted plan.trial && sameItems plan.cause flip) || plan.outlasted.any (sameItems · flip))
 
 /-- Y10. Whether a refuted plan flips a message that a party wrote, or an omission of its own. -/
 def refutesAnActOf (name : String) : Bool :=

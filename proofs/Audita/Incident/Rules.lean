@@ -45,6 +45,8 @@ structure Harm where
   replay : Bool
   /-- The kinds that it or one of its states reads in `slice`. -/
   reads : List String
+  /-- S3. Those that `when` reads under an odd number of negations. -/
+  negated : List String
   /-- Any spelling of the rule, to tell whether a revision changes it (S12). -/
   wording : String
 
