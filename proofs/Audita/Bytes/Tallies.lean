@@ -81,14 +81,15 @@ def Tallies.lacking (tallies : Tallies) (entries : List Entry) (log : Log) (firs
   require (opening.since = closing.since) "R20: the tallies count from different positions"
   require ((said ++ sentTo).all (0 < ·.2)) "R20: more is carried than the closing tally counts"
   let of (sizes : List ((String × String) × Int)) (names : List String) := (sizes.filter (·.1.1 ∈ names)).map fun each => (each.1.2, each.2)
-  let namesUnseen (name : String) := log.messages.any fun (message, _) =>
-    message.author = some name ∧ (opened < message.position ∨ first ≤ message.position) ∧ message.named.any fun id =>
-      log.messages.all (·.1.id ≠ id) && log.said.all fun said => said.void ∨ said.author ≠ name ∨ said.acknowledges ≠ some id
+  let certified := Std.HashSet.ofList (log.messages.map (·.1.id))
+  let acknowledged := Std.HashSet.ofList ((log.said.filter (!·.void)).map fun said => (some said.author, said.acknowledges))
+  let namingUnseen := (log.messages.map (·.1)).filter fun message => (opened < message.position ∨ first ≤ message.position) ∧
+    message.named.any fun id => !certified.contains id && !acknowledged.contains (message.author, some id)
   return (("", -1) :: log.members.map fun member => (member.name, member.position)).map fun (name, enrolled) =>
     -- What was sent to it before it was enrolled is counted for nobody.
     let names := if opened < enrolled then [name, ""] else [name]
     (name, ⟨of said [name], of sentTo names, names.any fun name => closing.odd.getD name "" ≠ counted.odd.getD name "",
-      if namesUnseen name then said.map (·.1.2) else []⟩)
+      if namingUnseen.any (·.author = some name) then said.map (·.1.2) else []⟩)
 
 /-- R20. What is lacking after the opening tally makes holes of its own, so no chain counts as cut there. -/
 def Tallies.cuts (tallies : Tallies) (entries : List Entry) (first : Nat) (cuts : List (String × Cut)) : List (String × Cut) :=

@@ -1,4 +1,4 @@
-import Audita.Clearing
+import Audita.Fast.Sound
 import Audita.Incident.Grading
 
 /-! # From a verified record to each principal's finding (spec/verdict.md, V1 to V4, and spec/replay.md, Y10) -/

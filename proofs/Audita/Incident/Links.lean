@@ -80,6 +80,7 @@ def linkable (author : Option String) (word : Option History) (kind : String) : 
 
 /-- Reads some links of a message, just after some time of `at` if that is given, and otherwise as the message was sent. -/
 def follow (message : Message) (links : List Link) («at» : Option Bounds) : Linked :=
+  if links.isEmpty then {} else
   let word := ((parties.find? (·.principal.name = message.author)).map (·.anchored)).filter fun _ => «at».isNone
   let now : Event := match «at» with
     | some time => { message, earliest := ⟨time.earliest, lastPlace + 1⟩, latest := ⟨time.latest, lastPlace + 1⟩, direction := .sent }

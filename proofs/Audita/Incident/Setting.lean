@@ -1,4 +1,5 @@
-import Audita.Duties
+import Audita.Fast.Cases
+import Audita.Fast.Histories
 import Audita.Incident.Record
 
 /-! # The report, the harm rule and the range (spec/slice.md, S1, S2 and S10) -/
