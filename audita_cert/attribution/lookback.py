@@ -87,7 +87,7 @@ class Lookback:
         """A link can lead to an old message, and so to what that cites or follows in turn."""
         lacking = {message.id for message in behind.upstream if not message.recorded} - self._sought
         self._sought |= lacking
-        doubted = behind.left_out | behind.opposing_left_out
+        doubted = behind.left_out | behind.pre_empting_left_out
         if found := trail(self.record, lacking, self.first) - self.further - behind.evidence.times.keys():
             self.further |= found
         elif behind.short and self.since.get(behind.short.kind) != -1:

@@ -270,6 +270,8 @@ class Holder:
             duty, doubt = wide.duty, wide.doubt or (own.doubt if own else Doubt.OTHER_KEY)
             read = [duty.unless, *duty.fields.values(), *([duty.trigger.where] if duty.trigger else [])]
             case.doubt = doubt or self._doubt(read, wide.start, None)
+            if wide.occasion.moved and case.period > 1 and case.doubt in (Doubt.TIME, Doubt.SILENT):
+                case.doubt = Doubt.PHASE  # A real silence shows in the first period too, or from a later start.
         return case
 
     def _doubt(self, conditions: list[Node], now: Event, fallback: Doubt | None) -> Doubt:

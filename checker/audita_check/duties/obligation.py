@@ -43,8 +43,12 @@ class Reading:
         self.duty, self.start = duty, start = occasion.duty, occasion.start
         evaluator.budget.spend(50)
         self.allowed = occasion.period * int(duty.within * SECOND)
-        self.deadline = Interval(start.earliest.time + self.allowed, min(start.latest.time + self.allowed, NEVER))
-        self.env: Env = {NOW: Now(start)} | ({duty.trigger.var: start} if duty.trigger else {})
+        # B10. A true deadline may be almost a period sooner than a moved one. The first is then before the span.
+        sooner = int(duty.within * SECOND) if occasion.moved and occasion.period > 1 else 0
+        earliest, latest = start.earliest.time + self.allowed - sooner, start.latest.time + self.allowed
+        self.deadline = Interval(earliest, min(latest, NEVER))
+        now = replace(start, earliest=occasion.tenure.began.earliest) if occasion.moved else start
+        self.env: Env = {NOW: Now(now)} | ({duty.trigger.var: start} if duty.trigger else {})
         self.fields = {field: _sendable(evaluator.value(node, self.env)) for field, node in duty.fields.items()}
         self.arises = self._arises()
         self.met = False
@@ -194,7 +198,15 @@ class Reading:
         return held if any(held.values()) else {ANYONE: True, **held}
 
     def _enrolled(self, peer: Principal) -> Truth:
-        earliest, latest = self.start.earliest.time, self.start.latest.time
+        counts = self._is_active(peer, self.start.earliest.time)
+        if counts and self.occasion.moved and not self._is_active(peer, self.occasion.tenure.began.earliest.time):
+            self.doubt = self.doubt or Doubt.PHASE
+            return None  # B10. It may have come only after the true start.
+        return counts
+
+    def _is_active(self, peer: Principal, earliest: int) -> Truth:
+        """From this time until the start's latest."""
+        latest = self.start.latest.time
         if any(earliest < stamp.times.recorded <= latest and not keys for stamp, keys in peer.keys):
             return None
         if peer.active(earliest):
@@ -232,7 +244,9 @@ class Reading:
     def _moments_of_excuse(self, due: Event) -> list[Event]:
         start, within = self.start, int(self.duty.within * SECOND)
         if self.occasion.moved:  # The true period that ends within this one may open a whole period before it.
-            return [Event(start.message, Moment(self.deadline.earliest - 2 * within, FIRST - 1), due.latest)]
+            return [
+                Event(start.message, Moment(start.earliest.time + self.allowed - 2 * within, FIRST - 1), due.latest)
+            ]
         if self.occasion.period == 1:
             earliest, latest = (moment._replace(place=moment.place + 1) for moment in (start.earliest, start.latest))
             return [Event(start.message, earliest, latest, Places(start.places.first + 1, start.places.last + 1)), due]

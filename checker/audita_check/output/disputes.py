@@ -171,7 +171,7 @@ class Disputes:
             case Doubt.PHASE:
                 return Matter(
                     "Its last message under a recurring duty was before what is judged, so the deadlines are not "
-                    "known. It may have had an excuse at some moments and not at others.",
+                    "known. What it owed, to whom, and whether it had an excuse may differ with them.",
                     "Whoever holds the record, by counting the periods from that message.",
                     [],
                 )

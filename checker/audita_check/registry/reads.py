@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from audita_check.registry.declarations import Duty, Harm, Obligation, Prohibition
+from audita_check.registry.declarations import Duty, Harm, Obligation, Prohibition, Registry
 from audita_check.registry.expressions import Binder, Field, Node, binders, operands
 
 
@@ -31,8 +31,15 @@ def reaching_kinds(duties: list[Duty], harm: Harm) -> set[str]:
     return kinds
 
 
-def opposing_kinds(harm: Harm) -> set[str]:
-    """S3. The kinds whose presence works against the harm somewhere in its rule, if no weight is negative."""
+def pre_empting_kinds(registries: list[Registry], harm: Harm) -> set[str]:
+    """S3. The kinds of act that can do the harm in another's place, and the standing ones that can lead to such."""
+    declared = [pair for registry in registries for pair in registry.kinds.items()]
+    opposing = _working_against(harm) & {name for name, kind in declared if not kind.safeguard}
+    return opposing and opposing | {name for name, kind in declared if kind.standing}
+
+
+def _working_against(harm: Harm) -> set[str]:
+    """The kinds whose presence works against the harm somewhere in its rule, if no weight is negative."""
     found, seen, waiting = set[str](), set[tuple[Node, bool]](), [(harm.when, False)]
     while waiting:
         node, opposed = place = waiting.pop()

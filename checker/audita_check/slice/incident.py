@@ -19,7 +19,7 @@ from audita_check.record.statements import Message, unseen_message
 from audita_check.record.tally import Key
 from audita_check.registry.declarations import Duty, Harm, Obligation, Prohibition
 from audita_check.registry.expressions import binders
-from audita_check.registry.reads import opposing_kinds, reaching_kinds
+from audita_check.registry.reads import pre_empting_kinds, reaching_kinds
 from audita_check.slice.echoes import Allowance, sequels
 from audita_check.slice.report_links import follow_report
 from audita_check.slice.trail import Trail, log_order
@@ -73,8 +73,9 @@ class Incident:
         follow_report(links, find_report(evidence, report.position, harm.name))
         self.holders = {name: Holder(name, links, settled=name not in self.on_their_way) for name in self.timing.words}
         registries = [revision.registry for revision in evidence.governance.revisions]
-        opposing = {kind for kind in opposing_kinds(harm) if not any(each.kind(kind).safeguard for each in registries)}
-        self.trail = Trail(links, report, window, self.last_moment if harm.at else None, opposing)
+        self.trail = Trail(
+            links, report, window, self.last_moment if harm.at else None, pre_empting_kinds(registries, harm)
+        )
         self.upstream, self.ancestors = self.trail.upstream, self.trail.ancestors
         in_period = [message for message in evidence.messages.values() if self._in_period(message)]
         # V3. The period ends when the report was recorded. Otherwise a friendly reporter could cut it short.

@@ -35,11 +35,11 @@ class Tie(NamedTuple):
 
 class Trail:
     def __init__(
-        self, links: Links, report: Message, window: Window, timed_until: int | None, opposing: set[str]
+        self, links: Links, report: Message, window: Window, timed_until: int | None, pre_empting: set[str]
     ) -> None:
-        """`timed_until` is the harm's last moment, if the harm has `at`. `opposing` has the kinds of S3."""
+        """`timed_until` is the harm's last moment, if the harm has `at`. `pre_empting` has the kinds of S3."""
         self.links, self.timing, self.evidence, self.budget = links, links.timing, links.timing.evidence, links.budget
-        self.report, self.window, self.timed_until, self.opposing = report, window, timed_until, opposing
+        self.report, self.window, self.timed_until, self.pre_empting = report, window, timed_until, pre_empting
         self._ties: dict[Message, list[Tie]] = {}
         self._apart: dict[Message, set[Message]] = {}
         self.short: ShortChain | None = None
@@ -63,16 +63,16 @@ class Trail:
         return {chain for chain in self.evidence.cuts if chain in kinds or ("" in kinds and not chain.startswith("@"))}
 
     @cached_property
-    def opposing_left_out(self) -> set[str]:
+    def pre_empting_left_out(self) -> set[str]:
         """S3. The chains that may hold an old message on the trail which did the harm in another's place."""
         followed = filter(self.is_followed, (self.report, *self.ancestors))
         lacks_one = any(not each.recorded for message in followed for each in self._named(message))
-        return self.opposing & self.evidence.cuts.keys() if lacks_one else set()
+        return self.pre_empting & self.evidence.cuts.keys() if lacks_one else set()
 
     @cached_property
     def unmodelled(self) -> str | None:
         """S3, S12, S15. A question that no equation can hold, if there is one. Then nothing is known of the harm."""
-        if self.may_lack_an_act or self.opposing_left_out:
+        if self.may_lack_an_act or self.pre_empting_left_out:
             return "what a message was that the report descends from, and that may be among those left out"
         for message in filter(self.is_followed, (self.report, *self.ancestors)):
             for other in (each for choice in self.links.choices(message) for each in choice.messages):

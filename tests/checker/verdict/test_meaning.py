@@ -272,9 +272,15 @@ class TestRecurring:
 
     def test_each_missed_period_is_an_omission(self, tmp_path):
         site = Site(tmp_path, self.REGISTRY)
-        site.send(13, "amr-7", "stopped", zone="A")
+        site.send(15, "amr-7", "stopped", zone="A")
         robot = site.moving().contact(104.5).verdict()["principals"]["amr-7"]
         assert (robot["finding"], robot["breaches"], len(robot["occasions"])) == ("breach-only", ["patrol"], 2)
+
+    def test_a_stop_that_was_due_just_before_the_harm_is_not_lost_by_counting_from_the_window(self, tmp_path):
+        site = Site(tmp_path, self.REGISTRY)
+        site.send(13, "amr-7", "stopped", zone="A")  # So one is due at 103 s, between the motion and the contact.
+        robot = site.moving().contact(104.5).verdict()["principals"]["amr-7"]
+        assert robot["breaches"] == ["patrol"] and robot["finding"] in ("culpable", "undetermined")
 
 
 class TestDisclosure:

@@ -140,7 +140,7 @@ harm crash {
 def test_a_culprit_gains_nothing_by_citing_what_was_never_recorded_where_one_act_can_pre_empt_another(tmp_path):
     site = Site(tmp_path, PRE_EMPTING, {"ann": "driver", "bob": "driver", "sam": "sensor"})
     site.send(10, "bob", "go", "old", speed=1)
-    site.seal(20).seal(100).unrecorded("bob", "go", "made up")
+    site.seal(20).seal(100).unrecorded("sam", "crash", "made up")
     site.send(200, "ann", "go", cites="made up", speed=2)
     site.send(201, "sam", "crash", cites="go")
     assert site.seal(202).seal(220).verdict()["principals"]["ann"]["finding"] == "culpable"

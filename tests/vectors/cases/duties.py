@@ -508,6 +508,36 @@ def out_of_phase():
 
 
 @case("B10")
+def newcomer():
+    """Gus must send the drivers a stop every 40 s. He stops at 1 s, and Bob joins at 3 s. The stop at 30 s is not owed
+    to Bob, though he is a driver at 10 s, to which the start is moved."""
+    duty = obligation(trigger=None, within="40", to=["role", "driver"])
+    log = Yard(registry({"halt": duty}, MOVING), "ann gus sam").stop(1, to="ann").join(3, "bob")
+    log.go(4, "bob", "hello", to="gus").receive(4, "gus", "hello").stop(30, to="ann")
+    log.stop(65, to="ann bob").stop(99, to="ann bob").go().crash()
+    yield from pair(log, OPEN, BROKEN, "counts recipients at the moved start")
+
+
+@case("B10")
+def due_just_before():
+    """Gus must stop every 40 s. The harm is a `go` with no stop in the 15 s before the report, at 110 s. He last
+    stopped at 9 s, so his true deadlines are 89 s and 129 s. But that stop is too old to count from."""
+    recent = exists("slice", "stop", ["<=", ["-", ["time", "r"], num(15)], ["time", "x"]])
+    log = beating(9, when=["and", MOVING, ["not", recent]]).go().crash()
+    right = LAWFUL | {"status": "open", "gus": undetermined("0..1", "halt")}
+    yield from pair(log, right, BROKEN, "takes the moved deadlines for the true ones")
+
+
+@case("B10")
+def read_at_the_true_start():
+    """Gus's stop counts only if it is not 30 s to 35 s after his last. He stops at 1, 41, 71 and 99 s."""
+    late = ["-", ["time", "m"], ["now"]]
+    duty = obligation(trigger=None, within="40", where=["or", ["<=", late, num(30)], ["<=", num(35), late]])
+    log = Yard(registry({"halt": duty}, MOVING), "ann gus sam").stop(1).stop(41).stop(71).stop(99).go().crash()
+    yield from pair(log, OPEN, BROKEN, "reads `now` at the moved start")
+
+
+@case("B10")
 def before_his_tenure():
     """Gus stops at 20 s. At 80 s he accepts the duty to stop every 40 s. The operator then gives him another key, with
     which it signs the same acceptance and dates it 10 s."""
@@ -526,7 +556,8 @@ def of_no_known_age():
 
 @case("B10")
 def each_period():
-    """Gus must send a stop every 40 s, and never does. The periods that end at 50 s and 90 s are two omissions."""
+    """Gus must send a stop every 40 s, and never does. The periods that end at 50 s and 90 s are two omissions.
+    Whether a third fell due by 110 s is open, since the start is moved."""
     log = beating(when=["and", MOVING, ["<", ["count", each("slice", "stop")], num(2)]]).go().crash()
-    right = LAWFUL | {"gus": culpable("halt", "1/2", by_party="1")}
+    right = LAWFUL | {"status": "open", "gus": culpable("halt", "1/2", by_party="1")}
     yield from pair(log, right, LAWFUL | {"gus": undetermined("0", "halt")}, "lets it fall due only once")

@@ -575,6 +575,18 @@ def pre_empted_by_what_is_left_out():
     yield valid(attribution(log(sent_by("ann")), guilty, without=without), "no `go` works against the harm")
 
 
+@case("S3")
+def pre_empted_behind_a_standing_message():
+    """The report cites an old alarm, which is standing and cites Bob's `go`. The auditor leaves out only the alarm."""
+    when = ["and", sent_by("ann"), ["not", sent_by("bob")]]
+    log = Yard(registry(when=when, kinds={"alarm": kind("sensor", standing=True)}), TWO).go(10, "bob", "old")
+    log.send(11, "sam", "alarm", cites="old").seal(20).go(speed=2).crash(cites="alarm go")
+    anyone = {"status": "open", "ann": undetermined("0..1", "slow"), "bob": undetermined("0..1")}
+    guilty = {"ann": culpable("slow"), "bob": undetermined("0")}
+    right = anyone | {"sam": compliant("0..1")}
+    yield from pair(log, right, guilty, "asks only for the opposing chains", proofs=[], without=["alarm"])
+
+
 @case("S5")
 def a_slow_clock():
     """Gus stops after the crash. Bob acknowledges that with a clock from before it."""
