@@ -47,7 +47,9 @@ def trailIsBroken : Bool := (f.report :: f.trail).any f.breaksTrail
 
 /-- S3. Whether an old message that is left out may have done the harm in another's place. -/
 def mayBePreempted : Bool :=
-  (f.harm.negated.any fun kind => (f.safeguardSince kind).isNone && (f.evidence.coverage.cuts.lookup kind).isSome) &&
+  let kinds (test : Kind → Bool) := f.record.revisions.flatMap fun revision => (revision.rules.kinds.filter (test ·.2)).map (·.1)
+  let opposing := f.harm.negated.filter (· ∈ kinds (!·.safeguard))
+  !opposing.isEmpty && (opposing ++ kinds (·.standing)).any (f.evidence.coverage.cuts.lookup · |>.isSome) &&
     (f.report :: f.line.filter f.isFollowed).any (·.named.any (f.evidence.message · |>.isNone))
 
 /-- S3, S12 and S15. Whether what really happened may have no place in the model. -/

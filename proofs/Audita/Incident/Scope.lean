@@ -55,12 +55,6 @@ def lackingSafeguards : List Message :=
   s.evidence.coverage.leftOut.flatMap fun (author, lacking) => lacking.said.filterMap fun (kind, _) =>
     (s.safeguardSince kind).map fun revision => { id := s!"{kind} {author}", kind, author, revision }
 
-/-- S15. Whether one of these names an unrecorded message. Whatever a receipt calls that, it may be any that is left out. -/
-def mayLackAnAct (messages : List Message) : Bool :=
-  s.evidence.coverage.leftOut.any (!·.2.said.isEmpty) && messages.any fun message =>
-    (s.evidence.coverage.first ≤ message.position ∨ s.record.opened < message.position) ∧
-      message.named.any (s.evidence.message · |>.isNone)
-
 /-- S17. A party that floods the log may be left out, or it could make every certificate too large to check. -/
 def hidesTooMuch (trailIsBroken : Bool) : Bool :=
   let isHidden (sizes : List (String × Int)) : Bool := !sizes.isEmpty && (sizes.map (·.2)).sum ≤ s.record.flood

@@ -122,6 +122,12 @@ def reader (principal : Principal) (reading : Reading) : Reader :=
 /-- S15. Whether something that would tell when a message was made may be left out. -/
 def wordIsLacking (message : Message) : Bool := message.author.any (s.evidence.coverage.lacking · |>.word)
 
+/-- S15. Whether one of these names an unrecorded message. Whatever a receipt calls that, it may be any that is left out. -/
+def mayLackAnAct (messages : List Message) : Bool :=
+  s.evidence.coverage.leftOut.any (!·.2.said.isEmpty) && messages.any fun message =>
+    (s.evidence.coverage.first ≤ message.position ∨ s.record.opened < message.position) ∧
+      message.named.any (s.evidence.message · |>.isNone)
+
 /-- S3. -/
 def inPeriod (message : Message) : Bool :=
   message.id ≠ s.report.id ∧ s.start ≤ message.recordedAt ∧

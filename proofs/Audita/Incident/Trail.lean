@@ -93,7 +93,7 @@ def span (descent : List Message) : Span where
   start := q.start
   stop := q.stop
   messages := (q.report :: q.evidence.messages.filter q.inPeriod ++ descent).map (·.id)
-  anyAge := (q.report :: descent).any q.mayBeLeftOut
+  anyAge := (q.report :: descent).any q.mayBeLeftOut || q.mayLackAnAct (q.report :: descent)
   harm := q.time
 
 def holder (span : Span) (party : Readings) : Holder :=
