@@ -21,6 +21,7 @@ from tests.world.tally import plot_of
 
 from .conftest import PROGRAM
 from .incidents import Incident
+from .replays import Replays
 
 VECTORS = Path(__file__).resolve().parents[2] / "spec" / "vectors"
 CASES = int(os.environ.get("AUDITA_CASES", "120"))
@@ -137,6 +138,15 @@ def test_they_agree_on_random_rules_and_unruly_logs(second_checker):
     compare(second_checker, labelled, PLAIN.encode(), seen)
     print(dict(seen))
     assert seen.keys() >= {"attribution", "exoneration", "blame-shift", "incomplete", "unexplained", "open", *FINDINGS}
+
+
+def test_they_agree_on_random_replays(second_checker):
+    seen, trust = Counter(), read_trust(PLAIN.encode())
+    auditors = (Auditor.of_evidence(Replays(Random(seed)).base(), trust, all_fields=True) for seed in range(CASES))
+    labelled = [(f"seed {seed}", auditor.attribution().certificate) for seed, auditor in enumerate(auditors)]
+    compare(second_checker, labelled, PLAIN.encode(), seen)
+    print(dict(seen))
+    assert seen.keys() >= {"explained", *FINDINGS}
 
 
 def test_they_agree_on_the_demo(second_checker, tmp_path):
