@@ -20,9 +20,9 @@ class Cost(NamedTuple):
 
 
 def cost_of(program, *arguments):
-    """Start-up is included. Bytecode is cached, as it is once installed."""
+    """`program` is a name or a full path. Start-up is included. Bytecode is cached, as it is once installed."""
     environment = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
-    command = [Path(sys.executable).with_name(program), *arguments]
+    command = [Path(sys.executable).parent / program, *arguments]
     with tempfile.TemporaryFile() as errors:
         child = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=errors, env=environment)
         output = child.stdout.read()

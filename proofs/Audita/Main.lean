@@ -59,7 +59,7 @@ def complain (path why : String) : IO Unit := IO.eprintln (printable s!"error: {
 end Audita
 
 open Audita in
-def main (arguments : List String) : IO UInt32 := do
+def run (arguments : List String) : IO UInt32 := do
   if arguments = ["--help"] then IO.println usage; return 0
   let some options := Options.read {} arguments | IO.eprintln usage; return 2
   let mut trust := none
@@ -76,3 +76,7 @@ def main (arguments : List String) : IO UInt32 := do
     for line in if options.json then [answer.asJson.canonical] else answer.lines (Json.quote path) do IO.println (printable line)
     status := max status answer.status
   return status
+
+/-- If the answer cannot be written, the status must not be 1, which would say that a certificate is invalid. -/
+def main (arguments : List String) : IO UInt32 := do
+  try run arguments <* (← IO.getStdout).flush catch fault => IO.eprintln s!"error: cannot write the answer: {fault}" *> pure 2

@@ -16,9 +16,12 @@ def base64 (bytes : ByteArray) : String := Id.run do
       out := out.push (if 3 * group + i ≤ bytes.size then alphabet[bits >>> (18 - 6 * i) % 64]! else '=')
   return out
 
+/-- The place in the alphabet of each ASCII character that has one. -/
+def digits : Array (Option Nat) := (Array.range 128).map (alphabet.idxOf? <| .ofNat ·)
+
 /-- The bytes that `base64` spells in exactly this way. -/
 def fromBase64 (text : String) : Parse ByteArray := do
-  let (bytes, _, _) := (text.toList.filterMap alphabet.idxOf?).foldl (init := (ByteArray.empty, 0, 0))
+  let (bytes, _, _) := (text.toList.filterMap (digits.getD ·.toNat none)).foldl (init := (ByteArray.empty, 0, 0))
     fun (bytes, bits, count) digit =>
       let bits := 64 * bits + digit
       if count < 2 then (bytes, bits, count + 6) else (bytes.push (.ofNat (bits >>> (count - 2))), bits % 2 ^ (count - 2), count - 2)

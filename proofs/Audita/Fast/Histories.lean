@@ -30,11 +30,12 @@ def breaks : List (Option Statement × Statement) :=
   (withPrevious (r.word.statements.filter (·.sort ≠ .heartbeat))).filter fun each => each.1.any (!each.2.follows ·.toSaid)
 
 def Searches.tabled : Searches :=
-  let (byPosition, byId) := (groupBy (·.1.stamp.position) r.timing.widened, groupBy (·.1.id) r.timing.widened)
-  let when (said : Statement) := { r with timing.widened := byPosition.at said.stamp.position }.when said
+  let byPosition := Thunk.mk fun _ => groupBy (·.1.stamp.position) r.timing.widened
+  let byId := Thunk.mk fun _ => groupBy (·.1.id) r.timing.widened
+  let when (said : Statement) := { r with timing.widened := byPosition.get.at said.stamp.position }.when said
   let breaks := breaks r
   { when
-    made := fun message => { r.timing with widened := byId.at message.id }.made message
+    made := fun message => { r.timing with widened := byId.get.at message.id }.made message
     isAttempt := { r.word with statements := r.word.statements.filter (·.attempts ≠ []) }.isAttempt
     outOfStep := fun said =>
       said.sort ≠ .heartbeat && (breaks.find? (said.place < ·.2.place)).any fun each => (when each.2).earliest < (when said).latest
@@ -47,7 +48,7 @@ theorem Searches.plain_eq : plain r = tabled r := by
     simp only [Reader.when, Timing.find]
     rw [find?_groupBy]
     exact fun _ same => congrArg Stamp.position (of_decide_eq_true same)
-  simp only [plain, tabled, when, at_memo, mk.injEq, true_and, and_true]
+  simp only [plain, tabled, Thunk.get, when, at_memo, mk.injEq, true_and, and_true]
   refine ⟨funext fun message => ?_, funext fun said => ?_, funext fun said => ?_⟩
   · simp only [Timing.made, Timing.find]
     rw [find?_groupBy]

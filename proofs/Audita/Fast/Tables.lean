@@ -36,6 +36,24 @@ theorem filter_groupBy {test : α → Bool} (only : ∀ item, test item → key 
     ((groupBy key items).at wanted).find? test = items.find? test := by
   rw [← List.head?_filter, filter_groupBy only, List.head?_filter]
 
+/-- The same, where an item has any number of keys. -/
+@[specialize] def groupByEach (keys : α → List κ) (items : List α) : Groups κ α :=
+  items.foldr (fun item groups => (keys item).eraseDups.foldl (·.add · item) groups) ⟨∅⟩
+
+theorem at_addAll (item : α) : ∀ (keys : List κ) (groups : Groups κ α),
+    (keys.eraseDups.foldl (·.add · item) groups).at wanted = if wanted ∈ keys then item :: groups.at wanted else groups.at wanted
+  | [], _ => rfl
+  | first :: rest, groups => by
+    have := List.length_filter_le (fun other => !other == first) rest
+    rw [List.eraseDups_cons, List.foldl_cons, at_addAll item]
+    by_cases same : wanted = first <;> simp [Groups.add, Groups.at, Std.HashMap.getD_insert, same, @eq_comm _ first wanted]
+termination_by keys => keys.length
+
+theorem at_groupByEach {keys : α → List κ} : (groupByEach keys items).at wanted = items.filter (wanted ∈ keys ·) := by
+  induction items with
+  | nil => simp [groupByEach, Groups.at]
+  | cons item rest ih => exact (at_addAll item _ (groupByEach keys rest)).trans (by simp [ih, List.filter_cons])
+
 /-- Whether no two items have one key. -/
 @[specialize] def areDistinctBy (key : α → κ) (items : List α) : Bool :=
   let groups := groupBy key items

@@ -4,7 +4,7 @@ import Audita.Timing
 /-! # Words and their wider times, with no search of the log for each statement -/
 namespace Audita.Fast
 
-/-- The same evidence, with only the messages that have one id. -/
+/-- `Evidence.message`, among only the messages that have the id. -/
 def messageIn (evidence : Evidence) (byId : Groups String Message) (id : String) : Option Message :=
   { evidence with messages := byId.at id }.message id
 
@@ -27,32 +27,17 @@ def word (evidence : Evidence) (principal : Principal) : Word :=
 /-- The receipts for each id, and the messages that name it. -/
 structure Mentions where
   receipts : Groups (Option String) Said
-  naming : Groups String (String × Message)
+  naming : Groups String Message
 
 def mentions (evidence : Evidence) : Mentions :=
-  ⟨groupBy (·.acknowledges) evidence.said,
-    groupBy (·.1) (evidence.messages.flatMap fun message => message.named.eraseDups.map (·, message))⟩
+  ⟨groupBy (·.acknowledges) evidence.said, groupByEach (·.named) evidence.messages⟩
 
 /-- The part of the evidence that mentions one id. -/
 def Mentions.of (mentions : Mentions) (evidence : Evidence) (id : String) : Evidence :=
-  { evidence with said := mentions.receipts.at id, messages := (mentions.naming.at id).map (·.2) }
-
-theorem filter_eraseDups (id : String) : ∀ ids : List String, ids.eraseDups.filter (· = id) = if id ∈ ids then [id] else []
-  | [] => rfl
-  | first :: rest => by
-    have := List.length_filter_le (fun other => !other == first) rest
-    rw [List.eraseDups_cons, List.filter_cons, filter_eraseDups id]
-    by_cases same : id = first <;> simp [same, @eq_comm _ first id]
-termination_by ids => ids.length
+  { evidence with said := mentions.receipts.at id, messages := mentions.naming.at id }
 
 theorem naming_eq (evidence : Evidence) (id : String) :
-    ((mentions evidence).of evidence id).messages = evidence.messages.filter (id ∈ ·.named) := by
-  simp only [Mentions.of, mentions, at_groupBy]
-  induction evidence.messages with
-  | nil => rfl
-  | cons message rest ih =>
-    rw [List.flatMap_cons, List.filter_append, List.map_append, ih, List.filter_map]
-    by_cases named : id ∈ message.named <;> simp only [Function.comp_def, filter_eraseDups] <;> simp [named]
+    ((mentions evidence).of evidence id).messages = evidence.messages.filter (id ∈ ·.named) := at_groupByEach
 
 theorem receipts_eq (evidence : Evidence) (id : String) : ((mentions evidence).of evidence id).receipts id = evidence.receipts id :=
   filter_groupBy fun _ passes => (of_decide_eq_true passes).1

@@ -1,3 +1,4 @@
+import Audita.Fast.Parties
 import Audita.Fast.Sound
 import Audita.Incident.Grading
 

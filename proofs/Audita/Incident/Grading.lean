@@ -1,4 +1,5 @@
 import Audita.Checker.Grades
+import Audita.Fast.Breaches
 import Audita.Incident.Replay
 
 /-! # What a certificate must prove of grades, and what its proofs show (spec/certificates.md, C4) -/
