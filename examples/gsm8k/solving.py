@@ -27,9 +27,11 @@ def solve(inputs: Inputs, ask: Ask) -> Fields:
     """The three solvers differ only in their seeds. The value is the last number of the working."""
     plan = inputs["plan"]
     turns = [
-        ("system", "Solve it with one equation."),
-        ("user", "Al has 3 bags of 4 pens. How many pens?"),
+        ("system", "Solve it with one equation, and no words."),
+        ("user", "Hint: First, count the pens\nAl has 3 bags of 4 pens. How many pens?"),
         ("assistant", "3 * 4 = 12"),
+        ("user", "Hint: To find what is left, we\nBo earns $9 on each of 2 days. She spends $5. How much is left?"),
+        ("assistant", "9 * 2 - 5 = 13"),
         ("user", f"Hint: {plan['hint']}\n{plan['problem']}"),
     ]
     reply = re.sub(r"(?<=\d),(?=\d{3})", "", ask(turns, max_tokens=20, temperature=0.5, stop=("\n",)))

@@ -26,7 +26,7 @@ def recorded(tmp_path, monkeypatch):
     from record import record
 
     def make(stack, faults):
-        transcript = record(tmp_path / "run.record", read_problems(EXAMPLE / "sample.jsonl")[0], stack, 0, faults)
+        transcript = record(tmp_path / "run.record", read_problems(EXAMPLE / "sample.jsonl")[0], stack, 1, faults)
         assert not transcript.failed and transcript.fields["review"]["approved"]
         return tmp_path / "run.record"
 
