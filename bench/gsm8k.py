@@ -1,7 +1,7 @@
 """Score who is held responsible for the GSM8K pipeline's wrong answers, against exhaustive re-execution.
 
     python bench/gsm8k.py test.jsonl --stack transformers --model HuggingFaceTB/SmolLM2-360M-Instruct --incidents 20 \\
-        --min-faults 3 --cache calls.cache --out results.json
+        --option dtype=bfloat16 --min-faults 3 --cache calls.cache --out results.json
 
 Each incident is saved as it ends, so the same command resumes. docs/pipelines.md has the method.
 """
@@ -37,7 +37,7 @@ from audita_replay.llm import CachedStack, NoOutput, Request, Stack, Turn
 from audita_replay.llm.stacks.opening import any_stack
 
 FORMAT = "audita-bench-gsm8k/1"
-FIRST_SEED = 6000
+FIRST_SEED = 7000
 """Lower seeds were used while the example, the search and the rules were written."""
 PATIENCE = 200
 """The most runs in a row with no wrong answer."""

@@ -83,6 +83,11 @@ def counts(results):
     for name, among in groups.items():
         for method, how in (("keyless", "no key"), ("keyed", "key")):
             found[f"{name}: culpable, with {how if method == 'keyless' else 'the key'}"] = share(results, among, method)
+    solvers = [agent for agent in results["agents"] if agent.startswith("solver")]
+    shared = [row for row in rows if all(grades(results, row, "truth")[one] == Fraction(1, 3) for one in solvers)]
+    found["Causes in breach of a duty: solvers, where each of the three has the grade 1/3"] = str(
+        sum(one in row["in_breach"] for row in shared for one in solvers)
+    )
     if scored(results, "judge"):
         silent = sum(not any(grades(results, row, "judge").values()) for row in rows)
         found["Incidents in which the judge named nobody"] = str(silent)
