@@ -12,6 +12,8 @@ from audita_check.record.statements import Message
 
 MAX_TRAIL = 5000
 """So many old messages are followed. Past them the trail is broken, and nobody can be exonerated."""
+MAX_LATE_RECEIPTS = 20
+"""So many are carried of a party that signs nothing else after the report."""
 MAX_UNACKNOWLEDGED = 1000
 """For each addressee and kind, so many of the latest are carried."""
 
@@ -33,11 +35,13 @@ def late_statements(record: Record, report: Message, last: int, among: Collectio
             silent.discard(statement.get("author"))
     found = set()
     for name in silent:
+        receipts = 0
         for position, text in store.entries(last + 1, record.size - 1, containing=f'"author":{canonical(name)}'):
             statement = statement_of(row) if (row := parse_entry(text)) and row.chain != REPLAYS else {}
             if statement.get("author") == name and record.entry(position):
                 found.add(position)
-                if _reaches_past(statement, time):
+                receipts += int(statement["clock"]) > time
+                if _reaches_past(statement, time) or receipts == MAX_LATE_RECEIPTS:
                     break
     return found
 

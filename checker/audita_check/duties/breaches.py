@@ -261,6 +261,8 @@ class Holder:
         reading = own if own and some(by_own.values()) else wide
         earliest = max(reading.deadline.earliest, min(span.start, reading.deadline.latest))
         latest = reading.deadline.latest if breached else max(earliest, min(reading.deadline.latest, span.end))
+        if reading.occasion.moved and reading.occasion.period == 1:  # B10. It truly fell due before the span.
+            earliest -= reading.allowed
         case = Case(wide.duty, self.name, message, breached, owed=owed, met=wide.met, period=wide.occasion.period)
         case.required = reading.required(Interval(earliest, latest))
         case.pending = breached is False and not wide.met and wide.deadline.earliest >= span.end
@@ -270,8 +272,8 @@ class Holder:
             duty, doubt = wide.duty, wide.doubt or (own.doubt if own else Doubt.OTHER_KEY)
             read = [duty.unless, *duty.fields.values(), *([duty.trigger.where] if duty.trigger else [])]
             case.doubt = doubt or self._doubt(read, wide.start, None)
-            if wide.occasion.moved and case.period > 1 and case.doubt in (Doubt.TIME, Doubt.SILENT):
-                case.doubt = Doubt.PHASE  # A real silence shows in the first period too, or from a later start.
+            if wide.occasion.moved and _turns_on_the_phase(wide, case.doubt):
+                case.doubt = Doubt.PHASE
         return case
 
     def _doubt(self, conditions: list[Node], now: Event, fallback: Doubt | None) -> Doubt:
@@ -297,6 +299,13 @@ def _doubt_of_citations(duty: Prohibition, message: Message, named: list[Message
     return Doubt.UNCITED if reads_them else None
 
 
+def _turns_on_the_phase(moved: Reading, doubt: Doubt) -> bool:
+    """B10. Whether the moved start is the likelier reason. A real silence shows in the first period too."""
+    if doubt is Doubt.FIELDS:
+        return any(NOW in node.free for node in (moved.duty.where, *moved.duty.fields.values()))
+    return moved.occasion.period > 1 and doubt in (Doubt.TIME, Doubt.SILENT)
+
+
 def as_received(message: Message) -> Event:
     """S7. An unsent message arrives at its time, before anything that the holder sent then."""
     earliest = message.times.signed if message.earliest is None else message.earliest
@@ -305,7 +314,7 @@ def as_received(message: Message) -> Event:
 
 def _fallen_due(reading: Reading, end: int) -> Truths:
     passed = True if reading.deadline.latest < end else False if reading.deadline.earliest >= end else None
-    return {name: every([passed, truth]) for name, truth in reading.owed().items()}
+    return {name: every([passed, truth]) for name, truth in reading.owed(end).items()}
 
 
 def _may_fall_in(event: Event, tenure: Tenure) -> bool:

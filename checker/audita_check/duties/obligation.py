@@ -92,7 +92,7 @@ class Reading:
         env = self.env | {self.duty.var: event}
         return same is not False and every([same, self.evaluator.value(self.duty.where, env)])
 
-    def owed(self) -> Truths:
+    def owed(self, end: int) -> Truths:
         """B7. For each recipient: the obligation arose, is not excused, and no response went to it in time."""
         if self.arises is False:
             return {}
@@ -113,7 +113,10 @@ class Reading:
         self.met = some(unmet.values()) is False
         if self.met:
             return unmet
-        binding = every([self.arises, self._still_held(due), opposite(self._excused(due, recipients))])
+        # B10. If the true deadline is past the span's `end`, the period is pending, and needs no excuse.
+        straddles = self.occasion.moved and self.deadline.earliest < end <= self.deadline.latest
+        closes = replace(due, latest=Moment(end, LAST + 1)) if straddles else due
+        binding = every([self.arises, self._still_held(due), opposite(self._excused(closes, recipients))])
         return {name: every([binding, truth]) for name, truth in unmet.items()}
 
     def _due(self) -> Event:

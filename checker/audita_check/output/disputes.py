@@ -136,7 +136,7 @@ class Disputes:
                 return self._unacknowledged(name, cases)
             case Doubt.NOT_CARRIED:
                 return Matter(
-                    "The certificate does not carry the earlier messages that a duty reads.",
+                    "The certificate lacks earlier messages that a duty reads, or that may lead to an old act.",
                     "Whoever holds the record, by auditing again.",
                     [],
                 )

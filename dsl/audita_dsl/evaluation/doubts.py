@@ -22,6 +22,7 @@ WHY_OPEN = {
     Doubt.UNCITED: "the duty reads what the message cites, and that is only seen or given by a link",
     Doubt.RECIPIENT: "the holder left out a recipient, and its word does not show that it knew of that one",
     Doubt.REVISED: "before the deadline, the holder accepted a revision that drops or changes the duty",
+    Doubt.PHASE: "the last message under this recurring duty is too old to count its deadlines from",
     Doubt.FIELDS: "a field, or another value that the duty reads, is unknown",
 }
 

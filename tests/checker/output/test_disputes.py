@@ -17,6 +17,7 @@ from audita_check.output.disputes import Disputes
 from audita_check.output.export import export_certificate
 from audita_check.output.text import verdict_lines
 from audita_check.verdict.results import Obstacle
+from audita_dsl.evaluation.doubts import WHY_OPEN
 from tests.checker.site import WAREHOUSE, Site
 from tests.engine.report import cases
 from tests.support import ROOT, validate
@@ -120,6 +121,7 @@ def test_every_reason_has_words_and_is_in_the_manual(made, reason):
     dispute = Disputes(result.analysis).of("supervisor", assessment)
     assert all(sentence.endswith(".") for sentence in (dispute.what, dispute.follows, dispute.settled_by))
     assert f"`{reason}`" in (ROOT / "docs/checking.md").read_text()
+    assert isinstance(reason, Obstacle) or WHY_OPEN[reason]
 
 
 @pytest.mark.parametrize("name", AWKWARD)

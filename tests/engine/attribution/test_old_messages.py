@@ -5,6 +5,7 @@ import json
 import pytest
 
 from audita_cert import audit
+from audita_cert.attribution.beyond import MAX_LATE_RECEIPTS
 from audita_check import check, read_trust
 from audita_check.record.evidence import RECENT_ENTRIES
 from tests.checker.site import Site
@@ -144,3 +145,15 @@ def test_a_culprit_gains_nothing_by_citing_what_was_never_recorded_where_one_act
     site.send(200, "ann", "go", cites="made up", speed=2)
     site.send(201, "sam", "crash", cites="go")
     assert site.seal(202).seal(220).verdict()["principals"]["ann"]["finding"] == "culpable"
+
+
+def test_a_party_that_only_acknowledges_after_the_report_does_not_bring_in_the_rest_of_the_log(tmp_path):
+    site = Site(tmp_path, PRE_EMPTING, {"ann": "driver", "bob": "driver", "sam": "sensor"}).silence("bob")
+    site.send(200, "ann", "go", speed=2)
+    site.send(201, "sam", "crash", cites="go")
+    with site.seal(202).seal(220).log.batch():
+        for time in range(300, 300 + 2 * MAX_LATE_RECEIPTS):
+            site.send(time, "ann", "go", str(time), to="bob", speed=1)
+            site.receive(time, "bob", str(time))
+    entries = audit(site.seal(500).path)["evidence"]["entries"]
+    assert sum('"type":"receipt"' in entry and '"author":"bob"' in entry for entry in entries) == MAX_LATE_RECEIPTS

@@ -538,6 +538,26 @@ def read_at_the_true_start():
 
 
 @case("B10")
+def due_before_the_window():
+    """Gus must stop every 40 s, and last did at 5 s. The harm is a `go` with no stop in the 10 s before the report,
+    which is the whole window. His true deadlines are 85 s and 125 s."""
+    recent = exists("slice", "stop", ["<=", ["-", ["time", "r"], num(10)], ["time", "x"]])
+    log = beating(5, when=["and", MOVING, ["not", recent]], window="10").go(109).crash()
+    right = LAWFUL | {"status": "open", "gus": undetermined("0..1", "halt")}
+    yield from pair(log, right, right | {"gus": culpable("halt")}, "times the first omission at the window's start")
+
+
+@case("B10")
+def excused_until_the_end():
+    """Gus need not stop until he has a `go` of Bob's, which comes 4 s after the report."""
+    excuse = ["not", exists("received", "go", ["==", ["author", "x"], text("bob")])]
+    duty = obligation(trigger=None, within="40", unless=excuse)
+    log = Yard(registry({"halt": duty}, MOVING), "ann bob gus sam").go().report().beat()
+    log.go(114, "bob", "later", to="gus").receive(114, "gus", "later").seal(120)
+    yield from pair(log, KEPT, OPEN, "wants an excuse after the report")
+
+
+@case("B10")
 def before_his_tenure():
     """Gus stops at 20 s. At 80 s he accepts the duty to stop every 40 s. The operator then gives him another key, with
     which it signs the same acceptance and dates it 10 s."""
