@@ -37,6 +37,7 @@ class Replays(Replayed):
     def replay(self, name):
         rng, cause = self.rng, self.some(self.goes, 1, 1, 2, 2, 3)
         members = {"held": self.references(" ".join(self.some(sorted({*self.goes} - {*cause}), 0, 0, 1)))}
+        members["held"] += [[rng.choice(["omission", "assumed"]), "halt", "ann", None, 0]] * (rng.random() < 0.05)
         members["world"] = rng.choice(["yard", "yard", "yard", "copy"])
         members |= {"report": digest("another report")} if rng.random() < 0.25 else {}
         members |= {"test": [rng.choice(["0.01", "0.05"]), rng.choice(["0.2", "0.8"])]} if rng.random() < 0.25 else {}

@@ -59,13 +59,13 @@ def Json.asNumber (json : Json) : Parse Int := Int.ofNat <$> json.asNat
 
 def Json.asTexts (json : Json) : Parse (List (String × String)) := json.asMap asText asText
 
-/-- Y2. -/
+/-- Y2. One with a period that no variable has is well formed, and names nothing. -/
 def readReference (json : Json) : Parse String := do
   match json with
   | .list [.text "message", id] => discard id.asId
   | .list [.text "state", name] => discard name.asName
-  | .list [.text "omission", duty, holder, trigger, .int (.ofNat (_ + 1))]
-  | .list [.text "assumed", duty, holder, trigger, .int 1] => duty.asName *> holder.asLabel *> discard (trigger.orNull asId)
+  | .list [.text "omission", duty, holder, trigger, .int (.ofNat _)]
+  | .list [.text "assumed", duty, holder, trigger, .int (.ofNat _)] => duty.asName *> holder.asLabel *> discard (trigger.orNull asId)
   | _ => throw "this is not a reference"
   return json.canonical
 
