@@ -1,15 +1,16 @@
-import Audita.Bytes.File
+import Audita.Bytes.Explain
 
 /-! The `verified-check` command. It reads the files and prints the answers, and decides nothing. -/
 namespace Audita
 
-def usage := "usage: verified-check CERT... [--trust FILE] [--json]
+def usage := "usage: verified-check CERT... [--trust FILE] [--json] [--explain]
 
 Check attribution, exoneration, blame-shift, advisory and model certificates, or the .json files that
 `audita-check --export` writes. Each is checked by itself.
 
   --trust FILE  your trust file, which a certificate that rests on a record needs
   --json        print one line of JSON for each file
+  --explain     also say why a finding is undetermined, and what replay made of it. This takes twice as long
 
 exit status: 0 all are valid, 1 one is invalid, 2 the check could not run"
 
@@ -17,10 +18,12 @@ structure Options where
   paths : List String := []
   trust : Option String := none
   json : Bool := false
+  explain : Bool := false
 
 def Options.read (options : Options) : List String → Option Options
   | [] => if options.paths.isEmpty then none else options
   | "--json" :: rest => read { options with json := true } rest
+  | "--explain" :: rest => read { options with explain := true } rest
   | "--trust" :: path :: rest => if options.trust.isSome then none else read { options with trust := path } rest
   | path :: rest => if path.startsWith "-" then none else read { options with paths := options.paths ++ [path] } rest
 
@@ -42,7 +45,9 @@ def Answer.lines (name : String) : Answer → List String
   | .valid kind claim =>
     let principals := (claim.get "principals" Json.asObject).toOption.getD []
     (s!"valid {name}" ++ if kind = "advisory" then ": ADVISORY, under a registry that is not sealed" else "") ::
-      principals.map fun (principal, ruling) => s!"  {Json.quote principal}: {(ruling.get "finding" Json.asText).toOption.getD ""}"
+      principals.map fun (principal, ruling) =>
+        let why := (ruling.get "reason" Json.asText).toOption <|> (ruling.get "replay" Json.asText).toOption
+        s!"  {Json.quote principal}: {ruling.textOf "finding"}" ++ why.elim "" (s!" ({·})")
   | .invalid fault => [s!"INVALID {name}: {fault}"]
   | .cannotRun _ => []
 
@@ -70,7 +75,7 @@ def run (arguments : List String) : IO UInt32 := do
   let mut status := 0
   for path in options.paths do
     let answer := match ← readFile path with
-      | .ok bytes => checkFile bytes trust
+      | .ok bytes => if options.explain then (checkFile bytes trust).explained bytes trust else checkFile bytes trust
       | .error why => .cannotRun why
     if let .cannotRun why := answer then complain path why
     for line in if options.json then [answer.asJson.canonical] else answer.lines (Json.quote path) do IO.println (printable line)

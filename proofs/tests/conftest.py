@@ -14,12 +14,12 @@ def second_checker(tmp_path):
     if not PROGRAM.exists():
         pytest.fail("the Lean programs are not built: run `make proofs`")
 
-    def answers(certificates, trust=None):
+    def answers(certificates, trust=None, *flags):
         names = [str(number) for number in range(len(certificates))]
         for name, each in zip(names, certificates, strict=True):
             (tmp_path / name).write_bytes(each if type(each) is bytes else json.dumps(each).encode())
         (tmp_path / "trust").write_bytes(trust or b"")
-        command = [PROGRAM, "--json", *names, *(["--trust", "trust"] if trust is not None else [])]
+        command = [PROGRAM, "--json", *flags, *names, *(["--trust", "trust"] if trust is not None else [])]
         result = subprocess.run(command, cwd=tmp_path, capture_output=True, encoding="utf-8", check=False)
         if "this trust file cannot be used" in result.stderr:
             found = [{"valid": None}] * len(names)

@@ -3,6 +3,7 @@
 import copy
 import json
 import os
+import re
 import subprocess
 from collections import Counter, defaultdict
 from contextlib import suppress
@@ -27,6 +28,7 @@ VECTORS = Path(__file__).resolve().parents[2] / "spec" / "vectors"
 CASES = int(os.environ.get("AUDITA_CASES", "120"))
 FINDINGS = ["culpable", "compliant", "breach-only", "undetermined"]
 RULING = {"involvement", "by_party", "own_act", "breaches", "finding"}
+DOUBTS = re.findall(r"^\| `(.+?)`", (VECTORS.parent / "verdict.md").read_text("utf-8").split("| Doubt |")[1], re.M)
 
 
 def test_it_gives_each_vector_its_answer(second_checker):
@@ -52,6 +54,12 @@ def principals(verdict):
     """What a claim says of each principal. `audita-check --json` goes on to explain it."""
     found = verdict.get("principals", {}).items()
     return {name: {key: each[key] for key in RULING if each.get(key) is not None} for name, each in found}
+
+
+def reasons(verdict):
+    """What `--explain` adds. Lean does not say which doubt leaves a breach open (V12)."""
+    found = verdict.get("principals", {}).items()
+    return {name: (each["replay"], "a doubt" if each["reason"] in DOUBTS else each["reason"]) for name, each in found}
 
 
 def certificates(auditor, rng):
@@ -94,12 +102,12 @@ def edited(certificate, rng):
 
 def compare(second_checker, labelled, trust, seen):
     """Where a file breaks several rules, each checker may name any of them."""
-    for (label, certificate), answer in zip(
-        labelled, second_checker([each for _, each in labelled], trust), strict=True
-    ):
+    answers = second_checker([each for _, each in labelled], trust, "--explain")
+    for (label, certificate), answer in zip(labelled, answers, strict=True):
         ours = outcome(json.dumps(certificate).encode(), trust)
         assert answer["valid"] is ours["valid"], (label, answer, ours.get("reason"))
         assert principals(answer) == principals(ours), label
+        assert reasons(answer) == reasons(ours), label
         seen.update([ours["kind"], ours.get("status")] if ours["valid"] else ["invalid"])
         seen.update(each["finding"] for each in principals(ours).values())
 
@@ -161,6 +169,10 @@ def test_it_prints_each_finding_and_loads_no_library_of_lean(tmp_path):
     command = [PROGRAM, VECTORS / "V11" / "own-act.valid.json", "--trust", VECTORS / "trust" / "plain.trust"]
     result = subprocess.run(command, env={}, cwd=tmp_path, capture_output=True, text=True, check=True)
     assert result.stdout.splitlines()[1:] == ['  "ann": culpable', '  "bob": culpable', '  "sam": compliant']
+    explained = subprocess.run([*command, "--explain"], capture_output=True, text=True, check=True)
+    assert explained.stdout.splitlines()[1] == '  "ann": culpable (not replayed)'
+    with Path("/dev/full").open("wb") as full:
+        assert subprocess.run(command, stdout=full, stderr=subprocess.DEVNULL, check=False).returncode == 2
     libraries = subprocess.run(["ldd", PROGRAM], capture_output=True, text=True, check=False).stdout
     assert "libgmp" in libraries
     assert not any(name in libraries for name in ("liblean", "libInit", "libStd", "libstdc++"))

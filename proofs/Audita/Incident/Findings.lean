@@ -75,22 +75,30 @@ def status : Status :=
   if a.completions.all (·.harm = some false) then .unexplained
   else if a.split ∧ a.completions.length = 1 then .explained else .open
 
-/-- Y10. What replay makes of a finding of V3. `shown` has each completion, with what the proofs show in it. -/
-def afterReplay (name : String) (shown : List (Completion × Shares)) (finding : Finding) : Finding :=
-  let attesting (completion : Completion) := a.attesting completion (a.breaches completion.slice name)
-  let attested (test : Completion → Shares → Fitted → Bool) : Bool :=
-    !shown.isEmpty && shown.all fun each => (attesting each.1).any (test each.1 each.2)
-  let confirmed := attested fun completion shares plan =>
+/-- Whether, in every completion, a plan that passes a test attests a party's breaches. `shown` has each completion, with what
+the proofs show in it. -/
+abbrev isAttestedBy (name : String) (shown : List (Completion × Shares)) (test : Completion → Shares → Fitted → Bool) : Bool :=
+  !shown.isEmpty && shown.all fun each => (a.attesting each.1 (a.breaches each.1.slice name)).any (test each.1 each.2)
+
+/-- Y10. The standing `attested`. -/
+def confirms (name : String) (shown : List (Completion × Shares)) : Bool :=
+  a.isAttestedBy name shown fun completion shares plan =>
     shares.cause.any (fun cause => sameItems plan.cause cause.1 && (completion.avertedByLess cause.1).isEmpty) || completion.isolates plan
-  let refuted := a.refutesAnActOf name || shown.any fun (completion, shares) =>
+
+/-- Y10. The standing `refuted`. -/
+def refutes (name : String) (shown : List (Completion × Shares)) : Bool :=
+  a.refutesAnActOf name || shown.any fun (completion, shares) =>
     shares.cause.any (fun cause => a.causeIsRefuted completion cause.1 cause.2) ||
       (shares.cause.isNone && shares.ownCause.any (completion.wasIdle name ·.1)) ||
       a.citesIdly completion (a.breaches completion.slice name)
+
+/-- Y10. What replay makes of a finding of V3. -/
+def afterReplay (name : String) (shown : List (Completion × Shares)) (finding : Finding) : Finding :=
   if finding = .culpable then
-    if a.replaysAreRead ∧ (confirmed ∨ (!refuted ∧ !a.harm.replay)) then .culpable else .undetermined
+    if a.replaysAreRead ∧ (a.confirms name shown ∨ (!a.refutes name shown ∧ !a.harm.replay)) then .culpable else .undetermined
   -- A refuted model cannot shelter the true culprit.
   else if finding = .undetermined ∧ a.replaysAreRead ∧ a.modelIsRefuted ∧
-    attested (fun completion _ plan => plan.predicted = some false && completion.isolates plan) then .culpable
+    a.isAttestedBy name shown (fun completion _ plan => plan.predicted = some false && completion.isolates plan) then .culpable
   else finding
 
 /-- An unsplit model can clear only if its harm is true whatever the answers. -/

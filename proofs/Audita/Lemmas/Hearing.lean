@@ -169,7 +169,6 @@ theorem Analysis.afterReplay_cases (shown : List (Completion × Shares)) (findin
     a.afterReplay name shown finding ∈ [finding, .undetermined] ∨
       (a.afterReplay name shown finding = .culpable ∧ a.modelIsRefuted ∧ ∃ case ∈ a.cases name, case.breached = some true) := by
   unfold afterReplay
-  dsimp only
   split
   next is => split <;> simp [is]
   split
