@@ -105,10 +105,10 @@ abbrev SentAgainst (id : String) (duty : Duty) : Prop :=
     ∃ revision ∈ said.revision, duty ∈ evidence.governance.duties p.principal revision ∧ duty.kind = act.letter.kind ∧
       ∃ when ∈ duty.prohibition, (p.conduct.doing act duty.var).holds when
 
-/-- Its message did not go to anybody, or not to some active principal to whom it was owed, and nothing excuses that. -/
-abbrev _root_.Audita.Demand.Unmet (demand : Demand) (governance : Governance) : Prop :=
+/-- Its message did not go to anybody, or not to some recipient that was active at a time, and nothing excuses that. -/
+abbrev _root_.Audita.Demand.Unmet (demand : Demand) (governance : Governance) (time : Int) : Prop :=
   ∃ name ∈ anyone :: demand.recipients, demand.Omitted name ∧
-    (name = anyone ∨ (governance.principals.find? (·.name = name)).any (·.active demand.start.time))
+    (name = anyone ∨ (governance.principals.find? (·.name = name)).any (·.active time))
 
 /-- A trigger came while it held a revision, and the message that fell due in the span was omitted. -/
 abbrev IgnoredTrigger (span : Span) : Prop :=
@@ -118,25 +118,19 @@ abbrev IgnoredTrigger (span : Span) : Prop :=
     ∃ duty ∈ evidence.governance.duties p.principal revision, ∃ terms ∈ duty.obligation, ∃ trigger ∈ terms.trigger,
       let demand : Demand := ⟨p.conduct, evidence.governance.holders p.principal.name, duty, terms, act.instant, act, 1⟩
       act.direction = trigger.direction ∧ act.letter.kind = trigger.kind ∧ demand.atStart.holds trigger.test ∧
-        span.start ≤ demand.deadline ∧ demand.deadline < span.stop ∧ demand.Unmet evidence.governance
+        span.start ≤ demand.deadline ∧ demand.deadline < span.stop ∧ demand.Unmet evidence.governance act.instant.time
 
-/-- B10. A recurring obligation's time runs from its acceptance, or from a later message that met it. What came before the
-time `since` starts nothing, and the time runs from the very beginning of `since` instead. -/
-abbrev RunsFrom (demand : Demand) (accepted : Instant) (since : Int) : Prop :=
-  since ≤ demand.start.time ∧ (demand.start = accepted ∨
-    (accepted < demand.start ∧ ∃ act ∈ p.acts, act.instant = demand.start ∧ act.direction = .sent ∧
-      act.letter.kind = demand.duty.kind ∧ demand.matching act.letter) ∨
-    (accepted.time < since ∧ demand.start.time = since ∧ ∀ act ∈ p.acts, act.instant.time = since → demand.start < act.instant))
-
-/-- It held a recurring obligation from `start` until past a deadline in the span, and that period's message was omitted. -/
+/-- It held a recurring obligation from `start` until past a deadline in the span, and that period's message was omitted.
+It is owed to those who held the role at the start, or one period before the span if that is later. -/
 abbrev LetLapse (span : Span) (start : Instant) (period : Nat) : Prop :=
   ∃ accept ∈ p.journal, accept.sort = .accept ∧ ∃ revision ∈ accept.revision,
     ∃ duty ∈ evidence.governance.duties p.principal revision, ∃ terms ∈ duty.obligation, terms.trigger.isNone ∧
-      let demand : Demand := ⟨p.conduct, evidence.governance.holders p.principal.name, duty, terms, start, none, period⟩
+      let owed := max start.time (span.start - terms.within)
+      let demand : Demand := ⟨p.conduct, fun role _ => evidence.governance.holders p.principal.name role owed, duty, terms, start, none, period⟩
       (∀ other ∈ p.journal, other.sort = .accept → ∀ next ∈ other.revision,
         (next = revision → ¬made other < made accept) ∧ (revision < next → demand.deadline < (made other).time)) ∧
-      p.RunsFrom demand (made accept) (span.start - terms.within) ∧
-        1 ≤ period ∧ demand.deadline < span.stop ∧ demand.Unmet evidence.governance
+      demand.RunsFrom (made accept) (demand.matching ·) ∧ 1 ≤ period ∧ span.start ≤ demand.deadline ∧ demand.deadline < span.stop ∧
+        demand.Unmet evidence.governance owed
 
 /-- Every duty is a prohibition, an obligation with a trigger, or one that recurs. -/
 def BrokeDuty (span : Span) : Prop :=

@@ -70,5 +70,10 @@ abbrev Omitted (name : String) : Prop := name ∈ anyone :: d.recipients ∧ d.a
 
 abbrev Met : Prop := ∀ name ∈ anyone :: d.recipients, ¬d.Omitted name
 
+/-- A recurring obligation's time runs from its acceptance, and again from each later message that `meets` it. -/
+abbrev RunsFrom (accepted : Instant) (meets : Letter → Prop) : Prop :=
+  d.start = accepted ∨ (accepted < d.start ∧ ∃ act ∈ d.conduct.acts,
+    act.instant = d.start ∧ act.direction = .sent ∧ act.letter.kind = d.duty.kind ∧ meets act.letter)
+
 end Demand
 end Audita

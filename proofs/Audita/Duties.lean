@@ -40,6 +40,8 @@ structure Case where
   revoked : List String := []
   /-- S6. For an obligation, the message that it requires, with the deadline as its time. -/
   required : Message := {}
+  /-- B10. The first deadline from a moved start stands for one before the span, which may be sooner by this much. -/
+  sooner : Int := 0
   /-- For an obligation, what started its time running, in everybody's word. -/
   start : Option Event := none
   deriving DecidableEq
@@ -134,7 +136,11 @@ def unseen : List Case :=
     -- What a certificate says that it lacks was recorded before the window (R18).
     let lacking (event : Event) : Bool :=
       event.many ∧ event.places = anywhere ∧ h.wide.word.short true .sent duty.kind = event.times
-    (events.filter old ++ (events.eraseP lacking).filter mayBreak).map fun event => h.case duty event.message.id none none
+    -- S3. An old message that is carried may be behind what is left out, just as one that is not carried may.
+    let unjudged := (h.wide.events .sent duty.kind).filter fun event => h.span.anyAge ∧ tenure.mayHold event ∧
+      event.message.stamp.any (·.time < h.span.start) ∧ event.message.id ∉ h.span.messages
+    let last := (sortBy ([·.message.position]) unjudged).getLast?.toList
+    (last ++ events.filter old ++ (events.eraseP lacking).filter mayBreak).map fun event => h.case duty event.message.id none none
 
 /-- The same occasion in the holder's own word, if that has it. `message` is what started the time running. -/
 def ownOccasion (wide : Occasion) (message : Option Message) : Option Occasion :=
@@ -156,6 +162,7 @@ def omission (wide : Occasion) (own : Option Occasion) (message : Option Message
   { h.case wide.duty (message.map (·.id)) ownWord (wide.breached h.span.stop) with
     period := wide.period, owed, revoked := revoked.map (·.name)
     required := shown.required shown.deadline, start := wide.start
+    sooner := if shown.isMoved ∧ shown.period = 1 then shown.terms.within else 0
     undisputed := (ownWord = some true → own.all fun own => own.deadline = wide.deadline ∧ own.fields = wide.fields) ∧
       owed.all (·.2 ≠ none) }
 

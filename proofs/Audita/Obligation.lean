@@ -31,12 +31,21 @@ structure Occasion where
 namespace Occasion
 variable (o : Occasion)
 
+/-- B10. Whether the start is the tenure's beginning, moved up to the span. It then stands for an older start. -/
+def isMoved : Bool :=
+  o.terms.trigger.isNone && o.start.direction = .received && o.tenure.began.earliest.time < o.start.earliest.time
+
+/-- B10. A true deadline may be almost a period sooner than a moved one. The first is then before the span. -/
+def sooner : Int := if o.isMoved ∧ o.period ≠ 1 then o.terms.within else 0
+
 def allowed : Int := o.period * o.terms.within
-def deadline : Bounds := ⟨o.start.earliest.time + o.allowed, min (o.start.latest.time + o.allowed) never⟩
+def deadline : Bounds := ⟨o.start.earliest.time + o.allowed - o.sooner, min (o.start.latest.time + o.allowed) never⟩
+
+/-- When `where`, `fields` and `to` are read. The start that a moved one stands for may be as old as the tenure. -/
+def now : Event := if o.isMoved then { o.start with earliest := o.tenure.began.earliest } else o.start
 
 def scope : Scope :=
-  o.terms.trigger.elim (o.history.scope o.start) fun trigger =>
-    (o.history.scope o.start).bind trigger.var (.held o.start)
+  o.terms.trigger.elim (o.history.scope o.now) fun trigger => (o.history.scope o.now).bind trigger.var (.held o.start)
 
 /-- What each field of a response must hold, if that is known. -/
 def fields : List (Field × Option Value) :=
@@ -94,6 +103,11 @@ def answered (name : String) : Truth :=
   else Truth.any (o.history.events .sent o.duty.kind) fun event => (Truth.trueIf event.sure).and <|
     (goesTo name event).and <| (o.followsStart event).and <| (o.inTime event).and (o.matching event)
 
+/-- B8 and B10. Whether a principal counts. One that was active at a moved start may have come after the true one. -/
+def counts (peer : Principal) : Truth :=
+  (peer.enrolled o.start.times).filter fun active =>
+    !active || !o.isMoved || peer.enrolled ⟨o.tenure.began.earliest.time, o.start.latest.time⟩ = some true
+
 /-- Who must be told, and whether that is certain. -/
 def recipients : List (String × Truth) :=
   let principals := o.history.word.governance.principals
@@ -102,12 +116,12 @@ def recipients : List (String × Truth) :=
   | .principal term =>
     match (o.scope.eval term).known with
     | some (.text name) =>
-      let enrolled := (principals.find? (·.name = name)).elim (some false) (·.enrolled o.start.times)
+      let enrolled := (principals.find? (·.name = name)).elim (some false) o.counts
       if enrolled = some false then [(anyone, none)] else [(name, enrolled)]  -- No message reaches a stranger.
     | _ => (anyone, none) :: principals.map (·.name, none)
   | .role role =>
     let peers := o.history.word.governance.peers o.history.holder role
-    let held := (peers.map fun peer => (peer.name, peer.enrolled o.start.times)).filter (·.2 ≠ some false)
+    let held := (peers.map fun peer => (peer.name, o.counts peer)).filter (·.2 ≠ some false)
     if held.any (·.2 = some true) then held else (anyone, some true) :: held
 
 /-- The operator enrols whom it likes. To leave out a holder of a role is a breach only if one knew of it. -/
@@ -157,7 +171,14 @@ def excusedAt (moment : Event) : Truth :=
   let now := { moment with message := o.required moment.times, direction := .sent }
   ({ o.scope with now, cited := o.cited }.bind o.duty.var (.cited now.message)).holds o.terms.excuse
 
-def excused : Truth := (o.excusedAt o.opens).or (o.excusedAt o.due)
+/-- B10. The true period that ends within this one may open a whole period before it. If it ends after `stop`, it needs no excuse. -/
+def throughout (stop : Int) : Event where
+  message := o.start.message
+  earliest := ⟨o.start.earliest.time + o.allowed - 2 * o.terms.within, firstPlace - 1⟩
+  latest := ⟨if o.deadline.earliest < stop ∧ stop ≤ o.deadline.latest then stop else o.due.latest.time, lastPlace + 1⟩
+
+def excused (stop : Int) : Truth :=
+  if o.isMoved then o.excusedAt (o.throughout stop) else (o.excusedAt o.opens).or (o.excusedAt o.due)
 
 /-- Whether responses certainly went to everyone in time. -/
 def met : Bool := o.arises ≠ some false ∧ o.unmet.all (·.2 = some false)
@@ -166,7 +187,7 @@ def met : Bool := o.arises ≠ some false ∧ o.unmet.all (·.2 = some false)
 def owed (stop : Int) : List (String × Truth) :=
   if o.arises = some false then [] else
     let fallenDue := Truth.settle (o.deadline.latest < stop) (stop ≤ o.deadline.earliest)
-    let binding := fallenDue.and <| o.arises.and <| o.stillHeld.and o.excused.not
+    let binding := fallenDue.and <| o.arises.and <| o.stillHeld.and (o.excused stop).not
     o.unmet.map fun each => (each.1, binding.and each.2)
 
 def breached (stop : Int) : Truth := Truth.any (o.owed stop) (·.2)

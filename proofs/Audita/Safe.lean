@@ -82,9 +82,9 @@ abbrev ChecksIds (evidence : Evidence) : Prop :=
 
 /-! ## Keeping its duties -/
 
-/-- The active holders of a role that it had listed, or had exchanged a message with, by a time. -/
-def known (governance : Governance) (role : String) (time : Int) : List String :=
-  let met (name : String) := p.journal.any fun said => said.clock ≤ time &&
+/-- The holders of a role that were active at a time, and that it had listed or exchanged a message with by `more` after that. -/
+def known (governance : Governance) (more : Int) (role : String) (time : Int) : List String :=
+  let met (name : String) := p.journal.any fun said => said.clock ≤ time + more &&
     ((said.holders.lookup role).any (name ∈ ·) || (p.conduct.named said.id).any (name ∈ ·.to) ||
       (said.acknowledges.bind p.conduct.named).any (·.author = name))
   ((governance.peers p.principal.name role).filter fun peer => peer.active time && met peer.name).map (·.name)
@@ -104,14 +104,16 @@ def obligations (governance : Governance) : List (Instant × Duty × Obligation)
 abbrev MeetsTriggers (governance : Governance) (stop : Int) : Prop :=
   ∀ held ∈ p.obligations governance, ∀ trigger ∈ held.2.2.trigger, ∀ act ∈ p.acts,
     act.direction = trigger.direction ∧ act.letter.kind = trigger.kind ∧ held.1 < act.instant →
-      let demand : Demand := ⟨p.conduct, p.known governance, held.2.1, held.2.2, act.instant, act, 1⟩
+      let demand : Demand := ⟨p.conduct, p.known governance 0, held.2.1, held.2.2, act.instant, act, 1⟩
       demand.atStart.holds trigger.test → demand.deadline < stop → demand.Met
 
-/-- It met each recurring obligation, counted from any instant since it accepted that. -/
+/-- It met each recurring obligation, in each period since it accepted that or since a message that met it. If the
+terms read `now`, that takes in a message that would meet them from any start. -/
 abbrev MeetsRecurring (governance : Governance) (stop : Int) : Prop :=
-  ∀ held ∈ p.obligations governance, held.2.2.trigger = none → ∀ start, ¬start < held.1 → ∀ period ≥ 1,
-    let demand : Demand := ⟨p.conduct, p.known governance, held.2.1, held.2.2, start, none, period⟩
-    demand.deadline < stop → demand.Met
+  ∀ held ∈ p.obligations governance, held.2.2.trigger = none → ∀ start (period : Nat), 1 ≤ period →
+    let demand : Demand := ⟨p.conduct, p.known governance (period * held.2.2.within), held.2.1, held.2.2, start, none, period⟩
+    demand.RunsFrom held.1 (fun letter => ∃ other, { demand with start := other }.matching letter) →
+      demand.deadline < stop → demand.Met
 
 structure KeepsDuties (governance : Governance) (stop : Int) : Prop where
   prohibitions : p.KeepsProhibitions governance

@@ -33,7 +33,8 @@ def Occasion.reaches (o : Occasion) : List Reach :=
   let sent := if o.start.direction = .received ∧ message.recorded then min message.signed.latest message.recordedAt else never
   let required := o.terms.fields.map (·.2) ++ if let .principal name := o.terms.to then [name] else []
   o.terms.trigger.elim [] (o.scope.reaches ·.test) ++ if o.arises = some false then [] else
-    ⟨.sent, o.duty.kind, min sent o.start.earliest.time⟩ :: required.flatMap o.scope.reaches ++ o.scope.reaches o.terms.excuse
+    ⟨.sent, o.duty.kind, min sent o.start.earliest.time⟩ :: required.flatMap o.scope.reaches ++
+      (if o.isMoved then { o.scope with now := o.throughout never } else o.scope).reaches o.terms.excuse
 
 /-- What starts the time running for each obligation that the holder may have had in the span. -/
 def Holder.triggers (h : Holder) : List Reach :=

@@ -39,7 +39,7 @@ def Holder.supposing (h : Holder) (arrival : Event) : Holder := { h with own := 
 /-- To whom a response would have been owed. No actual message counts as one. -/
 def Occasion.supposed (o : Occasion) (stop : Int) : List (String × Truth) :=
   let binding := (Truth.settle (o.deadline.latest < stop) (stop ≤ o.deadline.earliest)).and <|
-    o.arises.and <| o.stillHeld.and o.excused.not
+    o.arises.and <| o.stillHeld.and (o.excused stop).not
   o.recipients.map fun each => (each.1, binding.and each.2)
 
 /-- S9. The order of one holder's omissions. -/
@@ -61,6 +61,7 @@ def unsent (required : Message) (owed : List (String × Truth)) (certain : Bool)
     if deadline.latest < q.start then ⟨deadline.latest, deadline.latest⟩
     else if !certain ∧ stop < deadline.earliest then ⟨deadline.earliest, deadline.earliest⟩
     else ⟨max deadline.earliest q.start, if certain then deadline.latest else min deadline.latest stop⟩
+  let time := if trigger.isNone then { time with earliest := time.earliest - omission.sooner } else time
   let inTime := Truth.settle (time.latest < q.time) (q.time ≤ time.earliest)
   let before := ((owed.map fun each => (each.1, each.2.and inTime)).filter (·.2 ≠ some false)).mergeSort (·.1 ≤ ·.1)
   let to := if 1 < owed.length ∧ owed.any (·.2 = none) then none else some ((before.map (·.1)).filter (· ≠ anyone))

@@ -10,10 +10,13 @@ theorem Case.everybodysWord_of_kept {case : Case} (h : case.breached = some fals
 theorem Truth.Allows.ne_false {truth : Truth} {x : Bool} (h : truth.Allows x) (so : x = true) : truth ≠ some false :=
   fun no => by simp [h _ no] at so
 
-namespace Occasion.Means
-variable {place : Act → Int} {o : Occasion} {d : Demand} (h : o.Means place d)
-  (holders : d.holders = o.history.word.governance.holders o.history.holder)
-include h holders
+theorem Truth.Allows.ne_true {truth : Truth} {x : Bool} (h : truth.Allows x) (not : x = false) : truth ≠ some true :=
+  fun yes => by simp [h _ yes] at not
+
+namespace Occasion.Asks
+variable {place : Act → Int} {o : Occasion} {d : Demand} {time : Int} (h : o.Asks place d) (start : o.start.times.Holds time)
+  (holders : ∀ role, d.holders role d.start.time = o.history.word.governance.holders o.history.holder role time)
+include h start holders
 
 theorem every_addressee : ∀ to ∈ o.addressees, to = d.recipients.filter (· ≠ anyone) := by
   cases to : o.terms.to with
@@ -23,14 +26,14 @@ theorem every_addressee : ∀ to ∈ o.addressees, to = d.recipients.filter (· 
     obtain ⟨certain, rfl⟩ := Option.ite_some_none_eq_some.1 is
     have certain := List.all_eq_true.1 (Bool.and_eq_true_iff.1 certain).2
     have held (peers : List Principal)
-        (all : ∀ each ∈ (peers.map fun peer => (peer.name, peer.enrolled o.start.times)).filter (·.2 ≠ some false),
+        (all : ∀ each ∈ (peers.map fun peer => (peer.name, o.counts peer)).filter (·.2 ≠ some false),
           each.2 = some true) :
-        ((peers.map fun peer => (peer.name, peer.enrolled o.start.times)).filter (·.2 ≠ some false)).map (·.1) =
-          (peers.filter (·.active d.start.time)).map (·.name) := by
+        ((peers.map fun peer => (peer.name, o.counts peer)).filter (·.2 ≠ some false)).map (·.1) =
+          (peers.filter (·.active time)).map (·.name) := by
       rw [List.filter_map, List.map_map]
       refine congrArg _ (List.filter_congr fun peer mem => ?_)
-      have allows := peer.enrolled_allows h.marks.divides.time
-      by_cases no : peer.enrolled o.start.times = some false
+      have allows := o.counts_allows start peer
+      by_cases no : o.counts peer = some false
       · simp [no, allows _ no]
       · simp [no, allows _ (all _ (List.mem_filter.2 ⟨List.mem_map_of_mem mem, decide_eq_true no⟩))]
     simp only [Occasion.recipients, Demand.recipients, h.terms, to, holders, Governance.holders] at certain ⊢
@@ -43,9 +46,9 @@ theorem every_addressee : ∀ to ∈ o.addressees, to = d.recipients.filter (· 
 /-- Some recipient that may count is this one, unless this is `anyone`. -/
 theorem recipient {name : String} (mem : name ∈ anyone :: d.recipients)
     (counts : name = anyone ∨ (o.history.word.governance.principals.find? (·.name = name)).any
-      (·.active d.start.time)) :
+      (·.active time)) :
     ∃ each ∈ o.recipients, each.2 ≠ some false ∧ (name = anyone ∨ each.1 = name) := by
-  have allows (peer : Principal) := (peer.enrolled_allows h.marks.divides.time).ne_false
+  have allows (peer : Principal) := (o.counts_allows start peer).ne_false
   unfold Occasion.recipients
   cases to : o.terms.to with
   | anyone => exact ⟨_, .head _, by simp, .inl (by simpa [Demand.recipients, h.terms, to] using mem)⟩
@@ -60,11 +63,11 @@ theorem recipient {name : String} (mem : name ∈ anyone :: d.recipients)
     · simp only [Demand.recipients, h.terms, to, holders] at holds
       obtain ⟨peer, active, same⟩ := List.mem_map.1 holds
       have open_ := allows peer (List.mem_filter.1 active).2
-      have listed : (peer.name, peer.enrolled o.start.times) ∈
+      have listed : (peer.name, o.counts peer) ∈
         ((o.history.word.governance.peers o.history.holder role).map
-          fun peer => (peer.name, peer.enrolled o.start.times)).filter (·.2 ≠ some false) :=
+          fun peer => (peer.name, o.counts peer)).filter (·.2 ≠ some false) :=
         List.mem_filter.2 ⟨List.mem_map_of_mem (List.mem_filter.1 active).1, decide_eq_true open_⟩
-      exact ⟨(peer.name, peer.enrolled o.start.times), by split; exact listed; exact .tail _ listed, open_, .inr same⟩
+      exact ⟨(peer.name, o.counts peer), by split; exact listed; exact .tail _ listed, open_, .inr same⟩
   | principal term =>
     dsimp only
     by_cases any : name = anyone
@@ -79,35 +82,34 @@ theorem recipient {name : String} (mem : name ∈ anyone :: d.recipients)
       exact ⟨_, .tail _ (List.mem_map_of_mem (List.mem_of_find?_eq_some found)), by simp,
         .inr (by simpa using List.find?_some found)⟩
 
-/-- Where a message was really not sent, some recipient may count and may have had no response. -/
-theorem unanswered {name : String} (mem : name ∈ anyone :: d.recipients) (silent : d.answered name = false)
-    (counts : name = anyone ∨ (o.history.word.governance.principals.find? (·.name = name)).any (·.active d.start.time)) :
+/-- Where a message was really not sent in the time that is allowed, some recipient may count and may have had no response. -/
+theorem unanswered {name : String} {edge : Instant} (marks : d.conduct.Marks place o.start edge) (soon : edge.time + o.allowed ≤ never)
+    (inside : ¬edge < d.start ∧ edge.time + o.allowed ≤ d.deadline) (mem : name ∈ anyone :: d.recipients) (silent : d.answered name = false)
+    (counts : name = anyone ∨ (o.history.word.governance.principals.find? (·.name = name)).any (·.active time)) :
     ∃ each ∈ o.unmet, each.2 ≠ some false := by
-  obtain ⟨each, mem, open_, same⟩ := h.recipient holders mem counts
+  obtain ⟨each, mem, open_, same⟩ := h.recipient start holders mem counts
   refine ⟨_, List.mem_map_of_mem mem, fun no => ?_⟩
   simp only [Truth.and_eq_false, Truth.not_eq, Truth.trueIf_ne_false, open_, Bool.not_false, false_or, or_false] at no
-  obtain ⟨act, done, response⟩ := List.any_eq_true.1 (h.answered _ _ no)
+  obtain ⟨act, done, response⟩ := List.any_eq_true.1 (h.answered_after marks soon _ _ no)
   refine List.any_eq_false.1 silent act done ?_
-  simp only [Bool.and_eq_true, decide_eq_true_eq] at response ⊢
-  exact ⟨response.1, same.elim .inl (· ▸ response.2.1), response.2.2⟩
+  simp only [Bool.and_eq_true, decide_eq_true_eq, Instant.lt_def] at response inside ⊢
+  exact ⟨response.1, same.elim .inl (· ▸ response.2.1), by omega, by omega, response.2.2.2.2⟩
 
-/-- A real omission is not false in any history that the true one fits. -/
-theorem not_kept {stop : Int} (held : o.stillHeld ≠ some false) (arises : o.arises ≠ some false) (due : d.deadline < stop)
-    (unmet : d.Unmet o.history.word.governance) : o.breached stop ≠ some false := by
-  obtain ⟨name, mem, omitted, counts⟩ := unmet
-  obtain ⟨each, mem, open_⟩ := h.unanswered holders mem omitted.2.1 counts
+omit holders in
+/-- An omission is not false while its message may be unsent and unexcused. -/
+theorem not_kept {stop : Int} (held : o.stillHeld ≠ some false) (arises : o.arises ≠ some false) (due : time + o.allowed < stop)
+    (unsent : ∃ each ∈ o.unmet, each.2 ≠ some false) (unexcused : o.excused stop ≠ some true) : o.breached stop ≠ some false := by
+  obtain ⟨each, mem, open_⟩ := unsent
   intro no
   rw [breached, owed, if_neg arises] at no
   have no := Truth.any_eq_false.1 no _ (List.mem_map_of_mem mem)
-  simp only [Truth.and_eq_false, Truth.not_eq, Truth.settle_eq_false, arises, held, open_, Bool.not_false, false_or, or_false,
+  simp only [Truth.and_eq_false, Truth.not_eq, Truth.settle_eq_false, arises, held, open_, Bool.not_false, unexcused, or_false,
     decide_eq_true_eq] at no
-  obtain ⟨-, pending⟩ | excused := no
-  · have := h.deadline.1; have early := h.marks.divides.time.1
-    simp only [Occasion.deadline, Event.times] at pending early
-    omega
-  · simpa [omitted.2.2] using h.excused (h.every_addressee holders) _ excused
+  have := h.sooner; have early := start.1
+  simp only [Occasion.deadline, Event.times] at no early
+  omega
 
-end Occasion.Means
+end Occasion.Asks
 
 namespace Party.Observed
 variable {p : Party} {made : Said → Instant} {evidence : Evidence} {settled : Bool} {s : Statement} {span : Span}
@@ -229,7 +231,7 @@ theorem obligation (follows : ∀ given ∈ links, p.conduct.Follows given) (soo
     ∃ case ∈ ((evidence.holder p.principal span settled).withLinks links).obligations, case.everybodysWord ≠ some false := by
   obtain ⟨accept, own, sort, revision, names, a, done, since, holding, duty, held, terms, rule, trigger, triggered, way,
     kind,
-    test, inSpan, due, unmet⟩ := broke
+    test, inSpan, due, name, owed, omitted, counts⟩ := broke
   have triggered : terms.trigger = some trigger := triggered
   obtain ⟨s, mem, rfl⟩ := h.statement own
   obtain ⟨tenure, listed, rfl, ⟨t, first, ⟨-, -, earlier⟩, began⟩, ends⟩ :=
@@ -241,9 +243,9 @@ theorem obligation (follows : ∀ given ∈ links, p.conduct.Follows given) (soo
     h.verified.2.2.2 registry sealed duty mem terms rule
   have fits := h.fits (upTo := span.stop) (settled := settled)
   have means : o.Means _ ⟨p.conduct, evidence.governance.holders p.principal.name, duty, terms, a.instant, a, 1⟩ :=
-    ⟨fits, rfl, rfl, rfl, rfl, fits.marks covers,
-      by simp [o, triggered], fun _ _ => ⟨a, rfl, covers, rfl⟩, within, Nat.le_refl _,
-      Int.le_trans (Int.le_of_lt due) soon, follows⟩
+    ⟨⟨fits, rfl, rfl, rfl, Occasion.now_unmoved (fits.marks covers) (by simp [Occasion.isMoved, o, triggered]),
+      by simp [o, triggered], fun _ _ => ⟨a, rfl, covers, rfl⟩, within, follows⟩,
+      rfl, fits.marks covers, Nat.le_refl _, Int.le_trans (Int.le_of_lt due) soon⟩
   have after : tenure.began.precedes e ≠ some false := began ▸ ((h.marks first ..).follows _ _ covers).ne_false
     (decide_eq_true (by simp only [Instant.lt_def] at since earlier ⊢; omega))
   have before (ended) (is : tenure.ended = some ended) : e.precedes ended ≠ some false ∧
@@ -283,7 +285,9 @@ theorem obligation (follows : ∀ given ∈ links, p.conduct.Follows given) (soo
     (((evidence.holder p.principal span settled).withLinks links).ownOccasion o e.message) e.message,
     List.mem_flatMap.2 ⟨tenure, listed,
       List.mem_flatMap.2 ⟨duty, held, List.mem_flatMap.2 ⟨terms, Option.mem_toList.2 rule,
-      List.mem_flatMap.2 ⟨_, occasion, ?_⟩⟩⟩⟩, means.not_kept rfl (by simp [Occasion.stillHeld, o, triggered]) arises due unmet⟩
+      List.mem_flatMap.2 ⟨_, occasion, ?_⟩⟩⟩⟩, means.not_kept covers.times (by simp [Occasion.stillHeld, o, triggered]) arises due
+        (means.unanswered covers.times (fun _ => rfl) means.marks means.soon ⟨Instant.irrefl _, Int.le_refl _⟩ owed omitted.2.1 counts)
+        ((means.excused (means.every_addressee covers.times fun _ => rfl) due).ne_true omitted.2.2)⟩
   rw [Holder.periods]
   exact List.mem_ite_nil_left.2 ⟨fun both => arises both.1, .head _⟩
 

@@ -152,22 +152,37 @@ theorem Principal.enrolled_allows (peer : Principal) {times : Bounds} {time : In
       simp only [decide_eq_true_eq, decide_eq_decide] at this ⊢
       omega
 
+/-- Counted from an earlier time, some period ends in the stretch of one period up to a later one. -/
+theorem exists_period {start time within : Int} (long : 0 < within) (later : start + within ≤ time) :
+    ∃ period : Nat, 1 ≤ period ∧ start + period * within ≤ time ∧ time < start + period * within + within := by
+  have whole : 1 ≤ (time - start) / within := (Int.le_ediv_iff_mul_le long).2 (by omega)
+  have low := Int.ediv_mul_le (time - start) (Int.ne_of_gt long)
+  have high := Int.lt_ediv_add_one_mul_self (time - start) long
+  rw [Int.add_mul] at high
+  refine ⟨((time - start) / within).toNat, by omega, ?_⟩
+  rw [Int.toNat_of_nonneg (by omega)]
+  omega
+
 namespace Occasion
 
-/-- The occasion is this demand, as the evidence shows it. -/
-structure Means (o : Occasion) (place : Act → Int) (d : Demand) : Prop where
+/-- The occasion asks for what this demand asks for. -/
+structure Asks (o : Occasion) (place : Act → Int) (d : Demand) : Prop where
   fits : d.conduct.Fits place o.history.events
   holder : o.history.holder = d.conduct.holder
   duty : d.duty = o.duty
   terms : d.terms = o.terms
-  period : d.period = o.period
-  marks : d.conduct.Marks place o.start d.start
+  divides : d.conduct.Divides place o.now (·.instant < d.start) d.start.time
   recurs : o.terms.trigger = none → d.trigger = none
   triggered : ∀ t ∈ o.terms.trigger, ∃ a, d.trigger = some a ∧ d.conduct.Covers place o.start a ∧ a.instant = d.start
   within : 0 < o.terms.within
+  links : ∀ links ∈ o.history.links, d.conduct.Follows links
+
+/-- It has the same start and deadline too. So it is this demand, as the evidence shows it. -/
+structure Means (o : Occasion) (place : Act → Int) (d : Demand) : Prop extends o.Asks place d where
+  period : d.period = o.period
+  marks : d.conduct.Marks place o.start d.start
   counted : 1 ≤ o.period
   soon : d.deadline ≤ never
-  links : ∀ links ∈ o.history.links, d.conduct.Follows links
 
 theorem extension_nonneg (o : Occasion) : 0 ≤ o.history.extension o.start o.allowed := by
   unfold History.extension
@@ -175,20 +190,50 @@ theorem extension_nonneg (o : Occasion) : 0 ≤ o.history.extension o.start o.al
   · exact Int.le_refl _
   · exact Int.le_max_left ..
 
-namespace Means
-variable {o : Occasion} {d : Demand} (h : o.Means place d)
+theorem counts_allows (o : Occasion) {time : Int} (holds : o.start.times.Holds time) (peer : Principal) :
+    (o.counts peer).Allows (peer.active time) := fun _ is => peer.enrolled_allows holds _ (Option.filter_eq_some_iff.1 is).1
+
+theorem now_unmoved {o : Occasion} {i : Instant} (marks : c.Marks place o.start i) (unmoved : ¬o.isMoved) :
+    c.Divides place o.now (·.instant < i) i.time := by
+  rw [now, if_neg unmoved]
+  exact marks.divides
+
+/-- B10. A moved start's `now` stands for any instant from the acceptance to the one to which it was moved. -/
+theorem now_moved {o : Occasion} {since : Int} {accepted edge i : Instant} (possible : c.Possible) (moved : o.isMoved)
+    (watched : o.start = o.tenure.watchedFrom since)
+    (blank : o.tenure.began.many = false ∧ o.tenure.began.message.id = "" ∧ o.tenure.began.message.cites = none)
+    (first : c.Marks place o.tenure.began accepted) (last : c.Marks place o.start edge) (between : ¬i < accepted ∧ ¬edge < i) :
+    c.Divides place o.now (·.instant < i) i.time := by
+  have same : o.start.many = o.tenure.began.many ∧ o.start.message = o.tenure.began.message ∧
+      o.start.places.earliest = o.tenure.began.places.earliest := by
+    simp only [watched, Tenure.watchedFrom]
+    split <;> exact ⟨rfl, rfl, rfl⟩
+  have early := first.divides.time.1; have late := last.divides.time.2
+  simp only [Instant.lt_def, Event.times] at between early late
+  rw [now, if_pos moved]
+  refine possible.divides ⟨same.1.trans blank.1, .inl (same.2.1 ▸ blank.2.1)⟩ (by simp only [Event.times, Bounds.Holds]; omega)
+    (fun f a x sure earlier => ?_) (fun f a x later => ?_) (by simp [Message.named, same.2.1, blank.2.2])
+  · have earlier : f.IsEarlier o.tenure.began := earlier.imp_right (same.2.2 ▸ ·)
+    have before := of_decide_eq_true <| first.divides.before f a x sure <| by
+      rw [Event.precedes, if_neg (x.apart possible ⟨blank.1, .inl blank.2.1⟩).1, if_pos earlier]
+    simp only [Instant.lt_def, decide_eq_true_eq] at before ⊢
+    omega
+  · have after := last.after f a x later
+    simp only [Instant.lt_def, decide_eq_false_iff_not] at after ⊢
+    omega
+
+namespace Asks
+variable {o : Occasion} {d : Demand} (h : o.Asks place d)
 include h
 
-theorem deadline : d.deadline = d.start.time + o.allowed ∧ o.terms.within ≤ o.allowed ∧
-    (o.period ≠ 1 → 2 * o.terms.within ≤ o.allowed) := by
-  have grows {n : Int} (le : n ≤ o.period) := Int.mul_le_mul_of_nonneg_right le (Int.le_of_lt h.within)
-  have := h.counted
-  exact ⟨by rw [Demand.deadline, h.period, h.terms, allowed], by simpa [allowed] using grows (n := 1) (by omega),
-    fun _ => grows (by omega)⟩
+theorem sooner : 0 ≤ o.sooner := by
+  have := h.within
+  unfold Occasion.sooner
+  split <;> omega
 
 theorem reads : d.conduct.Reads place o.duty.kind o.scope d.atStart := by
-  have bare : d.conduct.Reads place o.duty.kind (o.history.scope o.start) (d.conduct.before d.start) :=
-    ⟨h.holder, h.fits, ⟨_, rfl, h.marks.divides⟩, fun _ => .nil, fun _ => .row _, h.links⟩
+  have bare : d.conduct.Reads place o.duty.kind (o.history.scope o.now) (d.conduct.before d.start) :=
+    ⟨h.holder, h.fits, ⟨_, rfl, h.divides⟩, fun _ => .nil, fun _ => .row _, h.links⟩
   rw [scope, Demand.atStart, h.terms]
   cases is : o.terms.trigger with
   | none => exact bare
@@ -214,8 +259,12 @@ theorem matching (x : d.conduct.Covers place e a) : (o.matching e).Allows (d.mat
     | none => simp
     | some wanted => simp [x.shows.fields _ _ given, h.field known]
 
-theorem answered (name : String) : (o.answered name).Allows (d.answered name) := by
-  rw [Occasion.answered, Demand.answered, h.duty]
+/-- Whether a response came in the time allowed after the instant that the start stands for. -/
+theorem answered_after {edge : Instant} (marks : d.conduct.Marks place o.start edge) (soon : edge.time + o.allowed ≤ never) (name : String) :
+    (o.answered name).Allows (d.conduct.acts.any fun act => (act.direction = .sent ∧ act.letter.kind = d.duty.kind : Bool) &&
+      ((name = anyone ∨ name ∈ act.letter.to : Bool) &&
+        (edge < act.instant && (act.instant.time ≤ edge.time + o.allowed && d.matching act.letter)))) := by
+  rw [Occasion.answered, h.duty]
   split
   next => simp
   refine h.fits.any (fun e a x => .and ?_ (.and ?_ (.and ?_ (h.matching x)))) _ _
@@ -227,9 +276,9 @@ theorem answered (name : String) : (o.answered name).Allows (d.answered name) :=
   · unfold followsStart
     split
     · simp
-    · exact h.marks.follows e a x
-  · have := h.deadline.1; have := h.soon; have := o.extension_nonneg
-    have start := h.marks.divides.time; have here := x.times
+    · exact marks.follows e a x
+  · have := h.sooner; have := o.extension_nonneg
+    have start := marks.divides.time; have here := x.times
     simp only [Event.times, Bounds.Holds] at start here
     refine Truth.allows_settle (fun yes => ?_) fun no => ?_
     · have yes := of_decide_eq_true yes
@@ -272,7 +321,8 @@ theorem excusedAt (to : ∀ to ∈ o.addressees, to = d.recipients.filter (· �
     {time : Int} (many : moment.many = false) (holds : moment.times.Holds time)
     (before : ∀ f a, d.conduct.Covers place f a → f.sure → f.IsEarlier moment → past a)
     (after : ∀ f a, d.conduct.Covers place f a → moment.IsEarlier f → past a = false)
-    (start : ∀ a : Act, a.instant = d.start → past a) : (o.excusedAt moment).Allows (d.excusedAt past time) := by
+    (start : ∀ a : Act, d.trigger = some a → a.instant = d.start → past a) :
+    (o.excusedAt moment).Allows (d.excusedAt past time) := by
   have shows := h.required to holds
   have possible := h.fits.possible
   rw [Occasion.excusedAt, Demand.excusedAt, h.duty, h.terms]
@@ -293,7 +343,7 @@ theorem excusedAt (to : ∀ to ∈ o.addressees, to = d.recipients.filter (· �
     | some t =>
       obtain ⟨a, act, x, instant⟩ := h.triggered t trigger
       cases possible.once b done a x.done (by simpa [Letter.named, Demand.required, act] using mem)
-      exact start _ instant
+      exact start _ act instant
   · simp only [cited] at is
     cases trigger : o.terms.trigger with
     | none =>
@@ -307,47 +357,46 @@ theorem excusedAt (to : ∀ to ∈ o.addressees, to = d.recipients.filter (· �
       have has : d.conduct.Has o.start.message := fun _ => ⟨_, id ▸ possible.signed a x.done, x.shows⟩
       simp [Demand.required, act, id, has]
 
-theorem excused (to : ∀ to ∈ o.addressees, to = d.recipients.filter (· ≠ anyone)) : o.excused.Allows d.excused := by
-  obtain ⟨deadline, one, two⟩ := h.deadline
-  have soon := h.soon; have within := h.within; have longer := o.extension_nonneg
-  have start := h.marks.divides.time
+/-- B10. What `unless` is throughout two periods, it is at each time in them. -/
+theorem throughout (to : ∀ to ∈ o.addressees, to = d.recipients.filter (· ≠ anyone)) (moved : o.isMoved) {past : Act → Bool}
+    {edge time stop : Int} (start : o.start.times.Holds edge) (soon : edge + o.allowed ≤ never) (due : edge + o.allowed < stop)
+    (inside : edge + o.allowed - 2 * o.terms.within ≤ time ∧ time ≤ edge + o.allowed)
+    (divides : ∀ a : Act, (a.instant.time < time → past a) ∧ (time < a.instant.time → past a = false)) :
+    (o.excused stop).Allows (d.excusedAt past time) := by
+  have longer := o.extension_nonneg
   simp only [Event.times, Bounds.Holds] at start
-  have facts {f a} (x : d.conduct.Covers place f a) :=
-    And.intro (h.marks.after f a x) <| And.intro x.earliest <| And.intro x.latest <|
-      And.intro x.places (h.fits.bounded a x.done)
-  rw [Occasion.excused, Demand.excused, h.period, h.terms]
-  refine .or ?_ ?_
-  · by_cases first : o.period = 1
-    · simp only [opens, first, if_true]
-      refine h.excusedAt to rfl start (fun f a x sure earlier => decide_eq_true (h.marks.upTo f a x sure ?_))
-        (fun f a x earlier => decide_eq_false (not_not_intro (h.marks.after f a x ?_)))
-        fun a same => decide_eq_true (same ▸ Instant.irrefl _)
-      all_goals simp only [Event.IsEarlier, Moment.lt_def] at earlier ⊢; omega
-    · have two := two first
-      simp only [opens, first, if_false]
-      refine h.excusedAt to rfl ?_ (fun f a x sure earlier => decide_eq_true ?_) (fun f a x earlier =>
-        decide_eq_false ?_)
-        fun a same => decide_eq_true (by rw [same]; omega)
-      · simp only [Event.times, Bounds.Holds, Occasion.deadline]; omega
-      · have upTo := fun le => h.marks.upTo f a x sure (.inr le)
-        have facts := (facts x).2
-        simp only [Event.IsEarlier, Moment.lt_def, Instant.lt_def, Bounds.Holds, anywhere, due,
-          Occasion.deadline] at earlier facts upTo
-        omega
-      · have facts := (facts x).2
-        simp only [Event.IsEarlier, Moment.lt_def, Bounds.Holds, anywhere, due, Occasion.deadline] at earlier facts
-        omega
-  · refine h.excusedAt to rfl ?_ (fun f a x sure earlier => decide_eq_true ?_) (fun f a x earlier => decide_eq_false ?_)
-      fun a same => decide_eq_true (by rw [same]; omega)
-    · simp only [Event.times, Bounds.Holds, due, Occasion.deadline]; omega
-    · have upTo := fun le => h.marks.upTo f a x sure (.inr le)
-      have facts := (facts x).2
-      simp only [Event.IsEarlier, Moment.lt_def, Instant.lt_def, Bounds.Holds, anywhere, due,
-        Occasion.deadline] at earlier facts upTo
-      omega
-    · have facts := (facts x).2
-      simp only [Event.IsEarlier, Moment.lt_def, Bounds.Holds, anywhere, due, Occasion.deadline] at earlier facts
-      omega
+  have facts {f a} (x : d.conduct.Covers place f a) := And.intro x.earliest <| And.intro x.latest <| And.intro x.places (h.fits.bounded a x.done)
+  have late : edge + o.allowed ≤ (o.throughout stop).latest.time := by
+    simp only [Occasion.throughout]
+    split
+    · omega
+    · simp only [Occasion.due, Occasion.deadline]; omega
+  have rest : (o.throughout stop).earliest = ⟨o.start.earliest.time + o.allowed - 2 * o.terms.within, firstPlace - 1⟩ ∧
+    (o.throughout stop).latest.place = lastPlace + 1 ∧ (o.throughout stop).places = anywhere := ⟨rfl, rfl, rfl⟩
+  rw [Occasion.excused, if_pos moved]
+  refine h.excusedAt to rfl ?_ (fun f a x _ earlier => (divides a).1 ?_) (fun f a x earlier => (divides a).2 ?_) fun a is => ?_
+  · simp only [Event.times, Bounds.Holds, rest.1]; omega
+  iterate 2
+    have facts := facts x
+    simp only [Event.IsEarlier, Moment.lt_def, Bounds.Holds, anywhere, rest] at earlier facts
+    omega
+  simp only [isMoved, Bool.and_eq_true, Option.isNone_iff_eq_none] at moved
+  cases (h.recurs moved.1.1).symm.trans is
+
+/-- So it is known at both ends of any period that lies in those two. -/
+theorem excused_any (to : ∀ to ∈ o.addressees, to = d.recipients.filter (· ≠ anyone)) (moved : o.isMoved) {edge stop : Int}
+    (start : o.start.times.Holds edge) (soon : edge + o.allowed ≤ never) (due : edge + o.allowed < stop)
+    (inside : edge + o.allowed - o.terms.within ≤ d.deadline ∧ d.deadline ≤ edge + o.allowed) : (o.excused stop).Allows d.excused := by
+  have within := h.within
+  have both {x y : Bool} {truth : Truth} (one : truth.Allows x) (other : truth.Allows y) : truth.Allows (x || y) :=
+    fun known is => by simp [one known is, other known is]
+  rw [Demand.excused, h.terms]
+  refine both ?_ (h.throughout to moved start soon due (by omega) fun a => by simp; omega)
+  split
+  next first =>
+    have : d.deadline = d.start.time + o.terms.within := by simp [Demand.deadline, first, h.terms]
+    exact h.throughout to moved start soon due (by omega) fun a => by simp [Instant.lt_def]; omega
+  next => exact h.throughout to moved start soon due (by omega) fun a => by simp; omega
 
 theorem named {term : Term} {name : String} (known : (o.scope.eval term).known = some (.text name))
     (to : o.terms.to = .principal term) : d.recipients = [name] := by
@@ -384,10 +433,73 @@ theorem addressees (plain : o.terms.to.isRole = false) :
     obtain ⟨only, true | ⟨rfl, true⟩⟩ := h.recipients plain mem <;> simp [only, true]
   next => cases is
 
+end Asks
+
+namespace Means
+variable {o : Occasion} {d : Demand} (h : o.Means place d)
+include h
+
+theorem deadline : d.deadline = d.start.time + o.allowed ∧ o.terms.within ≤ o.allowed ∧
+    (o.period ≠ 1 → 2 * o.terms.within ≤ o.allowed) := by
+  have grows {n : Int} (le : n ≤ o.period) := Int.mul_le_mul_of_nonneg_right le (Int.le_of_lt h.within)
+  have := h.counted
+  exact ⟨by rw [Demand.deadline, h.period, h.terms, allowed], by simpa [allowed] using grows (n := 1) (by omega),
+    fun _ => grows (by omega)⟩
+
+theorem answered (name : String) : (o.answered name).Allows (d.answered name) := by
+  rw [Demand.answered, h.deadline.1]
+  exact h.answered_after h.marks (h.deadline.1 ▸ h.soon) name
+
+theorem excused (to : ∀ to ∈ o.addressees, to = d.recipients.filter (· ≠ anyone)) {stop : Int} (fell : d.deadline < stop) :
+    (o.excused stop).Allows d.excused := by
+  obtain ⟨deadline, one, two⟩ := h.deadline
+  have soon := h.soon; have within := h.within; have longer := o.extension_nonneg
+  have start := h.marks.divides.time
+  simp only [Event.times, Bounds.Holds] at start
+  have facts {f a} (x : d.conduct.Covers place f a) :=
+    And.intro (h.marks.after f a x) <| And.intro x.earliest <| And.intro x.latest <|
+      And.intro x.places (h.fits.bounded a x.done)
+  by_cases moved : o.isMoved
+  · exact h.excused_any to moved h.marks.divides.time (by omega) (by omega) (by omega)
+  have exact : o.sooner = 0 := if_neg (moved ·.1)
+  rw [Occasion.excused, if_neg moved, Demand.excused, h.period, h.terms]
+  refine .or ?_ ?_
+  · by_cases first : o.period = 1
+    · simp only [opens, first, if_true]
+      refine h.excusedAt to rfl start (fun f a x sure earlier => decide_eq_true (h.marks.upTo f a x sure ?_))
+        (fun f a x earlier => decide_eq_false (not_not_intro (h.marks.after f a x ?_)))
+        fun a _ same => decide_eq_true (same ▸ Instant.irrefl _)
+      all_goals simp only [Event.IsEarlier, Moment.lt_def] at earlier ⊢; omega
+    · have two := two first
+      simp only [opens, first, if_false]
+      refine h.excusedAt to rfl ?_ (fun f a x sure earlier => decide_eq_true ?_) (fun f a x earlier =>
+        decide_eq_false ?_)
+        fun a _ same => decide_eq_true (by rw [same]; omega)
+      · simp only [Event.times, Bounds.Holds, Occasion.deadline]; omega
+      · have upTo := fun le => h.marks.upTo f a x sure (.inr le)
+        have facts := (facts x).2
+        simp only [Event.IsEarlier, Moment.lt_def, Instant.lt_def, Bounds.Holds, anywhere, due,
+          Occasion.deadline] at earlier facts upTo
+        omega
+      · have facts := (facts x).2
+        simp only [Event.IsEarlier, Moment.lt_def, Bounds.Holds, anywhere, due, Occasion.deadline] at earlier facts
+        omega
+  · refine h.excusedAt to rfl ?_ (fun f a x sure earlier => decide_eq_true ?_) (fun f a x earlier => decide_eq_false ?_)
+      fun a _ same => decide_eq_true (by rw [same]; omega)
+    · simp only [Event.times, Bounds.Holds, due, Occasion.deadline]; omega
+    · have upTo := fun le => h.marks.upTo f a x sure (.inr le)
+      have facts := (facts x).2
+      simp only [Event.IsEarlier, Moment.lt_def, Instant.lt_def, Bounds.Holds, anywhere, due,
+        Occasion.deadline] at earlier facts upTo
+      omega
+    · have facts := (facts x).2
+      simp only [Event.IsEarlier, Moment.lt_def, Bounds.Holds, anywhere, due, Occasion.deadline] at earlier facts
+      omega
+
 end Means
 
 theorem of_breached {o : Occasion} {stop : Int} (h : o.breached stop = some true) :
-    o.deadline.latest < stop ∧ o.arises = some true ∧ o.excused = some false ∧
+    o.deadline.latest < stop ∧ o.arises = some true ∧ o.excused stop = some false ∧
       ∃ name, (name, some true) ∈ o.recipients ∧ o.answered name = some false ∧ o.mayNotKnow name = false := by
   obtain ⟨each, mem, yes⟩ := Truth.any_eq_true.1 h
   unfold owed at mem
@@ -400,16 +512,13 @@ theorem of_breached {o : Occasion} {stop : Int} (h : o.breached stop = some true
   obtain ⟨⟨late, arises, -, excused⟩, ⟨rfl, answered⟩, knew⟩ := yes
   exact ⟨late, arises, excused, name, mem, answered, knew⟩
 
-/-- An omission that is true in the own word really happened, if the party had to tell whomever it knew of. -/
-theorem Means.not_met {o : Occasion} {d : Demand} {stop : Int} (h : o.Means place d) (own : o.history.wide = false)
-    (knew : ∀ role, ∀ peer ∈ o.history.word.governance.peers o.history.holder role, peer.active d.start.time →
+/-- An omission that is true in the own word is of a message that was really not sent, if the party had to tell whomever it knew of. -/
+theorem Asks.not_sent {o : Occasion} {d : Demand} {stop : Int} (h : o.Asks place d) (own : o.history.wide = false)
+    (knew : ∀ role, ∀ peer ∈ o.history.word.governance.peers o.history.holder role, o.counts peer = some true →
       o.history.knewOf peer.name role o.start o.due → peer.name ∈ d.holders role d.start.time)
-    (breached : o.breached stop = some true) : ¬d.Met := by
-  obtain ⟨-, -, excused, name, mem, answered, known⟩ := of_breached breached
-  suffices (∀ to ∈ o.addressees, to = d.recipients.filter (· ≠ anyone)) ∧
-      ∃ name ∈ anyone :: d.recipients, o.answered name = some false from
-    have ⟨to, name, mem, answered⟩ := this
-    fun met => met name mem ⟨mem, h.answered name _ answered, h.excused to _ excused⟩
+    (breached : o.breached stop = some true) :
+    (∀ to ∈ o.addressees, to = d.recipients.filter (· ≠ anyone)) ∧ ∃ name ∈ anyone :: d.recipients, o.answered name = some false := by
+  obtain ⟨-, -, -, name, mem, answered, known⟩ := of_breached breached
   cases plain : o.terms.to.isRole with
   | false =>
     refine ⟨h.addressees plain, name, ?_, answered⟩
@@ -423,7 +532,7 @@ theorem Means.not_met {o : Occasion} {d : Demand} {stop : Int} (h : o.Means plac
     next role =>
       have known : o.history.knewOf name role o.start o.due := by simpa [mayNotKnow, to, own, named, silent] using known
       have held : (name, some true) ∈ (o.history.word.governance.peers o.history.holder role).map
-          fun peer => (peer.name, peer.enrolled o.start.times) := by
+          fun peer => (peer.name, o.counts peer) := by
         simp only [Occasion.recipients, to] at mem
         split at mem
         · exact (List.mem_filter.1 mem).1
@@ -432,7 +541,7 @@ theorem Means.not_met {o : Occasion} {d : Demand} {stop : Int} (h : o.Means plac
       obtain ⟨rfl, enrolled⟩ := Prod.mk.inj same
       refine ⟨peer.name, .tail _ ?_, answered⟩
       simp only [Demand.recipients, h.terms, to]
-      exact knew role peer holds (peer.enrolled_allows h.marks.divides.time _ enrolled) known
+      exact knew role peer holds enrolled known
 
 end Occasion
 end Audita

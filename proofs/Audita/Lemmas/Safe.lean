@@ -30,6 +30,19 @@ theorem Governance.mem_duties {governance : Governance} {holder : Principal} {re
   · cases mem
   · exact ⟨_, List.mem_of_getElem? is, mem⟩
 
+/-- Of some instants, one is not before any other. -/
+theorem exists_last (first : Instant) (rest : List Instant) : ∃ last ∈ first :: rest, ∀ other ∈ rest, ¬last < other := by
+  induction rest with
+  | nil => exact ⟨first, .head _, List.forall_mem_nil _⟩
+  | cons next rest ih =>
+    obtain ⟨last, mem, all⟩ := ih
+    by_cases later : last < next
+    · refine ⟨next, by simp, List.forall_mem_cons.2 ⟨Instant.irrefl _, fun other mem => ?_⟩⟩
+      have := all other mem
+      simp only [Instant.lt_def] at *
+      omega
+    · exact ⟨last, by simpa using (List.mem_cons.1 mem).imp_right .inr, List.forall_mem_cons.2 ⟨later, all⟩⟩
+
 namespace Party.Careful
 variable {p : Party} {evidence : Evidence} {timing : Timing} {s : Statement} {a : Act} {e : Event}
     (h : p.Careful evidence)
@@ -70,18 +83,19 @@ theorem marks_acceptance (mem : s ∈ p.shown evidence) (sort : s.sort = .accept
 
 theorem marks_watched (mem : s ∈ p.shown evidence) (sort : s.sort = .accept) {tenure : Tenure} {author : String}
     (began : tenure.began = s.event { author, revision := tenure.revision }) (time : Int) :
-    ∃ start, p.conduct.Marks (p.place evidence) (tenure.watchedFrom time) start ∧ ¬start < s.instant ∧
-      (tenure.watchedFrom time).latest.time = start.time := by
+    ∃ start, p.conduct.Marks (p.place evidence) (tenure.watchedFrom time) start ∧ (tenure.watchedFrom time).latest.time = start.time ∧
+      (tenure.watchedFrom time).direction = .received ∧
+        if s.clock < (tenure.watchedFrom time).earliest.time then s.clock < start.time ∧ start.turn = -1 else start = s.instant := by
   simp only [Tenure.watchedFrom, began]
   split
-  next => exact ⟨s.instant, h.marks_acceptance mem sort .., Instant.irrefl _, rfl⟩
+  next => exact ⟨s.instant, h.marks_acceptance mem sort .., rfl, rfl, by simp [Statement.event]⟩
   next later =>
     simp only [Statement.event] at later ⊢
     have most : max (Moment.mk time (firstPlace - 1)) ⟨s.clock, s.place⟩ = ⟨time, firstPlace - 1⟩ :=
       if_neg (by simp only [Moment.lt_def]; omega)
     rw [most]
     refine ⟨⟨time, -1⟩, h.possible.marks rfl rfl rfl ⟨Int.le_refl _, Int.le_refl _⟩ fun f a x => ?_,
-      by simp only [Instant.lt_def, Said.instant]; omega, rfl⟩
+      rfl, trivial, by simp [Int.not_le.1 later]⟩
     have around := h.around mem sort x.done
     have turn := (h.act_form x.done).1
     have bounds : firstPlace ≤ p.place evidence a ∧ p.place evidence a ≤ lastPlace := h.placeOf_bounds _
@@ -89,10 +103,10 @@ theorem marks_watched (mem : s ∈ p.shown evidence) (sort : s.sort = .accept) {
     simp only [Event.IsEarlier, Moment.lt_def, Instant.lt_def, Bounds.Holds] at first last places ⊢
     omega
 
-theorem knew {peer : Principal} {role : String} {start due : Event} {time : Int} (ends : start.latest.time = time)
+theorem knew {peer : Principal} {role : String} {start due : Event} {time more : Int} (ends : start.latest.time ≤ time + more)
     (mem : peer ∈ evidence.governance.peers p.principal.name role) (active : peer.active time)
     (knew : (p.own evidence timing).history.knewOf peer.name role start due) :
-    peer.name ∈ p.known evidence.governance role time := by
+    peer.name ∈ p.known evidence.governance more role time := by
   have old : (p.own evidence timing).history.word.isOldImport = false := by
     simp [Reader.history, Word.isOldImport, Word.imported, h.not_custodial]
   simp only [History.knewOf, old, Bool.false_or, Bool.and_eq_true, List.any_eq_true, decide_eq_true_eq] at knew
@@ -137,7 +151,7 @@ theorem not_omitted {stop : Int} (keeps : p.KeepsDuties evidence.governance stop
     Occasion.breached ⟨(p.own evidence timing).history, duty, terms, tenure, start, period⟩ stop ≠ some true := by
   intro breached
   let o : Occasion := ⟨(p.own evidence timing).history, duty, terms, tenure, start, period⟩
-  obtain ⟨late, arises, -⟩ := Occasion.of_breached breached
+  obtain ⟨late, arises, unexcused, -⟩ := Occasion.of_breached breached
   obtain ⟨s, shown, sort, revision, began⟩ := h.tenure mem
   have within : 0 < terms.within :=
     have ⟨registry, sealed, mem⟩ := Governance.mem_duties held
@@ -146,25 +160,75 @@ theorem not_omitted {stop : Int} (keeps : p.KeepsDuties evidence.governance stop
     have ⟨_, own⟩ := h.signed shown
     List.mem_flatMap.2 ⟨_, List.mem_filter.2 ⟨own, decide_eq_true sort⟩, List.mem_flatMap.2
       ⟨_, Option.mem_toList.2 revision, List.mem_filterMap.2 ⟨duty, held, by rw [rule]; rfl⟩⟩⟩
-  -- The demand that the occasion stands for was not met, and fell due in time.
-  have unmet (instant : Instant) (trigger : Option Act) (marks : p.conduct.Marks (p.place evidence) start instant)
+  have due {time : Int} (ends : start.latest.time = time) : time + period * terms.within < stop := by
+    simp only [Occasion.deadline, Occasion.allowed] at late
+    omega
+  -- A start that was not moved stands for a demand.
+  have stands (holders : String → Int → List String) (instant : Instant) (trigger : Option Act) (unmoved : ¬o.isMoved)
+      (marks : p.conduct.Marks (p.place evidence) start instant)
       (ends : start.latest.time = instant.time) (recurs : terms.trigger = none → trigger = none)
-      (triggered : ∀ t ∈ terms.trigger, ∃ a, trigger = some a ∧ p.conduct.Covers (p.place evidence) start a ∧
-        a.instant = instant) :
-      let d : Demand := ⟨p.conduct, p.known evidence.governance, duty, terms, instant, trigger, period⟩
-      o.Means (p.place evidence) d ∧ d.deadline < stop ∧ ¬d.Met := by
-    intro d
-    have due : d.deadline < stop := by
-      simp only [Occasion.deadline, Occasion.allowed] at late
-      simp only [d, Demand.deadline]
-      omega
-    have means : o.Means (p.place evidence) d :=
-      ⟨h.fits, rfl, rfl, rfl, rfl, marks, recurs, triggered, within, counted, by omega, nofun⟩
-    exact ⟨means, due, means.not_met rfl (fun _ _ mem active => h.knew ends mem active) breached⟩
+      (triggered : ∀ t ∈ terms.trigger, ∃ a, trigger = some a ∧ p.conduct.Covers (p.place evidence) start a ∧ a.instant = instant) :
+      let d : Demand := ⟨p.conduct, holders, duty, terms, instant, trigger, period⟩
+      o.Means (p.place evidence) d ∧ d.deadline < stop :=
+    ⟨⟨⟨h.fits, rfl, rfl, rfl, Occasion.now_unmoved marks unmoved, recurs, triggered, within, nofun⟩, rfl, marks, counted,
+      Int.le_trans (Int.le_of_lt (due ends)) soon⟩, due ends⟩
+  have allowed : terms.within ≤ period * terms.within := by
+    simpa using Int.mul_le_mul_of_nonneg_right (a := 1) (b := period) (by omega) (Int.le_of_lt within)
+  have unmet {d : Demand} {more : Int} (means : o.Means (p.place evidence) d) (holders : d.holders = p.known evidence.governance more)
+      (ends : start.latest.time ≤ d.start.time + more) (due : d.deadline < stop) : ¬d.Met := fun met =>
+    have ⟨to, name, mem, answered⟩ :=
+      means.not_sent rfl (fun _ peer mem counts => holders ▸ h.knew ends mem (o.counts_allows means.marks.divides.time peer _ counts)) breached
+    met name mem ⟨mem, means.answered name _ answered, means.excused to due _ unexcused⟩
   obtain ⟨recurs, time, rfl⟩ | listed := starts
-  · obtain ⟨instant, marks, since, ends⟩ := h.marks_watched shown sort began time
-    obtain ⟨-, due, not⟩ := unmet instant none marks ends (fun _ => rfl) (by simp [recurs])
-    exact not (keeps.recurring _ obliged recurs instant since period counted due)
+  · obtain ⟨edge, marks, ends, way, is⟩ := h.marks_watched shown sort began time
+    split at is
+    case isFalse recent =>
+      obtain ⟨means, due⟩ := stands (p.known evidence.governance (period * terms.within)) edge none
+        (by simpa [Occasion.isMoved, o, recurs, way, began, Statement.event] using recent) marks ends (fun _ => rfl) (by simp [recurs])
+      exact unmet means rfl (by dsimp only; omega) due (keeps.recurring _ obliged recurs edge period counted (.inl is) due)
+    next later =>
+    -- The start was moved. The true one is the last before it, and some period from that one ends within this period.
+    have moved : o.isMoved := by simpa [Occasion.isMoved, o, recurs, way, began, Statement.event] using later
+    let real (instant : Instant) (n : Nat) : Demand :=
+      ⟨p.conduct, p.known evidence.governance (n * terms.within), duty, terms, instant, none, n⟩
+    let meets (letter : Letter) : Prop := ∃ instant, (real instant 1).matching letter
+    classical
+    let starts := p.acts.filter fun a => a.direction = .sent ∧ a.letter.kind = duty.kind ∧ s.instant < a.instant ∧
+      a.instant.time < edge.time ∧ meets a.letter
+    obtain ⟨last, among, latest⟩ := exists_last s.instant (starts.map (·.instant))
+    obtain ⟨old, since, runs⟩ : last.time < edge.time ∧ ¬last < s.instant ∧ (real last 1).RunsFrom s.instant meets := by
+      obtain rfl | mem := List.mem_cons.1 among
+      · exact ⟨is.1, Instant.irrefl _, .inl rfl⟩
+      obtain ⟨a, listed, rfl⟩ := List.mem_map.1 mem
+      obtain ⟨sent, kind, after, old, meets⟩ := of_decide_eq_true (List.mem_filter.1 listed).2
+      exact ⟨old, Instant.asymm after, .inr ⟨after, a, (List.mem_filter.1 listed).1, rfl, sent, kind, meets⟩⟩
+    obtain ⟨n, one, inside⟩ := exists_period (start := last.time) (time := edge.time + period * terms.within) within (by omega)
+    have soon : edge.time + period * terms.within ≤ never := Int.le_trans (Int.le_of_lt (due ends)) soon
+    have asks : o.Asks (p.place evidence) (real last n) :=
+      ⟨h.fits, rfl, rfl, rfl, Occasion.now_moved h.possible moved rfl (by simp only [o, began]; exact ⟨rfl, rfl, rfl⟩)
+        (show p.conduct.Marks _ tenure.began _ from began ▸ h.marks_acceptance shown sort ..) marks ⟨since, Instant.asymm (.inl old)⟩,
+        fun _ => rfl, by simp [o, recurs], within, nofun⟩
+    have active {peer : Principal} (counts : o.counts peer = some true) : peer.active last.time := by
+      have always := (Option.filter_eq_some_iff.1 counts).2
+      simp only [moved, Bool.not_true, Bool.false_or, decide_eq_true_eq] at always
+      simp only [Instant.lt_def, Said.instant] at since
+      exact peer.enrolled_allows ⟨by simp only [o, began, Statement.event]; omega, by simp only [o]; omega⟩ _ always
+    obtain ⟨to, name, mem, silent⟩ :=
+      asks.not_sent rfl (fun _ _ mem counts => h.knew (by simp only [o, real]; omega) mem (active counts)) breached
+    refine keeps.recurring _ obliged recurs last n one runs (Int.lt_of_le_of_lt inside.1 (due ends)) name mem ⟨mem, ?_,
+      asks.excused_any to moved marks.divides.time soon (due ends)
+        ⟨by simp only [Demand.deadline, Occasion.allowed, o, real]; omega, inside.1⟩ _ unexcused⟩
+    refine List.any_eq_false.2 fun a done response => ?_
+    simp only [Bool.and_eq_true, decide_eq_true_eq] at response
+    obtain ⟨way, addressed, after, timely, matching⟩ := response
+    by_cases early : a.instant.time < edge.time
+    · refine latest _ (List.mem_map_of_mem (List.mem_filter.2 ⟨done, decide_eq_true ⟨way.1, way.2, ?_, early, last, matching⟩⟩)) after
+      simp only [Instant.lt_def] at after since ⊢
+      omega
+    · refine List.any_eq_false.1 (asks.answered_after marks soon name _ silent) a done ?_
+      have turn := (h.act_form done).1
+      simp only [Bool.and_eq_true, decide_eq_true_eq]
+      exact ⟨way, addressed, by simp only [Instant.lt_def]; omega, Int.le_trans timely inside.1, matching⟩
   simp only [Occasion.arises, Truth.and_eq_true, Truth.trueIf_eq_true] at arises
   obtain ⟨a, way, kind, covers, pinned⟩ := h.sure_event listed arises.1
   have after : tenure.began.precedes start = some true := by
@@ -187,14 +251,19 @@ theorem not_omitted {stop : Int} (keeps : p.KeepsDuties evidence.governance stop
   have marks := (h.fits (timing := timing)).marks covers
   cases is : terms.trigger with
   | none =>
-    obtain ⟨-, due, not⟩ := unmet _ none marks ends (fun _ => rfl) (by simp [is])
-    exact not (keeps.recurring _ obliged is _ (Instant.asymm since) period counted due)
+    simp only [Obligation.startedBy, is, Option.elim_none] at way kind
+    obtain ⟨means, due⟩ := stands (p.known evidence.governance (period * terms.within)) _ none
+      (by simp [Occasion.isMoved, o, covers.direction, way]) marks ends (fun _ => rfl) (by simp [is])
+    simp only [is, covers.direction.trans way, if_true, Truth.and_eq_true] at arises
+    exact unmet means rfl (by dsimp only; omega) due (keeps.recurring _ obliged is _ period counted
+      (.inr ⟨since, a, covers.done, rfl, way, kind, _, means.matching covers _ arises.2.2⟩) due)
   | some t =>
-    obtain ⟨means, due, not⟩ := unmet _ (some a) marks ends (by simp [is]) fun _ _ => ⟨a, rfl, covers, rfl⟩
+    obtain ⟨means, due⟩ := stands (p.known evidence.governance 0) _ (some a) (by simp [Occasion.isMoved, o, is]) marks ends
+      (by simp [is]) fun _ _ => ⟨a, rfl, covers, rfl⟩
     cases first (by simp [is])
     simp only [is, Truth.and_eq_true] at arises
     simp only [Obligation.startedBy, is, Option.elim_some] at way kind
-    exact not (keeps.triggers _ obliged t is a covers.done ⟨way, kind, since⟩ (means.reads.holds _ _ arises.2.1) due)
+    exact unmet means rfl (by dsimp only; omega) due (keeps.triggers _ obliged t is a covers.done ⟨way, kind, since⟩ (means.reads.holds _ _ arises.2.1) due)
 
 /-- Whatever everybody's word is taken to be. -/
 theorem no_breach {span : Span} (keeps : p.KeepsDuties evidence.governance span.stop) (soon : span.stop ≤ never)

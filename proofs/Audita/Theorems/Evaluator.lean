@@ -32,8 +32,8 @@ theorem known_answer_is_true {o : Occasion} {trigger : Trigger} (fits : c.Fits p
     (soon : act.instant.time + o.terms.within ≤ never) (holders : String → Int → List String) (name : String) :
     (o.answered name).Allows (Demand.answered ⟨c, holders, o.duty, o.terms, act.instant, act, 1⟩ name) :=
   Occasion.Means.answered (d := ⟨c, holders, o.duty, o.terms, act.instant, act, 1⟩)
-    ⟨fits, holder, rfl, rfl, first.symm, fits.marks covers,
-      by simp [triggered], fun _ _ => ⟨act, rfl, covers, rfl⟩, within,
-      by omega, by simpa [Demand.deadline] using soon, follows⟩ name
+    ⟨⟨fits, holder, rfl, rfl, Occasion.now_unmoved (fits.marks covers) (by simp [Occasion.isMoved, triggered]),
+      by simp [triggered], fun _ _ => ⟨act, rfl, covers, rfl⟩, within, follows⟩,
+      first.symm, fits.marks covers, by omega, by simpa [Demand.deadline] using soon⟩ name
 
 end Audita

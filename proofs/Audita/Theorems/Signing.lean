@@ -75,7 +75,8 @@ theorem safe_without_forgery_or_collision {ruling : Ruling} (ruled : ruling ∈ 
     (keyed : party.principal.ownKeys ≠ []) (unforged : carried.HasNoForgery papers party.principal.ownKeys)
     (spelled : carried.SpellsJournal papers party.journal ∧ carried.SpellsLetters papers party.conduct a.evidence)
     (possible : party.conduct.Possible) (journal : party.KeepsJournal) (signs : party.SignsItsActs) (cites : party.CitesWhatItHad)
-    (dutiful : party.KeepsDuties a.governance a.stop) : ruling.finding ∈ [.compliant, .undetermined] ∧ ruling.breaches = [] :=
+    (dutiful : party.KeepsDuties a.governance a.stop) :
+    ruling.finding ∈ [.compliant, .undetermined] ∧ ruling.breaches = [] :=
   accepted_certificate_spares_the_dutiful accepted ruled complete enrolled named possible journal signs cites
     (evidence_holds_only_what_was_signed accepted complete carries distinct enrolled keyed unforged spelled.1)
     (evidence_shows_the_messages_that_were_had accepted complete carries distinct spelled.2) dutiful

@@ -29,6 +29,22 @@ def beats : Said := saying "sam" 9 .heartbeat "@heartbeat" "b"
 def log (said : List Said) (letters : List Letter) (latency : Int := 0) : Evidence :=
   ⟨cell latency, { lastTime := second 10 }, alerts :: said, letters.map recorded⟩
 
+/-- The same log, had the cell had only this duty. -/
+def _root_.Audita.Evidence.under (evidence : Evidence) (duty : Duty) : Evidence :=
+  { evidence with governance.revisions := [⟨["entry", "halt", "motion"], [], [duty]⟩] }
+
+def anyOf (source : Source) : Term := .fold .exists "x" source (.const (.bool true)) (.const (.bool true)) (.const (.bool true))
+
+/-- Sam must halt the arm every so many seconds, unless he was warned in the last so many. -/
+def haltEvery (seconds warned : Int) : Duty :=
+  { haltOnEntry with
+    rule := .obligation
+      { trigger := none, fields := [], test := .const (.bool true), to := .anyone, within := second seconds
+        excuse := anyOf (.history .received "entry" (some (second warned)) none) } }
+
+/-- A span that begins so late that B10 moves the start of a recurring duty. -/
+def lateSpan : Span := { span with start := second 8 }
+
 /-- The value of each of a party's cases. -/
 def breaches (party : Party) (evidence : Evidence) : List Truth :=
   (evidence.holder party.principal span true).cases.map (·.breached)

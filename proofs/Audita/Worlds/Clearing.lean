@@ -55,6 +55,10 @@ theorem arrivals_must_be_addressed :
 /-- The log says that the cell was empty, under the id of the warning that he had. -/
 theorem fields_must_be_true : ClearedWithout "ids" deaf asStamped (log [accepts] [entry false]) := by decide +kernel
 
+/-- The same, if both messages really have that id. -/
+theorem ids_must_be_distinct :
+    ClearedWithout "possible" { deaf with letters := [entry false, entry] } asStamped (log [accepts] [entry false]) := by decide +kernel
+
 /-- The recorder stamps his backdated halt with the time that it bears. -/
 theorem stamps_must_be_true :
     ClearedWithout "stamps" (backdating 5) (fun said => if said.id = "h" then ⟨second 8, 0⟩ else asStamped said)
@@ -84,13 +88,16 @@ theorem acts_must_be_handed_over :
       (log (halts :: journal.take 1) [entry, halt]) := by
   decide +kernel
 
+/-- That message is in its word, and is not among the messages. -/
+theorem evidence_must_be_checked :
+    let motion : Letter := { id := "m", kind := "motion", author := "arm", time := second 8 }
+    let journal := linked [saying "arm" 2 .accept "@governance" "a", saying "arm" 8 .message "motion" "m"]
+    ClearedWithout "checked" ⟨robot, [arrives 6 halt, sends 8 motion], [entry, halt, motion], journal⟩ asStamped
+      (log (halts :: journal) [entry, halt]) := by
+  decide +kernel
+
 /-! ## Under other duties -/
 
-/-- The same log, had the cell had only this duty. -/
-def _root_.Audita.Evidence.under (evidence : Evidence) (duty : Duty) : Evidence :=
-  { evidence with governance.revisions := [⟨["entry", "halt", "motion"], [], [duty]⟩] }
-
-def anyOf (source : Source) : Term := .fold .exists "x" source (.const (.bool true)) (.const (.bool true)) (.const (.bool true))
 def mustNotMove (when : Term) : Duty := { stayHalted with rule := .prohibition when }
 def moves (n : Int) : Letter := { id := "m", kind := "motion", author := "arm", time := second n }
 def joins : Said := saying "arm" 2 .accept "@governance" "a"
@@ -146,21 +153,18 @@ Sam must halt the arm every 2 s, unless he was warned in the last 2 s. He accept
 halts it. So he is in breach at 3 and at 9.
 -/
 
-def haltOften : Duty :=
-  { haltOnEntry with rule := .obligation ⟨none, [], .const (.bool true), .anyone, second 2, anyOf (.history .received "entry" (some (second 2)) none)⟩ }
-
 def idle : Party := ⟨supervisor, [arrives 4], [entry], linked [accepts, acknowledges, beats]⟩
-def lapsed : Evidence := (log idle.journal [entry] (second 1)).under haltOften
+def lapsed : Evidence := (log idle.journal [entry] (second 1)).under (haltEvery 2 2)
 
 theorem a_lapse_clears_nobody (incident : Incident) (graded : List Graded) :
     incident.finding (lapsed.holder supervisor span true).cases graded ≠ .compliant :=
   culprit_is_never_compliant (party := idle) (made := asStamped) (evidence := lapsed) (span := span) (links := none)
     (by constructor <;> decide +kernel) nofun (by decide) (.inr (.inr ⟨⟨second 1, 0⟩, 4, by decide +kernel⟩)) true incident graded
 
-/-- `RunsFrom` cannot be widened to an older start. If the span begins at 8, B10 counts his periods from 6, when he is
-excused, and so clears him of the breach at 9. -/
-theorem an_old_start_is_forgotten :
-    idle.LetLapse asStamped lapsed span ⟨second 1, 0⟩ 4 ∧ lapsed.Clears supervisor { span with start := second 8 } := by
-  decide +kernel
+/-- If the span begins at 8, B10 counts his periods from 6, when he is excused. The breach at 9 still keeps him from being cleared. -/
+theorem nor_does_a_lapse_from_an_old_start (incident : Incident) (graded : List Graded) :
+    incident.finding (lapsed.holder supervisor lateSpan true).cases graded ≠ .compliant :=
+  culprit_is_never_compliant (party := idle) (made := asStamped) (evidence := lapsed) (span := lateSpan) (links := none)
+    (by constructor <;> decide +kernel) nofun (by decide) (.inr (.inr ⟨⟨second 1, 0⟩, 4, by decide +kernel⟩)) true incident graded
 
 end Audita.Examples

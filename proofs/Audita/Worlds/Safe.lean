@@ -6,7 +6,7 @@ set_option synthInstance.maxSize 2000
 
 namespace Audita.Examples
 
-/-- The hypotheses of `dutiful_party_has_no_breach` that fail. No duty of the cell recurs. -/
+/-- The hypotheses of `dutiful_party_has_no_breach` that fail, but for keeping duties that recur. -/
 def unsafeBy (party : Party) (evidence : Evidence) : List String := failing [
   ("possible", party.conduct.Possible), ("verified", evidence.Verified), ("journal", party.KeepsJournal),
   ("signs", party.SignsItsActs), ("cites", party.CitesWhatItHad), ("key", party.AloneHoldsItsKey evidence),
@@ -76,5 +76,27 @@ theorem citations_must_be_true :
     FramedWithout "cites" ⟨robot, [⟨.sent, motion, ⟨second 8, 1⟩⟩], [halt, motion], journal⟩
       { log journal [halt, motion] with said := halts :: journal } := by
   decide +kernel
+
+/-- Sam accepts at 1 that he must halt the arm every 4 s. He never does, and the warning at 4 excuses both periods. -/
+def excused : Party := ⟨supervisor, [learns], [entry], noHalt⟩
+def recurring : Evidence := (log noHalt [entry]).under (haltEvery 4 1)
+
+theorem excused_is_dutiful : excused.KeepsDuties recurring.governance span.stop := by
+  refine ⟨by decide +kernel, by decide +kernel, fun held mem _ start period one runs due => ?_⟩
+  have all : ∀ held ∈ excused.obligations recurring.governance, held.1.time = second 1 ∧ held.2.2.within = second 4 ∧
+      ∀ period ∈ ([1, 2] : List Nat),
+        Demand.Met ⟨excused.conduct, excused.known recurring.governance (period * held.2.2.within), held.2.1, held.2.2, held.1, none, period⟩ := by
+    decide +kernel
+  obtain ⟨accepted, within, met⟩ := all held mem
+  obtain rfl : start = held.1 := runs.resolve_right fun ⟨_, _, done, _, sent, _⟩ => by cases List.mem_singleton.1 done; cases sent
+  simp only [Demand.deadline, accepted, within, span, second] at due
+  exact met period (by simp; omega)
+
+/-- If the span begins at 8, B10 counts from 4, and he is excused neither then nor at 8. That is no breach all the same. -/
+theorem a_moved_start_frames_nobody :
+    let cases := (recurring.holder supervisor lateSpan true).cases
+    (∀ case ∈ cases, case.breached ≠ some true) ∧ none ∈ cases.map (·.breached) :=
+  ⟨dutiful_party_has_no_breach (party := excused) (span := lateSpan) (by constructor <;> decide +kernel)
+    excused_is_dutiful (by decide) true, by decide +kernel⟩
 
 end Audita.Examples
