@@ -131,6 +131,9 @@ def linked : Std.HashMap String (Thunk Linked) :=
 
 end Setting
 
+/-- S3. As ties: choice by choice, and within each from the latest in the log. -/
+def Linked.ids (linked : Linked) : List String := (linked.choices.flatMap (·.messages.reverse.map (·.id))).eraseDups
+
 def Linked.messages (linked : Linked) : List Message := inLogOrder (firstBy (·.id) (linked.choices.flatMap (·.messages)))
 
 /-- As the items of `cited`. None is sure unless it `mayBeSure`. -/

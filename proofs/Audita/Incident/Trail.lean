@@ -32,7 +32,7 @@ def Setting.ranks (s : Setting) : Std.HashMap String Nat :=
 
 /-- S12. The ties of each message that the model has. No two messages may be tied to each other. -/
 def Setting.modelTies (s : Setting) (links : Std.HashMap String (Thunk Linked)) : Std.HashMap String (Thunk (List String)) :=
-  let linked (message : Message) := if s.isFollowed message then links[message.id]?.elim [] (·.get.messages.map (·.id)) else []
+  let linked (message : Message) := if s.isFollowed message then links[message.id]?.elim [] (·.get.ids) else []
   let leadsTo (id : String) := s.reach (fun id => (s.message id).named ++ linked (s.message id)) [id]
   let (ranks, fromReport) := (Thunk.mk fun _ => s.ranks, Thunk.mk fun _ => leadsTo s.report.id)
   .ofList <| s.evidence.messages.map fun message => (message.id, .mk fun _ =>
@@ -55,7 +55,7 @@ def links (mayBeSure : Bool) : Option Links :=
   if q.evidence.messages.all (·.linked.isEmpty) then none else some fun message => (q.linksOf message).picks mayBeSure
 
 def ties (message : Message) : List String :=
-  (message.citations ++ (q.linksOf message).messages.map (·.id) ++ message.saw).eraseDups
+  (message.citations ++ (q.linksOf message).ids ++ message.saw).eraseDups
 
 /-- Those of its ties that the model has. -/
 def modelTies (message : Message) : List String := q.tieTable[message.id]?.elim [] (·.get)
