@@ -122,8 +122,10 @@ def slice : Build Unit := do
   findProducers
   for each in f.line do
     if (← get).producer each.id ≠ some false then discard (message each (f.candidates.length + 1))
+  -- S12. The links of an earlier revision may have given the report choices of other kinds.
+  let report := { f.report with linked := (f.report.linked ++ (f.linksOf f.report).choices.map (·.kind)).eraseDups }
   let harm ← if f.isUnmodelled then inexact .unknown else
-    condition { scope := (Scope.bare (f.links true)).bind f.harm.var (.cited f.report) } f.harm.when
+    condition { scope := (Scope.bare (f.links true)).bind f.harm.var (.cited report) } f.harm.when
   discard (add .harm harm none)
 
 end Build
