@@ -136,7 +136,7 @@ def test_they_agree_on_the_simulated_world_and_on_edits_of_it(second_checker):
 
 def test_they_agree_on_random_rules_and_unruly_logs(second_checker):
     seen, labelled, trust = Counter(), [], read_trust(PLAIN.encode())
-    for seed in sorted({*range(CASES), 162}):  # In that one, two links give a message its ties out of log order.
+    for seed in sorted({*range(CASES), 162, 1008, 1372}):  # Those three have rare orders and revisions of ties.
         rng = Random(seed)
         for base in Incident(rng).bases():
             with suppress(Rejected):  # The range is another, or the evidence leaves out too much.

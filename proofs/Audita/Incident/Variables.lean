@@ -125,9 +125,10 @@ abbrev Descendants := Std.HashMap String (List (Message × Truth))
 /-- Passes a producer or the report, and all that descends from it, up to the ancestors on which it rests. -/
 def passUp (below : Descendants) (message : Message) (certain : Truth) : Build Descendants := do
   let f ← facts
+  if !f.isFollowed message then return below
   ((f.modelTies message).filter fun id => f.line.any (·.id = id)).foldlM (init := below) fun below other => do
     let tie := certain.and (← restsOn message other)
-    if tie = some false ∨ !f.isFollowed message then return below
+    if tie = some false then return below
     if message.id = f.report.id then modify fun draft => { draft with reported := other :: draft.reported }
     let all := below.getD other [] ++ ((message, some true) :: below.getD message.id []).map fun each => (each.1, Truth.and each.2 tie)
     let (sure, unsure) := all.partition (·.2 = some true)
