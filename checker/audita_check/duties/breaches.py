@@ -263,6 +263,8 @@ class Holder:
         latest = reading.deadline.latest if breached else max(earliest, min(reading.deadline.latest, span.end))
         if reading.occasion.moved and reading.occasion.period == 1:  # B10. It truly fell due before the span.
             earliest -= reading.allowed
+        if reading.occasion.supposed:  # S6. And so may what would have answered it.
+            earliest = reading.deadline.earliest
         case = Case(wide.duty, self.name, message, breached, owed=owed, met=wide.met, period=wide.occasion.period)
         case.required = reading.required(Interval(earliest, latest))
         case.pending = breached is False and not wide.met and wide.deadline.earliest >= span.end

@@ -61,7 +61,7 @@ def unsent (required : Message) (owed : List (String × Truth)) (certain : Bool)
     if deadline.latest < q.start then ⟨deadline.latest, deadline.latest⟩
     else if !certain ∧ stop < deadline.earliest then ⟨deadline.earliest, deadline.earliest⟩
     else ⟨max deadline.earliest q.start, if certain then deadline.latest else min deadline.latest stop⟩
-  let time := if trigger.isNone then { time with earliest := time.earliest - omission.sooner } else time
+  let time : Bounds := { time with earliest := if trigger.isNone then time.earliest - omission.sooner else deadline.earliest }
   let inTime := Truth.settle (time.latest < q.time) (q.time ≤ time.earliest)
   let before := ((owed.map fun each => (each.1, each.2.and inTime)).filter (·.2 ≠ some false)).mergeSort (·.1 ≤ ·.1)
   let to := if 1 < owed.length ∧ owed.any (·.2 = none) then none else some ((before.map (·.1)).filter (· ≠ anyone))

@@ -548,6 +548,18 @@ def due_before_the_window():
 
 
 @case("B10")
+def answered_before_the_window():
+    """Sam must alarm the guards every 40 s, and last did at 5 s. Gus would have stopped within 2 s of each. The harm is
+    a `go` with no stop in the 10 s before the report, which is the whole window."""
+    recent = exists("slice", "stop", ["<=", ["-", ["time", "r"], num(10)], ["time", "x"]])
+    beat = obligation(trigger=None, within="40", role="sensor", kind="alarm", to=["role", "guard"])
+    core = registry({"beat": beat, "halt": obligation()}, ["and", MOVING, ["not", recent]], window="10")
+    log = Yard(core, "ann gus sam").alarm(5).stop(6).go(109).crash()
+    right = LAWFUL | {"status": "open", "sam": undetermined("0..1", "beat")}
+    yield from pair(log, right, right | {"sam": culpable("beat")}, "times the assumed stop at the window's start")
+
+
+@case("B10")
 def excused_until_the_end():
     """Gus need not stop until he has a `go` of Bob's, which comes 4 s after the report."""
     excuse = ["not", exists("received", "go", ["==", ["author", "x"], text("bob")])]
