@@ -66,8 +66,7 @@ class Trail:
     def pre_empting_left_out(self) -> set[str]:
         """S3. The chains that may hold an old message on the trail which did the harm in another's place."""
         followed = filter(self.is_followed, (self.report, *self.ancestors))
-        lacks_one = any(not each.recorded for message in followed for each in self._named(message))
-        return self.pre_empting & self.evidence.cuts.keys() if lacks_one else set()
+        return self.pre_empting & self.evidence.cuts.keys() if self._name_an_unrecorded(followed) else set()
 
     @cached_property
     def unmodelled(self) -> str | None:
@@ -81,11 +80,14 @@ class Trail:
                     return f"whether {quoted(message.name)} follows {quoted(other.name)}, which may also follow it"
         return None
 
-    @property
+    @cached_property
     def may_lack_an_act(self) -> bool:
         """S15. Anybody can sign a receipt that miscalls a missing message, so it could be any that is left out."""
         recent = filter(self.evidence.is_counted, (self.report, *self.upstream)) if self.evidence.lacking.words else ()
-        return any(not each.recorded for message in recent for each in self._named(message))
+        return self._name_an_unrecorded(recent)
+
+    def _name_an_unrecorded(self, messages: Iterable[Message]) -> bool:
+        return any(not each.recorded for message in messages for each in self._named(message))
 
     def may_be_after_the_harm(self, message: Message, tie: Tie) -> bool:
         """S4. What the report names is doubted unless it came in time, and what lies behind that if it came too late.

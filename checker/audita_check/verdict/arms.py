@@ -49,7 +49,7 @@ def _harm_went(plan: Plan) -> Each:
         harmless = _nearly_all(plan, result, NO_HARM)
         # A rare harm is absent from most runs of any arm. It went only if the other arm does not say otherwise.
         first |= harmless.first and not confirms
-        second |= confirms or (harmless.second and (plan.restored != plan.cause or not harmless.first))
+        second |= confirms or (harmless.second and (plan.partial or not harmless.first))
     return Each(first, second)
 
 
@@ -65,7 +65,7 @@ def harm_stayed(plan: Plan) -> Each:
 def _telling(plan: Plan) -> Iterator[tuple[Json, bool]]:
     """Each result, and whether it confirms. A world that does not repeat the incident says nothing of it."""
     for result in plan.results:
-        if result["differs"] is None and (result["factual"][HARM] or plan.restored != plan.cause):
+        if result["differs"] is None and (result["factual"][HARM] or plan.partial):
             yield result, outcome(plan.sealed.statement, result) == "confirmed"
 
 

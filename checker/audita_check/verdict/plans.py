@@ -82,6 +82,11 @@ class Plan:
         return message
 
     @property
+    def partial(self) -> bool:
+        """Y1. Whether its first arm flips something too."""
+        return self.restored != self.cause
+
+    @property
     def question(self) -> tuple[Acts, Acts, Acts]:
         """Y3. Plans with the same one, and the same `message`, are repeats of each other."""
         return self.cause, self.restored, self.held
